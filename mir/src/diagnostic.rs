@@ -1,0 +1,81 @@
+//! Errors and warnings that point into the input.
+
+use crate::Span;
+
+/// Whether a [`Diagnostic`] stops the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// The input is refused.
+    Error,
+    /// The run goes on.
+    Warning,
+}
+
+/// Something wrong with the input, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whether this stops the run.
+    pub severity: Severity,
+    /// The text at fault.
+    pub span: Span,
+    /// The cause.
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// Other places that bear on it.
+    pub related: Vec<(Span, String)>,
+}
+
+impl Diagnostic {
+    /// An error at `span`.
+    #[cold]
+    pub fn error(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, span, message: message.into(), help: None, related: Vec::new() }
+    }
+
+    /// A warning at `span`.
+    #[cold]
+    pub fn warning(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(span, message) }
+    }
+
+    /// Adds advice.
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Points at a second place.
+    pub fn with_related(mut self, span: Span, note: impl Into<String>) -> Self {
+        self.related.push((span, note.into()));
+        self
+    }
+
+    /// Advises the candidates that are nearest to a mistyped name, if any is near.
+    pub fn with_nearest<S: AsRef<str>>(mut self, typed: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+        self.help = did_you_mean(typed, candidates).or(self.help);
+        self
+    }
+}
+
+/// "did you mean …?" with up to three of the candidates nearest to `typed`, if any is near.
+#[doc(hidden)]
+pub fn did_you_mean<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<String> {
+    let limit = (typed.len() / 3).clamp(1, 6);
+    let folded = typed.to_ascii_lowercase();
+    let mut near: Vec<(usize, S)> = candidates
+        .into_iter()
+        .filter(|name| name.as_ref().len().abs_diff(typed.len()) <= limit)
+        .map(|name| (strsim::osa_distance(&folded, &name.as_ref().to_ascii_lowercase()), name))
+        .filter(|(distance, _)| *distance <= limit)
+        .collect();
+    near.sort_by_key(|(distance, name)| (*distance, name.as_ref().len().abs_diff(typed.len())));
+    let best = near.first()?.0;
+    let names = near.iter().take_while(|(distance, _)| *distance == best).take(3);
+    let quoted: Vec<String> = names.map(|(_, name)| format!("`{}`", name.as_ref())).collect();
+    Some(format!("did you mean {}?", quoted.join(" or ")))
+}

@@ -1,0 +1,11 @@
+//! LLVM's Machine IR, without LLVM.
+
+mod diagnostic;
+mod ids;
+mod lane_mask;
+mod source;
+
+pub use diagnostic::{Diagnostic, Severity, did_you_mean};
+pub use ids::*;
+pub use lane_mask::LaneMask;
+pub use source::{Source, Span};

@@ -1,0 +1,73 @@
+//! An input text and positions in it.
+
+use std::ops::Range;
+
+/// A range of bytes of a [`Source`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    /// The first byte.
+    pub start: u32,
+    /// One past the last byte.
+    pub end: u32,
+}
+
+impl Span {
+    /// The span of `part`, which is a slice of `whole`. Any other text gives an empty span.
+    #[inline]
+    pub fn within(whole: &str, part: &str) -> Self {
+        let start = (part.as_ptr() as usize).wrapping_sub(whole.as_ptr() as usize);
+        if start > whole.len() || part.len() > whole.len() - start {
+            return Self::default();
+        }
+        Self { start: start as u32, end: (start + part.len()) as u32 }
+    }
+
+    /// The bytes, for slicing.
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// The text of one input, with the name that messages call it by.
+#[derive(Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+    line_starts: std::sync::OnceLock<Vec<u32>>,
+}
+
+impl Source {
+    /// Names a text.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), line_starts: std::sync::OnceLock::new() }
+    }
+
+    /// The file's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The whole text.
+    #[inline]
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The text of a span, or nothing if the span is not of this source.
+    #[inline]
+    pub fn slice(&self, span: Span) -> &str {
+        self.text.get(span.range()).unwrap_or_default()
+    }
+
+    /// The line and the column of a byte, both from 1. Columns count characters.
+    pub fn line_column(&self, offset: u32) -> (usize, usize) {
+        let starts = self.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= offset);
+        let before = self.slice(Span { start: starts[line - 1], end: offset });
+        (line, before.chars().count() + 1)
+    }
+}

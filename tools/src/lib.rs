@@ -1,0 +1,1 @@
+//! The `rllc` and `rmir` commands, as library functions.
