@@ -56,7 +56,11 @@ impl Diagnostic {
     }
 
     /// Advises the candidates that are nearest to a mistyped name, if any is near.
-    pub fn with_nearest<S: AsRef<str>>(mut self, typed: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+    pub fn with_nearest<S: AsRef<str>>(
+        mut self,
+        typed: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> Self {
         self.help = did_you_mean(typed, candidates).or(self.help);
         self
     }

@@ -1,1 +1,16 @@
 //! The `rllc` and `rmir` commands, as library functions.
+//!
+//! Each takes its arguments, without the program's name, and the [`Streams`] to talk through, and
+//! returns its exit status.
+
+mod cli;
+mod failure;
+mod io;
+mod llc;
+mod render;
+mod rmir;
+mod streams;
+
+pub use llc::rllc;
+pub use rmir::rmir;
+pub use streams::{Streams, run_as_process};

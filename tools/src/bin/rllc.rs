@@ -1,1 +1,5 @@
-fn main() {}
+//! The `rllc` program.
+
+fn main() -> std::process::ExitCode {
+    rllc::run_as_process(rllc::rllc)
+}

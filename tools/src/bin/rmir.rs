@@ -1,1 +1,5 @@
-fn main() {}
+//! The `rmir` program.
+
+fn main() -> std::process::ExitCode {
+    rllc::run_as_process(rllc::rmir)
+}

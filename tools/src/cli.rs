@@ -1,0 +1,114 @@
+//! Parsing a command line on which long flags may have one dash, as LLVM's tools allow.
+
+use std::ffi::OsString;
+
+use clap::{Arg, Command};
+
+use crate::Streams;
+
+/// Parses the arguments, or prints help or the mistake and gives the exit status: `trouble` for a mistake.
+pub(crate) fn parse<T: clap::Parser>(args: &[OsString], trouble: u8, streams: &mut Streams) -> Result<T, u8> {
+    try_parse(args).map_err(|error| {
+        let (out, color, status) = match error.use_stderr() {
+            true => (&mut streams.stderr, streams.color_stderr, trouble),
+            false => (&mut streams.stdout, streams.color_stdout, 0),
+        };
+        let text = if color { error.render().ansi().to_string() } else { error.render().to_string() };
+        let _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+        status
+    })
+}
+
+pub(crate) fn try_parse<T: clap::Parser>(args: &[OsString]) -> Result<T, clap::Error> {
+    let command = T::command();
+    let rewritten = with_double_dashes(&command, args);
+    T::from_arg_matches_mut(&mut command.try_get_matches_from(rewritten)?)
+}
+
+/// The command line as clap wants it: the program's name first, long flags with two dashes, and each
+/// value joined to its flag, so that it may start with a dash (`-mattr -sse`).
+fn with_double_dashes(mut command: &Command, args: &[OsString]) -> Vec<OsString> {
+    let mut rewritten = vec![OsString::from(command.get_name())];
+    let mut args = args.iter();
+    while let Some(arg) = args.next() {
+        let text = arg.to_string_lossy();
+        if text == "--" {
+            rewritten.push(arg.clone());
+            break;
+        }
+        let Some(flag) = text.strip_prefix('-').filter(|flag| !flag.is_empty()) else {
+            command = command.find_subcommand(arg).unwrap_or(command);
+            rewritten.push(arg.clone());
+            continue;
+        };
+        let name = flag.trim_start_matches('-').split('=').next().unwrap_or_default();
+        let long = command.get_arguments().find(|known| has_long_name(known, name));
+        let is_long = long.is_some() || !is_short(command, name);
+        let mut word = OsString::from(if is_long && !flag.starts_with('-') { "-" } else { "" });
+        word.push(arg);
+        if long.is_some_and(needs_value)
+            && !flag.contains('=')
+            && let Some(value) = args.next()
+        {
+            word.push("=");
+            word.push(value);
+        }
+        rewritten.push(word);
+    }
+    rewritten.extend(args.cloned());
+    rewritten
+}
+
+fn has_long_name(arg: &Arg, name: &str) -> bool {
+    arg.get_long() == Some(name) || arg.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
+}
+
+fn needs_value(arg: &Arg) -> bool {
+    arg.get_action().takes_values() && arg.get_num_args().is_none_or(|count| count.min_values() > 0)
+}
+
+/// Whether `-name` is short flags (`-o`, `-vv`, `-j4`, `-DX`). `-optimize` is not `-o ptimize`.
+fn is_short(command: &Command, name: &str) -> bool {
+    let short = |letter| command.get_arguments().find(|arg| arg.get_short() == Some(letter));
+    let mut letters = name.chars();
+    let Some(first) = letters.next() else { return true };
+    match short(first) {
+        Some(arg) if arg.get_action().takes_values() => {
+            first.is_ascii_uppercase() || letters.all(|letter| letter.is_ascii_digit())
+        }
+        _ => letters.all(|letter| short(letter).is_some_and(|arg| !arg.get_action().takes_values())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[derive(clap::Parser)]
+    #[command(name = "p")]
+    struct Sample {
+        #[arg(long)]
+        mattr: Option<String>,
+        #[arg(long, num_args = 0..=1, require_equals = true)]
+        verify: Option<bool>,
+        #[arg(short)]
+        output: Option<String>,
+        #[arg(short = 'D')]
+        define: Option<String>,
+        #[arg(short)]
+        quiet: bool,
+    }
+
+    #[rstest::rstest]
+    #[case("-mattr=+a,-b f -o -", "p --mattr=+a,-b f -o -")]
+    #[case("-mattr -sse --mattr x", "p --mattr=-sse --mattr=x")]
+    #[case("-verify f -help -h", "p --verify f --help -h")]
+    #[case("-optimize -o=x -DA=1 -qq", "p --optimize -o=x -DA=1 -qq")]
+    #[case("-- -mattr", "p -- -mattr")]
+    fn rewrites(#[case] typed: &str, #[case] expected: &str) {
+        let args: Vec<OsString> = typed.split(' ').map(OsString::from).collect();
+        assert_eq!(with_double_dashes(&Sample::command(), &args).join(" ".as_ref()), expected);
+    }
+}

@@ -1,0 +1,76 @@
+//! Why a command stopped, and how that reaches the user.
+
+use std::io::ErrorKind;
+
+use rllc_mir::{Diagnostic, Source};
+
+use crate::Streams;
+use crate::render::{render_diagnostics, render_message};
+
+/// A command's exit status, or why it stopped.
+pub(crate) type Outcome = Result<u8, Failure>;
+
+/// What ends a command early. `?` on a write to standard output makes one.
+#[derive(Debug)]
+pub(crate) enum Failure {
+    /// A cause that has no place in an input.
+    Message(String),
+    /// Faults in an input, already rendered with colour.
+    Located(String),
+    /// The reader of standard output has gone, which is not worth a message.
+    ClosedPipe,
+}
+
+impl Failure {
+    pub(crate) fn message(cause: impl std::fmt::Display) -> Self {
+        Self::Message(cause.to_string())
+    }
+
+    pub(crate) fn located(source: &Source, diagnostics: &[Diagnostic]) -> Self {
+        Self::Located(render_diagnostics(source, diagnostics, true))
+    }
+
+    /// The text to show, ending in a newline unless it is empty.
+    pub(crate) fn render(&self, program: &str, color: bool) -> String {
+        match self {
+            Self::Message(cause) => render_message(program, cause, color),
+            Self::Located(text) if color => text.clone(),
+            Self::Located(text) => anstream::adapter::strip_str(text).to_string(),
+            Self::ClosedPipe => String::new(),
+        }
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Message(format!("cannot write the output: {error}")),
+        }
+    }
+}
+
+/// Flushes the output, reports a failure, and gives the exit status: `trouble` for a failure.
+pub(crate) fn finish(program: &str, outcome: Outcome, trouble: u8, streams: &mut Streams) -> u8 {
+    let flushed = streams.stdout.flush().map_err(Failure::from);
+    match (outcome, flushed) {
+        (Ok(status), Ok(()) | Err(Failure::ClosedPipe)) => status,
+        (Err(Failure::ClosedPipe), _) => 0,
+        (Err(failure), _) | (_, Err(failure)) => {
+            streams.say(&failure.render(program, streams.color_stderr));
+            trouble
+        }
+    }
+}
+
+impl Streams<'_> {
+    /// Writes to standard error. If that fails there is nowhere left to say so.
+    pub(crate) fn say(&mut self, text: &str) {
+        let _ = self.stderr.write_all(text.as_bytes());
+    }
+
+    /// Shows diagnostics that do not end the run.
+    pub(crate) fn report(&mut self, source: &Source, diagnostics: &[Diagnostic]) {
+        self.say(&render_diagnostics(source, diagnostics, self.color_stderr));
+    }
+}

@@ -1,0 +1,123 @@
+//! Diagnostics as text: `FILE:LINE:COL: error: cause`, then the source line, a caret and advice.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+use rllc_mir::{Diagnostic, Severity, Source, Span};
+
+/// How many bytes of a long line are shown before a span, and after its start.
+const CONTEXT: (usize, usize) = (100, 160);
+/// How many bytes of a message are shown, since it may quote a huge token.
+const LONGEST_MESSAGE: usize = 1000;
+
+pub(crate) fn render_diagnostics(source: &Source, diagnostics: &[Diagnostic], color: bool) -> String {
+    let mut text = String::new();
+    for diagnostic in diagnostics {
+        let level = match diagnostic.severity {
+            Severity::Warning => Heading::Warning,
+            _ => Heading::Error,
+        };
+        let Diagnostic { span, message, help, related, .. } = diagnostic;
+        text += &render_place(source, *span, level, message, help.as_deref(), color);
+        for (span, note) in related {
+            text += &render_place(source, *span, Heading::Note, note, None, color);
+        }
+    }
+    text
+}
+
+/// `PROGRAM: error: cause`, for a fault that has no place.
+pub(crate) fn render_message(program: &str, cause: &str, color: bool) -> String {
+    heading(program, Heading::Error, cause, color)
+}
+
+/// The word after a place.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Heading {
+    Error,
+    Warning,
+    Note,
+}
+
+/// One message with the source line that it is about.
+pub(crate) fn render_place(
+    source: &Source,
+    span: Span,
+    level: Heading,
+    message: &str,
+    help: Option<&str>,
+    color: bool,
+) -> String {
+    let start = source.text().floor_char_boundary(span.start as usize);
+    let (line, column) = source.line_column(start as u32);
+    let (shown, marked) = excerpt(source.text(), start, span.end as usize);
+    let snippet = Snippet::source(shown).line_start(line).annotation(AnnotationKind::Primary.span(marked));
+    let group = Group::with_level(match level {
+        Heading::Error => Level::ERROR,
+        Heading::Warning => Level::WARNING,
+        Heading::Note => Level::NOTE,
+    });
+    let group = group.element(snippet).elements(help.map(|help| Level::HELP.message(help)));
+    let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+    let place = format!("{}:{line}:{column}", source.name());
+    format!("{}{}\n", heading(&place, level, message, color), renderer.term_width(400).render(&[group]))
+}
+
+fn heading(place: &str, level: Heading, message: &str, color: bool) -> String {
+    let hue = match level {
+        Heading::Error => AnsiColor::BrightRed,
+        Heading::Warning => AnsiColor::Yellow,
+        Heading::Note => AnsiColor::BrightGreen,
+    };
+    let (bold, tint) =
+        if color { (Style::new().bold(), hue.on_default().bold()) } else { Default::default() };
+    let kept = &message[..message.floor_char_boundary(LONGEST_MESSAGE)];
+    let more = if kept.len() < message.len() { "..." } else { "" };
+    // A message may quote the input, whose control characters must not drive the terminal.
+    let kept = kept.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
+    format!("{bold}{place}:{bold:#} {tint}{level}:{tint:#} {bold}{kept}{more}{bold:#}\n")
+}
+
+/// The line around `start`, trimmed if it is long, and the part of it to mark.
+fn excerpt(text: &str, start: usize, end: usize) -> (String, std::ops::Range<usize>) {
+    let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
+    let line_end = start + text[start..].split('\n').next().unwrap_or_default().trim_end_matches('\r').len();
+    let from = text.floor_char_boundary(line_start.max(start.saturating_sub(CONTEXT.0)));
+    let to = text.floor_char_boundary(line_end.min(start + CONTEXT.1));
+    let lead = if from > line_start { "..." } else { "" };
+    let tail = if to < line_end { "..." } else { "" };
+    let end = text.floor_char_boundary(end.clamp(start, to));
+    (format!("{lead}{}{tail}\n", &text[from..to]), start - from + lead.len()..end - from + lead.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rendered(text: &str, start: u32, end: u32) -> String {
+        let diagnostic = Diagnostic::error(Span { start, end }, "bad").with_help("mend it");
+        render_diagnostics(&Source::new("a.mir", text), &[diagnostic], false)
+    }
+
+    #[test]
+    fn shows_place_line_caret_and_help() {
+        let expected = "a.mir:2:3: error: bad\n  |\n2 | é two\n  |   ^^^\n  |\n  = help: mend it\n";
+        assert_eq!(rendered("one\r\né two\r\n", 8, 11), expected);
+    }
+
+    #[test]
+    fn trims_a_long_line_around_the_fault() {
+        let text = rendered(&format!("{0}here{0}", "x".repeat(100_000)), 100_000, 100_004);
+        assert!(text.starts_with("a.mir:1:100001: error: bad\n") && text.contains("xherex"));
+        assert!(text.len() < 600);
+    }
+
+    #[rstest::rstest]
+    #[case("", 0, 0, "a.mir:1:1:")]
+    #[case("ab\n", 3, 3, "a.mir:2:1:")]
+    #[case("ab", 90, 2, "a.mir:1:3:")]
+    #[case("é\nb", 1, 4, "a.mir:1:1:")]
+    fn any_span_renders(#[case] text: &str, #[case] start: u32, #[case] end: u32, #[case] place: &str) {
+        assert!(rendered(text, start, end).starts_with(place));
+    }
+}

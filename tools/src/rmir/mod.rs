@@ -1,0 +1,42 @@
+//! The `rmir` command: the list of its subcommands.
+
+use std::ffi::OsString;
+
+use crate::failure::{Outcome, finish};
+use crate::{Streams, cli};
+
+mod completions;
+
+/// The exit status for bad input or usage. 1 is left for a subcommand's own "no".
+const TROUBLE: u8 = 2;
+
+/// Each module has `Args`, whose doc comment is the subcommand's help, and
+/// `run(Args, &mut Streams) -> Outcome`.
+macro_rules! subcommands {
+    ($($variant:ident => $module:ident,)*) => {
+        /// Inspect, compare, test and reduce LLVM Machine IR, without LLVM
+        #[derive(clap::Parser)]
+        #[command(name = "rmir", version)]
+        enum Rmir {
+            $($variant($module::Args),)*
+        }
+
+        fn dispatch(command: Rmir, streams: &mut Streams) -> Outcome {
+            match command {
+                $(Rmir::$variant(args) => $module::run(args, streams),)*
+            }
+        }
+    };
+}
+
+subcommands! {
+    Completions => completions,
+}
+
+/// Runs `rmir` on its arguments, without the program's name, and returns the exit status.
+pub fn rmir(args: &[OsString], streams: &mut Streams) -> u8 {
+    match cli::parse(args, TROUBLE, streams) {
+        Ok(command) => finish("rmir", dispatch(command, streams), TROUBLE, streams),
+        Err(status) => status,
+    }
+}
