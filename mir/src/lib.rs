@@ -1,5 +1,7 @@
 //! LLVM's Machine IR, without LLVM.
 
+#[doc(hidden)]
+pub mod analysis;
 mod diagnostic;
 mod ids;
 mod lane_mask;

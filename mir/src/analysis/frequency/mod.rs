@@ -1,0 +1,61 @@
+//! How often each block runs, estimated from edge probabilities, with llc's rounding.
+//!
+//! Inner loops come first. A loop's header gets a whole unit of "mass", which flows along the edges;
+//! what does not come back tells how often the loop repeats. The loop then acts as a single node.
+
+mod components;
+mod flow;
+
+use super::soft_float::SoftFloat;
+use super::{ControlFlow, Cycles};
+use crate::{BlockId, IdMap};
+
+/// Probabilities are numerators over this.
+pub const PROBABILITY_ONE: u32 = 1 << 31;
+
+/// The probability nearest to `part / whole`, and certainty if that is more than one.
+pub fn probability_from_ratio(part: u32, whole: u32) -> u32 {
+    if part >= whole {
+        return PROBABILITY_ONE;
+    }
+    (((u64::from(part) << 31) + u64::from(whole / 2)) / u64::from(whole)) as u32
+}
+
+/// `value × probability`, rounded down.
+pub fn scale_by_probability(value: u64, probability: u32) -> u64 {
+    u64::try_from((u128::from(value) * u128::from(probability)) >> 31).unwrap_or(u64::MAX)
+}
+
+/// Relative execution counts: the hottest block has about 2^54, and only unreachable ones have 0.
+#[derive(Clone, Debug)]
+pub struct BlockFrequencies(IdMap<BlockId, u64>);
+
+impl BlockFrequencies {
+    /// `loops` are the natural loops, and `probability(block, n)` is that of a block's `n`th successor.
+    pub fn new(
+        graph: &impl ControlFlow,
+        loops: &Cycles,
+        probability: impl Fn(BlockId, usize) -> u32,
+    ) -> Self {
+        let estimates = flow::estimate(graph, loops, probability);
+        let mut frequencies = IdMap::filled(graph.block_count(), 0);
+        if let Some(hottest) = estimates.iter().map(|&(_, estimate)| estimate).max() {
+            let factor = SoftFloat::power_of_two(54) / hottest;
+            for (block, estimate) in estimates {
+                frequencies[block] = (estimate * factor).to_integer().max(1);
+            }
+        }
+        Self(frequencies)
+    }
+
+    /// The frequency of a block.
+    #[inline]
+    pub fn of(&self, block: BlockId) -> u64 {
+        self.0[block]
+    }
+
+    /// Gives a block that was put on an edge the frequency of that edge.
+    pub fn add_edge_block(&mut self, from: BlockId, new_block: BlockId, probability: u32) {
+        self.0[new_block] = scale_by_probability(self.0[from], probability);
+    }
+}
