@@ -15,6 +15,8 @@ macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident($raw:ty);)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(zerocopy::FromBytes, zerocopy::Immutable)]
+        #[repr(transparent)]
         pub struct $name(#[doc(hidden)] pub $raw);
 
         impl $name {

@@ -3,9 +3,13 @@
 #[doc(hidden)]
 pub mod analysis;
 mod diagnostic;
+#[doc(hidden)]
+pub mod facts;
 mod ids;
 mod lane_mask;
 mod source;
+pub mod subtarget;
+mod triple;
 
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use ids::*;

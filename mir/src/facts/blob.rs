@@ -1,0 +1,209 @@
+//! The packed form of the facts: named sections of plain numbers, viewed in place.
+//!
+//! A blob is a section count, a directory of (name, offset, length) entries, and the sections, each
+//! aligned to 8 bytes and in the byte order of the machine that runs it. `targets/build/blob.rs` writes it.
+
+use zerocopy::{FromBytes, Immutable};
+
+const HEADER_BYTES: usize = 8;
+const NAME_BYTES: usize = 24;
+const ENTRY_BYTES: usize = NAME_BYTES + 8;
+
+/// Gives included bytes the alignment that their sections need.
+#[repr(C, align(8))]
+pub struct Aligned<Bytes: ?Sized>(pub Bytes);
+
+/// One target's packed tables.
+#[derive(Clone, Copy)]
+pub struct Blob(&'static [u8]);
+
+const fn word(bytes: &[u8], at: usize) -> usize {
+    u32::from_ne_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]) as usize
+}
+
+const fn has_at(bytes: &[u8], at: usize, expected: &[u8]) -> bool {
+    let mut index = 0;
+    while index < expected.len() {
+        if bytes[at + index] != expected[index] {
+            return false;
+        }
+        index += 1;
+    }
+    true
+}
+
+impl Blob {
+    /// Wraps what the build script wrote.
+    pub const fn new(bytes: &'static Aligned<[u8]>) -> Self {
+        Self(&bytes.0)
+    }
+
+    /// The bytes of a section, which are empty if this target has none of that name.
+    const fn section(self, name: &str) -> &'static [u8] {
+        let mut entry = HEADER_BYTES;
+        let end = HEADER_BYTES + word(self.0, 0) * ENTRY_BYTES;
+        while entry < end && name.len() < NAME_BYTES {
+            if self.0[entry + name.len()] == 0 && has_at(self.0, entry, name.as_bytes()) {
+                let start = word(self.0, entry + NAME_BYTES);
+                return self.0.split_at(start).1.split_at(word(self.0, entry + NAME_BYTES + 4)).0;
+            }
+            entry += ENTRY_BYTES;
+        }
+        &[]
+    }
+
+    /// A section of fixed-size rows. This searches the directory, so keep the result.
+    pub fn table<Row: FromBytes + Immutable>(self, name: &str) -> &'static [Row] {
+        rows(self.section(name))
+    }
+
+    /// A section that holds a list for each of a run of ids.
+    pub fn lists<Item: FromBytes + Immutable>(self, name: &str) -> Lists<Item> {
+        let section = self.section(name);
+        let Some((header, rest)) = section.split_at_checked(HEADER_BYTES) else {
+            return Lists { spans: &[], items: &[] };
+        };
+        let (spans, items) = rest.split_at(word(header, 0) * size_of::<[u32; 2]>());
+        Lists { spans: rows(spans), items: rows(items) }
+    }
+
+    /// A section of names.
+    pub const fn names(self, name: &str) -> Names {
+        let Some((header, rest)) = self.section(name).split_at_checked(HEADER_BYTES) else {
+            return Names { starts: &[], slots: &[], text: &[] };
+        };
+        let (starts, rest) = rest.split_at((word(header, 0) + 1) * 4);
+        let (slots, text) = rest.split_at(word(header, 4) * 4);
+        Names { starts: starts.as_chunks().0, slots: slots.as_chunks().0, text }
+    }
+}
+
+fn rows<Row: FromBytes + Immutable>(bytes: &'static [u8]) -> &'static [Row] {
+    let rows = <[Row]>::ref_from_bytes(bytes);
+    debug_assert!(
+        rows.is_ok() || bytes.is_empty(),
+        "the build script packs another {}",
+        std::any::type_name::<Row>()
+    );
+    rows.unwrap_or(&[])
+}
+
+/// A list for each id. Equal lists are stored once.
+pub struct Lists<Item: 'static> {
+    spans: &'static [[u32; 2]],
+    items: &'static [Item],
+}
+
+impl<Item> Lists<Item> {
+    /// The list of an id, which is empty if the id is out of range.
+    #[inline]
+    pub fn get(&self, index: usize) -> &'static [Item] {
+        let Some(&[start, end]) = self.spans.get(index) else { return &[] };
+        self.items.get(start as usize..end as usize).unwrap_or(&[])
+    }
+}
+
+/// A name for each id, with an open-addressed hash table from name to id.
+#[derive(Clone, Copy)]
+pub struct Names {
+    starts: &'static [[u8; 4]],
+    /// A power of two of slots, at most half full. Each holds an id plus one, or zero.
+    slots: &'static [[u8; 4]],
+    text: &'static [u8],
+}
+
+/// The build script has the same function.
+#[inline]
+const fn hash(mut name: &[u8]) -> usize {
+    const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+    let mut state = 0u64;
+    while let Some((chunk, rest)) = name.split_first_chunk() {
+        state = (state ^ u64::from_le_bytes(*chunk)).wrapping_mul(MULTIPLIER).rotate_left(29);
+        name = rest;
+    }
+    let mut tail = 0u64;
+    while let [byte, rest @ ..] = name {
+        tail = tail << 8 | *byte as u64;
+        name = rest;
+    }
+    state = (state ^ tail).wrapping_mul(MULTIPLIER);
+    ((state ^ state >> 32).wrapping_mul(MULTIPLIER) >> 32) as usize
+}
+
+impl Names {
+    /// How many names there are.
+    #[inline]
+    pub const fn count(&self) -> usize {
+        self.starts.len().saturating_sub(1)
+    }
+
+    #[inline]
+    const fn bytes(&self, index: usize) -> &'static [u8] {
+        if index >= self.count() {
+            return &[];
+        }
+        let start = u32::from_ne_bytes(self.starts[index]) as usize;
+        let end = u32::from_ne_bytes(self.starts[index + 1]) as usize;
+        self.text.split_at(end).0.split_at(start).1
+    }
+
+    /// The name of an id, which is empty if the id is out of range.
+    #[inline]
+    pub fn get(&self, index: usize) -> &'static str {
+        str::from_utf8(self.bytes(index)).unwrap_or("")
+    }
+
+    /// Every name, in the order of the ids.
+    pub fn iter(self) -> impl Iterator<Item = &'static str> + Clone {
+        (0..self.count()).map(move |index| self.get(index))
+    }
+
+    #[inline]
+    const fn candidate(&self, probe: usize) -> Option<usize> {
+        if self.slots.is_empty() {
+            return None;
+        }
+        (u32::from_ne_bytes(self.slots[probe & (self.slots.len() - 1)]) as usize).checked_sub(1)
+    }
+
+    /// The first id with this name.
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let mut probe = hash(name.as_bytes());
+        loop {
+            let index = self.candidate(probe)?;
+            if self.bytes(index) == name.as_bytes() {
+                return Some(index);
+            }
+            probe = probe.wrapping_add(1);
+        }
+    }
+
+    /// [`find`](Self::find) for constants, in which slices cannot be compared with `==`.
+    pub const fn find_const(&self, name: &str) -> Option<usize> {
+        let mut probe = hash(name.as_bytes());
+        while let Some(index) = self.candidate(probe) {
+            let known = self.bytes(index);
+            if known.len() == name.len() && has_at(known, 0, name.as_bytes()) {
+                return Some(index);
+            }
+            probe = probe.wrapping_add(1);
+        }
+        None
+    }
+}
+
+/// Whether a bit of a packed set is on.
+#[inline]
+pub(crate) fn has_bit(words: &[u64], bit: usize) -> bool {
+    words.get(bit / 64).is_some_and(|word| word >> (bit % 64) & 1 != 0)
+}
+
+/// The positions of the bits that are on, in rising order.
+pub(crate) fn set_bits(words: impl Iterator<Item = u64>) -> impl Iterator<Item = usize> {
+    words.enumerate().flat_map(|(index, word)| {
+        let nonzero = |rest: u64| (rest != 0).then_some(rest);
+        std::iter::successors(nonzero(word), move |rest| nonzero(rest & (rest - 1)))
+            .map(move |rest| index * 64 + rest.trailing_zeros() as usize)
+    })
+}

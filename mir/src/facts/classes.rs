@@ -1,0 +1,278 @@
+//! Register classes, register banks and pressure sets.
+
+use zerocopy::{FromBytes, Immutable};
+
+use super::blob::{has_bit, set_bits};
+use super::{Blob, Lists, Names, TargetFacts, present};
+use crate::{LaneMask, PhysReg, RegBankId, RegClassId, RegUnit, SubRegIdx};
+
+#[derive(FromBytes, Immutable)]
+#[repr(C)]
+struct Class {
+    lanes: u64,
+    /// The register that bit 0 of the member set stands for.
+    first_member: u16,
+    flags: u16,
+    ts_flags: u16,
+    copy_cost: u16,
+    weight: u32,
+    weight_limit: u32,
+}
+
+const ALLOCATABLE: u16 = 1;
+const DISJOINT_SUB_REGS: u16 = 2;
+const COVERED_BY_SUB_REGS: u16 = 4;
+const DIVERGENT: u16 = 8;
+
+pub(super) struct Tables {
+    names: Names,
+    classes: &'static [Class],
+    members: Lists<PhysReg>,
+    member_sets: Lists<u64>,
+    subclass_sets: Lists<u64>,
+    /// For each class, a class for each sub-register index.
+    with_sub_reg: Lists<u16>,
+    sub_reg_classes: Lists<u16>,
+    bank_names: Names,
+    bank_classes: Lists<u64>,
+    set_names: Names,
+    set_limits: &'static [u32],
+    class_sets: Lists<u16>,
+    unit_weights: &'static [u32],
+    unit_sets: Lists<u16>,
+}
+
+impl Tables {
+    pub(super) fn new(blob: Blob) -> Self {
+        Self {
+            names: blob.names("class-names"),
+            classes: blob.table("classes"),
+            members: blob.lists("members"),
+            member_sets: blob.lists("member-sets"),
+            subclass_sets: blob.lists("subclass-sets"),
+            with_sub_reg: blob.lists("with-sub-register"),
+            sub_reg_classes: blob.lists("sub-register-classes"),
+            bank_names: blob.names("bank-names"),
+            bank_classes: blob.lists("bank-classes"),
+            set_names: blob.names("pressure-names"),
+            set_limits: blob.table("pressure-limits"),
+            class_sets: blob.lists("class-pressure"),
+            unit_weights: blob.table("unit-weights"),
+            unit_sets: blob.lists("unit-pressure"),
+        }
+    }
+
+    #[inline]
+    fn has_flag(&self, class: RegClassId, flag: u16) -> bool {
+        self.classes.get(class.index()).is_some_and(|row| row.flags & flag != 0)
+    }
+}
+
+impl TargetFacts {
+    /// How many classes there are.
+    pub fn class_count(&self) -> usize {
+        self.classes.classes.len()
+    }
+
+    /// Every class. A class comes before its subclasses.
+    pub fn classes(&self) -> impl Iterator<Item = RegClassId> + Clone + use<> {
+        (0..self.class_count() as u16).map(RegClassId)
+    }
+
+    /// A class's name, in lower case.
+    #[inline]
+    pub fn class_name(&self, class: RegClassId) -> &'static str {
+        self.classes.names.get(class.index())
+    }
+
+    /// The class with this name.
+    #[inline]
+    pub fn find_class(&self, name: &str) -> Option<RegClassId> {
+        self.classes.names.find(name).map(|index| RegClassId(index as u16))
+    }
+
+    /// Whether a class has a register.
+    #[inline]
+    pub fn class_contains(&self, class: RegClassId, reg: PhysReg) -> bool {
+        let bit = self.classes.classes.get(class.index()).and_then(|row| reg.0.checked_sub(row.first_member));
+        bit.is_some_and(|bit| has_bit(self.classes.member_sets.get(class.index()), bit.into()))
+    }
+
+    /// A class's registers, in its default order of allocation.
+    #[inline]
+    pub fn class_members(&self, class: RegClassId) -> &'static [PhysReg] {
+        self.classes.members.get(class.index())
+    }
+
+    /// Whether `sub` is `sup` or one of its subclasses.
+    #[inline]
+    pub fn is_subclass(&self, sub: RegClassId, sup: RegClassId) -> bool {
+        has_bit(self.classes.subclass_sets.get(sup.index()), sub.index())
+    }
+
+    /// A class and its subclasses, largest first.
+    pub fn subclasses(&self, class: RegClassId) -> impl Iterator<Item = RegClassId> + use<> {
+        set_bits(self.classes.subclass_sets.get(class.index()).iter().copied())
+            .map(|bit| RegClassId(bit as u16))
+    }
+
+    /// The largest class that is a subclass of both.
+    #[inline]
+    pub fn common_subclass(&self, a: RegClassId, b: RegClassId) -> Option<RegClassId> {
+        if a == b {
+            return Some(a);
+        }
+        let sets = &self.classes.subclass_sets;
+        let shared = sets.get(a.index()).iter().zip(sets.get(b.index())).map(|(a, b)| a & b);
+        set_bits(shared).next().map(|bit| RegClassId(bit as u16))
+    }
+
+    /// The lanes of a register of this class.
+    #[inline]
+    pub fn class_lane_mask(&self, class: RegClassId) -> LaneMask {
+        self.classes.classes.get(class.index()).map_or(LaneMask::ALL, |row| LaneMask(row.lanes))
+    }
+
+    /// Whether virtual registers may have this class.
+    #[inline]
+    pub fn class_is_allocatable(&self, class: RegClassId) -> bool {
+        self.classes.has_flag(class, ALLOCATABLE)
+    }
+
+    /// Whether its registers have at least two parts that do not overlap.
+    #[inline]
+    pub fn class_has_disjoint_sub_regs(&self, class: RegClassId) -> bool {
+        self.classes.has_flag(class, DISJOINT_SUB_REGS)
+    }
+
+    /// Whether the parts of its registers make up the whole.
+    #[inline]
+    pub fn class_is_covered_by_sub_regs(&self, class: RegClassId) -> bool {
+        self.classes.has_flag(class, COVERED_BY_SUB_REGS)
+    }
+
+    /// Whether its registers hold a value for each lane of a GPU wave.
+    #[inline]
+    pub fn class_is_divergent(&self, class: RegClassId) -> bool {
+        self.classes.has_flag(class, DIVERGENT)
+    }
+
+    /// The target's own flags for a class, laid out as in LLVM's `TSFlags`.
+    #[inline]
+    pub fn class_ts_flags(&self, class: RegClassId) -> u8 {
+        self.classes.classes.get(class.index()).map_or(0, |row| row.ts_flags as u8)
+    }
+
+    /// The cost of a copy within the class; 255 if it is very costly or impossible.
+    pub fn class_copy_cost(&self, class: RegClassId) -> u8 {
+        self.classes.classes.get(class.index()).map_or(u8::MAX, |row| row.copy_cost as u8)
+    }
+
+    /// The largest subclass whose registers all have this part.
+    #[inline]
+    pub fn subclass_with_sub_reg(&self, class: RegClassId, index: SubRegIdx) -> Option<RegClassId> {
+        if !index.is_part() {
+            return Some(class);
+        }
+        present(*self.classes.with_sub_reg.get(class.index()).get(index.index())?).map(RegClassId)
+    }
+
+    /// The class that holds this part of the class's registers.
+    #[inline]
+    pub fn sub_reg_class(&self, class: RegClassId, index: SubRegIdx) -> Option<RegClassId> {
+        if !index.is_part() {
+            return Some(class);
+        }
+        present(*self.classes.sub_reg_classes.get(class.index()).get(index.index())?).map(RegClassId)
+    }
+
+    /// The largest subclass of `outer` whose registers all have their part `index` in `inner`.
+    pub fn matching_super_class(
+        &self,
+        outer: RegClassId,
+        inner: RegClassId,
+        index: SubRegIdx,
+    ) -> Option<RegClassId> {
+        let fits =
+            |&reg: &PhysReg| self.sub_reg(reg, index).is_some_and(|part| self.class_contains(inner, part));
+        self.subclasses(outer).find(|&class| {
+            self.subclass_with_sub_reg(class, index) == Some(class)
+                && (self.sub_reg_class(class, index).is_some_and(|parts| self.is_subclass(parts, inner))
+                    || self.class_members(class).iter().all(fits))
+        })
+    }
+
+    /// How many register banks there are.
+    pub fn bank_count(&self) -> usize {
+        self.classes.bank_names.count()
+    }
+
+    /// A bank's name, in lower case.
+    #[inline]
+    pub fn bank_name(&self, bank: RegBankId) -> &'static str {
+        self.classes.bank_names.get(bank.index())
+    }
+
+    /// The bank with this name.
+    #[inline]
+    pub fn find_bank(&self, name: &str) -> Option<RegBankId> {
+        self.classes.bank_names.find(name).map(|index| RegBankId(index as u8))
+    }
+
+    /// Whether a bank holds every register of a class.
+    #[inline]
+    pub fn bank_covers(&self, bank: RegBankId, class: RegClassId) -> bool {
+        has_bit(self.classes.bank_classes.get(bank.index()), class.index())
+    }
+
+    /// How many register units there are.
+    pub fn unit_count(&self) -> usize {
+        self.classes.unit_weights.len()
+    }
+
+    /// How many pressure sets there are.
+    pub fn pressure_set_count(&self) -> usize {
+        self.classes.set_limits.len()
+    }
+
+    /// A pressure set's name.
+    pub fn pressure_set_name(&self, set: usize) -> &'static str {
+        self.classes.set_names.get(set)
+    }
+
+    /// A pressure set's limit, before reserved registers are taken off.
+    #[inline]
+    pub fn raw_pressure_limit(&self, set: usize) -> u32 {
+        self.classes.set_limits.get(set).copied().unwrap_or(0)
+    }
+
+    /// The pressure that one register of a class adds to each of its sets.
+    #[inline]
+    pub fn class_weight(&self, class: RegClassId) -> u32 {
+        self.classes.classes.get(class.index()).map_or(0, |row| row.weight)
+    }
+
+    /// The pressure of all the registers of a class together.
+    #[inline]
+    pub fn class_weight_limit(&self, class: RegClassId) -> u32 {
+        self.classes.classes.get(class.index()).map_or(0, |row| row.weight_limit)
+    }
+
+    /// The pressure sets that a class counts against, in rising order.
+    #[inline]
+    pub fn class_pressure_sets(&self, class: RegClassId) -> &'static [u16] {
+        self.classes.class_sets.get(class.index())
+    }
+
+    /// The pressure that a unit adds to each of its sets.
+    #[inline]
+    pub fn unit_weight(&self, unit: RegUnit) -> u32 {
+        self.classes.unit_weights.get(unit.index()).copied().unwrap_or(0)
+    }
+
+    /// The pressure sets that a unit counts against, in rising order.
+    #[inline]
+    pub fn unit_pressure_sets(&self, unit: RegUnit) -> &'static [u16] {
+        self.classes.unit_sets.get(unit.index())
+    }
+}

@@ -1,0 +1,308 @@
+//! Physical registers, their units, sub-register indices and register masks.
+
+use zerocopy::{FromBytes, Immutable};
+
+use super::{Blob, Lists, Names, TargetFacts, present};
+use crate::{LaneMask, PhysReg, RegClassId, RegMaskId, RegUnit, SubRegIdx};
+
+/// Sub-registers and units are distances from the register, so that like registers share their lists.
+#[derive(FromBytes, Immutable)]
+#[repr(C)]
+struct Register {
+    sub_reg_list: u16,
+    unit_list: u16,
+    first_unit: u16,
+    encoding: u16,
+    minimal_class: u16,
+    flags: u16,
+}
+
+const CONSTANT: u16 = 1;
+const ALLOCATABLE: u16 = 2;
+const ARTIFICIAL: u16 = 4;
+
+#[derive(FromBytes, Immutable)]
+#[repr(C)]
+struct SubRegister {
+    index: SubRegIdx,
+    distance: u16,
+}
+
+#[derive(FromBytes, Immutable)]
+#[repr(C)]
+struct Unit {
+    lanes: u64,
+    distance: u64,
+}
+
+#[derive(FromBytes, Immutable)]
+#[repr(C)]
+struct SubRegIndex {
+    lanes: u64,
+    offset: u32,
+    size: u32,
+}
+
+pub(super) struct Tables {
+    names: Names,
+    registers: &'static [Register],
+    /// Sorted by index.
+    sub_regs: Lists<SubRegister>,
+    /// Sorted by distance.
+    units: Lists<Unit>,
+    /// For each unit, the registers that have it.
+    unit_owners: Lists<PhysReg>,
+    index_names: Names,
+    indices: &'static [SubRegIndex],
+    /// For each outer index, sorted pairs of an inner index and the result.
+    compositions: Lists<[SubRegIdx; 2]>,
+    mask_names: Names,
+    masks: Lists<u32>,
+}
+
+impl Tables {
+    pub(super) fn new(blob: Blob) -> Self {
+        Self {
+            names: blob.names("register-names"),
+            registers: blob.table("registers"),
+            sub_regs: blob.lists("sub-registers"),
+            units: blob.lists("units"),
+            unit_owners: blob.lists("unit-owners"),
+            index_names: blob.names("index-names"),
+            indices: blob.table("indices"),
+            compositions: blob.lists("compositions"),
+            mask_names: blob.names("mask-names"),
+            masks: blob.lists("masks"),
+        }
+    }
+
+    #[inline]
+    fn units(&self, reg: PhysReg) -> (u16, &'static [Unit]) {
+        let Some(row) = self.registers.get(reg.index()) else { return (0, &[]) };
+        (row.first_unit, self.units.get(row.unit_list.into()))
+    }
+
+    #[inline]
+    fn sub_regs(&self, reg: PhysReg) -> &'static [SubRegister] {
+        self.registers.get(reg.index()).map_or(&[], |row| self.sub_regs.get(row.sub_reg_list.into()))
+    }
+
+    #[inline]
+    fn has_flag(&self, reg: PhysReg, flag: u16) -> bool {
+        self.registers.get(reg.index()).is_some_and(|row| row.flags & flag != 0)
+    }
+}
+
+impl TargetFacts {
+    /// How many registers there are, `$noreg` included.
+    pub fn reg_count(&self) -> usize {
+        self.registers.registers.len()
+    }
+
+    /// Every register but `$noreg`.
+    pub fn regs(&self) -> impl Iterator<Item = PhysReg> + Clone + use<> {
+        (1..self.reg_count() as u16).map(PhysReg)
+    }
+
+    /// A register's name, in lower case and without `$`.
+    #[inline]
+    pub fn reg_name(&self, reg: PhysReg) -> &'static str {
+        self.registers.names.get(reg.index())
+    }
+
+    /// The register with this name; `noreg` is one.
+    #[inline]
+    pub fn find_reg(&self, name: &str) -> Option<PhysReg> {
+        self.registers.names.find(name).map(|index| PhysReg(index as u16))
+    }
+
+    /// The number that stands for a register in machine code.
+    #[inline]
+    pub fn reg_encoding(&self, reg: PhysReg) -> u16 {
+        self.registers.registers.get(reg.index()).map_or(0, |row| row.encoding)
+    }
+
+    /// Whether the register always reads the same, as a zero register does.
+    #[inline]
+    pub fn reg_is_constant(&self, reg: PhysReg) -> bool {
+        self.registers.has_flag(reg, CONSTANT)
+    }
+
+    /// Whether some allocatable class has the register. It may still be reserved.
+    #[inline]
+    pub fn reg_in_allocatable_class(&self, reg: PhysReg) -> bool {
+        self.registers.has_flag(reg, ALLOCATABLE)
+    }
+
+    /// Whether the register only stands for bits that no instruction can name.
+    #[inline]
+    pub fn reg_is_artificial(&self, reg: PhysReg) -> bool {
+        self.registers.has_flag(reg, ARTIFICIAL)
+    }
+
+    /// The smallest class that has the register.
+    #[inline]
+    pub fn minimal_class(&self, reg: PhysReg) -> Option<RegClassId> {
+        present(self.registers.registers.get(reg.index())?.minimal_class).map(RegClassId)
+    }
+
+    /// A register's units, in rising order.
+    #[inline]
+    pub fn reg_units(&self, reg: PhysReg) -> impl ExactSizeIterator<Item = RegUnit> + Clone + use<> {
+        self.reg_units_with_lanes(reg).map(|(unit, _)| unit)
+    }
+
+    /// A register's units, each with the lanes of the register that it holds.
+    #[inline]
+    pub fn reg_units_with_lanes(
+        &self,
+        reg: PhysReg,
+    ) -> impl ExactSizeIterator<Item = (RegUnit, LaneMask)> + Clone + use<> {
+        let (first, units) = self.registers.units(reg);
+        units.iter().map(move |unit| (RegUnit(first + unit.distance as u16), LaneMask(unit.lanes)))
+    }
+
+    /// The registers that have a unit, in rising order.
+    #[inline]
+    pub fn unit_regs(&self, unit: RegUnit) -> &'static [PhysReg] {
+        self.registers.unit_owners.get(unit.index())
+    }
+
+    /// Whether two registers share a unit. `$noreg` overlaps nothing.
+    #[inline]
+    pub fn regs_overlap(&self, a: PhysReg, b: PhysReg) -> bool {
+        let ((first_a, mut units_a), (first_b, mut units_b)) =
+            (self.registers.units(a), self.registers.units(b));
+        while let ([unit_a, rest_a @ ..], [unit_b, rest_b @ ..]) = (units_a, units_b) {
+            match (u64::from(first_a) + unit_a.distance).cmp(&(u64::from(first_b) + unit_b.distance)) {
+                std::cmp::Ordering::Equal => return true,
+                std::cmp::Ordering::Less => units_a = rest_a,
+                std::cmp::Ordering::Greater => units_b = rest_b,
+            }
+        }
+        false
+    }
+
+    /// The part of a register that an index names; index 0 names the whole.
+    #[inline]
+    pub fn sub_reg(&self, reg: PhysReg, index: SubRegIdx) -> Option<PhysReg> {
+        if !index.is_part() {
+            return Some(reg);
+        }
+        let parts = self.registers.sub_regs(reg);
+        let found = parts.binary_search_by_key(&index, |part| part.index).ok()?;
+        Some(PhysReg(reg.0.wrapping_add(parts[found].distance)))
+    }
+
+    /// Every proper part of a register, with its index.
+    #[inline]
+    pub fn indexed_sub_regs(
+        &self,
+        reg: PhysReg,
+    ) -> impl Iterator<Item = (SubRegIdx, PhysReg)> + Clone + use<> {
+        self.registers
+            .sub_regs(reg)
+            .iter()
+            .map(move |part| (part.index, PhysReg(reg.0.wrapping_add(part.distance))))
+    }
+
+    /// Every proper part of a register, at any depth.
+    #[inline]
+    pub fn sub_regs(&self, reg: PhysReg) -> impl Iterator<Item = PhysReg> + Clone + use<> {
+        self.indexed_sub_regs(reg).map(|(_, part)| part)
+    }
+
+    /// The index that names `inner` as a proper part of `outer`.
+    #[inline]
+    pub fn sub_reg_index(&self, outer: PhysReg, inner: PhysReg) -> Option<SubRegIdx> {
+        let distance = inner.0.wrapping_sub(outer.0);
+        self.registers.sub_regs(outer).iter().find(|part| part.distance == distance).map(|part| part.index)
+    }
+
+    /// Whether `inner` is a proper part of `outer`.
+    #[inline]
+    pub fn is_sub_reg(&self, outer: PhysReg, inner: PhysReg) -> bool {
+        self.sub_reg_index(outer, inner).is_some()
+    }
+
+    /// Every register of which this one is a proper part.
+    pub fn super_regs(&self, reg: PhysReg) -> impl Iterator<Item = PhysReg> + Clone + use<'_> {
+        let candidates = self.reg_units(reg).next().map_or(&[][..], |unit| self.unit_regs(unit));
+        candidates.iter().copied().filter(move |&outer| self.is_sub_reg(outer, reg))
+    }
+
+    /// Every register that overlaps this one, itself included, once each.
+    pub fn aliases(&self, reg: PhysReg) -> impl Iterator<Item = PhysReg> + Clone + use<> {
+        let mut aliases: Vec<PhysReg> =
+            self.reg_units(reg).flat_map(|unit| self.unit_regs(unit)).copied().collect();
+        aliases.sort_unstable();
+        aliases.dedup();
+        aliases.into_iter()
+    }
+
+    /// How many sub-register indices there are, the whole register's included.
+    pub fn sub_reg_index_count(&self) -> usize {
+        self.registers.indices.len()
+    }
+
+    /// An index's name.
+    #[inline]
+    pub fn sub_reg_index_name(&self, index: SubRegIdx) -> &'static str {
+        self.registers.index_names.get(index.index())
+    }
+
+    /// The index with this name.
+    #[inline]
+    pub fn find_sub_reg_index(&self, name: &str) -> Option<SubRegIdx> {
+        self.registers.index_names.find(name).map(|index| SubRegIdx(index as u16))
+    }
+
+    /// The lanes that an index covers; all of them for index 0.
+    #[inline]
+    pub fn sub_reg_lane_mask(&self, index: SubRegIdx) -> LaneMask {
+        self.registers.indices.get(index.index()).map_or(LaneMask::ALL, |row| LaneMask(row.lanes))
+    }
+
+    /// The bit at which a part starts, if it is one run of bits at a fixed place.
+    pub fn sub_reg_offset(&self, index: SubRegIdx) -> Option<u32> {
+        present(self.registers.indices.get(index.index())?.offset as u16).map(u32::from)
+    }
+
+    /// How many bits a part has, if that is fixed.
+    pub fn sub_reg_size(&self, index: SubRegIdx) -> Option<u32> {
+        present(self.registers.indices.get(index.index())?.size as u16).map(u32::from)
+    }
+
+    /// The index of part `inner` of part `outer`, if some register has such a part.
+    #[inline]
+    pub fn compose_sub_regs(&self, outer: SubRegIdx, inner: SubRegIdx) -> Option<SubRegIdx> {
+        if !outer.is_part() || !inner.is_part() {
+            return Some(outer.max(inner));
+        }
+        let pairs = self.registers.compositions.get(outer.index());
+        pairs.binary_search_by_key(&inner, |pair| pair[0]).ok().map(|found| pairs[found][1])
+    }
+
+    /// How many named register masks there are.
+    pub fn mask_count(&self) -> usize {
+        self.registers.mask_names.count()
+    }
+
+    /// A mask's name, in lower case.
+    #[inline]
+    pub fn mask_name(&self, mask: RegMaskId) -> &'static str {
+        self.registers.mask_names.get(mask.index())
+    }
+
+    /// The mask with this name.
+    #[inline]
+    pub fn find_mask(&self, name: &str) -> Option<RegMaskId> {
+        self.registers.mask_names.find(name).map(|index| RegMaskId(index as u16))
+    }
+
+    /// A bit for each register, which is on if a call with this mask preserves it.
+    #[inline]
+    pub fn mask_words(&self, mask: RegMaskId) -> &'static [u32] {
+        self.registers.masks.get(mask.index())
+    }
+}

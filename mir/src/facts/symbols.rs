@@ -1,0 +1,78 @@
+//! The names that MIR gives to target flags, target indices and intrinsics.
+
+use super::{Blob, Names, TargetFacts};
+
+#[derive(Clone, Copy)]
+struct NamedValues {
+    names: Names,
+    values: &'static [u32],
+}
+
+impl NamedValues {
+    fn new(blob: Blob, names: &str, values: &str) -> Self {
+        Self { names: blob.names(names), values: blob.table(values) }
+    }
+
+    fn iter(self) -> impl Iterator<Item = (u32, &'static str)> + Clone {
+        self.values.iter().copied().zip(self.names.iter())
+    }
+}
+
+pub(super) struct Tables {
+    direct_flags: NamedValues,
+    bitmask_flags: NamedValues,
+    mem_flags: NamedValues,
+    target_indices: NamedValues,
+    direct_flag_mask: &'static [u32],
+    intrinsics: Names,
+}
+
+impl Tables {
+    pub(super) fn new(blob: Blob) -> Self {
+        Self {
+            direct_flags: NamedValues::new(blob, "direct-flag-names", "direct-flag"),
+            bitmask_flags: NamedValues::new(blob, "bitmask-flag-names", "bitmask-flag"),
+            mem_flags: NamedValues::new(blob, "memory-flag-names", "memory-flag"),
+            target_indices: NamedValues::new(blob, "target-index-names", "target-index"),
+            direct_flag_mask: blob.table("direct-flag-mask"),
+            intrinsics: blob.names("intrinsic-names"),
+        }
+    }
+}
+
+impl TargetFacts {
+    /// The operand flags of which an operand has at most one.
+    pub fn direct_flags(&self) -> impl Iterator<Item = (u32, &'static str)> + Clone + use<> {
+        self.symbols.direct_flags.iter()
+    }
+
+    /// The operand flags that combine.
+    pub fn bitmask_flags(&self) -> impl Iterator<Item = (u32, &'static str)> + Clone + use<> {
+        self.symbols.bitmask_flags.iter()
+    }
+
+    /// The bits of an operand's flags that hold the direct flag.
+    pub fn direct_flag_mask(&self) -> u32 {
+        self.symbols.direct_flag_mask.first().copied().unwrap_or(0)
+    }
+
+    /// The target's flags for memory operands, each with its bit in LLVM's `MachineMemOperand::Flags`.
+    pub fn mem_flags(&self) -> impl Iterator<Item = (u32, &'static str)> + Clone + use<> {
+        self.symbols.mem_flags.iter()
+    }
+
+    /// The names that a `target-index` operand may have.
+    pub fn target_indices(&self) -> impl Iterator<Item = (u32, &'static str)> + Clone + use<> {
+        self.symbols.target_indices.iter()
+    }
+
+    /// The intrinsic, shared or of this target, with a name such as `llvm.trap`.
+    pub fn find_intrinsic(&self, name: &str) -> Option<u32> {
+        self.symbols.intrinsics.find(name).map(|index| index as u32)
+    }
+
+    /// An intrinsic's name, without `@`.
+    pub fn intrinsic_name(&self, intrinsic: u32) -> &'static str {
+        self.symbols.intrinsics.get(intrinsic as usize)
+    }
+}

@@ -1,0 +1,123 @@
+//! A target as one function sees it: triple, CPU, features and hardware mode.
+
+use crate::facts::{Feature, FeatureSet, Mode, TargetFacts};
+pub use crate::triple::{Arch, Triple};
+use crate::{Opcode, PhysReg, RegClassId};
+
+/// The CPU, features and mode that a back end settles on, given what the user asked for.
+#[doc(hidden)]
+pub struct Processor {
+    pub cpu: String,
+    pub tune_cpu: String,
+    pub features: FeatureSet,
+    /// The name of a hardware mode in the target's facts.
+    pub mode: &'static str,
+}
+
+/// A target with a triple, a CPU and features. Functions with equal attributes share one.
+pub struct Subtarget {
+    facts: &'static TargetFacts,
+    triple: Triple,
+    cpu: String,
+    tune_cpu: String,
+    features: FeatureSet,
+    mode: Mode,
+}
+
+impl Subtarget {
+    #[doc(hidden)]
+    pub fn new(facts: &'static TargetFacts, triple: Triple, processor: Processor) -> Self {
+        let Processor { cpu, tune_cpu, features, mode } = processor;
+        Self { facts, triple, cpu, tune_cpu, features, mode: facts.mode(mode) }
+    }
+
+    /// The target's tables.
+    #[doc(hidden)]
+    #[inline]
+    pub fn facts(&self) -> &'static TargetFacts {
+        self.facts
+    }
+
+    /// The triple.
+    #[inline]
+    pub fn triple(&self) -> &Triple {
+        &self.triple
+    }
+
+    /// The CPU: the back end's default if none was named.
+    pub fn cpu(&self) -> &str {
+        &self.cpu
+    }
+
+    /// The CPU whose scheduling model and tuning apply.
+    pub fn tune_cpu(&self) -> &str {
+        &self.tune_cpu
+    }
+
+    /// Whether a feature is on.
+    #[doc(hidden)]
+    #[inline]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
+    }
+
+    /// Whether the feature with this name, such as `sse2`, is on.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.facts.find_feature(name).is_some_and(|feature| self.has(feature))
+    }
+
+    /// The name of the hardware mode.
+    #[doc(hidden)]
+    pub fn hardware_mode(&self) -> &'static str {
+        self.mode.name
+    }
+
+    /// The class that an opcode asks of the operand at a position.
+    #[inline]
+    pub fn operand_class(&self, opcode: Opcode, index: usize) -> Option<RegClassId> {
+        self.facts.operands(opcode).get(index)?.class(self.mode.operand_classes).map(RegClassId)
+    }
+
+    /// The size of a class's registers; the smallest size, if they are scalable.
+    #[inline]
+    pub fn class_size_bits(&self, class: RegClassId) -> u32 {
+        self.mode.class_sizes.get(class.index()).map_or(0, |sizes| sizes[0])
+    }
+
+    /// The size and the alignment in bytes of a slot to which a register of a class is spilled.
+    #[doc(hidden)]
+    pub fn class_spill_bytes(&self, class: RegClassId) -> (u32, u32) {
+        self.mode.class_sizes.get(class.index()).map_or((0, 0), |sizes| (sizes[1] / 8, sizes[2] / 8))
+    }
+
+    /// The members of a class that an allocator may use, if they are not reserved.
+    #[doc(hidden)]
+    pub fn allocation_candidates(&self, class: RegClassId) -> impl Iterator<Item = PhysReg> + use<'_> {
+        self.facts.class_members(class).iter().copied().filter(move |&reg| self.mode.allocates(class, reg))
+    }
+
+    /// A register's number in unwind information.
+    #[doc(hidden)]
+    pub fn dwarf_number(&self, reg: PhysReg) -> Option<u32> {
+        look_up(self.mode.dwarf_numbers, reg.0.into())
+    }
+
+    /// The register that a CFI instruction prints for a number. On AArch64 that of `$lr` gives `$w30`.
+    #[doc(hidden)]
+    pub fn reg_of_dwarf_number(&self, number: u32) -> Option<PhysReg> {
+        look_up(self.mode.dwarf_registers, number).map(|reg| PhysReg(reg as u16))
+    }
+}
+
+fn look_up(sorted_pairs: &[[u32; 2]], key: u32) -> Option<u32> {
+    sorted_pairs.binary_search_by_key(&key, |pair| pair[0]).ok().map(|found| sorted_pairs[found][1])
+}
+
+impl std::fmt::Debug for Subtarget {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Subtarget")
+            .field("triple", &self.triple)
+            .field("cpu", &self.cpu)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,237 @@
+//! Target triples, read as loosely as llc reads them.
+
+use std::fmt;
+
+/// The architecture that a triple names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Arch {
+    /// 64-bit Arm, of either byte order and pointer size.
+    AArch64,
+    /// AMD's GCN and later GPUs.
+    Amdgcn,
+    /// 32-bit x86.
+    X86,
+    /// 64-bit x86.
+    X86_64,
+    /// 32-bit RISC-V.
+    Riscv32,
+    /// 64-bit RISC-V.
+    Riscv64,
+    /// 32-bit PowerPC.
+    Ppc32,
+    /// 64-bit PowerPC.
+    Ppc64,
+    /// Hexagon.
+    Hexagon,
+    /// Lanai.
+    Lanai,
+    /// Any other.
+    Unknown,
+}
+
+impl Arch {
+    fn parse(name: &str) -> Self {
+        match name {
+            "aarch64" | "aarch64_be" | "aarch64_32" | "arm64" | "arm64e" | "arm64ec" | "arm64_32" => {
+                Self::AArch64
+            }
+            "amdgcn" => Self::Amdgcn,
+            "x86" | "i386" | "i486" | "i586" | "i686" | "i786" | "i886" | "i986" => Self::X86,
+            "x86_64" | "x86_64h" | "amd64" => Self::X86_64,
+            "riscv32" | "riscv32be" => Self::Riscv32,
+            "riscv64" | "riscv64be" => Self::Riscv64,
+            "powerpc" | "powerpcspe" | "powerpcle" | "ppc" | "ppcle" | "ppc32" | "ppc32le" => Self::Ppc32,
+            "powerpc64" | "powerpc64le" | "ppc64" | "ppc64le" | "ppu" => Self::Ppc64,
+            "hexagon" => Self::Hexagon,
+            "lanai" => Self::Lanai,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// Operating systems by the prefix that names them. Cygwin and MinGW are Windows.
+const SYSTEMS: &[(&str, &str)] = &[
+    ("linux", "linux"),
+    ("darwin", "darwin"),
+    ("macos", "macos"),
+    ("ios", "ios"),
+    ("tvos", "tvos"),
+    ("watchos", "watchos"),
+    ("xros", "xros"),
+    ("visionos", "xros"),
+    ("bridgeos", "bridgeos"),
+    ("driverkit", "driverkit"),
+    ("windows", "windows"),
+    ("win32", "windows"),
+    ("mingw", "windows"),
+    ("cygwin", "windows"),
+    ("uefi", "uefi"),
+    ("freebsd", "freebsd"),
+    ("kfreebsd", "kfreebsd"),
+    ("netbsd", "netbsd"),
+    ("openbsd", "openbsd"),
+    ("solaris", "solaris"),
+    ("fuchsia", "fuchsia"),
+    ("aix", "aix"),
+    ("ps4", "ps4"),
+    ("ps5", "ps5"),
+    ("amdhsa", "amdhsa"),
+    ("amdpal", "amdpal"),
+    ("mesa3d", "mesa3d"),
+];
+
+/// Environments, each before any that is a prefix of it.
+const ENVIRONMENTS: &[&str] = &[
+    "gnux32",
+    "gnu_ilp32",
+    "gnu",
+    "muslx32",
+    "musl",
+    "android",
+    "ohos",
+    "msvc",
+    "itanium",
+    "cygnus",
+    "coreclr",
+    "eabi",
+    "code16",
+];
+
+/// A triple such as `x86_64-unknown-linux-gnu`. Parts may be missing, as in `x86_64-linux` or `amdgcn--`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Triple {
+    text: String,
+    arch: Arch,
+    os: &'static str,
+    environment: &'static str,
+}
+
+impl Triple {
+    /// Reads a triple. A part that names nothing known counts as absent.
+    pub fn new(text: &str) -> Self {
+        let text = text.trim();
+        let parts = || text.split('-').skip(1);
+        let system = parts().find_map(|part| SYSTEMS.iter().find(|(prefix, _)| part.starts_with(prefix)));
+        let named = parts().find_map(|part| ENVIRONMENTS.iter().copied().find(|name| part.starts_with(name)));
+        let environment = match system {
+            Some(("mingw", _)) => "gnu",
+            Some(("cygwin", _)) => "cygnus",
+            Some((_, "windows")) => named.unwrap_or("msvc"),
+            _ => named.unwrap_or(""),
+        };
+        let arch = Arch::parse(text.split('-').next().unwrap_or(""));
+        Self { text: text.to_owned(), arch, os: system.map_or("", |system| system.1), environment }
+    }
+
+    /// The triple as it was written.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The architecture.
+    #[inline]
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// The first part as it was written, such as `arm64e`.
+    pub fn arch_name(&self) -> &str {
+        self.text.split('-').next().unwrap_or("")
+    }
+
+    /// The operating system without its version, such as `linux` or `amdhsa`; empty if unknown.
+    #[inline]
+    pub fn os(&self) -> &'static str {
+        self.os
+    }
+
+    /// The environment without its version, such as `gnu` or `msvc`; empty if unknown.
+    #[inline]
+    pub fn environment(&self) -> &'static str {
+        self.environment
+    }
+
+    /// Whether the general registers have 64 bits. Pointers may still have 32.
+    #[inline]
+    pub fn is_64_bit(&self) -> bool {
+        matches!(self.arch, Arch::AArch64 | Arch::Amdgcn | Arch::X86_64 | Arch::Riscv64 | Arch::Ppc64)
+    }
+
+    /// The size of a pointer in the default address space.
+    pub fn pointer_bits(&self) -> u32 {
+        let narrow = matches!(self.environment, "gnux32" | "muslx32" | "gnu_ilp32")
+            || self.arch_name().ends_with("_32");
+        if self.is_64_bit() && !narrow { 64 } else { 32 }
+    }
+
+    /// Whether the most significant byte comes first.
+    pub fn is_big_endian(&self) -> bool {
+        match self.arch {
+            Arch::Ppc32 | Arch::Ppc64 => !self.arch_name().ends_with("le"),
+            Arch::Lanai => true,
+            _ => self.arch_name().ends_with("be"),
+        }
+    }
+
+    /// Whether the system is one of Apple's.
+    #[inline]
+    pub fn is_darwin(&self) -> bool {
+        matches!(self.os, "darwin" | "macos" | "ios" | "tvos" | "watchos" | "xros" | "bridgeos" | "driverkit")
+    }
+
+    /// Whether the system is Windows, MinGW and Cygwin included.
+    #[inline]
+    pub fn is_windows(&self) -> bool {
+        self.os == "windows"
+    }
+
+    /// Whether the system is Linux.
+    #[inline]
+    pub fn is_linux(&self) -> bool {
+        self.os == "linux"
+    }
+
+    /// Whether the system is AIX.
+    #[inline]
+    pub fn is_aix(&self) -> bool {
+        self.os == "aix"
+    }
+}
+
+impl fmt::Display for Triple {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("x86_64-linux-gnux32", Arch::X86_64, "linux", "gnux32", 32)]
+    #[case("x86_64-gnu-unknown", Arch::X86_64, "", "gnu", 64)]
+    #[case("x86_64-w64-mingw32", Arch::X86_64, "windows", "gnu", 64)]
+    #[case("i686-windows", Arch::X86, "windows", "msvc", 32)]
+    #[case("arm64_32-apple-ios7.0", Arch::AArch64, "ios", "", 32)]
+    #[case("amdgcn--amdpal", Arch::Amdgcn, "amdpal", "", 64)]
+    #[case("powerpc64le-unknown-gnu-linux", Arch::Ppc64, "linux", "gnu", 64)]
+    #[case("thumbv7-none-eabi", Arch::Unknown, "", "eabi", 32)]
+    #[case("", Arch::Unknown, "", "", 32)]
+    fn parts_are_found_wherever_they_stand(
+        #[case] text: &str,
+        #[case] arch: Arch,
+        #[case] os: &str,
+        #[case] environment: &str,
+        #[case] pointer_bits: u32,
+    ) {
+        let triple = Triple::new(text);
+        assert_eq!(
+            (triple.arch(), triple.os(), triple.environment(), triple.pointer_bits()),
+            (arch, os, environment, pointer_bits)
+        );
+    }
+}
