@@ -63,6 +63,14 @@ ids! {
     SubRegIdx(u16);
     /// A named register mask of one target.
     RegMaskId(u16);
+    /// A function that the embedded LLVM IR defines or declares.
+    IrFunctionId(u32);
+    /// A variable, alias or function of the embedded LLVM IR.
+    IrGlobalId(u32);
+    /// A block of one function of the embedded LLVM IR.
+    IrBlockId(u32);
+    /// A parameter or instruction of one function of the embedded LLVM IR.
+    IrValueId(u32);
 }
 
 impl PhysReg {

@@ -7,6 +7,8 @@ mod diagnostic;
 pub mod facts;
 mod ids;
 mod lane_mask;
+#[doc(hidden)]
+pub mod module;
 mod source;
 pub mod subtarget;
 mod triple;

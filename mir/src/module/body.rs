@@ -1,0 +1,254 @@
+//! A function's blocks and values: their names, slot numbers and texts.
+
+use rustc_hash::FxHashMap;
+
+use super::lexer::{Key, Tokens, nesting};
+use super::{IrBlockId, IrFunction, IrValueId};
+use crate::Span;
+
+#[derive(Clone, Copy, Debug)]
+enum Local {
+    Value(IrValueId),
+    Block(IrBlockId),
+}
+
+/// A parameter or an instruction, with or without a result.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ValueEntry {
+    /// A parameter's type and attributes, or an instruction from its opcode on.
+    pub text: Span,
+    /// None for a parameter.
+    pub block: Option<IrBlockId>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Body {
+    pub values: Vec<ValueEntry>,
+    /// Each block's last instruction.
+    pub terminators: Vec<Option<IrValueId>>,
+    named: FxHashMap<Box<str>, Local>,
+    /// The unnamed locals in order, which is how MIR numbers them, with the number that the IR
+    /// gives each. The IR may skip numbers.
+    slots: Vec<(u32, Local)>,
+    pub end: u32,
+}
+
+/// Collects a [`Body`] from lines.
+struct Reader<'a> {
+    whole: &'a str,
+    body: Body,
+    /// The block that has no terminator yet.
+    open_block: Option<IrBlockId>,
+}
+
+fn is_terminator(opcode: &str) -> bool {
+    matches!(
+        opcode,
+        "br" | "ret"
+            | "switch"
+            | "unreachable"
+            | "invoke"
+            | "callbr"
+            | "indirectbr"
+            | "resume"
+            | "catchswitch"
+            | "catchret"
+            | "cleanupret"
+    )
+}
+
+pub(super) fn is_call(opcode: &str) -> bool {
+    matches!(opcode, "call" | "tail" | "musttail" | "notail" | "invoke" | "callbr")
+}
+
+/// Whether a word starts an instruction wherever it stands: no constant expression has it.
+fn is_statement_word(word: &str) -> bool {
+    is_terminator(word) || is_call(word) || matches!(word, "store" | "fence")
+}
+
+/// Whether a word at the start of a line is the opcode of an instruction with a result.
+fn is_value_opcode(word: &str) -> bool {
+    const OPCODES: &str = "load alloca getelementptr atomicrmw cmpxchg add sub mul udiv sdiv urem srem shl lshr \
+        ashr and or xor fneg fadd fsub fmul fdiv frem icmp fcmp phi select freeze trunc zext sext fptrunc fpext \
+        fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast extractelement \
+        insertelement shufflevector extractvalue insertvalue va_arg landingpad catchpad cleanuppad";
+    OPCODES.split(' ').any(|opcode| opcode == word)
+}
+
+/// The length of the first instruction of a text that may hold several.
+fn first_statement_length(text: &str) -> usize {
+    let mut tokens = Tokens::new(text);
+    if tokens.next().is_some_and(|word| word.ends_with("tail")) {
+        tokens.next();
+    }
+    let mut depth = 0;
+    loop {
+        let rest = tokens.rest();
+        let Some(token) = tokens.next() else { return text.len() };
+        depth += nesting(token);
+        let defines = matches!((token.starts_with('%'), tokens.peek()), (true, "=") | (_, ":"));
+        if depth < 0 || depth == 0 && (defines || is_statement_word(token)) {
+            return text.len() - rest.len();
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn define(&mut self, name: Option<&str>, local: Local) {
+        let next = self.body.slots.last().map_or(0, |(number, _)| number.saturating_add(1));
+        match name.map(Key::of) {
+            Some(Key::Text(text)) if !text.is_empty() => {
+                _ = self.body.named.entry(text.into()).or_insert(local)
+            }
+            Some(Key::Number(number)) => self.body.slots.push((number.max(next), local)),
+            _ => self.body.slots.push((next, local)),
+        }
+    }
+
+    fn start_block(&mut self, name: Option<&str>) -> IrBlockId {
+        let block = IrBlockId(self.body.terminators.len() as u32);
+        self.body.terminators.push(None);
+        self.define(name, Local::Block(block));
+        *self.open_block.insert(block)
+    }
+
+    fn push_value(&mut self, text: &str, block: Option<IrBlockId>) -> IrValueId {
+        self.body.values.push(ValueEntry { text: Span::within(self.whole, text), block });
+        IrValueId(self.body.values.len() as u32 - 1)
+    }
+
+    fn instruction(&mut self, name: Option<&str>, opcode: &str, text: &str) {
+        let block = self.open_block.unwrap_or_else(|| self.start_block(None));
+        let value = self.push_value(text, Some(block));
+        let returns = || Tokens::new(text).find_type().is_some_and(|result| !is_void(result));
+        if name.is_some() || if is_call(opcode) { returns() } else { !is_statement_word(opcode) } {
+            self.define(name, Local::Value(value));
+        }
+        if is_terminator(opcode) {
+            self.body.terminators[block.index()] = Some(value);
+            self.open_block = None;
+        }
+    }
+
+    /// Reads one line, and gives the closing brace if the function ends on it. Only a `crowded`
+    /// line is searched for a second instruction, which keeps compiler output cheap.
+    fn line(&mut self, line: &'a str, mut crowded: bool) -> Option<&'a str> {
+        let mut tokens = Tokens::new(line);
+        loop {
+            let mut text = tokens.rest();
+            let mut word = tokens.next()?;
+            let mut name = None;
+            match (word.as_bytes()[0], tokens.rest().as_bytes().first()) {
+                (b'}', _) => return Some(word),
+                (b'#', _) if word.starts_with("#dbg_") => return None,
+                (_, Some(b':')) => {
+                    self.start_block(Some(word));
+                    tokens.next();
+                    crowded = true;
+                    continue;
+                }
+                (b'%', Some(b'=')) => {
+                    name = word.get(1..);
+                    tokens.next();
+                    text = tokens.rest();
+                    word = tokens.peek();
+                }
+                _ if is_statement_word(word) || is_value_opcode(word) => {}
+                _ => {
+                    let last = self.body.values.last_mut().filter(|last| last.block.is_some())?;
+                    last.text.end = Span::within(self.whole, line).end;
+                    return None;
+                }
+            }
+            crowded |=
+                text.trim_ascii_end().ends_with('}') || memchr::memchr(b'=', text.as_bytes()).is_some();
+            let (text, rest) = text.split_at(if crowded { first_statement_length(text) } else { text.len() });
+            self.instruction(name, word, text);
+            tokens = Tokens::new(rest);
+        }
+    }
+}
+
+/// Whether a call that names this type, a result's or a function's, has no result.
+fn is_void(call_type: &str) -> bool {
+    call_type.starts_with("void") && !call_type.ends_with('*')
+}
+
+impl<'a> IrFunction<'a> {
+    pub(super) fn body(self) -> &'a Body {
+        self.entry.body.get_or_init(|| {
+            let whole = self.module.source.text();
+            let mut reader = Reader { whole, body: Body::default(), open_block: None };
+            for parameter in self.parameters() {
+                let (start, rest) = (Span::within(whole, parameter.type_text), parameter.attributes);
+                let end = start.end.max(Span::within(whole, rest).end);
+                let value = reader.push_value(self.text(Span { start: start.start, end }), None);
+                let name = Tokens::new(rest).trees().last().and_then(|last| last.strip_prefix('%'));
+                reader.define(name, Local::Value(value));
+            }
+            let text = self.text(self.header().body);
+            let first_is_crowded =
+                !whole[..self.header().body.start as usize].trim_end_matches(' ').ends_with('\n');
+            let mut lines = text.split('\n').enumerate();
+            let brace = lines.find_map(|(number, line)| reader.line(line, number == 0 && first_is_crowded));
+            reader.body.end = Span::within(whole, brace.unwrap_or(text.trim_end())).end;
+            reader.body
+        })
+    }
+
+    /// A local as MIR names it.
+    fn local(self, name: &str) -> Option<Local> {
+        match Key::of(name) {
+            Key::Number(slot) => self.body().slots.get(slot as usize).map(|&(_, local)| local),
+            Key::Text(text) => self.body().named.get(&*text).copied(),
+        }
+    }
+
+    /// A local as the IR names it, with its `%`.
+    fn operand(self, token: &str) -> Option<Local> {
+        let name = token.strip_prefix('%')?;
+        let Key::Number(number) = Key::of(name) else { return self.local(name) };
+        let slots = &self.body().slots;
+        slots.binary_search_by_key(&number, |&(number, _)| number).ok().map(|at| slots[at].1)
+    }
+
+    /// The value that `%ir.NAME` names.
+    pub fn value(self, name: &str) -> Option<IrValueId> {
+        self.local(name)?.value()
+    }
+
+    /// The block that `%ir-block.NAME` names.
+    pub fn block(self, name: &str) -> Option<IrBlockId> {
+        self.local(name)?.block()
+    }
+
+    /// Whether `%ir.NAME` names a value.
+    pub fn has_value(self, name: &str) -> bool {
+        self.value(name).is_some()
+    }
+
+    /// Whether `%ir-block.NAME` names a block.
+    pub fn has_block(self, name: &str) -> bool {
+        self.block(name).is_some()
+    }
+
+    /// The value that an operand such as `%5` names.
+    pub fn operand_value(self, token: &str) -> Option<IrValueId> {
+        self.operand(token)?.value()
+    }
+
+    /// The block that an operand such as `%entry` names.
+    pub fn operand_block(self, token: &str) -> Option<IrBlockId> {
+        self.operand(token)?.block()
+    }
+}
+
+impl Local {
+    fn value(self) -> Option<IrValueId> {
+        if let Self::Value(value) = self { Some(value) } else { None }
+    }
+
+    fn block(self) -> Option<IrBlockId> {
+        if let Self::Block(block) = self { Some(block) } else { None }
+    }
+}

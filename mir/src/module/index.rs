@@ -1,0 +1,130 @@
+//! The one pass over the IR's lines that finds where each top-level entity starts.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::function::FunctionEntry;
+use super::lexer::{Key, Tokens, inside};
+use super::{IrFunctionId, IrGlobalId};
+use crate::Span;
+
+/// A variable, alias or function.
+#[derive(Debug)]
+pub(super) struct GlobalEntry {
+    /// The line after the `=`; empty for a function.
+    pub text: Span,
+    pub function: Option<IrFunctionId>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Index {
+    pub triple: Option<Span>,
+    pub data_layout: Option<Span>,
+    pub functions: Vec<FunctionEntry>,
+    pub globals: Vec<GlobalEntry>,
+    pub named_globals: FxHashMap<Box<str>, IrGlobalId>,
+    pub numbered_globals: FxHashMap<u32, IrGlobalId>,
+    /// Where the text after `attributes #N =` starts.
+    pub attribute_groups: FxHashMap<u32, u32>,
+    /// Each node's number and where the text after its `=` starts, sorted by number.
+    pub metadata: Vec<(u32, u32)>,
+}
+
+impl Index {
+    pub fn new(whole: &str, ir: Span) -> Self {
+        let mut index = Self::default();
+        let text = whole.get(ir.range()).unwrap_or_default();
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+            let line = text[start..end].trim_ascii_start();
+            if matches!(line.as_bytes().first(), Some(b'd' | b'@' | b'!' | b'a' | b't' | b'}')) {
+                let mut at = Some(end - line.len());
+                while let Some(from) = at {
+                    at = index
+                        .entity(whole, &text[from..], end.saturating_sub(from))
+                        .map(|taken| from + taken);
+                }
+            }
+            start = end + 1;
+        }
+        index.metadata.sort_by_key(|&(number, _)| number);
+        index
+    }
+
+    /// Records the entity, if any, that `text` starts with. Gives the place of another on the same line.
+    fn entity(&mut self, whole: &str, text: &str, line_length: usize) -> Option<usize> {
+        let line = text.get(..line_length)?;
+        let span = Span::within(whole, text);
+        let position = |mut tokens: Tokens| Span::within(whole, tokens.rest()).start;
+        let mut tokens = Tokens::new(line);
+        let first = tokens.next()?;
+        let mut shares_line = false;
+        match (first, first.split_at_checked(1)?) {
+            ("define" | "declare", _) if tokens.peek() != ":" => {
+                // The name may be on a later line, but never beyond the next function's keyword.
+                let name = Tokens::new(text)
+                    .skip(1)
+                    .take_while(|token| !matches!(*token, "define" | "declare"))
+                    .find_map(|token| token.strip_prefix('@'))?;
+                self.end_function(span.start);
+                let function = IrFunctionId(self.functions.len() as u32);
+                self.add_global(name, GlobalEntry { text: Span::default(), function: Some(function) });
+                self.functions.push(FunctionEntry {
+                    extent: span,
+                    name: Span::within(whole, name),
+                    is_definition: first == "define",
+                    header: OnceLock::new(),
+                    body: OnceLock::new(),
+                });
+                shares_line = first == "define" && !line.trim_ascii_end().ends_with('{');
+            }
+            ("}", _) => shares_line = true,
+            ("target", _) => {
+                let key = tokens.next()?;
+                let value = tokens.eat("=").then(|| Span::within(whole, inside(tokens.peek())))?;
+                match key {
+                    "triple" => self.triple = Some(value),
+                    "datalayout" => self.data_layout = Some(value),
+                    _ => {}
+                }
+            }
+            ("attributes", _) => {
+                let number = tokens.next()?.strip_prefix('#')?.parse().ok()?;
+                self.attribute_groups.insert(number, tokens.eat("=").then(|| position(tokens))?);
+                self.end_function(span.start);
+            }
+            (_, ("@", name)) if tokens.eat("=") => {
+                self.end_function(span.start);
+                self.add_global(
+                    name,
+                    GlobalEntry { text: Span::within(whole, tokens.rest()), function: None },
+                );
+            }
+            (_, ("!", name)) if tokens.eat("=") => {
+                self.end_function(span.start);
+                self.metadata.push((name.parse().ok()?, position(tokens)));
+            }
+            _ => {}
+        }
+        let starts_entity = |token: &&str| matches!(*token, "define" | "declare" | "attributes");
+        let next = if shares_line { tokens.find(starts_entity)? } else { return None };
+        Some(Span::within(text, next).start as usize)
+    }
+
+    /// A function's text reaches at most to the next entity.
+    fn end_function(&mut self, at: u32) {
+        if let Some(last) = self.functions.last_mut() {
+            last.extent.end = last.extent.end.min(at);
+        }
+    }
+
+    fn add_global(&mut self, name: &str, entry: GlobalEntry) {
+        let id = IrGlobalId(self.globals.len() as u32);
+        self.globals.push(entry);
+        match Key::of(name) {
+            Key::Number(number) => self.numbered_globals.entry(number).or_insert(id),
+            Key::Text(text) => self.named_globals.entry(text.into()).or_insert(id),
+        };
+    }
+}

@@ -1,0 +1,198 @@
+//! Tokens of LLVM IR, as slices of its text.
+
+use std::borrow::Cow;
+
+/// The tokens of a text. A token is a word, a string, a name with its sigil, or one other character.
+#[derive(Clone, Copy, Debug)]
+pub struct Tokens<'a> {
+    rest: &'a str,
+}
+
+const fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-' | b'+' | b'\\') || byte >= 0x80
+}
+
+/// How a token changes the depth of brackets.
+pub(super) fn nesting(token: &str) -> isize {
+    match token.as_bytes() {
+        [b'(' | b'[' | b'{' | b'<'] => 1,
+        [b')' | b']' | b'}' | b'>'] => -1,
+        _ => 0,
+    }
+}
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let text = self.rest();
+        let bytes = text.as_bytes();
+        let first = *bytes.first()?;
+        let start = usize::from(matches!(first, b'%' | b'@' | b'!' | b'#'));
+        let end = if bytes.get(start) == Some(&b'"') {
+            memchr::memchr(b'"', &bytes[start + 1..]).map_or(bytes.len(), |at| start + at + 2)
+        } else {
+            (start + bytes[start..].iter().take_while(|&&byte| is_word_byte(byte)).count()).max(1)
+        };
+        let (token, rest) = text.split_at_checked(end)?;
+        self.rest = rest;
+        Some(token)
+    }
+}
+
+impl<'a> Tokens<'a> {
+    /// Starts at the beginning of `text`.
+    pub fn new(text: &'a str) -> Self {
+        Self { rest: text }
+    }
+
+    /// The text from the next token on.
+    pub fn rest(&mut self) -> &'a str {
+        loop {
+            self.rest = self.rest.trim_ascii_start();
+            self.rest = match self.rest.as_bytes() {
+                [b';', ..] => self.rest.split_once('\n').map_or("", |(_, rest)| rest),
+                [b'/', b'*', ..] => self.rest.split_once("*/").map_or("", |(_, rest)| rest),
+                _ => return self.rest,
+            };
+        }
+    }
+
+    /// The next token, which stays; empty at the end.
+    pub fn peek(mut self) -> &'a str {
+        self.next().unwrap_or_default()
+    }
+
+    /// Takes the next token if it is `token`.
+    pub fn eat(&mut self, token: &str) -> bool {
+        let mut after = *self;
+        let found = after.next() == Some(token);
+        if found {
+            *self = after;
+        }
+        found
+    }
+
+    /// The text taken since `start`, an earlier [`rest`](Self::rest).
+    pub fn since(&self, start: &'a str) -> &'a str {
+        start.get(..start.len().saturating_sub(self.rest.len())).unwrap_or_default()
+    }
+
+    /// Takes a token, or a bracket with all that it encloses.
+    pub fn tree(&mut self) -> Option<&'a str> {
+        let start = self.rest();
+        let mut depth = nesting(self.next()?);
+        while depth > 0 {
+            depth += nesting(self.next()?);
+        }
+        Some(self.since(start))
+    }
+
+    /// Takes `(…)` if it comes next, and gives what is inside.
+    pub fn parenthesized(&mut self) -> Option<&'a str> {
+        if self.rest().starts_with('(') { self.tree().map(inside) } else { None }
+    }
+
+    /// The remaining tokens, with bracketed ones taken together.
+    pub fn trees(mut self) -> impl Iterator<Item = &'a str> + Clone {
+        std::iter::from_fn(move || self.tree())
+    }
+
+    /// The tokens after the first `word` that is outside all brackets.
+    pub fn after(mut self, word: &str) -> Option<Self> {
+        while self.tree()? != word {}
+        Some(self)
+    }
+
+    /// The remaining text, cut at the commas that are outside all brackets.
+    pub fn items(mut self) -> impl Iterator<Item = &'a str> + Clone {
+        std::iter::from_fn(move || {
+            let start = Some(self.rest()).filter(|start| !start.is_empty())?;
+            let mut item = "";
+            while self.tree().is_some_and(|tree| tree != ",") {
+                item = self.since(start);
+            }
+            Some(item)
+        })
+    }
+
+    /// Takes a type.
+    pub fn take_type(&mut self) -> Option<&'a str> {
+        let start = self.rest();
+        if !starts_type(self.peek()) {
+            return None;
+        }
+        self.tree()?;
+        loop {
+            let mut after = *self;
+            match after.tree() {
+                Some("*" | "addrspace") => {}
+                Some(tree) if tree.starts_with('(') => {}
+                _ => return Some(self.since(start)),
+            }
+            *self = after;
+        }
+    }
+
+    /// Skips flags and attributes, and takes the type after them.
+    pub fn find_type(&mut self) -> Option<&'a str> {
+        while !starts_type(self.peek()) {
+            self.tree()?;
+        }
+        self.take_type()
+    }
+}
+
+fn starts_type(token: &str) -> bool {
+    match token.as_bytes() {
+        [b'%' | b'[' | b'{' | b'<', ..] => true,
+        [b'i', digit, ..] => digit.is_ascii_digit(),
+        b"ptr" | b"void" | b"half" | b"bfloat" | b"float" | b"double" | b"fp128" | b"x86_fp80"
+        | b"ppc_fp128" | b"x86_mmx" | b"x86_amx" | b"label" | b"token" | b"metadata" | b"target" => true,
+        _ => false,
+    }
+}
+
+/// A bracketed or quoted text without its first and last character.
+pub fn inside(tree: &str) -> &str {
+    tree.get(1..tree.len().saturating_sub(1)).unwrap_or_default()
+}
+
+/// What a name, as written after its sigil, stands for.
+pub(super) enum Key<'a> {
+    Number(u32),
+    Text(Cow<'a, str>),
+}
+
+impl<'a> Key<'a> {
+    pub(super) fn of(written: &'a str) -> Self {
+        match written.as_bytes().first() {
+            Some(b'"') => Self::Text(unescape(inside(written))),
+            Some(b'0'..=b'9') => written.parse().map_or(Self::Text(written.into()), Self::Number),
+            _ => Self::Text(written.into()),
+        }
+    }
+}
+
+/// Resolves `\\` and `\XX`.
+fn unescape(text: &str) -> Cow<'_, str> {
+    if !text.contains('\\') {
+        return text.into();
+    }
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text.as_bytes();
+    while let Some((&first, tail)) = rest.split_first() {
+        let (byte, tail) = match (first, tail) {
+            (b'\\', [b'\\', after @ ..]) => (first, after),
+            (b'\\', [high, low, after @ ..]) => match digit(*high).zip(digit(*low)) {
+                Some((high, low)) => ((high * 16 + low) as u8, after),
+                None => (first, tail),
+            },
+            _ => (first, tail),
+        };
+        bytes.push(byte);
+        rest = tail;
+    }
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}

@@ -1,0 +1,173 @@
+//! The LLVM IR that a MIR file embeds. It is kept as written and read lightly: one pass finds where
+//! functions, globals and metadata start, and the rest is read when it is first asked for.
+//! Malformed IR gives missing answers, never a failure.
+
+mod body;
+mod function;
+mod index;
+mod layout;
+mod lexer;
+mod metadata;
+#[cfg(test)]
+mod tests;
+mod types;
+mod value;
+
+use std::sync::{Arc, OnceLock};
+
+pub use function::{IrFunction, IrParameter};
+use index::Index;
+use layout::DataLayout;
+use lexer::Key;
+pub use lexer::{Tokens, inside};
+pub use metadata::{integer_operand, node_field, node_number, node_operands};
+use rustc_hash::FxHashMap;
+use types::{NamedType, address_space_in};
+pub use types::{TypeLayout, TypeShape};
+
+pub use crate::ids::{IrBlockId, IrFunctionId, IrGlobalId, IrValueId};
+use crate::{Source, Span};
+
+/// The embedded LLVM IR of one file.
+#[derive(Debug)]
+pub struct Module {
+    source: Arc<Source>,
+    ir: Option<Span>,
+    index: Index,
+    layout: OnceLock<DataLayout>,
+    named_types: OnceLock<FxHashMap<Box<str>, NamedType>>,
+    uses_address_spaces: OnceLock<bool>,
+}
+
+impl Module {
+    /// Indexes the IR that lies at `ir` in `source`. Without IR the module is empty.
+    pub fn new(source: Arc<Source>, ir: Option<Span>) -> Self {
+        let index = Index::new(source.text(), ir.unwrap_or_default());
+        Self {
+            source,
+            ir,
+            index,
+            layout: OnceLock::new(),
+            named_types: OnceLock::new(),
+            uses_address_spaces: OnceLock::new(),
+        }
+    }
+
+    /// The file that holds the IR.
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    /// Where the IR lies in its file, if the file has any.
+    pub fn span(&self) -> Option<Span> {
+        self.ir
+    }
+
+    /// The IR as written.
+    pub fn text(&self) -> &str {
+        self.source.slice(self.ir.unwrap_or_default())
+    }
+
+    /// Its `target triple`.
+    pub fn triple(&self) -> Option<&str> {
+        self.index.triple.map(|span| self.source.slice(span)).filter(|text| !text.is_empty())
+    }
+
+    /// Its `target datalayout`.
+    pub fn data_layout(&self) -> Option<&str> {
+        self.index.data_layout.map(|span| self.source.slice(span)).filter(|text| !text.is_empty())
+    }
+
+    /// Lays types out by the target's data layout, as llc does, whatever the IR states. It has no
+    /// effect once a size has been asked for.
+    pub fn set_target_data_layout(&self, layout: &str) {
+        self.layout.get_or_init(|| DataLayout::parse(layout));
+    }
+
+    fn layout(&self) -> &DataLayout {
+        self.layout.get_or_init(|| DataLayout::parse(self.data_layout().unwrap_or_default()))
+    }
+
+    /// The width of a pointer, if the IR or the target gave a data layout.
+    pub fn pointer_bits(&self, address_space: u32) -> Option<u32> {
+        let known = self.layout.get().is_some() || self.data_layout().is_some();
+        known.then(|| self.layout().pointer(address_space).bits)
+    }
+
+    /// The width in which offsets from a pointer are computed.
+    pub fn index_bits(&self, address_space: u32) -> u32 {
+        self.layout().pointer(address_space).index_bits
+    }
+
+    /// Whether any pointer can be outside address space 0.
+    pub fn uses_address_spaces(&self) -> bool {
+        let search = || memchr::memmem::find(self.text().as_bytes(), b"addrspace").is_some();
+        *self.uses_address_spaces.get_or_init(search)
+    }
+
+    /// The function of an unescaped name.
+    pub fn find_function(&self, name: &str) -> Option<IrFunctionId> {
+        self.global_function(*self.index.named_globals.get(name)?)
+    }
+
+    /// A function of this module.
+    ///
+    /// # Panics
+    /// If the id is another module's.
+    pub fn function(&self, id: IrFunctionId) -> IrFunction<'_> {
+        IrFunction { module: self, id, entry: &self.index.functions[id.index()] }
+    }
+
+    /// Every definition and declaration, in order.
+    pub fn functions(&self) -> impl ExactSizeIterator<Item = IrFunction<'_>> {
+        (0..self.index.functions.len() as u32).map(|id| self.function(IrFunctionId(id)))
+    }
+
+    /// The variable, alias or function that `@NAME` names.
+    pub fn global(&self, name: &str) -> Option<IrGlobalId> {
+        match Key::of(name) {
+            Key::Number(number) => self.index.numbered_globals.get(&number).copied(),
+            Key::Text(text) => self.index.named_globals.get(&*text).copied(),
+        }
+    }
+
+    /// Whether `@NAME` names anything.
+    pub fn has_global(&self, name: &str) -> bool {
+        self.global(name).is_some()
+    }
+
+    /// The function that a global is.
+    pub fn global_function(&self, global: IrGlobalId) -> Option<IrFunctionId> {
+        self.index.globals.get(global.index())?.function
+    }
+
+    /// The first line of a variable or alias, from after its `=`.
+    pub fn global_text(&self, global: IrGlobalId) -> &str {
+        self.index.globals.get(global.index()).map_or("", |entry| self.source.slice(entry.text))
+    }
+
+    /// The address space that `@NAME` lies in.
+    pub fn global_address_space(&self, name: &str) -> Option<u32> {
+        self.global(name).map(|global| self.address_space_of_global(global))
+    }
+
+    /// The address space that a global lies in.
+    pub fn address_space_of_global(&self, global: IrGlobalId) -> u32 {
+        if let Some(function) = self.global_function(global) {
+            let stated = self.function(function).attribute("addrspace").and_then(|space| space.parse().ok());
+            return stated.unwrap_or_else(|| self.layout().program_address_space);
+        }
+        let text = self.global_text(global);
+        let mut tokens = Tokens::new(text);
+        let kind = tokens.find(|word| matches!(*word, "global" | "constant" | "alias" | "ifunc"));
+        let stated = match kind {
+            Some("alias" | "ifunc") => tokens.after(",").and_then(|mut aliasee| aliasee.take_type()),
+            _ => Some(tokens.since(text)),
+        };
+        stated.and_then(address_space_in).unwrap_or(0)
+    }
+
+    fn tokens_from(&self, start: u32) -> Tokens<'_> {
+        Tokens::new(self.source.slice(Span { start, end: self.ir.unwrap_or_default().end }))
+    }
+}
