@@ -1,0 +1,114 @@
+//! Making and erasing blocks and edges. Terminators and PHIs are the caller's to keep in step.
+
+use super::block::BlockData;
+use super::{BlockAttributes, LiveIn, MachineFunction, NIL, Probability};
+use crate::{BlockId, Span};
+
+impl MachineFunction {
+    /// Makes an empty block after `after`, or at the end. It takes the next unused number.
+    pub fn new_block(&mut self, after: Option<BlockId>) -> BlockId {
+        let prev = after.map_or(self.last_block, |block| block.0);
+        let neighbour = self.blocks.get(prev as usize);
+        let (next, span) = neighbour.map_or((NIL, self.span), |block| (block.next, block.span));
+        let id = self.blocks.len() as u32;
+        self.blocks.push(BlockData::new(span));
+        self.join_blocks(prev, id);
+        self.join_blocks(id, next);
+        BlockId(id)
+    }
+
+    fn join_blocks(&mut self, prev: u32, next: u32) {
+        *self.blocks.get_mut(prev as usize).map_or(&mut self.first_block, |block| &mut block.next) = next;
+        *self.blocks.get_mut(next as usize).map_or(&mut self.last_block, |block| &mut block.prev) = prev;
+    }
+
+    /// Erases a block with its instructions and edges. Its number is not used again.
+    pub fn erase_block(&mut self, id: BlockId) {
+        while let Some(first) = self.block(id).first() {
+            self.erase(first.id());
+        }
+        while let Some(&successor) = self.block(id).successors().last() {
+            self.remove_successor(id, successor);
+        }
+        while let Some(&predecessor) = self.block(id).predecessors().last() {
+            self.remove_successor(predecessor, id);
+        }
+        let data = &mut self.blocks[id.index()];
+        let (prev, next) = (std::mem::replace(&mut data.prev, NIL), std::mem::replace(&mut data.next, NIL));
+        if prev != NIL || self.first_block == id.0 {
+            self.join_blocks(prev, next);
+        }
+    }
+
+    pub(crate) fn set_block_span(&mut self, id: BlockId, span: Span) {
+        self.blocks[id.index()].span = span;
+    }
+
+    /// What stands in the brackets of a block's label, to change.
+    pub fn block_attributes_mut(&mut self, id: BlockId) -> &mut BlockAttributes {
+        &mut self.blocks[id.index()].attributes
+    }
+
+    /// The physical registers that are live on entry to a block, to change.
+    pub fn live_ins_mut(&mut self, id: BlockId) -> &mut Vec<LiveIn> {
+        &mut self.blocks[id.index()].live_ins
+    }
+
+    /// Sorts a block's live-in registers, and merges the lanes of those that are listed twice.
+    pub fn sort_live_ins(&mut self, id: BlockId) {
+        let live_ins = self.live_ins_mut(id);
+        live_ins.sort_by_key(|live| live.reg);
+        live_ins.dedup_by(|later, kept| {
+            if later.reg == kept.reg {
+                kept.lanes |= later.lanes;
+            }
+            later.reg == kept.reg
+        });
+    }
+
+    /// Adds an edge after the other successors.
+    pub fn add_successor(&mut self, from: BlockId, to: BlockId, probability: Probability) {
+        self.blocks[from.index()].successors.push(to);
+        self.blocks[from.index()].probabilities.push(probability);
+        self.blocks[to.index()].predecessors.push(from);
+    }
+
+    fn successor_position(&self, from: BlockId, to: BlockId) -> Option<usize> {
+        self.blocks[from.index()].successors.iter().position(|&block| block == to)
+    }
+
+    fn remove_predecessor(&mut self, from: BlockId, to: BlockId) {
+        let predecessors = &mut self.blocks[to.index()].predecessors;
+        if let Some(position) = predecessors.iter().position(|&block| block == from) {
+            predecessors.remove(position);
+        }
+    }
+
+    /// Removes an edge, if it is there, and returns its probability. The others are not rescaled.
+    pub fn remove_successor(&mut self, from: BlockId, to: BlockId) -> Option<Probability> {
+        let position = self.successor_position(from, to)?;
+        self.remove_predecessor(from, to);
+        self.blocks[from.index()].successors.remove(position);
+        Some(self.blocks[from.index()].probabilities.remove(position))
+    }
+
+    /// Points the edge to `old` at `new`. If `new` is a successor already, it gains the probability.
+    pub fn replace_successor(&mut self, from: BlockId, old: BlockId, new: BlockId) {
+        let Some(position) = self.successor_position(from, old).filter(|_| old != new) else { return };
+        if let Some(existing) = self.successor_position(from, new) {
+            let probabilities = &mut self.blocks[from.index()].probabilities;
+            let sum = probabilities[existing].0.saturating_add(probabilities[position].0);
+            probabilities[existing] = Probability(sum).min(Probability::ONE);
+            self.remove_successor(from, old);
+        } else {
+            self.remove_predecessor(from, old);
+            self.blocks[from.index()].successors[position] = new;
+            self.blocks[new.index()].predecessors.push(from);
+        }
+    }
+
+    /// Rescales the probabilities of a block's edges so that they sum to one.
+    pub fn normalize_probabilities(&mut self, id: BlockId) {
+        Probability::normalize(&mut self.blocks[id.index()].probabilities);
+    }
+}

@@ -1,0 +1,275 @@
+//! The machine function, and reading it.
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+
+use super::block::BlockData;
+use super::instr::InstrData;
+use super::names::Names;
+use super::vregs::{UseLink, VRegData};
+use super::{Block, Frame, Header, Instr, InstrAnnotations, MemOperand, NIL, Operand, Properties, RegMask};
+use crate::facts::TargetFacts;
+use crate::module::{IrFunction, IrFunctionId, Module};
+use crate::subtarget::Subtarget;
+use crate::target::{FunctionInfo, PhysRegSet, Target};
+use crate::{BlockId, InstrId, Name, PhysReg, Span};
+
+/// One function of a MIR file, resolved against its target.
+///
+/// Ids of one function mean nothing in another, and a method given such an id may panic.
+#[derive(Clone)]
+pub struct MachineFunction {
+    name: String,
+    pub(crate) span: Span,
+    subtarget: Arc<Subtarget>,
+    facts: &'static TargetFacts,
+    module: Arc<Module>,
+    ir: Option<IrFunctionId>,
+    /// The function's keys, other than its registers and its frame.
+    #[doc(hidden)]
+    pub header: Header,
+    /// The stack frame.
+    #[doc(hidden)]
+    pub frame: Frame,
+    pub(crate) info: Option<Arc<dyn FunctionInfo>>,
+    reserved: OnceLock<PhysRegSet>,
+    names: Names,
+    custom_masks: Vec<Box<[u32]>>,
+    pub(super) blocks: Vec<BlockData>,
+    pub(super) first_block: u32,
+    pub(super) last_block: u32,
+    pub(super) instrs: Vec<InstrData>,
+    pub(super) operands: Vec<Operand>,
+    /// Parallel to `operands`: the chains of each virtual register's definitions and uses.
+    pub(super) links: Vec<UseLink>,
+    pub(super) mem_operands: Vec<MemOperand>,
+    pub(super) annotations: Vec<InstrAnnotations>,
+    pub(super) vregs: Vec<VRegData>,
+}
+
+impl MachineFunction {
+    /// A function with no blocks.
+    #[doc(hidden)]
+    pub fn new(name: String, subtarget: Arc<Subtarget>, module: Arc<Module>) -> Self {
+        Self {
+            ir: module.find_function(&name),
+            name,
+            span: Span::default(),
+            facts: subtarget.facts(),
+            subtarget,
+            module,
+            header: Header { alignment: 1, ..Header::default() },
+            frame: Frame::default(),
+            info: None,
+            reserved: OnceLock::new(),
+            names: Names::default(),
+            custom_masks: Vec::new(),
+            blocks: Vec::new(),
+            first_block: NIL,
+            last_block: NIL,
+            instrs: Vec::new(),
+            operands: Vec::new(),
+            links: Vec::new(),
+            mem_operands: Vec::new(),
+            annotations: Vec::new(),
+            vregs: Vec::new(),
+        }
+    }
+
+    /// Makes room for a body of about `bytes` bytes of text.
+    pub(crate) fn reserve_for_text(&mut self, bytes: usize) {
+        self.blocks.reserve(bytes / 400);
+        self.instrs.reserve(bytes / 40);
+        self.operands.reserve(bytes / 12);
+        self.links.reserve(bytes / 12);
+        self.mem_operands.reserve(bytes / 200);
+    }
+
+    /// The function's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where the input names the function.
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    /// The triple, CPU and features that the function is for.
+    #[inline]
+    pub fn subtarget(&self) -> &Subtarget {
+        &self.subtarget
+    }
+
+    /// The target's hooks.
+    #[inline]
+    pub fn target(&self) -> &'static dyn Target {
+        self.subtarget.target()
+    }
+
+    /// The target's tables.
+    #[inline]
+    #[doc(hidden)]
+    pub fn facts(&self) -> &'static TargetFacts {
+        self.facts
+    }
+
+    /// The embedded IR, which may be empty.
+    #[inline]
+    #[doc(hidden)]
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The function of the embedded IR that this one was compiled from.
+    #[inline]
+    #[doc(hidden)]
+    pub fn ir(&self) -> Option<IrFunction<'_>> {
+        Some(self.module.function(self.ir?))
+    }
+
+    /// Whether the IR function has an attribute, such as `optsize`.
+    pub fn has_attribute(&self, name: &str) -> bool {
+        self.ir().is_some_and(|ir| ir.has_attribute(name))
+    }
+
+    /// Whether the function has all of `properties`.
+    #[inline]
+    pub fn has(&self, properties: Properties) -> bool {
+        self.header.properties.contains(properties)
+    }
+
+    /// Whether every virtual register has one definition.
+    #[inline]
+    pub fn is_ssa(&self) -> bool {
+        self.has(Properties::IS_SSA)
+    }
+
+    /// The target's `machineFunctionInfo`, if it is a `T`.
+    #[doc(hidden)]
+    pub fn info<T: FunctionInfo>(&self) -> Option<&T> {
+        (self.info.as_deref()? as &dyn Any).downcast_ref()
+    }
+
+    /// Replaces the target's `machineFunctionInfo`.
+    #[doc(hidden)]
+    pub fn set_info(&mut self, info: Arc<dyn FunctionInfo>) {
+        self.info = Some(info);
+    }
+
+    /// The physical registers that are never allocated here, and whose liveness is not tracked.
+    #[inline]
+    #[doc(hidden)]
+    pub fn reserved(&self) -> &PhysRegSet {
+        self.reserved.get_or_init(|| self.target().reserved_registers(self))
+    }
+
+    /// Whether a register is never allocated here.
+    #[inline]
+    pub fn is_reserved(&self, reg: PhysReg) -> bool {
+        self.reserved().contains(reg)
+    }
+
+    /// The id of a text, which is the same for equal texts.
+    #[inline]
+    pub fn intern(&mut self, text: &str) -> Name {
+        self.names.intern(text)
+    }
+
+    /// The text of a name.
+    #[inline]
+    pub fn text(&self, name: Name) -> &str {
+        self.names.get(name)
+    }
+
+    /// One more than the highest [`Name`].
+    #[doc(hidden)]
+    pub fn name_count(&self) -> usize {
+        self.names.len()
+    }
+
+    /// A mask of `words`, in which register N is bit N.
+    #[doc(hidden)]
+    pub fn custom_mask(&mut self, words: &[u32]) -> RegMask {
+        // Equal masks should compare equal; the cap keeps a function of all-different masks linear.
+        let known = self.custom_masks.iter().take(64).position(|mask| **mask == *words);
+        RegMask::Custom(known.unwrap_or_else(|| {
+            self.custom_masks.push(words.into());
+            self.custom_masks.len() - 1
+        }) as u32)
+    }
+
+    /// The bits of a mask, in which register N is bit N. Bits past the end are clear.
+    #[inline]
+    #[doc(hidden)]
+    pub fn mask_words(&self, mask: RegMask) -> &[u32] {
+        match mask {
+            RegMask::Named(id) => self.facts.mask_words(id),
+            RegMask::Custom(index) => self.custom_masks.get(index as usize).map_or(&[], |words| words),
+            RegMask::Unnamed => &[],
+        }
+    }
+
+    /// Whether a call with this mask may change `reg`.
+    #[inline]
+    pub fn mask_clobbers(&self, mask: RegMask, reg: PhysReg) -> bool {
+        self.mask_words(mask).get(reg.index() / 32).is_none_or(|word| word >> (reg.index() % 32) & 1 == 0)
+    }
+
+    /// A block.
+    #[inline]
+    pub fn block(&self, id: BlockId) -> Block<'_> {
+        Block { function: self, id, data: &self.blocks[id.index()] }
+    }
+
+    #[inline]
+    pub(super) fn linked_block(&self, link: u32) -> Option<Block<'_>> {
+        Some(Block { function: self, id: BlockId(link), data: self.blocks.get(link as usize)? })
+    }
+
+    /// The first block, unless there is none.
+    #[inline]
+    pub fn entry(&self) -> Option<Block<'_>> {
+        self.linked_block(self.first_block)
+    }
+
+    /// The blocks, in the order of the text.
+    #[inline]
+    pub fn blocks(&self) -> impl Iterator<Item = Block<'_>> + Clone {
+        std::iter::successors(self.entry(), |block| block.next())
+    }
+
+    /// One more than the highest [`BlockId`].
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// An instruction.
+    #[inline]
+    pub fn instr(&self, id: InstrId) -> Instr<'_> {
+        Instr { function: self, id, data: &self.instrs[id.index()] }
+    }
+
+    #[inline]
+    pub(super) fn linked_instr(&self, link: u32) -> Option<Instr<'_>> {
+        Some(Instr { function: self, id: InstrId(link), data: self.instrs.get(link as usize)? })
+    }
+
+    /// Every instruction, in the order of the text.
+    pub fn instrs(&self) -> impl Iterator<Item = Instr<'_>> {
+        self.blocks().flat_map(Block::instrs)
+    }
+
+    /// One more than the highest [`InstrId`].
+    #[inline]
+    pub fn instr_count(&self) -> usize {
+        self.instrs.len()
+    }
+}
+
+impl std::fmt::Debug for MachineFunction {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("MachineFunction").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! The types of generic virtual registers and of memory operands.
+
+use std::fmt;
+
+/// A scalar (`s32`), a pointer (`p0`) or a vector of either (`<vscale x 4 x s32>`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LowLevelType {
+    element_bits: u32,
+    address_space: u32,
+    /// 0 for what is no vector.
+    elements: u16,
+    pointer: bool,
+    scalable: bool,
+}
+
+impl LowLevelType {
+    /// A scalar of `bits` bits.
+    pub const fn scalar(bits: u32) -> Self {
+        Self { element_bits: bits, address_space: 0, elements: 0, pointer: false, scalable: false }
+    }
+
+    /// A pointer of `bits` bits into an address space.
+    pub const fn pointer(address_space: u32, bits: u32) -> Self {
+        Self { address_space, pointer: true, ..Self::scalar(bits) }
+    }
+
+    /// A vector of this type's element.
+    pub const fn vector(self, elements: u16, scalable: bool) -> Self {
+        Self { elements, scalable, ..self }
+    }
+
+    /// The element of a vector, or the type itself.
+    pub const fn element(self) -> Self {
+        self.vector(0, false)
+    }
+
+    /// The number of elements, or its minimum if scalable, for a vector.
+    pub fn elements(self) -> Option<u16> {
+        self.is_vector().then_some(self.elements)
+    }
+
+    /// The address space of a pointer or a vector of pointers.
+    pub fn address_space(self) -> Option<u32> {
+        self.pointer.then_some(self.address_space)
+    }
+
+    /// The size in bits, or its minimum if scalable.
+    pub fn bits(self) -> u64 {
+        u64::from(self.element_bits) * u64::from(self.elements.max(1))
+    }
+
+    /// Whether this is `sN`.
+    pub const fn is_scalar(self) -> bool {
+        !self.pointer && !self.is_vector()
+    }
+
+    /// Whether this is `pN`.
+    pub const fn is_pointer(self) -> bool {
+        self.pointer && !self.is_vector()
+    }
+
+    /// Whether this is a vector.
+    pub const fn is_vector(self) -> bool {
+        self.elements != 0
+    }
+
+    /// Whether the size is a multiple of `vscale`.
+    pub const fn is_scalable(self) -> bool {
+        self.scalable
+    }
+}
+
+impl fmt::Display for LowLevelType {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.elements(), self.address_space()) {
+            (Some(count), _) if self.scalable => write!(out, "<vscale x {count} x {}>", self.element()),
+            (Some(count), _) => write!(out, "<{count} x {}>", self.element()),
+            (None, Some(space)) => write!(out, "p{space}"),
+            (None, None) => write!(out, "s{}", self.element_bits),
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Machine functions: arenas of blocks, instructions and registers, read through the views
+//! [`Block`] and [`Instr`] and changed only through the methods of [`MachineFunction`].
+
+mod block;
+mod edit_blocks;
+mod edit_instrs;
+mod edit_operands;
+mod frame;
+mod function;
+mod header;
+pub mod inline_asm;
+mod instr;
+mod instr_effects;
+mod instr_registers;
+mod layout;
+mod low_level_type;
+mod mem_operand;
+mod names;
+mod operand;
+mod probability;
+mod vregs;
+
+pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
+pub use edit_instrs::{NewInstr, Place};
+pub use frame::{Frame, FrameIndex, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo};
+pub use function::MachineFunction;
+pub use header::{
+    CallSite, CalledGlobal, Constant, EntryValue, Header, JumpTableKind, JumpTables, Properties, Substitution,
+};
+pub use instr::{Instr, InstrAnnotations, InstrFlags};
+pub use low_level_type::LowLevelType;
+pub use mem_operand::{AtomicOrdering, MemFlags, MemMetadata, MemOperand, MemPointer, MemSize};
+pub use operand::{LiteralKind, Operand, Reg, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand, TargetFlags};
+pub use probability::Probability;
+pub use vregs::{OperandRef, RegConstraint, VRegInfo};
+
+/// Stands for "none" in the links of the arenas.
+const NIL: u32 = u32::MAX;

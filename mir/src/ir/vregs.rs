@@ -1,0 +1,227 @@
+//! Virtual registers, and the chains of their definitions and uses.
+
+use super::{Instr, LowLevelType, MachineFunction, NIL, Operand, Reg, RegFlags, RegOperand};
+use crate::{InstrId, LaneMask, Name, RegBankId, RegClassId, VReg};
+
+/// Which registers may be given to a virtual register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RegConstraint {
+    /// Any: a generic register, `_`.
+    #[default]
+    None,
+    /// Those of a bank.
+    Bank(RegBankId),
+    /// Those of a class.
+    Class(RegClassId),
+}
+
+/// What is known of a virtual register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VRegInfo {
+    /// Its class or bank.
+    pub constraint: RegConstraint,
+    /// Its type, if it is generic.
+    pub ty: Option<LowLevelType>,
+    /// The name that it prints with in place of its number.
+    pub name: Option<Name>,
+    /// The register that allocation should prefer.
+    pub hint: Option<Reg>,
+    /// The target's flags, a bit for each of [`Target::vreg_flags`](crate::Target::vreg_flags).
+    pub flags: u8,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct VRegData {
+    info: VRegInfo,
+    /// The first operand slot of the uses, then of the definitions.
+    heads: [u32; 2],
+}
+
+/// One operand's place in a chain. The first's `prev` is the last.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UseLink {
+    prev: u32,
+    next: u32,
+    instr: InstrId,
+}
+
+impl UseLink {
+    pub fn of(instr: InstrId) -> Self {
+        Self { prev: NIL, next: NIL, instr }
+    }
+}
+
+/// A register operand, with the instruction that has it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct OperandRef<'f> {
+    /// The instruction.
+    pub instr: Instr<'f>,
+    /// The operand's position.
+    pub index: usize,
+    /// The operand.
+    pub operand: RegOperand,
+}
+
+impl MachineFunction {
+    /// One more than the highest [`VReg`].
+    #[inline]
+    pub fn vreg_count(&self) -> usize {
+        self.vregs.len()
+    }
+
+    /// Every virtual register, used or not.
+    pub fn vregs(&self) -> impl Iterator<Item = VReg> + use<> {
+        (0..self.vregs.len() as u32).map(VReg)
+    }
+
+    /// What is known of a register.
+    #[inline]
+    pub fn vreg(&self, reg: VReg) -> &VRegInfo {
+        &self.vregs[reg.index()].info
+    }
+
+    /// What is known of a register, to change.
+    #[inline]
+    pub fn vreg_mut(&mut self, reg: VReg) -> &mut VRegInfo {
+        &mut self.vregs[reg.index()].info
+    }
+
+    /// A register's class, unless it is generic.
+    #[inline]
+    pub fn class_of(&self, reg: VReg) -> Option<RegClassId> {
+        if let RegConstraint::Class(class) = self.vreg(reg).constraint { Some(class) } else { None }
+    }
+
+    /// All the lanes of a register.
+    #[inline]
+    pub fn lanes_of(&self, reg: VReg) -> LaneMask {
+        self.class_of(reg).map_or(LaneMask::ALL, |class| self.facts().class_lane_mask(class))
+    }
+
+    /// Makes a register.
+    #[inline]
+    pub fn new_vreg(&mut self, constraint: RegConstraint, ty: Option<LowLevelType>) -> VReg {
+        self.vregs.push(VRegData { info: VRegInfo { constraint, ty, ..VRegInfo::default() }, heads: [NIL; 2] });
+        VReg(self.vregs.len() as u32 - 1)
+    }
+
+    /// Makes a register with the class, type and flags of another.
+    pub fn new_vreg_like(&mut self, model: VReg) -> VReg {
+        let VRegInfo { constraint, ty, flags, .. } = *self.vreg(model);
+        let reg = self.new_vreg(constraint, ty);
+        self.vreg_mut(reg).flags = flags;
+        reg
+    }
+
+    /// Narrows a register's class to lie within `class`. If the two share no class, nothing changes.
+    pub fn constrain_class(&mut self, reg: VReg, class: RegClassId) -> Option<RegClassId> {
+        let narrowed = self.facts().common_subclass(self.class_of(reg)?, class)?;
+        self.vreg_mut(reg).constraint = RegConstraint::Class(narrowed);
+        Some(narrowed)
+    }
+
+    /// Whether two registers are the same, or are physical and share a unit.
+    #[inline]
+    pub fn regs_overlap(&self, a: Reg, b: Reg) -> bool {
+        match (a.phys(), b.phys()) {
+            (Some(a), Some(b)) => self.facts().regs_overlap(a, b),
+            _ => a == b && !a.is_none(),
+        }
+    }
+
+    #[inline]
+    fn slots(&self, reg: VReg, defs: bool) -> impl Iterator<Item = usize> + Clone {
+        let linked = |slot: u32| (slot != NIL).then_some(slot as usize);
+        let head = self.vregs[reg.index()].heads[usize::from(defs)];
+        std::iter::successors(linked(head), move |&slot| linked(self.links[slot].next))
+    }
+
+    #[inline]
+    fn chain(&self, reg: VReg, defs: bool) -> impl Iterator<Item = OperandRef<'_>> + Clone {
+        self.slots(reg, defs).filter_map(|slot| {
+            let instr = self.instr(self.links[slot].instr);
+            Some(OperandRef { instr, index: slot - instr.data.first_operand as usize, operand: self.operands[slot].as_reg()? })
+        })
+    }
+
+    /// The operands that define a register, in the order in which they were made.
+    #[inline]
+    pub fn defs_of(&self, reg: VReg) -> impl Iterator<Item = OperandRef<'_>> + Clone {
+        self.chain(reg, true)
+    }
+
+    /// The operands that use a register, debug uses too, in the order in which they were made.
+    #[inline]
+    pub fn all_uses_of(&self, reg: VReg) -> impl Iterator<Item = OperandRef<'_>> + Clone {
+        self.chain(reg, false)
+    }
+
+    /// The operands that use a register, other than for debug info.
+    #[inline]
+    pub fn uses_of(&self, reg: VReg) -> impl Iterator<Item = OperandRef<'_>> + Clone {
+        self.all_uses_of(reg).filter(|used| !used.operand.is_debug())
+    }
+
+    /// The instruction that defines a register, if exactly one does.
+    #[inline]
+    pub fn def_of(&self, reg: VReg) -> Option<Instr<'_>> {
+        let mut defs = self.slots(reg, true).map(|slot| self.links[slot].instr);
+        let first = defs.next()?;
+        defs.all(|other| other == first).then(|| self.instr(first))
+    }
+
+    /// The only use of a register, debug info aside.
+    #[inline]
+    pub fn only_use_of(&self, reg: VReg) -> Option<OperandRef<'_>> {
+        let mut uses = self.uses_of(reg);
+        uses.next().filter(|_| uses.next().is_none())
+    }
+
+    /// Removes `killed` from every use of a register.
+    pub fn clear_kill_flags(&mut self, reg: VReg) {
+        let mut slot = self.vregs[reg.index()].heads[0] as usize;
+        while let Some(Operand::Reg(operand)) = self.operands.get_mut(slot) {
+            operand.flags.remove(RegFlags::KILL);
+            slot = self.links[slot].next as usize;
+        }
+    }
+
+    /// The head of the chain that the operand in `slot` belongs to.
+    #[inline]
+    fn chain_of(&self, slot: usize) -> Option<(usize, usize)> {
+        let operand = self.operands[slot].as_reg()?;
+        Some((operand.reg.virt()?.index(), usize::from(operand.is_def())))
+    }
+
+    #[inline]
+    pub(super) fn link_slot(&mut self, slot: usize) {
+        let Some((reg, chain)) = self.chain_of(slot) else { return };
+        let head = &mut self.vregs[reg].heads[chain];
+        let last = if *head == NIL {
+            *head = slot as u32;
+            slot as u32
+        } else {
+            let last = std::mem::replace(&mut self.links[*head as usize].prev, slot as u32);
+            self.links[last as usize].next = slot as u32;
+            last
+        };
+        (self.links[slot].prev, self.links[slot].next) = (last, NIL);
+    }
+
+    pub(super) fn unlink_slot(&mut self, slot: usize) {
+        let Some((reg, chain)) = self.chain_of(slot) else { return };
+        let UseLink { prev, next, .. } = self.links[slot];
+        let head = &mut self.vregs[reg].heads[chain];
+        if *head == slot as u32 {
+            *head = next;
+        } else {
+            self.links[prev as usize].next = next;
+        }
+        if let Some(follower) = self.links.get_mut(if next == NIL { *head } else { next } as usize) {
+            follower.prev = prev;
+        }
+    }
+}

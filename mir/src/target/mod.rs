@@ -1,0 +1,67 @@
+//! What a back end tells the reader, the printer and the passes.
+//!
+//! Every hook is total: it takes any instruction, however malformed, and answers without panicking.
+
+mod registers;
+mod syntax;
+
+use std::any::Any;
+use std::sync::Arc;
+
+pub use registers::{PhysRegSet, TargetRegisterInfo};
+pub use syntax::TargetSyntax;
+
+use crate::facts::TargetFacts;
+use crate::subtarget::Subtarget;
+use crate::text::yaml::{Fields, Writer};
+use crate::{Diagnostic, MachineFunction};
+
+/// All that a target knows of its instructions: the sum of one small trait a topic.
+#[rustfmt::skip]
+pub trait TargetInstrInfo:
+    Sync
+{
+}
+
+#[rustfmt::skip]
+impl<T> TargetInstrInfo for T where T:
+    Sync
+{
+}
+
+/// A back end.
+pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
+    /// The tables that were extracted from LLVM.
+    #[doc(hidden)]
+    fn facts(&self) -> &'static TargetFacts;
+
+    /// The size of a pointer into an address space.
+    fn pointer_bits(&self, subtarget: &Subtarget, address_space: u32) -> u32;
+
+    /// The alignment of the stack pointer at a call, in bytes.
+    fn stack_alignment(&self, function: &MachineFunction) -> u64;
+
+    /// The names of the `flags` of a virtual register, from the lowest bit.
+    fn vreg_flags(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Reads `machineFunctionInfo`, which is `None` if the key is absent, and fills in the defaults.
+    /// The rest of the function has been read. Keys that are not taken are reported as unknown.
+    #[doc(hidden)]
+    fn read_function_info(
+        &self,
+        function: &MachineFunction,
+        fields: Option<&mut Fields<'_, '_>>,
+    ) -> Result<Option<Arc<dyn FunctionInfo>>, Diagnostic> {
+        let _ = (function, fields);
+        Ok(None)
+    }
+}
+
+/// A target's typed `machineFunctionInfo`.
+#[doc(hidden)]
+pub trait FunctionInfo: Any + Send + Sync {
+    /// Writes the keys below `machineFunctionInfo:`.
+    fn write(&self, function: &MachineFunction, out: &mut Writer<'_>);
+}

@@ -1,0 +1,131 @@
+//! Cutting a file into its YAML documents, and a function's document into header and body.
+//!
+//! Every piece is a slice of the file, so positions stay exact and the big scalars never pass through YAML.
+
+/// The lines of a text, without their line feeds. A carriage return stays, and counts as a blank.
+#[inline]
+pub fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', rest.as_bytes()).or((!rest.is_empty()).then_some(rest.len()))?;
+        let line = &rest[..end];
+        rest = rest.get(end + 1..).unwrap_or(&rest[end..]);
+        Some(line)
+    })
+}
+
+/// The number of spaces that a line starts with.
+#[inline]
+pub fn indentation(line: &str) -> usize {
+    line.bytes().take_while(|&byte| byte == b' ').count()
+}
+
+/// Whether a line is neither blank nor a YAML comment.
+#[inline]
+pub fn has_content(line: &str) -> bool {
+    !matches!(line.trim_ascii_start().bytes().next(), None | Some(b'#'))
+}
+
+/// Where `part`, a slice of `whole`, starts in it.
+#[inline]
+pub fn offset_in(whole: &str, part: &str) -> usize {
+    crate::Span::within(whole, part).start as usize
+}
+
+/// One YAML document that is not empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Document<'a> {
+    /// A block scalar: the lines of the embedded IR, still indented.
+    Ir(&'a str),
+    /// A mapping: the lines of one function.
+    Function(&'a str),
+}
+
+/// The documents of a file, in order. What lies between them is markers, comments and blank lines.
+pub fn documents(text: &str) -> Vec<Document<'_>> {
+    let bytes = text.as_bytes();
+    let is_marker = |&at: &usize| bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace);
+    let starts_of = |marker: &'static str| {
+        let first = text.starts_with(&marker[1..]).then_some(0);
+        first.into_iter().chain(memchr::memmem::find_iter(bytes, marker).map(|at| at + 1)).filter(is_marker)
+    };
+    let mut markers: Vec<usize> = starts_of("\n---").chain(starts_of("\n...")).collect();
+    markers.sort_unstable();
+    let starts = std::iter::once(0).chain(markers.iter().map(|at| at + 3));
+    let ends = markers.iter().copied().chain([text.len()]);
+    starts.zip(ends).filter_map(|(start, end)| classify(&text[start..end])).collect()
+}
+
+fn classify(text: &str) -> Option<Document<'_>> {
+    let first = lines(text).find(|line| has_content(line) && !line.starts_with("%YAML"))?;
+    let start = offset_in(text, first);
+    Some(if opens_block_scalar(first) {
+        Document::Ir(text.get(start + first.len() + 1..).unwrap_or(&text[text.len()..]))
+    } else {
+        Document::Function(&text[start..])
+    })
+}
+
+/// Whether the text is `|` with any indicators and comment.
+fn opens_block_scalar(text: &str) -> bool {
+    let after_bar = text.trim_ascii_start().strip_prefix('|');
+    after_bar.is_some_and(|rest| !has_content(rest.trim_start_matches(|c| matches!(c, '+' | '-' | '1'..='9'))))
+}
+
+/// A function's document, cut around its `body:` key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FunctionText<'a> {
+    /// The whole document.
+    pub whole: &'a str,
+    /// The YAML before the key.
+    pub before: &'a str,
+    /// The line `body: |`, or nothing.
+    pub key: &'a str,
+    /// The lines of the body, still indented, with any `#` comments among and after them.
+    pub body: &'a str,
+    /// The YAML after the body.
+    pub after: &'a str,
+}
+
+impl<'a> FunctionText<'a> {
+    /// Cuts a document. A `body` that is not a block scalar stays in the header.
+    pub fn new(whole: &'a str) -> Self {
+        let key_indent = indentation(whole);
+        let end = &whole[whole.len()..];
+        let key = memchr::memmem::find_iter(whole.as_bytes(), "body").find_map(|at| {
+            let start = at.checked_sub(key_indent)?;
+            let line = lines(whole.get(start..)?).next()?;
+            let at_line_start = start == 0 || whole.as_bytes()[start - 1] == b'\n';
+            let value = line.get(key_indent + 4..)?.trim_ascii_start().strip_prefix(':')?;
+            (at_line_start && indentation(line) == key_indent && opens_block_scalar(value)).then_some(line)
+        });
+        let Some(key) = key else { return Self { whole, before: whole, key: end, body: end, after: end } };
+        let key_start = offset_in(whole, key);
+        let rest = whole.get(key_start + key.len() + 1..).unwrap_or(end);
+        let outdented = |line: &&str| line.as_bytes().get(..=key_indent).is_none_or(|start| start.iter().any(|&b| b != b' '));
+        let next_key = lines(rest).filter(outdented).find(|line| has_content(line));
+        let (body, after) = rest.split_at(next_key.map_or(rest.len(), |line| offset_in(rest, line)));
+        Self { whole, before: &whole[..key_start], key, body, after }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markers_are_optional_at_both_ends_and_comments_make_no_document() {
+        let text = "# RUN\n--- |\n  ir\n...\n# note\n---\nname: a\n---\r\nname: b";
+        let expected = [Document::Ir("  ir\n"), Document::Function("name: a\n"), Document::Function("name: b")];
+        assert_eq!(documents(text), expected);
+        assert_eq!(documents("name: a\n...x: 1\n"), [Document::Function("name: a\n...x: 1\n")]);
+    }
+
+    #[test]
+    fn the_body_ends_at_the_next_key_and_not_at_a_comment() {
+        let text = FunctionText::new("name: body\nbody: |- # c\n  bb.0:\n# note\n\n    NOP\nisSSA: true\n");
+        assert_eq!(text.before, "name: body\n");
+        assert_eq!(text.body, "  bb.0:\n# note\n\n    NOP\n");
+        assert_eq!(text.after, "isSSA: true\n");
+    }
+}

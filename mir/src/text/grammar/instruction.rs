@@ -1,0 +1,182 @@
+//! The syntax of one instruction: definitions, flags, opcode, operands, annotations and memory operands.
+
+use nom::Parser;
+use nom::bytes::complete::tag;
+use nom::combinator::recognize;
+
+use super::lexemes::*;
+use super::memory::mem_operand;
+use super::operand::{self, mc_symbol, register, register_flag};
+use super::{Builder, MemSyntax, OperandSyntax};
+use crate::ir::{InstrFlags, RegFlags};
+
+/// The words before an opcode, in the order in which they print.
+pub const INSTRUCTION_FLAGS: [(&str, InstrFlags); 21] = [
+    ("frame-setup", InstrFlags::FRAME_SETUP),
+    ("frame-destroy", InstrFlags::FRAME_DESTROY),
+    ("nnan", InstrFlags::NO_NANS),
+    ("ninf", InstrFlags::NO_INFS),
+    ("nsz", InstrFlags::NO_SIGNED_ZEROS),
+    ("arcp", InstrFlags::ALLOW_RECIPROCAL),
+    ("contract", InstrFlags::CONTRACT),
+    ("afn", InstrFlags::APPROXIMATE),
+    ("reassoc", InstrFlags::REASSOCIATE),
+    ("nuw", InstrFlags::NO_UNSIGNED_WRAP),
+    ("nsw", InstrFlags::NO_SIGNED_WRAP),
+    ("exact", InstrFlags::EXACT),
+    ("nofpexcept", InstrFlags::NO_FP_EXCEPT),
+    ("nomerge", InstrFlags::NO_MERGE),
+    ("unpredictable", InstrFlags::UNPREDICTABLE),
+    ("noconvergent", InstrFlags::NO_CONVERGENT),
+    ("nneg", InstrFlags::NON_NEGATIVE),
+    ("disjoint", InstrFlags::DISJOINT),
+    ("nusw", InstrFlags::NO_UNSIGNED_SIGNED_WRAP),
+    ("samesign", InstrFlags::SAME_SIGN),
+    ("inbounds", InstrFlags::IN_BOUNDS),
+];
+
+/// The keywords of the items after the operands, in the order in which they print.
+pub const ANNOTATIONS: [&str; 9] = [
+    "pre-instr-symbol",
+    "post-instr-symbol",
+    "heap-alloc-marker",
+    "pcsections",
+    "mmra",
+    "cfi-type",
+    "deactivation-symbol",
+    "debug-instr-number",
+    "debug-location",
+];
+
+#[inline]
+pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
+    let (mut rest, ()) = definitions(input, builder)?;
+    let mut flags = InstrFlags::empty();
+    let opcode = loop {
+        let start = skip_blanks(rest);
+        let (after_word, word) = identifier(start).or_else(|_| expected(start, "an opcode"))?;
+        rest = after_word;
+        let is_lower_case = word.as_bytes()[0].is_ascii_lowercase();
+        match INSTRUCTION_FLAGS.iter().find(|(name, _)| is_lower_case && *name == word) {
+            Some(&(_, flag)) => flags |= flag,
+            None => break word,
+        }
+    };
+    builder.opcode(flags, opcode);
+    let mut next = skip_blanks(rest);
+    if opcode == "CFI_INSTRUCTION" && !ends_operands(next) {
+        rest = cfi_directive(next, builder)?.0;
+        next = skip_blanks(after(rest, ",").unwrap_or(rest));
+    }
+    while !ends_operands(next) {
+        rest = match annotation(next) {
+            Some(found) => found.map(|(rest, (key, value))| (builder.annotation(key, value), rest))?.1,
+            None => any_operand(next, builder)?.0,
+        };
+        next = skip_blanks(rest);
+        match next.strip_prefix(',') {
+            Some(more) => next = skip_blanks(more),
+            None if ends_operands(next) || annotation(next).is_some() => {}
+            None => return expected(next, "`,` between operands"),
+        }
+    }
+    if let Some(accesses) = next.strip_prefix("::") {
+        rest = mem_operands(accesses, builder)?.0;
+        next = skip_blanks(rest);
+    }
+    builder.instruction(consumed(input, rest));
+    if let Some(inside) = next.strip_prefix('{') {
+        builder.open_bundle(&next[..1]);
+        next = inside;
+    }
+    Ok((next, ()))
+}
+
+#[inline]
+fn definitions<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
+    let starts_with_register = match input.as_bytes().first() {
+        Some(b'%' | b'$') => true,
+        Some(b'A'..=b'Z') => false,
+        _ => identifier(input).is_ok_and(|(_, word)| word == "_" || register_flag(word).is_some()),
+    };
+    let mut next = input;
+    while starts_with_register {
+        let (rest, mut reg) = register(next, RegFlags::empty())?;
+        reg.flags |= RegFlags::DEF;
+        builder.operand(consumed(next, rest), None, Ok(&OperandSyntax::Reg(reg)));
+        next = skip_blanks(rest);
+        match next.as_bytes().first() {
+            Some(b'=') => return Ok((&next[1..], ())),
+            Some(b',') => next = skip_blanks(&next[1..]),
+            _ => return expected(next, "`=` after the registers that are defined"),
+        }
+    }
+    Ok((next, ()))
+}
+
+#[inline]
+fn annotation(input: &str) -> Option<Parsed<'_, (&str, &str)>> {
+    if !matches!(input.as_bytes(), [b'p' | b'h' | b'm' | b'c', ..] | [b'd', b'e', b'b' | b'a', ..]) {
+        return None;
+    }
+    let (rest, key) = identifier(input).ok().filter(|(_, word)| ANNOTATIONS.contains(word))?;
+    let rest = skip_blanks(rest);
+    let value = match key {
+        "pre-instr-symbol" | "post-instr-symbol" => recognize(mc_symbol).parse(rest),
+        "cfi-type" | "debug-instr-number" => digits(rest),
+        "deactivation-symbol" => want("`@` and a global", recognize((tag("@"), name)))(rest),
+        _ => metadata(rest),
+    };
+    Some(value.map(|(rest, value)| (rest, (key, value))))
+}
+
+#[inline]
+fn any_operand<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
+    let (start, target_flags) = match input.strip_prefix("target-flags") {
+        Some(list) => parenthesized(list).map(|(rest, flags)| (skip_blanks(rest), Some(flags)))?,
+        None => (input, None),
+    };
+    let error = match operand::operand(start) {
+        Ok((rest, operand)) => {
+            let next = skip_blanks(rest);
+            if next.starts_with(',') || ends_operands(next) || annotation(next).is_some() {
+                builder.operand(consumed(input, rest), target_flags, Ok(&operand));
+                return Ok((rest, ()));
+            }
+            SyntaxError { at: next, expected: "`,` between operands" }
+        }
+        Err(error) => error.into(),
+    };
+    let (rest, text) = balanced(input).map_err(|_| nom::Err::Error(error))?;
+    builder.operand(text, target_flags, Err(error));
+    Ok((rest, ()))
+}
+
+/// A directive has commas of its own, so it runs to the first annotation.
+fn cfi_directive<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
+    let mut rest = balanced(input)?.0;
+    while let Some(more) = after(rest, ",").map(skip_blanks).filter(|more| annotation(more).is_none()) {
+        rest = balanced(more)?.0;
+    }
+    let text = consumed(input, rest);
+    builder.operand(text, None, Ok(&OperandSyntax::Cfi(text)));
+    Ok((rest, ()))
+}
+
+fn mem_operands<'a>(mut rest: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
+    loop {
+        let (start, mut access) = (skip_blanks(rest), MemSyntax::default());
+        let parsed = mem_operand(start, &mut access);
+        rest = match &parsed {
+            Ok((rest, ())) => rest,
+            Err(error) => bracketed(start).map_err(|_| error.clone())?.0,
+        };
+        builder.mem_operand(consumed(start, rest), parsed.map(|_| &access).map_err(SyntaxError::from));
+        let next = skip_blanks(rest);
+        match next.strip_prefix(',') {
+            Some(more) => rest = more,
+            None if ends_operands(next) && !next.starts_with(':') => return Ok((rest, ())),
+            None => return expected(next, "`,` between memory operands"),
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! The smallest pieces of a body line. Each parser starts at its piece and leaves the blanks after it.
+
+use nom::Parser;
+use nom::bytes::complete::tag;
+use nom::character::complete::{hex_digit1, one_of};
+use nom::combinator::{opt, recognize};
+use nom::error::{ErrorKind, ParseError};
+
+/// Where a line stops making sense, and what should have stood there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SyntaxError<'a> {
+    /// The rest of the line.
+    pub at: &'a str,
+    /// A noun phrase, to follow "expected".
+    pub expected: &'static str,
+}
+
+impl<'a> ParseError<&'a str> for SyntaxError<'a> {
+    fn from_error_kind(at: &'a str, _: ErrorKind) -> Self {
+        Self { at, expected: "something else" }
+    }
+
+    fn append(_: &'a str, _: ErrorKind, other: Self) -> Self {
+        other
+    }
+}
+
+impl<'a> From<nom::Err<SyntaxError<'a>>> for SyntaxError<'a> {
+    fn from(error: nom::Err<Self>) -> Self {
+        match error {
+            nom::Err::Error(error) | nom::Err::Failure(error) => error,
+            nom::Err::Incomplete(_) => Self { at: "", expected: "more text" },
+        }
+    }
+}
+
+pub type Parsed<'a, T> = nom::IResult<&'a str, T, SyntaxError<'a>>;
+
+#[cold]
+pub fn expected<'a, T>(at: &'a str, expected: &'static str) -> Parsed<'a, T> {
+    Err(nom::Err::Error(SyntaxError { at, expected }))
+}
+
+/// Runs `parser` after any blanks, and names what it wants if it fails.
+#[inline]
+pub fn want<'a, T>(
+    what: &'static str,
+    mut parser: impl Parser<&'a str, Output = T, Error = SyntaxError<'a>>,
+) -> impl FnMut(&'a str) -> Parsed<'a, T> {
+    move |input| {
+        let input = skip_blanks(input);
+        parser.parse(input).or_else(|_| expected(input, what))
+    }
+}
+
+const DIGIT: u8 = 1;
+const REGISTER: u8 = 2;
+const IDENTIFIER: u8 = 4;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        classes[byte as usize] = match byte {
+            b'0'..=b'9' => DIGIT | REGISTER | IDENTIFIER,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' | b'$' => REGISTER | IDENTIFIER,
+            b'.' => IDENTIFIER,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline]
+fn run_of<'a>(class: u8, input: &'a str, what: &'static str) -> Parsed<'a, &'a str> {
+    let length = input.bytes().take_while(|&byte| CLASSES[usize::from(byte)] & class != 0).count();
+    let (run, rest) = input.split_at(length);
+    if length == 0 { expected(input, what) } else { Ok((rest, run)) }
+}
+
+#[inline]
+pub fn digits(input: &str) -> Parsed<'_, &str> {
+    run_of(DIGIT, input, "a number")
+}
+
+/// A keyword or a name, which may hold dots.
+#[inline]
+pub fn identifier(input: &str) -> Parsed<'_, &str> {
+    run_of(IDENTIFIER, input, "a name")
+}
+
+/// The name of a register, which ends at a dot.
+#[inline]
+pub fn register_name(input: &str) -> Parsed<'_, &str> {
+    run_of(REGISTER, input, "a register's name")
+}
+
+/// Whether a name can be written without quotes.
+pub fn is_identifier(name: &str) -> bool {
+    identifier(name).is_ok_and(|(rest, _)| rest.is_empty())
+}
+
+/// The start of `input`, up to `rest`.
+#[inline]
+pub fn consumed<'a>(input: &'a str, rest: &str) -> &'a str {
+    &input[..input.len() - rest.len()]
+}
+
+/// A decimal integer with its sign.
+#[inline]
+pub fn integer(input: &str) -> Parsed<'_, &str> {
+    let (rest, _) = digits(input.strip_prefix('-').unwrap_or(input))?;
+    Ok((rest, consumed(input, rest)))
+}
+
+/// A decimal or hexadecimal number without a sign.
+pub fn unsigned(input: &str) -> Parsed<'_, &str> {
+    recognize((tag("0"), one_of("xX"), hex_digit1)).or(digits).parse(input)
+}
+
+/// Skips blanks and `/* … */` comments.
+#[inline]
+pub fn skip_blanks(mut input: &str) -> &str {
+    loop {
+        input = match input.as_bytes() {
+            [b' ' | b'\t' | b'\r', ..] => &input[1..],
+            [b'/', b'*', ..] => match input[2..].split_once("*/") {
+                Some((_, rest)) => rest,
+                None => return input,
+            },
+            _ => return input,
+        };
+    }
+}
+
+/// What follows a mark, if that is next after any blanks.
+#[inline]
+pub fn after<'a>(input: &'a str, mark: &str) -> Option<&'a str> {
+    skip_blanks(input).strip_prefix(mark)
+}
+
+/// What follows a whole word, if that is next after any blanks.
+#[inline]
+pub fn after_word<'a>(input: &'a str, word: &str) -> Option<&'a str> {
+    after(input, word).filter(|rest| identifier(rest).is_err())
+}
+
+/// A string in double quotes, with them.
+pub fn quoted(input: &str) -> Parsed<'_, &str> {
+    let Some(inside) = input.strip_prefix('"') else { return expected(input, "a string in double quotes") };
+    match inside.split_once('"') {
+        Some((_, rest)) => Ok((rest, consumed(input, rest))),
+        None => expected(input, "a closing `\"` for this string"),
+    }
+}
+
+/// What follows a sigil: an identifier, or a string with its quotes.
+#[inline]
+pub fn name(input: &str) -> Parsed<'_, &str> {
+    if input.starts_with('"') { quoted(input) } else { identifier(input) }
+}
+
+/// From an opening bracket to its closing one. Brackets in strings do not count.
+pub fn bracketed(input: &str) -> Parsed<'_, &str> {
+    if !input.starts_with(['(', '<', '[', '{']) {
+        return expected(input, "`(`");
+    }
+    let (mut depth, mut in_string) = (0usize, false);
+    for (at, byte) in input.bytes().enumerate() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'(' | b'<' | b'[' | b'{' if !in_string => depth += 1,
+            b')' | b'>' | b']' | b'}' if !in_string => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            return Ok((&input[at + 1..], &input[..=at]));
+        }
+    }
+    expected(input, "a closing bracket for this one")
+}
+
+/// The trimmed text between `(` and its `)`.
+pub fn parenthesized(input: &str) -> Parsed<'_, &str> {
+    let input = skip_blanks(input);
+    match bracketed(input)? {
+        (rest, text) if text.starts_with('(') && text.ends_with(')') => Ok((rest, text[1..text.len() - 1].trim_ascii())),
+        _ => expected(input, "`(` with a matching `)`"),
+    }
+}
+
+/// Whether a list of operands ends here.
+#[inline]
+pub fn ends_operands(input: &str) -> bool {
+    matches!(input.as_bytes(), [] | [b';' | b'{' | b'}', ..] | [b':', b':', ..])
+}
+
+/// Any text up to the next comma or the end of the operands, outside brackets and strings.
+pub fn balanced(input: &str) -> Parsed<'_, &str> {
+    let mut rest = input;
+    while let Some(first) = rest.chars().next().filter(|&first| first != ',' && !ends_operands(rest)) {
+        let skipped = match first {
+            '"' => Some(quoted(rest)?.0),
+            '(' | '[' => Some(bracketed(rest)?.0),
+            '<' => Some(bracketed(rest).map_or("", |(after, _)| after)),
+            _ => None,
+        };
+        rest = skipped.unwrap_or(&rest[first.len_utf8()..]);
+    }
+    match consumed(input, rest).trim_ascii_end() {
+        "" => expected(input, "an operand"),
+        text => Ok((&input[text.len()..], text)),
+    }
+}
+
+/// `!7`, `!DIExpression(…)`, `distinct !DILocation(…)`, or the `<0x…>` that llc prints for a node with no number.
+#[inline]
+pub fn metadata(input: &str) -> Parsed<'_, &str> {
+    let rest = match input.as_bytes() {
+        [b'!', b'0'..=b'9', ..] => digits(&input[1..])?.0,
+        _ => {
+            let node = (opt(tag("distinct ")), tag("!"), opt(identifier), bracketed);
+            let address = (tag("<0x"), hex_digit1, tag(">"));
+            want("metadata, such as `!7`", recognize(node).or(recognize(address)))(input)?.0
+        }
+    };
+    Ok((rest, consumed(input, rest)))
+}
+
+/// A low-level type: `s32`, `p0` or `<vscale x 4 x s32>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypeSyntax<'a> {
+    pub text: &'a str,
+    pub is_pointer: bool,
+    /// The element's bits, or its address space.
+    pub number: &'a str,
+    pub elements: Option<&'a str>,
+    pub scalable: bool,
+}
+
+#[inline]
+pub fn low_level_type(input: &str) -> Parsed<'_, TypeSyntax<'_>> {
+    let element = || want("a type, such as `s32`, `p0` or `<4 x s32>`", (one_of("sp"), digits));
+    let (rest, (vscale, elements, (kind, number))) = match input.strip_prefix('<') {
+        None => element().map(|element| (false, None, element)).parse(input)?,
+        Some(inside) => {
+            let times = || want("`x`", tag("x"));
+            let vscale = opt((want("`vscale`", tag("vscale")), times()));
+            (vscale, want("the number of elements", digits), times(), element(), want("`>`", tag(">")))
+                .map(|(vscale, count, _, element, _)| (vscale.is_some(), Some(count), element))
+                .parse(inside)?
+        }
+    };
+    Ok((rest, TypeSyntax { text: consumed(input, rest), is_pointer: kind == 'p', number, elements, scalable: vscale }))
+}
+
+/// ` + 8` or ` - 8` after an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offset<'a> {
+    pub negative: bool,
+    pub digits: &'a str,
+}
+
+#[inline]
+pub fn offset(input: &str) -> Parsed<'_, Option<Offset<'_>>> {
+    let start = skip_blanks(input);
+    let Some(rest) = start.strip_prefix(['+', '-']) else { return Ok((input, None)) };
+    let (rest, digits) = want("a number after the sign", digits)(rest)?;
+    Ok((rest, Some(Offset { negative: start.starts_with('-'), digits })))
+}
+
+/// `N` or `N.name`, after `bb.` or `%stack.`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Numbered<'a> {
+    pub number: &'a str,
+    pub name: Option<&'a str>,
+}
+
+#[inline]
+pub fn numbered(input: &str) -> Parsed<'_, Numbered<'_>> {
+    let (rest, number) = digits(input)?;
+    let Some(after_dot) = rest.strip_prefix('.') else { return Ok((rest, Numbered { number, name: None })) };
+    let (rest, name) = opt(name).parse(after_dot)?;
+    Ok((rest, Numbered { number, name }))
+}

@@ -1,0 +1,185 @@
+//! The direct path for headers laid out as the printer writes them. It declines anything else,
+//! and then the YAML library reads the header.
+
+use std::borrow::Cow;
+
+use super::{Node, Value};
+use crate::Span;
+use crate::text::documents::{FunctionText, indentation};
+
+const MAX_DEPTH: usize = 8;
+
+/// `{ id: ID, class: CLASS, preferred-register: 'HINT', flags: [  ] }`
+#[derive(Clone, Copy, Debug)]
+pub struct RegisterRow<'a> {
+    pub id: &'a str,
+    pub class: &'a str,
+    pub hint: &'a str,
+}
+
+pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Option<Node<'a>> {
+    let mut reader = Reader { file, rest: text.before };
+    let root = reader.block_map(0, 0).filter(|_| text.after.is_empty())?;
+    reader.rest.is_empty().then_some(root)
+}
+
+struct Reader<'a> {
+    file: &'a str,
+    rest: &'a str,
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    fn eat(&mut self, text: &str) -> Option<()> {
+        self.rest = self.rest.strip_prefix(text)?;
+        Some(())
+    }
+
+    #[inline]
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a str {
+        let (taken, rest) = self.rest.split_at(self.rest.bytes().take_while(|&byte| wanted(byte)).count());
+        self.rest = rest;
+        taken
+    }
+
+    fn node(&self, value: Value<'a>, place: &str) -> Node<'a> {
+        Node { value, span: Span::within(self.file, place) }
+    }
+
+    #[inline]
+    fn word(&mut self) -> Option<&'a str> {
+        Some(self.take_while(is_word_byte)).filter(|word| !matches!(*word, "" | "-" | "null" | "Null" | "NULL"))
+    }
+
+    #[inline]
+    fn quoted(&mut self) -> Option<&'a str> {
+        self.eat("'")?;
+        let text = self.take_while(|byte| byte != b'\'' && (b' '..0x7f).contains(&byte));
+        self.eat("'").map(|()| text)
+    }
+
+    fn key(&mut self) -> Option<Node<'a>> {
+        let key = self.word()?;
+        self.eat(":")?;
+        self.rest.starts_with([' ', '\n']).then(|| self.node(Value::Scalar(Cow::Borrowed(key)), key))
+    }
+
+    /// A mapping whose first key is next, or after `indent` spaces.
+    fn block_map(&mut self, indent: usize, depth: usize) -> Option<Node<'a>> {
+        let mut entries = Vec::with_capacity(if depth == 0 { 40 } else { 20 });
+        loop {
+            let key = self.key()?;
+            let value = if self.eat("\n").is_some() {
+                self.nested(indent + 2, depth + 1)?
+            } else {
+                self.take_while(|byte| byte == b' ');
+                self.flow_line(depth + 1)?
+            };
+            entries.push((key, value));
+            if self.rest.is_empty() || indentation(self.rest) < indent {
+                return Some(Node { span: entries[0].0.span, value: Value::Map(entries) });
+            }
+            self.rest = &self.rest[indent..];
+        }
+    }
+
+    /// The mapping or list on the lines below a key.
+    fn nested(&mut self, indent: usize, depth: usize) -> Option<Node<'a>> {
+        if depth > MAX_DEPTH || indentation(self.rest) != indent {
+            return None;
+        }
+        let start = &self.rest[indent..indent];
+        if !self.rest[indent..].starts_with("- ") {
+            self.rest = &self.rest[indent..];
+            return self.block_map(indent, depth);
+        }
+        if let Some(rows) = self.register_rows() {
+            return Some(self.node(Value::Registers(rows), start));
+        }
+        let mut items = Vec::new();
+        while indentation(self.rest) == indent && self.rest[indent..].starts_with("- ") {
+            self.rest = &self.rest[indent + 2..];
+            let opens_flow = self.rest.starts_with(['{', '[', '\'']);
+            items.push(if opens_flow { self.flow_line(depth + 1)? } else { self.block_map(indent + 2, depth + 1)? });
+        }
+        Some(self.node(Value::List(items), start))
+    }
+
+    fn register_rows(&mut self) -> Option<Vec<RegisterRow<'a>>> {
+        let mut ahead = Reader { ..*self };
+        let mut rows = Vec::new();
+        while ahead.rest.starts_with(' ') {
+            rows.push(ahead.register_row()?);
+        }
+        self.rest = ahead.rest;
+        Some(rows)
+    }
+
+    #[inline]
+    fn register_row(&mut self) -> Option<RegisterRow<'a>> {
+        self.eat("  - { id: ")?;
+        let id = self.word()?;
+        self.eat(", class: ")?;
+        let class = self.word()?;
+        self.eat(", ")?;
+        self.eat("\n      ");
+        self.eat("preferred-register: ")?;
+        let hint = self.quoted()?;
+        self.eat(", ")?;
+        self.eat("\n      ");
+        self.eat("flags: [  ] }\n")?;
+        Some(RegisterRow { id, class, hint })
+    }
+
+    fn flow_line(&mut self, depth: usize) -> Option<Node<'a>> {
+        let node = self.flow(depth)?;
+        self.eat("\n").map(|()| node)
+    }
+
+    /// Skips the blanks inside brackets. A line that goes on must be indented.
+    fn skip_flow_blanks(&mut self) {
+        self.take_while(|byte| byte == b' ');
+        if self.eat("\n ").is_some() {
+            self.take_while(|byte| byte == b' ');
+        }
+    }
+
+    fn flow(&mut self, depth: usize) -> Option<Node<'a>> {
+        let start = self.rest.get(..1).filter(|_| depth <= MAX_DEPTH)?;
+        let (value, place) = match start {
+            "{" => {
+                let entry = |reader: &mut Self| {
+                    let key = reader.key()?;
+                    reader.skip_flow_blanks();
+                    Some((key, reader.flow(depth + 1)?))
+                };
+                (Value::Map(self.flow_items("}", entry)?), start)
+            }
+            "[" => (Value::List(self.flow_items("]", |reader| reader.flow(depth + 1))?), start),
+            _ => {
+                let text = if start == "'" { self.quoted()? } else { self.word()? };
+                (Value::Scalar(Cow::Borrowed(text)), text)
+            }
+        };
+        Some(self.node(value, place))
+    }
+
+    fn flow_items<T>(&mut self, close: &str, item: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        self.rest = &self.rest[1..];
+        self.skip_flow_blanks();
+        let mut items = Vec::new();
+        while self.eat(close).is_none() {
+            if !items.is_empty() {
+                self.eat(",")?;
+                self.skip_flow_blanks();
+            }
+            items.push(item(self)?);
+            self.take_while(|byte| byte == b' ');
+        }
+        Some(items)
+    }
+}

@@ -1,0 +1,164 @@
+//! Taking typed values out of the header's tree, with a message for each mistake.
+
+use std::str::FromStr;
+
+use smallvec::SmallVec;
+use strum::VariantNames;
+
+use super::{Node, Value};
+use crate::facts::TargetFacts;
+use crate::{Diagnostic, PhysReg, Span};
+
+impl<'a> Node<'a> {
+    /// An error at this value.
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.span, message)
+    }
+
+    /// Whether nothing, or `''`, is written.
+    pub fn is_blank(&self) -> bool {
+        matches!(&self.value, Value::Scalar(text) if text.is_empty())
+    }
+
+    #[inline]
+    pub fn text(&self) -> Result<&str, Diagnostic> {
+        match &self.value {
+            Value::Scalar(text) => Ok(text),
+            _ => Err(self.error("expected a single value, not a list or a mapping")),
+        }
+    }
+
+    pub fn bool(&self) -> Result<bool, Diagnostic> {
+        match self.text()? {
+            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => Ok(false),
+            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Ok(true),
+            other => Err(self.error(format!("expected `true` or `false`, found `{other}`"))),
+        }
+    }
+
+    /// A decimal or hexadecimal integer that fits `T`.
+    pub fn int<T: TryFrom<i128>>(&self) -> Result<T, Diagnostic> {
+        let text = self.text()?;
+        let value = text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| i128::from_str_radix(hex, 16));
+        let value = value.map_err(|_| self.error(format!("expected an integer, found `{text}`")))?;
+        T::try_from(value).map_err(|_| self.error(format!("{text} is out of range here")))
+    }
+
+    /// A power of two, where 0 stands for 1.
+    pub fn alignment(&self) -> Result<u64, Diagnostic> {
+        let bytes = self.int::<u64>()?.max(1);
+        bytes.is_power_of_two().then_some(bytes).ok_or_else(|| self.error("an alignment must be a power of two"))
+    }
+
+    /// One of the names of an enum.
+    pub fn choice<T: FromStr + VariantNames>(&self) -> Result<T, Diagnostic> {
+        let text = self.text()?;
+        let choices = || format!("the choices are {}", T::VARIANTS.join(", "));
+        text.parse().map_err(|_| self.error(format!("unknown value `{text}`")).with_help(choices()))
+    }
+
+    /// `$name`.
+    pub fn phys_reg(&self, facts: &TargetFacts) -> Result<PhysReg, Diagnostic> {
+        crate::text::find_phys_reg(facts, self.text()?, self.span)
+    }
+
+    /// The items of a list. Nothing at all is an empty list.
+    pub fn items(&self) -> Result<&[Node<'a>], Diagnostic> {
+        match &self.value {
+            Value::List(items) => Ok(items),
+            _ if self.is_blank() => Ok(&[]),
+            _ => Err(self.error("expected a list")),
+        }
+    }
+
+    /// Reads a mapping with `read`, then refuses the keys that it did not ask for. Nothing at all is an empty mapping.
+    pub fn fields<'n, T>(&'n self, read: impl FnOnce(&mut Fields<'n, 'a>) -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+        let entries = match &self.value {
+            Value::Map(entries) => entries.as_slice(),
+            _ if self.is_blank() => &[],
+            _ => return Err(self.error("expected keys with values")),
+        };
+        let mut fields = Fields { entries, span: self.span, asked: SmallVec::new(), found: 0, next: 0 };
+        let value = read(&mut fields)?;
+        fields.refuse_unknown().map(|()| value)
+    }
+}
+
+/// The keys of one mapping.
+pub struct Fields<'n, 'a> {
+    entries: &'n [(Node<'a>, Node<'a>)],
+    span: Span,
+    asked: SmallVec<[&'static str; 48]>,
+    found: usize,
+    /// Keys mostly come in the order in which they are asked for, so the search starts here.
+    next: usize,
+}
+
+fn key_text<'n>(entry: &'n (Node<'_>, Node<'_>)) -> &'n str {
+    if let Value::Scalar(text) = &entry.0.value { text } else { "" }
+}
+
+impl<'n, 'a> Fields<'n, 'a> {
+    /// The place of the mapping.
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    /// The value of a key. Ask for each key once.
+    #[inline]
+    pub fn get(&mut self, key: &'static str) -> Option<&'n Node<'a>> {
+        self.asked.push(key);
+        let at = (self.next..self.entries.len()).chain(0..self.next).find(|&at| key_text(&self.entries[at]) == key)?;
+        (self.next, self.found) = (at + 1, self.found + 1);
+        Some(&self.entries[at].1)
+    }
+
+    /// The value of a key, unless it is blank.
+    pub fn filled(&mut self, key: &'static str) -> Option<&'n Node<'a>> {
+        self.get(key).filter(|node| !node.is_blank())
+    }
+
+    pub fn required(&mut self, key: &'static str) -> Result<&'n Node<'a>, Diagnostic> {
+        self.get(key).ok_or_else(|| {
+            let mistyped = self.entries.iter().find(|entry| crate::did_you_mean(key_text(entry), [key]).is_some());
+            Diagnostic::error(mistyped.map_or(self.span, |entry| entry.0.span), format!("the key `{key}` is missing"))
+        })
+    }
+
+    pub fn bool(&mut self, key: &'static str, default: bool) -> Result<bool, Diagnostic> {
+        self.get(key).map_or(Ok(default), Node::bool)
+    }
+
+    pub fn int<T: TryFrom<i128>>(&mut self, key: &'static str, default: T) -> Result<T, Diagnostic> {
+        self.get(key).map_or(Ok(default), Node::int)
+    }
+
+    pub fn alignment(&mut self, key: &'static str) -> Result<u64, Diagnostic> {
+        self.get(key).map_or(Ok(1), Node::alignment)
+    }
+
+    pub fn choice<T: FromStr + VariantNames + Default>(&mut self, key: &'static str) -> Result<T, Diagnostic> {
+        self.get(key).map_or_else(|| Ok(T::default()), Node::choice)
+    }
+
+    /// The items of a list, which is empty if the key is absent.
+    pub fn list(&mut self, key: &'static str) -> Result<&'n [Node<'a>], Diagnostic> {
+        self.get(key).map_or(Ok(&[]), Node::items)
+    }
+
+    fn refuse_unknown(&self) -> Result<(), Diagnostic> {
+        if self.found == self.entries.len() {
+            return Ok(());
+        }
+        for (at, entry) in self.entries.iter().enumerate() {
+            let key = key_text(entry);
+            if !self.asked.contains(&key) {
+                return Err(entry.0.error(format!("unknown key `{key}`")).with_nearest(key, &self.asked));
+            }
+            if let Some(first) = self.entries[..at].iter().find(|earlier| key_text(earlier) == key) {
+                return Err(entry.0.error(format!("the key `{key}` is given twice")).with_related(first.0.span, "first here"));
+            }
+        }
+        Ok(())
+    }
+}

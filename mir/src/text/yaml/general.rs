@@ -1,0 +1,170 @@
+//! Any header, through the YAML library. That keeps no positions and respells numbers, so each
+//! scalar is found again in the text, in the order of the document.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+
+use super::{Node, Value};
+use crate::text::documents::{FunctionText, has_content, indentation, lines, offset_in};
+use crate::{Diagnostic, Span};
+
+/// Aliases may repeat values, but not make more than this many for each byte of the header.
+const VALUES_PER_BYTE: usize = 4;
+/// How far ahead a scalar is looked for. One that is escaped or aliased is not found, and takes the last place.
+const SEARCH_WINDOW: usize = 512;
+/// The YAML library takes time quadratic in the depth of brackets.
+const MAX_OPEN_BRACKETS: usize = 64;
+
+pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a>, Diagnostic> {
+    // Comments become spaces, so that no scalar is found in one.
+    let mut yaml = String::with_capacity(text.before.len() + text.after.len());
+    for line in text.before.split_inclusive('\n').chain(text.after.split_inclusive('\n')) {
+        if has_content(line) {
+            yaml.push_str(line);
+        } else {
+            yaml.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+        }
+    }
+    let builder = TreeBuilder { file, text, yaml: &yaml, cursor: Cell::new(0), budget: Cell::new(yaml.len() * VALUES_PER_BYTE + 1) };
+    let mut open = 0usize;
+    let too_deep = yaml.bytes().position(|byte| {
+        open = if matches!(byte, b'[' | b'{') { open + 1 } else { open.saturating_sub(matches!(byte, b']' | b'}').into()) };
+        open > MAX_OPEN_BRACKETS
+    });
+    if let Some(at) = too_deep {
+        return Err(Diagnostic::error(builder.span(at, 1), format!("brackets nest more than {MAX_OPEN_BRACKETS} deep")));
+    }
+    builder.deserialize(serde_yaml::Deserializer::from_str(&yaml)).map_err(|error| builder.explain(&error))
+}
+
+struct TreeBuilder<'a, 'y> {
+    file: &'a str,
+    text: &'y FunctionText<'a>,
+    yaml: &'y str,
+    cursor: Cell<usize>,
+    budget: Cell<usize>,
+}
+
+impl<'a> TreeBuilder<'a, '_> {
+    fn span(&self, at: usize, length: usize) -> Span {
+        let (part, at) = match at.checked_sub(self.text.before.len()) {
+            Some(beyond) if !self.text.after.is_empty() => (self.text.after, beyond),
+            _ => (self.text.before, at),
+        };
+        let start = part.floor_char_boundary(at);
+        Span::within(self.file, &part[start..part.ceil_char_boundary(start + length)])
+    }
+
+    fn explain(&self, error: &serde_yaml::Error) -> Diagnostic {
+        let mut header = lines(self.text.before).chain(lines(self.text.after));
+        if let Some(line) = header.find(|line| has_content(line) && line[indentation(line)..].starts_with('\t')) {
+            let tab = Span::within(self.file, &line[indentation(line)..][..1]);
+            return Diagnostic::error(tab, "YAML does not allow a tab for indentation").with_help("indent with spaces");
+        }
+        let at = error.location().map_or(self.cursor.get(), |place| {
+            let line = lines(self.yaml).nth(place.line().saturating_sub(1)).unwrap_or(&self.yaml[self.yaml.len()..]);
+            let column = line.char_indices().nth(place.column().saturating_sub(1));
+            offset_in(self.yaml, line) + column.map_or(line.len(), |(at, _)| at)
+        });
+        // The library's own line numbers count from the document, so they are cut off.
+        let cause = error.to_string();
+        let cause = cause.split(" at line ").next().unwrap_or_default();
+        Diagnostic::error(self.span(at, 1), format!("invalid YAML: {cause}"))
+    }
+
+    fn node<E: de::Error>(&self, value: Value<'a>, span: Span) -> Result<Node<'a>, E> {
+        let cost = if let Value::Scalar(text) = &value { 1 + text.len() } else { 1 };
+        self.budget.set(self.budget.get().checked_sub(cost).ok_or_else(|| E::custom("aliases expand too far"))?);
+        Ok(Node { value, span })
+    }
+
+    /// The text from the next scalar on.
+    fn ahead(&self) -> &str {
+        let rest = &self.yaml[self.cursor.get()..];
+        let rest = rest.trim_start_matches([' ', '\t', '\r', '\n', ':', ',', '{', '}', '[', ']']);
+        self.cursor.set(self.yaml.len() - rest.len());
+        rest
+    }
+
+    fn scalar<E: de::Error>(&self, text: &str) -> Result<Node<'a>, E> {
+        let rest = self.ahead();
+        let window = &rest[..rest.floor_char_boundary(SEARCH_WINDOW + text.len())];
+        let (skip, length) = window.find(text).map_or((0, 0), |at| (at, text.len()));
+        let at = self.cursor.get() + skip;
+        self.cursor.set(at + length);
+        self.node(Value::Scalar(Cow::Owned(text.to_owned())), self.span(at, length))
+    }
+
+    /// A scalar that the library has read as a number or a truth value, in its own spelling if that is at hand.
+    fn plain<E: de::Error, T: fmt::Display + PartialEq + de::DeserializeOwned>(&self, value: T) -> Result<Node<'a>, E> {
+        let (canonical, rest) = (value.to_string(), self.ahead());
+        let window = &rest[..rest.floor_char_boundary(SEARCH_WINDOW)];
+        let written = window.split([' ', '\t', '\r', '\n', ',', '}', ']']).next().unwrap_or_default();
+        let respelled = written != canonical && serde_yaml::from_str::<T>(written).is_ok_and(|read| read == value);
+        self.scalar(if respelled { written } else { &canonical })
+    }
+
+    fn here(&self) -> Span {
+        self.span(self.cursor.get(), 0)
+    }
+}
+
+impl<'de, 'a> DeserializeSeed<'de> for &TreeBuilder<'a, '_> {
+    type Value = Node<'a>;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Node<'a>, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! plain_scalars {
+    ($($method:ident $type:ty),*) => {$(
+        fn $method<E: de::Error>(self, value: $type) -> Result<Node<'a>, E> {
+            self.plain(value)
+        }
+    )*};
+}
+
+impl<'de, 'a> Visitor<'de> for &TreeBuilder<'a, '_> {
+    type Value = Node<'a>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a value without a tag; quote a text that starts with `!`")
+    }
+
+    plain_scalars!(visit_bool bool, visit_i64 i64, visit_u64 u64, visit_i128 i128, visit_u128 u128, visit_f64 f64);
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Node<'a>, E> {
+        self.scalar(text)
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Node<'a>, E> {
+        let rest = self.yaml[self.cursor.get()..].trim_start_matches([':', ' ']);
+        let named_null = rest.strip_prefix("null").is_some_and(|after| !after.starts_with(char::is_alphanumeric));
+        if named_null { self.scalar("null") } else { self.node(Value::Scalar(Cow::Borrowed("")), self.here()) }
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<Node<'a>, E> {
+        self.visit_unit()
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node<'a>, A::Error> {
+        let (start, mut items) = (self.here(), Vec::<Node<'a>>::new());
+        while let Some(item) = list.next_element_seed(self)? {
+            items.push(item);
+        }
+        self.node(Value::List(items), start)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node<'a>, A::Error> {
+        let (start, mut entries) = (self.here(), Vec::<(Node<'a>, Node<'a>)>::new());
+        while let Some(entry) = map.next_entry_seed(self, self)? {
+            entries.push(entry);
+        }
+        let span = entries.first().map_or(start, |(key, _)| key.span);
+        self.node(Value::Map(entries), span)
+    }
+}

@@ -1,0 +1,267 @@
+//! Writing YAML with llc's padding, quoting and line breaks.
+
+use std::fmt::Write;
+
+/// Inside brackets, an item that would start beyond this column starts a new line.
+const WRAP_COLUMN: usize = 70;
+const PADDED_KEY_WIDTH: usize = 16;
+
+/// A value that is written as one scalar.
+pub trait Scalar {
+    fn write(&self, out: &mut String);
+}
+
+impl Scalar for bool {
+    #[inline]
+    fn write(&self, out: &mut String) {
+        out.push_str(if *self { "true" } else { "false" });
+    }
+}
+
+macro_rules! integer_scalars {
+    ($($type:ty)*) => {$(
+        impl Scalar for $type {
+            #[inline]
+            fn write(&self, out: &mut String) {
+                out.push_str(itoa::Buffer::new().format(*self));
+            }
+        }
+    )*};
+}
+
+integer_scalars!(u8 u16 u32 u64 usize i32 i64);
+
+impl Scalar for String {
+    fn write(&self, out: &mut String) {
+        self.as_str().write(out);
+    }
+}
+
+impl Scalar for &str {
+    fn write(&self, out: &mut String) {
+        let is_plain_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-^., \t".contains(&byte);
+        if self.bytes().any(|byte| byte < b' ' && byte != b'\t' || byte >= 0x7f) {
+            write_escaped(self, out);
+        } else if self.bytes().all(is_plain_byte) && !would_be_misread(self) {
+            out.push_str(self);
+        } else {
+            out.push('\'');
+            out.push_str(&self.replace('\'', "''"));
+            out.push('\'');
+        }
+    }
+}
+
+/// Whether YAML would read the bare text as something other than that string.
+fn would_be_misread(text: &str) -> bool {
+    let is_number = || {
+        let radix = |prefix, radix| text.strip_prefix(prefix).is_some_and(|digits| u128::from_str_radix(digits, radix).is_ok());
+        text.parse::<f64>().is_ok() || radix("0x", 16) || radix("0o", 8) || [".inf", ".nan"].contains(&&*text.to_lowercase())
+    };
+    text.is_empty()
+        || text.starts_with([' ', '\t', '-', ','])
+        || text.ends_with([' ', '\t'])
+        || matches!(text, "null" | "Null" | "NULL" | "true" | "True" | "TRUE" | "false" | "False" | "FALSE")
+        || text.starts_with(|first: char| first.is_ascii_digit() || first == '.') && is_number()
+}
+
+fn write_escaped(text: &str, out: &mut String) {
+    out.push('"');
+    for character in text.chars() {
+        let _ = match character {
+            '"' | '\\' => write!(out, "\\{character}"),
+            '\n' => write!(out, "\\n"),
+            '\r' => write!(out, "\\r"),
+            '\t' => write!(out, "\\t"),
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => write!(out, "\\u{:04X}", u32::from(character)),
+            _ if character.is_control() => write!(out, "\\x{:02X}", u32::from(character)),
+            _ => write!(out, "{character}"),
+        };
+    }
+    out.push('"');
+}
+
+#[derive(Clone, Copy)]
+enum Layout {
+    /// A key a line. In a list, the first key follows the item's dash.
+    Block { indent: usize, after_dash: bool },
+    /// In braces, which open at a column.
+    Flow { column: usize },
+}
+
+/// Writes the keys of one mapping.
+pub struct Writer<'o> {
+    out: &'o mut String,
+    simplify: bool,
+    layout: Layout,
+    is_empty: bool,
+}
+
+impl<'o> Writer<'o> {
+    /// A writer for a document's keys. Each key starts with a line break. With `simplify`, defaults are left out.
+    pub fn new(out: &'o mut String, simplify: bool) -> Self {
+        Self { out, simplify, layout: Layout::Block { indent: 0, after_dash: false }, is_empty: true }
+    }
+
+    /// Whether defaults are left out.
+    pub fn simplifies(&self) -> bool {
+        self.simplify
+    }
+
+    /// The text so far, for a caller that writes a value itself.
+    pub(crate) fn raw(&mut self) -> &mut String {
+        self.out
+    }
+
+    fn child(&mut self, layout: Layout) -> Writer<'_> {
+        Writer { out: self.out, simplify: self.simplify, layout, is_empty: true }
+    }
+
+    fn column(&self) -> usize {
+        self.out.len() - memchr::memrchr(b'\n', self.out.as_bytes()).map_or(0, |at| at + 1)
+    }
+
+    fn spaces(&mut self, count: usize) {
+        const SPACES: &str = "                                ";
+        (0..count / SPACES.len()).for_each(|_| self.out.push_str(SPACES));
+        self.out.push_str(&SPACES[..count % SPACES.len()]);
+    }
+
+    fn new_line(&mut self, indent: usize) {
+        self.out.push('\n');
+        self.spaces(indent);
+    }
+
+    fn separate(&mut self, is_first: bool, opening_column: usize) {
+        if !is_first {
+            self.out.push_str(", ");
+        }
+        if self.column() > WRAP_COLUMN {
+            self.new_line(opening_column + 2);
+        }
+    }
+
+    /// Writes a key, for a value on the lines below.
+    pub(crate) fn bare_key(&mut self, key: &str) {
+        match self.layout {
+            Layout::Block { after_dash: true, .. } if self.is_empty => {}
+            Layout::Block { indent, .. } => self.new_line(indent),
+            Layout::Flow { column } => self.separate(self.is_empty, column),
+        }
+        self.is_empty = false;
+        self.out.push_str(key);
+        self.out.push_str(if matches!(self.layout, Layout::Flow { .. }) { ": " } else { ":" });
+    }
+
+    fn pad(&mut self, key: &str) {
+        if matches!(self.layout, Layout::Block { .. }) {
+            self.spaces(PADDED_KEY_WIDTH.saturating_sub(key.len()).max(1));
+        }
+    }
+
+    /// Writes a key, for a value on the same line.
+    pub(crate) fn key(&mut self, key: &str) {
+        self.bare_key(key);
+        self.pad(key);
+    }
+
+    fn nested_indent(&self) -> usize {
+        match self.layout {
+            Layout::Block { indent, .. } => indent + 2,
+            Layout::Flow { column } => column + 2,
+        }
+    }
+
+    /// `key: value`
+    pub fn field(&mut self, key: &str, value: impl Scalar) {
+        self.key(key);
+        value.write(self.out);
+    }
+
+    /// `key: value`, which simplifying leaves out if it is the default.
+    pub fn optional<T: Scalar + PartialEq>(&mut self, key: &str, value: T, default: T) {
+        if !self.simplify || value != default {
+            self.field(key, value);
+        }
+    }
+
+    /// A mapping with a key a line, or `{}`.
+    pub fn map(&mut self, key: &str, write: impl FnOnce(&mut Writer<'_>)) {
+        self.bare_key(key);
+        let mut inner = self.child(Layout::Block { indent: self.nested_indent(), after_dash: false });
+        write(&mut inner);
+        if inner.is_empty {
+            self.pad(key);
+            self.out.push_str("{}");
+        }
+    }
+
+    /// A mapping that is left out if it has no key.
+    pub fn optional_map(&mut self, key: &str, write: impl FnOnce(&mut Writer<'_>)) {
+        let (length, was_empty) = (self.out.len(), self.is_empty);
+        self.bare_key(key);
+        let mut inner = self.child(Layout::Block { indent: self.nested_indent(), after_dash: false });
+        write(&mut inner);
+        if inner.is_empty {
+            self.out.truncate(length);
+            self.is_empty = was_empty;
+        }
+    }
+
+    fn braces(&mut self, write: impl FnOnce(&mut Writer<'_>)) {
+        let column = self.column();
+        self.out.push_str("{ ");
+        write(&mut self.child(Layout::Flow { column }));
+        self.out.push_str(" }");
+    }
+
+    /// `key: { … }`
+    pub fn flow_map(&mut self, key: &str, write: impl FnOnce(&mut Writer<'_>)) {
+        self.key(key);
+        self.braces(write);
+    }
+
+    /// `key: [ a, b ]`
+    pub fn flow_list<T: Scalar>(&mut self, key: &str, items: impl IntoIterator<Item = T>) {
+        self.key(key);
+        let column = self.column();
+        self.out.push_str("[ ");
+        for (index, item) in items.into_iter().enumerate() {
+            self.separate(index == 0, column);
+            item.write(self.out);
+        }
+        self.out.push_str(" ]");
+    }
+
+    /// A list with an item a line. An empty one is `[]`, or left out when simplifying.
+    fn dashed<T>(&mut self, key: &str, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_some() {
+            self.bare_key(key);
+        } else if !self.simplify {
+            self.key(key);
+            self.out.push_str("[]");
+        }
+        for item in items {
+            self.new_line(self.nested_indent());
+            self.out.push_str("- ");
+            write(self, item);
+        }
+    }
+
+    /// A list of scalars, one a line.
+    pub fn list<T: Scalar>(&mut self, key: &str, items: impl IntoIterator<Item = T>) {
+        self.dashed(key, items, |writer, item| item.write(writer.out));
+    }
+
+    /// A list of mappings in braces, one a line.
+    pub fn list_of_flow_maps<T>(&mut self, key: &str, items: impl IntoIterator<Item = T>, write: impl Fn(&mut Writer<'_>, T)) {
+        self.dashed(key, items, |writer, item| writer.braces(|inner| write(inner, item)));
+    }
+
+    /// A list of mappings with a key a line.
+    pub fn list_of_maps<T>(&mut self, key: &str, items: impl IntoIterator<Item = T>, write: impl Fn(&mut Writer<'_>, T)) {
+        let layout = Layout::Block { indent: self.nested_indent() + 2, after_dash: true };
+        self.dashed(key, items, |writer, item| write(&mut writer.child(layout), item));
+    }
+}
