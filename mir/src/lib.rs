@@ -6,14 +6,20 @@ mod diagnostic;
 #[doc(hidden)]
 pub mod facts;
 mod ids;
+mod ir;
 mod lane_mask;
 #[doc(hidden)]
 pub mod module;
 mod source;
 pub mod subtarget;
+mod target;
+#[doc(hidden)]
+pub mod text;
 mod triple;
 
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use ids::*;
+pub use ir::*;
 pub use lane_mask::LaneMask;
 pub use source::{Source, Span};
+pub use target::*;

@@ -2,7 +2,7 @@
 
 use crate::facts::{Feature, FeatureSet, Mode, TargetFacts};
 pub use crate::triple::{Arch, Triple};
-use crate::{Opcode, PhysReg, RegClassId};
+use crate::{Opcode, PhysReg, RegClassId, Target};
 
 /// The CPU, features and mode that a back end settles on, given what the user asked for.
 #[doc(hidden)]
@@ -16,6 +16,7 @@ pub struct Processor {
 
 /// A target with a triple, a CPU and features. Functions with equal attributes share one.
 pub struct Subtarget {
+    target: &'static dyn Target,
     facts: &'static TargetFacts,
     triple: Triple,
     cpu: String,
@@ -26,9 +27,16 @@ pub struct Subtarget {
 
 impl Subtarget {
     #[doc(hidden)]
-    pub fn new(facts: &'static TargetFacts, triple: Triple, processor: Processor) -> Self {
+    pub fn new(target: &'static dyn Target, triple: Triple, processor: Processor) -> Self {
         let Processor { cpu, tune_cpu, features, mode } = processor;
-        Self { facts, triple, cpu, tune_cpu, features, mode: facts.mode(mode) }
+        let facts = target.facts();
+        Self { target, facts, triple, cpu, tune_cpu, features, mode: facts.mode(mode) }
+    }
+
+    /// The target's hooks.
+    #[inline]
+    pub fn target(&self) -> &'static dyn Target {
+        self.target
     }
 
     /// The target's tables.

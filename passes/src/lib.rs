@@ -1,1 +1,14 @@
-//! Machine passes.
+//! Machine passes, the verifier and the analyses that they share.
+
+// Opcodes keep LLVM's spelling, in patterns too.
+#![allow(non_upper_case_globals)]
+
+mod options;
+mod pass;
+mod registry;
+mod report;
+
+pub use options::{OptionError, OptionKind, Options, PassOption};
+pub use pass::{Pass, PassContext, PassFn};
+pub use registry::{find_pass, passes};
+pub use report::{Remark, RemarkKind, Report};

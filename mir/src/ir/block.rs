@@ -209,9 +209,16 @@ impl<'f> Block<'f> {
     #[doc(hidden)]
     pub fn implied_successors(self) -> Vec<BlockId> {
         let mut seen = rustc_hash::FxHashSet::default();
-        let named = self.bundles().filter(|instr| !instr.is_phi()).flat_map(Instr::operands).filter_map(|op| op.block());
+        let named = self
+            .bundles()
+            .filter(|instr| !instr.is_phi())
+            .flat_map(Instr::operands)
+            .filter_map(|op| op.block());
         let falls_through = !self.last_non_debug().is_some_and(Instr::is_barrier);
-        named.chain(self.next().filter(|_| falls_through).map(Self::id)).filter(|&block| seen.insert(block)).collect()
+        named
+            .chain(self.next().filter(|_| falls_through).map(Self::id))
+            .filter(|&block| seen.insert(block))
+            .collect()
     }
 }
 
@@ -234,7 +241,8 @@ impl<'f> Iterator for Instrs<'f> {
     #[inline]
     fn next(&mut self) -> Option<Instr<'f>> {
         let instr = self.function.linked_instr(self.front)?;
-        (self.front, self.back) = if self.front == self.back { (NIL, NIL) } else { (instr.data.next, self.back) };
+        (self.front, self.back) =
+            if self.front == self.back { (NIL, NIL) } else { (instr.data.next, self.back) };
         Some(instr)
     }
 }
@@ -243,7 +251,8 @@ impl DoubleEndedIterator for Instrs<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
         let instr = self.function.linked_instr(self.back)?;
-        (self.front, self.back) = if self.front == self.back { (NIL, NIL) } else { (self.front, instr.data.prev) };
+        (self.front, self.back) =
+            if self.front == self.back { (NIL, NIL) } else { (self.front, instr.data.prev) };
         Some(instr)
     }
 }

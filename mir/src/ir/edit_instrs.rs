@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::instr::InstrData;
 use super::vregs::UseLink;
-use super::{Instr, InstrAnnotations, InstrFlags, MachineFunction, MemOperand, NIL, Operand, Reg, RegFlags, RegOperand};
+use super::{
+    Instr, InstrAnnotations, InstrFlags, MachineFunction, MemOperand, NIL, Operand, Reg, RegFlags, RegOperand,
+};
 use crate::{BlockId, InstrId, Name, Opcode, Span};
 
 /// Where an instruction goes.
@@ -52,7 +54,8 @@ impl NewInstr {
 
     /// A copy of an instruction, outside any bundle and without its debug number.
     pub fn copy_of(instr: Instr<'_>) -> Self {
-        let annotations = instr.annotations().map(|all| InstrAnnotations { debug_instr_number: None, ..*all });
+        let annotations =
+            instr.annotations().map(|all| InstrAnnotations { debug_instr_number: None, ..*all });
         Self {
             flags: instr.flags() - InstrFlags::BUNDLED,
             operands: instr.operands().to_vec(),
@@ -123,10 +126,13 @@ impl MachineFunction {
             }
         }
         let facts = self.facts();
-        let defs = facts.implicit_defs(instr.opcode).iter().map(|&reg| (reg, RegFlags::IMPLICIT | RegFlags::DEF));
+        let defs =
+            facts.implicit_defs(instr.opcode).iter().map(|&reg| (reg, RegFlags::IMPLICIT | RegFlags::DEF));
         let uses = facts.implicit_uses(instr.opcode).iter().map(|&reg| (reg, RegFlags::IMPLICIT));
         let at = instr.operands.iter().position(Operand::is_implicit).unwrap_or(instr.operands.len());
-        instr.operands.splice(at..at, defs.chain(uses).map(|(reg, flags)| RegOperand::new(reg, flags).into()));
+        instr
+            .operands
+            .splice(at..at, defs.chain(uses).map(|(reg, flags)| RegOperand::new(reg, flags).into()));
     }
 
     #[inline]
@@ -168,7 +174,8 @@ impl MachineFunction {
     #[inline]
     fn apply_declared_constraints(&mut self, id: InstrId) {
         let instr = self.instr(id);
-        let (declared, is_debug, slots) = (self.facts().operands(instr.opcode()), instr.is_debug(), instr.data.slots());
+        let (declared, is_debug, slots) =
+            (self.facts().operands(instr.opcode()), instr.is_debug(), instr.data.slots());
         let operands = &mut self.operands[slots];
         if is_debug {
             for operand in operands.iter_mut() {
@@ -224,7 +231,9 @@ impl MachineFunction {
     /// Moves an instruction, or the whole bundle that it heads, to a place in any block.
     pub fn move_to(&mut self, id: InstrId, mut place: Place) {
         let members = self.bundle_ids(id);
-        if self.instr(id).is_erased() || matches!(place, Place::Before(at) | Place::After(at) if members.contains(&at)) {
+        if self.instr(id).is_erased()
+            || matches!(place, Place::Before(at) | Place::After(at) if members.contains(&at))
+        {
             return;
         }
         self.leave_bundle(id);

@@ -14,7 +14,9 @@ impl FrameIndex {
 }
 
 /// What a stack object is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -26,7 +28,9 @@ pub enum StackObjectKind {
 }
 
 /// Which stack an object is on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -131,7 +135,11 @@ impl Frame {
     /// The object at an index.
     #[inline]
     pub fn object(&self, index: FrameIndex) -> Option<&StackObject> {
-        if index.is_fixed() { self.fixed_objects.get(!index.0 as usize) } else { self.objects.get(index.0 as usize) }
+        if index.is_fixed() {
+            self.fixed_objects.get(!index.0 as usize)
+        } else {
+            self.objects.get(index.0 as usize)
+        }
     }
 
     /// Whether the object holds the same value throughout. A tail call may overwrite any argument.

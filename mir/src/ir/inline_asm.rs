@@ -53,7 +53,8 @@ impl Group {
 
     /// The class that the registers must be in.
     pub fn class(self) -> Option<RegClassId> {
-        let holds_registers = self.tied_group().is_none() && !matches!(self.kind(), Some(GroupKind::Imm | GroupKind::Mem));
+        let holds_registers =
+            self.tied_group().is_none() && !matches!(self.kind(), Some(GroupKind::Imm | GroupKind::Mem));
         ((self.0 >> 16) as u16 & 0x3fff).checked_sub(1).filter(|_| holds_registers).map(RegClassId)
     }
 
@@ -66,7 +67,10 @@ impl Group {
     /// The constraint letter of a memory group.
     pub fn memory_constraint(self) -> Option<&'static str> {
         const CONSTRAINTS: &str = "? es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT";
-        CONSTRAINTS.split(' ').nth(self.0 as usize >> 16 & 0x7fff).filter(|_| self.kind() == Some(GroupKind::Mem))
+        CONSTRAINTS
+            .split(' ')
+            .nth(self.0 as usize >> 16 & 0x7fff)
+            .filter(|_| self.kind() == Some(GroupKind::Mem))
     }
 }
 

@@ -269,7 +269,9 @@ impl<'f> Instr<'f> {
     #[inline]
     pub fn bundle(self) -> impl Iterator<Item = Self> + Clone {
         let heads = self.heads_bundle();
-        std::iter::successors(Some(self), move |instr| instr.next().filter(|next| heads && next.is_inside_bundle()))
+        std::iter::successors(Some(self), move |instr| {
+            instr.next().filter(|next| heads && next.is_inside_bundle())
+        })
     }
 
     /// Whether the opcode has any of `flags`. The head of a bundle answers for all its members.

@@ -67,7 +67,8 @@ impl Instr<'_> {
         let invariant = |access: &MemOperand| {
             access.is_unordered()
                 && !access.is_store()
-                && (access.flags.contains(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE) || constant(access))
+                && (access.flags.contains(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE)
+                    || constant(access))
         };
         self.may_load() && !self.mem_operands().is_empty() && self.mem_operands().iter().all(invariant)
     }
@@ -75,7 +76,10 @@ impl Instr<'_> {
     /// Whether loads must keep their side of this instruction, and it must keep its place.
     #[inline]
     pub fn acts_as_store(self) -> bool {
-        self.may_store() || self.is_call() || self.is_phi() || self.may_load() && self.has_ordered_memory_ref()
+        self.may_store()
+            || self.is_call()
+            || self.is_phi()
+            || self.may_load() && self.has_ordered_memory_ref()
     }
 
     /// Whether the instruction may move or go, as far as its effects say. A load that is not

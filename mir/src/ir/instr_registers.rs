@@ -40,13 +40,15 @@ impl<'f> Instr<'f> {
         let operands = self.operands();
         let declared = self.desc().num_operands().min(operands.len());
         let variadic = self.opcode_flags().contains(OpcodeFlags::VARIADIC);
-        let extra = operands[declared..].iter().take_while(|operand| variadic && !operand.is_implicit()).count();
+        let extra =
+            operands[declared..].iter().take_while(|operand| variadic && !operand.is_implicit()).count();
         &operands[..declared + extra]
     }
 
     /// How many explicit definitions the operands start with.
     pub fn explicit_def_count(self) -> usize {
-        let explicit_def = |operand: &&Operand| operand.as_reg().is_some_and(|op| op.is_def() && !op.is_implicit());
+        let explicit_def =
+            |operand: &&Operand| operand.as_reg().is_some_and(|op| op.is_def() && !op.is_implicit());
         self.operands().iter().take_while(explicit_def).count()
     }
 

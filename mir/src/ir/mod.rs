@@ -8,6 +8,7 @@ mod edit_operands;
 mod frame;
 mod function;
 mod header;
+#[doc(hidden)]
 pub mod inline_asm;
 mod instr;
 mod instr_effects;
@@ -22,7 +23,9 @@ mod vregs;
 
 pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
 pub use edit_instrs::{NewInstr, Place};
-pub use frame::{Frame, FrameIndex, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo};
+pub use frame::{
+    Frame, FrameIndex, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo,
+};
 pub use function::MachineFunction;
 pub use header::{
     CallSite, CalledGlobal, Constant, EntryValue, Header, JumpTableKind, JumpTables, Properties, Substitution,
@@ -30,7 +33,9 @@ pub use header::{
 pub use instr::{Instr, InstrAnnotations, InstrFlags};
 pub use low_level_type::LowLevelType;
 pub use mem_operand::{AtomicOrdering, MemFlags, MemMetadata, MemOperand, MemPointer, MemSize};
-pub use operand::{LiteralKind, Operand, Reg, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand, TargetFlags};
+pub use operand::{
+    LiteralKind, Operand, Reg, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand, TargetFlags,
+};
 pub use probability::Probability;
 pub use vregs::{OperandRef, RegConstraint, VRegInfo};
 

@@ -22,7 +22,9 @@ fn spread(hash: u32) -> u64 {
 impl Names {
     pub fn intern(&mut self, text: &str) -> Name {
         let hash = FxBuildHasher.hash_one(text.as_bytes()) as u32;
-        if let Some(&(_, name)) = self.table.find(spread(hash), |&(h, name)| h == hash && self.get(name) == text) {
+        if let Some(&(_, name)) =
+            self.table.find(spread(hash), |&(h, name)| h == hash && self.get(name) == text)
+        {
             return name;
         }
         let name = Name(self.ranges.len() as u32);

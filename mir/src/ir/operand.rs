@@ -339,7 +339,9 @@ impl Operand {
     #[inline]
     pub fn is_identical(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Reg(a), Self::Reg(b)) => a.reg == b.reg && a.sub_reg == b.sub_reg && a.is_def() == b.is_def(),
+            (Self::Reg(a), Self::Reg(b)) => {
+                a.reg == b.reg && a.sub_reg == b.sub_reg && a.is_def() == b.is_def()
+            }
             _ => self == other,
         }
     }

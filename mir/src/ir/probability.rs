@@ -22,7 +22,8 @@ impl Probability {
     pub fn normalize(edges: &mut [Self]) {
         let one = u64::from(Self::ONE.0);
         let unknown = edges.iter().filter(|&&edge| edge == Self::UNKNOWN).count() as u64;
-        let sum: u64 = edges.iter().filter(|&&edge| edge != Self::UNKNOWN).map(|edge| u64::from(edge.0)).sum();
+        let sum: u64 =
+            edges.iter().filter(|&&edge| edge != Self::UNKNOWN).map(|edge| u64::from(edge.0)).sum();
         if let Some(share) = one.saturating_sub(sum).checked_div(unknown) {
             edges.iter_mut().filter(|edge| **edge == Self::UNKNOWN).for_each(|edge| edge.0 = share as u32);
             if sum <= one {

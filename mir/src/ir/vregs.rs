@@ -104,7 +104,8 @@ impl MachineFunction {
     /// Makes a register.
     #[inline]
     pub fn new_vreg(&mut self, constraint: RegConstraint, ty: Option<LowLevelType>) -> VReg {
-        self.vregs.push(VRegData { info: VRegInfo { constraint, ty, ..VRegInfo::default() }, heads: [NIL; 2] });
+        self.vregs
+            .push(VRegData { info: VRegInfo { constraint, ty, ..VRegInfo::default() }, heads: [NIL; 2] });
         VReg(self.vregs.len() as u32 - 1)
     }
 
@@ -143,7 +144,11 @@ impl MachineFunction {
     fn chain(&self, reg: VReg, defs: bool) -> impl Iterator<Item = OperandRef<'_>> + Clone {
         self.slots(reg, defs).filter_map(|slot| {
             let instr = self.instr(self.links[slot].instr);
-            Some(OperandRef { instr, index: slot - instr.data.first_operand as usize, operand: self.operands[slot].as_reg()? })
+            Some(OperandRef {
+                instr,
+                index: slot - instr.data.first_operand as usize,
+                operand: self.operands[slot].as_reg()?,
+            })
         })
     }
 

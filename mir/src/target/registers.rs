@@ -50,7 +50,9 @@ impl PhysRegSet {
     pub fn iter(&self) -> impl Iterator<Item = PhysReg> + '_ {
         self.words.iter().enumerate().flat_map(|(index, &word)| {
             let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| PhysReg((index as u32 * 64 + rest.trailing_zeros()) as u16))
+            rests
+                .take_while(|&rest| rest != 0)
+                .map(move |rest| PhysReg((index as u32 * 64 + rest.trailing_zeros()) as u16))
         })
     }
 }

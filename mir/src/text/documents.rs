@@ -69,7 +69,8 @@ fn classify(text: &str) -> Option<Document<'_>> {
 /// Whether the text is `|` with any indicators and comment.
 fn opens_block_scalar(text: &str) -> bool {
     let after_bar = text.trim_ascii_start().strip_prefix('|');
-    after_bar.is_some_and(|rest| !has_content(rest.trim_start_matches(|c| matches!(c, '+' | '-' | '1'..='9'))))
+    after_bar
+        .is_some_and(|rest| !has_content(rest.trim_start_matches(|c| matches!(c, '+' | '-' | '1'..='9'))))
 }
 
 /// A function's document, cut around its `body:` key.
@@ -102,7 +103,9 @@ impl<'a> FunctionText<'a> {
         let Some(key) = key else { return Self { whole, before: whole, key: end, body: end, after: end } };
         let key_start = offset_in(whole, key);
         let rest = whole.get(key_start + key.len() + 1..).unwrap_or(end);
-        let outdented = |line: &&str| line.as_bytes().get(..=key_indent).is_none_or(|start| start.iter().any(|&b| b != b' '));
+        let outdented = |line: &&str| {
+            line.as_bytes().get(..=key_indent).is_none_or(|start| start.iter().any(|&b| b != b' '))
+        };
         let next_key = lines(rest).filter(outdented).find(|line| has_content(line));
         let (body, after) = rest.split_at(next_key.map_or(rest.len(), |line| offset_in(rest, line)));
         Self { whole, before: &whole[..key_start], key, body, after }
@@ -116,7 +119,8 @@ mod tests {
     #[test]
     fn markers_are_optional_at_both_ends_and_comments_make_no_document() {
         let text = "# RUN\n--- |\n  ir\n...\n# note\n---\nname: a\n---\r\nname: b";
-        let expected = [Document::Ir("  ir\n"), Document::Function("name: a\n"), Document::Function("name: b")];
+        let expected =
+            [Document::Ir("  ir\n"), Document::Function("name: a\n"), Document::Function("name: b")];
         assert_eq!(documents(text), expected);
         assert_eq!(documents("name: a\n...x: 1\n"), [Document::Function("name: a\n...x: 1\n")]);
     }

@@ -185,7 +185,9 @@ pub fn bracketed(input: &str) -> Parsed<'_, &str> {
 pub fn parenthesized(input: &str) -> Parsed<'_, &str> {
     let input = skip_blanks(input);
     match bracketed(input)? {
-        (rest, text) if text.starts_with('(') && text.ends_with(')') => Ok((rest, text[1..text.len() - 1].trim_ascii())),
+        (rest, text) if text.starts_with('(') && text.ends_with(')') => {
+            Ok((rest, text[1..text.len() - 1].trim_ascii()))
+        }
         _ => expected(input, "`(` with a matching `)`"),
     }
 }
@@ -252,7 +254,16 @@ pub fn low_level_type(input: &str) -> Parsed<'_, TypeSyntax<'_>> {
                 .parse(inside)?
         }
     };
-    Ok((rest, TypeSyntax { text: consumed(input, rest), is_pointer: kind == 'p', number, elements, scalable: vscale }))
+    Ok((
+        rest,
+        TypeSyntax {
+            text: consumed(input, rest),
+            is_pointer: kind == 'p',
+            number,
+            elements,
+            scalable: vscale,
+        },
+    ))
 }
 
 /// ` + 8` or ` - 8` after an address.

@@ -98,7 +98,9 @@ fn kind<'a>(input: &'a str, access: &mut MemSyntax<'a>) -> Parsed<'a, ()> {
             return Ok((also_store.unwrap_or(after_this), ()));
         }
         match MEMORY_FLAGS.iter().find(|(name, _)| *name == word) {
-            Some(&(_, flag)) if access.flags.contains(flag) => return expected(skip_blanks(rest), "each flag only once"),
+            Some(&(_, flag)) if access.flags.contains(flag) => {
+                return expected(skip_blanks(rest), "each flag only once");
+            }
             Some(&(_, flag)) => access.flags |= flag,
             None if word.starts_with('"') => has_target_flags = true,
             None => return expected(skip_blanks(rest), "`load` or `store`"),
@@ -121,7 +123,11 @@ fn atomicity_and_size<'a>(mut rest: &'a str, access: &mut MemSyntax<'a>) -> Pars
         rest = match word {
             "unknown-size" => return Ok((after_this, ())),
             "syncscope" => {
-                let mut scope = delimited(want("`(`", tag("(")), want("a scope in quotes", quoted), want("`)`", tag(")")));
+                let mut scope = delimited(
+                    want("`(`", tag("(")),
+                    want("a scope in quotes", quoted),
+                    want("`)`", tag(")")),
+                );
                 let (rest, scope) = scope.parse(after_this)?;
                 access.sync_scope = Some(scope);
                 rest
@@ -154,7 +160,9 @@ fn pointer(input: &str) -> Parsed<'_, PointerSyntax<'_>> {
     match identifier(input) {
         Err(_) => with_sigil.parse(input).or_else(|_| expected(input, POINTER)),
         Ok((rest, "call-entry")) => {
-            want("`@function` or `&symbol`", recognize((tag("@").or(tag("&")), name))).map(PointerSyntax::CallEntry).parse(rest)
+            want("`@function` or `&symbol`", recognize((tag("@").or(tag("&")), name)))
+                .map(PointerSyntax::CallEntry)
+                .parse(rest)
         }
         Ok((rest, "custom")) => want("a name in quotes", quoted).map(PointerSyntax::Custom).parse(rest),
         Ok((rest, word @ ("stack" | "got" | "jump-table" | "constant-pool" | "unknown-address"))) => {

@@ -8,7 +8,10 @@ pub mod operand;
 
 pub use instruction::{ANNOTATIONS, INSTRUCTION_FLAGS};
 pub use lexemes::{Numbered, SyntaxError};
-use lexemes::{Parsed, after, after_word, balanced, consumed, expected, identifier, numbered, skip_blanks, unsigned, want};
+use lexemes::{
+    Parsed, after, after_word, balanced, consumed, expected, identifier, numbered, skip_blanks, unsigned,
+    want,
+};
 pub use memory::MemSyntax;
 use nom::Parser;
 use nom::bytes::complete::tag;
@@ -35,7 +38,12 @@ pub trait Builder<'a> {
     /// A register with its sigil.
     fn live_in(&mut self, reg: &'a str, lanes: Option<&'a str>);
     /// An operand. Those that come before the opcode are its definitions, and have the `DEF` flag.
-    fn operand(&mut self, text: &'a str, target_flags: Option<&'a str>, operand: Result<&OperandSyntax<'a>, SyntaxError<'a>>);
+    fn operand(
+        &mut self,
+        text: &'a str,
+        target_flags: Option<&'a str>,
+        operand: Result<&OperandSyntax<'a>, SyntaxError<'a>>,
+    );
     fn opcode(&mut self, flags: InstrFlags, name: &'a str);
     /// One of [`ANNOTATIONS`], such as `debug-location`, with the text after it.
     fn annotation(&mut self, key: &'a str, value: &'a str);
@@ -84,10 +92,15 @@ pub fn label_head(input: &str) -> Parsed<'_, Numbered<'_>> {
     let (rest, mut block) = preceded(tag("bb."), numbered).parse(input)?;
     let ends_here = |rest: &str| {
         let rest = skip_blanks(rest);
-        rest.starts_with('(') || rest.strip_prefix(':').is_some_and(|more| !more.trim_ascii_end().ends_with(':') || more.contains(';'))
+        rest.starts_with('(')
+            || rest
+                .strip_prefix(':')
+                .is_some_and(|more| !more.trim_ascii_end().ends_with(':') || more.contains(';'))
     };
     let from_name = input[3 + block.number.len()..].strip_prefix('.').filter(|_| !ends_here(rest));
-    let Some((from_name, head)) = from_name.and_then(|text| Some((text, text.trim_ascii_end().strip_suffix(':')?))) else {
+    let Some((from_name, head)) =
+        from_name.and_then(|text| Some((text, text.trim_ascii_end().strip_suffix(':')?)))
+    else {
         return Ok((rest, block));
     };
     let name = head.rsplit_once(" (").filter(|_| head.ends_with(')')).map_or(head, |(name, _)| name);
@@ -101,7 +114,8 @@ fn label<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
     if after(rest, "(").is_some() {
         let (after_list, mut list) = lexemes::parenthesized(rest)?;
         loop {
-            let (after_item, item) = balanced(list).or_else(|_| expected(list, "an attribute of the block"))?;
+            let (after_item, item) =
+                balanced(list).or_else(|_| expected(list, "an attribute of the block"))?;
             let (value, key) = want("an attribute of the block", tag("%ir-block.").or(identifier))(item)?;
             builder.block_attribute(key, value.trim_ascii());
             match after(after_item, ",") {
@@ -133,7 +147,9 @@ fn successors<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, 
     list(rest, |item| {
         let (rest, block) = want("a block, such as `%bb.1`", preceded(tag("%bb."), numbered))(item)?;
         let (rest, weight) = match after(rest, "(") {
-            Some(inside) => (want("a weight", unsigned), want("`)`", tag(")"))).map(|(weight, _)| Some(weight)).parse(inside)?,
+            Some(inside) => (want("a weight", unsigned), want("`)`", tag(")")))
+                .map(|(weight, _)| Some(weight))
+                .parse(inside)?,
             None => (rest, None),
         };
         builder.successor(block, weight);
@@ -145,9 +161,12 @@ fn live_ins<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()
     let (rest, keyword) = identifier(input)?;
     builder.live_ins(keyword);
     list(rest, |item| {
-        let (rest, reg) = want("a physical register", recognize((tag("$").or(tag("%")), lexemes::register_name)))(item)?;
+        let (rest, reg) =
+            want("a physical register", recognize((tag("$").or(tag("%")), lexemes::register_name)))(item)?;
         let (rest, lanes) = match after(rest, ":") {
-            Some(mask) => want("a lane mask", delimited(opt(tag("(")), unsigned, opt(tag(")")))).map(Some).parse(mask)?,
+            Some(mask) => want("a lane mask", delimited(opt(tag("(")), unsigned, opt(tag(")"))))
+                .map(Some)
+                .parse(mask)?,
             None => (rest, None),
         };
         builder.live_in(reg, lanes);

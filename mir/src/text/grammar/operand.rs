@@ -90,7 +90,14 @@ pub fn register(mut input: &str, mut flags: RegFlags) -> Parsed<'_, RegSyntax<'_
         }
         input = skip_blanks(rest);
     };
-    let mut reg = RegSyntax { flags, name: consumed(input, rest), sub_reg: None, class: None, ty: None, tied_def: None };
+    let mut reg = RegSyntax {
+        flags,
+        name: consumed(input, rest),
+        sub_reg: None,
+        class: None,
+        ty: None,
+        tied_def: None,
+    };
     if matches!(rest.as_bytes(), [] | [b',', ..]) {
         return Ok((rest, reg));
     }
@@ -118,12 +125,18 @@ fn symbol<'a>((rest, symbol): (&'a str, SymbolSyntax<'a>)) -> Parsed<'a, Operand
 /// `<mcsymbol name>`: the name.
 pub fn mc_symbol(input: &str) -> Parsed<'_, &str> {
     let bare = take_while1(|character| character != '>');
-    delimited(want("`<mcsymbol NAME>`", tag("<mcsymbol ")), want("a name", quoted.or(bare)), want("`>`", tag(">"))).parse(input)
+    delimited(
+        want("`<mcsymbol NAME>`", tag("<mcsymbol ")),
+        want("a name", quoted.or(bare)),
+        want("`>`", tag(">")),
+    )
+    .parse(input)
 }
 
 #[inline]
 pub fn operand(input: &str) -> Parsed<'_, OperandSyntax<'_>> {
-    let plain_register = || register(input, RegFlags::empty()).map(|(rest, reg)| (rest, OperandSyntax::Reg(reg)));
+    let plain_register =
+        || register(input, RegFlags::empty()).map(|(rest, reg)| (rest, OperandSyntax::Reg(reg)));
     match input.as_bytes() {
         [b'%', b'0'..=b'9', ..] | [b'$', ..] => plain_register(),
         [b'0'..=b'9' | b'-', ..] => integer.map(OperandSyntax::Int).parse(input),
@@ -154,7 +167,9 @@ fn numbered_entity(input: &str) -> Option<Parsed<'_, OperandSyntax<'_>>> {
 
 fn is_constant_type(word: &str) -> bool {
     matches!(word, "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128" | "ppc_fp128")
-        || word.strip_prefix(['i', 's', 'p']).is_some_and(|bits| digits(bits).is_ok_and(|(rest, _)| rest.is_empty()))
+        || word
+            .strip_prefix(['i', 's', 'p'])
+            .is_some_and(|bits| digits(bits).is_ok_and(|(rest, _)| rest.is_empty()))
 }
 
 #[inline]
@@ -168,16 +183,20 @@ fn word_operand(input: &str) -> Parsed<'_, OperandSyntax<'_>> {
         "distinct" => metadata.map(OperandSyntax::Metadata).parse(input),
         "target-index" => symbol(parenthesized.map(SymbolSyntax::TargetIndex).parse(rest)?),
         "blockaddress" => {
-            let function = (want("`(`", tag("(")), want("`@` and a function", (tag("@"), name)), want("`,`", tag(",")));
+            let function =
+                (want("`(`", tag("(")), want("`@` and a function", (tag("@"), name)), want("`,`", tag(",")));
             let block = (want("`%ir-block.` and a block", (tag("%ir-block."), name)), want("`)`", tag(")")));
             let (rest, ((_, (_, function), _), ((_, block), _))) = (function, block).parse(rest)?;
             symbol((rest, SymbolSyntax::BlockAddress { function, block }))
         }
         _ if is_constant_type(word) => {
-            let value = take_while1(|character: char| character.is_ascii_alphanumeric() || "+-.".contains(character));
+            let value =
+                take_while1(|character: char| character.is_ascii_alphanumeric() || "+-.".contains(character));
             want("a value after the type", value).map(|value| OperandSyntax::Typed(word, value)).parse(rest)
         }
-        _ if after(rest, "(").is_some() => parenthesized.map(|arguments| OperandSyntax::Call(word, arguments)).parse(rest),
+        _ if after(rest, "(").is_some() => {
+            parenthesized.map(|arguments| OperandSyntax::Call(word, arguments)).parse(rest)
+        }
         _ => Ok((rest, OperandSyntax::Word(word))),
     }
 }

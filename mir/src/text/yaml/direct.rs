@@ -52,7 +52,8 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn word(&mut self) -> Option<&'a str> {
-        Some(self.take_while(is_word_byte)).filter(|word| !matches!(*word, "" | "-" | "null" | "Null" | "NULL"))
+        Some(self.take_while(is_word_byte))
+            .filter(|word| !matches!(*word, "" | "-" | "null" | "Null" | "NULL"))
     }
 
     #[inline]
@@ -104,7 +105,11 @@ impl<'a> Reader<'a> {
         while indentation(self.rest) == indent && self.rest[indent..].starts_with("- ") {
             self.rest = &self.rest[indent + 2..];
             let opens_flow = self.rest.starts_with(['{', '[', '\'']);
-            items.push(if opens_flow { self.flow_line(depth + 1)? } else { self.block_map(indent + 2, depth + 1)? });
+            items.push(if opens_flow {
+                self.flow_line(depth + 1)?
+            } else {
+                self.block_map(indent + 2, depth + 1)?
+            });
         }
         Some(self.node(Value::List(items), start))
     }

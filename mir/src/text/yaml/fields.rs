@@ -47,7 +47,10 @@ impl<'a> Node<'a> {
     /// A power of two, where 0 stands for 1.
     pub fn alignment(&self) -> Result<u64, Diagnostic> {
         let bytes = self.int::<u64>()?.max(1);
-        bytes.is_power_of_two().then_some(bytes).ok_or_else(|| self.error("an alignment must be a power of two"))
+        bytes
+            .is_power_of_two()
+            .then_some(bytes)
+            .ok_or_else(|| self.error("an alignment must be a power of two"))
     }
 
     /// One of the names of an enum.
@@ -72,7 +75,10 @@ impl<'a> Node<'a> {
     }
 
     /// Reads a mapping with `read`, then refuses the keys that it did not ask for. Nothing at all is an empty mapping.
-    pub fn fields<'n, T>(&'n self, read: impl FnOnce(&mut Fields<'n, 'a>) -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+    pub fn fields<'n, T>(
+        &'n self,
+        read: impl FnOnce(&mut Fields<'n, 'a>) -> Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
         let entries = match &self.value {
             Value::Map(entries) => entries.as_slice(),
             _ if self.is_blank() => &[],
@@ -88,7 +94,7 @@ impl<'a> Node<'a> {
 pub struct Fields<'n, 'a> {
     entries: &'n [(Node<'a>, Node<'a>)],
     span: Span,
-    asked: SmallVec<[&'static str; 48]>,
+    asked: SmallVec<[&'static str; 64]>,
     found: usize,
     /// Keys mostly come in the order in which they are asked for, so the search starts here.
     next: usize,
@@ -108,7 +114,9 @@ impl<'n, 'a> Fields<'n, 'a> {
     #[inline]
     pub fn get(&mut self, key: &'static str) -> Option<&'n Node<'a>> {
         self.asked.push(key);
-        let at = (self.next..self.entries.len()).chain(0..self.next).find(|&at| key_text(&self.entries[at]) == key)?;
+        let at = (self.next..self.entries.len())
+            .chain(0..self.next)
+            .find(|&at| key_text(&self.entries[at]) == key)?;
         (self.next, self.found) = (at + 1, self.found + 1);
         Some(&self.entries[at].1)
     }
@@ -120,8 +128,12 @@ impl<'n, 'a> Fields<'n, 'a> {
 
     pub fn required(&mut self, key: &'static str) -> Result<&'n Node<'a>, Diagnostic> {
         self.get(key).ok_or_else(|| {
-            let mistyped = self.entries.iter().find(|entry| crate::did_you_mean(key_text(entry), [key]).is_some());
-            Diagnostic::error(mistyped.map_or(self.span, |entry| entry.0.span), format!("the key `{key}` is missing"))
+            let mistyped =
+                self.entries.iter().find(|entry| crate::did_you_mean(key_text(entry), [key]).is_some());
+            Diagnostic::error(
+                mistyped.map_or(self.span, |entry| entry.0.span),
+                format!("the key `{key}` is missing"),
+            )
         })
     }
 
@@ -137,7 +149,10 @@ impl<'n, 'a> Fields<'n, 'a> {
         self.get(key).map_or(Ok(1), Node::alignment)
     }
 
-    pub fn choice<T: FromStr + VariantNames + Default>(&mut self, key: &'static str) -> Result<T, Diagnostic> {
+    pub fn choice<T: FromStr + VariantNames + Default>(
+        &mut self,
+        key: &'static str,
+    ) -> Result<T, Diagnostic> {
         self.get(key).map_or_else(|| Ok(T::default()), Node::choice)
     }
 
@@ -156,7 +171,10 @@ impl<'n, 'a> Fields<'n, 'a> {
                 return Err(entry.0.error(format!("unknown key `{key}`")).with_nearest(key, &self.asked));
             }
             if let Some(first) = self.entries[..at].iter().find(|earlier| key_text(earlier) == key) {
-                return Err(entry.0.error(format!("the key `{key}` is given twice")).with_related(first.0.span, "first here"));
+                return Err(entry
+                    .0
+                    .error(format!("the key `{key}` is given twice"))
+                    .with_related(first.0.span, "first here"));
             }
         }
         Ok(())

@@ -28,14 +28,27 @@ pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a
             yaml.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
         }
     }
-    let builder = TreeBuilder { file, text, yaml: &yaml, cursor: Cell::new(0), budget: Cell::new(yaml.len() * VALUES_PER_BYTE + 1) };
+    let builder = TreeBuilder {
+        file,
+        text,
+        yaml: &yaml,
+        cursor: Cell::new(0),
+        budget: Cell::new(yaml.len() * VALUES_PER_BYTE + 1),
+    };
     let mut open = 0usize;
     let too_deep = yaml.bytes().position(|byte| {
-        open = if matches!(byte, b'[' | b'{') { open + 1 } else { open.saturating_sub(matches!(byte, b']' | b'}').into()) };
+        open = if matches!(byte, b'[' | b'{') {
+            open + 1
+        } else {
+            open.saturating_sub(matches!(byte, b']' | b'}').into())
+        };
         open > MAX_OPEN_BRACKETS
     });
     if let Some(at) = too_deep {
-        return Err(Diagnostic::error(builder.span(at, 1), format!("brackets nest more than {MAX_OPEN_BRACKETS} deep")));
+        return Err(Diagnostic::error(
+            builder.span(at, 1),
+            format!("brackets nest more than {MAX_OPEN_BRACKETS} deep"),
+        ));
     }
     builder.deserialize(serde_yaml::Deserializer::from_str(&yaml)).map_err(|error| builder.explain(&error))
 }
@@ -60,12 +73,16 @@ impl<'a> TreeBuilder<'a, '_> {
 
     fn explain(&self, error: &serde_yaml::Error) -> Diagnostic {
         let mut header = lines(self.text.before).chain(lines(self.text.after));
-        if let Some(line) = header.find(|line| has_content(line) && line[indentation(line)..].starts_with('\t')) {
+        if let Some(line) =
+            header.find(|line| has_content(line) && line[indentation(line)..].starts_with('\t'))
+        {
             let tab = Span::within(self.file, &line[indentation(line)..][..1]);
-            return Diagnostic::error(tab, "YAML does not allow a tab for indentation").with_help("indent with spaces");
+            return Diagnostic::error(tab, "YAML does not allow a tab for indentation")
+                .with_help("indent with spaces");
         }
         let at = error.location().map_or(self.cursor.get(), |place| {
-            let line = lines(self.yaml).nth(place.line().saturating_sub(1)).unwrap_or(&self.yaml[self.yaml.len()..]);
+            let line =
+                lines(self.yaml).nth(place.line().saturating_sub(1)).unwrap_or(&self.yaml[self.yaml.len()..]);
             let column = line.char_indices().nth(place.column().saturating_sub(1));
             offset_in(self.yaml, line) + column.map_or(line.len(), |(at, _)| at)
         });
@@ -77,7 +94,8 @@ impl<'a> TreeBuilder<'a, '_> {
 
     fn node<E: de::Error>(&self, value: Value<'a>, span: Span) -> Result<Node<'a>, E> {
         let cost = if let Value::Scalar(text) = &value { 1 + text.len() } else { 1 };
-        self.budget.set(self.budget.get().checked_sub(cost).ok_or_else(|| E::custom("aliases expand too far"))?);
+        self.budget
+            .set(self.budget.get().checked_sub(cost).ok_or_else(|| E::custom("aliases expand too far"))?);
         Ok(Node { value, span })
     }
 
@@ -99,11 +117,15 @@ impl<'a> TreeBuilder<'a, '_> {
     }
 
     /// A scalar that the library has read as a number or a truth value, in its own spelling if that is at hand.
-    fn plain<E: de::Error, T: fmt::Display + PartialEq + de::DeserializeOwned>(&self, value: T) -> Result<Node<'a>, E> {
+    fn plain<E: de::Error, T: fmt::Display + PartialEq + de::DeserializeOwned>(
+        &self,
+        value: T,
+    ) -> Result<Node<'a>, E> {
         let (canonical, rest) = (value.to_string(), self.ahead());
         let window = &rest[..rest.floor_char_boundary(SEARCH_WINDOW)];
         let written = window.split([' ', '\t', '\r', '\n', ',', '}', ']']).next().unwrap_or_default();
-        let respelled = written != canonical && serde_yaml::from_str::<T>(written).is_ok_and(|read| read == value);
+        let respelled =
+            written != canonical && serde_yaml::from_str::<T>(written).is_ok_and(|read| read == value);
         self.scalar(if respelled { written } else { &canonical })
     }
 
@@ -143,8 +165,13 @@ impl<'de, 'a> Visitor<'de> for &TreeBuilder<'a, '_> {
 
     fn visit_unit<E: de::Error>(self) -> Result<Node<'a>, E> {
         let rest = self.yaml[self.cursor.get()..].trim_start_matches([':', ' ']);
-        let named_null = rest.strip_prefix("null").is_some_and(|after| !after.starts_with(char::is_alphanumeric));
-        if named_null { self.scalar("null") } else { self.node(Value::Scalar(Cow::Borrowed("")), self.here()) }
+        let named_null =
+            rest.strip_prefix("null").is_some_and(|after| !after.starts_with(char::is_alphanumeric));
+        if named_null {
+            self.scalar("null")
+        } else {
+            self.node(Value::Scalar(Cow::Borrowed("")), self.here())
+        }
     }
 
     fn visit_none<E: de::Error>(self) -> Result<Node<'a>, E> {

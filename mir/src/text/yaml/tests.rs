@@ -6,14 +6,18 @@ use super::*;
 /// The tree without its places, and with register rows spelled out.
 fn shape(node: &Node<'_>) -> String {
     let row = |row: &RegisterRow<'_>| {
-        format!(r#"{{"id":{:?},"class":{:?},"preferred-register":{:?},"flags":[]}}"#, row.id, row.class, row.hint)
+        format!(
+            r#"{{"id":{:?},"class":{:?},"preferred-register":{:?},"flags":[]}}"#,
+            row.id, row.class, row.hint
+        )
     };
     match &node.value {
         Value::Scalar(text) => format!("{text:?}"),
         Value::List(items) => format!("[{}]", items.iter().map(shape).collect::<Vec<_>>().join(",")),
         Value::Registers(rows) => format!("[{}]", rows.iter().map(row).collect::<Vec<_>>().join(",")),
         Value::Map(entries) => {
-            let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{}:{}", shape(key), shape(value))).collect();
+            let entries: Vec<_> =
+                entries.iter().map(|(key, value)| format!("{}:{}", shape(key), shape(value))).collect();
             format!("{{{}}}", entries.join(","))
         }
     }
@@ -95,5 +99,7 @@ fn an_alias_bomb_is_refused() {
     for level in 1..30 {
         file += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 8].join(", "));
     }
-    assert!(read_header(&file, &FunctionText::new(&file)).unwrap_err().message.contains("aliases expand too far"));
+    assert!(
+        read_header(&file, &FunctionText::new(&file)).unwrap_err().message.contains("aliases expand too far")
+    );
 }

@@ -55,8 +55,13 @@ impl Scalar for &str {
 /// Whether YAML would read the bare text as something other than that string.
 fn would_be_misread(text: &str) -> bool {
     let is_number = || {
-        let radix = |prefix, radix| text.strip_prefix(prefix).is_some_and(|digits| u128::from_str_radix(digits, radix).is_ok());
-        text.parse::<f64>().is_ok() || radix("0x", 16) || radix("0o", 8) || [".inf", ".nan"].contains(&&*text.to_lowercase())
+        let radix = |prefix, radix| {
+            text.strip_prefix(prefix).is_some_and(|digits| u128::from_str_radix(digits, radix).is_ok())
+        };
+        text.parse::<f64>().is_ok()
+            || radix("0x", 16)
+            || radix("0o", 8)
+            || [".inf", ".nan"].contains(&&*text.to_lowercase())
     };
     text.is_empty()
         || text.starts_with([' ', '\t', '-', ','])
@@ -73,7 +78,9 @@ fn write_escaped(text: &str, out: &mut String) {
             '\n' => write!(out, "\\n"),
             '\r' => write!(out, "\\r"),
             '\t' => write!(out, "\\t"),
-            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => write!(out, "\\u{:04X}", u32::from(character)),
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                write!(out, "\\u{:04X}", u32::from(character))
+            }
             _ if character.is_control() => write!(out, "\\x{:02X}", u32::from(character)),
             _ => write!(out, "{character}"),
         };
@@ -234,7 +241,12 @@ impl<'o> Writer<'o> {
     }
 
     /// A list with an item a line. An empty one is `[]`, or left out when simplifying.
-    fn dashed<T>(&mut self, key: &str, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+    fn dashed<T>(
+        &mut self,
+        key: &str,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) {
         let mut items = items.into_iter().peekable();
         if items.peek().is_some() {
             self.bare_key(key);
@@ -255,12 +267,22 @@ impl<'o> Writer<'o> {
     }
 
     /// A list of mappings in braces, one a line.
-    pub fn list_of_flow_maps<T>(&mut self, key: &str, items: impl IntoIterator<Item = T>, write: impl Fn(&mut Writer<'_>, T)) {
+    pub fn list_of_flow_maps<T>(
+        &mut self,
+        key: &str,
+        items: impl IntoIterator<Item = T>,
+        write: impl Fn(&mut Writer<'_>, T),
+    ) {
         self.dashed(key, items, |writer, item| writer.braces(|inner| write(inner, item)));
     }
 
     /// A list of mappings with a key a line.
-    pub fn list_of_maps<T>(&mut self, key: &str, items: impl IntoIterator<Item = T>, write: impl Fn(&mut Writer<'_>, T)) {
+    pub fn list_of_maps<T>(
+        &mut self,
+        key: &str,
+        items: impl IntoIterator<Item = T>,
+        write: impl Fn(&mut Writer<'_>, T),
+    ) {
         let layout = Layout::Block { indent: self.nested_indent() + 2, after_dash: true };
         self.dashed(key, items, |writer, item| write(&mut writer.child(layout), item));
     }

@@ -1,0 +1,118 @@
+//! What a pass is, and what it is given.
+
+use rllc_mir::{Diagnostic, MachineFunction, Properties};
+
+use crate::{Options, PassOption, Remark, RemarkKind, Report};
+
+/// The work of a pass. An error stops the run, and no output is written.
+pub type PassFn = fn(&mut MachineFunction, &mut PassContext<'_>) -> Result<(), Diagnostic>;
+
+/// A named transformation or analysis of one function at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) run: PassFn,
+    pub(crate) requires: Properties,
+    pub(crate) target: Option<&'static str>,
+    pub(crate) options: &'static [PassOption],
+    pub(crate) optimizes: bool,
+}
+
+impl Pass {
+    /// An optimisation for any target. Like llc's, it leaves `optnone` functions alone.
+    pub const fn new(name: &'static str, summary: &'static str, run: PassFn) -> Self {
+        Self {
+            name,
+            summary,
+            run,
+            requires: Properties::empty(),
+            target: None,
+            options: &[],
+            optimizes: true,
+        }
+    }
+
+    /// Refuses a function that lacks these properties, such as SSA form.
+    pub const fn requires(self, requires: Properties) -> Self {
+        Self { requires, ..self }
+    }
+
+    /// Refuses the functions of any other target, which is named as its module is: `amdgpu`.
+    pub const fn only_for(self, target: &'static str) -> Self {
+        Self { target: Some(target), ..self }
+    }
+
+    /// Declares the command-line options that the pass reads.
+    pub const fn with_options(self, options: &'static [PassOption]) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Runs on `optnone` functions too.
+    pub const fn mandatory(self) -> Self {
+        Self { optimizes: false, ..self }
+    }
+
+    /// The name after `-run-pass`.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does, in a line.
+    pub const fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// The options that it reads.
+    pub const fn options(&self) -> &'static [PassOption] {
+        self.options
+    }
+}
+
+/// The options of one run of a pass on one function, and the means to report.
+pub struct PassContext<'a> {
+    pub(crate) pass: &'static str,
+    pub(crate) options: &'a Options,
+    pub(crate) wanted: [bool; 3],
+    pub(crate) report: &'a mut Report,
+}
+
+impl<'a> PassContext<'a> {
+    /// The options that were given.
+    #[inline]
+    pub fn options(&self) -> &'a Options {
+        self.options
+    }
+
+    /// Whether the user asked for this kind of remark.
+    #[inline]
+    pub fn wants(&self, kind: RemarkKind) -> bool {
+        self.wanted[kind as usize]
+    }
+
+    /// Reports a decision. `make` runs only if the user asked for this kind of remark.
+    #[inline]
+    pub fn remark(&mut self, kind: RemarkKind, make: impl FnOnce() -> Remark) {
+        if self.wants(kind) {
+            self.report.remarks.push(Remark { kind, pass: self.pass, ..make() });
+        }
+    }
+
+    /// Adds to a figure of `-stats`, which is named by a plural phrase: "instructions sunk".
+    #[inline]
+    pub fn count(&mut self, what: &'static str, amount: usize) {
+        if amount != 0 {
+            *self.report.statistics.entry((self.pass, what)).or_default() += amount as u64;
+        }
+    }
+
+    /// Warns, without stopping the run.
+    pub fn warn(&mut self, warning: Diagnostic) {
+        self.report.warnings.push(warning);
+    }
+
+    /// Writes text for standard error, which comes out in the order of the functions.
+    pub fn print(&mut self, text: &str) {
+        self.report.printed.push_str(text);
+    }
+}
