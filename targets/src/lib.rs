@@ -1,1 +1,23 @@
 //! The seven targets.
+
+// Opcodes keep LLVM's spelling, in patterns too.
+#![allow(non_upper_case_globals)]
+
+#[doc(hidden)]
+#[macro_use]
+pub mod constants;
+
+#[doc(hidden)]
+pub mod aarch64;
+#[doc(hidden)]
+pub mod amdgpu;
+#[doc(hidden)]
+pub mod hexagon;
+#[doc(hidden)]
+pub mod lanai;
+#[doc(hidden)]
+pub mod ppc;
+#[doc(hidden)]
+pub mod riscv;
+#[doc(hidden)]
+pub mod x86;

@@ -1,0 +1,80 @@
+// The set-up that every topic shares. A topic is one file that ends with
+//
+//   static Topic Registered("name", write);
+//
+// and `write` is called once for each target to fill targets/facts/<target>/name.txt.
+#pragma once
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/raw_ostream.h"
+#include "llvm/Target/TargetMachine.h"
+#include <map>
+#include <string>
+#include <vector>
+
+using namespace llvm;
+
+// A subtarget that stands for one hardware mode. The Rust side picks a mode by its name.
+struct Mode {
+  std::string Name, Triple, Cpu, Features;
+};
+
+struct TargetSpec {
+  std::string Name;
+  // What its intrinsics' names have after "llvm.".
+  std::string IntrinsicPrefix;
+  // The first is the one to ask for facts that do not depend on the mode.
+  std::vector<Mode> Modes;
+};
+
+// A back end set up for one subtarget, with an empty function to call hooks on.
+struct Machine {
+  Machine(StringRef Triple, StringRef Cpu, StringRef Features);
+  explicit Machine(const Mode &M) : Machine(M.Triple, M.Cpu, M.Features) {}
+
+  std::unique_ptr<TargetMachine> TM;
+  LLVMContext Context;
+  std::unique_ptr<Module> IR;
+  std::unique_ptr<MachineModuleInfo> MMI;
+  MachineFunction *MF;
+  MachineBasicBlock *Block;
+  const TargetSubtargetInfo *ST;
+  const TargetInstrInfo *TII;
+  const TargetRegisterInfo *TRI;
+
+  // Names as MIR spells them.
+  std::string regName(MCRegister Reg) const;
+  std::string className(const TargetRegisterClass *Class) const;
+};
+
+// A topic that writes nothing for a target gets no file there.
+struct Topic {
+  using Writer = void (*)(const TargetSpec &, raw_ostream &);
+  Topic(const char *Name, Writer Write);
+};
+
+// Starts a section: `[name]`, and a comment that says what the fields of its rows are.
+void section(raw_ostream &Out, StringRef Name, StringRef Fields);
+
+// Numbers distinct rows in the order of their first use, so that other rows can refer to them.
+class SharedRows {
+  std::map<std::string, unsigned> Numbers;
+  std::vector<const std::string *> Rows;
+
+public:
+  unsigned number(const std::string &Row);
+  // Each row, after its number.
+  void print(raw_ostream &Out) const;
+};
+
+// Numbers, each after a space, with `first-last` or `first-last/stride` for a rising run.
+std::string runs(ArrayRef<unsigned> Numbers);
+
+std::string hex(uint64_t Value);

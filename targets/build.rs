@@ -1,0 +1,35 @@
+//! Packs each target's text in `facts/` into one blob, which the library includes.
+
+mod pack;
+
+use std::path::{Path, PathBuf};
+
+use pack::{Blob, Facts};
+
+const TARGETS: [&str; 7] = ["aarch64", "amdgpu", "hexagon", "lanai", "ppc", "riscv", "x86"];
+
+/// Each adds its sections to a target's blob.
+const TOPICS: &[fn(&Facts, &mut Blob)] = &[
+    pack::opcodes::pack,
+    pack::registers::pack,
+    pack::classes::pack,
+    pack::processors::pack,
+    pack::symbols::pack,
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=facts");
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let big_endian = std::env::var("CARGO_CFG_TARGET_ENDIAN").is_ok_and(|order| order == "big");
+    std::thread::scope(|scope| {
+        for target in TARGETS {
+            let file = out.join(target).with_extension("bin");
+            scope.spawn(move || {
+                let facts = Facts::new(&Path::new("facts").join(target));
+                let mut blob = Blob::new(big_endian);
+                TOPICS.iter().for_each(|pack| pack(&facts, &mut blob));
+                std::fs::write(file, blob.finish()).expect("OUT_DIR is writable");
+            });
+        }
+    });
+}

@@ -1,0 +1,162 @@
+//! Writes the sections that `rllc_mir::facts::Blob` reads.
+
+use std::collections::HashMap;
+
+/// Marks an absent class, index or number in a 16-bit field.
+pub const ABSENT: u16 = u16::MAX;
+
+const NAME_BYTES: usize = 24;
+
+/// Numbers in the byte order of the machine that the build is for.
+pub struct Bytes {
+    data: Vec<u8>,
+    big_endian: bool,
+}
+
+macro_rules! writers {
+    ($($integer:ident)*) => {$(
+        pub fn $integer(&mut self, value: $integer) -> &mut Self {
+            self.data.extend_from_slice(&if self.big_endian { value.to_be_bytes() } else { value.to_le_bytes() });
+            self
+        }
+    )*};
+}
+
+impl Bytes {
+    writers!(u8 u16 u32 u64);
+
+    fn length(&mut self, length: usize) -> &mut Self {
+        self.u32(length.try_into().expect("a blob is smaller than 4 GB"))
+    }
+}
+
+pub struct Blob {
+    sections: Vec<(String, Vec<u8>)>,
+    big_endian: bool,
+}
+
+impl Blob {
+    pub fn new(big_endian: bool) -> Self {
+        Self { sections: Vec::new(), big_endian }
+    }
+
+    fn bytes(&self) -> Bytes {
+        Bytes { data: Vec::new(), big_endian: self.big_endian }
+    }
+
+    fn add(&mut self, name: &str, section: Bytes) {
+        assert!(name.len() < NAME_BYTES, "the section name {name} is too long");
+        assert!(self.sections.iter().all(|(other, _)| other != name), "two sections are named {name}");
+        self.sections.push((name.to_owned(), section.data));
+    }
+
+    /// A section of fixed-size rows; `write` writes one.
+    pub fn table<T>(
+        &mut self,
+        name: &str,
+        rows: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(T, &mut Bytes),
+    ) {
+        let mut section = self.bytes();
+        rows.into_iter().for_each(|row| write(row, &mut section));
+        self.add(name, section);
+    }
+
+    /// A section with a list for each id; `write` writes a whole list of items of `item_bytes` each.
+    pub fn lists<T>(
+        &mut self,
+        name: &str,
+        item_bytes: usize,
+        lists: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(T, &mut Bytes),
+    ) {
+        let (mut spans, mut items) = (self.bytes(), Vec::new());
+        let mut starts: HashMap<Vec<u8>, usize> = HashMap::new();
+        for list in lists {
+            let mut bytes = self.bytes();
+            write(list, &mut bytes);
+            let length = bytes.data.len();
+            assert!(length.is_multiple_of(item_bytes), "a list of {name} ends within an item");
+            let start = *starts.entry(bytes.data).or_insert_with_key(|data| {
+                items.extend_from_slice(data);
+                items.len() - length
+            });
+            spans.length(start / item_bytes).length((start + length) / item_bytes);
+        }
+        let mut section = self.bytes();
+        section.length(spans.data.len() / 8).u32(0);
+        section.data.append(&mut spans.data);
+        section.data.append(&mut items);
+        self.add(name, section);
+    }
+
+    /// [`lists`](Self::lists) of 16-bit numbers.
+    pub fn short_lists<List: IntoIterator<Item = u16>>(
+        &mut self,
+        name: &str,
+        lists: impl IntoIterator<Item = List>,
+    ) {
+        self.lists(name, 2, lists, |list, out| list.into_iter().for_each(|item| _ = out.u16(item)));
+    }
+
+    /// A section of names, with the hash table that finds them.
+    pub fn names<Name: AsRef<str>>(&mut self, name: &str, names: impl IntoIterator<Item = Name>) {
+        let names: Vec<Name> = names.into_iter().collect();
+        let mut slots = vec![0; (2 * names.len()).next_power_of_two()];
+        let mut section = self.bytes();
+        section.length(names.len()).length(slots.len()).u32(0);
+        let mut text = Vec::new();
+        for (index, name) in names.iter().map(Name::as_ref).enumerate() {
+            text.extend_from_slice(name.as_bytes());
+            section.length(text.len());
+            let mut slot = hash(name.as_bytes()) % slots.len();
+            while slots[slot] != 0 {
+                slot = (slot + 1) % slots.len();
+            }
+            slots[slot] = index + 1;
+        }
+        slots.into_iter().for_each(|slot| _ = section.length(slot));
+        section.data.append(&mut text);
+        self.add(name, section);
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        let mut out = self.bytes();
+        out.length(self.sections.len()).u32(0);
+        let mut start = out.data.len() + self.sections.len() * (NAME_BYTES + 8);
+        for (name, section) in &self.sections {
+            out.data.extend(name.bytes().chain(std::iter::repeat(0)).take(NAME_BYTES));
+            out.length(start).length(section.len());
+            start += section.len().next_multiple_of(8);
+        }
+        for (_, section) in &self.sections {
+            out.data.extend_from_slice(section);
+            out.data.resize(out.data.len().next_multiple_of(8), 0);
+        }
+        out.data
+    }
+}
+
+/// The same function as the reader's; a test finds every name through it.
+fn hash(name: &[u8]) -> usize {
+    const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+    let (chunks, tail) = name.as_chunks();
+    let mix = |state: u64, chunk: &[u8; 8]| {
+        (state ^ u64::from_le_bytes(*chunk)).wrapping_mul(MULTIPLIER).rotate_left(29)
+    };
+    let tail = tail.iter().fold(0, |tail, &byte| tail << 8 | u64::from(byte));
+    let state = (chunks.iter().fold(0, mix) ^ tail).wrapping_mul(MULTIPLIER);
+    ((state ^ state >> 32).wrapping_mul(MULTIPLIER) >> 32) as usize
+}
+
+/// The words of a set with these bits on.
+pub fn bit_set(bits: impl IntoIterator<Item = u16>) -> Vec<u64> {
+    let mut words = Vec::new();
+    for bit in bits.into_iter().map(usize::from) {
+        if words.len() <= bit / 64 {
+            words.resize(bit / 64 + 1, 0);
+        }
+        words[bit / 64] |= 1 << (bit % 64);
+    }
+    words
+}

@@ -1,0 +1,3 @@
+//! AArch64.
+
+crate::constants::target_facts!("aarch64");

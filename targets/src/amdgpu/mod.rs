@@ -1,0 +1,3 @@
+//! AMDGPU.
+
+crate::constants::target_facts!("amdgpu");

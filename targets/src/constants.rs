@@ -1,0 +1,128 @@
+//! Macros with which a file declares the opcodes, registers and so on that it mentions.
+//!
+//! ```
+//! rllc_targets::opcodes!(aarch64: ADDXri, SUBXri);
+//! rllc_targets::registers!(pub(crate) x86: RSP, EFLAGS);
+//! rllc_targets::features!(x86: AVX2, SLOW_LEA, SSE41 = "sse4.1");
+//! assert_eq!(rllc_targets::x86::FACTS.reg_name(RSP), "rsp");
+//! ```
+//!
+//! A name is tried as written, then in lower case, then with `-` for `_`. An unknown one does not compile.
+
+use rllc_mir::facts::Names;
+pub use rllc_mir::facts::{Feature, OperandName};
+pub use rllc_mir::{Opcode, PhysReg, RegBankId, RegClassId, RegMaskId, SubRegIdx};
+
+/// The id of a name in any of its three spellings.
+pub const fn find(names: Names, name: &str) -> Option<usize> {
+    if let Some(index) = names.find_const(name) {
+        return Some(index);
+    }
+    let mut buffer = [0; 128];
+    let spelling = buffer.split_at_mut(name.len()).0;
+    spelling.copy_from_slice(name.as_bytes());
+    spelling.make_ascii_lowercase();
+    if let Ok(lower) = str::from_utf8(spelling)
+        && let Some(index) = names.find_const(lower)
+    {
+        return Some(index);
+    }
+    let mut at = 0;
+    while at < spelling.len() {
+        if spelling[at] == b'_' {
+            spelling[at] = b'-';
+        }
+        at += 1;
+    }
+    match str::from_utf8(spelling) {
+        Ok(dashed) => names.find_const(dashed),
+        Err(_) => None,
+    }
+}
+
+/// Gives a target's module its `FACTS`.
+macro_rules! target_facts {
+    ($name:literal) => {
+        static BYTES: &rllc_mir::facts::Aligned<[u8]> =
+            &rllc_mir::facts::Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".bin")));
+
+        /// The packed tables, which constants can search.
+        pub static BLOB: rllc_mir::facts::Blob = rllc_mir::facts::Blob::new(BYTES);
+
+        /// The target's tables.
+        pub static FACTS: std::sync::LazyLock<rllc_mir::facts::TargetFacts> =
+            std::sync::LazyLock::new(|| rllc_mir::facts::TargetFacts::new($name, BLOB));
+    };
+}
+pub(crate) use target_facts;
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! declare_constants {
+    ($type:ident $section:literal $vis:vis $target:ident: $($name:ident $(= $text:literal)?),* $(,)?) => {$(
+        #[allow(non_upper_case_globals)]
+        $vis const $name: $crate::constants::$type = {
+            let text = [$($text,)? stringify!($name)][0];
+            match $crate::constants::find($crate::$target::BLOB.names($section), text) {
+                Some(index) => $crate::constants::$type(index as _),
+                None => panic!(concat!(stringify!($name), " is not among the ", $section, " of ", stringify!($target))),
+            }
+        };
+    )*};
+}
+
+/// Declares constants for a target's opcodes.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! opcodes {
+    ($($names:tt)*) => { $crate::declare_constants!(Opcode "opcode-names" $($names)*); };
+}
+
+/// Declares constants for a target's physical registers.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! registers {
+    ($($names:tt)*) => { $crate::declare_constants!(PhysReg "register-names" $($names)*); };
+}
+
+/// Declares constants for a target's register classes.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! classes {
+    ($($names:tt)*) => { $crate::declare_constants!(RegClassId "class-names" $($names)*); };
+}
+
+/// Declares constants for a target's register banks.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! banks {
+    ($($names:tt)*) => { $crate::declare_constants!(RegBankId "bank-names" $($names)*); };
+}
+
+/// Declares constants for a target's sub-register indices.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! sub_regs {
+    ($($names:tt)*) => { $crate::declare_constants!(SubRegIdx "index-names" $($names)*); };
+}
+
+/// Declares constants for a target's register masks.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! masks {
+    ($($names:tt)*) => { $crate::declare_constants!(RegMaskId "mask-names" $($names)*); };
+}
+
+/// Declares constants for a target's features.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! features {
+    ($($names:tt)*) => { $crate::declare_constants!(Feature "feature-names" $($names)*); };
+}
+
+/// Declares constants for a target's operand names.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! operand_names {
+    ($($names:tt)*) => { $crate::declare_constants!(OperandName "operand-names" $($names)*); };
+}

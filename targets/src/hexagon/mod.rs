@@ -1,0 +1,3 @@
+//! Hexagon.
+
+crate::constants::target_facts!("hexagon");

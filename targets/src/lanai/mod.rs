@@ -1,0 +1,3 @@
+//! Lanai.
+
+crate::constants::target_facts!("lanai");

@@ -1,0 +1,3 @@
+//! PowerPC.
+
+crate::constants::target_facts!("ppc");

@@ -1,0 +1,3 @@
+//! RISC-V.
+
+crate::constants::target_facts!("riscv");

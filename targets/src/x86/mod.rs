@@ -1,0 +1,3 @@
+//! X86.
+
+crate::constants::target_facts!("x86");
