@@ -3,6 +3,10 @@
 // Opcodes keep LLVM's spelling, in patterns too.
 #![allow(non_upper_case_globals)]
 
+#[doc(hidden)]
+pub mod alias;
+#[doc(hidden)]
+pub mod debug_location;
 mod options;
 mod pass;
 mod registry;

@@ -1,6 +1,9 @@
 //! A function's blocks and values: their names, slot numbers and texts.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::lexer::{Key, Tokens, nesting};
 use super::{IrBlockId, IrFunction, IrValueId};
@@ -26,6 +29,7 @@ pub(super) struct Body {
     pub values: Vec<ValueEntry>,
     /// Each block's last instruction.
     pub terminators: Vec<Option<IrValueId>>,
+    pub successors: OnceLock<Vec<SmallVec<[IrBlockId; 4]>>>,
     named: FxHashMap<Box<str>, Local>,
     /// The unnamed locals in order, which is how MIR numbers them, with the number that the IR
     /// gives each. The IR may skip numbers.

@@ -3,6 +3,7 @@
 //! Malformed IR gives missing answers, never a failure.
 
 mod body;
+mod flow;
 mod function;
 mod index;
 mod layout;

@@ -1,0 +1,301 @@
+//! Whether two instructions can touch the same memory, with llc's precision, since passes must
+//! decide as llc's do. The target is asked first, then the memory operands, then the embedded IR.
+
+mod distance;
+mod linear;
+mod metadata;
+mod objects;
+mod parse;
+mod pointers;
+mod values;
+
+use std::cell::RefCell;
+
+use objects::Escapes;
+use pointers::{Location, Query, Relation};
+use rllc_mir::module::node_number;
+use rllc_mir::{AtomicOrdering, Instr, MachineFunction, MemFlags, MemOperand, MemPointer, StackObjectKind};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use values::{Value, ValueTable, Values};
+
+use crate::Options;
+
+/// Instructions with more pairs of memory operands than this are not compared.
+const MAX_OPERAND_PAIRS: usize = 16;
+
+/// How much of the embedded IR counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AliasFacts {
+    /// Nothing: only whether two operands name the same value.
+    None,
+    /// How pointers are computed, as under `-run-pass`.
+    Pointers,
+    /// Also `!tbaa`, alias scopes and the target's address spaces, as under `-passes=`.
+    All,
+}
+
+impl AliasFacts {
+    /// What a pass that uses the IR may use of it under these options.
+    pub fn of(options: &Options) -> Self {
+        if options.alias_metadata { Self::All } else { Self::Pointers }
+    }
+}
+
+/// Why two instructions need not keep their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+pub enum Disjoint {
+    #[strum(to_string = "neither writes memory")]
+    NoStore,
+    #[strum(to_string = "one does not access memory")]
+    NoAccess,
+    #[strum(to_string = "the target tells their addresses apart")]
+    Target,
+    #[strum(to_string = "one is to memory that the IR cannot point to")]
+    HiddenFromIr,
+    #[strum(to_string = "they are at different offsets of one object")]
+    Offsets,
+    #[strum(to_string = "they are to different objects")]
+    DistinctObjects,
+    #[strum(to_string = "one is to a local object whose address never escapes")]
+    NeverEscapes,
+    #[strum(to_string = "one is larger than the other's whole object")]
+    ObjectTooSmall,
+    #[strum(to_string = "one is through a null or undefined pointer")]
+    UndefinedPointer,
+    #[strum(to_string = "their address spaces do not overlap")]
+    AddressSpaces,
+    #[strum(to_string = "their !tbaa types differ")]
+    Types,
+    #[strum(to_string = "their alias scopes exclude each other")]
+    Scopes,
+}
+
+/// Why two instructions must keep their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+pub enum MayOverlap {
+    #[strum(to_string = "a call may access any memory")]
+    Call,
+    #[strum(to_string = "one has no memory operand")]
+    NoMemOperand,
+    #[strum(to_string = "they have too many memory operands to compare")]
+    TooManyOperands,
+    #[strum(to_string = "a memory operand names no IR value to compare")]
+    NoIrValue,
+    #[strum(to_string = "the size of one is not a known number of bytes")]
+    UnknownSize,
+    #[strum(to_string = "their bytes overlap")]
+    SameBytes,
+    #[strum(to_string = "their IR pointers are not compared on this target")]
+    NotCompared,
+    #[strum(to_string = "their IR pointers may point to the same memory")]
+    Pointers,
+}
+
+/// Something that accesses are made to, which is distinct from every other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    /// An `alloca`, a global, or a `noalias` parameter or result.
+    Ir(Value),
+    /// Memory that only the back end knows.
+    Pseudo(MemPointer),
+}
+
+/// An object that an access may be to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct UnderlyingObject {
+    pub object: Object,
+    /// Whether a pointer of the IR may point into it. A spill slot is out of their reach.
+    pub may_alias: bool,
+}
+
+#[derive(Debug, Default)]
+struct Memo {
+    values: ValueTable,
+    escapes: Escapes,
+    pointers: FxHashMap<MemPointer, Option<Value>>,
+    types_differ: FxHashMap<(u32, u32), bool>,
+}
+
+/// Alias queries for one function. It does not borrow the function, which may change between queries.
+#[derive(Debug)]
+pub struct AliasAnalysis {
+    facts: AliasFacts,
+    memo: RefCell<Memo>,
+}
+
+/// Whether a pointer of the IR may point into memory that the back end names.
+fn is_visible_to_ir(function: &MachineFunction, pointer: MemPointer) -> bool {
+    match pointer {
+        MemPointer::FrameIndex(index) => {
+            function.frame.object(index).is_none_or(|object| object.kind != StackObjectKind::SpillSlot)
+        }
+        MemPointer::Got
+        | MemPointer::JumpTable
+        | MemPointer::ConstantPool
+        | MemPointer::CallEntry(_)
+        | MemPointer::Custom(_) => false,
+        _ => true,
+    }
+}
+
+impl Memo {
+    fn values<'a>(table: &'a mut ValueTable, function: &'a MachineFunction) -> Values<'a> {
+        Values { table, module: function.module(), function: function.ir() }
+    }
+
+    fn value(&mut self, function: &MachineFunction, pointer: MemPointer) -> Option<Value> {
+        let mut values = Self::values(&mut self.values, function);
+        *self.pointers.entry(pointer).or_insert_with(|| match pointer {
+            MemPointer::Local(name) => Some(values.local(function.ir()?.value(function.text(name))?)),
+            MemPointer::Global(name) => Some(values.global(function.module().global(function.text(name))?)),
+            MemPointer::Constant(text) => values.typed(function.text(text), 0),
+            _ => None,
+        })
+    }
+
+    fn by_metadata(
+        &mut self,
+        function: &MachineFunction,
+        a: &MemOperand,
+        b: &MemOperand,
+    ) -> Option<Disjoint> {
+        let module = function.module();
+        let node = |name: Option<_>| node_number(function.text(name?));
+        let excludes = |a: &MemOperand, b: &MemOperand| {
+            let lists = node(a.metadata.alias_scope).zip(node(b.metadata.noalias));
+            lists.is_some_and(|(scopes, excluded)| metadata::scopes_exclude(module, scopes, excluded))
+        };
+        if excludes(a, b) || excludes(b, a) {
+            return Some(Disjoint::Scopes);
+        }
+        let (a, b) = (node(a.metadata.tbaa)?, node(b.metadata.tbaa)?);
+        let differ = self.types_differ.entry((a, b)).or_insert_with(|| metadata::types_differ(module, a, b));
+        differ.then_some(Disjoint::Types)
+    }
+}
+
+impl AliasAnalysis {
+    /// Starts with nothing read.
+    pub fn new(facts: AliasFacts) -> Self {
+        Self { facts, memo: RefCell::default() }
+    }
+
+    /// Whether one instruction may write memory that the other accesses. `use_metadata` lets
+    /// `!tbaa` and alias scopes count, where the [`AliasFacts`] include them.
+    pub fn may_alias(&self, a: Instr, b: Instr, use_metadata: bool) -> bool {
+        self.compare(a, b, use_metadata).is_err()
+    }
+
+    /// [`may_alias`](Self::may_alias), with the cause of either answer.
+    pub fn compare(&self, a: Instr, b: Instr, use_metadata: bool) -> Result<Disjoint, MayOverlap> {
+        if a.is_call() || b.is_call() {
+            return Err(MayOverlap::Call);
+        }
+        if !a.may_store() && !b.may_store() {
+            return Ok(Disjoint::NoStore);
+        }
+        if !a.may_load_or_store() || !b.may_load_or_store() {
+            return Ok(Disjoint::NoAccess);
+        }
+        if a.mem_operands().len().saturating_mul(b.mem_operands().len()) > MAX_OPERAND_PAIRS {
+            return Err(MayOverlap::TooManyOperands);
+        }
+        let mut answer = Err(MayOverlap::NoMemOperand);
+        for first in a.mem_operands() {
+            for second in b.mem_operands() {
+                answer = Ok(self.compare_operands(a.function(), first, second, use_metadata)?);
+            }
+        }
+        answer
+    }
+
+    /// Whether two stated accesses can share a byte.
+    pub fn compare_operands(
+        &self,
+        function: &MachineFunction,
+        a: &MemOperand,
+        b: &MemOperand,
+        use_metadata: bool,
+    ) -> Result<Disjoint, MayOverlap> {
+        let hidden_from = |x: &MemOperand, y: &MemOperand| {
+            y.pointer.is_ir_value() && !is_visible_to_ir(function, x.pointer)
+        };
+        if hidden_from(a, b) || hidden_from(b, a) {
+            return Ok(Disjoint::HiddenFromIr);
+        }
+        let is_scalable = |access: &MemOperand| access.size().is_some_and(|size| size.scalable);
+        let lowest = a.offset.min(b.offset);
+        let end = |access: &MemOperand| {
+            access.size().filter(|size| !size.scalable)?.bytes.checked_add(access.offset.abs_diff(lowest))
+        };
+        if a.pointer == b.pointer && a.pointer != MemPointer::Unknown && !is_scalable(a) && !is_scalable(b) {
+            let (end_a, end_b) = end(a).zip(end(b)).ok_or(MayOverlap::UnknownSize)?;
+            let apart = end_a <= b.offset.abs_diff(lowest) || end_b <= a.offset.abs_diff(lowest);
+            return if apart { Ok(Disjoint::Offsets) } else { Err(MayOverlap::SameBytes) };
+        }
+        if !a.pointer.is_ir_value() || !b.pointer.is_ir_value() {
+            return Err(MayOverlap::NoIrValue);
+        }
+        if self.facts == AliasFacts::None {
+            return Err(MayOverlap::NotCompared);
+        }
+        if [a, b].into_iter().any(|access| is_scalable(access) && access.offset > 0) {
+            return Err(MayOverlap::UnknownSize);
+        }
+        let memo = &mut *self.memo.borrow_mut();
+        let mut location = |access: &MemOperand| {
+            let pointer = memo.value(function, access.pointer).ok_or(MayOverlap::NoIrValue)?;
+            Ok(Location { pointer, size: end(access) })
+        };
+        let (first, second) = (location(a)?, location(b)?);
+        match Query::new(Memo::values(&mut memo.values, function), &mut memo.escapes).compare(first, second) {
+            Relation::Apart(cause) => Ok(cause),
+            Relation::SameStart | Relation::Overlapping => Err(MayOverlap::SameBytes),
+            Relation::Unknown if self.facts == AliasFacts::All => {
+                let promised = if use_metadata { memo.by_metadata(function, a, b) } else { None };
+                promised.ok_or(MayOverlap::Pointers)
+            }
+            Relation::Unknown => Err(MayOverlap::Pointers),
+        }
+    }
+
+    /// The objects that an access may be to, if all are known. A volatile or atomic access has none.
+    pub fn underlying_objects(
+        &self,
+        function: &MachineFunction,
+        access: &MemOperand,
+    ) -> Option<SmallVec<[UnderlyingObject; 2]>> {
+        if access.flags.contains(MemFlags::VOLATILE) || access.ordering != AtomicOrdering::NotAtomic {
+            return None;
+        }
+        if access.pointer.is_pseudo() {
+            // Around a tail call, two fixed objects may share bytes.
+            let is_shared = function.frame.info.has_tail_call
+                || matches!(access.pointer, MemPointer::FrameIndex(index) if function.frame.object(index).is_none_or(|object| {
+                    if index.is_fixed() { object.aliased } else { object.kind != StackObjectKind::SpillSlot }
+                }));
+            let may_alias = is_visible_to_ir(function, access.pointer);
+            return (!is_shared)
+                .then(|| smallvec![UnderlyingObject { object: Object::Pseudo(access.pointer), may_alias }]);
+        }
+        let memo = &mut *self.memo.borrow_mut();
+        let pointer = memo.value(function, access.pointer)?;
+        let objects = Memo::values(&mut memo.values, function).identified_objects(pointer)?;
+        Some(
+            objects
+                .into_iter()
+                .map(|value| UnderlyingObject { object: Object::Ir(value), may_alias: true })
+                .collect(),
+        )
+    }
+
+    /// The objects of all of an instruction's accesses. It is empty if any is unknown.
+    pub fn instr_objects(&self, instr: Instr) -> SmallVec<[UnderlyingObject; 2]> {
+        let all = instr.mem_operands().iter().try_fold(SmallVec::new(), |mut all, access| {
+            all.extend(self.underlying_objects(instr.function(), access)?);
+            Some(all)
+        });
+        all.unwrap_or_default()
+    }
+}

@@ -1,0 +1,311 @@
+//! From the text of an IR value to its [`Kind`].
+
+use rllc_mir::module::{IrFunction, IrGlobalId, IrParameter, IrValueId, Module, Tokens, TypeShape, inside};
+
+use super::values::{Gep, Index, Kind, NoWrap, Value, Values};
+
+/// Linkages under which another definition may take a global's place.
+const REPLACEABLE: [&str; 6] =
+    ["weak", "linkonce", "common", "extern_weak", "external", "externally_initialized"];
+
+/// The parts of a call.
+pub(super) struct Call<'a> {
+    /// Flags and the attributes of the result.
+    prefix: &'a str,
+    pub callee: Option<IrFunction<'a>>,
+    arguments: &'a str,
+}
+
+/// An argument of a call, with the parameter that receives it.
+pub(super) struct Argument<'a> {
+    passed: IrParameter<'a>,
+    declared: Option<IrParameter<'a>>,
+}
+
+impl<'a> Call<'a> {
+    pub fn parse(module: &'a Module, text: &'a str) -> Option<Self> {
+        let mut tokens = Tokens::new(text);
+        tokens.find_type()?;
+        let prefix = tokens.since(text);
+        let callee =
+            tokens.tree()?.strip_prefix('@').and_then(|name| module.global_function(module.global(name)?));
+        let arguments = inside(tokens.trees().find(|tree| tree.starts_with('('))?);
+        Some(Self { prefix, callee: callee.map(|id| module.function(id)), arguments })
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = Argument<'a>> {
+        let mut declared = self.callee.into_iter().flat_map(IrFunction::parameters);
+        IrParameter::list(self.arguments).map(move |passed| Argument { passed, declared: declared.next() })
+    }
+
+    pub fn is_intrinsic(&self, families: &[&str]) -> bool {
+        let name = self.callee.map(IrFunction::name).unwrap_or_default();
+        name.strip_prefix("llvm.").is_some_and(|name| families.iter().any(|family| name.starts_with(family)))
+    }
+
+    /// Whether the result points into the object of the first argument.
+    pub fn derives_from_first_argument(&self) -> bool {
+        self.is_intrinsic(&[
+            "ptrmask",
+            "launder.invariant.group",
+            "strip.invariant.group",
+            "aarch64.irg",
+            "aarch64.tagp",
+            "amdgcn.make.buffer.rsrc",
+            "threadlocal.address",
+        ])
+    }
+}
+
+impl<'a> Argument<'a> {
+    /// An attribute's argument, stated by the call or else by the callee.
+    pub fn attribute(&self, name: &str) -> Option<&'a str> {
+        let stated =
+            [Some(self.passed), self.declared].into_iter().flatten().find(|side| side.has_attribute(name));
+        stated.map(|side| side.attribute(name).unwrap_or_default())
+    }
+
+    /// The value, unless it is a constant expression.
+    pub fn token(&self) -> &'a str {
+        Tokens::new(self.passed.attributes).trees().last().unwrap_or_default()
+    }
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    Tokens::new(text).after(word).is_some()
+}
+
+impl Values<'_> {
+    /// The value of `TYPE VALUE`, before which flags may stand.
+    pub fn typed(&mut self, text: &str, depth: u32) -> Option<Value> {
+        let mut tokens = Tokens::new(text);
+        let space = self.space_of(tokens.find_type()?);
+        Some(self.leading_operand(tokens, space, depth))
+    }
+
+    /// The operand that the tokens start with.
+    fn leading_operand(&mut self, mut tokens: Tokens, space: u32, depth: u32) -> Value {
+        let start = tokens.rest();
+        let first = tokens.tree().unwrap_or_default();
+        if matches!(
+            first,
+            "getelementptr" | "bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint" | "add" | "sub"
+        ) {
+            let mut previous = first;
+            while tokens.tree().is_some_and(|tree| {
+                std::mem::replace(&mut previous, tree) == "inrange" || !tree.starts_with('(')
+            }) {}
+        }
+        self.operand(tokens.since(start), space, depth)
+    }
+
+    fn space_of(&self, type_text: &str) -> u32 {
+        if let TypeShape::Pointer(space) = self.module.type_shape(type_text) { space } else { 0 }
+    }
+
+    fn integer_bits(&self, typed: &str) -> Option<u32> {
+        match self.module.type_shape(Tokens::new(typed).find_type()?) {
+            TypeShape::Integer(bits @ 1..=64) => Some(bits as u32),
+            _ => None,
+        }
+    }
+
+    fn size_of(&self, type_text: &str) -> Option<u64> {
+        self.module.type_layout(type_text).filter(|layout| !layout.scalable).map(|layout| layout.size)
+    }
+
+    pub fn parse_constant(&mut self, text: &str, depth: u32) -> Option<Kind> {
+        match text {
+            "null" => Some(Kind::Null),
+            "undef" | "poison" => Some(Kind::Undefined),
+            "zeroinitializer" | "false" => Some(Kind::Integer(0)),
+            _ if !text.ends_with(')') => text.parse::<i64>().ok().map(|number| Kind::Integer(number.into())),
+            _ => {
+                let mut trees = Tokens::new(text).trees();
+                let (opcode, operands) = (trees.next()?, trees.last()?);
+                self.parse_operation(opcode, text, inside(operands), depth)
+            }
+        }
+    }
+
+    pub fn parse_global(&mut self, id: IrGlobalId) -> Option<Kind> {
+        if self.module.global_function(id).is_some() {
+            return Some(Kind::Global { size: None });
+        }
+        let text = self.module.global_text(id);
+        let mut tokens = Tokens::new(text);
+        let keyword = tokens.find(|word| matches!(*word, "global" | "constant" | "alias" | "ifunc"))?;
+        let replaceable = REPLACEABLE.iter().any(|linkage| has_word(tokens.since(text), linkage));
+        if keyword == "alias" {
+            let aliasee = tokens.items().nth(1).filter(|_| !replaceable)?;
+            return self.typed(aliasee, 0).map(Kind::Same);
+        }
+        let size = self.size_of(tokens.rest()).filter(|_| !replaceable && keyword != "ifunc");
+        let rounded = |size: u64| size.checked_next_multiple_of(stated_alignment(tokens.rest()));
+        Some(Kind::Global { size: size.and_then(rounded) })
+    }
+
+    pub fn parse_local(&mut self, id: IrValueId) -> Option<Kind> {
+        let function = self.function?;
+        let text = function.value_text(id);
+        let mut tokens = Tokens::new(text);
+        tokens.next();
+        match function.opcode(id) {
+            "" => {
+                let parameter = IrParameter::list(text).next()?;
+                let size = parameter.attribute("byval").and_then(|copied| self.size_of(copied));
+                let bytes = parameter.attribute("dereferenceable").and_then(|bytes| bytes.parse().ok());
+                let own = parameter.has_attribute("noalias") || parameter.has_attribute("byval");
+                Some(Kind::Parameter { own, size, dereferenceable: bytes.unwrap_or(0) })
+            }
+            "alloca" => {
+                let element = self.size_of(tokens.find_type()?);
+                let mut rest = tokens.items().skip(1).filter(|item| self.integer_bits(item).is_some());
+                let count = rest.next().map_or(Some(1), rllc_mir::module::integer_operand);
+                let size = || element?.checked_mul(count?)?.checked_next_multiple_of(stated_alignment(text));
+                Some(Kind::Allocation { size: size() })
+            }
+            "load" => Some(Kind::Load { address: self.typed(tokens.items().nth(1)?, 0)? }),
+            "extractvalue" | "extractelement" => Some(Kind::Received),
+            "call" => self.parse_call(&Call::parse(self.module, text)?),
+            "phi" => {
+                let space = self.space_of(tokens.find_type()?);
+                let pairs = tokens.trees().filter(|tree| tree.starts_with('[')).map(|pair| {
+                    let from = Tokens::new(inside(pair))
+                        .items()
+                        .nth(1)
+                        .and_then(|name| function.operand_block(name));
+                    (self.leading_operand(Tokens::new(inside(pair)), space, 0), from)
+                });
+                match pairs.collect::<Vec<_>>() {
+                    inputs if inputs.len() == 1 => Some(Kind::Same(inputs[0].0)),
+                    inputs => Some(Kind::Phi(function.value_block(id)?, inputs)),
+                }
+            }
+            opcode => {
+                let mut flags = tokens;
+                let first_type = flags.find_type()?;
+                let flags = flags.since(text).strip_suffix(first_type)?;
+                self.parse_operation(opcode, flags, &text[flags.len()..], 0)
+            }
+        }
+    }
+
+    fn parse_call(&mut self, call: &Call) -> Option<Kind> {
+        let mut value =
+            |argument: Argument| self.operand(argument.token(), self.space_of(argument.passed.type_text), 0);
+        if let Some(returned) = call.arguments().find(|argument| argument.attribute("returned").is_some()) {
+            return Some(Kind::Same(value(returned)));
+        }
+        if call.derives_from_first_argument() {
+            let first = value(call.arguments().next()?);
+            return Some(if call.is_intrinsic(&["ptrmask", "amdgcn"]) {
+                Kind::Within(first)
+            } else {
+                Kind::Same(first)
+            });
+        }
+        if has_word(call.prefix, "noalias")
+            || call.callee.is_some_and(|callee| callee.has_prefix_word("noalias"))
+        {
+            return Some(Kind::Allocation { size: None });
+        }
+        // A pointer that may leave only through the result has not escaped, and yet comes back.
+        let passes_through =
+            |argument: Argument| argument.attribute("captures").is_some_and(|how| how.contains("ret"));
+        (!call.arguments().any(passes_through)).then_some(Kind::Received)
+    }
+
+    /// An instruction or a constant expression, which differ only in their brackets.
+    fn parse_operation(&mut self, opcode: &str, flags: &str, operands: &str, depth: u32) -> Option<Kind> {
+        let mut items = Tokens::new(operands).items();
+        let first = items.next()?;
+        Some(match opcode {
+            "bitcast" | "addrspacecast" => Kind::Same(self.typed(first, depth)?),
+            "inttoptr" => Kind::FromInteger(self.typed(first, depth)?),
+            "ptrtoint" => Kind::ToInteger(self.typed(first, depth)?),
+            "getelementptr" => Kind::Gep(self.parse_gep(flags, first, items, depth)?),
+            "select" => {
+                let arms = [self.typed(items.next()?, depth)?, self.typed(items.next()?, depth)?];
+                Kind::Select { condition: self.typed(first, depth)?, arms }
+            }
+            "zext" | "sext" => Kind::Extend {
+                from: self.typed(first, depth)?,
+                from_bits: self.integer_bits(first)?,
+                signed: opcode == "sext",
+                non_negative: has_word(flags, "nneg"),
+            },
+            _ => {
+                let operation = opcode.parse().ok()?;
+                let disjoint = has_word(flags, "disjoint");
+                let no_wrap = NoWrap {
+                    signed: disjoint || has_word(flags, "nsw"),
+                    unsigned: disjoint || has_word(flags, "nuw"),
+                };
+                let second = items.next()?;
+                let second = match depth {
+                    0 => self.leading_operand(Tokens::new(second), 0, depth),
+                    _ => self.typed(second, depth)?,
+                };
+                Kind::Arithmetic { operation, operands: [self.typed(first, depth)?, second], no_wrap }
+            }
+        })
+    }
+
+    fn parse_gep<'t>(
+        &mut self,
+        flags: &str,
+        source: &'t str,
+        mut items: impl Iterator<Item = &'t str>,
+        depth: u32,
+    ) -> Option<Gep> {
+        let in_bounds = has_word(flags, "inbounds");
+        let no_wrap =
+            NoWrap { signed: in_bounds || has_word(flags, "nusw"), unsigned: has_word(flags, "nuw") };
+        let base = self.typed(items.next()?, depth)?;
+        let mut gep = Gep { base, offset: None, indices: Vec::new(), in_bounds, no_wrap };
+        gep.offset = self.walk_indices(source, items, &mut gep.indices, depth);
+        Some(gep)
+    }
+
+    /// Sums the constant indices, and collects the others.
+    fn walk_indices<'t>(
+        &mut self,
+        source: &'t str,
+        items: impl Iterator<Item = &'t str>,
+        variable: &mut Vec<Index>,
+        depth: u32,
+    ) -> Option<i128> {
+        let module = self.module;
+        let mut shape = TypeShape::Array { count: 0, element: source };
+        let mut offset = 0i128;
+        for item in items.take_while(|item| !item.starts_with('!')) {
+            let (value, bits) = (self.typed(item, depth)?, self.integer_bits(item)?);
+            let constant = self.integer(value).map(|number| super::linear::wrap(number, bits));
+            let (added, member) = match shape {
+                TypeShape::Struct { fields, packed } => {
+                    let (at, field) = module.struct_field(fields, packed, constant?.try_into().ok()?)?;
+                    (at.into(), field)
+                }
+                TypeShape::Array { element, .. } | TypeShape::Vector { element, .. }
+                    if constant == Some(0) =>
+                {
+                    (0, element)
+                }
+                TypeShape::Array { element, .. } | TypeShape::Vector { element, .. } => {
+                    let stride = self.size_of(element)?;
+                    variable.extend(constant.is_none().then_some(Index { value, bits, stride }));
+                    (constant.unwrap_or(0).wrapping_mul(stride.into()), element)
+                }
+                _ => return None,
+            };
+            offset = offset.wrapping_add(added);
+            shape = module.type_shape(member);
+        }
+        Some(offset)
+    }
+}
+
+fn stated_alignment(text: &str) -> u64 {
+    Tokens::new(text).after("align").and_then(|mut rest| rest.next()?.parse().ok()).unwrap_or(1)
+}

@@ -1,0 +1,262 @@
+//! Whether accesses through two pointers of the IR can overlap, from how the pointers are computed.
+
+use rllc_mir::module::IrBlockId;
+use smallvec::SmallVec;
+
+use super::Disjoint;
+use super::linear::Address;
+use super::objects::Escapes;
+use super::values::{Kind, Value, Values};
+
+/// How many comparisons one query may make, and how deeply they may nest. Past either, it gives up.
+const MAX_COMPARISONS: u32 = 1000;
+const MAX_NESTING: usize = 48;
+
+/// An access of `size` bytes from a pointer, or of unknown bytes on either side of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Location {
+    pub pointer: Value,
+    pub size: Option<u64>,
+}
+
+impl Location {
+    fn at(self, pointer: Value) -> Self {
+        Self { pointer, ..self }
+    }
+
+    fn anywhere_in(pointer: Value) -> Self {
+        Self { pointer, size: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Relation {
+    Apart(Disjoint),
+    SameStart,
+    Overlapping,
+    Unknown,
+}
+
+impl Relation {
+    /// What holds whichever of two cases occurs.
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Apart(Disjoint::UndefinedPointer), Self::Apart(_)) => other,
+            (Self::Apart(_), Self::Apart(_)) | (Self::SameStart, Self::SameStart) => self,
+            (Self::SameStart | Self::Overlapping, Self::SameStart | Self::Overlapping) => Self::Overlapping,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// One question about two locations.
+pub(super) struct Query<'a> {
+    values: Values<'a>,
+    escapes: &'a mut Escapes,
+    /// The comparisons under way, each with whether it was relied on. A loop that leads back to one
+    /// assumes its locations apart, which is right by induction if it then ends that way.
+    open: Vec<((Location, Location, bool), bool)>,
+    /// Whether a PHI was passed, so that one instruction may stand for its values in two iterations.
+    across_iterations: bool,
+    comparisons: u32,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(values: Values<'a>, escapes: &'a mut Escapes) -> Self {
+        Self { values, escapes, open: Vec::new(), across_iterations: false, comparisons: 0 }
+    }
+
+    pub fn compare(&mut self, a: Location, b: Location) -> Relation {
+        self.comparisons += 1;
+        if self.comparisons > MAX_COMPARISONS || self.open.len() > MAX_NESTING {
+            return Relation::Unknown;
+        }
+        let [mut a, mut b] = [a, b].map(|location| location.at(self.values.stripped(location.pointer)));
+        if [a, b].iter().any(|side| matches!(*self.values.kind(side.pointer), Kind::Undefined)) {
+            return Relation::Apart(Disjoint::UndefinedPointer);
+        }
+        if a.pointer == b.pointer && self.is_one_value(a.pointer) {
+            return Relation::SameStart;
+        }
+        let [object_a, object_b] = [a, b].map(|side| self.values.object(side.pointer));
+        let cause = self.excludes(object_a, b, object_b).or_else(|| self.excludes(object_b, a, object_a));
+        if let Some(cause) = cause {
+            return Relation::Apart(cause);
+        }
+        if a.size.is_none() || b.size.is_none() {
+            (a.size, b.size) = (None, None);
+        }
+        let key = (a.min(b), a.max(b), self.across_iterations);
+        if let Some((_, relied_on)) = self.open.iter_mut().find(|(open, _)| *open == key) {
+            *relied_on = true;
+            return Relation::Apart(Disjoint::UndefinedPointer);
+        }
+        self.open.push((key, false));
+        let relation = self.compare_structure(a, b);
+        let relied_on = self.open.pop().is_some_and(|(_, relied_on)| relied_on);
+        if relied_on && !matches!(relation, Relation::Apart(_)) { Relation::Unknown } else { relation }
+    }
+
+    fn is_one_value(&self, value: Value) -> bool {
+        let repeats = || {
+            let function = self.values.function?;
+            Some(function.is_in_cycle(function.value_block(self.values.as_local(value)?)?))
+        };
+        !self.across_iterations || repeats() != Some(true)
+    }
+
+    /// Why an access through `other`, which is an offset from `other_object`, cannot be to `object`.
+    fn excludes(&mut self, object: Value, other: Location, other_object: Value) -> Option<Disjoint> {
+        let (kind, other_kind) = (self.values.kind(object), self.values.kind(other_object));
+        let null_is_valid =
+            || self.values.function.is_some_and(|function| function.has_attribute("null_pointer_is_valid"));
+        if matches!(*kind, Kind::Null) && self.values.address_space(object) == 0 && !null_is_valid() {
+            return Some(Disjoint::UndefinedPointer);
+        }
+        if object != other_object && kind.is_identified() && other_kind.is_identified() {
+            return Some(Disjoint::DistinctObjects);
+        }
+        if object != other_object && kind.is_local_object() {
+            if matches!(*other_kind, Kind::Parameter { .. }) {
+                return Some(Disjoint::DistinctObjects);
+            }
+            let local = self.values.function.zip(self.values.as_local(object));
+            if other_kind.comes_from_outside()
+                && local.is_some_and(|(function, id)| !self.escapes.escapes(function, id))
+            {
+                return Some(Disjoint::NeverEscapes);
+            }
+        }
+        let promised = match *self.values.kind(other.pointer) {
+            Kind::Parameter { dereferenceable, size, .. } => dereferenceable.max(size.unwrap_or(0)),
+            _ => 0,
+        };
+        (kind.object_size()? < promised.max(other.size.unwrap_or(0))).then_some(Disjoint::ObjectTooSmall)
+    }
+
+    fn compare_structure(&mut self, a: Location, b: Location) -> Relation {
+        type Rule<'a> = fn(&mut Query<'a>, Location, Location) -> Option<Relation>;
+        for rule in [Self::through_offsets as Rule, Self::through_phi, Self::through_select] {
+            match rule(self, a, b).or_else(|| rule(self, b, a)) {
+                None | Some(Relation::Unknown) => {}
+                Some(relation) => return relation,
+            }
+        }
+        Relation::Unknown
+    }
+
+    fn is_offset(&mut self, pointer: Value) -> bool {
+        matches!(*self.values.kind(pointer), Kind::Gep(_))
+    }
+
+    fn through_offsets(&mut self, a: Location, b: Location) -> Option<Relation> {
+        self.is_offset(a.pointer).then_some(())?;
+        let (Some(size_a), Some(size_b)) = (a.size, b.size) else {
+            let [a_object, b_object] =
+                [a, b].map(|side| Location::anywhere_in(self.values.object(side.pointer)));
+            let relation = self.is_offset(b.pointer).then(|| self.compare(a_object, b_object));
+            return Some(
+                relation.filter(|found| matches!(found, Relation::Apart(_))).unwrap_or(Relation::Unknown),
+            );
+        };
+        let (first, second) = (self.values.decompose(a.pointer), self.values.decompose(b.pointer));
+        Some(if (first.base, second.base) == (a.pointer, b.pointer) || first.width != second.width {
+            Relation::Unknown
+        } else if first.terms.len() < second.terms.len() {
+            self.compare_addresses(second, &first, [size_b, size_a])
+        } else {
+            self.compare_addresses(first, &second, [size_a, size_b])
+        })
+    }
+
+    fn compare_addresses(&mut self, mut distance: Address, other: &Address, sizes: [u64; 2]) -> Relation {
+        distance.subtract(other, |value| self.is_one_value(value));
+        let [size, other_size] = sizes.map(i128::from);
+        let (beyond, before) = (distance.offset >= other_size, distance.offset + size <= 0);
+        let constant = distance.terms.is_empty();
+        // To meet, an in-bounds offset would have to start before the other's object does.
+        if constant
+            && (beyond && distance.in_bounds && self.values.kind(other.base).is_identified()
+                || before && other.in_bounds && self.values.kind(distance.base).is_identified())
+        {
+            return Relation::Apart(Disjoint::Offsets);
+        }
+        if constant && distance.offset == 0 {
+            let sized = |pointer, size| Location { pointer, size: Some(size) };
+            return self.compare(sized(distance.base, sizes[0]), sized(other.base, sizes[1]));
+        }
+        let apart =
+            match self.compare(Location::anywhere_in(distance.base), Location::anywhere_in(other.base)) {
+                Relation::SameStart if constant && !beyond && !before => return Relation::Overlapping,
+                Relation::SameStart => {
+                    constant
+                        || beyond && distance.only_grows
+                        || self.values.keeps_apart(&distance, [size, other_size], !self.across_iterations)
+                }
+                Relation::Apart(cause) => return Relation::Apart(cause),
+                Relation::Overlapping | Relation::Unknown => false,
+            };
+        if apart { Relation::Apart(Disjoint::Offsets) } else { Relation::Unknown }
+    }
+
+    /// What holds of every pair.
+    fn compare_all(&mut self, pairs: impl IntoIterator<Item = (Location, Location)>) -> Relation {
+        let mut all = None;
+        for (a, b) in pairs {
+            let relation = self.compare(a, b);
+            if *all.insert(all.map_or(relation, |earlier: Relation| earlier.or(relation)))
+                == Relation::Unknown
+            {
+                break;
+            }
+        }
+        all.unwrap_or(Relation::Unknown)
+    }
+
+    fn through_select(&mut self, a: Location, b: Location) -> Option<Relation> {
+        let Kind::Select { condition, arms } = *self.values.kind(a.pointer) else { return None };
+        let others = match *self.values.kind(b.pointer) {
+            Kind::Select { condition: other, arms } if other == condition && self.is_one_value(condition) => {
+                arms
+            }
+            _ => [b.pointer; 2],
+        };
+        Some(self.compare_all([0, 1].map(|arm| (a.at(arms[arm]), b.at(others[arm])))))
+    }
+
+    fn through_phi(&mut self, a: Location, b: Location) -> Option<Relation> {
+        let Kind::Phi(block, inputs) = &*self.values.kind(a.pointer) else { return None };
+        if inputs.len() > MAX_COMPARISONS as usize {
+            return Some(Relation::Unknown);
+        }
+        if let Kind::Phi(other_block, others) = &*self.values.kind(b.pointer)
+            && other_block == block
+            && !self.across_iterations
+        {
+            let along = |edge: Option<IrBlockId>| {
+                others.iter().find(|other| other.1 == edge).map(|other| b.at(other.0))
+            };
+            let pairs: Option<Vec<_>> =
+                inputs.iter().map(|&(input, edge)| Some((a.at(input), along(edge)?))).collect();
+            return Some(self.compare_all(pairs.unwrap_or_default()));
+        }
+        let (mut sources, mut inner_phi, mut advances) = (SmallVec::<[Value; 4]>::new(), false, false);
+        for &(input, _) in inputs.iter().filter(|(input, _)| *input != a.pointer) {
+            inner_phi |= matches!(*self.values.kind(input), Kind::Phi(..));
+            if self.values.object(input) == a.pointer {
+                advances = true;
+            } else if !sources.contains(&input) {
+                sources.push(input);
+            }
+        }
+        if inner_phi && sources.len() > 1 {
+            return Some(Relation::Unknown);
+        }
+        // A pointer that advances around a loop may be anywhere in the objects that it starts in.
+        let size = a.size.filter(|_| !advances);
+        let outside = std::mem::replace(&mut self.across_iterations, true);
+        let relation = self.compare_all(sources.into_iter().map(|pointer| (Location { pointer, size }, b)));
+        self.across_iterations = outside;
+        Some(if advances && !matches!(relation, Relation::Apart(_)) { Relation::Unknown } else { relation })
+    }
+}
