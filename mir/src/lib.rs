@@ -10,6 +10,8 @@ mod ir;
 mod lane_mask;
 #[doc(hidden)]
 pub mod module;
+#[doc(hidden)]
+pub mod sched_model;
 mod source;
 pub mod subtarget;
 mod target;

@@ -2,12 +2,14 @@
 //!
 //! Every hook is total: it takes any instruction, however malformed, and answers without panicking.
 
+mod latency;
 mod registers;
 mod syntax;
 
 use std::any::Any;
 use std::sync::Arc;
 
+pub use latency::TargetLatency;
 pub use registers::{PhysRegSet, TargetRegisterInfo};
 pub use syntax::TargetSyntax;
 
@@ -20,12 +22,14 @@ use crate::{Diagnostic, MachineFunction};
 #[rustfmt::skip]
 pub trait TargetInstrInfo:
     Sync
+    + TargetLatency
 {
 }
 
 #[rustfmt::skip]
 impl<T> TargetInstrInfo for T where T:
     Sync
+    + TargetLatency
 {
 }
 

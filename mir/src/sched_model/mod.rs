@@ -1,0 +1,207 @@
+//! Scheduling models: how long an instruction takes on a processor, and what it occupies.
+//!
+//! A processor is described by timings (resources, micro-ops and a latency for each definition), by
+//! itineraries (pipeline stages and a cycle for each operand), by both or by neither. [`SchedModel`]
+//! answers for all four as llc does.
+
+mod decision;
+mod itinerary;
+mod latency;
+mod tables;
+mod timing;
+
+pub use itinerary::{Itinerary, Stage};
+pub use latency::OperandAt;
+pub use tables::Machine;
+pub use timing::{ReadAdvance, RegisterCost, RegisterFile, Renaming, Resource, ResourceUse, Timing, Write};
+
+use crate::facts::TargetFacts;
+use crate::ir::Instr;
+use crate::subtarget::Subtarget;
+use tables::Tables;
+
+/// The scheduling model of one processor. Making one searches the target's tables, so keep it.
+pub struct SchedModel {
+    tables: Tables,
+    /// The model's position among the target's; out of range for the default model.
+    index: usize,
+    machine: Machine,
+    resources: &'static [Resource],
+    /// For each scheduling class, its timing, or 0 if it has none or the operands decide.
+    class_timings: &'static [u16],
+    class_itineraries: &'static [u16],
+    /// The least common multiple of the issue width and of every resource's units.
+    common_multiple: u32,
+}
+
+impl SchedModel {
+    /// The model that a subtarget is tuned for.
+    pub fn of(subtarget: &Subtarget) -> Self {
+        Self::of_cpu(subtarget.facts(), subtarget.tune_cpu())
+    }
+
+    /// The model of a processor. An unknown name gets LLVM's default, which has no data.
+    pub fn of_cpu(facts: &TargetFacts, cpu: &str) -> Self {
+        let tables = Tables::new(facts.blob());
+        let index = tables.model_of(cpu).unwrap_or(usize::MAX);
+        let machine = tables.machines.get(index).copied().unwrap_or(Machine::DEFAULT);
+        let resources = tables.resources.get(index);
+        let units = resources.iter().map(Resource::units).filter(|&units| units > 0);
+        Self {
+            index,
+            machine,
+            resources,
+            class_timings: tables.class_timings.get(index),
+            class_itineraries: tables.class_itineraries.get(index),
+            common_multiple: units.fold(machine.issue_width.max(1), least_common_multiple),
+            tables,
+        }
+    }
+
+    /// A number that the processors of one target share if they share a model.
+    pub fn id(&self) -> usize {
+        self.index
+    }
+
+    /// Widths, buffers and default latencies.
+    #[inline]
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// How many micro-ops can issue in a cycle.
+    #[inline]
+    pub fn issue_width(&self) -> u32 {
+        self.machine.issue_width
+    }
+
+    /// How many micro-ops can wait to issue: 0 if an instruction that is not ready stalls all others,
+    /// 1 for other in-order processors.
+    #[inline]
+    pub fn micro_op_buffer(&self) -> u32 {
+        self.machine.micro_op_buffer
+    }
+
+    /// Whether instructions can overtake each other.
+    #[inline]
+    pub fn is_out_of_order(&self) -> bool {
+        self.machine.micro_op_buffer > 1
+    }
+
+    /// Whether the model has timings: LLVM's per-operand machine model.
+    #[inline]
+    pub fn has_timings(&self) -> bool {
+        !self.class_timings.is_empty()
+    }
+
+    /// Whether the model has itineraries.
+    #[inline]
+    pub fn has_itineraries(&self) -> bool {
+        !self.class_itineraries.is_empty()
+    }
+
+    /// The resources, in LLVM's numbering: the first is a placeholder without units. A model without
+    /// timings has none at all.
+    #[inline]
+    pub fn resources(&self) -> &'static [Resource] {
+        self.resources
+    }
+
+    /// A resource's name.
+    pub fn resource_name(&self, resource: &Resource) -> &'static str {
+        self.tables.names.get(resource.name.into())
+    }
+
+    /// The resources that make up a group; none for a plain resource.
+    #[inline]
+    pub fn members(&self, resource: &Resource) -> &'static [u16] {
+        self.tables.members.get(resource.members.into())
+    }
+
+    /// What one cycle of a resource counts for, in the unit that makes all counts comparable.
+    #[inline]
+    pub fn resource_factor(&self, resource: usize) -> u32 {
+        self.resources.get(resource).and_then(|it| self.common_multiple.checked_div(it.units())).unwrap_or(0)
+    }
+
+    /// What one micro-op counts for, in the same unit.
+    #[inline]
+    pub fn micro_op_factor(&self) -> u32 {
+        self.common_multiple / self.issue_width().max(1)
+    }
+
+    /// What one cycle of latency counts for, in the same unit.
+    #[inline]
+    pub fn latency_factor(&self) -> u32 {
+        self.common_multiple
+    }
+
+    /// The files of registers that renaming draws on.
+    pub fn register_files(&self) -> impl Iterator<Item = (&'static RegisterFile, &'static [RegisterCost])> {
+        let files = self.tables.register_files.get(self.index).iter();
+        files.map(|file| (file, self.tables.register_costs.get(file.costs.into())))
+    }
+
+    /// A register file's name.
+    pub fn register_file_name(&self, file: &RegisterFile) -> &'static str {
+        self.tables.names.get(file.name.into())
+    }
+
+    /// An instruction's timing, given its operands; `None` if the model has no data for it.
+    #[inline]
+    pub fn timing(&self, instr: Instr<'_>) -> Option<Timing> {
+        let number = match *self.class_timings.get(instr.desc().sched_class())? {
+            0 => decision::decide(&self.tables, self.tables.variants.get(self.index), instr),
+            number => number,
+        };
+        self.numbered_timing(number.into())
+    }
+
+    /// Every timing of the model.
+    pub fn timings(&self) -> impl Iterator<Item = Timing> {
+        (1..).map_while(|number| self.numbered_timing(number))
+    }
+
+    #[inline]
+    fn numbered_timing(&self, number: usize) -> Option<Timing> {
+        Some(Timing::new(&self.tables, self.tables.timings.get(self.index).get(number.checked_sub(1)?)?))
+    }
+
+    /// What renaming can do with an instruction, given its operands.
+    pub fn renaming(&self, instr: Instr<'_>) -> Renaming {
+        Renaming(decision::decide(&self.tables, self.tables.renamings.get(self.index), instr))
+    }
+
+    /// An instruction's itinerary, if the model has itineraries.
+    #[inline]
+    pub fn itinerary(&self, instr: Instr<'_>) -> Option<Itinerary> {
+        self.class_itinerary(instr.desc().sched_class())
+    }
+
+    /// The itinerary of a scheduling class.
+    #[inline]
+    pub fn class_itinerary(&self, class: usize) -> Option<Itinerary> {
+        let row = self.tables.itineraries.get(usize::from(*self.class_itineraries.get(class)?))?;
+        Some(Itinerary::new(&self.tables, row))
+    }
+
+    /// The itinerary of every scheduling class.
+    pub fn itineraries(&self) -> impl Iterator<Item = Itinerary> {
+        (0..).map_while(|class| self.class_itinerary(class))
+    }
+
+    /// How many issue slots an instruction takes.
+    pub fn micro_ops(&self, instr: Instr<'_>) -> u32 {
+        let stated =
+            self.itinerary(instr).map(|it| it.micro_ops).or_else(|| Some(self.timing(instr)?.micro_ops));
+        stated.unwrap_or_else(|| u32::from(!instr.is_transient()))
+    }
+}
+
+fn least_common_multiple(a: u32, b: u32) -> u32 {
+    let (mut divisor, mut rest) = (a, b);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    a / divisor * b
+}

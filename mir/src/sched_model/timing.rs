@@ -1,0 +1,217 @@
+//! The per-operand model: resources, and what each kind of instruction asks of them.
+
+use zerocopy::{FromBytes, Immutable};
+
+use super::tables::Tables;
+use crate::RegClassId;
+
+/// Stands for a latency that the model marks as unknown.
+const UNKNOWN_LATENCY: u32 = 1000;
+
+/// A kind of execution unit, or a group of kinds of which any one serves.
+#[derive(Clone, Copy, Debug, FromBytes, Immutable)]
+#[repr(C)]
+pub struct Resource {
+    pub(super) name: u16,
+    units: u16,
+    super_resource: u16,
+    buffer: i16,
+    pub(super) members: u16,
+}
+
+impl Resource {
+    /// How many there are; for a group, how many members it has.
+    #[inline]
+    pub fn units(&self) -> u32 {
+        self.units.into()
+    }
+
+    /// The resource that contains this one.
+    #[inline]
+    pub fn super_resource(&self) -> Option<usize> {
+        (self.super_resource != 0).then_some(self.super_resource.into())
+    }
+
+    /// How many instructions can wait for it: -1 if they wait in the common buffer, 0 if none can and
+    /// it is booked at dispatch, 1 if it serves them in order.
+    #[inline]
+    pub fn buffer_size(&self) -> i32 {
+        self.buffer.into()
+    }
+
+    /// Whether this is a group.
+    #[inline]
+    pub fn is_group(&self) -> bool {
+        self.members != 0
+    }
+}
+
+/// The cycles after issue during which an instruction holds a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, Immutable)]
+#[repr(C)]
+pub struct ResourceUse {
+    pub resource: u16,
+    pub release_at: u16,
+    pub acquire_at: u16,
+}
+
+/// One definition of an instruction.
+#[derive(Clone, Copy, Debug, FromBytes, Immutable)]
+#[repr(C)]
+pub struct Write {
+    cycles: i16,
+    /// What a [`ReadAdvance`] knows this kind of result by.
+    pub writer: u16,
+}
+
+impl Write {
+    /// The cycles until the result is ready, if the model knows them.
+    #[inline]
+    pub fn known_latency(self) -> Option<u32> {
+        self.cycles.try_into().ok()
+    }
+
+    /// The cycles until the result is ready.
+    #[inline]
+    pub fn latency(self) -> u32 {
+        self.known_latency().unwrap_or(UNKNOWN_LATENCY)
+    }
+}
+
+/// How much later than at issue a use needs the results of a range of writers.
+#[derive(Clone, Copy, Debug, FromBytes, Immutable)]
+#[repr(C)]
+pub struct ReadAdvance {
+    use_index: u16,
+    /// 0 stands for every writer.
+    first_writer: u16,
+    last_writer: u16,
+    cycles: i16,
+}
+
+#[derive(FromBytes, Immutable)]
+#[repr(C)]
+pub(super) struct TimingRow {
+    micro_ops: u16,
+    flags: u16,
+    uses: u16,
+    writes: u16,
+    reads: u16,
+}
+
+/// What an instruction costs: LLVM's resolved scheduling class.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    pub micro_ops: u32,
+    /// It must be the first to issue in its cycle.
+    pub begins_group: bool,
+    /// It must be the last to issue in its cycle.
+    pub ends_group: bool,
+    /// On an in-order processor, it may finish before older instructions do.
+    pub retires_early: bool,
+    /// The resources that it holds. A group is listed with the cycles of its listed members added.
+    pub uses: &'static [ResourceUse],
+    /// One for each definition, in their order.
+    pub writes: &'static [Write],
+    pub reads: &'static [ReadAdvance],
+}
+
+impl Timing {
+    #[inline]
+    pub(super) fn new(tables: &Tables, row: &TimingRow) -> Self {
+        Self {
+            micro_ops: row.micro_ops.into(),
+            begins_group: row.flags & 1 != 0,
+            ends_group: row.flags & 2 != 0,
+            retires_early: row.flags & 4 != 0,
+            uses: tables.uses.get(row.uses.into()),
+            writes: tables.writes.get(row.writes.into()),
+            reads: tables.reads.get(row.reads.into()),
+        }
+    }
+
+    /// The latency of its slowest result.
+    #[inline]
+    pub fn latency(&self) -> u32 {
+        self.known_latency().unwrap_or(UNKNOWN_LATENCY)
+    }
+
+    /// The latency of its slowest result, if the model knows all of them.
+    #[inline]
+    pub fn known_latency(&self) -> Option<u32> {
+        self.writes.iter().try_fold(0, |slowest, write| Some(write.known_latency()?.max(slowest)))
+    }
+
+    /// By how many cycles the use with this number shortens a writer's latency. It may be negative.
+    #[inline]
+    pub fn read_advance(&self, use_index: usize, writer: u16) -> i32 {
+        let applies = |read: &&ReadAdvance| {
+            usize::from(read.use_index) == use_index
+                && (read.first_writer == 0 || (read.first_writer..=read.last_writer).contains(&writer))
+        };
+        self.reads.iter().find(applies).map_or(0, |read| read.cycles.into())
+    }
+}
+
+/// A pool of physical registers for renaming.
+#[derive(Clone, Copy, Debug, FromBytes, Immutable)]
+#[repr(C)]
+pub struct RegisterFile {
+    pub(super) name: u16,
+    /// 0 for any number.
+    pub registers: u16,
+    /// How many moves it can remove in a cycle; 0 for any number.
+    pub moves_per_cycle: u16,
+    only_zero_moves: u16,
+    pub(super) costs: u16,
+}
+
+impl RegisterFile {
+    /// Whether it removes only moves of a register that is known to be zero.
+    pub fn removes_only_zero_moves(&self) -> bool {
+        self.only_zero_moves != 0
+    }
+}
+
+/// What renaming a register of a class takes from its file.
+#[derive(Clone, Copy, Debug, FromBytes, Immutable)]
+#[repr(C)]
+pub struct RegisterCost {
+    class: u16,
+    pub cost: u16,
+    removes_moves: u16,
+}
+
+impl RegisterCost {
+    /// The class.
+    pub fn class(&self) -> RegClassId {
+        RegClassId(self.class)
+    }
+
+    /// Whether renaming can carry out a move within the class.
+    pub fn removes_moves(&self) -> bool {
+        self.removes_moves != 0
+    }
+}
+
+/// What a processor's renamer recognises in an instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Renaming(pub(super) u16);
+
+impl Renaming {
+    /// Whether the result is zero, whatever the registers hold.
+    pub fn is_zero_idiom(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    /// Whether the result does not wait for the use with this number.
+    pub fn ignores_use(self, use_index: usize, is_implicit: bool) -> bool {
+        let mask = u32::from(self.0 >> 3);
+        self.0 & 2 != 0 && if mask == 0 { !is_implicit } else { use_index < 16 && mask >> use_index & 1 != 0 }
+    }
+
+    /// Whether this is a move or an exchange that renaming may carry out alone.
+    pub fn is_removable_move(self) -> bool {
+        self.0 & 4 != 0
+    }
+}
