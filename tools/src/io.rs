@@ -18,12 +18,18 @@ pub(crate) fn is_standard(path: &Path) -> bool {
 
 /// Reads a file, or standard input for `-`.
 pub(crate) fn read_source(path: &Path, streams: &mut Streams) -> Result<Source, Failure> {
+    let (name, bytes) = read_input(path, streams)?;
+    decode(name, bytes)
+}
+
+/// The name and the bytes of a file, or of standard input for `-`.
+pub(crate) fn read_input(path: &Path, streams: &mut Streams) -> Result<(String, Vec<u8>), Failure> {
     if !is_standard(path) {
-        return read_file(path);
+        return Ok((path.display().to_string(), read_bytes(path)?));
     }
     let mut bytes = Vec::new();
     match streams.stdin.read_to_end(&mut bytes) {
-        Ok(_) => decode("<stdin>".to_owned(), bytes),
+        Ok(_) => Ok(("<stdin>".to_owned(), bytes)),
         Err(error) => Err(Failure::Message(format!("cannot read standard input: {error}"))),
     }
 }

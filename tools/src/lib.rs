@@ -5,12 +5,14 @@
 
 mod cli;
 mod failure;
+mod filecheck;
 mod io;
 mod llc;
 mod render;
 mod rmir;
 mod streams;
 
+pub use filecheck::{CheckError, FileCheck};
 pub use llc::rllc;
 pub use rmir::rmir;
 pub use streams::{Streams, run_as_process};

@@ -6,6 +6,7 @@ use crate::failure::{Outcome, finish};
 use crate::{Streams, cli};
 
 mod completions;
+pub(crate) mod filecheck;
 
 /// The exit status for bad input or usage. 1 is left for a subcommand's own "no".
 const TROUBLE: u8 = 2;
@@ -30,6 +31,7 @@ macro_rules! subcommands {
 }
 
 subcommands! {
+    Filecheck => filecheck,
     Completions => completions,
 }
 
