@@ -9,6 +9,10 @@ use crate::Streams;
 /// Parses the arguments, or prints help or the mistake and gives the exit status: `trouble` for a mistake.
 pub(crate) fn parse<T: clap::Parser>(args: &[OsString], trouble: u8, streams: &mut Streams) -> Result<T, u8> {
     try_parse(args).map_err(|error| {
+        if error.kind() == clap::error::ErrorKind::UnknownArgument {
+            let flag = error.get(clap::error::ContextKind::InvalidArg);
+            streams.lacked = flag.map(|flag| format!("there is no flag `{flag}`"));
+        }
         let (out, color, status) = match error.use_stderr() {
             true => (&mut streams.stderr, streams.color_stderr, trouble),
             false => (&mut streams.stdout, streams.color_stdout, 0),

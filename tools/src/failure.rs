@@ -17,6 +17,8 @@ pub(crate) enum Failure {
     Message(String),
     /// Faults in an input, already rendered with colour.
     Located(String),
+    /// A pass, target or mode that llc has and we lack. `rmir test` skips a test that needs it.
+    Unsupported(String),
     /// The reader of standard output has gone, which is not worth a message.
     ClosedPipe,
 }
@@ -33,7 +35,7 @@ impl Failure {
     /// The text to show, ending in a newline unless it is empty.
     pub(crate) fn render(&self, program: &str, color: bool) -> String {
         match self {
-            Self::Message(cause) => render_message(program, cause, color),
+            Self::Message(cause) | Self::Unsupported(cause) => render_message(program, cause, color),
             Self::Located(text) if color => text.clone(),
             Self::Located(text) => anstream::adapter::strip_str(text).to_string(),
             Self::ClosedPipe => String::new(),
@@ -58,6 +60,9 @@ pub(crate) fn finish(program: &str, outcome: Outcome, trouble: u8, streams: &mut
         (Err(Failure::ClosedPipe), _) => 0,
         (Err(failure), _) | (_, Err(failure)) => {
             streams.say(&failure.render(program, streams.color_stderr));
+            if let Failure::Unsupported(cause) = failure {
+                streams.lacked = cause.lines().next().map(str::to_owned);
+            }
             trouble
         }
     }
@@ -67,6 +72,14 @@ impl Streams<'_> {
     /// Writes to standard error. If that fails there is nowhere left to say so.
     pub(crate) fn say(&mut self, text: &str) {
         let _ = self.stderr.write_all(text.as_bytes());
+    }
+
+    /// Writes to standard output, where a closed pipe must not turn the exit status into success.
+    pub(crate) fn print_verdict(&mut self, text: &str) -> Result<(), Failure> {
+        match self.stdout.write_all(text.as_bytes()).map_err(Failure::from) {
+            Err(Failure::ClosedPipe) => Ok(()),
+            written => written,
+        }
     }
 
     /// Shows diagnostics that do not end the run.

@@ -7,7 +7,10 @@ mod cli;
 mod failure;
 mod filecheck;
 mod io;
+#[doc(hidden)]
+pub mod lit;
 mod llc;
+mod process;
 mod render;
 mod rmir;
 mod streams;

@@ -1,10 +1,11 @@
 //! What a command talks through.
 
 use std::ffi::OsString;
-use std::io::{BufWriter, IsTerminal, Read, Write};
+use std::io::{BufWriter, Read, Write};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressStyle};
 
 /// The standard streams of one run of a command.
 #[non_exhaustive]
@@ -19,8 +20,10 @@ pub struct Streams<'a> {
     pub color_stdout: bool,
     /// Whether `stderr` takes colour.
     pub color_stderr: bool,
-    /// Whether a progress bar may be drawn on the process's terminal.
-    pub(crate) show_progress: bool,
+    /// Whether these are the process's own streams, so that its terminal and signals are the command's.
+    pub(crate) owns_process: bool,
+    /// The pass, target or flag for lack of which the command failed. A test that needs it is skipped.
+    pub(crate) lacked: Option<String>,
 }
 
 impl<'a> Streams<'a> {
@@ -30,7 +33,23 @@ impl<'a> Streams<'a> {
         stdout: &'a mut (dyn Write + Send),
         stderr: &'a mut (dyn Write + Send),
     ) -> Self {
-        Self { stdin, stdout, stderr, color_stdout: false, color_stderr: false, show_progress: false }
+        Self {
+            stdin,
+            stdout,
+            stderr,
+            color_stdout: false,
+            color_stderr: false,
+            owns_process: false,
+            lacked: None,
+        }
+    }
+
+    /// A progress bar, which shows only on the process's own terminal.
+    pub(crate) fn progress_bar(&self, template: &str, length: usize) -> ProgressBar {
+        match ProgressStyle::with_template(template) {
+            Ok(style) if self.owns_process => ProgressBar::new(length as u64).with_style(style),
+            _ => ProgressBar::hidden(),
+        }
     }
 }
 
@@ -41,7 +60,8 @@ pub fn run_as_process(command: fn(&[OsString], &mut Streams) -> u8) -> ExitCode 
     let mut streams = Streams {
         color_stdout: AutoStream::choice(&stdout) != ColorChoice::Never,
         color_stderr: AutoStream::choice(&stderr) != ColorChoice::Never,
-        show_progress: stderr.is_terminal(),
+        owns_process: true,
+        lacked: None,
         stdin: &mut std::io::stdin(),
         stdout: &mut BufWriter::with_capacity(1 << 16, stdout),
         stderr: &mut stderr,

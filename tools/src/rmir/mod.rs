@@ -7,6 +7,7 @@ use crate::{Streams, cli};
 
 mod completions;
 pub(crate) mod filecheck;
+mod test;
 
 /// The exit status for bad input or usage. 1 is left for a subcommand's own "no".
 const TROUBLE: u8 = 2;
@@ -31,6 +32,7 @@ macro_rules! subcommands {
 }
 
 subcommands! {
+    Test => test,
     Filecheck => filecheck,
     Completions => completions,
 }
