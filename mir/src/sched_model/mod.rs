@@ -150,9 +150,9 @@ impl SchedModel {
     /// An instruction's timing, given its operands; `None` if the model has no data for it.
     #[inline]
     pub fn timing(&self, instr: Instr<'_>) -> Option<Timing> {
-        let number = match *self.class_timings.get(instr.desc().sched_class())? {
-            0 => decision::decide(&self.tables, self.tables.variants.get(self.index), instr),
-            number => number,
+        let number = match self.class_timings.get(instr.desc().sched_class()) {
+            None | Some(0) => decision::decide(&self.tables, self.tables.variants.get(self.index), instr),
+            Some(&number) => number,
         };
         self.numbered_timing(number.into())
     }
