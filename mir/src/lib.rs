@@ -14,6 +14,8 @@ pub mod module;
 pub mod sched_model;
 mod source;
 pub mod subtarget;
+#[doc(hidden)]
+pub mod syntax;
 mod target;
 #[doc(hidden)]
 pub mod text;

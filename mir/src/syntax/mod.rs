@@ -1,0 +1,21 @@
+//! MIR as it is written, for any target and LLVM version.
+//!
+//! The tree is made of slices of the input and loses nothing: comments, spacing, unknown opcodes,
+//! operands and header keys, and lines that do not parse are all in it, and its `Display` gives the
+//! input back. To change a file, collect [`Edits`] to its slices.
+
+mod body;
+mod edits;
+mod file;
+mod header;
+mod references;
+mod renumber;
+#[cfg(test)]
+mod tests;
+
+pub use body::{Block, Body, Part, Role, Statement, StatementKind};
+pub use edits::Edits;
+pub use file::{File, Function, Piece};
+pub use header::{Entry, entries};
+pub use references::{Entity, Reference, references};
+pub use renumber::renumber;
