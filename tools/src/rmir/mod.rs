@@ -8,6 +8,7 @@ use crate::{Streams, cli};
 mod completions;
 pub(crate) mod filecheck;
 mod test;
+mod update_checks;
 
 /// The exit status for bad input or usage. 1 is left for a subcommand's own "no".
 const TROUBLE: u8 = 2;
@@ -33,6 +34,7 @@ macro_rules! subcommands {
 
 subcommands! {
     Test => test,
+    UpdateChecks => update_checks,
     Filecheck => filecheck,
     Completions => completions,
 }

@@ -1,0 +1,79 @@
+//! `rmir update-checks`.
+
+mod lines;
+mod placement;
+mod prefixes;
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rllc_mir::Source;
+
+use self::prefixes::Run;
+use super::test::RunnerArgs;
+use crate::failure::{Failure, Outcome};
+use crate::lit::{Runner, find_tests};
+use crate::{Streams, io, process};
+
+/// Rewrite the CHECK lines of tests to match what their RUN lines print now
+///
+/// The lines have the form of LLVM's update_mir_test_checks.py. Prefixes that check anything but MIR are left alone.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Test files, and folders to search for .mir files
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// Change nothing; exit 1 if a file is out of date
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    runner: RunnerArgs,
+}
+
+pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
+    let tests = find_tests(&args.paths).map_err(Failure::Message)?;
+    let runner = args.runner.runner(streams)?;
+    let update_one = |path: &PathBuf| (!process::interrupted()).then(|| update(path, &runner, args.check));
+    let results: Vec<_> =
+        process::job_pool(args.runner.jobs)?.install(|| tests.par_iter().map(update_one).collect());
+    let mut status = 0;
+    for (path, result) in tests.iter().zip(results) {
+        match result {
+            Some(Ok(false)) => {}
+            Some(Ok(true)) => {
+                let state = if args.check { "out of date" } else { "updated" };
+                streams.print_verdict(&format!("{state}: {}\n", path.display()))?;
+                status = status.max(u8::from(args.check));
+            }
+            Some(Err(failure)) => {
+                streams.say(&failure.render("rmir", streams.color_stderr));
+                status = status.max(super::TROUBLE);
+            }
+            None => status = process::INTERRUPTED,
+        }
+    }
+    Ok(status)
+}
+
+/// Returns whether the file was out of date.
+fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<bool, Failure> {
+    let bytes = io::read_bytes(path)?;
+    let mark = if bytes.starts_with(io::BYTE_ORDER_MARK.as_bytes()) { io::BYTE_ORDER_MARK } else { "" };
+    let source = io::decode(path.display().to_string(), bytes)?;
+    let refuse = |cause: String| Failure::Message(format!("{}: {cause}", source.name()));
+
+    let captured = runner.capture(path, &source)?;
+    let runs = Run::of_mir(&captured).map_err(refuse)?;
+    let checks = prefixes::assign(&runs).map_err(refuse)?;
+    let updated = Source::new("<new checks>", placement::rewrite(source.text(), &runs, &checks));
+    for run in &runs {
+        run.captured.options.check(&updated, &run.captured.input).map_err(|error| {
+            refuse(format!("left as it is, because it would fail with new CHECK lines:\n{error}"))
+        })?;
+    }
+    let is_stale = updated.text() != source.text();
+    if is_stale && !only_report {
+        io::write_file(path, [mark, updated.text()])?;
+    }
+    Ok(is_stale)
+}
