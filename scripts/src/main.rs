@@ -1,5 +1,6 @@
 //! Tasks for working on rllc, run as `cargo xtask TASK`. Unlike the product, they need LLVM.
 
+mod compare_tests;
 mod facts;
 
 use std::path::Path;
@@ -11,6 +12,8 @@ use clap::Parser;
 enum Task {
     /// Regenerate targets/facts from an installed LLVM
     Facts(facts::Options),
+    /// Compare rmir test, filecheck and update-checks with lit and FileCheck
+    CompareTests(compare_tests::Options),
 }
 
 /// The folder of the workspace.
@@ -21,5 +24,6 @@ fn workspace() -> &'static Path {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Facts(options) => facts::run(&options),
+        Task::CompareTests(options) => compare_tests::run(&options),
     }
 }
