@@ -16,6 +16,7 @@ const TOPICS: &[fn(&Facts, &mut Blob)] = &[
     pack::processors::pack,
     pack::symbols::pack,
     pack::models::pack,
+    pack::memory::pack,
 ];
 
 fn main() {

@@ -74,7 +74,15 @@ fn build_extractor(options: &Options) -> Result<PathBuf> {
         let words = output_of(Command::new(&options.llvm_config).args(what))?;
         Ok(words.split_whitespace().map(str::to_owned).collect())
     };
-    let sources = sorted_entries(&workspace().join("scripts/extractor"))?;
+    let root = workspace().join("scripts/extractor");
+    let is_wanted = |name: &str| options.topic.is_empty() || options.topic.iter().any(|topic| topic == name);
+    let mut sources = sorted_entries(&root)?;
+    // A topic may keep further sources in a folder of its name.
+    for folder in sources.extract_if(.., |source| source.is_dir()).collect::<Vec<_>>() {
+        if folder.file_name().and_then(|name| name.to_str()).is_some_and(is_wanted) {
+            sources.extend(sorted_entries(&folder)?);
+        }
+    }
     for topic in &options.topic {
         let is_source = |source: &PathBuf| source.ends_with(format!("{topic}.cpp"));
         ensure!(sources.iter().any(is_source), "scripts/extractor has no {topic}.cpp");
@@ -93,10 +101,11 @@ fn build_extractor(options: &Options) -> Result<PathBuf> {
     for source in units {
         let name = source.file_stem().and_then(|name| name.to_str()).context("a source has a name")?;
         let is_topic = fs::read_to_string(source)?.contains("static Topic ");
-        if is_topic && !options.topic.is_empty() && !options.topic.iter().any(|topic| topic == name) {
+        if is_topic && !is_wanted(name) {
             continue;
         }
-        let object = folder.join(name).with_extension("o");
+        let place = source.strip_prefix(&root)?.to_string_lossy().replace(std::path::is_separator, "-");
+        let object = folder.join(place).with_extension("o");
         if modified(&object) < modified(source).max(newest_header) {
             eprintln!("compiling {name}.cpp");
             output_of(

@@ -6,6 +6,7 @@
 #[doc(hidden)]
 #[macro_use]
 pub mod constants;
+mod memory;
 
 #[doc(hidden)]
 pub mod aarch64;

@@ -3,6 +3,7 @@
 //! Every hook is total: it takes any instruction, however malformed, and answers without panicking.
 
 mod latency;
+mod memory;
 mod registers;
 mod syntax;
 
@@ -10,6 +11,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub use latency::TargetLatency;
+pub use memory::*;
 pub use registers::{PhysRegSet, TargetRegisterInfo};
 pub use syntax::TargetSyntax;
 
@@ -23,6 +25,7 @@ use crate::{Diagnostic, MachineFunction};
 pub trait TargetInstrInfo:
     Sync
     + TargetLatency
+    + MemoryHooks
 {
 }
 
@@ -30,6 +33,7 @@ pub trait TargetInstrInfo:
 impl<T> TargetInstrInfo for T where T:
     Sync
     + TargetLatency
+    + MemoryHooks
 {
 }
 

@@ -1,3 +1,8 @@
 //! Hexagon.
 
+mod memory;
+
 crate::constants::target_facts!("hexagon");
+
+/// The back end.
+pub struct Hexagon;

@@ -1,3 +1,8 @@
 //! Lanai.
 
+mod memory;
+
 crate::constants::target_facts!("lanai");
+
+/// The back end.
+pub struct Lanai;

@@ -1,0 +1,191 @@
+//! The memory queries: where an instruction reads or writes, and what follows from that.
+
+mod access;
+mod relation;
+
+pub use access::{Extension, Footprint, IndexRegister, MemAccess, Positions, Step, WriteBack};
+pub use relation::{AccessRelation, Overlap};
+
+use crate::{FrameIndex, Instr, MemSize};
+
+/// Why a memory query has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NoAnswer {
+    /// The instruction neither loads nor stores.
+    #[error("not a memory access")]
+    NotAnAccess,
+    /// The opcode counts as a load or a store only to keep its place, as a fence does.
+    #[error("ordered as an access, but touches no data")]
+    OrderingOnly,
+    /// Memory is touched where no operand points, as in a call or in inline assembly.
+    #[error("address not in the operands")]
+    AddressNotInOperands,
+    /// The instruction is the header of a bundle. Its members have answers.
+    #[error("a bundle")]
+    Bundle,
+    /// An operand of the address is missing, of the wrong kind or outside its range.
+    #[error("malformed operand {position}")]
+    MalformedOperand {
+        /// The operand's position, from 0, definitions included.
+        position: usize,
+    },
+    /// The offset in bytes does not fit in an `i64`.
+    #[error("offset overflows")]
+    OffsetOverflow,
+    /// The address has an index or a symbol, or no base. Only [`Instr::base_offset_width`] says this.
+    #[error("not a base plus an offset")]
+    NotBasePlusOffset,
+    /// LLVM has no answer, though [`Instr::mem_access`] has. Only [`Instr::base_offset_width`] says this.
+    #[error("declined by LLVM")]
+    DeclinedByLlvm,
+}
+
+/// An access as LLVM's `getMemOperandsWithOffsetWidth` sees it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BaseOffsetWidth {
+    /// The operands that the offset is from. Only AMDGPU has other than one.
+    pub bases: Positions,
+    /// Bytes from the bases.
+    pub offset: i64,
+    /// Whether the offset is multiplied by `vscale`.
+    pub scalable: bool,
+    /// LLVM's width, which on AMDGPU is that of the data register.
+    pub width: Option<MemSize>,
+}
+
+impl BaseOffsetWidth {
+    /// An answer with an offset that is not scalable.
+    pub fn new(bases: Positions, offset: i64, width: Option<MemSize>) -> Self {
+        Self { bases, offset, scalable: false, width }
+    }
+}
+
+/// A whole register loaded from, or stored to, the start of a stack object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StackSlotAccess {
+    /// The object.
+    pub slot: FrameIndex,
+    /// The position of the register.
+    pub register: usize,
+    /// The bytes that move.
+    pub width: Option<MemSize>,
+}
+
+impl StackSlotAccess {
+    /// An answer.
+    pub fn new(slot: FrameIndex, register: usize, width: Option<MemSize>) -> Self {
+        Self { slot, register, width }
+    }
+}
+
+/// A run of neighbouring accesses that a scheduler would keep together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cluster {
+    /// How many accesses it would have.
+    pub accesses: u32,
+    /// The sum of their widths.
+    pub bytes: u64,
+    /// Whether the memory operands of the two accesses in question point into one object of the IR.
+    pub one_object: bool,
+}
+
+impl Cluster {
+    /// A run of `accesses` that move `bytes` in all.
+    pub fn new(accesses: u32, bytes: u64) -> Self {
+        Self { accesses, bytes, one_object: false }
+    }
+
+    /// The same run, with what an analysis of the IR's pointers has found.
+    pub fn in_one_object(self, one_object: bool) -> Self {
+        Self { one_object, ..self }
+    }
+}
+
+/// The hooks behind the memory queries of [`Instr`], which document them.
+pub trait MemoryHooks {
+    /// See [`Instr::mem_access`].
+    fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer>;
+
+    /// See [`Instr::base_offset_width`], which works out the reason for `None`.
+    fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
+        let _ = instr;
+        None
+    }
+
+    /// See [`Instr::is_trivially_disjoint`], which asks only about unordered accesses without side effects.
+    fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
+        let _ = (a, b);
+        false
+    }
+
+    /// See [`Instr::should_cluster`].
+    fn should_cluster(&self, first: Instr<'_>, second: Instr<'_>, cluster: Cluster) -> bool {
+        let _ = (first, second, cluster);
+        false
+    }
+
+    /// See [`Instr::stack_slot_load`] and [`Instr::stack_slot_store`].
+    fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
+        let _ = instr;
+        None
+    }
+}
+
+/// The memory queries. Each takes any instruction, however malformed, and none panics.
+impl Instr<'_> {
+    /// The whole address and extent of the access.
+    pub fn mem_access(self) -> Result<MemAccess, NoAnswer> {
+        self.function().target().mem_access(self)
+    }
+
+    /// The access as bases, an offset and a width, for exactly the instructions where LLVM has
+    /// such an answer. Passes use this view, so that they decide as llc does.
+    pub fn base_offset_width(self) -> Result<BaseOffsetWidth, NoAnswer> {
+        self.function().target().base_offset_width(self).ok_or_else(|| match self.mem_access() {
+            Err(reason) => reason,
+            Ok(access) if access.index.is_some() || access.symbol.is_some() || access.bases.is_empty() => {
+                NoAnswer::NotBasePlusOffset
+            }
+            Ok(_) => NoAnswer::DeclinedByLlvm,
+        })
+    }
+
+    /// Whether the operands alone show that the two accesses need no order, by LLVM's rules.
+    ///
+    /// A register is taken to hold one value at both instructions, as it does in SSA form and
+    /// wherever a dependence on that register does not already order them. Volatile and atomic
+    /// accesses, and those of different functions, are never disjoint.
+    pub fn is_trivially_disjoint(self, other: Instr<'_>) -> bool {
+        let is_plain = |instr: Instr<'_>| {
+            instr.may_load_or_store() && !instr.has_side_effects() && !instr.has_ordered_memory_ref()
+        };
+        self.shares_function(other)
+            && is_plain(self)
+            && is_plain(other)
+            && self.function().target().trivially_disjoint(self, other)
+    }
+
+    /// Whether a scheduler should put `next` right after this access, which has the lower offset,
+    /// when that would make `cluster`.
+    pub fn should_cluster(self, next: Instr<'_>, cluster: Cluster) -> bool {
+        self.shares_function(next) && self.function().target().should_cluster(self, next, cluster)
+    }
+
+    /// The slot and the register, if this is a reload.
+    pub fn stack_slot_load(self) -> Option<StackSlotAccess> {
+        self.function().target().stack_slot_access(self).filter(|_| self.may_load())
+    }
+
+    /// The slot and the register, if this is a spill.
+    pub fn stack_slot_store(self) -> Option<StackSlotAccess> {
+        self.function().target().stack_slot_access(self).filter(|_| !self.may_load())
+    }
+
+    fn shares_function(self, other: Instr<'_>) -> bool {
+        std::ptr::eq(self.function(), other.function())
+    }
+}

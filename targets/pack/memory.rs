@@ -1,0 +1,67 @@
+//! Packs `memory.txt` into the rows of `Shape`, in `src/memory/shape.rs`.
+
+use super::{ABSENT, Blob, Bytes, Facts, Row, number};
+
+/// In the order of their bits.
+const TRAITS: &str = "no_access hidden relative scalable_offset scalable_width pointer_width index_signed \
+    index_unsigned update_before update_circular update_directed part aligned_down per_lane derived only_loads \
+    only_stores touches_more";
+
+/// The word that a number comes from, which of its values it is, and what stands for an absent one.
+const NUMBERS: [(&str, usize, i16); 9] = [
+    ("index", 1, 1),
+    ("offset", 1, 1),
+    ("update_offset", 1, 1),
+    ("fixed_offset", 0, 0),
+    ("update_fixed", 0, 0),
+    ("width", 0, 0),
+    ("vectors", 0, 0),
+    ("address_space", 0, -1),
+    ("in_llvm_view", 0, -1),
+];
+
+const MOST_BASES: usize = 16;
+
+/// The words whose first value is a position.
+const SLOTS: &str = "implicit_base addend index index_shift index_scale index_scaled_if index_signed_if offset \
+    second_offset immediate_shift stride width_operand update_offset update_register indexed_mode result selector \
+    spills";
+
+pub fn pack(facts: &Facts, blob: &mut Blob) {
+    let text = facts.topic("memory");
+    blob.table("memory-shapes", text.numbered_rows("shapes"), write_shape);
+
+    let mut shapes = Vec::new();
+    for mut row in text.rows("runs") {
+        let (first, count, shape): (usize, usize, u16) = (row.number(), row.number(), row.number());
+        shapes.resize(first, ABSENT);
+        shapes.resize(first + count, shape);
+    }
+    blob.table("memory-opcodes", shapes, |shape, out| _ = out.u16(shape));
+}
+
+fn write_shape(row: Row<'_>, out: &mut Bytes) {
+    let words: Vec<(&str, &str)> = row.map(|word| word.split_once('=').unwrap_or((word, ""))).collect();
+    for &(word, _) in &words {
+        let mut known = TRAITS.split(' ').chain(SLOTS.split(' ')).chain(NUMBERS.map(|(name, ..)| name));
+        assert!(word == "base" || known.any(|name| name == word), "no shape has a word {word}");
+    }
+    let values = |name| words.iter().find(|(word, _)| *word == name).map(|(_, values)| values.split(','));
+
+    out.u32(
+        TRAITS.split(' ').zip(0..).filter(|&(name, _)| values(name).is_some()).map(|(_, bit)| 1 << bit).sum(),
+    );
+    for (name, nth, absent) in NUMBERS {
+        out.u16(
+            values(name).and_then(|mut values| values.nth(nth)).map_or(absent, number::<i16>).cast_unsigned(),
+        );
+    }
+    let mut bases: Vec<u8> =
+        words.iter().filter(|(word, _)| *word == "base").map(|(_, at)| number(at)).collect();
+    assert!(bases.len() <= MOST_BASES, "a shape has too many bases");
+    bases.resize(MOST_BASES, u8::MAX);
+    bases.into_iter().for_each(|base| _ = out.u8(base));
+    for name in SLOTS.split(' ') {
+        out.u8(values(name).and_then(|mut values| values.next()).map_or(u8::MAX, number));
+    }
+}

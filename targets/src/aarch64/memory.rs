@@ -1,0 +1,43 @@
+//! AArch64's memory queries.
+
+use std::sync::LazyLock;
+
+use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess, Step};
+
+use super::{AArch64, BLOB, memory_pairs};
+use crate::memory::{self, Shapes};
+
+registers!(aarch64: XZR, WZR);
+
+static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+
+impl MemoryHooks for AArch64 {
+    fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
+        let shape = SHAPES.of(instr)?;
+        let mut access = memory::describe(instr, shape, &[XZR, WZR])?;
+        // In a NEON structure access, the zero register as the step stands for the width.
+        if shape.update_register.get().and_then(|position| instr.reg(position)).is_some_and(|reg| reg == XZR)
+            && let Some(write_back) = &mut access.write_back
+            && shape.width != 0
+        {
+            write_back.step = Step::Bytes(shape.width.into());
+        }
+        Ok(access)
+    }
+
+    fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
+        memory::llvm_view(instr, SHAPES.find(instr)?)
+    }
+
+    fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
+        memory::views_are_apart(a, b, |instr| self.base_offset_width(instr))
+    }
+
+    fn should_cluster(&self, first: Instr<'_>, second: Instr<'_>, cluster: Cluster) -> bool {
+        cluster.accesses <= 2 && memory_pairs::would_pair(first, second)
+    }
+
+    fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
+        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+    }
+}

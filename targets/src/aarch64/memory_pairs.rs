@@ -1,0 +1,82 @@
+//! Which two AArch64 accesses can later become one `ldp` or `stp`.
+
+use rllc_mir::{Instr, InstrFlags, MemFlags, Opcode};
+
+opcodes!(aarch64:
+    LDRSui, LDRDui, LDRQui, LDRWui, LDRXui, LDRSWui, LDURSi, LDURDi, LDURQi, LDURWi, LDURXi, LDURSWi, LDR_ZXI,
+    STRSui, STRDui, STRQui, STRWui, STRXui, STURSi, STURDi, STURQi, STURWi, STURXi, STR_ZXI,
+);
+features!(aarch64: SLOW_PAIRED_128);
+
+/// The first of the target's flags on a memory operand, `aarch64-suppress-pair`.
+const SUPPRESS_PAIR: MemFlags = MemFlags::from_bits_retain(1 << 6);
+
+/// The scaled opcode that stands for all those that pair with this one.
+fn family(opcode: Opcode) -> Option<Opcode> {
+    Some(match opcode {
+        LDRSui | LDURSi => LDRSui,
+        LDRDui | LDURDi => LDRDui,
+        LDRQui | LDURQi => LDRQui,
+        LDRWui | LDURWi | LDRSWui | LDURSWi => LDRWui,
+        LDRXui | LDURXi => LDRXui,
+        STRSui | STURSi => STRSui,
+        STRDui | STURDi => STRDui,
+        STRQui | STURQi => STRQui,
+        STRWui | STURWi => STRWui,
+        STRXui | STURXi => STRXui,
+        LDR_ZXI | STR_ZXI => opcode,
+        _ => return None,
+    })
+}
+
+fn is_candidate(instr: Instr<'_>, family: Opcode) -> bool {
+    let (function, subtarget) = (instr.function(), instr.subtarget());
+    let suits_subtarget = match family {
+        LDRQui | STRQui => !subtarget.has(SLOW_PAIRED_128),
+        LDR_ZXI | STR_ZXI => {
+            let range = function.ir().and_then(|ir| ir.attribute("vscale_range"));
+            !subtarget.triple().is_big_endian() && matches!(range, Some("1" | "1,1" | "1, 1"))
+        }
+        _ => true,
+    };
+    // Windows describes each save of a prologue on its own.
+    let has_unwind_code = instr.flags().intersects(InstrFlags::FRAME_SETUP | InstrFlags::FRAME_DESTROY)
+        && subtarget.triple().is_windows()
+        && (function.has_attribute("uwtable") || !function.has_attribute("nounwind"));
+    suits_subtarget
+        && !has_unwind_code
+        && !instr.has_ordered_memory_ref()
+        && !instr.reg(1).is_some_and(|base| instr.modifies_reg(base))
+        && !instr.mem_operands().iter().any(|stated| stated.flags.contains(SUPPRESS_PAIR))
+}
+
+/// A whole number of elements, as a pair encodes its offset.
+fn elements(bytes: i64, width: i64) -> Option<i64> {
+    (bytes.checked_rem(width)? == 0).then(|| bytes / width)
+}
+
+pub(super) fn would_pair(first: Instr<'_>, second: Instr<'_>) -> bool {
+    are_neighbours(first, second).unwrap_or(false)
+}
+
+fn are_neighbours(first: Instr<'_>, second: Instr<'_>) -> Option<bool> {
+    let family = family(first.opcode()).filter(|&found| Some(found) == family(second.opcode()))?;
+    if !is_candidate(first, family) || !is_candidate(second, family) {
+        return None;
+    }
+    let (low, high) = (first.base_offset_width().ok()?, second.base_offset_width().ok()?);
+    let width = i64::try_from(low.width?.bytes).ok()?;
+    let (low, high) = (elements(low.offset, width)?, elements(high.offset, width)?);
+    if !(-64..64).contains(&low) {
+        return None;
+    }
+    match (first.operand(1)?.frame_index(), second.operand(1)?.frame_index()) {
+        // Fixed objects have their places already, so two of them can be neighbours.
+        (Some(a), Some(b)) if a.is_fixed() && b.is_fixed() => {
+            let place = |slot| elements(first.function().frame.object(slot)?.offset, width).map(i128::from);
+            Some(place(a)? + i128::from(low) + 1 == place(b)? + i128::from(high))
+        }
+        (Some(a), Some(b)) => Some(a == b),
+        _ => Some(first.reg(1)? == second.reg(1)? && low + 1 == high),
+    }
+}

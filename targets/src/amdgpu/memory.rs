@@ -1,0 +1,159 @@
+//! AMDGPU's memory queries.
+
+use std::sync::LazyLock;
+
+use rllc_mir::{
+    AccessRelation, BaseOffsetWidth, Cluster, Footprint, Instr, MemAccess, MemSize, MemoryHooks, NoAnswer,
+    Overlap, PhysReg, StackSlotAccess,
+};
+
+use super::{Amdgpu, BLOB};
+use crate::memory::{self, Shape, Shapes, Slot, Traits};
+
+registers!(amdgpu: SGPR_NULL);
+features!(amdgpu: GFX8_INSTS);
+
+static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+
+/// The address space of the global data share.
+const REGION_SPACE: u32 = 2;
+
+/// The kinds of access that LLVM tells apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Path {
+    DataShare,
+    Buffer,
+    Scalar,
+    Flat,
+    Global,
+    Scratch,
+    Other,
+}
+
+fn path(instr: Instr<'_>) -> Path {
+    let by_flags = [
+        (1 << 25, Path::DataShare),
+        (3 << 17, Path::Buffer),
+        (1 << 19, Path::Scalar),
+        (1 << 51, Path::Global),
+        (1 << 56, Path::Scratch),
+        (1 << 24, Path::Flat),
+    ];
+    by_flags
+        .into_iter()
+        .find(|(flags, _)| instr.desc().ts_flags() & flags != 0)
+        .map_or(Path::Other, |(_, path)| path)
+}
+
+/// Before gfx8, a scalar load's immediate counts dwords.
+fn for_generation(instr: Instr<'_>, mut shape: Shape) -> Shape {
+    if path(instr) == Path::Scalar && !instr.subtarget().has(GFX8_INSTS) {
+        shape.offset_factor = 4;
+    }
+    shape
+}
+
+/// LLVM answers for a pair whose slots follow each other, even when they are 64 elements apart.
+fn pair_view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
+    let slot = |position: Slot| u8::try_from(instr.imm(position.get()?)?).ok();
+    let follows = slot(shape.offset)?.checked_add(1) == Some(slot(shape.second_offset)?);
+    memory::llvm_view(instr, &Shape { in_llvm_view: shape.width.try_into().ok()?, ..*shape })
+        .filter(|_| follows)
+}
+
+impl Amdgpu {
+    fn offsets_are_apart(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
+        // The view has the register's width, so LLVM takes the memory operand's here.
+        let stated_view = |instr: Instr<'_>| {
+            let [stated] = instr.mem_operands() else { return None };
+            let mut view = self.base_offset_width(instr)?;
+            view.width = stated.size().map(|size| MemSize { scalable: false, ..size });
+            Some(view)
+        };
+        let is_pair = |instr| SHAPES.find(instr).is_some_and(|shape| shape.second_offset != Slot::NONE);
+        memory::views_are_apart(a, b, stated_view)
+            && (!is_pair(a) && !is_pair(b)
+                || AccessRelation::between(a, b, |_, _| true).overlap != Overlap::Certain)
+    }
+}
+
+impl MemoryHooks for Amdgpu {
+    fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
+        let shape = for_generation(instr, *SHAPES.of(instr)?);
+        let mut access = memory::describe(instr, &shape, &[PhysReg::NONE, SGPR_NULL])?;
+        if shape.selector.get().map_or(Ok(0), |gds| memory::immediate(instr, gds))? != 0 {
+            access.address_space = Some(REGION_SPACE);
+        }
+        if let Footprint::Halves { second_offset } = access.footprint
+            && second_offset - access.offset == i64::from(shape.width / 2)
+        {
+            access.footprint = Footprint::Whole;
+        }
+        Ok(access)
+    }
+
+    fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
+        let shape = for_generation(instr, *SHAPES.find(instr)?);
+        if shape.second_offset != Slot::NONE {
+            return pair_view(instr, &shape);
+        }
+        let mut view = memory::llvm_view(instr, &shape)?;
+        // LLVM leaves a stack object out of a buffer's bases.
+        if path(instr) == Path::Buffer {
+            view.bases =
+                view.bases.iter().copied().filter(|&position| instr.reg(position).is_some()).collect();
+        }
+        Some(view)
+    }
+
+    fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
+        use Path::{Buffer, DataShare, Flat, Global, Other, Scalar, Scratch};
+        let is_plain = |instr: Instr<'_>| {
+            !instr.is_bundle() && !SHAPES.find(instr).is_some_and(|shape| shape.is(Traits::TOUCHES_MORE))
+        };
+        if !is_plain(a) || !is_plain(b) {
+            return false;
+        }
+        // LLVM's table is not symmetric, and the order of dependences follows it.
+        match (path(a), path(b)) {
+            (Global, Scratch) | (Scratch, Global) => true,
+            (Flat | Global | Scratch, Flat | Global | Scratch)
+            | (DataShare, DataShare)
+            | (Buffer, Buffer)
+            | (Scalar, Scalar) => self.offsets_are_apart(a, b),
+            (DataShare, other) => other != Flat,
+            (Buffer | Scalar, other) => matches!(other, DataShare | Scratch | Other),
+            _ => false,
+        }
+    }
+
+    fn should_cluster(&self, first: Instr<'_>, second: Instr<'_>, cluster: Cluster) -> bool {
+        let (Some(x), Some(y)) = (self.base_offset_width(first), self.base_offset_width(second)) else {
+            return false;
+        };
+        let limit = match (x.bases.first(), y.bases.first()) {
+            (Some(&a), Some(&b)) if memory::same_base_pointer(first, a, second, b, cluster) => {
+                cluster_dwords(first)
+            }
+            (None, None) => DEFAULT_CLUSTER_DWORDS,
+            _ => return false,
+        };
+        // Each access fills whole registers, and too many at once would cost occupancy.
+        let accesses = u64::from(cluster.accesses);
+        cluster
+            .bytes
+            .checked_div(accesses)
+            .is_some_and(|bytes| bytes.div_ceil(4).saturating_mul(accesses) <= limit)
+    }
+
+    fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
+        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+    }
+}
+
+const DEFAULT_CLUSTER_DWORDS: u64 = 8;
+
+fn cluster_dwords(instr: Instr<'_>) -> u64 {
+    let asked = instr.function().ir().and_then(|ir| ir.attribute("amdgpu-max-memory-cluster-dwords"));
+    asked.and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_CLUSTER_DWORDS)
+}

@@ -1,0 +1,142 @@
+//! Where an opcode keeps its address. Each field and flag is a word of `facts/<target>/memory.txt`.
+
+use rllc_mir::facts::Blob;
+use rllc_mir::{Instr, NoAnswer};
+use zerocopy::{FromBytes, Immutable};
+
+bitflags::bitflags! {
+    /// The words without a value.
+    #[derive(Clone, Copy)]
+    pub(crate) struct Traits: u32 {
+        const NO_ACCESS = 1;
+        /// The address is not in the operands.
+        const HIDDEN = 1 << 1;
+        /// The offset is from the program counter or a global pointer, so only a symbol there is an address.
+        const RELATIVE = 1 << 2;
+        const SCALABLE_OFFSET = 1 << 3;
+        const SCALABLE_WIDTH = 1 << 4;
+        const POINTER_WIDTH = 1 << 5;
+        const INDEX_SIGNED = 1 << 6;
+        const INDEX_UNSIGNED = 1 << 7;
+        /// The base becomes the address.
+        const UPDATE_BEFORE = 1 << 8;
+        const UPDATE_CIRCULAR = 1 << 9;
+        /// The base moves by the width, up or down as a flag says.
+        const UPDATE_DIRECTED = 1 << 10;
+        const PART = 1 << 11;
+        const ALIGNED_DOWN = 1 << 12;
+        const PER_LANE = 1 << 13;
+        const DERIVED = 1 << 14;
+        /// This address is only read, whatever else the opcode does.
+        const ONLY_LOADS = 1 << 15;
+        const ONLY_STORES = 1 << 16;
+        const TOUCHES_MORE = 1 << 17;
+    }
+}
+
+/// The position of an operand, or none.
+#[derive(Clone, Copy, PartialEq, Eq, FromBytes, Immutable)]
+#[repr(transparent)]
+pub(crate) struct Slot(u8);
+
+impl Slot {
+    pub const NONE: Self = Self(u8::MAX);
+
+    pub fn get(self) -> Option<usize> {
+        (self != Self::NONE).then_some(self.0.into())
+    }
+}
+
+/// `pack/memory.rs` writes the fields in this order.
+#[derive(Clone, Copy, FromBytes, Immutable)]
+#[repr(C)]
+pub(crate) struct Shape {
+    pub traits: u32,
+
+    pub index_factor: i16,
+    pub offset_factor: i16,
+    pub update_factor: i16,
+    pub fixed_offset: i16,
+    /// A constant step after the access, or 0.
+    pub update_fixed: i16,
+    /// In bytes, or 0 if the opcode does not fix it.
+    pub width: u16,
+    /// The width in vector registers, whose length the subtarget knows.
+    pub vectors: u16,
+    /// Negative if the opcode does not fix it.
+    pub address_space: i16,
+    /// Negative if LLVM's query declines; else its width, or 0 if it takes the memory operand's.
+    pub in_llvm_view: i16,
+
+    pub bases: [Slot; 16],
+    /// Not an operand's position: the base's position among the opcode's implicit uses.
+    pub implicit_base: Slot,
+    /// A base that may be an immediate instead.
+    pub addend: Slot,
+    pub index: Slot,
+    /// An immediate: the logarithm of the scale.
+    pub index_shift: Slot,
+    /// An immediate: the scale.
+    pub index_scale: Slot,
+    /// An immediate: whether `index_factor` applies.
+    pub index_scaled_if: Slot,
+    /// An immediate: whether a 32-bit index is signed.
+    pub index_signed_if: Slot,
+    pub offset: Slot,
+    pub second_offset: Slot,
+    /// An immediate by which the offset or the step is shifted left.
+    pub immediate_shift: Slot,
+    pub stride: Slot,
+    pub width_operand: Slot,
+    pub update_offset: Slot,
+    pub update_register: Slot,
+    /// An immediate: whether `update_register` is added before the access.
+    pub indexed_mode: Slot,
+    /// The definition that gets the updated base.
+    pub result: Slot,
+    /// An operand that the target's own code reads: a segment, an ALU operation, the GDS bit.
+    pub selector: Slot,
+    /// The register that LLVM counts as spilled or reloaded when the address is a stack slot.
+    pub spills: Slot,
+}
+
+impl Shape {
+    pub fn is(&self, traits: Traits) -> bool {
+        self.traits & traits.bits() != 0
+    }
+
+    pub fn bases(&self) -> impl Iterator<Item = usize> {
+        self.bases.iter().map_while(|slot| slot.get())
+    }
+}
+
+/// The shapes of one target.
+pub(crate) struct Shapes {
+    shapes: &'static [Shape],
+    by_opcode: &'static [u16],
+}
+
+impl Shapes {
+    pub fn new(blob: Blob) -> Self {
+        Self { shapes: blob.table("memory-shapes"), by_opcode: blob.table("memory-opcodes") }
+    }
+
+    #[inline]
+    pub fn find(&self, instr: Instr<'_>) -> Option<&'static Shape> {
+        self.shapes.get(usize::from(*self.by_opcode.get(instr.opcode().index())?))
+    }
+
+    /// The shape of an opcode that has an address.
+    pub fn of(&self, instr: Instr<'_>) -> Result<&'static Shape, NoAnswer> {
+        match self.find(instr) {
+            Some(shape) if shape.is(Traits::NO_ACCESS) => Err(NoAnswer::OrderingOnly),
+            Some(shape) if shape.is(Traits::HIDDEN) => Err(NoAnswer::AddressNotInOperands),
+            Some(shape) => Ok(shape),
+            None if instr.is_bundle() => Err(NoAnswer::Bundle),
+            None if instr.is_call() || instr.is_inline_asm() && instr.may_load_or_store() => {
+                Err(NoAnswer::AddressNotInOperands)
+            }
+            None => Err(NoAnswer::NotAnAccess),
+        }
+    }
+}

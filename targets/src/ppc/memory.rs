@@ -1,0 +1,65 @@
+//! PowerPC's memory queries.
+
+use std::sync::LazyLock;
+
+use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess};
+
+use super::{BLOB, PowerPc};
+use crate::memory::{self, Shape, Shapes, Slot};
+
+opcodes!(ppc: STD, STFD, STXSD, DFSTOREf64, STW, STW8);
+registers!(ppc: ZERO, ZERO8);
+
+static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+
+/// Until the frame is laid out, an X-form spill has the operands of a D-form: an offset and a slot.
+fn as_written(instr: Instr<'_>, mut shape: Shape) -> Shape {
+    if shape.index != Slot::NONE && shape.bases[0].get().and_then(|base| instr.imm(base)).is_some() {
+        (shape.offset, shape.offset_factor) = (shape.bases[0], 1);
+        (shape.bases[0], shape.index) = (shape.index, Slot::NONE);
+        if instr.desc().num_operands() == 3 {
+            shape.in_llvm_view = 0;
+        }
+    }
+    shape
+}
+
+impl MemoryHooks for PowerPc {
+    fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
+        memory::describe(instr, &as_written(instr, *SHAPES.of(instr)?), &[ZERO, ZERO8])
+    }
+
+    fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
+        let [stated] = instr.mem_operands() else { return None };
+        let mut view = memory::llvm_view(instr, &as_written(instr, *SHAPES.find(instr)?))?;
+        view.width = stated.size();
+        Some(view)
+    }
+
+    fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
+        memory::views_are_apart(a, b, |instr| self.base_offset_width(instr))
+    }
+
+    /// Two adjacent stores of words or doublewords fuse.
+    fn should_cluster(&self, first: Instr<'_>, second: Instr<'_>, cluster: Cluster) -> bool {
+        let fuses = match first.opcode() {
+            STD | STFD | STXSD | DFSTOREf64 => second.opcode() == first.opcode(),
+            STW | STW8 => matches!(second.opcode(), STW | STW8),
+            _ => false,
+        };
+        if !fuses || cluster.accesses > 2 || first.has_ordered_memory_ref() || second.has_ordered_memory_ref()
+        {
+            return false;
+        }
+        let (Some(x), Some(y)) = (self.base_offset_width(first), self.base_offset_width(second)) else {
+            return false;
+        };
+        memory::same_bases(first, &x.bases, second, &y.bases)
+            && x.width == y.width
+            && x.width.and_then(|width| x.offset.checked_add_unsigned(width.bytes)) == Some(y.offset)
+    }
+
+    fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
+        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+    }
+}

@@ -1,0 +1,47 @@
+//! X86's memory queries. LLVM finds no X86 accesses disjoint by their operands, and clusters none.
+
+use std::sync::LazyLock;
+
+use rllc_mir::{
+    BaseOffsetWidth, Footprint, Instr, MemAccess, MemoryHooks, NoAnswer, PhysReg, StackSlotAccess,
+};
+
+use super::{BLOB, X86};
+use crate::memory::{self, Shapes};
+
+registers!(x86: RIP, EIP, RIZ, EIZ, GS, FS, SS);
+
+static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+
+impl MemoryHooks for X86 {
+    fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
+        let shape = SHAPES.of(instr)?;
+        let mut access = memory::describe(instr, shape, &[PhysReg::NONE, RIZ, EIZ])?;
+        if let Some(position) = shape.selector.get() {
+            let segment = instr.reg(position).ok_or(NoAnswer::MalformedOperand { position })?;
+            access.segment = (!segment.is_none()).then_some(position);
+            let space = [(GS, 256), (FS, 257), (SS, 258)].into_iter().find(|&(reg, _)| segment == reg);
+            access.address_space = space.map(|(_, space)| space).or(access.address_space);
+        }
+        // The instruction pointer differs at each instruction; only a symbol cancels it.
+        let base = access.bases.first().and_then(|&position| instr.reg(position)?.phys());
+        if matches!(base, Some(RIP | EIP)) && access.symbol.is_none() {
+            access.footprint = Footprint::Derived;
+        }
+        Ok(access)
+    }
+
+    fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
+        let shape = SHAPES.find(instr)?;
+        let mut view = memory::llvm_view(instr, shape)?;
+        let is_plain = instr.reg(*view.bases.first()?).is_some()
+            && instr.imm(shape.index_scale.get()?)? == 1
+            && instr.reg(shape.index.get()?)?.is_none();
+        view.width = instr.mem_operands().first().and_then(|stated| stated.size());
+        is_plain.then_some(view)
+    }
+
+    fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
+        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+    }
+}
