@@ -14,6 +14,17 @@ pub struct Processor {
     pub mode: &'static str,
 }
 
+impl Processor {
+    /// A CPU, or `default_cpu` if it is empty, with a list of changes to its features. It is tuned for
+    /// itself if `tune_cpu` is empty, and has the target's first mode.
+    pub fn new(facts: &TargetFacts, [cpu, default_cpu]: [&str; 2], tune_cpu: &str, changes: &str) -> Self {
+        let cpu = if cpu.is_empty() { default_cpu } else { cpu };
+        let tune_cpu = if tune_cpu.is_empty() { cpu } else { tune_cpu };
+        let features = facts.features_of(cpu, tune_cpu, changes);
+        Self { cpu: cpu.to_owned(), tune_cpu: tune_cpu.to_owned(), features, mode: "" }
+    }
+}
+
 /// A target with a triple, a CPU and features. Functions with equal attributes share one.
 pub struct Subtarget {
     target: &'static dyn Target,

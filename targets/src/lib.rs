@@ -6,7 +6,10 @@
 #[doc(hidden)]
 #[macro_use]
 pub mod constants;
+mod frame;
+mod lookup;
 mod memory;
+mod reserved;
 
 #[doc(hidden)]
 pub mod aarch64;
@@ -22,3 +25,5 @@ pub mod ppc;
 pub mod riscv;
 #[doc(hidden)]
 pub mod x86;
+
+pub use lookup::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};

@@ -16,7 +16,7 @@ pub use registers::{PhysRegSet, TargetRegisterInfo};
 pub use syntax::TargetSyntax;
 
 use crate::facts::TargetFacts;
-use crate::subtarget::Subtarget;
+use crate::subtarget::{Processor, Subtarget, Triple};
 use crate::text::yaml::{Fields, Writer};
 use crate::{Diagnostic, MachineFunction};
 
@@ -43,8 +43,18 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
     #[doc(hidden)]
     fn facts(&self) -> &'static TargetFacts;
 
+    /// Settles the CPU, features and mode. An empty `cpu` or `tune_cpu` asks for the default.
+    #[doc(hidden)]
+    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor;
+
+    /// The data layout that llc uses for a triple, whatever the IR states.
+    fn data_layout(&self, triple: &Triple) -> String;
+
     /// The size of a pointer into an address space.
-    fn pointer_bits(&self, subtarget: &Subtarget, address_space: u32) -> u32;
+    fn pointer_bits(&self, subtarget: &Subtarget, address_space: u32) -> u32 {
+        let _ = address_space;
+        subtarget.triple().pointer_bits()
+    }
 
     /// The alignment of the stack pointer at a call, in bytes.
     fn stack_alignment(&self, function: &MachineFunction) -> u64;

@@ -2,6 +2,8 @@
 
 mod memory;
 mod memory_pairs;
+mod registers;
+mod target;
 
 crate::constants::target_facts!("aarch64");
 

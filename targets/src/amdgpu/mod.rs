@@ -1,6 +1,11 @@
 //! AMDGPU.
 
+mod arguments;
+pub mod function_info;
+pub mod limits;
 mod memory;
+mod registers;
+mod target;
 
 crate::constants::target_facts!("amdgpu");
 

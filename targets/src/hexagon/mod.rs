@@ -1,6 +1,8 @@
 //! Hexagon.
 
 mod memory;
+mod registers;
+mod target;
 
 crate::constants::target_facts!("hexagon");
 

@@ -1,6 +1,8 @@
 //! Lanai.
 
 mod memory;
+mod registers;
+mod target;
 
 crate::constants::target_facts!("lanai");
 

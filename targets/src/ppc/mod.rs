@@ -1,6 +1,8 @@
 //! PowerPC.
 
 mod memory;
+mod registers;
+mod target;
 
 crate::constants::target_facts!("ppc");
 

@@ -1,6 +1,8 @@
 //! RISC-V.
 
 mod memory;
+mod registers;
+mod target;
 
 crate::constants::target_facts!("riscv");
 

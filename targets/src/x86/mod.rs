@@ -1,8 +1,12 @@
 //! X86.
 
 mod memory;
+mod registers;
+mod target;
 
 crate::constants::target_facts!("x86");
 
 /// The back end.
 pub struct X86;
+
+pub(crate) use target::explicit_pointer_bits;

@@ -1,0 +1,296 @@
+//! AMDGPU's `machineFunctionInfo`.
+
+use rllc_mir::text::yaml::{Fields, Node, Value, Writer};
+use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg, RegClassId};
+
+use super::FACTS;
+use super::arguments::Arguments;
+use super::limits::{Hardware, RegisterBudget, generation, work_group_sizes};
+
+registers!(amdgpu: PRIVATE_RSRC_REG, FP_REG, SP_REG, VGPR0);
+classes!(amdgpu: SGPR_32, SGPR_128);
+features!(amdgpu: MAI_INSTS, GFX90A_INSTS);
+
+/// The kinds of calling convention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Convention {
+    Kernel,
+    ComputeShader,
+    GraphicsShader,
+    Chain,
+    GraphicsCallable,
+    Callable,
+}
+
+impl Convention {
+    pub fn of(function: &MachineFunction) -> Self {
+        match function.calling_convention() {
+            "amdgpu_kernel" | "spir_kernel" => Self::Kernel,
+            "amdgpu_cs" => Self::ComputeShader,
+            "amdgpu_vs" | "amdgpu_ls" | "amdgpu_hs" | "amdgpu_es" | "amdgpu_gs" | "amdgpu_ps" => {
+                Self::GraphicsShader
+            }
+            "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => Self::Chain,
+            "amdgpu_gfx" | "amdgpu_gfx_whole_wave" => Self::GraphicsCallable,
+            _ => Self::Callable,
+        }
+    }
+
+    /// Whether the hardware starts the function.
+    pub fn is_entry(self) -> bool {
+        matches!(self, Self::Kernel | Self::ComputeShader | Self::GraphicsShader)
+    }
+}
+
+/// The floating-point modes, each on by default. From gfx12 the first two do not exist, and are off.
+const MODES: [&str; 6] = [
+    "ieee",
+    "dx10-clamp",
+    "fp32-input-denormals",
+    "fp32-output-denormals",
+    "fp64-fp16-input-denormals",
+    "fp64-fp16-output-denormals",
+];
+
+/// What AMDGPU keeps for a function.
+#[derive(Clone)]
+pub struct Info {
+    explicit_kernel_argument_size: u64,
+    max_kernel_argument_alignment: u64,
+    pub lds_size: u32,
+    gds_size: u32,
+    dynamic_lds_alignment: u64,
+    pub is_entry_function: bool,
+    is_chain_function: bool,
+    no_signed_zeros: bool,
+    pub memory_bound: bool,
+    pub wave_limiter: bool,
+    has_spilled_sgprs: bool,
+    has_spilled_vgprs: bool,
+    wave_dispatch_sgprs: u16,
+    wave_dispatch_vgprs: u16,
+    scratch_resource: PhysReg,
+    frame_pointer: PhysReg,
+    stack_pointer: PhysReg,
+    stack_argument_bytes: u32,
+    returns_void: bool,
+    arguments: Arguments,
+    pixel_input_address: u32,
+    pixel_input_enable: u32,
+    pub max_memory_cluster_dwords: u32,
+    modes: [bool; MODES.len()],
+    high_address_bits: u32,
+    pub occupancy: u32,
+    spill_vgprs: Vec<PhysReg>,
+    whole_wave_registers: Vec<PhysReg>,
+    scavenge_slot: Option<String>,
+    agpr_copy_vgpr: Option<PhysReg>,
+    exec_copy_sgpr: Option<PhysReg>,
+    long_branch_register: Option<PhysReg>,
+    has_init_whole_wave: bool,
+    pub dynamic_vgpr_block_size: u32,
+    dynamic_vgpr_scratch: u32,
+    preloaded_argument_sgprs: u32,
+    is_whole_wave_function: bool,
+}
+
+pub(super) fn register_text(reg: Option<PhysReg>) -> String {
+    reg.map_or(String::new(), |reg| format!("${}", FACTS.reg_name(reg)))
+}
+
+pub(super) fn register_in(node: &Node<'_>, class: RegClassId) -> Result<PhysReg, Diagnostic> {
+    let reg = node.phys_reg(&FACTS)?;
+    if FACTS.class_contains(class, reg) {
+        return Ok(reg);
+    }
+    Err(node.error(format!(
+        "this key takes a register of class `{}`, which `{}` is not",
+        FACTS.class_name(class),
+        node.text()?
+    )))
+}
+
+/// A register of a class, or the placeholder that stands for it until one is chosen.
+fn frame_register(
+    node: Option<&Node<'_>>,
+    class: RegClassId,
+    placeholder: PhysReg,
+) -> Result<PhysReg, Diagnostic> {
+    match node {
+        Some(node) if node.phys_reg(&FACTS)? != placeholder => register_in(node, class),
+        _ => Ok(placeholder),
+    }
+}
+
+fn optional_register(node: Option<&Node<'_>>) -> Result<Option<PhysReg>, Diagnostic> {
+    Ok(node.map(|node| node.phys_reg(&FACTS)).transpose()?.filter(|&reg| reg != PhysReg::NONE))
+}
+
+fn register_list(nodes: &[Node<'_>]) -> Result<Vec<PhysReg>, Diagnostic> {
+    nodes.iter().map(|node| node.phys_reg(&FACTS)).collect()
+}
+
+/// `%stack.N` or `%fixed-stack.N`, without the object's name.
+fn stack_object(node: &Node<'_>, function: &MachineFunction) -> Result<String, Diagnostic> {
+    let mut parts = node.text()?.split('.');
+    let (kind, count) = match parts.next() {
+        Some(kind @ "%stack") => (kind, function.frame.objects.len()),
+        Some(kind @ "%fixed-stack") => (kind, function.frame.fixed_objects.len()),
+        _ => return Err(node.error("expected a stack object, such as `%stack.0`")),
+    };
+    let number =
+        parts.next().and_then(|number| number.parse::<usize>().ok()).filter(|&number| number < count);
+    number
+        .map(|number| format!("{kind}.{number}"))
+        .ok_or_else(|| node.error("the function has no such stack object"))
+}
+
+fn read_modes(
+    node: Option<&Node<'_>>,
+    function: &MachineFunction,
+) -> Result<[bool; MODES.len()], Diagnostic> {
+    let mut modes = [true; MODES.len()];
+    if let Some(node) = node {
+        node.fields(|fields| {
+            modes
+                .iter_mut()
+                .zip(MODES)
+                .try_for_each(|(on, key)| fields.bool(key, true).map(|value| *on = value))
+        })?;
+    }
+    if generation(function.subtarget()) >= 12 {
+        modes[..2].fill(false);
+    }
+    Ok(modes)
+}
+
+impl Info {
+    pub(super) fn read(
+        function: &MachineFunction,
+        fields: Option<&mut Fields<'_, '_>>,
+    ) -> Result<Self, Diagnostic> {
+        let Some(fields) = fields else {
+            let empty = Node { value: Value::Map(Vec::new()), span: function.span() };
+            return empty.fields(|fields| Self::read(function, Some(fields)));
+        };
+        let mut info = Self {
+            explicit_kernel_argument_size: fields.int("explicitKernArgSize", 0)?,
+            max_kernel_argument_alignment: fields.alignment("maxKernArgAlign")?,
+            lds_size: fields.int("ldsSize", 0)?,
+            gds_size: fields.int("gdsSize", 0)?,
+            dynamic_lds_alignment: fields.alignment("dynLDSAlign")?,
+            is_entry_function: fields.bool("isEntryFunction", false)?,
+            is_chain_function: fields.bool("isChainFunction", false)?,
+            no_signed_zeros: fields.bool("noSignedZerosFPMath", false)?,
+            memory_bound: fields.bool("memoryBound", false)?,
+            wave_limiter: fields.bool("waveLimiter", false)?,
+            has_spilled_sgprs: fields.bool("hasSpilledSGPRs", false)?,
+            has_spilled_vgprs: fields.bool("hasSpilledVGPRs", false)?,
+            wave_dispatch_sgprs: fields.int("numWaveDispatchSGPRs", 0)?,
+            wave_dispatch_vgprs: fields.int("numWaveDispatchVGPRs", 0)?,
+            scratch_resource: frame_register(fields.get("scratchRSrcReg"), SGPR_128, PRIVATE_RSRC_REG)?,
+            frame_pointer: frame_register(fields.get("frameOffsetReg"), SGPR_32, FP_REG)?,
+            stack_pointer: frame_register(fields.get("stackPtrOffsetReg"), SGPR_32, SP_REG)?,
+            stack_argument_bytes: fields.int("bytesInStackArgArea", 0)?,
+            returns_void: fields.bool("returnsVoid", true)?,
+            arguments: Arguments::of_convention(function),
+            pixel_input_address: fields.int("psInputAddr", 0)?,
+            pixel_input_enable: fields.int("psInputEnable", 0)?,
+            max_memory_cluster_dwords: fields.int("maxMemoryClusterDWords", 8)?,
+            modes: read_modes(fields.get("mode"), function)?,
+            high_address_bits: fields.int("highBitsOf32BitAddress", 0)?,
+            occupancy: fields.int("occupancy", 0)?,
+            spill_vgprs: register_list(fields.list("spillPhysVGPRs")?)?,
+            whole_wave_registers: register_list(fields.list("wwmReservedRegs")?)?,
+            scavenge_slot: fields
+                .filled("scavengeFI")
+                .map(|node| stack_object(node, function))
+                .transpose()?,
+            agpr_copy_vgpr: optional_register(fields.filled("vgprForAGPRCopy"))?,
+            exec_copy_sgpr: optional_register(fields.filled("sgprForEXECCopy"))?,
+            long_branch_register: optional_register(fields.filled("longBranchReservedReg"))?,
+            has_init_whole_wave: fields.bool("hasInitWholeWave", false)?,
+            dynamic_vgpr_block_size: fields.int("dynamicVGPRBlockSize", 0)?,
+            dynamic_vgpr_scratch: fields.int("scratchReservedForDynamicVGPRs", 0)?,
+            preloaded_argument_sgprs: fields.int("numKernargPreloadSGPRs", 0)?,
+            is_whole_wave_function: fields.bool("isWholeWaveFunction", false)?,
+        };
+        if let Some(node) = fields.get("argumentInfo") {
+            node.fields(|fields| info.arguments.read(fields))?;
+        }
+        let subtarget = function.subtarget();
+        if info.occupancy == 0 {
+            info.occupancy =
+                *Hardware::of(subtarget).occupancy_range(info.lds_size, &work_group_sizes(function)).end();
+        }
+        // gfx908 copies between AGPRs through its last VGPR.
+        if info.agpr_copy_vgpr.is_none() && subtarget.has(MAI_INSTS) && !subtarget.has(GFX90A_INSTS) {
+            info.agpr_copy_vgpr =
+                Some(PhysReg(VGPR0.0 + RegisterBudget::of(function).vgprs.saturating_sub(1) as u16));
+        }
+        Ok(info)
+    }
+
+    /// The registers that the function has set aside.
+    pub(super) fn reserved_registers(&self) -> impl Iterator<Item = PhysReg> {
+        [self.agpr_copy_vgpr, self.exec_copy_sgpr, self.long_branch_register]
+            .into_iter()
+            .flatten()
+            .chain([self.scratch_resource, self.frame_pointer, self.stack_pointer])
+            .chain(self.whole_wave_registers.iter().copied())
+    }
+}
+
+impl FunctionInfo for Info {
+    fn write(&self, _: &MachineFunction, out: &mut Writer<'_>) {
+        let register = |out: &mut Writer<'_>, key, reg, default| {
+            out.optional(key, register_text(reg), register_text(default))
+        };
+        out.optional("explicitKernArgSize", self.explicit_kernel_argument_size, 0);
+        out.field("maxKernArgAlign", self.max_kernel_argument_alignment);
+        out.optional("ldsSize", self.lds_size, 0);
+        out.optional("gdsSize", self.gds_size, 0);
+        out.field("dynLDSAlign", self.dynamic_lds_alignment);
+        out.optional("isEntryFunction", self.is_entry_function, false);
+        out.optional("isChainFunction", self.is_chain_function, false);
+        out.optional("noSignedZerosFPMath", self.no_signed_zeros, false);
+        out.optional("memoryBound", self.memory_bound, false);
+        out.optional("waveLimiter", self.wave_limiter, false);
+        out.optional("hasSpilledSGPRs", self.has_spilled_sgprs, false);
+        out.optional("hasSpilledVGPRs", self.has_spilled_vgprs, false);
+        out.optional("numWaveDispatchSGPRs", self.wave_dispatch_sgprs, 0);
+        out.optional("numWaveDispatchVGPRs", self.wave_dispatch_vgprs, 0);
+        register(out, "scratchRSrcReg", Some(self.scratch_resource), Some(PRIVATE_RSRC_REG));
+        register(out, "frameOffsetReg", Some(self.frame_pointer), Some(FP_REG));
+        register(out, "stackPtrOffsetReg", Some(self.stack_pointer), Some(SP_REG));
+        out.optional("bytesInStackArgArea", self.stack_argument_bytes, 0);
+        out.optional("returnsVoid", self.returns_void, true);
+        out.optional_map("argumentInfo", |out| self.arguments.write(out));
+        out.optional("psInputAddr", self.pixel_input_address, 0);
+        out.optional("psInputEnable", self.pixel_input_enable, 0);
+        out.optional("maxMemoryClusterDWords", self.max_memory_cluster_dwords, 8);
+        out.optional_map("mode", |out| {
+            MODES.into_iter().zip(self.modes).for_each(|(key, on)| out.optional(key, on, true))
+        });
+        out.optional("highBitsOf32BitAddress", self.high_address_bits, 0);
+        out.optional("occupancy", self.occupancy, 0);
+        for (key, regs) in
+            [("spillPhysVGPRs", &self.spill_vgprs), ("wwmReservedRegs", &self.whole_wave_registers)]
+        {
+            if !regs.is_empty() {
+                out.list(key, regs.iter().map(|&reg| register_text(Some(reg))));
+            }
+        }
+        if let Some(slot) = &self.scavenge_slot {
+            out.field("scavengeFI", slot.as_str());
+        }
+        register(out, "vgprForAGPRCopy", self.agpr_copy_vgpr, None);
+        register(out, "sgprForEXECCopy", self.exec_copy_sgpr, None);
+        register(out, "longBranchReservedReg", self.long_branch_register, None);
+        out.optional("hasInitWholeWave", self.has_init_whole_wave, false);
+        out.optional("dynamicVGPRBlockSize", self.dynamic_vgpr_block_size, 0);
+        out.optional("scratchReservedForDynamicVGPRs", self.dynamic_vgpr_scratch, 0);
+        out.optional("numKernargPreloadSGPRs", self.preloaded_argument_sgprs, 0);
+        out.optional("isWholeWaveFunction", self.is_whole_wave_function, false);
+    }
+}

@@ -1,0 +1,85 @@
+//! AMDGPU's subtargets and data layout.
+
+use std::sync::Arc;
+
+use rllc_mir::facts::TargetFacts;
+use rllc_mir::subtarget::{Processor, Subtarget, Triple};
+use rllc_mir::text::yaml::Fields;
+use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target, TargetSyntax};
+
+use super::function_info::Info;
+use super::{Amdgpu, FACTS};
+
+features!(amdgpu: WAVEFRONTSIZE32, WAVEFRONTSIZE64, GFX10, GFX11, GFX12, VGPR_ALIGN2, XNACK, XNACK_SUPPORT);
+
+impl TargetSyntax for Amdgpu {}
+
+impl Target for Amdgpu {
+    fn facts(&self) -> &'static TargetFacts {
+        &FACTS
+    }
+
+    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
+        let is_hsa = triple.os() == "amdhsa";
+        let system = if is_hsa { "+flat-for-global,+unaligned-access-mode,+trap-handler" } else { "" };
+        // Asking for one wave size turns the CPU's own off.
+        let waves =
+            if features.contains("+wavefrontsize") { "-wavefrontsize32,-wavefrontsize64" } else { "" };
+        let all = format!(
+            "+promote-alloca,+load-store-opt,+enable-ds128,+enable-prt-strict-null,{system},{waves},{features}"
+        );
+        let mut processor =
+            Processor::new(&FACTS, [cpu, if is_hsa { "generic-hsa" } else { "generic" }], tune_cpu, &all);
+        let set = &mut processor.features;
+        let is_wave32 = set.has(WAVEFRONTSIZE32)
+            || !set.has(WAVEFRONTSIZE64)
+                && [GFX10, GFX11, GFX12].into_iter().any(|generation| set.has(generation));
+        set.set(WAVEFRONTSIZE32, is_wave32);
+        set.set(WAVEFRONTSIZE64, !is_wave32);
+        // Code must allow for replayed accesses unless it is told that there are none.
+        let is_refused = features.rsplit(',').find(|change| change.ends_with("xnack")) == Some("-xnack");
+        set.set(XNACK, set.has(XNACK_SUPPORT) && !is_refused);
+        let mode = match (is_wave32, set.has(VGPR_ALIGN2)) {
+            (false, false) => "wave64",
+            (true, false) => "wave32",
+            (false, true) => "wave64-aligned",
+            (true, true) => "wave32-aligned",
+        };
+        Processor { mode, ..processor }
+    }
+
+    fn data_layout(&self, _: &Triple) -> String {
+        "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-\
+         p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-\
+         v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
+            .to_owned()
+    }
+
+    fn stack_alignment(&self, _: &MachineFunction) -> u64 {
+        16
+    }
+
+    fn pointer_bits(&self, _: &Subtarget, address_space: u32) -> u32 {
+        match address_space {
+            2 | 3 | 5 | 6 => 32,
+            7 => 160,
+            8 => 128,
+            9 => 192,
+            _ => 64,
+        }
+    }
+
+    fn vreg_flags(&self) -> &'static [&'static str] {
+        &["WWM_REG"]
+    }
+
+    fn read_function_info(
+        &self,
+        function: &MachineFunction,
+        fields: Option<&mut Fields<'_, '_>>,
+    ) -> Result<Option<Arc<dyn FunctionInfo>>, Diagnostic> {
+        Ok(Some(Arc::new(Info::read(function, fields)?)))
+    }
+}
+
+impl rllc_mir::TargetLatency for Amdgpu {}

@@ -1,0 +1,38 @@
+//! What the back ends share in deciding whether a function keeps a frame pointer.
+
+use rllc_mir::MachineFunction;
+
+/// Whether the `frame-pointer` attribute demands a frame pointer.
+pub(crate) fn attribute_demands_pointer(function: &MachineFunction) -> bool {
+    match function.attribute("frame-pointer") {
+        Some("all") => true,
+        Some("non-leaf" | "non-leaf-no-reserve") => function.frame.info.has_calls,
+        _ => false,
+    }
+}
+
+/// Whether the attribute keeps the frame pointer's register from other uses, even without a frame.
+pub(crate) fn attribute_reserves_pointer(function: &MachineFunction) -> bool {
+    matches!(function.attribute("frame-pointer"), Some("all" | "non-leaf" | "reserved"))
+}
+
+/// Whether the prologue aligns the stack more strictly than the caller did.
+pub(crate) fn is_realigned(function: &MachineFunction) -> bool {
+    let frame = &function.frame;
+    let is_forced = function.has_attribute("stackrealign") || function.has_attribute("alignstack");
+    (is_forced || frame.info.max_alignment > function.target().stack_alignment(function))
+        && !function.has_attribute("no-realign-stack")
+}
+
+/// The reasons for a frame pointer that hold on nearly every target.
+pub(crate) fn needs_pointer(function: &MachineFunction) -> bool {
+    attribute_demands_pointer(function)
+        || function.frame.info.frame_address_taken
+        || function.frame.has_variable_sized_objects()
+        || is_realigned(function)
+}
+
+/// Whether the runtime looks into the frame, through a stack map or a patch point.
+pub(crate) fn is_inspected(function: &MachineFunction) -> bool {
+    function.frame.info.has_stack_map || function.frame.info.has_patch_point
+}

@@ -1,0 +1,31 @@
+//! Hexagon's reserved and callee-saved registers.
+
+use rllc_mir::{MachineFunction, PhysRegSet, RegMaskId, TargetRegisterInfo};
+
+use super::target::Info;
+use super::{FACTS, Hexagon};
+use crate::reserved::{Reserved, through};
+
+registers!(hexagon: R19, R29, R30, R31, VTMP, GELR, GSR, GOSP, G3, SA0, LC0, SA1, LC1, P3_0, USR, USR_OVF, C8);
+registers!(hexagon: PC, UGP, GP, CS0, CS1, UPCYCLELO, UPCYCLEHI, FRAMELIMIT, FRAMEKEY, PKTCOUNTLO, PKTCOUNTHI);
+registers!(hexagon: UTIMERLO, UTIMERHI, WR0, WR15);
+features!(hexagon: RESERVED_R19);
+masks!(hexagon: HEXAGONCSR);
+
+impl TargetRegisterInfo for Hexagon {
+    fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
+        let mut reserved = Reserved::new(&FACTS);
+        reserved.with_supers([
+            R29, R30, R31, VTMP, GELR, GSR, GOSP, G3, SA0, LC0, SA1, LC1, P3_0, USR, USR_OVF, C8,
+        ]);
+        reserved.with_supers([PC, UGP, GP, CS0, CS1, UPCYCLELO, UPCYCLEHI, FRAMELIMIT, FRAMEKEY]);
+        reserved.with_supers(through(WR0, WR15).chain([PKTCOUNTLO, PKTCOUNTHI, UTIMERLO, UTIMERHI]));
+        reserved.with_supers(function.subtarget().has(RESERVED_R19).then_some(R19));
+        reserved.with_supers(function.info::<Info>().and_then(|info| info.aligned_stack_base));
+        reserved.set
+    }
+
+    fn callee_saved_mask(&self, _: &MachineFunction) -> RegMaskId {
+        HEXAGONCSR
+    }
+}

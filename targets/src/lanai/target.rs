@@ -1,0 +1,29 @@
+//! Lanai's subtargets and data layout.
+
+use rllc_mir::facts::TargetFacts;
+use rllc_mir::subtarget::{Processor, Triple};
+use rllc_mir::{MachineFunction, Target, TargetSyntax};
+
+use super::{FACTS, Lanai};
+
+impl TargetSyntax for Lanai {}
+
+impl Target for Lanai {
+    fn facts(&self) -> &'static TargetFacts {
+        &FACTS
+    }
+
+    fn processor(&self, _: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
+        Processor::new(&FACTS, [cpu, "generic"], tune_cpu, features)
+    }
+
+    fn data_layout(&self, _: &Triple) -> String {
+        "E-p:32:32-i64:64-a:0:32-n32-S64".to_owned()
+    }
+
+    fn stack_alignment(&self, _: &MachineFunction) -> u64 {
+        8
+    }
+}
+
+impl rllc_mir::TargetLatency for Lanai {}

@@ -1,0 +1,123 @@
+//! Finding a back end by triple or `-march`, and the subtarget of each function.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rllc_mir::Target;
+use rllc_mir::module::IrFunction;
+use rllc_mir::subtarget::{Arch, Subtarget, Triple};
+
+use crate::{aarch64, amdgpu, hexagon, lanai, ppc, riscv, x86};
+
+/// Every back end, with its most usual triple.
+#[doc(hidden)]
+pub const TARGETS: [(&dyn Target, &str); 7] = [
+    (&aarch64::AArch64, "aarch64"),
+    (&amdgpu::Amdgpu, "amdgcn"),
+    (&hexagon::Hexagon, "hexagon"),
+    (&lanai::Lanai, "lanai"),
+    (&ppc::PowerPc, "powerpc64le"),
+    (&riscv::RiscV, "riscv64"),
+    (&x86::X86, "x86_64"),
+];
+
+/// The values of `-march`.
+#[doc(hidden)]
+pub const ARCH_NAMES: [&str; 18] = [
+    "aarch64",
+    "aarch64_32",
+    "aarch64_be",
+    "amdgcn",
+    "arm64",
+    "arm64_32",
+    "hexagon",
+    "lanai",
+    "ppc32",
+    "ppc32le",
+    "ppc64",
+    "ppc64le",
+    "riscv32",
+    "riscv32be",
+    "riscv64",
+    "riscv64be",
+    "x86",
+    "x86-64",
+];
+
+/// The back end for a triple, if rllc has one.
+pub fn target_for(triple: &Triple) -> Option<&'static dyn Target> {
+    Some(match triple.arch() {
+        Arch::AArch64 => &aarch64::AArch64,
+        Arch::Amdgcn => &amdgpu::Amdgpu,
+        Arch::X86 | Arch::X86_64 => &x86::X86,
+        Arch::Riscv32 | Arch::Riscv64 => &riscv::RiscV,
+        Arch::Ppc32 | Arch::Ppc64 => &ppc::PowerPc,
+        Arch::Hexagon => &hexagon::Hexagon,
+        Arch::Lanai => &lanai::Lanai,
+        _ => return None,
+    })
+}
+
+/// The triple that `-march=name` makes of `base`, whose architecture it replaces. `None` if the name is unknown.
+#[doc(hidden)]
+pub fn triple_for_arch(name: &str, base: Option<&Triple>) -> Option<Triple> {
+    let arch = match name {
+        "x86" => "i386",
+        "x86-64" => "x86_64",
+        _ => ARCH_NAMES.iter().find(|known| **known == name)?,
+    };
+    let rest = base.map_or("", |base| &base.as_str()[base.arch_name().len()..]);
+    Some(Triple::new(&format!("{arch}{rest}")))
+}
+
+/// The subtargets of one run, made once for each distinct set of function attributes.
+pub struct Subtargets {
+    target: &'static dyn Target,
+    triple: Triple,
+    cpu: String,
+    features: String,
+    /// By CPU, tuning CPU and features.
+    made: Mutex<HashMap<[String; 3], Arc<Subtarget>>>,
+}
+
+impl Subtargets {
+    /// `cpu` and `features` are those of `-mcpu` and `-mattr`, and may be empty. `None` if no back end fits.
+    pub fn new(triple: Triple, cpu: &str, features: &str) -> Option<Self> {
+        let target = target_for(&triple)?;
+        Some(Self {
+            target,
+            triple,
+            cpu: cpu.to_owned(),
+            features: features.to_owned(),
+            made: Mutex::default(),
+        })
+    }
+
+    /// The back end.
+    pub fn target(&self) -> &'static dyn Target {
+        self.target
+    }
+
+    /// The subtarget of a function without attributes.
+    pub fn base(&self) -> Arc<Subtarget> {
+        self.for_function(None)
+    }
+
+    /// As in llc, a function's own CPU beats `-mcpu`, and `-mattr` is applied after its own features.
+    #[doc(hidden)]
+    pub fn for_function(&self, function: Option<IrFunction<'_>>) -> Arc<Subtarget> {
+        let attribute = |name| function.and_then(|function| function.attribute(name));
+        let soft_float = if attribute("use-soft-float") == Some("true") { "+soft-float," } else { "" };
+        let key = [
+            attribute("target-cpu").unwrap_or(&self.cpu).to_owned(),
+            attribute("tune-cpu").unwrap_or("").to_owned(),
+            format!("{soft_float}{},{}", attribute("target-features").unwrap_or(""), self.features),
+        ];
+        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
+        let subtarget = made.entry(key).or_insert_with_key(|[cpu, tune_cpu, features]| {
+            let processor = self.target.processor(&self.triple, cpu, tune_cpu, features);
+            Arc::new(Subtarget::new(self.target, self.triple.clone(), processor))
+        });
+        Arc::clone(subtarget)
+    }
+}

@@ -1,0 +1,61 @@
+//! PowerPC's reserved and callee-saved registers.
+
+use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
+
+use super::{FACTS, PowerPc};
+use crate::frame;
+use crate::reserved::{Reserved, through};
+
+registers!(ppc: ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1, R2, R13, R30, R31, V0, V20, V31);
+features!(ppc: ALTIVEC, SPE);
+masks!(ppc: CSR_64_ALLREGS, CSR_PPC64, CSR_PPC64_ALTIVEC, CSR_AIX32, CSR_SVR432, CSR_SVR432_ALTIVEC, CSR_SVR432_SPE);
+
+impl TargetRegisterInfo for PowerPc {
+    fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
+        let mut reserved = Reserved::new(&FACTS);
+        let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
+        reserved.with_supers([ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1]);
+        let conditional = [
+            // MIR does not record whether a function uses the table of contents, so llc takes it that none does.
+            (
+                R2,
+                !triple.is_64_bit()
+                    || triple.is_aix()
+                    || function.instrs().any(|instr| instr.is_inline_asm()),
+            ),
+            (R13, triple.is_64_bit() || !triple.is_aix()),
+            (R31, needs_frame_pointer(function)),
+            (R30, frame::is_realigned(function)),
+        ];
+        reserved.with_supers(conditional.into_iter().filter_map(|(reg, holds)| holds.then_some(reg)));
+        if !subtarget.has(ALTIVEC) {
+            reserved.with_supers(through(V0, V31));
+        } else if triple.is_aix() {
+            // AIX's default ABI keeps these vector registers for itself.
+            reserved.with_aliases(through(V20, V31));
+        }
+        reserved.set
+    }
+
+    fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {
+        let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
+        let saves_vectors = subtarget.has(ALTIVEC) && !triple.is_aix();
+        match (triple.is_64_bit(), saves_vectors) {
+            (true, _) if function.calling_convention() == "anyregcc" => CSR_64_ALLREGS,
+            (true, true) => CSR_PPC64_ALTIVEC,
+            (true, false) => CSR_PPC64,
+            (false, true) => CSR_SVR432_ALTIVEC,
+            (false, false) if triple.is_aix() => CSR_AIX32,
+            (false, false) if subtarget.has(SPE) => CSR_SVR432_SPE,
+            (false, false) => CSR_SVR432,
+        }
+    }
+}
+
+fn needs_frame_pointer(function: &MachineFunction) -> bool {
+    !function.has_attribute("naked")
+        && (frame::attribute_demands_pointer(function)
+            || frame::is_inspected(function)
+            || function.frame.has_variable_sized_objects()
+            || function.has(Properties::EXPOSES_RETURNS_TWICE))
+}

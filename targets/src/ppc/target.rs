@@ -1,0 +1,49 @@
+//! PowerPC's subtargets and data layout.
+
+use rllc_mir::facts::TargetFacts;
+use rllc_mir::subtarget::{Processor, Triple};
+use rllc_mir::{MachineFunction, Target, TargetSyntax};
+
+use super::{FACTS, PowerPc};
+
+features!(ppc: SPE, FPU);
+
+impl TargetSyntax for PowerPc {}
+
+impl Target for PowerPc {
+    fn facts(&self) -> &'static TargetFacts {
+        &FACTS
+    }
+
+    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
+        let default_cpu = match triple.arch_name() {
+            "powerpc64le" | "ppc64le" => "ppc64le",
+            "powerpcspe" => "e500",
+            _ => "generic",
+        };
+        let (mode, width) = if triple.is_64_bit() { ("64", "+64bit,+64bitregs") } else { ("32", "") };
+        let system = if triple.is_aix() { "+aix" } else { "" };
+        let features = format!("{system},+invariant-function-descriptors,+crbits,{width},{features}");
+        let cpu = if cpu == "generic" { "" } else { cpu };
+        let mut processor = Processor::new(&FACTS, [cpu, default_cpu], tune_cpu, &features);
+        if !processor.features.has(SPE) {
+            processor.features.set(FPU, true);
+        }
+        Processor { mode, ..processor }
+    }
+
+    fn data_layout(&self, triple: &Triple) -> String {
+        let order = if triple.is_big_endian() { "E" } else { "e" };
+        let sizes = if triple.is_64_bit() { "i64:64-i128:128-n32:64" } else { "p:32:32-i64:64-n32" };
+        let doubles = if triple.is_aix() { "-f64:32:64" } else { "" };
+        let has_wide_vectors = triple.is_64_bit() && (triple.is_aix() || triple.is_linux());
+        let vectors = if has_wide_vectors { "-S128-v256:256:256-v512:512:512" } else { "" };
+        format!("{order}-{sizes}{doubles}{vectors}")
+    }
+
+    fn stack_alignment(&self, _: &MachineFunction) -> u64 {
+        16
+    }
+}
+
+impl rllc_mir::TargetLatency for PowerPc {}

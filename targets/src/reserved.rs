@@ -1,0 +1,56 @@
+//! Building a set of reserved registers.
+
+use rllc_mir::facts::{Feature, TargetFacts};
+use rllc_mir::subtarget::Subtarget;
+use rllc_mir::{PhysReg, PhysRegSet};
+
+pub(crate) struct Reserved {
+    facts: &'static TargetFacts,
+    pub set: PhysRegSet,
+}
+
+impl Reserved {
+    pub fn new(facts: &'static TargetFacts) -> Self {
+        Self { facts, set: PhysRegSet::default() }
+    }
+
+    /// Each register, with the registers that contain it.
+    pub fn with_supers(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
+        for reg in regs {
+            self.set.insert(reg);
+            self.set.extend(self.facts.super_regs(reg));
+        }
+    }
+
+    /// Each register, with its parts.
+    pub fn with_parts(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
+        for reg in regs {
+            self.set.insert(reg);
+            self.set.extend(self.facts.sub_regs(reg));
+        }
+    }
+
+    /// Each register, with all that overlap it.
+    pub fn with_aliases(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
+        for unit in regs.into_iter().flat_map(|reg| self.facts.reg_units(reg)) {
+            self.set.extend(self.facts.unit_regs(unit).iter().copied());
+        }
+    }
+}
+
+/// The registers from `first` to `last` in LLVM's numbering, in which like names are neighbours.
+pub(crate) fn through(first: PhysReg, last: PhysReg) -> impl Iterator<Item = PhysReg> {
+    (first.0..=last.0).map(PhysReg)
+}
+
+/// The number N of each feature `reserve-xN` that is on. Those features sort from `first` to `last`.
+pub(crate) fn reserved_by_user(
+    subtarget: &Subtarget,
+    first: Feature,
+    last: Feature,
+) -> impl Iterator<Item = u16> {
+    let on = (first.0..=last.0).filter(|&feature| subtarget.has(Feature(feature)));
+    on.filter_map(|feature| {
+        subtarget.facts().feature_names().nth(feature.into())?.strip_prefix("reserve-x")?.parse().ok()
+    })
+}

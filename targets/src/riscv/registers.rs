@@ -1,0 +1,63 @@
+//! RISC-V's reserved and callee-saved registers.
+
+use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, RegMaskId, TargetRegisterInfo};
+
+use super::{FACTS, RiscV};
+use crate::frame;
+use crate::reserved::{Reserved, reserved_by_user, through};
+
+registers!(riscv: X0_H, X2_H, X3_H, X4_H, X8_H, X9_H, X16_H, X23_H, X27_H, X31_H, DUMMY_REG_PAIR_WITH_X0);
+registers!(riscv: VL, VLENB, VTYPE, VXSAT, VXRM, FRM, FFLAGS, SF_VCIX_STATE, SSP, T0, T15);
+features!(riscv: D, E, RESERVE_X1, RESERVE_X9);
+masks!(riscv: CSR_NOREGS, CSR_INTERRUPT, CSR_RT_MOSTREGS, CSR_ILP32E_LP64E, CSR_ILP32_LP64, CSR_ILP32D_LP64D);
+masks!(riscv: CSR_ILP32_LP64_V, CSR_ILP32D_LP64D_V);
+
+impl TargetRegisterInfo for RiscV {
+    fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
+        let mut reserved = Reserved::new(&FACTS);
+        let subtarget = function.subtarget();
+        reserved.with_supers([X0_H, X2_H, X3_H, X4_H, DUMMY_REG_PAIR_WITH_X0]);
+        reserved.with_supers(through(T0, T15).chain([
+            VL,
+            VLENB,
+            VTYPE,
+            VXSAT,
+            VXRM,
+            FRM,
+            FFLAGS,
+            SF_VCIX_STATE,
+            SSP,
+        ]));
+        reserved.with_supers(
+            reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(X0_H.0 + number)),
+        );
+        if frame::needs_pointer(function) {
+            reserved.with_supers([X8_H]);
+        }
+        if function.frame.has_variable_sized_objects() && frame::is_realigned(function) {
+            reserved.with_supers([X9_H]);
+        }
+        if subtarget.has(E) {
+            reserved.with_supers(through(X16_H, X31_H));
+        }
+        if function.calling_convention() == "graalcc" {
+            reserved.with_supers([X23_H, X27_H]);
+        }
+        reserved.set
+    }
+
+    fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {
+        // Without -target-abi, the ABI follows from the features.
+        let has_doubles = function.subtarget().has(D);
+        match function.calling_convention() {
+            "ghccc" => CSR_NOREGS,
+            "preserve_mostcc" => CSR_RT_MOSTREGS,
+            _ if function.has_attribute("interrupt") => CSR_INTERRUPT,
+            _ if function.subtarget().has(E) => CSR_ILP32E_LP64E,
+            "riscv_vector_cc" if has_doubles => CSR_ILP32D_LP64D_V,
+            "riscv_vector_cc" => CSR_ILP32_LP64_V,
+            _ if has_doubles => CSR_ILP32D_LP64D,
+            _ => CSR_ILP32_LP64,
+        }
+    }
+}
