@@ -1,6 +1,6 @@
 //! The view of a function that the analyses need.
 
-use crate::BlockId;
+use crate::{Block, BlockId, MachineFunction};
 
 /// A graph of blocks.
 pub trait ControlFlow {
@@ -14,4 +14,28 @@ pub trait ControlFlow {
     fn successors(&self, block: BlockId) -> &[BlockId];
     /// The blocks that may continue at a block.
     fn predecessors(&self, block: BlockId) -> &[BlockId];
+}
+
+impl ControlFlow for MachineFunction {
+    fn block_count(&self) -> usize {
+        self.block_count()
+    }
+
+    fn entry(&self) -> Option<BlockId> {
+        self.entry().map(Block::id)
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.blocks().map(Block::id)
+    }
+
+    #[inline]
+    fn successors(&self, block: BlockId) -> &[BlockId] {
+        self.block(block).successors()
+    }
+
+    #[inline]
+    fn predecessors(&self, block: BlockId) -> &[BlockId] {
+        self.block(block).predecessors()
+    }
 }

@@ -14,5 +14,5 @@ mod tests;
 pub use control_flow::ControlFlow;
 pub use cycles::{CycleId, Cycles};
 pub use dominators::DominatorTree;
-pub use frequency::{BlockFrequencies, PROBABILITY_ONE, probability_from_ratio, scale_by_probability};
+pub use frequency::BlockFrequencies;
 pub use order::reverse_post_order;

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use rstest::rstest;
 
 use super::*;
-use crate::BlockId;
+use crate::{BlockId, Probability};
 
 #[derive(Debug)]
 struct Graph {
@@ -34,7 +34,7 @@ impl Graph {
 
     fn even_frequencies(&self) -> BlockFrequencies {
         let loops = Cycles::natural_loops(self, &DominatorTree::new(self));
-        BlockFrequencies::new(self, &loops, |b, _| probability_from_ratio(1, self.successors(b).len() as u32))
+        BlockFrequencies::new(self, &loops, |b, _| Probability::ratio(1, self.successors(b).len() as u64))
     }
 }
 

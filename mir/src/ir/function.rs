@@ -133,6 +133,11 @@ impl MachineFunction {
         self.ir().is_some_and(|ir| ir.has_attribute(name))
     }
 
+    /// Whether the IR function is marked `optsize` or `minsize`.
+    pub fn optimizes_for_size(&self) -> bool {
+        self.has_attribute("optsize") || self.has_attribute("minsize")
+    }
+
     /// Whether the function has all of `properties`.
     #[inline]
     pub fn has(&self, properties: Properties) -> bool {

@@ -90,6 +90,7 @@ impl Instr<'_> {
             || self.is_position()
             || self.is_debug()
             || self.is_terminator()
+            || self.is_inline_asm()
             || self.opcode() == generic::JUMP_TABLE_DEBUG_INFO
             || self.may_raise_fp_exception()
             || self.has_side_effects())

@@ -2,16 +2,20 @@
 //!
 //! Every hook is total: it takes any instruction, however malformed, and answers without panicking.
 
+mod branch;
 mod latency;
 mod memory;
+mod motion;
 mod registers;
 mod syntax;
 
 use std::any::Any;
 use std::sync::Arc;
 
+pub use branch::{Branch, BranchHooks, Condition, UnknownBranch};
 pub use latency::TargetLatency;
 pub use memory::*;
+pub use motion::{FoldedAccess, MotionHooks};
 pub use registers::{PhysRegSet, TargetRegisterInfo};
 pub use syntax::TargetSyntax;
 
@@ -24,6 +28,8 @@ use crate::{Diagnostic, MachineFunction};
 #[rustfmt::skip]
 pub trait TargetInstrInfo:
     Sync
+    + BranchHooks
+    + MotionHooks
     + TargetLatency
     + MemoryHooks
 {
@@ -32,6 +38,8 @@ pub trait TargetInstrInfo:
 #[rustfmt::skip]
 impl<T> TargetInstrInfo for T where T:
     Sync
+    + BranchHooks
+    + MotionHooks
     + TargetLatency
     + MemoryHooks
 {

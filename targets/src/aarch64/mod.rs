@@ -1,7 +1,11 @@
 //! AArch64.
 
+mod branch;
+mod fold;
+mod immediates;
 mod memory;
 mod memory_pairs;
+mod motion;
 mod registers;
 mod target;
 

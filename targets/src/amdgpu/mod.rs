@@ -1,9 +1,12 @@
 //! AMDGPU.
 
 mod arguments;
+mod branch;
 pub mod function_info;
 pub mod limits;
 mod memory;
+mod memory;
+mod motion;
 mod registers;
 mod target;
 

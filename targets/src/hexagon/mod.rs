@@ -1,6 +1,8 @@
 //! Hexagon.
 
+mod branch;
 mod memory;
+mod motion;
 mod registers;
 mod target;
 

@@ -1,6 +1,8 @@
 //! Lanai.
 
+mod branch;
 mod memory;
+mod motion;
 mod registers;
 mod target;
 

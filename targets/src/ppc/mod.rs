@@ -1,6 +1,8 @@
 //! PowerPC.
 
+mod branch;
 mod memory;
+mod motion;
 mod registers;
 mod target;
 

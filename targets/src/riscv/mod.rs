@@ -1,6 +1,8 @@
 //! RISC-V.
 
+mod branch;
 mod memory;
+mod motion;
 mod registers;
 mod target;
 

@@ -1,6 +1,8 @@
 //! X86.
 
+mod branch;
 mod memory;
+mod motion;
 mod registers;
 mod target;
 

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::components::cyclic_components;
-use super::{probability_from_ratio, scale_by_probability};
+use super::scale_by_probability;
 use crate::analysis::soft_float::SoftFloat;
 use crate::analysis::{ControlFlow, Cycles, reverse_post_order};
-use crate::{BlockId, IdMap};
+use crate::{BlockId, IdMap, Probability};
 
 /// An index into [`Flow::nodes`]. Blocks come first, in reverse post-order, then solved regions.
 type NodeId = usize;
@@ -46,7 +46,7 @@ struct Flow {
 pub(super) fn estimate(
     graph: &impl ControlFlow,
     loops: &Cycles,
-    probability: impl Fn(BlockId, usize) -> u32,
+    probability: impl Fn(BlockId, usize) -> Probability,
 ) -> Vec<(BlockId, SoftFloat)> {
     let order = reverse_post_order(graph);
     if order.is_empty() {
@@ -61,7 +61,7 @@ pub(super) fn estimate(
     let mut members = vec![Vec::new(); function + 1];
     for (position, &block) in order.iter().enumerate() {
         let edges = graph.successors(block).iter().enumerate();
-        flow.add(position, edges.map(|(n, &to)| (rank[to], probability(block, n).into())).collect(), None);
+        flow.add(position, edges.map(|(n, &to)| (rank[to], probability(block, n).0.into())).collect(), None);
         let innermost = loops.cycle_of(block);
         members[innermost.map_or(function, |cycle| cycle.index())].push(position);
         if let Some(cycle) = innermost.filter(|_| loops.is_header(block)) {
@@ -188,7 +188,7 @@ impl Flow {
         let mut weight_left: u64 = shares.iter().map(|&(_, weight)| weight).sum();
         for (_, share) in shares {
             let weight = *share;
-            *share = scale_by_probability(mass, probability_from_ratio(weight as u32, weight_left as u32));
+            *share = scale_by_probability(mass, Probability::ratio(weight, weight_left));
             weight_left -= weight;
             mass -= *share;
         }

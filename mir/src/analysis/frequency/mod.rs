@@ -7,23 +7,12 @@ mod components;
 mod flow;
 
 use super::soft_float::SoftFloat;
-use super::{ControlFlow, Cycles};
-use crate::{BlockId, IdMap};
-
-/// Probabilities are numerators over this.
-pub const PROBABILITY_ONE: u32 = 1 << 31;
-
-/// The probability nearest to `part / whole`, and certainty if that is more than one.
-pub fn probability_from_ratio(part: u32, whole: u32) -> u32 {
-    if part >= whole {
-        return PROBABILITY_ONE;
-    }
-    (((u64::from(part) << 31) + u64::from(whole / 2)) / u64::from(whole)) as u32
-}
+use super::{ControlFlow, Cycles, DominatorTree};
+use crate::{BlockId, IdMap, MachineFunction, Probability};
 
 /// `value × probability`, rounded down.
-pub fn scale_by_probability(value: u64, probability: u32) -> u64 {
-    u64::try_from((u128::from(value) * u128::from(probability)) >> 31).unwrap_or(u64::MAX)
+fn scale_by_probability(value: u64, probability: Probability) -> u64 {
+    u64::try_from((u128::from(value) * u128::from(probability.0)) >> 31).unwrap_or(u64::MAX)
 }
 
 /// Relative execution counts: the hottest block has about 2^54, and only unreachable ones have 0.
@@ -35,7 +24,7 @@ impl BlockFrequencies {
     pub fn new(
         graph: &impl ControlFlow,
         loops: &Cycles,
-        probability: impl Fn(BlockId, usize) -> u32,
+        probability: impl Fn(BlockId, usize) -> Probability,
     ) -> Self {
         let estimates = flow::estimate(graph, loops, probability);
         let mut frequencies = IdMap::filled(graph.block_count(), 0);
@@ -48,6 +37,12 @@ impl BlockFrequencies {
         Self(frequencies)
     }
 
+    /// The frequencies that a function's own edge probabilities give.
+    pub fn of_function(function: &MachineFunction, dominators: &DominatorTree) -> Self {
+        let loops = Cycles::natural_loops(function, dominators);
+        Self::new(function, &loops, |block, index| function.block(block).probabilities()[index])
+    }
+
     /// The frequency of a block.
     #[inline]
     pub fn of(&self, block: BlockId) -> u64 {
@@ -55,7 +50,7 @@ impl BlockFrequencies {
     }
 
     /// Gives a block that was put on an edge the frequency of that edge.
-    pub fn add_edge_block(&mut self, from: BlockId, new_block: BlockId, probability: u32) {
+    pub fn add_edge_block(&mut self, from: BlockId, new_block: BlockId, probability: Probability) {
         self.0[new_block] = scale_by_probability(self.0[from], probability);
     }
 }

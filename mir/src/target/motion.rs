@@ -1,0 +1,108 @@
+//! What a target says about moving an instruction, or folding it into another.
+
+use smallvec::SmallVec;
+
+use crate::facts::OpcodeFlags;
+use crate::{Instr, Opcode, Reg, RegClassId, SubRegIdx, VReg};
+
+/// A load or store with a new address: its data operand, then `base`, `index` and `immediates`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct FoldedAccess {
+    pub opcode: Opcode,
+    pub base: Reg,
+    /// The class to which a virtual base must be narrowed.
+    pub base_class: Option<RegClassId>,
+    pub index: Option<Reg>,
+    /// The part of the index that the access takes, and the class to copy that part into first.
+    pub index_part: Option<(SubRegIdx, RegClassId)>,
+    pub immediates: SmallVec<[i64; 2]>,
+}
+
+impl FoldedAccess {
+    /// An access at a base and an immediate.
+    pub fn with_offset(opcode: Opcode, base: Reg, immediate: i64) -> Self {
+        let immediates = SmallVec::from_elem(immediate, 1);
+        Self { opcode, base, base_class: None, index: None, index_part: None, immediates }
+    }
+}
+
+impl Instr<'_> {
+    /// Whether the tables call the opcode, and those of its whole bundle, as cheap as a move.
+    #[doc(hidden)]
+    pub fn is_listed_as_cheap(self) -> bool {
+        let mut members = self.bundle().filter(|member| !member.is_bundle());
+        members.all(|member| member.opcode_flags().contains(OpcodeFlags::CHEAP_AS_A_MOVE))
+    }
+
+    /// The register at a position, unless the operand names only a part of it.
+    #[doc(hidden)]
+    pub fn whole_reg(self, index: usize) -> Option<Reg> {
+        self.operand(index)?.as_reg().filter(|operand| !operand.sub_reg.is_part()).map(|operand| operand.reg)
+    }
+}
+
+/// The hooks for code motion.
+#[doc(hidden)]
+pub trait MotionHooks {
+    /// Whether running the instruction costs no more than a copy.
+    fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
+        instr.is_listed_as_cheap()
+    }
+
+    /// Whether a cheap instruction deserves a block of its own on an edge all the same.
+    fn is_worth_an_edge_split(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
+
+    /// Whether the target lets the instruction sink.
+    fn may_sink(&self, _instr: Instr<'_>) -> bool {
+        true
+    }
+
+    /// Whether definitions of a class's registers may move.
+    fn may_move_defs_of(&self, _class: RegClassId) -> bool {
+        true
+    }
+
+    /// Whether the instruction orders memory accesses although the tables list no access for it.
+    fn is_fence(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
+
+    /// Whether the result is the same whatever the physical register at `index` holds.
+    fn is_ignorable_use(&self, _instr: Instr<'_>, _index: usize) -> bool {
+        false
+    }
+
+    /// Whether the instruction, at the top of a block, must run before anything that is put there.
+    fn is_block_prologue(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
+
+    /// Whether threads that run together may take different ways at this terminator.
+    fn is_divergent_branch(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
+
+    /// Whether the instruction needs one value of `reg` for all threads, which those that leave a cycle
+    /// in different iterations would not have.
+    fn needs_uniform_value(&self, _instr: Instr<'_>, _reg: VReg) -> bool {
+        false
+    }
+
+    /// If an instruction of the target only copies a register to its first operand, the position of that.
+    fn moved_operand(&self, _instr: Instr<'_>) -> Option<usize> {
+        None
+    }
+
+    /// The llc option that turns folding while sinking off, on the targets where it is on by default.
+    fn sink_fold_option(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// `access`, computing its address itself instead of taking `reg`, a copy of the result of `address`.
+    fn fold_address(&self, _access: Instr<'_>, _reg: VReg, _address: Instr<'_>) -> Option<FoldedAccess> {
+        None
+    }
+}

@@ -1,0 +1,55 @@
+//! AArch64's branches.
+
+use rllc_mir::{Block, BlockId, Branch, BranchHooks, Condition, Instr, Opcode, Reg, UnknownBranch};
+
+use super::AArch64;
+
+opcodes!(aarch64: B, Bcc, CBZW, CBZX, CBNZW, CBNZX, TBZW, TBZX, TBNZW, TBNZX);
+opcodes!(aarch64: CBWPri, CBXPri, CBWPrr, CBXPrr, CBBAssertExt, CBHAssertExt);
+opcodes!(aarch64: SpeculationBarrierISBDSBEndBB, SpeculationBarrierSBEndBB);
+
+const OPPOSITES: [(Opcode, Opcode); 4] = [(CBZW, CBNZW), (CBZX, CBNZX), (TBZW, TBNZW), (TBZX, TBNZX)];
+
+fn has_condition_code(opcode: Opcode) -> bool {
+    matches!(opcode, Bcc | CBWPri | CBXPri | CBWPrr | CBXPrr | CBBAssertExt | CBHAssertExt)
+}
+
+fn terminators(block: Block<'_>) -> impl Iterator<Item = Instr<'_>> {
+    block.terminators().filter(|instr| {
+        !instr.is_debug()
+            && !matches!(instr.opcode(), SpeculationBarrierISBDSBEndBB | SpeculationBarrierSBEndBB)
+    })
+}
+
+impl BranchHooks for AArch64 {
+    fn jump_opcode(&self) -> Opcode {
+        B
+    }
+
+    fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
+        let opcode = instr.opcode();
+        let is_known =
+            has_condition_code(opcode) || OPPOSITES.iter().any(|&(a, b)| opcode == a || opcode == b);
+        Condition::of(is_known.then_some(instr)?)
+    }
+
+    fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
+        if has_condition_code(condition.opcode) {
+            // Codes 14 and 15 both mean "always".
+            condition.with_toggled_code(1).filter(|opposite| opposite.operands[0].imm() < Some(14))
+        } else {
+            condition.with_paired_opcode(&OPPOSITES)
+        }
+    }
+
+    fn analyze_branch(&self, block: Block<'_>) -> Result<Branch, UnknownBranch> {
+        self.analyze_terminators(&mut terminators(block))
+    }
+
+    fn zero_tested_register(&self, block: Block<'_>) -> Option<Reg> {
+        let mut terminators = terminators(block);
+        let test =
+            terminators.next().filter(|instr| matches!(instr.opcode(), CBZW | CBZX | CBNZW | CBNZX))?;
+        test.reg(0).filter(|_| terminators.all(|instr| instr.opcode() == B))
+    }
+}

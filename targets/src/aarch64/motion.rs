@@ -1,0 +1,73 @@
+//! What is cheap on AArch64, and what is a copy.
+
+use rllc_mir::facts::generic;
+use rllc_mir::{FoldedAccess, Instr, MotionHooks, RegClassId, VReg};
+
+use super::{AArch64, fold, immediates};
+
+opcodes!(aarch64: ADDWrs, ADDXrs, SUBWrs, SUBXrs, MOVi32imm, MOVi64imm, ORRWrs, ORRXrs);
+registers!(aarch64: WZR, XZR);
+features!(aarch64: ALU_LSL_FAST, EXYNOS_CHEAP_AS_MOVE);
+
+impl MotionHooks for AArch64 {
+    fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
+        if instr.subtarget().has(EXYNOS_CHEAP_AS_MOVE) {
+            return is_cheap_on_exynos(instr) || instr.is_listed_as_cheap();
+        }
+        match instr.opcode() {
+            generic::COPY => !crosses_register_files(instr),
+            ADDWrs | ADDXrs | SUBWrs | SUBXrs => {
+                instr.subtarget().has(ALU_LSL_FAST) && matches!(instr.imm(3), Some(..=4))
+            }
+            MOVi32imm => true,
+            MOVi64imm => {
+                instr.imm(1).is_some_and(|value| immediates::takes_two_instructions_at_most(value as u64))
+            }
+            _ => instr.is_listed_as_cheap(),
+        }
+    }
+
+    fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {
+        let unshifted_with = |zero| instr.reg(1).is_some_and(|reg| reg == zero) && instr.imm(3) == Some(0);
+        let is_move = match instr.opcode() {
+            // Any further definition, or a partial one, makes it a zero extension.
+            ORRWrs => unshifted_with(WZR) && instr.whole_reg(0).is_some() && instr.defs().count() == 1,
+            ORRXrs => unshifted_with(XZR),
+            _ => false,
+        };
+        is_move.then_some(2)
+    }
+
+    fn sink_fold_option(&self) -> Option<&'static str> {
+        Some("aarch64-enable-sink-fold")
+    }
+
+    fn fold_address(&self, access: Instr<'_>, reg: VReg, address: Instr<'_>) -> Option<FoldedAccess> {
+        fold::fold_address(access, reg, address)
+    }
+}
+
+fn crosses_register_files(copy: Instr<'_>) -> bool {
+    let class = |index| -> Option<RegClassId> {
+        let reg = copy.reg(index)?;
+        reg.virt()
+            .map_or_else(|| copy.facts().minimal_class(reg.phys()?), |reg| copy.function().class_of(reg))
+    };
+    class(0).zip(class(1)).is_some_and(|(to, from)| copy.facts().common_subclass(to, from).is_none())
+}
+
+/// Exynos runs integer arithmetic and logic at full speed unless an operand is shifted far.
+fn is_cheap_on_exynos(instr: Instr<'_>) -> bool {
+    let Some((operation, form)) = instr.name().split_at_checked(3) else { return false };
+    if !matches!(operation, "ADD" | "SUB" | "AND" | "BIC" | "EON" | "EOR" | "ORN" | "ORR") {
+        return false;
+    }
+    match (form.trim_start_matches('S').strip_prefix(['W', 'X']), instr.imm(3)) {
+        (Some("ri" | "rr"), _) => true,
+        (Some("rs"), Some(shift)) => shift & 63 == 0 || shift <= 3,
+        (Some("rx" | "rx64"), Some(extend)) => {
+            extend & 7 == 0 || matches!(extend >> 3, 2 | 3) && extend & 7 <= 3
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,80 @@
+//! What may move on AMDGPU, where the execution mask says which threads an instruction runs for.
+
+use rllc_mir::facts::{OpcodeFlags, generic};
+use rllc_mir::{Instr, MotionHooks, VReg};
+
+use super::Amdgpu;
+
+opcodes!(amdgpu: ATOMIC_FENCE, SI_IF, SI_ELSE, SI_LOOP, SI_IF_BREAK, V_READFIRSTLANE_B32, WWM_COPY);
+opcodes!(amdgpu: S_AND_B32, S_AND_B64, S_AND_SAVEEXEC_B32, S_AND_SAVEEXEC_B64);
+opcodes!(amdgpu: SI_SPILL_S32_TO_VGPR, SI_RESTORE_S32_FROM_VGPR);
+opcodes!(amdgpu: SI_SPILL_WWM_V32_SAVE, SI_SPILL_WWM_V32_RESTORE, SI_SPILL_WWM_AV32_SAVE, SI_SPILL_WWM_AV32_RESTORE);
+registers!(amdgpu: EXEC);
+operand_names!(amdgpu: SDST);
+
+const VECTOR_ALU: u64 = 1 << 1;
+const SCALAR_SPILL: u64 = 1 | 1 << 26;
+/// The bits of a class's flags that say which register files it draws on, and their value for scalars.
+const REGISTER_FILES: u8 = 0x1c;
+const SCALAR_FILE: u8 = 0x10;
+const WHOLE_WAVE_VREG: u8 = 1;
+
+impl MotionHooks for Amdgpu {
+    fn is_fence(&self, instr: Instr<'_>) -> bool {
+        instr.opcode() == ATOMIC_FENCE
+    }
+
+    /// The mask only says which lanes of a vector result are written, unless the result is a scalar.
+    fn is_ignorable_use(&self, instr: Instr<'_>, index: usize) -> bool {
+        instr.operand(index).is_some_and(|used| used.is_implicit() && used.reg() == Some(EXEC.into()))
+            && instr.desc().ts_flags() & VECTOR_ALU != 0
+            && instr.opcode() != V_READFIRSTLANE_B32
+            && (!instr.has(OpcodeFlags::COMPARE) || is_only_used_masked(instr))
+    }
+
+    fn is_block_prologue(&self, instr: Instr<'_>) -> bool {
+        match instr.opcode() {
+            SI_SPILL_S32_TO_VGPR | SI_RESTORE_S32_FROM_VGPR => true,
+            SI_SPILL_WWM_V32_SAVE | SI_SPILL_WWM_V32_RESTORE => true,
+            SI_SPILL_WWM_AV32_SAVE | SI_SPILL_WWM_AV32_RESTORE => true,
+            generic::IMPLICIT_DEF if defines_whole_wave_register(instr) => true,
+            generic::COPY => false,
+            _ => {
+                instr.desc().ts_flags() & SCALAR_SPILL == SCALAR_SPILL
+                    || !instr.is_terminator() && instr.modifies_reg(EXEC)
+            }
+        }
+    }
+
+    fn is_divergent_branch(&self, instr: Instr<'_>) -> bool {
+        matches!(instr.opcode(), SI_IF | SI_ELSE | SI_LOOP)
+    }
+
+    fn needs_uniform_value(&self, instr: Instr<'_>, reg: VReg) -> bool {
+        let is_scalar = |class| instr.facts().class_ts_flags(class) & REGISTER_FILES == SCALAR_FILE;
+        // The scalars of SI_IF_BREAK hold a bit for each thread.
+        instr.opcode() != SI_IF_BREAK && instr.function().class_of(reg).is_some_and(is_scalar)
+    }
+
+    fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {
+        (instr.opcode() == WWM_COPY).then_some(1)
+    }
+}
+
+fn defines_whole_wave_register(instr: Instr<'_>) -> bool {
+    let flags = |reg| instr.function().vreg(reg).flags;
+    instr.reg(0).and_then(|reg| reg.virt()).is_some_and(|reg| flags(reg) & WHOLE_WAVE_VREG != 0)
+}
+
+/// Whether every user of a comparison drops the bits of inactive threads.
+fn is_only_used_masked(compare: Instr<'_>) -> bool {
+    let result =
+        compare.facts().named_operand(compare.opcode(), SDST).and_then(|index| compare.reg(index)?.virt());
+    result.is_some_and(|result| {
+        compare.function().uses_of(result).all(|used| match used.instr.opcode() {
+            S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64 => true,
+            S_AND_B32 | S_AND_B64 => used.instr.uses().any(|operand| operand.reg == EXEC),
+            _ => false,
+        })
+    })
+}

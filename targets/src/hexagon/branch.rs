@@ -1,0 +1,74 @@
+//! Hexagon's branches, among them the ends of hardware loops.
+
+use rllc_mir::facts::generic;
+use rllc_mir::{
+    Block, BlockId, Branch, BranchHooks, Condition, Instr, MachineFunction, Opcode, Operand, RegFlags,
+    UnknownBranch,
+};
+
+use super::{FACTS, Hexagon};
+
+opcodes!(hexagon: J2_jump, ENDLOOP0, ENDLOOP1, J2_loop0i, J2_loop0r, J2_loop1i, J2_loop1r);
+opcodes!(hexagon: J2_jumpt, J2_jumpf, J2_jumptpt, J2_jumpfpt, J2_jumptnew, J2_jumpfnew, J2_jumptnewpt, J2_jumpfnewpt);
+
+const OPPOSITES: [(Opcode, Opcode); 4] = [
+    (J2_jumpt, J2_jumpf),
+    (J2_jumptpt, J2_jumpfpt),
+    (J2_jumptnew, J2_jumpfnew),
+    (J2_jumptnewpt, J2_jumpfnewpt),
+];
+
+impl BranchHooks for Hexagon {
+    fn jump_opcode(&self) -> Opcode {
+        J2_jump
+    }
+
+    fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
+        let opcode = instr.opcode();
+        let is_known = matches!(opcode, ENDLOOP0 | ENDLOOP1)
+            || OPPOSITES.iter().any(|&(a, b)| opcode == a || opcode == b)
+            || instr.name().contains("_jumpnv_") && instr.desc().num_operands() == 3;
+        let (mut condition, destination) = Condition::of(is_known.then_some(instr)?)?;
+        for operand in &mut condition.operands {
+            if let Operand::Reg(operand) = operand {
+                operand.flags &= RegFlags::UNDEF;
+            }
+        }
+        Some((condition, destination))
+    }
+
+    fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
+        condition.with_paired_opcode(&OPPOSITES).or_else(|| {
+            let (comparison, hint) = FACTS.opcode_name(condition.opcode).split_once("_jumpnv_")?;
+            let (comparison, sense) = comparison.rsplit_once('_')?;
+            let opposite = format!("{comparison}_{}_jumpnv_{hint}", if sense == "t" { 'f' } else { 't' });
+            Some(Condition { opcode: FACTS.find_opcode(&opposite)?, ..condition.clone() })
+        })
+    }
+
+    fn analyze_branch(&self, block: Block<'_>) -> Result<Branch, UnknownBranch> {
+        // A block that may throw has an edge that no branch shows.
+        if block.instrs().any(|instr| instr.opcode() == generic::EH_LABEL) {
+            return Err(UnknownBranch);
+        }
+        let packets = block.terminators().flat_map(Instr::bundle);
+        self.analyze_terminators(&mut packets.filter(|instr| !instr.is_bundle() && instr.is_terminator()))
+    }
+
+    /// The hardware goes back to the address that the loop's set-up names, not to that of its end.
+    fn after_redirecting(&self, function: &mut MachineFunction, block: BlockId, old: BlockId, new: BlockId) {
+        let set_ups = function.block(block).terminators().find_map(|end| match end.opcode() {
+            _ if end.operand(0)?.block()? != new => None,
+            ENDLOOP0 => Some([J2_loop0i, J2_loop0r]),
+            ENDLOOP1 => Some([J2_loop1i, J2_loop1r]),
+            _ => None,
+        });
+        let Some(set_ups) = set_ups else { return };
+        let starts_at_old = |instr: &Instr<'_>| {
+            set_ups.contains(&instr.opcode()) && instr.operand(0).and_then(Operand::block) == Some(old)
+        };
+        for set_up in function.instrs().filter(starts_at_old).map(Instr::id).collect::<Vec<_>>() {
+            function.set_operand(set_up, 0, new);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What is cheap on Hexagon, and what stays.
+
+use rllc_mir::{Instr, MotionHooks, Operand, SymbolKind};
+
+use super::Hexagon;
+
+opcodes!(hexagon: A2_tfrsi, Y2_barrier);
+registers!(hexagon: USR);
+
+const FLOATING_POINT: u64 = 1 << 48;
+
+impl MotionHooks for Hexagon {
+    fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
+        let needs_extender = instr.opcode() == A2_tfrsi
+            && match instr.operand(1) {
+                Some(&Operand::Imm(value, _)) => i16::try_from(value).is_err(),
+                Some(Operand::Symbol(symbol)) => symbol.kind == SymbolKind::Global,
+                _ => false,
+            };
+        !(needs_extender && instr.function().optimizes_for_size()) && instr.is_listed_as_cheap()
+    }
+
+    /// Floating-point instructions also set status bits, which their operands do not show.
+    fn may_sink(&self, instr: Instr<'_>) -> bool {
+        instr.desc().ts_flags() & FLOATING_POINT == 0
+            || !instr.uses().any(|used| used.is_implicit() && used.reg == USR)
+    }
+
+    fn is_fence(&self, instr: Instr<'_>) -> bool {
+        instr.opcode() == Y2_barrier
+    }
+}

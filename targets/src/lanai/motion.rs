@@ -1,0 +1,3 @@
+//! What may move on Lanai: whatever the tables allow.
+
+impl rllc_mir::MotionHooks for super::Lanai {}

@@ -1,0 +1,141 @@
+//! X86's branches. A floating-point comparison for equality takes two, which count as one condition.
+
+use rllc_mir::{
+    Block, BlockId, Branch, BranchHooks, Condition, Instr, MachineFunction, Name, Opcode, Place, Reg,
+    SymbolKind, UnknownBranch,
+};
+
+use super::X86;
+
+opcodes!(x86: JMP_1, JCC_1, JMP32m, JMP64m, JMP32r, JMP64r, ADD32rr, ADD64rr, LEA32r, LEA64r, TEST32rr, TEST64rr);
+registers!(x86: EFLAGS);
+
+// Opposite codes differ in their lowest bit. The last two exist only in a `Condition`.
+const EQUAL: i64 = 4;
+const NOT_EQUAL: i64 = 5;
+const PARITY: i64 = 10;
+const NO_PARITY: i64 = 11;
+const NOT_EQUAL_OR_PARITY: i64 = 16;
+const EQUAL_AND_NO_PARITY: i64 = 17;
+
+fn with_code(code: i64) -> Condition {
+    Condition { opcode: JCC_1, operands: [code.into()].into_iter().collect(), destination_index: 0 }
+}
+
+fn code_of(condition: &Condition) -> Option<i64> {
+    condition.operands.first()?.imm()
+}
+
+/// Where control goes when no branch to `taken` is taken, judged by the edges.
+fn other_successor(block: Block<'_>, taken: BlockId) -> Option<BlockId> {
+    let is_pad = |&id: &BlockId| block.function().block(id).attributes().landing_pad;
+    let mut others = block.successors().iter().copied().filter(|id| *id != taken && !is_pad(id));
+    let first = others.next().unwrap_or(taken);
+    others.next().is_none().then_some(first)
+}
+
+fn table_at(instr: Instr<'_>, displacement: usize) -> Option<usize> {
+    let symbol = instr.operand(displacement)?.symbol()?;
+    (symbol.kind == SymbolKind::JumpTable).then_some(symbol.id as usize)
+}
+
+impl BranchHooks for X86 {
+    fn jump_opcode(&self) -> Opcode {
+        JMP_1
+    }
+
+    fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
+        // A rebuilt branch would lose the `undef` of its flags.
+        let is_known = instr.opcode() == JCC_1 && !instr.uses().any(|flags| flags.is_undef());
+        Condition::of(is_known.then_some(instr)?)
+            .filter(|(condition, _)| matches!(code_of(condition), Some(0..16)))
+    }
+
+    fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
+        condition.with_toggled_code(1)
+    }
+
+    fn analyze_branch(&self, block: Block<'_>) -> Result<Branch, UnknownBranch> {
+        let mut branch = Branch::FallThrough;
+        for instr in
+            block.bundles().rev().filter(|instr| !instr.is_debug()).take_while(|instr| instr.is_terminator())
+        {
+            if let Some(destination) = self.jump_destination(instr) {
+                branch = Branch::Jump(destination);
+                continue;
+            }
+            let (earlier, destination) = self.conditional_branch(instr).ok_or(UnknownBranch)?;
+            let (condition, taken, otherwise) = match branch {
+                Branch::FallThrough => (earlier, destination, None),
+                Branch::Jump(otherwise) => (earlier, destination, Some(otherwise)),
+                Branch::Conditional { condition: later, taken, otherwise } => {
+                    let skips_later =
+                        || Some(destination) == otherwise.or_else(|| other_successor(block, taken));
+                    let code = match code_of(&earlier).zip(code_of(&later)).ok_or(UnknownBranch)? {
+                        (first, second) if first == second && destination == taken => first,
+                        (NOT_EQUAL, PARITY) | (PARITY, NOT_EQUAL) if destination == taken => {
+                            NOT_EQUAL_OR_PARITY
+                        }
+                        (NOT_EQUAL, NO_PARITY) | (PARITY, EQUAL) if skips_later() => EQUAL_AND_NO_PARITY,
+                        _ => return Err(UnknownBranch),
+                    };
+                    (with_code(code), taken, otherwise)
+                }
+            };
+            branch = Branch::Conditional { condition, taken, otherwise };
+        }
+        Ok(branch)
+    }
+
+    fn insert_conditional(
+        &self,
+        function: &mut MachineFunction,
+        block: BlockId,
+        condition: &Condition,
+        (taken, otherwise): (BlockId, Option<BlockId>),
+        location: Option<Name>,
+    ) {
+        let otherwise = otherwise.or(function.block(block).next().map(Block::id)).unwrap_or(taken);
+        let mut append = |condition: &Condition, destination| {
+            function.insert(Place::End(block), condition.branch_to(destination).debug_location(location));
+        };
+        match code_of(condition) {
+            Some(NOT_EQUAL_OR_PARITY) => {
+                append(&with_code(NOT_EQUAL), taken);
+                append(&with_code(PARITY), taken);
+            }
+            Some(EQUAL_AND_NO_PARITY) => {
+                append(&with_code(NOT_EQUAL), otherwise);
+                append(&with_code(NO_PARITY), taken);
+            }
+            _ => append(condition, taken),
+        }
+    }
+
+    fn jump_table_of(&self, terminator: Instr<'_>) -> Option<usize> {
+        let producer = |instr: Instr<'_>, index, opcodes: [Opcode; 2]| {
+            let def = terminator.function().def_of(instr.reg(index)?.virt()?)?;
+            opcodes.contains(&def.opcode()).then_some(def)
+        };
+        match terminator.opcode() {
+            JMP32m | JMP64m => table_at(terminator, 3),
+            // Position-independent code adds an entry to the table's own address.
+            JMP32r | JMP64r => {
+                let sum = producer(terminator, 0, [ADD32rr, ADD64rr])?;
+                (1..=2).find_map(|index| table_at(producer(sum, index, [LEA32r, LEA64r])?, 4))
+            }
+            _ => None,
+        }
+    }
+
+    fn zero_tested_register(&self, block: Block<'_>) -> Option<Reg> {
+        let Branch::Conditional { condition, .. } = self.analyze_branch(block).ok()? else { return None };
+        let test = block.bundles().rev().find(|instr| instr.modifies_reg(EFLAGS))?;
+        let pointer_test =
+            if block.function().subtarget().triple().is_64_bit() { TEST64rr } else { TEST32rr };
+        let is_null_check = test.opcode() == pointer_test
+            && test.operand(0)?.is_identical(test.operand(1)?)
+            && matches!(code_of(&condition)?, EQUAL | NOT_EQUAL);
+        test.reg(0).filter(|_| is_null_check)
+    }
+}
