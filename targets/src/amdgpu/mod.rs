@@ -5,7 +5,6 @@ mod branch;
 pub mod function_info;
 pub mod limits;
 mod memory;
-mod memory;
 mod motion;
 mod registers;
 mod target;
