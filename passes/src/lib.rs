@@ -7,6 +7,8 @@
 pub mod alias;
 #[doc(hidden)]
 pub mod debug_location;
+#[doc(hidden)]
+pub mod mca;
 mod options;
 mod pass;
 mod registry;

@@ -7,11 +7,13 @@
 mod decision;
 mod itinerary;
 mod latency;
+mod packet;
 mod tables;
 mod timing;
 
 pub use itinerary::{Itinerary, Stage};
 pub use latency::OperandAt;
+pub use packet::Packet;
 pub use tables::Machine;
 pub use timing::{ReadAdvance, RegisterCost, RegisterFile, Renaming, Resource, ResourceUse, Timing, Write};
 

@@ -1,7 +1,23 @@
 //! What a target knows of latencies beyond its scheduling models.
 
 use crate::sched_model::{OperandAt, SchedModel};
-use crate::{Instr, Reg};
+use crate::{Instr, PhysReg, Reg};
+
+/// What the pipeline simulator must know of an instruction, and no model says.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SimulationHints {
+    /// Older loads finish before it issues, and younger ones issue after it finishes.
+    pub is_load_barrier: bool,
+    /// Younger stores issue after it finishes.
+    pub is_store_barrier: bool,
+    /// A register that it changes without making readers wait.
+    pub untimed_result: Option<PhysReg>,
+    /// A bit for each of the target's counters that count it from issue until it finishes.
+    pub counters: u8,
+    /// For each counter, the value that it must fall to before this issues.
+    pub counter_limits: [Option<u8>; 4],
+}
 
 /// A target's corrections to its scheduling models.
 #[doc(hidden)]
@@ -34,5 +50,27 @@ pub trait TargetLatency {
     ) -> u32 {
         let _ = (model, def, user, reg);
         latency
+    }
+
+    /// Whether a bundle is a packet, whose members issue together and share out the units.
+    fn issues_packets(&self) -> bool {
+        false
+    }
+
+    /// The units that a stage takes when it makes one choice, which may stand for several.
+    fn units_of_choice(&self, choice: u64) -> u64 {
+        choice
+    }
+
+    /// Whether writing `reg` also replaces the rest of every register that contains it.
+    fn clears_super_regs(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
+        let _ = (instr, reg);
+        false
+    }
+
+    /// What the simulator must know of an instruction beyond its timing.
+    fn simulation_hints(&self, instr: Instr<'_>) -> SimulationHints {
+        let _ = instr;
+        SimulationHints::default()
     }
 }

@@ -13,7 +13,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub use branch::{Branch, BranchHooks, Condition, UnknownBranch};
-pub use latency::TargetLatency;
+pub use latency::{SimulationHints, TargetLatency};
 pub use memory::*;
 pub use motion::{FoldedAccess, MotionHooks};
 pub use registers::{PhysRegSet, TargetRegisterInfo};

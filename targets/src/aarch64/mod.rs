@@ -3,6 +3,7 @@
 mod branch;
 mod fold;
 mod immediates;
+mod latency;
 mod memory;
 mod memory_pairs;
 mod motion;

@@ -82,5 +82,3 @@ impl FunctionInfo for Info {
         }
     }
 }
-
-impl rllc_mir::TargetLatency for AArch64 {}

@@ -3,11 +3,13 @@
 mod arguments;
 mod branch;
 pub mod function_info;
+mod latency;
 pub mod limits;
 mod memory;
 mod motion;
 mod registers;
 mod target;
+mod wait_counters;
 
 crate::constants::target_facts!("amdgpu");
 

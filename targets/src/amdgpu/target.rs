@@ -81,5 +81,3 @@ impl Target for Amdgpu {
         Ok(Some(Arc::new(Info::read(function, fields)?)))
     }
 }
-
-impl rllc_mir::TargetLatency for Amdgpu {}

@@ -1,6 +1,7 @@
 //! Hexagon.
 
 mod branch;
+mod latency;
 mod memory;
 mod motion;
 mod registers;

@@ -66,5 +66,3 @@ impl FunctionInfo for Info {
         out.field("stackAlignBaseReg", name);
     }
 }
-
-impl rllc_mir::TargetLatency for Hexagon {}

@@ -1,6 +1,7 @@
 //! PowerPC.
 
 mod branch;
+mod latency;
 mod memory;
 mod motion;
 mod registers;

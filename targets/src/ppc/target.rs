@@ -45,5 +45,3 @@ impl Target for PowerPc {
         16
     }
 }
-
-impl rllc_mir::TargetLatency for PowerPc {}

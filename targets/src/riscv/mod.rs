@@ -1,6 +1,7 @@
 //! RISC-V.
 
 mod branch;
+mod latency;
 mod memory;
 mod motion;
 mod registers;

@@ -62,5 +62,3 @@ impl FunctionInfo for Info {
         out.field("varArgsSaveSize", self.var_args_save_size);
     }
 }
-
-impl rllc_mir::TargetLatency for RiscV {}

@@ -1,6 +1,7 @@
 //! X86.
 
 mod branch;
+mod latency;
 mod memory;
 mod motion;
 mod registers;

@@ -105,5 +105,3 @@ impl FunctionInfo for Info {
         out.field("amxProgModel", <&str>::from(self.amx_model));
     }
 }
-
-impl rllc_mir::TargetLatency for X86 {}

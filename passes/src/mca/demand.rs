@@ -1,0 +1,105 @@
+//! What one instruction asks of the execution units and their queues.
+
+use rllc_mir::sched_model::{ResourceUse, SchedModel};
+
+use super::units::{Layout, bits};
+
+/// Some cycles of one unit of a resource.
+#[derive(Clone, Copy)]
+pub(super) struct Claim {
+    pub kind: usize,
+    pub cycles: u32,
+    /// How many of a group's members must be free, counting the instruction's other claims on them.
+    pub free_members: u32,
+    /// The instruction already takes every member, so these cycles close the group to others.
+    pub reserves: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Demand {
+    /// Plain resources first, then groups from the smallest.
+    pub claims: Vec<Claim>,
+    plain_count: usize,
+    /// The plain resources that are claimed.
+    pub plain: u64,
+    /// The groups that must not be reserved.
+    pub groups: u64,
+    pub groups_overlap: bool,
+    /// The resources in whose queues it waits from dispatch to issue.
+    pub queues: u64,
+    /// The resources without a queue, which it holds from dispatch.
+    pub unqueued: u64,
+    /// It has nowhere to wait, so it issues as it is dispatched.
+    pub skips_queues: bool,
+}
+
+impl Demand {
+    pub fn new(model: &SchedModel, layout: &Layout, uses: &[ResourceUse]) -> Self {
+        let mut claims = Vec::new();
+        // The cycles that a resource is listed with only because a part of it is used.
+        let mut inherited = vec![0; layout.kinds.len()];
+        let mut buffered = 0;
+        for used in uses.iter().filter(|used| used.release_at > 0) {
+            let Some(kind) = layout.position(used.resource.into()) else { continue };
+            let cycles = used.release_at.into();
+            claims.push(Claim { kind, cycles, free_members: 1, reserves: false });
+            buffered |= 1 << kind;
+            let outer = model.resources().get(usize::from(used.resource)).and_then(|it| it.super_resource());
+            if let Some(outer) = outer.and_then(|outer| layout.position(outer)) {
+                inherited[outer] += cycles;
+                buffered |= layout.kinds[outer].groups;
+            }
+        }
+        claims.sort_by_key(|claim| (layout.kinds[claim.kind].members.count_ones(), claim.kind));
+
+        let with_buffer = |wanted: fn(i32) -> bool| {
+            bits(buffered)
+                .filter(|&kind| wanted(layout.kinds[kind].buffer_size))
+                .fold(0, |all, kind| all | 1 << kind)
+        };
+        let mut demand = Self {
+            queues: with_buffer(|size| size > 0),
+            unqueued: with_buffer(|size| size == 0),
+            ..Self::default()
+        };
+        demand.skips_queues = demand.unqueued != 0
+            && claims.iter().all(|claim| matches!(layout.kinds[claim.kind].buffer_size, 0 | 1));
+
+        // The model lists each group with the cycles of everything inside it, which must not count twice.
+        let mut grouped = 0;
+        for position in 0..claims.len() {
+            let mut claim = claims[position];
+            let members = layout.kinds[claim.kind].members;
+            *(if members == 0 { &mut demand.plain } else { &mut demand.groups }) |= 1 << claim.kind;
+            if claim.cycles == 0 {
+                continue;
+            }
+            let inside = layout.plain_members(claim.kind);
+            for outer in
+                claims[position + 1..].iter_mut().filter(|it| inside & !layout.kinds[it.kind].members == 0)
+            {
+                outer.cycles =
+                    outer.cycles.saturating_sub(claim.cycles.saturating_sub(inherited[claim.kind]));
+                outer.free_members += 1;
+            }
+            if members != 0 && claim.free_members > members.count_ones() {
+                (claim.reserves, claim.free_members) = (true, 0);
+            }
+            demand.groups_overlap |= grouped & members != 0;
+            grouped |= members;
+            demand.plain_count += usize::from(members == 0);
+            demand.claims.push(claim);
+        }
+        demand
+    }
+
+    #[inline]
+    pub fn group_claims(&self) -> &[Claim] {
+        &self.claims[self.plain_count..]
+    }
+
+    /// For how long after issue it holds a resource.
+    pub fn cycles_of(&self, kind: usize) -> u32 {
+        self.claims.iter().find(|claim| claim.kind == kind).map_or(0, |claim| claim.cycles)
+    }
+}

@@ -1,0 +1,404 @@
+//! A processor that dispatches and retires in order, and issues whatever is ready in between.
+//!
+//! Within a cycle, finished instructions retire first, then ready ones issue, then new ones are dispatched.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::bottleneck::{Blame, Cause, Stalls};
+use super::memory_order::{MemoryOrder, Until};
+use super::program::{Op, Program};
+use super::renamer::Renamer;
+use super::report::{Recorder, Times};
+use super::units::{Units, bits};
+
+const NEVER: u64 = u64::MAX;
+
+/// An instruction that waits for this one to issue, and for how many cycles more.
+#[derive(Clone, Copy)]
+struct Follower {
+    sequence: u64,
+    delay: u32,
+    cause: Cause,
+}
+
+/// One run of an instruction.
+#[derive(Clone, Default)]
+struct Flight {
+    op: usize,
+    /// How many of the instructions that it follows have not issued.
+    unissued: u32,
+    /// How many register dependences on it arose before it issued. Each moves it up the queue.
+    users: u32,
+    holds_registers: bool,
+    dispatched_at: u64,
+    ready_at: u64,
+    issued_at: u64,
+    done_at: u64,
+    followers: Vec<Follower>,
+    blame: Blame,
+}
+
+/// A pool of slots that is taken from at dispatch.
+#[derive(Clone, Copy)]
+struct Queue {
+    size: u32,
+    in_use: u32,
+}
+
+impl Queue {
+    /// A size that is not positive sets no limit.
+    fn new(size: i32) -> Self {
+        Self { size: u32::try_from(size).ok().filter(|&size| size > 0).unwrap_or(u32::MAX), in_use: 0 }
+    }
+
+    fn is_full(self) -> bool {
+        self.in_use >= self.size
+    }
+}
+
+struct Core<'p, 'r> {
+    program: &'p Program<'p, 'p>,
+    recorder: &'r mut Recorder,
+    now: u64,
+    /// Indexed by the low bits of a sequence number. It is larger than the reorder buffer, so that an
+    /// instruction that has just retired can still delay a reader.
+    window: Vec<Flight>,
+    retired: u64,
+    dispatched: u64,
+    next_op: usize,
+    /// The micro-ops of a wide instruction that later cycles have still to dispatch.
+    carried_over: u32,
+    /// Those whose operands have a known arrival, by that cycle.
+    pending: BinaryHeap<Reverse<(u64, u64)>>,
+    /// Those that wait only for units: a rank, of which the lowest goes first, and a sequence number.
+    ready: Vec<(i64, u64)>,
+    renamer: Renamer<'p>,
+    units: Units<'p>,
+    memory: MemoryOrder,
+    older_accesses: Vec<(u64, Until)>,
+    reorder_buffer: Queue,
+    load_queue: Queue,
+    store_queue: Queue,
+    /// For each resource, its queue.
+    queues: Vec<Queue>,
+    /// For each resource without a queue, when it next takes an instruction.
+    held_until: Vec<u64>,
+    stalls: Stalls,
+}
+
+pub(super) fn play(program: &Program<'_, '_>, recorder: &mut Recorder) {
+    let (model, machine) = (program.model, program.model.machine());
+    let capacity = if machine.reorder_buffer == 0 { machine.micro_op_buffer } else { machine.reorder_buffer };
+    let queue_of =
+        |number: u32| Queue::new(model.resources().get(number as usize).map_or(0, |it| it.buffer_size()));
+    let window_size = program.length.min(2 * u64::from(capacity)).next_power_of_two();
+    let mut core = Core {
+        program,
+        recorder,
+        now: 0,
+        window: vec![Flight::default(); window_size as usize],
+        retired: 0,
+        dispatched: 0,
+        next_op: 0,
+        carried_over: 0,
+        pending: BinaryHeap::new(),
+        ready: Vec::new(),
+        renamer: Renamer::new(program),
+        units: Units::new(&program.layout),
+        memory: MemoryOrder::new(program.aliasing),
+        older_accesses: Vec::new(),
+        reorder_buffer: Queue { size: capacity, in_use: 0 },
+        load_queue: queue_of(machine.load_queue),
+        store_queue: queue_of(machine.store_queue),
+        queues: program.layout.kinds.iter().map(|kind| Queue::new(kind.buffer_size)).collect(),
+        held_until: vec![0; program.layout.kinds.len()],
+        stalls: Stalls::default(),
+    };
+    while core.retired < program.length {
+        core.run_cycle();
+    }
+}
+
+impl<'p> Core<'p, '_> {
+    #[inline]
+    fn flight(&self, sequence: u64) -> &Flight {
+        &self.window[sequence as usize & (self.window.len() - 1)]
+    }
+
+    #[inline]
+    fn flight_mut(&mut self, sequence: u64) -> &mut Flight {
+        let mask = self.window.len() - 1;
+        &mut self.window[sequence as usize & mask]
+    }
+
+    #[inline]
+    fn op_of(&self, sequence: u64) -> &'p Op<'p> {
+        &self.program.ops[self.flight(sequence).op]
+    }
+
+    /// The entries of the reorder buffer that an instruction takes.
+    fn entries(&self, op: &Op<'_>) -> u32 {
+        op.micro_ops.clamp(1, self.reorder_buffer.size)
+    }
+
+    fn run_cycle(&mut self) {
+        let (dispatched_before, was_carrying) = (self.dispatched, self.carried_over > 0);
+        self.stalls = Stalls::default();
+        self.retire();
+        self.units.advance_to(self.now);
+        self.issue_ready();
+        self.dispatch();
+        let is_quiet = self.dispatched == dispatched_before && !was_carrying;
+        let next = if is_quiet { self.next_event() } else { 0 }.max(self.now + 1);
+        if self.recorder.finds_bottlenecks() {
+            self.blame_stalls(dispatched_before);
+            self.now += 1;
+        } else {
+            self.now = next;
+        }
+    }
+
+    /// The first cycle in which anything can change, if dispatch is stalled.
+    fn next_event(&self) -> u64 {
+        let oldest_done =
+            if self.retired < self.dispatched { self.flight(self.retired).done_at } else { NEVER };
+        let operands = self.pending.peek().map_or(NEVER, |&Reverse((cycle, _))| cycle);
+        let next = oldest_done.saturating_add(1).min(operands).min(self.units.next_release());
+        if next == NEVER { 0 } else { next }
+    }
+
+    fn retire(&mut self) {
+        let limit = match self.program.model.machine().retire_width {
+            0 => self.dispatched,
+            width => self.dispatched.min(self.retired + u64::from(width)),
+        };
+        while self.retired < limit && self.flight(self.retired).done_at < self.now {
+            let op = self.op_of(self.retired);
+            let &Flight { dispatched_at, ready_at, issued_at, done_at, holds_registers, .. } =
+                self.flight(self.retired);
+            let times = Times {
+                sequence: self.retired,
+                dispatched: dispatched_at,
+                ready: ready_at,
+                issued: issued_at,
+                executed: done_at,
+                retired: self.now,
+            };
+            self.recorder.retire(times);
+            self.reorder_buffer.in_use -= self.entries(op);
+            self.load_queue.in_use -= u32::from(op.loads);
+            self.store_queue.in_use -= u32::from(op.stores);
+            if holds_registers {
+                self.renamer.hold_registers(op, false);
+            }
+            self.retired += 1;
+        }
+    }
+
+    fn rank(&self, sequence: u64) -> (i64, u64) {
+        (sequence as i64 - i64::from(self.flight(sequence).users), sequence)
+    }
+
+    fn take_arrived(&mut self) -> Option<u64> {
+        let &Reverse((_, sequence)) = self.pending.peek().filter(|first| first.0.0 <= self.now)?;
+        self.pending.pop();
+        Some(sequence)
+    }
+
+    /// Issuing frees no unit, so one pass in the order of rank finds all that can go.
+    fn issue_ready(&mut self) {
+        let mut ready = std::mem::take(&mut self.ready);
+        ready.iter_mut().for_each(|entry| *entry = self.rank(entry.1));
+        while let Some(sequence) = self.take_arrived() {
+            ready.push(self.rank(sequence));
+        }
+        ready.sort();
+        // The demands, among the first 64, that are known to be blocked.
+        let (mut blocked, mut kept, mut next) = (0u64, 0, 0);
+        let finds_bottlenecks = self.recorder.finds_bottlenecks();
+        while let Some(&entry @ (_, sequence)) = ready.get(next) {
+            next += 1;
+            let demand = self.op_of(sequence).demand;
+            let bit = 1u64.checked_shl(demand as u32).unwrap_or(0);
+            if blocked & bit == 0 || finds_bottlenecks {
+                let blockers = self.units.blockers(&self.program.demands[demand]);
+                if blockers == 0 {
+                    self.issue(sequence);
+                    while let Some(woken) = self.take_arrived() {
+                        let rank = self.rank(woken);
+                        ready.insert(next + ready[next..].partition_point(|&other| other < rank), rank);
+                    }
+                    continue;
+                }
+                blocked |= bit;
+                self.stalls.resources |= blockers;
+                self.flight_mut(sequence).blame.blockers = blockers;
+            }
+            ready[kept] = entry;
+            kept += 1;
+        }
+        ready.truncate(kept);
+        self.ready = ready;
+    }
+
+    fn issue(&mut self, sequence: u64) {
+        let (now, op, index) = (self.now, self.op_of(sequence), self.flight(sequence).op);
+        let demand = &self.program.demands[op.demand];
+        if self.recorder.finds_bottlenecks() {
+            let blame = self.flight(sequence).blame;
+            self.recorder.blame(self.program, index, &blame);
+        }
+        self.units.issue(demand, now, |unit, cycles| self.recorder.use_unit(index, unit, cycles));
+        bits(demand.queues).for_each(|kind| self.queues[kind].in_use -= 1);
+        bits(demand.unqueued)
+            .for_each(|kind| self.held_until[kind] = now + u64::from(demand.cycles_of(kind)));
+        self.stalls.issued += op.micro_ops;
+
+        let flight = self.flight_mut(sequence);
+        (flight.issued_at, flight.done_at) = (now, now + u64::from(op.latency));
+        let mut followers = std::mem::take(&mut flight.followers);
+        for Follower { sequence: follower, delay, cause } in followers.drain(..) {
+            let flight = self.flight_mut(follower);
+            flight.delay_until(now + u64::from(delay), now, index, cause);
+            flight.unissued -= 1;
+            if flight.unissued == 0 {
+                let ready_at = flight.ready_at;
+                self.pending.push(Reverse((ready_at, follower)));
+            }
+        }
+        self.flight_mut(sequence).followers = followers;
+    }
+
+    fn dispatch(&mut self) {
+        let width = self.program.width;
+        let mut slots = width.saturating_sub(self.carried_over);
+        self.carried_over -= width - slots;
+        while slots > 0 && self.dispatched < self.program.length {
+            let op = &self.program.ops[self.next_op];
+            if op.micro_ops.min(width) > slots || op.begins_group && slots < width || !self.has_room(op) {
+                break;
+            }
+            self.carried_over = op.micro_ops.saturating_sub(width);
+            slots = if op.ends_group { 0 } else { slots.saturating_sub(op.micro_ops) };
+            self.admit(op);
+            self.dispatched += 1;
+            self.next_op = if self.next_op + 1 == self.program.ops.len() { 0 } else { self.next_op + 1 };
+        }
+    }
+
+    fn has_room(&mut self, op: &Op<'_>) -> bool {
+        let demand = &self.program.demands[op.demand];
+        self.stalls.queue_is_full = bits(demand.queues).any(|kind| self.queues[kind].is_full())
+            || bits(demand.unqueued).any(|kind| self.held_until[kind] > self.now)
+            || op.loads && self.load_queue.is_full()
+            || op.stores && self.store_queue.is_full();
+        !self.stalls.queue_is_full
+            && self.reorder_buffer.in_use + self.entries(op) <= self.reorder_buffer.size
+            && self.renamer.has_room(op)
+    }
+
+    fn admit(&mut self, op: &'p Op<'p>) {
+        let (now, sequence, index) = (self.now, self.dispatched, self.next_op);
+        self.reorder_buffer.in_use += self.entries(op);
+        self.load_queue.in_use += u32::from(op.loads);
+        self.store_queue.in_use += u32::from(op.stores);
+        self.renamer.forward(op);
+        let is_removed = self.renamer.remove_move(op, now);
+        let flight = self.flight_mut(sequence);
+        (flight.op, flight.unissued, flight.users, flight.holds_registers) = (index, 0, 0, !is_removed);
+        (flight.dispatched_at, flight.ready_at, flight.blame) = (now, now, Blame::default());
+        (flight.issued_at, flight.done_at) = if is_removed { (now, now) } else { (NEVER, NEVER) };
+        if is_removed {
+            return;
+        }
+
+        let Self { renamer, window, program, .. } = self;
+        renamer.dependences(op, |producer, delay| {
+            let cause = Cause::Register(program.writes[producer.write as usize].reg);
+            follow(window, producer.sequence, Follower { sequence, delay, cause });
+        });
+        self.renamer.define(op, sequence, now);
+        self.renamer.hold_registers(op, true);
+        if op.loads || op.stores {
+            self.order_access(op, sequence);
+        }
+
+        let demand = &self.program.demands[op.demand];
+        bits(demand.queues).for_each(|kind| self.queues[kind].in_use += 1);
+        bits(demand.unqueued).for_each(|kind| self.held_until[kind] = NEVER);
+        self.stalls.dispatched += op.micro_ops;
+        let &Flight { unissued, ready_at, .. } = self.flight(sequence);
+        let skips_queues = demand.skips_queues || op.latency == 0 && demand.claims.is_empty();
+        if unissued > 0 {
+        } else if ready_at > now {
+            self.pending.push(Reverse((ready_at, sequence)));
+        } else if skips_queues && self.units.blockers(demand) == 0 {
+            self.issue(sequence);
+        } else {
+            self.ready.push((0, sequence));
+        }
+    }
+
+    fn order_access(&mut self, op: &Op<'_>, sequence: u64) {
+        let Self { memory, window, older_accesses, program, retired, .. } = self;
+        let mask = window.len() - 1;
+        let is_waiting =
+            |access: u64| access >= *retired && window[access as usize & mask].issued_at == NEVER;
+        memory.add(op, sequence, is_waiting, older_accesses);
+        for (older, until) in older_accesses.drain(..).filter(|&(older, _)| older >= *retired) {
+            let latency = program.ops[window[older as usize & mask].op].latency;
+            let delay = if until == Until::Finished { latency } else { 0 };
+            follow(window, older, Follower { sequence, delay, cause: Cause::Memory });
+        }
+    }
+
+    /// Finds what held instructions back, in a cycle in which the queues grew or overflowed.
+    fn blame_stalls(&mut self, first_new: u64) {
+        let mut stalls = self.stalls;
+        if !stalls.queue_is_full && stalls.dispatched <= stalls.issued {
+            return;
+        }
+        let mask = self.window.len() - 1;
+        for &(_, sequence) in &self.ready {
+            let blame = &mut self.window[sequence as usize & mask].blame;
+            blame.resource_cycles += u32::from(blame.blockers & stalls.resources != 0);
+        }
+        for &Reverse((_, sequence)) in self.pending.iter().filter(|entry| entry.0.1 < first_new) {
+            let flight = &mut self.window[sequence as usize & mask];
+            if self.units.blockers(&self.program.demands[self.program.ops[flight.op].demand]) == 0 {
+                stalls.blame_data(&mut flight.blame, 1);
+            }
+        }
+        self.recorder.stall(self.program, &stalls, 1);
+    }
+}
+
+impl Flight {
+    #[inline]
+    fn delay_until(&mut self, cycle: u64, issued_at: u64, op: usize, cause: Cause) {
+        if cycle > self.ready_at {
+            self.ready_at = cycle;
+            self.blame.waits_for(op, cause, cycle - issued_at.max(self.dispatched_at));
+        }
+    }
+}
+
+/// Makes the newest instruction wait for an older one.
+#[inline]
+fn follow(window: &mut [Flight], older: u64, follower: Follower) {
+    let mask = window.len() - 1;
+    if follower.sequence - older > mask as u64 {
+        return;
+    }
+    let leader = &mut window[older as usize & mask];
+    let (issued_at, op) = (leader.issued_at, leader.op);
+    if issued_at == NEVER {
+        leader.followers.push(follower);
+        leader.users += u32::from(follower.cause != Cause::Memory);
+        window[follower.sequence as usize & mask].unissued += 1;
+    } else {
+        let cycle = issued_at + u64::from(follower.delay);
+        window[follower.sequence as usize & mask].delay_until(cycle, issued_at, op, follower.cause);
+    }
+}

@@ -1,0 +1,327 @@
+//! A run of instructions, with everything looked up that does not change between iterations.
+
+use std::cell::Cell;
+
+use rllc_mir::facts::generic;
+use rllc_mir::sched_model::{OperandAt, Renaming, ResourceUse, SchedModel, Timing};
+use rllc_mir::{Instr, Reg, RegFlags, RegOperand, SimulationHints};
+use rustc_hash::FxHashMap;
+
+use super::demand::Demand;
+use super::registers::{Cells, Home, Places};
+use super::units::Layout;
+use super::{Aliasing, Settings, aliasing};
+
+pub(super) struct Read<'f> {
+    at: OperandAt<'f>,
+    pub reg: Reg,
+    pub cells: Cells,
+    /// Those of the register that renaming treats as one, if a move from it may be removed.
+    pub whole_cells: Cells,
+    pub home: Option<Home>,
+    /// The result does not depend on it.
+    pub is_ignored: bool,
+    timing: Option<Timing>,
+    use_index: usize,
+    /// The write that it last followed, and at what distance.
+    last_delay: Cell<(u32, u32)>,
+}
+
+pub(super) struct Write<'f> {
+    at: OperandAt<'f>,
+    pub op: usize,
+    pub reg: Reg,
+    pub cells: Cells,
+    pub latency: u32,
+    writer: u16,
+    pub home: Option<Home>,
+    /// It changes a part of a renamed register, so it follows that register's last write.
+    pub merges: bool,
+}
+
+/// A PHI: it gives its input another name, and takes no time.
+pub(super) struct Forward {
+    pub from: Cells,
+    pub to: Cells,
+}
+
+/// One instruction.
+pub(super) struct Op<'f> {
+    pub instr: Instr<'f>,
+    pub timing: Option<Timing>,
+    /// The model has nothing on it, and its figures are defaults.
+    pub lacks_data: bool,
+    pub micro_ops: u32,
+    pub latency: u32,
+    pub demand: usize,
+    pub begins_group: bool,
+    pub ends_group: bool,
+    pub retires_early: bool,
+    /// It issues with the instruction before it, which reads the operands of both.
+    pub joins_packet: bool,
+    pub loads: bool,
+    pub stores: bool,
+    pub hints: SimulationHints,
+    pub renaming: Renaming,
+    pub forwards: Vec<Forward>,
+    pub reads: Vec<Read<'f>>,
+    /// Positions in [`Program::writes`]. The slowest comes last, so that it is the one that stays.
+    pub writes: std::ops::Range<u32>,
+    /// How many instructions earlier each access is that must finish first.
+    pub alias_distances: Vec<u32>,
+}
+
+pub(super) struct Program<'m, 'f> {
+    pub model: &'m SchedModel,
+    pub layout: Layout,
+    pub ops: Vec<Op<'f>>,
+    pub writes: Vec<Write<'f>>,
+    pub demands: Vec<Demand>,
+    pub cell_count: usize,
+    pub width: u32,
+    /// How many instructions run in all.
+    pub length: u64,
+    pub aliasing: Aliasing,
+}
+
+impl<'m, 'f> Program<'m, 'f> {
+    pub fn new(model: &'m SchedModel, instrs: &[Instr<'f>], settings: &Settings) -> Self {
+        let program = Self {
+            model,
+            layout: Layout::new(model),
+            ops: Vec::new(),
+            writes: Vec::new(),
+            demands: Vec::new(),
+            cell_count: 0,
+            width: settings.width.map_or(model.issue_width().max(1), u32::from),
+            length: 0,
+            aliasing: settings.aliasing,
+        };
+        let mut builder = Builder {
+            program,
+            settings,
+            places: Places::default(),
+            demands: FxHashMap::default(),
+            packet_start: None,
+        };
+        let ranks: FxHashMap<_, _> =
+            instrs.iter().enumerate().map(|(rank, instr)| (instr.block_id(), rank)).collect();
+        let mut forwards = Vec::new();
+        for (rank, &instr) in instrs.iter().enumerate() {
+            if instr.is_phi() {
+                // Of the blocks that run, the one that did so last supplies the value.
+                let age = |last: usize| (rank + instrs.len() - last - 1) % instrs.len();
+                let inputs =
+                    instr.phi_inputs().filter_map(|(_, value, from)| Some((age(*ranks.get(&from)?), value)));
+                if let (Some((_, value)), Some(result)) =
+                    (inputs.min_by_key(|input| input.0), instr.defs().next())
+                {
+                    let places = &mut builder.places;
+                    forwards.push(Forward {
+                        from: places.of(instr, value),
+                        to: places.written(instr, result, false),
+                    });
+                }
+            } else if !instr.is_bundle() && !instr.is_meta() && !instr.is_position() {
+                builder.add(instr, std::mem::take(&mut forwards));
+            }
+        }
+        builder.finish()
+    }
+
+    #[inline]
+    pub fn writes_of(&self, op: &Op<'_>) -> &[Write<'f>] {
+        &self.writes[op.writes.start as usize..op.writes.end as usize]
+    }
+
+    /// The cycles from the issue of a write's instruction to the earliest issue of a reader.
+    #[inline]
+    pub fn delay(&self, write: u32, read: &Read<'_>) -> u32 {
+        if read.last_delay.get().0 != write {
+            read.last_delay.set((write, self.compute_delay(&self.writes[write as usize], read)));
+        }
+        read.last_delay.get().1
+    }
+
+    fn compute_delay(&self, write: &Write<'_>, read: &Read<'_>) -> u32 {
+        let instr = write.at.0;
+        if self.model.has_timings() || instr.is_call() || instr.is_transient() {
+            let advance = read.timing.map_or(0, |timing| timing.read_advance(read.use_index, write.writer));
+            return write.latency.saturating_add_signed(-advance);
+        }
+        let latency = self.model.operand_latency(write.at, Some(read.at));
+        instr.function().target().adjust_data_latency(self.model, write.at, read.at, write.reg, latency)
+    }
+}
+
+struct Builder<'m, 'f, 's> {
+    program: Program<'m, 'f>,
+    settings: &'s Settings,
+    places: Places,
+    /// Equal lists of uses share an address.
+    demands: FxHashMap<*const [ResourceUse], usize>,
+    /// The first instruction of the packet that is being added.
+    packet_start: Option<usize>,
+}
+
+impl<'m, 'f> Builder<'m, 'f, '_> {
+    fn add(&mut self, instr: Instr<'f>, forwards: Vec<Forward>) {
+        let model = self.program.model;
+        let target = instr.function().target();
+        let timing = model.timing(instr);
+        let itinerary = model.itinerary(instr).filter(|it| !model.has_timings() && !it.stages.is_empty());
+        let has_data = timing.is_some() || itinerary.is_some();
+        // What allocation is expected to remove is free, unless the model charges for it.
+        let is_free = !has_data && instr.is_transient() && instr.defs().all(|def| def.reg.is_virtual());
+        let latency = match timing {
+            _ if instr.is_call() => self.settings.call_latency,
+            Some(timing) => timing.known_latency().unwrap_or(self.settings.call_latency),
+            None if is_free => 0,
+            None if has_data => model.instr_latency(instr).max(1),
+            None => model.default_latency(instr).max(1),
+        };
+
+        let is_packed = target.issues_packets() && instr.is_inside_bundle();
+        let is_after_header = instr.prev().is_some_and(Instr::is_bundle);
+        let packet_start = self.packet_start.filter(|_| is_packed && !is_after_header);
+        self.packet_start = is_packed.then(|| packet_start.unwrap_or(self.program.ops.len()));
+
+        let renaming = model.renaming(instr);
+        let hints = target.simulation_hints(instr);
+        let mut reads = self.reads(instr, timing, renaming);
+        if let Some(start) = packet_start {
+            self.program.ops[start].reads.append(&mut reads);
+        }
+        let writes = self.writes(instr, timing, latency, &hints);
+        let uses = timing.map_or(&[][..], |timing| timing.uses);
+        let Program { demands, layout, .. } = &mut self.program;
+        let demand = *self.demands.entry(uses).or_insert_with(|| {
+            demands.push(Demand::new(model, layout, uses));
+            demands.len() - 1
+        });
+        self.program.ops.push(Op {
+            instr,
+            timing,
+            lacks_data: !has_data && !is_free,
+            micro_ops: timing
+                .map(|it| it.micro_ops)
+                .or(itinerary.map(|it| it.micro_ops))
+                .unwrap_or((!is_free).into()),
+            latency,
+            demand,
+            begins_group: is_packed || timing.is_some_and(|timing| timing.begins_group),
+            ends_group: is_packed && !instr.next().is_some_and(Instr::is_inside_bundle)
+                || timing.is_some_and(|timing| timing.ends_group),
+            retires_early: timing.is_none_or(|timing| timing.retires_early),
+            joins_packet: packet_start.is_some(),
+            loads: instr.may_load(),
+            stores: instr.may_store(),
+            hints,
+            renaming,
+            forwards,
+            reads,
+            writes,
+            alias_distances: Vec::new(),
+        });
+    }
+
+    fn reads(&mut self, instr: Instr<'f>, timing: Option<Timing>, renaming: Renaming) -> Vec<Read<'f>> {
+        let mut reads = Vec::new();
+        for (index, operand) in machine_operands(instr, false) {
+            // The simulator numbers uses as llvm-mca does: by position, whatever their kind.
+            let use_index = index.saturating_sub(instr.desc().num_defs());
+            let home = Home::of(self.program.model, instr.function(), operand.reg);
+            let whole = home.filter(|_| renaming.is_removable_move() && operand.reg.is_physical());
+            let whole = whole.map_or(operand, |home| RegOperand::new(home.whole, RegFlags::empty()));
+            reads.push(Read {
+                at: (instr, index),
+                reg: operand.reg,
+                cells: self.places.of(instr, operand),
+                whole_cells: self.places.of(instr, whole),
+                home,
+                is_ignored: renaming.ignores_use(use_index, operand.is_implicit()) || operand.is_internal(),
+                timing,
+                use_index,
+                last_delay: Cell::new((u32::MAX, 0)),
+            });
+        }
+        reads
+    }
+
+    fn writes(
+        &mut self,
+        instr: Instr<'f>,
+        timing: Option<Timing>,
+        instr_latency: u32,
+        hints: &SimulationHints,
+    ) -> std::ops::Range<u32> {
+        let start = self.program.writes.len();
+        for (index, operand) in machine_operands(instr, true)
+            .filter(|(_, it)| hints.untimed_result.is_none_or(|reg| it.reg != reg))
+        {
+            let def_index = if operand.is_implicit() {
+                let implicit = instr.facts().implicit_defs(instr.opcode()).iter();
+                instr.desc().num_defs() + implicit.take_while(|&&reg| operand.reg != reg).count()
+            } else {
+                index
+            };
+            let stated = timing.and_then(|timing| timing.writes.get(def_index));
+            let home = Home::of(self.program.model, instr.function(), operand.reg);
+            let whole = home
+                .map(|home| home.whole)
+                .filter(|&whole| operand.reg.is_physical() && operand.reg != whole);
+            let clears_outer =
+                operand.reg.phys().is_some_and(|reg| instr.function().target().clears_super_regs(instr, reg));
+            let renamed = whole.map_or(operand, |whole| RegOperand::new(whole, RegFlags::DEF));
+            self.program.writes.push(Write {
+                at: (instr, index),
+                op: self.program.ops.len(),
+                reg: operand.reg,
+                cells: self.places.written(instr, renamed, clears_outer),
+                latency: stated.and_then(|write| write.known_latency()).unwrap_or(instr_latency),
+                writer: stated.map_or(0, |write| write.writer),
+                home,
+                merges: whole.is_some() && !clears_outer,
+            });
+        }
+        self.program.writes[start..].sort_by_key(|write| write.latency);
+        start as u32..self.program.writes.len() as u32
+    }
+
+    fn finish(self) -> Program<'m, 'f> {
+        let Self { mut program, places, settings, .. } = self;
+        for op in &mut program.ops {
+            let read = op.reads.iter_mut().flat_map(|read| [&mut read.cells, &mut read.whole_cells]);
+            let forwarded = op.forwards.iter_mut().flat_map(|forward| [&mut forward.from, &mut forward.to]);
+            read.chain(forwarded).for_each(|cells| places.merge(cells));
+        }
+        program.writes.iter_mut().for_each(|write| places.merge(&mut write.cells));
+        program.cell_count = places.cell_count();
+        program.length = program.ops.len() as u64 * u64::from(settings.iterations);
+        if settings.aliasing == Aliasing::Queried {
+            aliasing::link_accesses(&mut program.ops);
+        }
+        program
+    }
+}
+
+/// The registers that the hardware writes or reads, with their positions: the explicit ones and those
+/// that the opcode implies. Other implicit operands only keep liveness right.
+fn machine_operands(instr: Instr<'_>, defs: bool) -> impl Iterator<Item = (usize, RegOperand)> {
+    let facts = instr.facts();
+    let explicit_count = instr.explicit_operands().len();
+    let implied =
+        if defs { facts.implicit_defs(instr.opcode()) } else { facts.implicit_uses(instr.opcode()) };
+    let flags = if defs { RegFlags::DEF | RegFlags::IMPLICIT } else { RegFlags::IMPLICIT };
+    let explicit = instr.reg_operands().filter(move |&(index, operand)| {
+        let is_unset = operand.reg.is_virtual() && operand.is_use() && operand.is_undef();
+        (index < explicit_count || instr.opcode() == generic::INLINEASM)
+            && operand.is_def() == defs
+            && !is_unset
+    });
+    let implied =
+        (explicit_count..).zip(implied).map(move |(index, &reg)| (index, RegOperand::new(reg, flags)));
+    let is_variable =
+        move |reg: Reg| reg.is_virtual() || reg.phys().is_some_and(|reg| !facts.reg_is_constant(reg));
+    explicit.chain(implied).filter(move |(_, operand)| is_variable(operand.reg))
+}

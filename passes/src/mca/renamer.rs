@@ -1,0 +1,163 @@
+//! Which instruction last wrote each register, and the physical registers that results take.
+
+use smallvec::SmallVec;
+
+use super::program::{Op, Program, Read, Write};
+use super::registers::Cells;
+
+/// One run of a write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Producer {
+    /// The instruction's position among all that run.
+    pub sequence: u64,
+    pub dispatched_at: u64,
+    pub write: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct CellState<'p> {
+    producer: Option<Producer>,
+    /// A removed move made this another name for those cells.
+    alias: Option<&'p Cells>,
+    is_zero: bool,
+}
+
+struct File {
+    size: u32,
+    in_use: u32,
+    moves_per_cycle: u32,
+    only_zero_moves: bool,
+    /// A cycle, and how many moves were removed in it.
+    removed: (u64, u32),
+}
+
+pub(super) struct Renamer<'p> {
+    program: &'p Program<'p, 'p>,
+    cells: Vec<CellState<'p>>,
+    files: Vec<File>,
+}
+
+impl<'p> Renamer<'p> {
+    pub fn new(program: &'p Program<'p, 'p>) -> Self {
+        let unlimited = |limit: u16| if limit == 0 { u32::MAX } else { limit.into() };
+        let files = program.model.register_files().map(|(file, _)| File {
+            size: unlimited(file.registers),
+            in_use: 0,
+            moves_per_cycle: unlimited(file.moves_per_cycle),
+            only_zero_moves: file.removes_only_zero_moves(),
+            removed: (0, 0),
+        });
+        Self { program, cells: vec![CellState::default(); program.cell_count], files: files.collect() }
+    }
+
+    fn state(&self, cells: &Cells) -> CellState<'p> {
+        cells.first().map(|&cell| self.cells[cell as usize]).unwrap_or_default()
+    }
+
+    /// Carries out the PHIs before an instruction, which all read before any writes.
+    #[inline]
+    pub fn forward(&mut self, op: &Op<'_>) {
+        if op.forwards.is_empty() {
+            return;
+        }
+        let latest = |cells: &Cells| {
+            cells.iter().filter_map(|&cell| self.cells[cell as usize].producer).max_by_key(|it| it.sequence)
+        };
+        let producers: SmallVec<[_; 8]> = op.forwards.iter().map(|forward| latest(&forward.from)).collect();
+        for (forward, producer) in op.forwards.iter().zip(producers) {
+            let state = CellState { producer, ..CellState::default() };
+            forward.to.iter().for_each(|&cell| self.cells[cell as usize] = state);
+        }
+    }
+
+    /// Tells `follows` each write that an instruction waits for, and for how many cycles after its issue.
+    #[inline]
+    pub fn dependences(&self, op: &Op<'_>, mut follows: impl FnMut(Producer, u32)) {
+        for read in op.reads.iter().filter(|read| !read.is_ignored) {
+            let cells = self.state(&read.cells).alias.unwrap_or(&read.cells);
+            for (position, &cell) in cells.iter().enumerate() {
+                let Some(producer) = self.cells[cell as usize].producer else { continue };
+                if !cells[..position]
+                    .iter()
+                    .any(|&other| self.cells[other as usize].producer == Some(producer))
+                {
+                    follows(producer, self.program.delay(producer.write, read));
+                }
+            }
+        }
+        // A merge may start early, so long as it ends after the write that it merges with.
+        for write in self.program.writes_of(op).iter().filter(|write| write.merges) {
+            if let Some(producer) = self.state(&write.cells).producer {
+                let earlier = self.program.writes[producer.write as usize].latency;
+                follows(producer, earlier.saturating_sub(write.latency.saturating_sub(1)));
+            }
+        }
+    }
+
+    /// Makes an instruction the latest writer of its results.
+    #[inline]
+    pub fn define(&mut self, op: &Op<'_>, sequence: u64, dispatched_at: u64) {
+        for (write, number) in self.program.writes_of(op).iter().zip(op.writes.clone()) {
+            let producer = Some(Producer { sequence, dispatched_at, write: number });
+            let state =
+                CellState { producer, alias: None, is_zero: op.renaming.is_zero_idiom() && !write.merges };
+            write.cells.iter().for_each(|&cell| self.cells[cell as usize] = state);
+        }
+    }
+
+    /// Whether the files have a register for each result. An empty file takes any instruction.
+    #[inline]
+    pub fn has_room(&self, op: &Op<'_>) -> bool {
+        let homes = self.program.writes_of(op).iter().filter_map(|write| write.home);
+        homes.clone().all(|home| {
+            let needed: u32 =
+                homes.clone().filter(|other| other.file == home.file).map(|other| other.cost).sum();
+            let file = &self.files[home.file];
+            file.in_use == 0 || file.in_use + needed <= file.size
+        })
+    }
+
+    /// Takes the physical registers for an instruction's results, or gives them back.
+    #[inline]
+    pub fn hold_registers(&mut self, op: &Op<'_>, holds: bool) {
+        let renamed =
+            self.program.writes_of(op).iter().filter(|write| !write.merges && !op.renaming.is_zero_idiom());
+        for home in renamed.filter_map(|write| write.home) {
+            let in_use = &mut self.files[home.file].in_use;
+            *in_use = if holds { *in_use + home.cost } else { *in_use - home.cost };
+        }
+    }
+
+    /// Carries out a move or an exchange by renaming alone, if the processor can in this cycle.
+    #[inline]
+    pub fn remove_move(&mut self, op: &'p Op<'p>, now: u64) -> bool {
+        let writes = self.program.writes_of(op);
+        let first_home = writes.first().and_then(|write| write.home);
+        let Some(home) = first_home.filter(|_| op.renaming.is_removable_move()) else { return false };
+        let file = &self.files[home.file];
+        let removed = writes.len() as u32 + if file.removed.0 == now { file.removed.1 } else { 0 };
+        let moves = op.reads.iter().zip(writes.iter().rev());
+        let is_removable = |(read, write): (&Read<'_>, &Write<'_>)| {
+            read.home.is_some_and(|it| it.file == home.file)
+                && write.home.is_some_and(|it| it.file == home.file && it.removes_moves)
+                && !write.merges
+                && (!file.only_zero_moves || self.state(&read.cells).is_zero)
+        };
+        if op.reads.len() != writes.len()
+            || removed > file.moves_per_cycle
+            || !moves.clone().all(is_removable)
+        {
+            return false;
+        }
+        self.files[home.file].removed = (now, removed);
+        for (read, write) in moves {
+            let alias = self.state(&read.whole_cells).alias.or(Some(&read.whole_cells));
+            let is_zero = self.state(&read.cells).is_zero;
+            for &cell in &write.cells {
+                let state = &mut self.cells[cell as usize];
+                (state.alias, state.is_zero) = (alias, is_zero);
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,183 @@
+//! What a simulation finds, and the recorder that the engines tell as they go.
+
+use rllc_mir::Instr;
+use rllc_mir::sched_model::{SchedModel, Timing};
+
+use super::Settings;
+use super::bottleneck::{Analysis, Blame, Bottlenecks, Stalls};
+use super::program::{Op, Program};
+
+/// The cycles in which one run of an instruction reached each step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Times {
+    /// Its position among all the instructions that ran.
+    pub sequence: u64,
+    pub dispatched: u64,
+    /// When its operands had arrived.
+    pub ready: u64,
+    /// When its first micro-op issued.
+    pub issued: u64,
+    pub executed: u64,
+    pub retired: u64,
+}
+
+/// One unit of a resource that is not a group.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    pub resource: &'static str,
+    /// The resource's position among those that are not groups.
+    pub resource_number: usize,
+    /// Which of the resource's units this is, if it has several.
+    pub instance: Option<u32>,
+}
+
+/// An instruction that was simulated.
+#[derive(Clone, Debug)]
+pub struct InstrInfo<'f> {
+    pub instr: Instr<'f>,
+    /// The model has nothing on it, so it was given one micro-op, no unit and a default latency.
+    pub lacks_data: bool,
+    pub micro_ops: u32,
+    pub latency: u32,
+    /// The cycles between independent runs of this instruction alone.
+    pub reciprocal_throughput: f64,
+    /// For each unit, the cycles for which all runs of this instruction used it.
+    pub unit_cycles: Vec<u64>,
+}
+
+/// The result of a simulation.
+#[derive(Clone, Debug)]
+pub struct Simulation<'f> {
+    pub iterations: u32,
+    /// How many instructions retired.
+    pub retired: u64,
+    pub cycles: u64,
+    pub micro_ops: u64,
+    pub width: u32,
+    /// The cycles that an iteration needs even if nothing depends on anything.
+    pub reciprocal_throughput: f64,
+    /// Those of the instructions that take part: not PHIs, bundle headers or what emits no code.
+    pub instrs: Vec<InstrInfo<'f>>,
+    /// None for a model that has only itineraries.
+    pub units: Vec<Unit>,
+    /// In the order in which the instructions were settled, which is program order.
+    pub timeline: Vec<Times>,
+    pub bottlenecks: Option<Bottlenecks>,
+}
+
+pub(super) struct Recorder {
+    iterations: u32,
+    retired: u64,
+    cycles: u64,
+    unit_count: usize,
+    /// A row of units for each instruction.
+    unit_cycles: Vec<u64>,
+    timeline: Vec<Times>,
+    timeline_length: u64,
+    analysis: Option<Analysis>,
+}
+
+impl Recorder {
+    pub fn new(program: &Program<'_, '_>, settings: &Settings) -> Self {
+        let unit_count = program.layout.unit_count;
+        Self {
+            iterations: settings.iterations,
+            retired: 0,
+            cycles: 0,
+            unit_count,
+            unit_cycles: vec![0; unit_count * program.ops.len()],
+            timeline: Vec::new(),
+            timeline_length: program.ops.len() as u64 * u64::from(settings.timeline_iterations),
+            analysis: settings.find_bottlenecks.then(|| Analysis::new(&program.layout)),
+        }
+    }
+
+    #[inline]
+    pub fn finds_bottlenecks(&self) -> bool {
+        self.analysis.is_some()
+    }
+
+    #[inline]
+    pub fn use_unit(&mut self, op: usize, unit: usize, cycles: u32) {
+        self.unit_cycles[op * self.unit_count + unit] += u64::from(cycles);
+        if let Some(analysis) = &mut self.analysis {
+            analysis.use_unit(op, unit, cycles);
+        }
+    }
+
+    #[inline]
+    pub fn retire(&mut self, times: Times) {
+        self.retired += 1;
+        self.cycles = self.cycles.max(times.retired + 1);
+        if times.sequence < self.timeline_length {
+            self.timeline.push(times);
+        }
+    }
+
+    pub fn stall(&mut self, program: &Program<'_, '_>, stalls: &Stalls, cycles: u64) {
+        if let Some(analysis) = &mut self.analysis {
+            analysis.stall(&program.layout, stalls, cycles);
+        }
+    }
+
+    pub fn blame(&mut self, program: &Program<'_, '_>, op: usize, blame: &Blame) {
+        if let Some(analysis) = &mut self.analysis {
+            analysis.blame(&program.layout, op, blame);
+        }
+    }
+
+    pub fn finish<'f>(self, program: &Program<'_, 'f>) -> Simulation<'f> {
+        let kinds = &program.layout.kinds;
+        let plain = kinds.iter().filter(|kind| kind.members == 0).enumerate();
+        let units = plain.flat_map(|(resource_number, kind)| {
+            let instances = (0..kind.units).map(|instance| (kind.units > 1).then_some(instance));
+            instances.map(move |instance| Unit { resource: kind.name, resource_number, instance })
+        });
+        let micro_ops: u64 = program.ops.iter().map(|op| u64::from(op.micro_ops)).sum();
+        let mut claimed = vec![0u64; kinds.len()];
+        for claim in program.ops.iter().flat_map(|op| &program.demands[op.demand].claims) {
+            claimed[claim.kind] += u64::from(claim.cycles);
+        }
+        let loads = claimed.iter().zip(kinds).map(|(&cycles, kind)| cycles as f64 / f64::from(kind.units));
+        let instrs = program.ops.iter().enumerate().map(|(index, op)| InstrInfo {
+            instr: op.instr,
+            lacks_data: op.lacks_data,
+            micro_ops: op.micro_ops,
+            latency: op.timing.and_then(|timing| timing.known_latency()).unwrap_or(op.latency),
+            reciprocal_throughput: reciprocal_throughput(program.model, op),
+            unit_cycles: self.unit_cycles[index * self.unit_count..][..self.unit_count].to_vec(),
+        });
+        Simulation {
+            iterations: self.iterations,
+            retired: self.retired,
+            cycles: self.cycles,
+            micro_ops: micro_ops * u64::from(self.iterations),
+            width: program.width,
+            reciprocal_throughput: loads.fold(micro_ops as f64 / f64::from(program.width), f64::max),
+            instrs: instrs.collect(),
+            units: units.collect(),
+            bottlenecks: self
+                .analysis
+                .map(|it| it.finish(&program.layout, program.ops.len(), self.iterations)),
+            timeline: self.timeline,
+        }
+    }
+}
+
+fn reciprocal_throughput(model: &SchedModel, op: &Op<'_>) -> f64 {
+    let by_resources = |timing: Timing| {
+        let uses = timing.uses.iter().filter(|used| used.release_at > used.acquire_at);
+        let loads = uses.filter_map(|used| {
+            let units = model.resources().get(usize::from(used.resource))?.units();
+            Some(f64::from(used.release_at - used.acquire_at) / f64::from(units.max(1)))
+        });
+        loads.reduce(f64::max)
+    };
+    let by_stages = || {
+        let stages =
+            model.itinerary(op.instr)?.stages.iter().filter(|stage| stage.cycles > 0 && stage.units != 0);
+        stages.map(|stage| f64::from(stage.cycles) / f64::from(stage.units.count_ones())).reduce(f64::max)
+    };
+    let limit = op.timing.map_or_else(by_stages, by_resources);
+    limit.unwrap_or(f64::from(op.micro_ops) / f64::from(model.issue_width().max(1)))
+}

@@ -1,0 +1,286 @@
+//! The execution units: which are free, and which one an instruction gets.
+
+use rllc_mir::sched_model::SchedModel;
+use smallvec::SmallVec;
+
+use super::demand::{Claim, Demand};
+
+/// The positions of the bits that are on.
+pub(super) fn bits(mask: u64) -> impl Iterator<Item = usize> {
+    let nonzero = |rest: u64| (rest != 0).then_some(rest);
+    std::iter::successors(nonzero(mask), move |rest| nonzero(rest & (rest - 1)))
+        .map(|rest| rest.trailing_zeros() as usize)
+}
+
+fn highest(mask: u64) -> u64 {
+    mask.checked_ilog2().map_or(0, |bit| 1 << bit)
+}
+
+/// A resource of the model, known by its position among [`Layout::kinds`].
+pub(super) struct Kind {
+    pub name: &'static str,
+    pub units: u32,
+    pub buffer_size: i32,
+    /// For a group, a bit for each member.
+    pub members: u64,
+    /// A bit for each group that this is a member of.
+    pub groups: u64,
+    /// Where its units start among all units.
+    pub first_unit: usize,
+}
+
+/// A model's resources, with the groups after the plain ones so that a set of them is one word.
+pub(super) struct Layout {
+    pub kinds: Vec<Kind>,
+    /// For each of the model's numbers, the position among `kinds`.
+    positions: Vec<Option<usize>>,
+    pub unit_count: usize,
+}
+
+impl Layout {
+    pub fn new(model: &SchedModel) -> Self {
+        let resources = model.resources();
+        let mut order: Vec<usize> =
+            (0..resources.len()).filter(|&number| resources[number].units() > 0).collect();
+        order.sort_by_key(|&number| resources[number].is_group());
+        let mut layout = Self { kinds: Vec::new(), positions: vec![None; resources.len()], unit_count: 0 };
+        for (position, &number) in order.iter().take(u64::BITS as usize).enumerate() {
+            let resource = &resources[number];
+            let members = model.members(resource).iter().filter_map(|&member| layout.position(member.into()));
+            let members = members.fold(0, |mask, member| mask | layout.plain_members(member));
+            bits(members).for_each(|member| layout.kinds[member].groups |= 1 << position);
+            let (name, units, first_unit) =
+                (model.resource_name(resource), resource.units(), layout.unit_count);
+            layout.kinds.push(Kind {
+                name,
+                units,
+                buffer_size: resource.buffer_size(),
+                members,
+                groups: 0,
+                first_unit,
+            });
+            layout.positions[number] = Some(position);
+            layout.unit_count += if members == 0 { units as usize } else { 0 };
+        }
+        layout
+    }
+
+    pub fn position(&self, resource: usize) -> Option<usize> {
+        *self.positions.get(resource)?
+    }
+
+    /// A group's members, or a plain resource itself.
+    pub fn plain_members(&self, kind: usize) -> u64 {
+        match self.kinds[kind].members {
+            0 => 1 << kind,
+            members => members,
+        }
+    }
+}
+
+/// Spreads work over a set of choices, from the highest down. A choice that was taken out of turn
+/// sits out the next round. llvm-mca's cycle counts depend on exactly this order.
+#[derive(Clone, Copy)]
+struct Rotation {
+    choices: u64,
+    round: u64,
+    out_of_turn: u64,
+}
+
+impl Rotation {
+    fn start_round(&mut self) {
+        self.round = self.choices & !std::mem::take(&mut self.out_of_turn);
+    }
+
+    fn pick(&mut self, free: u64) -> u64 {
+        if free & self.round == 0 {
+            self.start_round();
+        }
+        if free & self.round == 0 {
+            self.round = self.choices;
+        }
+        let choice = highest(free & self.round);
+        self.round &= choice | choice.wrapping_sub(1);
+        choice
+    }
+
+    fn note_taken(&mut self, choice: u64) {
+        if choice > self.round {
+            self.out_of_turn |= choice;
+        } else {
+            self.round &= !choice;
+            if self.round == 0 {
+                self.start_round();
+            }
+        }
+    }
+}
+
+struct Release {
+    cycle: u64,
+    kind: usize,
+    /// The bit of the unit; 0 ends a group's reservation.
+    unit: u64,
+}
+
+pub(super) struct Units<'p> {
+    kinds: &'p [Kind],
+    /// For each plain resource, a bit for each free unit.
+    free_units: Vec<u64>,
+    rotations: Vec<Rotation>,
+    /// The plain resources that have a free unit.
+    free: u64,
+    reserved_groups: u64,
+    releases: Vec<Release>,
+    next_release: u64,
+}
+
+impl<'p> Units<'p> {
+    pub fn new(layout: &'p Layout) -> Self {
+        let all_units = |kind: &Kind| u64::MAX >> u64::BITS.saturating_sub(kind.units);
+        let choices = |kind: &Kind| if kind.members == 0 { all_units(kind) } else { kind.members };
+        let rotation = |choices| Rotation { choices, round: choices, out_of_turn: 0 };
+        Self {
+            kinds: &layout.kinds,
+            free_units: layout.kinds.iter().map(all_units).collect(),
+            rotations: layout.kinds.iter().map(choices).map(rotation).collect(),
+            free: u64::MAX,
+            reserved_groups: 0,
+            releases: Vec::new(),
+            next_release: u64::MAX,
+        }
+    }
+
+    /// The first cycle in which something becomes free.
+    pub fn next_release(&self) -> u64 {
+        self.next_release
+    }
+
+    pub fn advance_to(&mut self, now: u64) {
+        if now < self.next_release {
+            return;
+        }
+        self.next_release = u64::MAX;
+        self.releases.retain(|release| {
+            if release.cycle > now {
+                self.next_release = self.next_release.min(release.cycle);
+            } else if release.unit == 0 {
+                self.reserved_groups &= !(1 << release.kind);
+            } else {
+                self.free_units[release.kind] |= release.unit;
+                self.free |= 1 << release.kind;
+            }
+            release.cycle > now
+        });
+    }
+
+    /// The resources that keep an instruction from issuing; none if it can. An idle processor takes
+    /// any instruction, even one for which its model has too few units.
+    #[inline]
+    pub fn blockers(&self, demand: &Demand) -> u64 {
+        let mut busy = demand.plain & !self.free;
+        for claim in demand.group_claims() {
+            let kind = &self.kinds[claim.kind];
+            let is_reserved = self.reserved_groups >> claim.kind & 1 != 0 && kind.buffer_size != 0;
+            if is_reserved || !has_at_least(kind.members & self.free, claim.free_members) {
+                busy |= kind.members;
+            }
+        }
+        if busy == 0 {
+            busy = demand.groups & self.reserved_groups;
+        }
+        if busy == 0 && demand.groups_overlap {
+            busy = self.contested(demand);
+        }
+        if self.releases.is_empty() { 0 } else { busy }
+    }
+
+    /// The members of each group that the instruction's earlier claims would leave with nothing.
+    fn contested(&self, demand: &Demand) -> u64 {
+        let (mut taken, mut used_up, mut busy) = (SmallVec::<[usize; 8]>::new(), 0, 0);
+        for claim in demand.claims.iter().filter(|claim| !claim.reserves) {
+            let free = self.free_choices(claim);
+            let Some(kind) = (free & !used_up).checked_ilog2().map(|bit| bit as usize) else {
+                busy |= free;
+                continue;
+            };
+            taken.push(kind);
+            let times_taken = taken.iter().filter(|&&other| other == kind).count() as u32;
+            if !has_at_least(self.free_units[kind], times_taken + 1) {
+                used_up |= 1 << kind;
+            }
+        }
+        busy
+    }
+
+    fn free_choices(&self, claim: &Claim) -> u64 {
+        let members = self.kinds[claim.kind].members;
+        self.free & if members == 0 { 1 << claim.kind } else { members }
+    }
+
+    /// Books what an instruction needs, and tells `booked` each unit and its cycles.
+    #[inline]
+    pub fn issue(&mut self, demand: &Demand, now: u64, mut booked: impl FnMut(usize, u32)) {
+        // Where groups overlap, the one with the fewest choices goes first.
+        let mut deferred = SmallVec::<[&Claim; 8]>::new();
+        for claim in &demand.claims {
+            if demand.groups_overlap && !claim.reserves && has_at_least(self.free_choices(claim), 2) {
+                deferred.push(claim);
+            } else {
+                self.book(claim, now, &mut booked);
+            }
+        }
+        while !deferred.is_empty() {
+            deferred.sort_by_key(|claim| (self.free_choices(claim).count_ones(), claim.kind));
+            let mut is_first = true;
+            deferred.retain(|claim| {
+                let goes_now = std::mem::take(&mut is_first) || !has_at_least(self.free_choices(claim), 2);
+                if goes_now {
+                    self.book(claim, now, &mut booked);
+                }
+                !goes_now
+            });
+        }
+    }
+
+    #[inline]
+    fn book(&mut self, claim: &Claim, now: u64, booked: &mut impl FnMut(usize, u32)) {
+        let cycle = now + u64::from(claim.cycles);
+        let (mut kind, mut unit) = (claim.kind, 0);
+        if claim.reserves {
+            self.reserved_groups |= 1 << kind;
+        } else {
+            let choices = self.free_choices(claim);
+            if choices == 0 {
+                return;
+            }
+            if self.kinds[kind].members != 0 {
+                kind = self.rotations[kind].pick(choices).trailing_zeros() as usize;
+            }
+            unit = self.take_unit(kind);
+            booked(self.kinds[kind].first_unit + unit.trailing_zeros() as usize, claim.cycles);
+        }
+        self.releases.push(Release { cycle, kind, unit });
+        self.next_release = self.next_release.min(cycle);
+    }
+
+    #[inline]
+    fn take_unit(&mut self, kind: usize) -> u64 {
+        let mut unit = 1;
+        if self.kinds[kind].units > 1 {
+            unit = self.rotations[kind].pick(self.free_units[kind]);
+            self.rotations[kind].note_taken(unit);
+        }
+        self.free_units[kind] &= !unit;
+        if self.free_units[kind] == 0 {
+            self.free &= !(1 << kind);
+            bits(self.kinds[kind].groups).for_each(|group| self.rotations[group].note_taken(1 << kind));
+        }
+        unit
+    }
+}
+
+#[inline]
+fn has_at_least(mask: u64, count: u32) -> bool {
+    count == 0 || (1..count).fold(mask, |rest, _| rest & rest.wrapping_sub(1)) != 0
+}

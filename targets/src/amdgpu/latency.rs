@@ -1,0 +1,84 @@
+//! AMDGPU's corrections to its scheduling models.
+
+use rllc_mir::sched_model::{OperandAt, SchedModel};
+use rllc_mir::{Instr, Reg, SimulationHints, TargetLatency};
+
+use super::Amdgpu;
+use super::wait_counters::{counters, limits};
+
+registers!(amdgpu: VCC_LO);
+
+/// The bits of a class's flags that say it has VGPRs or AGPRs, and that it has SGPRs.
+const HAS_VECTOR_REGISTERS: u8 = 0b1100;
+const HAS_SCALAR_REGISTERS: u8 = 0b1_0000;
+/// A vector copy up to this size is timed as one 32-bit move.
+const NARROW_COPY_BITS: u32 = 256;
+
+impl TargetLatency for Amdgpu {
+    fn register_kind(&self, instr: Instr<'_>, index: usize) -> u8 {
+        let Some(operand) = instr.operand(index).and_then(|operand| operand.as_reg()) else { return 0 };
+        let facts = instr.facts();
+        let class = match operand.reg.virt() {
+            Some(reg) => instr.function().class_of(reg),
+            None => operand.reg.phys().and_then(|reg| facts.minimal_class(reg)),
+        };
+        let Some(class) = class else { return 0 };
+        if facts.class_ts_flags(class) & (HAS_VECTOR_REGISTERS | HAS_SCALAR_REGISTERS) == HAS_SCALAR_REGISTERS
+        {
+            return 0;
+        }
+        let part_bits = operand.sub_reg.is_part().then(|| facts.sub_reg_size(operand.sub_reg)).flatten();
+        if part_bits.unwrap_or_else(|| instr.subtarget().class_size_bits(class)) <= NARROW_COPY_BITS {
+            1
+        } else {
+            2
+        }
+    }
+
+    /// The members of a bundle issue a cycle apart.
+    fn instr_latency(&self, model: &SchedModel, instr: Instr<'_>) -> u32 {
+        let latencies = instr.bundle().skip(1).map(|member| member_latency(model, member));
+        let (count, slowest) =
+            latencies.fold((0, 0), |(count, slowest), latency| (count + 1, latency.max(slowest)));
+        u32::saturating_sub(slowest + count, 1)
+    }
+
+    fn adjust_data_latency(
+        &self,
+        model: &SchedModel,
+        def: OperandAt<'_>,
+        user: OperandAt<'_>,
+        reg: Reg,
+        latency: u32,
+    ) -> u32 {
+        if def.0.is_bundle() {
+            issued_members(def.0).fold(0, |left: u32, member| {
+                if member.modifies_reg(reg) { member_latency(model, member) } else { left.saturating_sub(1) }
+            })
+        } else if user.0.is_bundle() {
+            let earlier = issued_members(user.0).take_while(|member| !member.reads_reg(reg)).count();
+            model.instr_latency(def.0).saturating_sub(earlier as u32)
+        } else if latency == 0 && reg == VCC_LO {
+            // In wave32 this stands for the opcode's `$vcc`, so the graph takes it for an operand without data.
+            model.operand_latency(def, Some(user))
+        } else {
+            latency
+        }
+    }
+
+    fn simulation_hints(&self, instr: Instr<'_>) -> SimulationHints {
+        SimulationHints {
+            counters: counters(instr),
+            counter_limits: limits(instr),
+            ..SimulationHints::default()
+        }
+    }
+}
+
+fn issued_members(header: Instr<'_>) -> impl Iterator<Item = Instr<'_>> {
+    header.bundle().skip(1).filter(|member| !member.is_meta())
+}
+
+fn member_latency(model: &SchedModel, member: Instr<'_>) -> u32 {
+    model.timing(member).map_or_else(|| model.default_latency(member), |timing| timing.latency())
+}

@@ -1,0 +1,60 @@
+//! The counters of outstanding memory operations, and the instructions that wait on them.
+
+use rllc_mir::Instr;
+
+opcodes!(amdgpu: S_WAITCNT, S_WAITCNT_soft, S_WAITCNT_VMCNT, S_WAITCNT_EXPCNT, S_WAITCNT_LGKMCNT, S_WAITCNT_VSCNT);
+opcodes!(amdgpu: S_SENDMSG, S_SENDMSGHALT);
+features!(amdgpu: CI_INSTS, GFX9_INSTS, GFX10_INSTS, GFX11_INSTS, VSCNT);
+operand_names!(amdgpu: GDS);
+
+// The counters, in the order of `limits`.
+const VECTOR_MEMORY: u8 = 1;
+const EXPORTS: u8 = 2;
+const LOCAL_AND_SCALAR: u8 = 4;
+const VECTOR_STORES: u8 = 8;
+
+// Bits of an opcode's flags.
+const BUFFER: u64 = 3 << 17;
+const SCALAR_MEMORY: u64 = 1 << 19;
+const IMAGE: u64 = 7 << 20;
+const EXPORT: u64 = 1 << 23;
+const FLAT: u64 = 1 << 24;
+const DATA_SHARE: u64 = 1 << 25;
+const ATOMIC_WITHOUT_RESULT: u64 = 1 << 57;
+
+/// The counters that count an instruction. As in llvm-mca, any flat access may be to local memory.
+pub(super) fn counters(instr: Instr<'_>) -> u8 {
+    let is = |flags: u64| instr.desc().ts_flags() & flags != 0;
+    let when = |condition: bool, counter: u8| if condition { counter } else { 0 };
+    let only_stores = instr.may_store() && (!instr.may_load() || is(ATOMIC_WITHOUT_RESULT));
+    let vector = if only_stores && instr.subtarget().has(VSCNT) { VECTOR_STORES } else { VECTOR_MEMORY };
+    if is(DATA_SHARE) {
+        let global = instr.facts().named_operand(instr.opcode(), GDS).and_then(|index| instr.imm(index));
+        LOCAL_AND_SCALAR | when(global.is_some_and(|flag| flag != 0), EXPORTS)
+    } else if is(FLAT) {
+        LOCAL_AND_SCALAR | vector
+    } else if is(BUFFER | IMAGE) {
+        vector | when(instr.may_store() && !instr.subtarget().has(CI_INSTS), EXPORTS)
+    } else {
+        when(is(SCALAR_MEMORY) || matches!(instr.opcode(), S_SENDMSG | S_SENDMSGHALT), LOCAL_AND_SCALAR)
+            | when(is(EXPORT), EXPORTS)
+    }
+}
+
+/// The value that an instruction waits for each counter to fall to.
+pub(super) fn limits(instr: Instr<'_>) -> [Option<u8>; 4] {
+    if !matches!(instr.opcode(), S_WAITCNT | S_WAITCNT_soft) {
+        let single = [S_WAITCNT_VMCNT, S_WAITCNT_EXPCNT, S_WAITCNT_LGKMCNT, S_WAITCNT_VSCNT];
+        return single.map(|opcode| instr.imm(1).filter(|_| instr.opcode() == opcode)?.try_into().ok());
+    }
+    let Some(word) = instr.imm(0) else { return [None; 4] };
+    let field = |shift: u32, bits: u32| (word >> shift & ((1 << bits) - 1)) as u8;
+    let has = |feature| instr.subtarget().has(feature);
+    let [vector, exports, local] = if has(GFX11_INSTS) {
+        [field(10, 6), field(0, 3), field(4, 6)]
+    } else {
+        let high = if has(GFX9_INSTS) { field(14, 2) << 4 } else { 0 };
+        [high | field(0, 4), field(4, 3), field(8, if has(GFX10_INSTS) { 6 } else { 4 })]
+    };
+    [Some(vector), Some(exports), Some(local), None]
+}

@@ -1,0 +1,71 @@
+//! Hexagon's corrections to its itineraries.
+
+use rllc_mir::sched_model::{OperandAt, SchedModel};
+use rllc_mir::{Instr, Reg, TargetLatency};
+
+use super::Hexagon;
+
+features!(hexagon: V60);
+
+// The itineraries' vector units, and the choices that stand for several of them.
+const PERMUTE: u64 = 1 << 6;
+const SHIFT: u64 = 1 << 7;
+const MULTIPLIERS: u64 = 3 << 8;
+const VECTOR_LOAD: u64 = 1 << 10;
+const PERMUTE_AND_SHIFT: u64 = 1 << 11;
+const BOTH_MULTIPLIERS: u64 = 1 << 12;
+const ALL_VECTOR_UNITS: u64 = 1 << 13;
+const ALL_BUT_VECTOR_LOAD: u64 = 1 << 14;
+
+impl TargetLatency for Hexagon {
+    fn instr_latency(&self, model: &SchedModel, instr: Instr<'_>) -> u32 {
+        if instr.is_transient() { 0 } else { model.stage_latency(instr) }
+    }
+
+    /// Never 0: only a scheduler can tell whether two instructions share a packet.
+    fn itinerary_latency(&self, model: &SchedModel, def: OperandAt<'_>, user: OperandAt<'_>) -> Option<u32> {
+        let is_physical = def.0.reg(def.1).is_some_and(|reg| reg.is_physical());
+        let (def, user) = if is_physical { (whole_register(def), whole_register(user)) } else { (def, user) };
+        model.itinerary_latency(def, user).map(|latency| latency.max(1))
+    }
+
+    /// From V60 on, itineraries count half cycles.
+    fn adjust_data_latency(
+        &self,
+        _: &SchedModel,
+        def: OperandAt<'_>,
+        _: OperandAt<'_>,
+        _: Reg,
+        latency: u32,
+    ) -> u32 {
+        if def.0.subtarget().has(V60) { latency.div_ceil(2) } else { latency }
+    }
+
+    fn issues_packets(&self) -> bool {
+        true
+    }
+
+    fn units_of_choice(&self, choice: u64) -> u64 {
+        match choice {
+            PERMUTE_AND_SHIFT => PERMUTE | SHIFT,
+            BOTH_MULTIPLIERS => MULTIPLIERS,
+            ALL_VECTOR_UNITS => PERMUTE | SHIFT | MULTIPLIERS | VECTOR_LOAD,
+            ALL_BUT_VECTOR_LOAD => PERMUTE | SHIFT | MULTIPLIERS,
+            unit => unit,
+        }
+    }
+}
+
+/// An implicit operand has no cycle of its own, so an operand that contains its register stands for it.
+fn whole_register((instr, index): OperandAt<'_>) -> OperandAt<'_> {
+    let part =
+        instr.operand(index).and_then(|operand| operand.as_reg()).filter(|operand| operand.is_implicit());
+    let whole = part.and_then(|part| {
+        let reg = part.reg.phys()?;
+        instr.reg_operands().find(|(_, operand)| {
+            operand.is_def() == part.is_def()
+                && operand.reg.phys().is_some_and(|outer| instr.facts().is_sub_reg(outer, reg))
+        })
+    });
+    (instr, whole.map_or(index, |(index, _)| index))
+}

@@ -1,0 +1,41 @@
+//! PowerPC's corrections to its itineraries.
+
+use rllc_mir::sched_model::{OperandAt, SchedModel};
+use rllc_mir::{Instr, TargetLatency};
+
+use super::PowerPc;
+
+classes!(ppc: CRRC, CRBITRC);
+
+/// The processors on which a branch sees a condition two cycles late.
+const SLOW_CONDITIONS: [&str; 17] = [
+    "750", "7400", "7450", "970", "e5500", "g3", "g4", "g4+", "g5", "ppc64le", "pwr4", "pwr5", "pwr5x",
+    "pwr6", "pwr6x", "pwr7", "pwr8",
+];
+
+impl TargetLatency for PowerPc {
+    /// The stages of these itineraries cover only the start of the pipeline, so the results decide.
+    fn instr_latency(&self, model: &SchedModel, instr: Instr<'_>) -> u32 {
+        let Some(itinerary) = model.itinerary(instr) else { return 1 };
+        let results = instr.reg_operands().filter(|(_, operand)| operand.is_def() && !operand.is_implicit());
+        results.filter_map(|(index, _)| itinerary.operand_cycle(index)).fold(1, u32::max)
+    }
+
+    fn itinerary_latency(&self, model: &SchedModel, def: OperandAt<'_>, user: OperandAt<'_>) -> Option<u32> {
+        let latency = model.itinerary_latency(def, user);
+        if !user.0.is_branch() || !is_condition(def) {
+            return latency;
+        }
+        let delay = if SLOW_CONDITIONS.contains(&def.0.subtarget().cpu()) { 2 } else { 0 };
+        Some(latency.unwrap_or_else(|| self.instr_latency(model, def.0)) + delay)
+    }
+}
+
+fn is_condition((instr, index): OperandAt<'_>) -> bool {
+    let (Some(reg), facts) = (instr.reg(index), instr.facts()) else { return false };
+    let class = reg.virt().and_then(|reg| instr.function().class_of(reg));
+    [CRRC, CRBITRC].into_iter().any(|conditions| {
+        class.is_some_and(|class| facts.is_subclass(class, conditions))
+            || reg.phys().is_some_and(|reg| facts.class_contains(conditions, reg))
+    })
+}

@@ -1,0 +1,21 @@
+//! RISC-V's corrections to its scheduling models.
+
+use rllc_mir::{Instr, TargetLatency};
+
+use super::RiscV;
+
+/// The layout of a register class's flags.
+const IS_VECTOR: u8 = 1;
+const GROUP_SIZE_LOG2_SHIFT: u8 = 1;
+
+impl TargetLatency for RiscV {
+    /// Some models time a vector copy by the size of its register group.
+    fn register_kind(&self, instr: Instr<'_>, index: usize) -> u8 {
+        let class = instr.reg(index).and_then(|reg| match reg.virt() {
+            Some(reg) => instr.function().class_of(reg),
+            None => instr.facts().minimal_class(reg.phys()?),
+        });
+        let flags = class.map_or(0, |class| instr.facts().class_ts_flags(class));
+        if flags & IS_VECTOR == 0 { 0 } else { 1 + (flags >> GROUP_SIZE_LOG2_SHIFT & 3) }
+    }
+}

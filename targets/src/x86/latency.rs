@@ -1,0 +1,30 @@
+//! What the pipeline simulator must know of X86 beyond its scheduling models.
+
+use rllc_mir::{Instr, PhysReg, SimulationHints, TargetLatency};
+
+use super::X86;
+
+opcodes!(x86: LFENCE, MFENCE, SFENCE);
+registers!(x86: RSP);
+classes!(x86: GR32, VR128X, VR256X);
+
+/// The field of an opcode's flags that is zero for the encodings before VEX.
+const ENCODING: u64 = 3 << 29;
+
+impl TargetLatency for X86 {
+    fn clears_super_regs(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
+        let is_in = |class| instr.facts().class_contains(class, reg);
+        is_in(GR32) || instr.desc().ts_flags() & ENCODING != 0 && (is_in(VR128X) || is_in(VR256X))
+    }
+
+    fn simulation_hints(&self, instr: Instr<'_>) -> SimulationHints {
+        // The front end tracks the stack pointer across pushes and pops.
+        let is_push_or_pop = instr.name().starts_with("PUSH64") || instr.name().starts_with("POP64");
+        SimulationHints {
+            is_load_barrier: matches!(instr.opcode(), LFENCE | MFENCE),
+            is_store_barrier: matches!(instr.opcode(), SFENCE | MFENCE),
+            untimed_result: is_push_or_pop.then_some(RSP),
+            ..SimulationHints::default()
+        }
+    }
+}
