@@ -1,7 +1,9 @@
 //! Tasks for working on rllc, run as `cargo xtask TASK`. Unlike the product, they need LLVM.
 
 mod compare_tests;
+mod corpus;
 mod facts;
+mod syntax;
 
 use std::path::Path;
 
@@ -14,6 +16,8 @@ enum Task {
     Facts(facts::Options),
     /// Compare rmir test, filecheck and update-checks with lit and FileCheck
     CompareTests(compare_tests::Options),
+    /// Check that the syntax layer parses files whole and gives them back byte for byte
+    Syntax(corpus::Corpus),
 }
 
 /// The folder of the workspace.
@@ -25,5 +29,6 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Facts(options) => facts::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
+        Task::Syntax(corpus) => syntax::run(&corpus),
     }
 }
