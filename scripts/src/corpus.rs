@@ -21,11 +21,15 @@ pub struct Corpus {
 impl Corpus {
     pub fn files(&self) -> anyhow::Result<Vec<PathBuf>> {
         let except = self.except.as_ref().map(std::fs::read_to_string).transpose().context("--except")?;
-        let except: Vec<&str> = except.iter().flat_map(|list| list.lines()).filter(|line| !line.is_empty()).collect();
+        let except: Vec<&str> =
+            except.iter().flat_map(|list| list.lines()).filter(|line| !line.is_empty()).collect();
         let mut files = Vec::new();
-        for entry in self.folders.iter().flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name()) {
+        for entry in self.folders.iter().flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name())
+        {
             let path = entry?.into_path();
-            if path.extension().is_some_and(|end| end == "mir") && !except.iter().any(|end| path.ends_with(end)) {
+            if path.extension().is_some_and(|end| end == "mir")
+                && !except.iter().any(|end| path.ends_with(end))
+            {
                 files.push(path);
             }
         }
@@ -37,7 +41,8 @@ impl Corpus {
     pub fn check(&self, check: impl Fn(&Path, &str) -> anyhow::Result<()> + Sync) -> anyhow::Result<()> {
         let files = self.files()?;
         let fails = |path: &&PathBuf| {
-            let outcome = std::fs::read_to_string(path).map_err(Into::into).and_then(|text| check(path, &text));
+            let outcome =
+                std::fs::read_to_string(path).map_err(Into::into).and_then(|text| check(path, &text));
             outcome.inspect_err(|error| println!("{}: {error:#}", path.display())).is_err()
         };
         let failed = files.par_iter().filter(fails).count();

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Body, Entry, StatementKind, entries};
 use crate::text::documents::{Document, FunctionText, documents, offset_in};
-use crate::text::yaml::{Node, read_header};
+use crate::text::yaml::{Node, read_old_header};
 use crate::{Diagnostic, Span};
 
 #[derive(Clone, Debug)]
@@ -103,7 +103,7 @@ impl<'a> Function<'a> {
 
     /// The header as YAML values: a mapping that has a `name`. `file` is the text that spans count from.
     pub fn header(&self, file: &'a str) -> Result<Node<'a>, Diagnostic> {
-        let header = read_header(file, &self.text)?;
+        let header = read_old_header(file, &self.text)?;
         if self.name().is_none() {
             let first_line = self.text.whole.lines().next().unwrap_or(self.text.whole);
             let message = "expected a machine function, which is a YAML mapping with a `name`";

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::text::documents::{has_content, indentation, offset_in};
+use crate::text::documents::{has_content, offset_in};
 
 /// One key of a block mapping, with its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,12 @@ pub fn entries(text: &str) -> Vec<Entry<'_>> {
 }
 
 fn is_item(line: &str) -> bool {
-    line.trim_ascii_start().strip_prefix('-').is_some_and(|rest| rest.starts_with([' ', '\r', '\n']))
+    line.trim_ascii_start().strip_prefix('-').is_some_and(|rest| rest.starts_with([' ', '\t', '\r', '\n']))
+}
+
+/// Older versions of LLVM let a tab indent as a space does.
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
 fn split_key(text: &str) -> Option<(&str, &str)> {

@@ -5,6 +5,8 @@
 //! input back. To change a file, collect [`Edits`] to its slices.
 
 mod body;
+mod defaults;
+mod dump;
 mod edits;
 mod file;
 mod header;
@@ -14,6 +16,8 @@ mod renumber;
 mod tests;
 
 pub use body::{Block, Body, Part, Role, Statement, StatementKind};
+pub use defaults::Defaults;
+pub use dump::{DUMP_END, DUMP_START, Dump, dumps, without_slot_indexes};
 pub use edits::Edits;
 pub use file::{File, Function, Piece};
 pub use header::{Entry, entries};

@@ -28,6 +28,7 @@ fn parts(line: &str) -> String {
     "OP #odd(a, b) :: (load (s8)), (new)",
     "Opcode:OP|Operand?:#odd(a, b)|MemOperand:(load (s8))|MemOperand?:(new)"
 )]
+#[case("EH_LABEL <mcsymbol >", "Opcode:EH_LABEL|Operand:<mcsymbol >")]
 #[case("BUNDLE { A }", "Opcode:BUNDLE|Text:{|Opcode:A|Text:}")]
 #[case("A\n  %0 %1 = (\nB", "Opcode:A|Text:%0 %1 = (|Opcode:B")]
 fn a_line_is_cut_into_parts(#[case] line: &str, #[case] expected: &str) {
@@ -52,6 +53,34 @@ fn a_file_keeps_its_keys_and_blocks() {
     assert_eq!(function.entry("new-key").unwrap().entries()[0].scalar(), "1");
     let labels: Vec<_> = function.body.blocks().map(|block| block.label.unwrap().number).collect();
     assert_eq!(labels, ["5", "2"]);
+}
+
+#[test]
+fn tabs_may_indent_a_header() {
+    let file = File::parse("name: f\nstack:\n\t-\t{ id: 0 }\nframeInfo:\n\thasCalls: true\n");
+    assert_eq!(file.errors(), []);
+    assert_eq!(file.functions().next().unwrap().entries().count(), 3);
+}
+
+#[rstest]
+#[case("%0 = A\n B %0", [true, true, false])]
+#[case("%0 = PHI\n B implicit-def %0", [false, false, false])]
+#[case("undef %a.sub0 = A", [false, true, false])]
+#[case("$a = A", [true, true, true])]
+fn properties_default_to_what_the_body_shows(#[case] body: &str, #[case] expected: [bool; 3]) {
+    let text = format!("name: f\nbody: |\n bb.0:\n {body}");
+    let defaults = Defaults::of(&Function::parse(&text));
+    assert_eq!(["isSSA", "noPhis", "noVRegs"].map(|key| defaults.is_default("", key, "true")), expected);
+}
+
+#[test]
+fn a_dump_loses_its_slot_indexes_and_keeps_its_positions() {
+    let text = "# *** IR Dump After X (x) ***:\n# Machine code for function a: b: NoPHIs\nFrame Objects:\n\n\
+        0B\tbb.0:\n16B\t  RET\n\n# End machine code for function a: b.\nother\n";
+    let masked = without_slot_indexes(text);
+    let [dump] = dumps(&masked)[..] else { panic!() };
+    assert_eq!((dump.name, dump.properties, dump.header), ("a: b", "NoPHIs", "Frame Objects:\n\n"));
+    assert_eq!(dump.body, "  \tbb.0:\n   \t  RET\n\n");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The syntax of one operand.
 
 use nom::Parser;
-use nom::bytes::complete::{tag, take_while1};
+use nom::bytes::complete::{tag, take_while, take_while1};
 use nom::sequence::delimited;
 
 use super::lexemes::*;
@@ -122,9 +122,9 @@ fn symbol<'a>((rest, symbol): (&'a str, SymbolSyntax<'a>)) -> Parsed<'a, Operand
     offset.map(|offset| OperandSyntax::Symbol(symbol, offset)).parse(rest)
 }
 
-/// `<mcsymbol name>`: the name.
+/// `<mcsymbol name>`: the name, which llc leaves empty for a temporary symbol.
 pub fn mc_symbol(input: &str) -> Parsed<'_, &str> {
-    let bare = take_while1(|character| character != '>');
+    let bare = take_while(|character| character != '>');
     delimited(
         want("`<mcsymbol NAME>`", tag("<mcsymbol ")),
         want("a name", quoted.or(bare)),

@@ -19,11 +19,21 @@ const SEARCH_WINDOW: usize = 512;
 const MAX_OPEN_BRACKETS: usize = 64;
 
 pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a>, Diagnostic> {
+    read_with_tabs_as("\t", file, text)
+}
+
+/// `tab` is one byte, so that positions hold.
+pub(super) fn read_with_tabs_as<'a>(
+    tab: &str,
+    file: &'a str,
+    text: &FunctionText<'a>,
+) -> Result<Node<'a>, Diagnostic> {
     // Comments become spaces, so that no scalar is found in one.
     let mut yaml = String::with_capacity(text.before.len() + text.after.len());
     for line in text.before.split_inclusive('\n').chain(text.after.split_inclusive('\n')) {
         if has_content(line) {
-            yaml.push_str(line);
+            let content = line.trim_start_matches([' ', '\t', '-']);
+            yaml.extend([&line[..line.len() - content.len()].replace('\t', tab), content]);
         } else {
             yaml.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
         }

@@ -37,5 +37,10 @@ pub fn read_header<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a
     direct::read(file, text).map_or_else(|| general::read(file, text), Ok)
 }
 
+/// As [`read_header`], but a tab may indent, as it could in older versions of LLVM.
+pub fn read_old_header<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a>, Diagnostic> {
+    direct::read(file, text).map_or_else(|| general::read_with_tabs_as(" ", file, text), Ok)
+}
+
 #[cfg(test)]
 mod tests;
