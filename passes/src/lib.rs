@@ -5,8 +5,11 @@
 
 #[doc(hidden)]
 pub mod alias;
+mod cse;
+mod dead_instrs;
 #[doc(hidden)]
 pub mod debug_location;
+mod gvn_sink;
 #[doc(hidden)]
 pub mod mca;
 mod options;

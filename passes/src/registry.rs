@@ -4,6 +4,9 @@ use crate::Pass;
 
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
+    crate::cse::PASS,
+    crate::dead_instrs::PASS,
+    crate::gvn_sink::PASS,
 ];
 
 /// Every pass of the toolkit.

@@ -41,6 +41,15 @@ bitflags::bitflags! {
 impl InstrFlags {
     /// Both flags of bundle membership.
     pub const BUNDLED: Self = Self::BUNDLED_PRED.union(Self::BUNDLED_SUCC);
+
+    /// The flags that promise something of the operands or allow a less exact result.
+    pub(crate) const PROMISES: Self = Self::all().difference(
+        Self::BUNDLED
+            .union(Self::FRAME_SETUP)
+            .union(Self::FRAME_DESTROY)
+            .union(Self::NO_MERGE)
+            .union(Self::UNPREDICTABLE),
+    );
 }
 
 /// The rare items after an instruction's operands, each as written after its keyword.

@@ -2,9 +2,11 @@
 //! [`Block`] and [`Instr`] and changed only through the methods of [`MachineFunction`].
 
 mod block;
+mod cse_map;
 mod edit_blocks;
 mod edit_instrs;
 mod edit_operands;
+mod expression;
 mod frame;
 mod function;
 mod header;
@@ -19,10 +21,13 @@ mod mem_operand;
 mod names;
 mod operand;
 mod probability;
+mod replace;
 mod vregs;
 
 pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
+pub use cse_map::CseMap;
 pub use edit_instrs::{NewInstr, Place};
+pub use expression::{Expression, ExpressionTable};
 pub use frame::{
     Frame, FrameIndex, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo,
 };
@@ -37,6 +42,7 @@ pub use operand::{
     LiteralKind, Operand, Reg, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand, TargetFlags,
 };
 pub use probability::Probability;
+pub use replace::{ReplaceError, Replacement};
 pub use vregs::{OperandRef, RegConstraint, VRegInfo};
 
 /// Stands for "none" in the links of the arenas.

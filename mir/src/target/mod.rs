@@ -7,6 +7,7 @@ mod latency;
 mod memory;
 mod motion;
 mod registers;
+mod rewrite;
 mod syntax;
 
 use std::any::Any;
@@ -17,6 +18,7 @@ pub use latency::{SimulationHints, TargetLatency};
 pub use memory::*;
 pub use motion::{FoldedAccess, MotionHooks};
 pub use registers::{PhysRegSet, TargetRegisterInfo};
+pub use rewrite::{Form, PointerOrigin, RewriteHooks};
 pub use syntax::TargetSyntax;
 
 use crate::facts::TargetFacts;
@@ -30,6 +32,7 @@ pub trait TargetInstrInfo:
     Sync
     + BranchHooks
     + MotionHooks
+    + RewriteHooks
     + TargetLatency
     + MemoryHooks
 {
@@ -40,6 +43,7 @@ impl<T> TargetInstrInfo for T where T:
     Sync
     + BranchHooks
     + MotionHooks
+    + RewriteHooks
     + TargetLatency
     + MemoryHooks
 {

@@ -14,10 +14,12 @@ use std::cell::RefCell;
 use objects::Escapes;
 use pointers::{Location, Query, Relation};
 use rllc_mir::module::node_number;
-use rllc_mir::{AtomicOrdering, Instr, MachineFunction, MemFlags, MemOperand, MemPointer, StackObjectKind};
+use rllc_mir::{
+    AtomicOrdering, Instr, MachineFunction, MemFlags, MemOperand, MemPointer, PointerOrigin, StackObjectKind,
+};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use values::{Value, ValueTable, Values};
+use values::{Kind, Value, ValueTable, Values};
 
 use crate::Options;
 
@@ -173,6 +175,20 @@ impl Memo {
         let differ = self.types_differ.entry((a, b)).or_insert_with(|| metadata::types_differ(module, a, b));
         differ.then_some(Disjoint::Types)
     }
+
+    fn by_address_space(&mut self, function: &MachineFunction, a: Value, b: Value) -> Option<Disjoint> {
+        let mut values = Self::values(&mut self.values, function);
+        let pointers = [a, b].map(|pointer| {
+            let (space, object) = (values.address_space(pointer), values.object(pointer));
+            let origin = match *values.kind(object) {
+                Kind::Parameter { .. } => PointerOrigin::Parameter,
+                Kind::Load { address } => PointerOrigin::LoadedFrom(values.address_space(address)),
+                _ => PointerOrigin::Other,
+            };
+            (space, origin)
+        });
+        function.target().address_spaces_exclude(function, pointers).then_some(Disjoint::AddressSpaces)
+    }
 }
 
 impl AliasAnalysis {
@@ -197,6 +213,9 @@ impl AliasAnalysis {
         }
         if !a.may_load_or_store() || !b.may_load_or_store() {
             return Ok(Disjoint::NoAccess);
+        }
+        if a.is_trivially_disjoint(b) {
+            return Ok(Disjoint::Target);
         }
         if a.mem_operands().len().saturating_mul(b.mem_operands().len()) > MAX_OPERAND_PAIRS {
             return Err(MayOverlap::TooManyOperands);
@@ -254,7 +273,8 @@ impl AliasAnalysis {
             Relation::SameStart | Relation::Overlapping => Err(MayOverlap::SameBytes),
             Relation::Unknown if self.facts == AliasFacts::All => {
                 let promised = if use_metadata { memo.by_metadata(function, a, b) } else { None };
-                promised.ok_or(MayOverlap::Pointers)
+                let spaces = || memo.by_address_space(function, first.pointer, second.pointer);
+                promised.or_else(spaces).ok_or(MayOverlap::Pointers)
             }
             Relation::Unknown => Err(MayOverlap::Pointers),
         }

@@ -14,3 +14,5 @@ crate::constants::target_facts!("aarch64");
 
 /// The back end.
 pub struct AArch64;
+
+impl rllc_mir::RewriteHooks for AArch64 {}

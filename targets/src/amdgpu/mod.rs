@@ -8,6 +8,7 @@ pub mod limits;
 mod memory;
 mod motion;
 mod registers;
+mod rewrite;
 mod target;
 mod wait_counters;
 

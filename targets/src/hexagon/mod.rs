@@ -11,3 +11,5 @@ crate::constants::target_facts!("hexagon");
 
 /// The back end.
 pub struct Hexagon;
+
+impl rllc_mir::RewriteHooks for Hexagon {}

@@ -10,3 +10,5 @@ crate::constants::target_facts!("lanai");
 
 /// The back end.
 pub struct Lanai;
+
+impl rllc_mir::RewriteHooks for Lanai {}

@@ -5,6 +5,7 @@ mod latency;
 mod memory;
 mod motion;
 mod registers;
+mod rewrite;
 mod target;
 
 crate::constants::target_facts!("x86");

@@ -1,0 +1,158 @@
+//! Replacing the uses of one virtual register by another.
+//!
+//! A use is replaced only where the new register's definition strictly dominates it. A replacement
+//! that is computed from the old value, directly or not, therefore keeps the uses that it needs,
+//! and no instruction comes to depend on itself except around a loop, through a PHI.
+
+use smallvec::SmallVec;
+
+use super::{Instr, MachineFunction, OperandRef, RegConstraint, RegFlags, VRegInfo};
+use crate::analysis::DominatorTree;
+use crate::{InstrId, VReg};
+
+/// Why a register cannot stand in for another. Nothing has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReplaceError {
+    /// A register has no definition, or several.
+    #[error("a register does not have exactly one definition")]
+    NotSsa,
+    /// No register is in both classes.
+    #[error("their register classes have no register in common")]
+    Classes,
+    /// The banks differ, or only one register has a class.
+    #[error("they are not in the same register bank")]
+    Banks,
+    /// The low-level types differ.
+    #[error("their types differ")]
+    Types,
+}
+
+/// What a replacement did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Replacement {
+    /// The instructions whose operands changed, each once.
+    pub changed: Vec<InstrId>,
+    /// The instructions that still use the old register, since the new one has no value there.
+    pub kept: Vec<InstrId>,
+    /// The instructions that a [`CseMap`](super::CseMap) erased, each with the equal one that stays.
+    pub merged: Vec<(InstrId, InstrId)>,
+}
+
+/// Operands, each as its instruction and position.
+pub(super) type Uses = SmallVec<[(InstrId, usize); 8]>;
+
+/// Whether `earlier` has run whenever `later` does. Nothing is known of code that never runs.
+pub(super) fn precedes(dominators: &DominatorTree, earlier: Instr<'_>, later: Instr<'_>) -> bool {
+    dominators.is_reachable(earlier.block_id())
+        && (earlier.comes_before(later)
+            || dominators.strictly_dominates(earlier.block_id(), later.block_id()))
+}
+
+/// Whether the result of `def` is there to be read at a use. A PHI reads at the end of a predecessor.
+fn is_available(dominators: &DominatorTree, def: Instr<'_>, used: OperandRef<'_>) -> bool {
+    let edge =
+        used.instr.operand(used.index + 1).and_then(|next| next.block()).filter(|_| used.instr.is_phi());
+    let on_edge =
+        |from| dominators.is_reachable(def.block_id()) && dominators.dominates(def.block_id(), from);
+    used.instr != def && edge.map_or_else(|| precedes(dominators, def, used.instr), on_edge)
+}
+
+pub(super) fn users(uses: &Uses) -> Vec<InstrId> {
+    let mut users: Vec<InstrId> = uses.iter().map(|&(user, _)| user).collect();
+    users.sort_unstable();
+    users.dedup();
+    users
+}
+
+impl MachineFunction {
+    /// Makes the uses of `old`, debug uses too, read `new` wherever `new` has been computed by then.
+    /// `new` is narrowed to the class of `old`, sub-register indices stay, and kill flags are removed.
+    ///
+    /// Each call computes the dominators; a [`CseMap`](super::CseMap) keeps them.
+    pub fn replace_all_uses(&mut self, old: VReg, new: VReg) -> Result<Replacement, ReplaceError> {
+        let (reached, kept) = self.prepare_replacement(old, new, &DominatorTree::new(self))?;
+        self.redirect(&reached, new);
+        Ok(Replacement { changed: users(&reached), kept: users(&kept), merged: Vec::new() })
+    }
+
+    /// Readies `new` for more uses, and divides those of `old` into the ones it can take and the rest.
+    pub(super) fn prepare_replacement(
+        &mut self,
+        old: VReg,
+        new: VReg,
+        dominators: &DominatorTree,
+    ) -> Result<(Uses, Uses), ReplaceError> {
+        let def = self.def_of(old).and(self.def_of(new)).ok_or(ReplaceError::NotSsa)?;
+        let (mut reached, mut kept) = (Uses::new(), Uses::new());
+        for used in self.all_uses_of(old).filter(|_| old != new) {
+            let side = if is_available(dominators, def, used) { &mut reached } else { &mut kept };
+            side.push((used.instr.id(), used.index));
+        }
+        self.constrain_like(new, old)?;
+        if !reached.is_empty() {
+            self.extend_life(new);
+        }
+        Ok((reached, kept))
+    }
+
+    pub(super) fn redirect(&mut self, uses: &Uses, new: VReg) {
+        for &(user, index) in uses {
+            self.update_reg(user, index, |operand| {
+                operand.reg = new.into();
+                operand.flags -= RegFlags::KILL;
+            });
+        }
+    }
+
+    /// Makes every use of `old` read `new`, which the caller knows to dominate the definition of
+    /// `old`, and has [constrained](Self::constrain_like) and [extended](Self::extend_life).
+    #[doc(hidden)]
+    pub fn redirect_all_uses(&mut self, old: VReg, new: VReg) {
+        let uses = self.all_uses_of(old).map(|used| (used.instr.id(), used.index)).collect();
+        self.redirect(&uses, new);
+    }
+
+    /// Removes the flags that say where a register's life ends, before it gains uses.
+    #[doc(hidden)]
+    pub fn extend_life(&mut self, reg: VReg) {
+        self.clear_kill_flags(reg);
+        let defs: Uses = self.defs_of(reg).map(|def| (def.instr.id(), def.index)).collect();
+        for (instr, index) in defs {
+            self.set_reg_flags(instr, index, RegFlags::DEAD, false);
+        }
+    }
+
+    /// What would be known of `reg` once it can stand wherever `model` does.
+    #[doc(hidden)]
+    pub fn constrained_like(&self, reg: VReg, model: VReg) -> Result<VRegInfo, ReplaceError> {
+        let (own, wanted) = (*self.vreg(reg), self.vreg(model));
+        if own.ty.zip(wanted.ty).is_some_and(|(own, wanted)| own != wanted) {
+            return Err(ReplaceError::Types);
+        }
+        let constraint = match (own.constraint, wanted.constraint) {
+            (RegConstraint::None, other) | (other, RegConstraint::None) => other,
+            (own, wanted) if own == wanted => own,
+            (RegConstraint::Class(own), RegConstraint::Class(wanted)) => {
+                RegConstraint::Class(self.facts().common_subclass(own, wanted).ok_or(ReplaceError::Classes)?)
+            }
+            _ => return Err(ReplaceError::Banks),
+        };
+        Ok(VRegInfo { constraint, ty: own.ty.or(wanted.ty), ..own })
+    }
+
+    /// Narrows the class, bank and type of `reg` so that it can stand wherever `model` does.
+    #[doc(hidden)]
+    pub fn constrain_like(&mut self, reg: VReg, model: VReg) -> Result<(), ReplaceError> {
+        *self.vreg_mut(reg) = self.constrained_like(reg, model)?;
+        Ok(())
+    }
+
+    /// Drops the promises of `kept`, such as `nsw`, that `other` does not make, so that it can stand for both.
+    #[doc(hidden)]
+    pub fn keep_common_promises(&mut self, kept: InstrId, other: InstrId) {
+        let unshared = super::InstrFlags::PROMISES - self.instr(other).flags();
+        self.set_flags(kept, self.instr(kept).flags() - unshared);
+    }
+}

@@ -1,0 +1,248 @@
+//! `machine-cse`: an instruction gives way to an equal one that dominates it.
+//!
+//! Partial redundancies are first made whole. Then each block is walked with the expressions of its
+//! dominators in scope. Only reachable blocks are walked, and an instruction's uses are given only
+//! to one that dominates it, so nothing comes to depend on itself.
+
+mod partial;
+mod physical;
+mod profit;
+
+use physical::{PhysicalRefs, StableRegs};
+use rllc_mir::analysis::DominatorTree;
+use rllc_mir::facts::OpcodeFlags;
+use rllc_mir::{
+    BlockId, Expression, ExpressionTable, Form, IdMap, Instr, InstrId, MachineFunction, Opcode, Operand,
+    Properties, RegFlags, ReplaceError, VReg,
+};
+use smallvec::SmallVec;
+
+use crate::{Pass, PassContext, Remark, RemarkKind};
+
+pub(crate) const PASS: Pass =
+    Pass::new("machine-cse", "Eliminate common subexpressions", |function, context| {
+        let dominators = DominatorTree::new(function);
+        let order = walk_order(function, &dominators);
+        let mut cse = Cse {
+            stable: StableRegs::default(),
+            rules: profit::Rules::new(context.options()),
+            available: ExpressionTable::default(),
+            extended: IdMap::default(),
+            function,
+            context,
+        };
+        cse.hoist_partial_redundancies(&dominators, &order);
+        cse.eliminate(&dominators, &order);
+        Ok(())
+    })
+    .requires(Properties::IS_SSA)
+    .with_options(profit::OPTIONS);
+
+/// Why an instruction stays although an equal one dominates it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+enum Obstacle {
+    #[error("it reads and writes the same physical register")]
+    UpdatesRegister,
+    #[error("a physical register of it changes in between")]
+    RegisterChanges(InstrId),
+    #[error("its physical registers are followed over at most {0} instructions")]
+    TooFar(usize),
+    #[error("its physical registers are followed only from a block's sole predecessor")]
+    OtherBlock,
+    #[error("an allocatable or reserved register would have to stay live into its block")]
+    LiveAcrossBlocks,
+    #[error("it is convergent, and other threads may run in the other block")]
+    Convergent,
+    #[error("it is as cheap as a move, and the other is not in its block or a predecessor")]
+    Cheap,
+    #[error("it reads no virtual register, and only copies use its result")]
+    OnlyCopied,
+    #[error("the other's result feeds a PHI and is not used in this block")]
+    FeedsPhi,
+    #[error("{0}")]
+    Constraints(#[from] ReplaceError),
+}
+
+struct Cse<'a, 'c> {
+    function: &'a mut MachineFunction,
+    context: &'a mut PassContext<'c>,
+    stable: StableRegs,
+    rules: profit::Rules,
+    available: ExpressionTable,
+    /// The registers whose kill flags are gone, which spares walking their uses at every merge.
+    extended: IdMap<VReg, bool>,
+}
+
+/// Each block before those that it dominates. The order among siblings decides which copy is hoisted.
+fn walk_order(function: &MachineFunction, dominators: &DominatorTree) -> Vec<BlockId> {
+    let mut pending: Vec<BlockId> = function.entry().map(|entry| entry.id()).into_iter().collect();
+    let next = || {
+        let block = pending.pop()?;
+        pending.extend(dominators.children(block));
+        Some(block)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+impl Cse<'_, '_> {
+    fn eliminate(&mut self, dominators: &DominatorTree, order: &[BlockId]) {
+        let mut in_scope: Vec<InstrId> = Vec::new();
+        for &block in order {
+            let is_foreign =
+                |id: &mut InstrId| !dominators.dominates(self.function.instr(*id).block_id(), block);
+            while let Some(id) = in_scope.pop_if(is_foreign) {
+                self.available.remove(self.function.instr(id));
+            }
+            let mut next = self.function.block(block).first().map(Instr::id);
+            while let Some(id) = next {
+                next = self.function.instr(id).next().map(Instr::id);
+                if self.function.instr(id).is_expression() && !self.try_to_eliminate(id) {
+                    self.available.insert(self.function.instr(id));
+                    in_scope.push(id);
+                }
+            }
+        }
+    }
+
+    fn equal_to(&self, opcode: Opcode, operands: &[Operand]) -> Option<InstrId> {
+        self.available.equals(self.function, Expression::new(opcode, operands)).next().map(Instr::id)
+    }
+
+    fn equal_as_written(&self, id: InstrId) -> Option<InstrId> {
+        self.equal_to(self.function.instr(id).opcode(), self.function.instr(id).operands())
+    }
+
+    fn try_to_eliminate(&mut self, id: InstrId) -> bool {
+        let plain = self.equal_as_written(id);
+        let plain = plain.or_else(|| self.propagate_copies(id).then(|| self.equal_as_written(id))?);
+        let Some(equal) = plain.or_else(|| self.equal_when_commuted(id)) else { return false };
+        let outcome = self.merge(id, equal);
+        let function = &*self.function;
+        let about = |name, message| {
+            Remark::new(name, function.instr(id).span(), message)
+                .with_related(function.instr(equal).span(), "the equal instruction")
+        };
+        let opcode = function.instr(id).name();
+        match outcome {
+            Ok(()) => {
+                tracing::debug!(target: "machine-cse", "{:?} gives way to {:?}", function.instr(id), function.instr(equal));
+                self.context.count("common subexpressions eliminated", 1);
+                self.context.count("subexpressions eliminated after commuting", plain.is_none().into());
+                self.context.remark(RemarkKind::Passed, || {
+                    about("Eliminated", format!("{opcode} is replaced by an equal instruction"))
+                });
+            }
+            Err(obstacle) => self.context.remark(RemarkKind::Missed, || {
+                let remark =
+                    about(obstacle.into(), format!("{opcode} repeats an instruction, but stays: {obstacle}"));
+                match obstacle {
+                    Obstacle::RegisterChanges(by) => {
+                        remark.with_related(function.instr(by).span(), "changed here")
+                    }
+                    _ => remark,
+                }
+            }),
+        }
+        outcome.is_ok()
+    }
+
+    fn extend_life(&mut self, reg: VReg) {
+        if !std::mem::replace(&mut self.extended[reg], true) {
+            self.function.extend_life(reg);
+        }
+    }
+
+    /// Lets an instruction read the sources of the copies that it reads, and says whether it changed.
+    fn propagate_copies(&mut self, id: InstrId) -> bool {
+        let mut changed = false;
+        for index in 0..self.function.instr(id).operands().len() {
+            changed |= self.propagate_copy(id, index).is_some();
+        }
+        changed
+    }
+
+    fn propagate_copy(&mut self, id: InstrId, index: usize) -> Option<()> {
+        let used = self
+            .function
+            .instr(id)
+            .operand(index)?
+            .as_reg()
+            .filter(|operand| operand.is_use())?
+            .reg
+            .virt()?;
+        let copy = self.function.def_of(used).filter(|def| def.is_copy() && def.whole_reg(0).is_some())?;
+        let source = copy.whole_reg(1)?.virt().filter(|&source| source != used)?;
+        let undefined = copy.uses().next()?.flags & RegFlags::UNDEF;
+        let (is_bundled, copy) = (copy.heads_bundle() || copy.is_inside_bundle(), copy.id());
+        self.function.constrain_like(source, used).ok()?;
+        self.extend_life(source);
+        self.function.update_reg(id, index, |operand| {
+            operand.reg = source.into();
+            operand.flags = (operand.flags - RegFlags::KILL) | undefined;
+        });
+        if self.function.uses_of(used).next().is_none() && !is_bundled {
+            self.function.redirect_all_uses(used, source);
+            self.function.erase(copy);
+            self.context.count("copies coalesced", 1);
+        }
+        Some(())
+    }
+
+    /// Leaves the instruction commuted if that gives it an equal. Otherwise it is commuted back,
+    /// which for a few ends in another spelling, as it does in llc.
+    fn equal_when_commuted(&mut self, id: InstrId) -> Option<InstrId> {
+        let instr = Some(self.function.instr(id)).filter(|instr| instr.has(OpcodeFlags::COMMUTABLE))?;
+        let target = self.function.target();
+        let mut form = target.commute(Form::of(instr))?;
+        let equal = self.equal_to(form.opcode, &form.operands);
+        if equal.is_none() {
+            form = target.commute(form.clone()).unwrap_or(form);
+        }
+        let (count, Form { opcode, operands, .. }) = (instr.operands().len(), form);
+        if opcode != instr.opcode() || operands[..] != *instr.operands() {
+            self.function.set_opcode(id, opcode);
+            (operands.len()..count).rev().for_each(|index| self.function.remove_operand(id, index));
+            for (index, &operand) in operands.iter().enumerate() {
+                if index < count {
+                    self.function.set_operand(id, index, operand)
+                } else {
+                    self.function.push_operand(id, operand)
+                }
+            }
+        }
+        equal
+    }
+
+    /// Erases an instruction in favour of an equal one that dominates it.
+    fn merge(&mut self, id: InstrId, equal: InstrId) -> Result<(), Obstacle> {
+        let (instr, earlier) = (self.function.instr(id), self.function.instr(equal));
+        let (block, earlier_block) = (instr.block_id(), earlier.block_id());
+        let physical = PhysicalRefs::of(instr, &mut self.stable)?;
+        let between = physical.unchanged_path(earlier, instr)?;
+        if instr.is_convergent() && block != earlier_block {
+            return Err(Obstacle::Convergent);
+        }
+        let results: SmallVec<[(VReg, VReg); 2]> = instr
+            .defs()
+            .zip(earlier.defs())
+            .filter_map(|(old, new)| old.reg.virt().zip(new.reg.virt()))
+            .collect();
+        for &(old, new) in &results {
+            self.function.def_of(old).and(self.function.def_of(new)).ok_or(ReplaceError::NotSsa)?;
+            self.rules.check(self.function.instr(id), old, Some(new), earlier_block)?;
+            self.function.constrain_like(new, old)?;
+        }
+        for (old, new) in results {
+            self.extend_life(new);
+            self.function.redirect_all_uses(old, new);
+        }
+        self.function.keep_common_promises(equal, id);
+        physical.keep_alive(self.function, equal, id, &between);
+        self.function.erase(id);
+        let is_physical = !physical.is_empty();
+        self.context.count("subexpressions with physical registers eliminated", is_physical.into());
+        self.context
+            .count("of those eliminated across blocks", (is_physical && block != earlier_block).into());
+        Ok(())
+    }
+}

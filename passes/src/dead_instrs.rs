@@ -1,0 +1,134 @@
+//! `dead-mi-elimination`: erases the instructions that have no effect and whose results nothing reads.
+
+use rllc_mir::analysis::reverse_post_order;
+use rllc_mir::facts::generic;
+use rllc_mir::{
+    Block, BlockId, IdMap, Instr, InstrId, LaneMask, MachineFunction, Operand, PhysReg, RegOperand, RegUnit,
+};
+use rustc_hash::FxHashSet;
+
+use crate::{Pass, PassContext, Remark, RemarkKind};
+
+/// Each sweep follows virtual registers to the end. Only a chain that keeps passing through physical
+/// registers against the sweep's direction needs more than two.
+const MAX_SWEEPS: usize = 32;
+
+pub(crate) const PASS: Pass =
+    Pass::new("dead-mi-elimination", "Erase unused instructions", |function, context| {
+        let order = reverse_post_order(function);
+        for _ in 0..MAX_SWEEPS {
+            let mut sweep =
+                Sweep { function, context, live: FxHashSet::default(), swept: IdMap::default(), erased: 0 };
+            order.iter().rev().for_each(|&block| sweep.block(block));
+            if sweep.erased == 0 {
+                break;
+            }
+        }
+        Ok(())
+    });
+
+struct Sweep<'a, 'c> {
+    function: &'a mut MachineFunction,
+    context: &'a mut PassContext<'c>,
+    /// As in llc, what is live at the top of one block also counts at the end of the next one swept.
+    live: FxHashSet<RegUnit>,
+    swept: IdMap<BlockId, bool>,
+    erased: usize,
+}
+
+/// The registers that must hold their values at the end of a block.
+fn live_out(block: Block<'_>) -> impl Iterator<Item = (PhysReg, LaneMask)> {
+    let (function, frame) = (block.function(), &block.function().frame);
+    let entering = block.successors().iter().flat_map(move |&next| function.block(next).live_ins());
+    let restores = frame.info.callee_saved_info_valid && block.is_return_block();
+    let objects = restores.then(|| frame.objects.iter().chain(&frame.fixed_objects)).into_iter().flatten();
+    let restored = objects.filter_map(|object| object.callee_saved.filter(|&(_, restored)| restored));
+    entering.map(|live| (live.reg, live.lanes)).chain(restored.map(|(reg, _)| (reg, LaneMask::ALL)))
+}
+
+/// Whether an instruction may go. `is_unread` tells of its physical results.
+fn is_dead(instr: Instr<'_>, is_unread: impl Fn(PhysReg) -> bool) -> bool {
+    let function = instr.function();
+    let is_unused = |def: RegOperand| match (def.reg.virt(), def.reg.phys()) {
+        (Some(reg), _) => {
+            function.uses_of(reg).all(|used| used.instr == instr || def.is_dead() && used.operand.is_undef())
+        }
+        (None, reg) => reg.is_none_or(|reg| is_unread(reg) && !function.is_reserved(reg)),
+    };
+    instr.bundle().flat_map(Instr::defs).all(is_unused)
+        && match instr.opcode() {
+            generic::INLINEASM | generic::INLINEASM_BR | generic::LOCAL_ESCAPE | generic::FAKE_USE => false,
+            generic::LIFETIME_START | generic::LIFETIME_END | generic::PHI | generic::G_PHI => true,
+            _ => instr.is_movable(),
+        }
+}
+
+impl Sweep<'_, '_> {
+    fn block(&mut self, block: BlockId) {
+        self.swept[block] = true;
+        let facts = self.function.facts();
+        for (reg, lanes) in live_out(self.function.block(block)) {
+            let units = facts.reg_units_with_lanes(reg).filter(|&(_, unit_lanes)| (unit_lanes & lanes).any());
+            self.live.extend(units.map(|(unit, _)| unit));
+        }
+        let mut next = self.function.block(block).bundles().next_back().map(Instr::id);
+        let mut feeders = Vec::new();
+        while let Some(id) = next {
+            let instr = self.function.instr(id);
+            next = instr.prev_bundle().map(Instr::id);
+            if is_dead(instr, |reg| facts.reg_units(reg).all(|unit| !self.live.contains(&unit))) {
+                self.erase(id, &mut feeders);
+            } else if !instr.is_debug() {
+                step_backward(&mut self.live, instr);
+            }
+        }
+        // A loop's PHI is swept after what feeds it, so that is looked at again here.
+        while let Some(id) = feeders.pop() {
+            let instr = self.function.instr(id);
+            if !instr.is_erased() && !instr.is_inside_bundle() && is_dead(instr, |_| false) {
+                self.erase(id, &mut feeders);
+            }
+        }
+    }
+
+    fn erase(&mut self, id: InstrId, feeders: &mut Vec<InstrId>) {
+        let instr = self.function.instr(id);
+        let defs = instr.uses().filter_map(|used| self.function.def_of(used.reg.virt()?));
+        feeders.extend(defs.filter(|def| self.swept[def.block_id()]).map(Instr::id));
+        tracing::debug!(target: "dead-mi-elimination", "erasing {instr:?}");
+        self.context.count("dead instructions erased", 1);
+        self.context.remark(RemarkKind::Passed, || {
+            Remark::new(
+                "Erased",
+                instr.span(),
+                format!("{} is erased: it has no effect, and nothing reads its results", instr.name()),
+            )
+        });
+        self.function.erase(id);
+        self.erased += 1;
+    }
+}
+
+fn step_backward(live: &mut FxHashSet<RegUnit>, instr: Instr<'_>) {
+    let (function, facts) = (instr.function(), instr.facts());
+    for operand in instr.operands() {
+        match *operand {
+            Operand::Reg(def) if def.is_def() => {
+                def.reg
+                    .phys()
+                    .into_iter()
+                    .flat_map(|reg| facts.reg_units(reg))
+                    .for_each(|unit| _ = live.remove(&unit));
+            }
+            // A unit survives a call if some preserved register holds it.
+            Operand::RegMask(mask) => {
+                live.retain(|&unit| {
+                    facts.unit_regs(unit).iter().any(|&reg| !function.mask_clobbers(mask, reg))
+                });
+            }
+            _ => {}
+        }
+    }
+    let read = instr.bundle().flat_map(Instr::reg_operands).filter(|(_, operand)| operand.reads());
+    live.extend(read.filter_map(|(_, operand)| operand.reg.phys()).flat_map(|reg| facts.reg_units(reg)));
+}

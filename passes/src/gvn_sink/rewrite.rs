@@ -1,0 +1,207 @@
+//! Carrying out a plan: the new block, the PHIs, and the one instruction that stands for each row.
+
+use rllc_mir::facts::generic;
+use rllc_mir::{
+    BlockId, Instr, InstrId, MachineFunction, MemOperand, MemPointer, NewInstr, Operand, Place, Probability,
+    Properties, Reg, RegFlags, RegOperand, VReg,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::plan::{Plan, column, phi_column};
+use crate::debug_location::merged_location;
+
+/// Carries out a plan, and gives the block that it made.
+pub(super) fn apply(function: &mut MachineFunction, plan: &Plan) -> Option<BlockId> {
+    let new_block = plan.needs_block.then(|| split_off(function, plan.join, &plan.sources));
+    let block = function.block(new_block.unwrap_or(plan.join));
+    let phis: Vec<_> = block
+        .phis()
+        .filter_map(|phi| Some((phi_column(phi, &plan.sources)?, phi.id(), phi.whole_reg(0)?.virt()?)))
+        .collect();
+    let (place, block) = (block.before(block.instrs().find(|instr| !instr.is_phi())), block.id());
+    let mut sinking = Sinking {
+        place,
+        block,
+        sources: &plan.sources,
+        values: phis.iter().map(|(inputs, _, result)| (inputs.clone(), *result)).collect(),
+        results: FxHashSet::default(),
+        function,
+    };
+    plan.rows.iter().rev().for_each(|row| sinking.sink(row));
+    for (inputs, phi, result) in phis {
+        if sinking.results.contains(&inputs) {
+            sinking.replace_phi(phi, result, inputs[0]);
+        }
+    }
+    new_block
+}
+
+fn new_phi(
+    function: &mut MachineFunction,
+    block: BlockId,
+    model: VReg,
+    inputs: impl Iterator<Item = (RegOperand, BlockId)>,
+) -> VReg {
+    let result = function.new_vreg_like(model);
+    let opcode = if function.class_of(result).is_some() { generic::PHI } else { generic::G_PHI };
+    let operands = inputs.flat_map(|(input, from)| [input.into(), Operand::from(from)]);
+    let last = function.block(block).phis().last();
+    function.insert(
+        last.map_or(Place::Start(block), |phi| Place::After(phi.id())),
+        NewInstr::new(opcode).def(result).operands(operands),
+    );
+    function.header.properties -= Properties::NO_PHIS;
+    result
+}
+
+/// Leads `sources` through a new block to `join`.
+fn split_off(function: &mut MachineFunction, join: BlockId, sources: &[BlockId]) -> BlockId {
+    let members: FxHashSet<BlockId> = sources.iter().copied().collect();
+    let neighbour =
+        function.block(join).prev().map(|block| block.id()).filter(|block| members.contains(block));
+    // Away from the join, the block follows a source, all of which then end in a jump that it can copy.
+    let after = neighbour.unwrap_or(sources[sources.len() - 1]);
+    let jump =
+        function.block(after).first_terminator().filter(|_| neighbour.is_none()).map(NewInstr::copy_of);
+    let block = function.new_block(Some(after));
+    if let Some(jump) = jump {
+        function.insert(Place::End(block), jump.debug_location(None));
+    }
+    function.block_attributes_mut(block).call_frame_size = function.block(join).attributes().call_frame_size;
+    *function.live_ins_mut(block) = function.block(join).live_ins().to_vec();
+    for &source in sources {
+        let jump = function.block(source).first_terminator();
+        let target = jump.and_then(|jump| {
+            Some((jump.id(), jump.operands().iter().position(|operand| operand.block().is_some())?))
+        });
+        if let Some((jump, index)) = target {
+            function.set_operand(jump, index, block);
+        }
+        function.replace_successor(source, join, block);
+    }
+    function.add_successor(block, join, Probability::ONE);
+    for phi in function.block(join).phis().map(Instr::id).collect::<Vec<_>>() {
+        split_phi(function, phi, &members, block);
+    }
+    block
+}
+
+/// Gives a PHI one input from `block` in place of those from `sources`.
+fn split_phi(
+    function: &mut MachineFunction,
+    id: InstrId,
+    sources: &FxHashSet<BlockId>,
+    block: BlockId,
+) -> Option<()> {
+    let phi = function.instr(id);
+    let inputs = phi.phi_inputs().map(|(_, input, from)| (input, from));
+    let (moved, staying): (Vec<_>, Vec<_>) = inputs.partition(|(_, from)| sources.contains(from));
+    let (result, (first, _)) = (phi.reg(0)?.virt()?, *moved.first()?);
+    let rebuilt = NewInstr::new(phi.opcode()).origin(phi).operand(*phi.operand(0)?);
+    let input = match moved.iter().all(|&(input, _)| input == first) {
+        true => first,
+        false => RegOperand::new(new_phi(function, block, result, moved.into_iter()), RegFlags::empty()),
+    };
+    let operands = staying
+        .into_iter()
+        .chain([(input, block)])
+        .flat_map(|(input, from)| [input.into(), Operand::from(from)]);
+    function.insert(Place::Before(id), rebuilt.operands(operands));
+    function.erase(id);
+    Some(())
+}
+
+/// What is true of both accesses.
+fn merged_access(mut access: MemOperand, other: &MemOperand) -> MemOperand {
+    if (access.pointer, access.offset) != (other.pointer, other.offset) {
+        access.base_align_log2 = access.align().min(other.align()).trailing_zeros() as u8;
+        (access.pointer, access.offset) = (MemPointer::Unknown, 0);
+    } else {
+        access.base_align_log2 = access.base_align_log2.min(other.base_align_log2);
+    }
+    if access.metadata != other.metadata {
+        access.metadata = Default::default();
+    }
+    access
+}
+
+struct Sinking<'a> {
+    function: &'a mut MachineFunction,
+    block: BlockId,
+    place: Place,
+    sources: &'a [BlockId],
+    /// For a register from each source, the one that holds the right one of them in the block.
+    values: FxHashMap<Vec<VReg>, VReg>,
+    /// Those of them that a sunk instruction computes.
+    results: FxHashSet<Vec<VReg>>,
+}
+
+impl Sinking<'_> {
+    /// Moves the first instruction of a row, to stand for all.
+    fn sink(&mut self, row: &[InstrId]) {
+        let kept = row[0];
+        for (index, operand) in self.function.instr(kept).reg_operands().collect::<Vec<_>>() {
+            self.function.set_reg_flags(kept, index, RegFlags::KILL, false);
+            let Some(regs) = column(row.iter().map(|&id| self.function.instr(id)), index) else { continue };
+            if operand.is_def() {
+                regs.iter().for_each(|&reg| self.forget_debug_uses(reg));
+                self.values.insert(regs.clone(), regs[0]);
+                self.results.insert(regs);
+            } else {
+                let value = self.value_of(regs);
+                self.function.set_reg(kept, index, value);
+            }
+        }
+        for &other in &row[1..] {
+            let (first, second) = (self.function.instr(kept), self.function.instr(other));
+            let pairs = first.mem_operands().iter().zip(second.mem_operands());
+            let accesses: Vec<_> = pairs.map(|(&access, other)| merged_access(access, other)).collect();
+            let locations = (first.debug_location(), second.debug_location());
+            let location = merged_location(self.function, locations.0, locations.1);
+            self.function.set_debug_location(kept, location);
+            self.function.set_mem_operands(kept, &accesses);
+            self.function.keep_common_promises(kept, other);
+            self.function.erase(other);
+        }
+        // A reference to its number would now also hold on the other paths.
+        if self.function.instr(kept).annotations().is_some() {
+            self.function.set_annotations(kept, Default::default());
+        }
+        self.function.move_to(kept, self.place);
+    }
+
+    fn value_of(&mut self, regs: Vec<VReg>) -> VReg {
+        let first = regs[0];
+        let is_shared = regs.iter().all(|&reg| reg == first);
+        let known = if is_shared { Some(first) } else { self.values.get(&regs).copied() };
+        if let Some(value) = known.filter(|&value| self.function.constrain_like(value, first).is_ok()) {
+            self.function.extend_life(value);
+            return value;
+        }
+        regs.iter().for_each(|&reg| self.function.extend_life(reg));
+        let inputs =
+            regs.iter().map(|&reg| RegOperand::new(reg, RegFlags::empty())).zip(self.sources.iter().copied());
+        let value = new_phi(self.function, self.block, first, inputs);
+        self.values.insert(regs, value);
+        value
+    }
+
+    /// A variable has no location where its value is no longer computed.
+    fn forget_debug_uses(&mut self, reg: VReg) {
+        let uses = self.function.all_uses_of(reg).filter(|used| used.operand.is_debug());
+        for (id, index) in uses.map(|used| (used.instr.id(), used.index)).collect::<Vec<_>>() {
+            self.function.set_operand(id, index, Operand::use_of(Reg::NONE));
+        }
+    }
+
+    /// Erases a PHI whose inputs have become the one register `value`.
+    fn replace_phi(&mut self, phi: InstrId, result: VReg, value: VReg) {
+        self.function.erase(phi);
+        if self.function.constrain_like(value, result).is_ok() {
+            self.function.extend_life(value);
+            self.function.redirect_all_uses(result, value);
+        } else {
+            self.function.insert(self.place, NewInstr::new(generic::COPY).def(result).reg(value));
+        }
+    }
+}
