@@ -1,0 +1,131 @@
+//! A MIR file: its embedded IR, and its functions, which are read one at a time.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+use super::documents::{Document, FunctionText, documents, has_content, lines};
+use super::yaml::read_header;
+use crate::module::{IrFunction, IrFunctionId, Module};
+use crate::subtarget::Subtarget;
+use crate::{Diagnostic, MachineFunction, Properties, Source, Span};
+
+/// Positions are 32-bit, and a function's arenas must leave room to grow.
+const MAX_FILE_BYTES: usize = 1 << 31;
+
+/// Chooses the subtarget of each function.
+pub trait Subtargets: Sync {
+    /// The subtarget for a function with these attributes.
+    #[doc(hidden)]
+    fn for_function(&self, ir: Option<IrFunction<'_>>) -> Arc<Subtarget>;
+}
+
+/// A file, cut into its documents. Its functions are independent, so they can be read in parallel.
+pub struct MirFile {
+    source: Arc<Source>,
+    module: Arc<Module>,
+    documents: Vec<Span>,
+    names: OnceLock<FxHashSet<String>>,
+}
+
+impl MirFile {
+    /// Cuts a file into its documents, and indexes the embedded IR.
+    pub fn new(source: impl Into<Arc<Source>>) -> Result<Self, Diagnostic> {
+        let source = source.into();
+        let text = source.text();
+        if text.len() >= MAX_FILE_BYTES {
+            return Err(Diagnostic::error(Span::default(), "the file is larger than 2 GiB"));
+        }
+        let (mut ir, mut functions) = (None, Vec::new());
+        for document in documents(text) {
+            match document {
+                Document::Ir(block) if ir.is_none() && functions.is_empty() => ir = Some(Span::within(text, block)),
+                Document::Ir(block) => {
+                    let place = Span::within(text, &block[..0]);
+                    return Err(Diagnostic::error(place, "only the first document of a file may hold LLVM IR"));
+                }
+                Document::Function(document) => {
+                    refuse_other_formats(text, document)?;
+                    functions.push(Span::within(text, document));
+                }
+            }
+        }
+        let module = Arc::new(Module::new(source.clone(), ir));
+        Ok(Self { source, module, documents: functions, names: OnceLock::new() })
+    }
+
+    /// The text.
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// The embedded IR, which may be empty.
+    #[doc(hidden)]
+    pub fn module(&self) -> &Arc<Module> {
+        &self.module
+    }
+
+    /// How many functions the file has.
+    pub fn function_count(&self) -> usize {
+        self.documents.len()
+    }
+
+    /// The document of the function at a position.
+    #[doc(hidden)]
+    pub fn document(&self, index: usize) -> &str {
+        self.documents.get(index).map_or("", |&span| self.source.slice(span))
+    }
+
+    /// Reads the function at a position. It is not verified.
+    pub fn read_function(&self, index: usize, subtargets: &dyn Subtargets) -> Result<MachineFunction, Vec<Diagnostic>> {
+        super::read::read_function(self, &FunctionText::new(self.document(index)), subtargets)
+    }
+
+    /// Reads every function, or gives the errors of all.
+    pub fn read_functions(&self, subtargets: &dyn Subtargets) -> Result<Vec<MachineFunction>, Vec<Diagnostic>> {
+        let (mut functions, mut errors) = (Vec::new(), Vec::new());
+        for index in 0..self.function_count() {
+            match self.read_function(index, subtargets) {
+                Ok(function) => functions.push(function),
+                Err(found) => errors.extend(found),
+            }
+        }
+        if errors.is_empty() { Ok(functions) } else { Err(errors) }
+    }
+
+    /// The function without blocks that llc prints for a definition of the IR that has no document.
+    #[doc(hidden)]
+    pub fn empty_function(&self, ir: IrFunctionId, subtargets: &dyn Subtargets) -> MachineFunction {
+        let ir = self.module.function(ir);
+        let mut function = MachineFunction::new(ir.name().into_owned(), subtargets.for_function(Some(ir)), self.module.clone());
+        function.span = ir.span();
+        function.header.properties = Properties::TRACKS_REG_LIVENESS | Properties::IS_SSA;
+        function.header.alignment = function.target().function_alignment(&function);
+        function.frame.info.max_alignment = 1;
+        function.info = function.target().read_function_info(&function, None).ok().flatten();
+        function
+    }
+
+    /// Whether some document is named so. With no embedded IR, those are the only globals.
+    pub(super) fn has_document(&self, name: &str) -> bool {
+        let name_of = |index| {
+            let header = read_header(self.source.text(), &FunctionText::new(self.document(index))).ok()?;
+            Some(header.entry("name")?.text().ok()?.to_owned())
+        };
+        self.names.get_or_init(|| (0..self.function_count()).filter_map(name_of).collect()).contains(name)
+    }
+}
+
+/// Says what a file is, if its first line shows that it is not MIR.
+fn refuse_other_formats(file: &str, document: &str) -> Result<(), Diagnostic> {
+    const IR_STARTS: [&str; 8] = [";", "define ", "declare ", "target ", "source_filename", "@", "%", "attributes #"];
+    let Some(first) = lines(document).find(|line| has_content(line)) else { return Ok(()) };
+    let (cause, advice) = if first.starts_with("bb.") || first.starts_with("Function Live Ins") || first.starts_with("Frame Objects") {
+        ("this is a function's body or a dump, not a MIR file", "a file has `name: NAME`, then `body: |` with the blocks indented below it; `rmir trace` reads llc's dumps")
+    } else if IR_STARTS.iter().any(|start| first.trim_start().starts_with(start)) {
+        ("this is LLVM IR, not MIR", "make MIR from it with `llc -stop-before=PASS`; IR inside a MIR file is indented below `--- |`, and comments outside it start with `#`")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error(Span::within(file, first), cause).with_help(advice))
+}

@@ -1,0 +1,119 @@
+//! Printing blocks.
+
+use std::fmt::Write;
+
+use super::Printer;
+use crate::text::grammar::lexemes::is_identifier;
+use crate::text::{keys, spelling};
+use crate::{Block, LaneMask, Probability};
+
+impl Printer<'_> {
+    pub(super) fn body(&mut self) {
+        self.separated("  \n", self.function.blocks(), |printer, block| {
+            printer.label(block);
+            let has_successors = printer.successors(block);
+            printer.live_ins(block);
+            if (has_successors || !block.live_ins().is_empty()) && block.first().is_some() {
+                printer.put("  \n");
+            }
+            printer.instrs(block);
+        });
+    }
+
+    fn label(&mut self, block: Block<'_>) {
+        let (function, attributes) = (self.function, block.attributes());
+        self.put("  bb.");
+        self.number(block.id().0);
+        let mut opener = " (";
+        let mut attribute = |printer: &mut Self, key: &str, value: &str| {
+            [std::mem::replace(&mut opener, ", "), key, value].into_iter().for_each(|text| printer.put(text));
+        };
+        if let Some(name) = attributes.ir_block.map(|name| function.text(name)) {
+            let bare = spelling::unquoted(name);
+            if !spelling::is_slot(name) && is_identifier(&bare) {
+                self.put(".");
+                self.put(&bare);
+            } else {
+                attribute(self, "%ir-block.", name);
+            }
+        }
+        if attributes.machine_address_taken {
+            attribute(self, "machine-block-address-taken", "");
+        }
+        if let Some(name) = attributes.ir_address_taken {
+            attribute(self, "ir-block-address-taken %ir-block.", function.text(name));
+        }
+        for (key, _) in keys::block_flags(&mut attributes.clone()).into_iter().filter(|(_, set)| **set) {
+            attribute(self, key, "");
+        }
+        if attributes.align_log2 != 0 {
+            attribute(self, "align ", &(1u64 << attributes.align_log2.min(63)).to_string());
+        }
+        if let Some(section) = attributes.section {
+            attribute(self, "bbsections ", function.text(section));
+        }
+        match attributes.id {
+            Some((base, 0)) => attribute(self, "bb_id ", &base.to_string()),
+            Some((base, clone)) => attribute(self, "bb_id ", &format!("{base} {clone}")),
+            None => {}
+        }
+        if attributes.call_frame_size != 0 {
+            attribute(self, "call-frame-size ", &attributes.call_frame_size.to_string());
+        }
+        self.put(if opener == ", " { "):\n" } else { ":\n" });
+    }
+
+    /// Prints the line, unless the reader would fill it in, and says whether it did.
+    fn successors(&mut self, block: Block<'_>) -> bool {
+        let weighted = !self.options.simplify || !is_even(block.probabilities());
+        let stated = weighted && !block.successors().is_empty() || block.successors() != block.implied_successors();
+        if stated {
+            self.put(if block.successors().is_empty() { "    successors:" } else { "    successors: " });
+            self.separated(", ", block.successors().iter().zip(block.probabilities()), |printer, (successor, probability)| {
+                printer.put("%bb.");
+                printer.number(successor.0);
+                if weighted {
+                    printer.put("(0x");
+                    let digit = |shift: u32| char::from(b"0123456789abcdef"[(probability.0 >> (4 * shift)) as usize & 15]);
+                    printer.out.extend((0..8).rev().map(digit));
+                    printer.put(")");
+                }
+            });
+            self.put("\n");
+        }
+        stated
+    }
+
+    fn live_ins(&mut self, block: Block<'_>) {
+        if !block.live_ins().is_empty() {
+            self.put("    liveins: ");
+            self.separated(", ", block.live_ins(), |printer, live| {
+                printer.reg(live.reg.into());
+                if live.lanes != LaneMask::ALL {
+                    let _ = write!(printer.out, ":0x{:016X}", live.lanes.0);
+                }
+            });
+            self.put("\n");
+        }
+    }
+
+    fn instrs(&mut self, block: Block<'_>) {
+        for instr in block.instrs() {
+            self.put(if instr.is_inside_bundle() { "      " } else { "    " });
+            self.instr(instr);
+            self.put(if instr.heads_bundle() { " {\n" } else { "\n" });
+            if instr.is_inside_bundle() && !instr.next().is_some_and(|next| next.is_inside_bundle()) {
+                self.put("    }\n");
+            }
+        }
+    }
+}
+
+/// Whether the reader would give the edges these probabilities if none were written.
+fn is_even(probabilities: &[Probability]) -> bool {
+    let mut normalized = probabilities.to_vec();
+    Probability::normalize(&mut normalized);
+    let mut even = vec![Probability::UNKNOWN; probabilities.len()];
+    Probability::normalize(&mut even);
+    normalized == even
+}

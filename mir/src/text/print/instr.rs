@@ -1,0 +1,182 @@
+//! Printing one instruction.
+
+use std::fmt::Write;
+
+use super::Printer;
+use super::operand::constraint_name;
+use crate::facts::{OpcodeFlags, generic};
+use crate::inline_asm::{self, AsmFlags, Group};
+use crate::text::grammar::{ANNOTATIONS, INSTRUCTION_FLAGS};
+use crate::{Instr, InstrAnnotations, InstrFlags, Operand, RegFlags, RegOperand, SubRegIdx};
+
+/// What the operands printed so far mean for the later ones.
+struct Line<'f> {
+    instr: Instr<'f>,
+    /// A bit for each of the opcode's generic types that has been printed.
+    printed_types: u64,
+    /// The position of the next integer that describes a group of inline assembly's operands.
+    next_asm_group: usize,
+    shows_ties: Option<bool>,
+}
+
+impl Printer<'_> {
+    pub(super) fn instr(&mut self, instr: Instr<'_>) {
+        let mut line = Line { instr, printed_types: 0, next_asm_group: 2, shows_ties: None };
+        let (operands, defs) = (instr.operands(), instr.explicit_def_count());
+        if defs != 0 {
+            self.separated(", ", 0..defs, |printer, index| printer.operand_of(&mut line, index, &operands[index], true));
+            self.put(" = ");
+        }
+        if !(instr.flags() - InstrFlags::BUNDLED).is_empty() {
+            for (word, _) in INSTRUCTION_FLAGS.iter().filter(|(_, flag)| instr.flags().contains(*flag)) {
+                self.put(word);
+                self.put(" ");
+            }
+        }
+        self.put(instr.name());
+        let mut needs_comma = false;
+        for (index, operand) in operands.iter().enumerate().skip(defs) {
+            self.separate(&mut needs_comma);
+            self.operand_of(&mut line, index, operand, false);
+        }
+        if let Some(annotations) = instr.annotations() {
+            self.annotations(annotations, &mut needs_comma);
+        }
+        if let Some(location) = instr.debug_location().filter(|_| !self.options.hide_locations) {
+            self.separate(&mut needs_comma);
+            self.put("debug-location ");
+            self.name(location);
+        }
+        if !instr.mem_operands().is_empty() {
+            self.put(" :: ");
+            self.separated(", ", instr.mem_operands(), Self::mem_operand);
+        }
+    }
+
+    #[inline]
+    fn separate(&mut self, needs_comma: &mut bool) {
+        if std::mem::replace(needs_comma, true) { self.put(", ") } else { self.put(" ") }
+    }
+
+    fn annotations(&mut self, all: &InstrAnnotations, needs_comma: &mut bool) {
+        let texts = [all.pre_instr_symbol, all.post_instr_symbol, all.heap_alloc_marker, all.pc_sections, all.mmra, all.cfi_type, all.deactivation_symbol];
+        for (key, name) in ANNOTATIONS.iter().zip(texts).filter_map(|(key, name)| Some((key, name?))) {
+            self.separate(needs_comma);
+            self.put(key);
+            self.put(" ");
+            self.name(name);
+        }
+        if let Some(number) = all.debug_instr_number {
+            self.separate(needs_comma);
+            self.put("debug-instr-number ");
+            self.number(number);
+        }
+    }
+
+    #[inline]
+    fn operand_of(&mut self, line: &mut Line<'_>, index: usize, operand: &Operand, before_opcode: bool) {
+        match *operand {
+            Operand::Reg(reg) => self.reg_of(line, index, reg, before_opcode),
+            Operand::Imm(value, flags) => {
+                self.target_flags(flags);
+                self.immediate_of(line, index, value);
+            }
+            _ => self.operand(operand),
+        }
+    }
+
+    #[inline]
+    fn reg_of(&mut self, line: &mut Line<'_>, index: usize, mut operand: RegOperand, before_opcode: bool) {
+        let (function, instr) = (self.function, line.instr);
+        let pinned = if operand.is_def() { OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ } else { OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ };
+        if instr.opcode_flags().contains(pinned) {
+            operand.flags -= RegFlags::RENAMABLE;
+        }
+        if before_opcode {
+            operand.flags -= RegFlags::DEF;
+        }
+        self.reg_operand(operand);
+        let info = operand.reg.virt().map(|reg| (reg, function.vreg(reg)));
+        if let Some((_, info)) = info.filter(|&(reg, _)| before_opcode || !function.is_defined(reg)) {
+            self.put(":");
+            self.put(constraint_name(function.facts(), info.constraint));
+        }
+        if let Some(def) = operand.tied_to().filter(|_| !before_opcode && operand.is_use())
+            && *line.shows_ties.get_or_insert_with(|| has_undeclared_ties(instr))
+        {
+            let _ = write!(self.out, "(tied-def {def})");
+        }
+        if let Some(ty) = info.and_then(|(_, info)| info.ty) {
+            let declared = function.facts().operands(instr.opcode()).get(index);
+            let shared = declared.and_then(|desc| desc.generic_type_index()).filter(|_| !instr.opcode_flags().contains(OpcodeFlags::VARIADIC));
+            let bit = shared.map_or(0, |type_index| 1 << (type_index % 64));
+            if line.printed_types & bit == 0 {
+                let _ = write!(self.out, "({ty})");
+            }
+            line.printed_types |= bit;
+        }
+    }
+
+    #[inline]
+    fn immediate_of(&mut self, line: &mut Line<'_>, index: usize, value: i64) {
+        let (instr, facts) = (line.instr, self.function.facts());
+        match (instr.opcode(), index) {
+            (generic::EXTRACT_SUBREG, 2) | (generic::INSERT_SUBREG | generic::SUBREG_TO_REG, 3) | (generic::REG_SEQUENCE, 2..) if index % 2 == 0 || instr.opcode() != generic::REG_SEQUENCE => {
+                self.put("%subreg.");
+                match usize::try_from(value).ok().filter(|index| (1..facts.sub_reg_index_count()).contains(index)) {
+                    Some(index) => self.put(facts.sub_reg_index_name(SubRegIdx(index as u16))),
+                    None => self.number(value),
+                }
+            }
+            (generic::INLINEASM | generic::INLINEASM_BR, _) => {
+                self.number(value);
+                if index == 1 {
+                    self.asm_flags(instr.asm_flags());
+                } else if index == line.next_asm_group {
+                    self.asm_group(Group(value as u32));
+                    line.next_asm_group += 1 + Group(value as u32).operand_count();
+                }
+            }
+            _ => match self.function.target().print_immediate(instr, index, value) {
+                Some(text) => self.put(&text),
+                None => self.number(value),
+            },
+        }
+    }
+
+    fn asm_flags(&mut self, flags: AsmFlags) {
+        const WORDS: [(AsmFlags, &str); 6] = [
+            (AsmFlags::SIDE_EFFECTS, "sideeffect "),
+            (AsmFlags::MAY_LOAD, "mayload "),
+            (AsmFlags::MAY_STORE, "maystore "),
+            (AsmFlags::CONVERGENT, "isconvergent "),
+            (AsmFlags::ALIGN_STACK, "alignstack "),
+            (AsmFlags::MAY_UNWIND, "unwind "),
+        ];
+        self.put(" /* ");
+        WORDS.iter().filter(|(flag, _)| flags.contains(*flag)).for_each(|(_, word)| self.put(word));
+        self.put(if flags.contains(AsmFlags::INTEL_DIALECT) { "inteldialect */" } else { "attdialect */" });
+    }
+
+    fn asm_group(&mut self, group: inline_asm::Group) {
+        let Some(kind) = group.kind() else { return };
+        self.put(" /* ");
+        self.put(kind.into());
+        let class = group.class().map(|class| self.function.facts().class_title(class));
+        if let Some(detail) = class.or(group.memory_constraint()) {
+            self.put(":");
+            self.put(detail);
+        }
+        if let Some(tied) = group.tied_group() {
+            let _ = write!(self.out, " tiedto:${tied}");
+        }
+        self.put(if group.is_foldable() { " foldable */" } else { " */" });
+    }
+}
+
+/// Whether the ties are other than those that the opcode declares, and so must be written.
+fn has_undeclared_ties(instr: Instr<'_>) -> bool {
+    let declared = instr.facts().operands(instr.opcode());
+    let differs = |(index, operand): (usize, RegOperand)| operand.is_use() && operand.tied_to() != declared.get(index).and_then(|desc| desc.tied_to());
+    instr.opcode() == generic::STATEPOINT || instr.reg_operands().any(differs)
+}

@@ -1,0 +1,106 @@
+//! Printing functions as llc does.
+
+mod body;
+mod header;
+mod instr;
+mod memory;
+mod module;
+mod operand;
+
+use std::fmt;
+
+pub use operand::constraint_name;
+
+use crate::{Instr, MachineFunction};
+
+/// How to print.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct PrintOptions {
+    /// Leave out what the reader would fill in, as `-simplify-mir` does.
+    pub simplify: bool,
+    /// Leave out `debug-location`, as `-mir-debug-loc=false` does.
+    pub hide_locations: bool,
+}
+
+/// Appends the text of one function's parts.
+struct Printer<'p> {
+    function: &'p MachineFunction,
+    out: &'p mut String,
+    options: PrintOptions,
+}
+
+impl Printer<'_> {
+    #[inline]
+    fn put(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    #[inline]
+    fn number(&mut self, number: impl itoa::Integer) {
+        self.out.push_str(itoa::Buffer::new().format(number));
+    }
+
+    #[inline]
+    fn name(&mut self, name: crate::Name) {
+        self.out.push_str(self.function.text(name));
+    }
+
+    /// Prints each item, with `separator` between two.
+    #[inline]
+    fn separated<T>(&mut self, separator: &str, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+        for (index, item) in items.into_iter().enumerate() {
+            if index != 0 {
+                self.put(separator);
+            }
+            print(self, item);
+        }
+    }
+}
+
+/// The text that `print` makes.
+fn text_of(function: &MachineFunction, print: impl FnOnce(&mut Printer<'_>)) -> String {
+    let mut text = String::new();
+    print(&mut Printer { function, out: &mut text, options: PrintOptions::default() });
+    text
+}
+
+impl MachineFunction {
+    /// Appends the function's document, from `---` to `...`.
+    pub fn print(&self, out: &mut String, options: PrintOptions) {
+        out.push_str("---");
+        header::print(self, out, options.simplify);
+        out.push_str("\nbody:             |\n");
+        Printer { function: self, out, options }.body();
+        out.push_str("...\n");
+    }
+
+    /// A register as an operand spells it: `$x0`, `%3` or `%sum`.
+    pub fn reg_text(&self, reg: impl Into<crate::Reg>) -> String {
+        text_of(self, |printer| printer.reg(reg.into()))
+    }
+
+    /// An operand's text, as it prints after an opcode, without class, type or tie.
+    pub fn operand_text(&self, operand: &crate::Operand) -> String {
+        text_of(self, |printer| printer.operand(operand))
+    }
+
+    /// A memory operand's text, with its brackets.
+    pub fn mem_operand_text(&self, access: &crate::MemOperand) -> String {
+        text_of(self, |printer| printer.mem_operand(access))
+    }
+}
+
+impl fmt::Display for MachineFunction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        self.print(&mut text, PrintOptions::default());
+        out.write_str(&text)
+    }
+}
+
+impl fmt::Display for Instr<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(&text_of(self.function(), |printer| printer.instr(*self)))
+    }
+}

@@ -1,0 +1,89 @@
+//! Resolving one memory operand.
+
+use super::scope::IrKind;
+use super::{Read, Scope};
+use crate::text::grammar::memory::{MemSyntax, PointerSyntax, SizeSyntax};
+use crate::text::spelling;
+use crate::{LowLevelType, MemFlags, MemMetadata, MemOperand, MemPointer};
+
+impl Scope<'_> {
+    pub(super) fn mem_operand(&mut self, syntax: &MemSyntax<'_>) -> Read<MemOperand> {
+        let mut access = MemOperand { flags: syntax.flags, ..MemOperand::default() };
+        [access.ordering, access.failure_ordering] = syntax.orderings;
+        for name in syntax.target_flags.into_iter().flat_map(|words| words.split('"').skip(1).step_by(2)) {
+            let known = self.facts.mem_flags();
+            let (bit, _) = known.clone().find(|(_, known)| *known == name).ok_or_else(|| {
+                let error = self.error(name, format!("{} has no memory flag `{name}`", self.facts.name()));
+                error.with_nearest(name, known.map(|(_, name)| name))
+            })?;
+            access.flags |= MemFlags::from_bits_truncate(bit as u16);
+        }
+        let scope_name = syntax.sync_scope.map(|quoted| quoted.trim_matches('"')).filter(|name| !name.is_empty());
+        access.sync_scope = scope_name.map(|name| self.function.intern(name));
+        access.ty = match syntax.size {
+            SizeSyntax::Unknown => None,
+            SizeSyntax::Type(ty) => Some(self.low_level_type(ty)?),
+            SizeSyntax::Bytes(digits) => Some(LowLevelType::scalar(self.number::<u32>(digits)?.saturating_mul(8))),
+        };
+        access.pointer = syntax.pointer.map_or(Ok(MemPointer::Unknown), |pointer| self.pointer(pointer))?;
+        access.offset = self.offset(syntax.offset)?;
+        access.base_align_log2 = access.size().map_or(0, |size| size.bytes.next_power_of_two().ilog2() as u8);
+        if let Some(digits) = syntax.align {
+            access.base_align_log2 = self.alignment_log2(digits)?;
+            if access.align() != access.base_align() {
+                return self.fail(digits, format!("an access at offset {} cannot have this alignment; `basealign` gives the pointer's", access.offset));
+            }
+        }
+        if let Some(digits) = syntax.base_align {
+            access.base_align_log2 = self.alignment_log2(digits)?;
+        }
+        access.address_space = match syntax.address_space {
+            Some(digits) => self.number(digits)?,
+            None => self.address_space_of(access.pointer),
+        };
+        let mut node = |index: usize| syntax.metadata[index].map(|node| self.ir_name(IrKind::Metadata, node)).transpose();
+        access.metadata =
+            MemMetadata { tbaa: node(0)?, alias_scope: node(1)?, noalias: node(2)?, noalias_addrspace: node(3)?, range: node(4)? };
+        Ok(access)
+    }
+
+    fn pointer(&mut self, pointer: PointerSyntax<'_>) -> Read<MemPointer> {
+        Ok(match pointer {
+            PointerSyntax::Local(name) => MemPointer::Local(self.ir_name(IrKind::Value, name)?),
+            PointerSyntax::Global(name) => MemPointer::Global(self.ir_name(IrKind::Global, name)?),
+            PointerSyntax::Constant(text) => MemPointer::Constant(self.function.intern(text)),
+            PointerSyntax::Stack(object) => MemPointer::FrameIndex(self.stack_object(object)?),
+            PointerSyntax::FixedStack(id) => MemPointer::FrameIndex(self.listed(&self.fixed_stack, id, "fixedStack")?),
+            PointerSyntax::CallEntry(callee) => {
+                let (sigil, name) = callee.split_at(1);
+                if sigil == "@" {
+                    self.ir_name(IrKind::Global, name)?;
+                }
+                MemPointer::CallEntry(self.function.intern(&format!("{sigil}{}", spelling::name(name))))
+            }
+            PointerSyntax::Custom(quoted) => MemPointer::Custom(self.function.intern(quoted.trim_matches('"'))),
+            PointerSyntax::Keyword("stack") => MemPointer::Stack,
+            PointerSyntax::Keyword("got") => MemPointer::Got,
+            PointerSyntax::Keyword("jump-table") => MemPointer::JumpTable,
+            PointerSyntax::Keyword("constant-pool") => MemPointer::ConstantPool,
+            PointerSyntax::Keyword(_) => MemPointer::Unknown,
+        })
+    }
+
+    /// The address space of an access that states none.
+    fn address_space_of(&self, pointer: MemPointer) -> u32 {
+        let (function, module) = (&self.function, self.function.module());
+        let found = match pointer {
+            _ if pointer.is_pseudo() => Some(function.target().pseudo_address_space(pointer)),
+            _ if !module.uses_address_spaces() => None,
+            MemPointer::Local(name) => function.ir().and_then(|ir| ir.value_address_space(function.text(name))),
+            MemPointer::Global(name) => module.global_address_space(function.text(name)),
+            MemPointer::Constant(text) => {
+                let ty = crate::module::Tokens::new(function.text(text)).take_type();
+                ty.and_then(|ty| ty.rsplit_once("addrspace(")?.1.split_once(')')?.0.parse().ok())
+            }
+            _ => None,
+        };
+        found.unwrap_or(0)
+    }
+}

@@ -1,0 +1,94 @@
+//! Reading one function against its target: every name is resolved, or is an error.
+
+mod body;
+mod cfi;
+mod frame;
+mod header;
+mod memory;
+mod operands;
+mod properties;
+mod registers;
+mod scope;
+
+use scope::Scope;
+
+use super::documents::FunctionText;
+use super::yaml::{Fields, read_header};
+use super::{MirFile, Subtargets};
+use crate::{Diagnostic, MachineFunction, Span};
+
+/// Reading a function gives up after this many errors.
+const MAX_ERRORS: usize = 20;
+
+/// Errors are rare and large, so the hot paths box them.
+type Read<T> = Result<T, Box<Diagnostic>>;
+
+pub(super) fn read_function<'a>(
+    file: &'a MirFile,
+    text: &FunctionText<'a>,
+    subtargets: &dyn Subtargets,
+) -> Result<MachineFunction, Vec<Diagnostic>> {
+    let header = read_header(file.source().text(), text).map_err(|error| vec![error])?;
+    let mut errors = Vec::new();
+    let function = header.fields(|fields| {
+        let mut scope = Scope::new(file, declare(file, fields, subtargets)?, text.whole.len());
+        let outcome = read_parts(&mut scope, fields, text);
+        errors = scope.errors;
+        outcome.map(|()| scope.function)
+    });
+    match function {
+        Ok(function) if errors.is_empty() => return Ok(function),
+        Ok(_) => {}
+        Err(error) => errors.push(error),
+    }
+    errors.sort_by_key(|error| error.span.start);
+    Err(errors)
+}
+
+fn declare(file: &MirFile, fields: &mut Fields<'_, '_>, subtargets: &dyn Subtargets) -> Result<MachineFunction, Diagnostic> {
+    let node = fields.required("name")?;
+    let (name, module) = (node.text()?, file.module());
+    let ir = module.find_function(name).map(|id| module.function(id));
+    if ir.is_none() && module.span().is_some() {
+        let error = node.error(format!("the embedded IR has no function `{name}`"));
+        return Err(error.with_nearest(name, module.functions().map(|function| function.name())));
+    }
+    let mut function = MachineFunction::new(name.to_owned(), subtargets.for_function(ir), module.clone());
+    function.span = node.span;
+    Ok(function)
+}
+
+/// The parts refer to each other, which fixes their order. Errors that spoil nothing else go to the scope.
+fn read_parts<'a>(scope: &mut Scope<'a>, fields: &mut Fields<'_, 'a>, text: &FunctionText<'a>) -> Result<(), Diagnostic> {
+    if let Some(body) = fields.filled("body") {
+        let error = if text.key.is_empty() { "the body must be a block of text" } else { "the key `body` is given twice" };
+        return Err(body.error(error).with_help("write `body: |`, with the lines indented below it"));
+    }
+    scope.function.reserve_for_text(text.body.len());
+    scope.function.header.alignment = fields.alignment("alignment")?;
+    let stated = properties::read(&mut scope.function, fields)?;
+    registers::read(scope, fields)?;
+    body::declare_blocks(scope, text.body);
+    frame::read(scope, fields)?;
+    let calls = header::read(scope, fields)?;
+    body::read(scope, text.body);
+    let info = fields.get("machineFunctionInfo");
+    if !scope.errors.is_empty() {
+        return Ok(());
+    }
+    header::read_calls(scope, calls)?;
+    registers::check_classes(scope);
+    properties::compute(&mut scope.function, &stated)?;
+    let (function, target) = (&scope.function, scope.function.target());
+    scope.function.info = match info {
+        Some(node) => node.fields(|fields| target.read_function_info(function, Some(fields)))?,
+        None => target.read_function_info(function, None)?,
+    };
+    target.after_reading(&mut scope.function);
+    Ok(())
+}
+
+/// The span of a scalar's text, for text that may be a copy and so has no place of its own.
+fn or_span(span: Span, fallback: Span) -> Span {
+    if span == Span::default() { fallback } else { span }
+}

@@ -1,0 +1,60 @@
+//! A function's true-or-false keys, and those that follow from its body.
+
+use crate::facts::generic;
+use crate::text::keys::{COMPUTED_PROPERTIES, PROPERTY_KEYS};
+use crate::text::yaml::Fields;
+use crate::{Diagnostic, Instr, MachineFunction, Properties, Span};
+
+/// The keys that the body could settle, where the header states them.
+pub type Stated = smallvec::SmallVec<[(Properties, &'static str, Span); 4]>;
+
+pub fn read(function: &mut MachineFunction, fields: &mut Fields<'_, '_>) -> Result<Stated, Diagnostic> {
+    let mut stated = Stated::new();
+    for (key, property) in PROPERTY_KEYS {
+        if let Some(node) = fields.get(key) {
+            function.header.properties.set(property, node.bool()?);
+            stated.extend(COMPUTED_PROPERTIES.contains(property).then_some((property, key, node.span)));
+        }
+    }
+    Ok(stated)
+}
+
+/// Fills in what the header leaves out. A header may claim less than is true, but not more.
+pub fn compute(function: &mut MachineFunction, stated: &Stated) -> Result<(), Diagnostic> {
+    let (mut phi, mut fake_use, mut tied, mut tied_apart) = (None, None, false, false);
+    for instr in function.instrs() {
+        phi = phi.or(instr.is_phi().then(|| instr.span()));
+        fake_use = fake_use.or((instr.opcode() == generic::FAKE_USE).then(|| instr.span()));
+        if !tied_apart {
+            for (def, used) in instr.uses().filter_map(|used| Some((used.tied_to()?, used))) {
+                tied = true;
+                tied_apart |= instr.reg(def) != Some(used.reg);
+            }
+        }
+    }
+    let not_ssa = function.vregs().find_map(|reg| {
+        let mut defs = function.defs_of(reg);
+        let first = defs.next()?;
+        defs.next().or(first.operand.sub_reg.is_part().then_some(first)).map(|def| def.instr.span())
+    });
+    let vreg = function.vregs().next().map(|reg| function.def_of(reg).map_or(function.span(), Instr::span));
+    let witnesses = [
+        (Properties::NO_PHIS, false, phi, "this is a PHI"),
+        (Properties::IS_SSA, false, not_ssa, "this defines a register again, or only in part"),
+        (Properties::NO_VREGS, false, vreg, "there is a virtual register"),
+        (Properties::HAS_FAKE_USES, true, fake_use, "this is a fake use"),
+    ];
+    let properties = &mut function.header.properties;
+    properties.set(Properties::TIED_OPERANDS_REWRITTEN, tied && !tied_apart);
+    for (property, if_witnessed, witness, note) in witnesses {
+        match (stated.iter().find(|stated| stated.0 == property), witness) {
+            (None, _) => properties.set(property, witness.is_some() == if_witnessed),
+            (Some(&(_, key, span)), Some(witness)) if properties.contains(property) != if_witnessed => {
+                let message = format!("`{key}` is {}, but the function shows otherwise", !if_witnessed);
+                return Err(Diagnostic::error(span, message).with_related(witness, note));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! The header's lists of registers, and the classes of virtual registers.
+
+use super::{Read, Scope};
+use crate::text::grammar::lexemes::{consumed, register_name, want};
+use crate::text::yaml::{Fields, Node, Value};
+use crate::{Diagnostic, Reg, RegBankId, RegConstraint, VReg};
+
+pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
+    match fields.get("registers") {
+        Some(Node { value: Value::Registers(rows), .. }) => {
+            for row in rows {
+                let outcome = scope.number(row.id).and_then(|id| scope.declare_vreg(id, row.id, row.class, row.hint));
+                scope.record(outcome);
+            }
+        }
+        list => {
+            for item in list.map_or(Ok(&[][..]), Node::items)? {
+                let outcome = item.fields(|fields| read_entry(scope, fields));
+                scope.record(outcome.map_err(Box::new));
+            }
+        }
+    }
+    for item in fields.list("liveins")? {
+        let live_in = item.fields(|fields| {
+            let reg = fields.required("reg")?.phys_reg(scope.facts)?;
+            let Some(node) = fields.filled("virtual-reg") else { return Ok((reg, None)) };
+            let copy = scope.in_scalar(node, Scope::whole_reg)?.virt();
+            Ok((reg, Some(copy.ok_or_else(|| node.error("expected a virtual register"))?)))
+        })?;
+        scope.function.header.live_ins.push(live_in);
+    }
+    if let Some(list) = fields.get("calleeSavedRegisters") {
+        let registers = list.items()?.iter().map(|item| item.phys_reg(scope.facts));
+        scope.function.header.callee_saved = Some(registers.collect::<Result<_, _>>()?);
+    }
+    Ok(())
+}
+
+fn read_entry(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
+    let (id, class) = (fields.required("id")?, fields.required("class")?);
+    let (number, hint) = (id.int()?, fields.get("preferred-register").map_or(Ok(""), Node::text)?);
+    let reg = scope.in_scalar(class, |scope, class| scope.declare_vreg(number, id.text()?, class, hint))?;
+    let known = scope.function.target().vreg_flags();
+    for flag in fields.list("flags")? {
+        let name = flag.text()?;
+        let unknown = || flag.error(format!("unknown register flag `{name}`")).with_nearest(name, known);
+        scope.function.vreg_mut(reg).flags |= 1 << known.iter().position(|known| *known == name).ok_or_else(unknown)?;
+    }
+    Ok(())
+}
+
+impl Scope<'_> {
+    /// Reads the text of a header's scalar, with errors pointing at it.
+    pub(super) fn in_scalar<T>(&mut self, node: &Node<'_>, read: impl FnOnce(&mut Self, &str) -> Read<T>) -> Result<T, Diagnostic> {
+        self.scalar_span = node.span;
+        read(self, node.text()?).map_err(|error| *error)
+    }
+
+    fn whole_reg(&mut self, text: &str) -> Read<Reg> {
+        let name = self.parse_all(text, |input| {
+            let (rest, _) = want("a register", register_name)(input.strip_prefix(['%', '$']).unwrap_or(input))?;
+            Ok((rest, consumed(input, rest)))
+        })?;
+        self.reg(name)
+    }
+
+    #[inline]
+    fn declare_vreg(&mut self, number: u32, id: &str, class: &str, hint: &str) -> Read<VReg> {
+        let reg = self.numbered_vreg(number, id);
+        if self.mentions[reg.index()].constrained {
+            return self.fail(id, format!("the register %{number} is listed twice"));
+        }
+        self.constrain(reg, class)?;
+        if !hint.is_empty() {
+            if self.function.class_of(reg).is_none() {
+                return self.fail(hint, "only a register with a class can have a preferred register");
+            }
+            self.function.vreg_mut(reg).hint = Some(self.whole_reg(hint)?);
+        }
+        Ok(reg)
+    }
+
+    /// Gives a register the class, the bank or the `_` that is written. All mentions must agree.
+    #[inline]
+    pub(super) fn constrain(&mut self, reg: VReg, written: &str) -> Read<()> {
+        let before = self.function.vreg(reg).constraint;
+        if matches!(before, RegConstraint::Class(class) if self.facts.class_name(class) == written) {
+            return Ok(());
+        }
+        // Marked first, so that a mistyped class is not also reported as a missing one.
+        let was_constrained = std::mem::replace(&mut self.mentions[reg.index()].constrained, true);
+        let constraint = self.constraint(written)?;
+        if was_constrained && constraint != before {
+            let earlier = crate::text::print::constraint_name(self.facts, before);
+            let error = self.error(written, format!("the register is `{written}` here, but `{earlier}` before"));
+            return Err(error.with_related(self.mentions[reg.index()].first, "its first mention").into());
+        }
+        self.function.vreg_mut(reg).constraint = constraint;
+        Ok(())
+    }
+
+    fn constraint(&self, written: &str) -> Read<RegConstraint> {
+        let facts = self.facts;
+        match (facts.find_class(written), written) {
+            (Some(class), _) if facts.class_is_allocatable(class) => Ok(RegConstraint::Class(class)),
+            (Some(_), _) => self.fail(written, format!("no virtual register can have the class `{written}`, which is never allocated")),
+            (None, "_") => Ok(RegConstraint::None),
+            (None, _) => facts.find_bank(written).map(RegConstraint::Bank).ok_or_else(|| {
+                let banks = (0..facts.bank_count()).map(|bank| facts.bank_name(RegBankId(bank as u8)));
+                let names = facts.classes().map(|class| facts.class_name(class)).chain(banks);
+                let message = format!("{} has no register class or bank `{written}`", facts.name());
+                self.error(written, message).with_nearest(written, names).into()
+            }),
+        }
+    }
+}
+
+/// Reports the virtual registers that no mention gives a class.
+pub fn check_classes(scope: &mut Scope<'_>) {
+    let written = |scope: &Scope<'_>, reg: VReg| scope.file.source().slice(scope.mentions[reg.index()].first).to_owned();
+    for reg in scope.function.vregs() {
+        if scope.mentions[reg.index()].constrained || scope.is_full() {
+            continue;
+        }
+        let name = written(scope, reg);
+        let error = Diagnostic::error(scope.mentions[reg.index()].first, format!("the register `{name}` has no class or bank"));
+        let bare = name.trim_start_matches('%');
+        scope.errors.push(if scope.facts.find_reg(bare).is_some() {
+            error.with_help(format!("this is the syntax of LLVM 6 and older; a physical register is now written `${bare}`"))
+        } else if scope.function.def_of(reg).is_some() {
+            error.with_help(format!("give it one where it is defined: `{name}:CLASS`"))
+        } else {
+            let defined = scope.function.vregs().filter(|&other| scope.function.def_of(other).is_some());
+            let names = defined.map(|other| format!("%{}", written(scope, other).trim_start_matches('%')));
+            error.with_help("nothing defines it").with_nearest(&name, names)
+        });
+    }
+}
