@@ -27,3 +27,5 @@ pub use ir::*;
 pub use lane_mask::LaneMask;
 pub use source::{Source, Span};
 pub use target::*;
+pub use text::print::PrintOptions;
+pub use text::{MirFile, SubtargetSource};

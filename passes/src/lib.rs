@@ -14,10 +14,14 @@ mod gvn_sink;
 pub mod mca;
 mod options;
 mod pass;
+mod pipeline;
 mod registry;
 mod report;
+mod verifier;
 
 pub use options::{OptionError, OptionKind, Options, PassOption};
 pub use pass::{Pass, PassContext, PassFn};
+pub use pipeline::{Pipeline, Step};
 pub use registry::{find_pass, passes};
 pub use report::{Remark, RemarkKind, Report};
+pub use verifier::verify;

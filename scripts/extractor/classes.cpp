@@ -63,6 +63,10 @@ static void write(const TargetSpec &Spec, raw_ostream &Out) {
   for (const TargetRegisterClass *Class : TRI.regclasses())
     Out << classRow(M, Class, Sets) << '\n';
 
+  section(Out, "titles", "each class's name as the comments of inline assembly spell it");
+  for (const TargetRegisterClass *Class : TRI.regclasses())
+    Out << TRI.getRegClassName(Class) << '\n';
+
   section(Out, "banks", "name, classes");
   if (const RegisterBankInfo *Banks = M.ST->getRegBankInfo())
     for (unsigned Number = 0; Number < Banks->getNumRegBanks(); ++Number) {

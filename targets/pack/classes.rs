@@ -32,6 +32,7 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
     let text = facts.topic("classes");
     let sets: Vec<Vec<u16>> = text.numbered_rows("sets").map(|row| row.runs().collect()).collect();
     blob.names("class-names", &facts.classes().names);
+    blob.names("class-titles", text.names("titles"));
     blob.names("bank-names", text.names("banks"));
 
     let mut classes = Vec::new();

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rllc_mir::Target;
 use rllc_mir::module::IrFunction;
 use rllc_mir::subtarget::{Arch, Subtarget, Triple};
+use rllc_mir::{SubtargetSource, Target};
 
 use crate::{aarch64, amdgpu, hexagon, lanai, ppc, riscv, x86};
 
@@ -102,10 +102,11 @@ impl Subtargets {
     pub fn base(&self) -> Arc<Subtarget> {
         self.for_function(None)
     }
+}
 
+impl SubtargetSource for Subtargets {
     /// As in llc, a function's own CPU beats `-mcpu`, and `-mattr` is applied after its own features.
-    #[doc(hidden)]
-    pub fn for_function(&self, function: Option<IrFunction<'_>>) -> Arc<Subtarget> {
+    fn for_function(&self, function: Option<IrFunction<'_>>) -> Arc<Subtarget> {
         let attribute = |name| function.and_then(|function| function.attribute(name));
         let soft_float = if attribute("use-soft-float") == Some("true") { "+soft-float," } else { "" };
         let key = [

@@ -82,6 +82,11 @@ impl Streams<'_> {
         }
     }
 
+    /// Warns of something that has no place in an input.
+    pub(crate) fn warn(&mut self, cause: &str) {
+        self.say(&crate::render::render_warning(cause, self.color_stderr));
+    }
+
     /// Shows diagnostics that do not end the run.
     pub(crate) fn report(&mut self, source: &Source, diagnostics: &[Diagnostic]) {
         self.say(&render_diagnostics(source, diagnostics, self.color_stderr));

@@ -6,6 +6,7 @@
 mod cli;
 mod failure;
 mod filecheck;
+mod input;
 mod io;
 #[doc(hidden)]
 pub mod lit;
@@ -14,6 +15,7 @@ mod process;
 mod render;
 mod rmir;
 mod streams;
+mod target_args;
 
 pub use filecheck::{CheckError, FileCheck};
 pub use llc::rllc;

@@ -30,6 +30,11 @@ pub(crate) fn render_message(program: &str, cause: &str, color: bool) -> String 
     heading(program, Heading::Error, cause, color)
 }
 
+/// `warning: cause`, for a doubt that has no place.
+pub(crate) fn render_warning(cause: &str, color: bool) -> String {
+    heading("rllc", Heading::Warning, cause, color)
+}
+
 /// The word after a place.
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -37,6 +42,7 @@ pub(crate) enum Heading {
     Error,
     Warning,
     Note,
+    Remark,
 }
 
 /// One message with the source line that it is about.
@@ -55,7 +61,7 @@ pub(crate) fn render_place(
     let group = Group::with_level(match level {
         Heading::Error => Level::ERROR,
         Heading::Warning => Level::WARNING,
-        Heading::Note => Level::NOTE,
+        Heading::Note | Heading::Remark => Level::NOTE,
     });
     let group = group.element(snippet).elements(help.map(|help| Level::HELP.message(help)));
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
@@ -68,6 +74,7 @@ fn heading(place: &str, level: Heading, message: &str, color: bool) -> String {
         Heading::Error => AnsiColor::BrightRed,
         Heading::Warning => AnsiColor::Yellow,
         Heading::Note => AnsiColor::BrightGreen,
+        Heading::Remark => AnsiColor::BrightBlue,
     };
     let (bold, tint) =
         if color { (Style::new().bold(), hue.on_default().bold()) } else { Default::default() };

@@ -26,6 +26,7 @@ const DIVERGENT: u16 = 8;
 
 pub(super) struct Tables {
     names: Names,
+    titles: Names,
     classes: &'static [Class],
     members: Lists<PhysReg>,
     member_sets: Lists<u64>,
@@ -46,6 +47,7 @@ impl Tables {
     pub(super) fn new(blob: Blob) -> Self {
         Self {
             names: blob.names("class-names"),
+            titles: blob.names("class-titles"),
             classes: blob.table("classes"),
             members: blob.lists("members"),
             member_sets: blob.lists("member-sets"),
@@ -83,6 +85,11 @@ impl TargetFacts {
     #[inline]
     pub fn class_name(&self, class: RegClassId) -> &'static str {
         self.classes.names.get(class.index())
+    }
+
+    /// A class's name in the case that its back end gives it.
+    pub fn class_title(&self, class: RegClassId) -> &'static str {
+        self.classes.titles.get(class.index())
     }
 
     /// The class with this name.

@@ -138,6 +138,11 @@ impl MachineFunction {
         self.has_attribute("optsize") || self.has_attribute("minsize")
     }
 
+    /// Whether the IR function is `optsize` or `minsize`.
+    pub fn is_optimized_for_size(&self) -> bool {
+        self.has_attribute("optsize") || self.has_attribute("minsize")
+    }
+
     /// Whether the function has all of `properties`.
     #[inline]
     pub fn has(&self, properties: Properties) -> bool {

@@ -27,6 +27,7 @@ mod vregs;
 pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
 pub use cse_map::CseMap;
 pub use edit_instrs::{NewInstr, Place};
+pub(crate) use edit_operands::tie;
 pub use expression::{Expression, ExpressionTable};
 pub use frame::{
     Frame, FrameIndex, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo,

@@ -170,6 +170,12 @@ impl MachineFunction {
         self.all_uses_of(reg).filter(|used| !used.operand.is_debug())
     }
 
+    /// Whether anything defines a register.
+    #[inline]
+    pub fn is_defined(&self, reg: VReg) -> bool {
+        self.vregs[reg.index()].heads[1] != NIL
+    }
+
     /// The instruction that defines a register, if exactly one does.
     #[inline]
     pub fn def_of(&self, reg: VReg) -> Option<Instr<'_>> {

@@ -71,6 +71,12 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
     /// The alignment of the stack pointer at a call, in bytes.
     fn stack_alignment(&self, function: &MachineFunction) -> u64;
 
+    /// The alignment of a function that states none, in bytes.
+    fn function_alignment(&self, function: &MachineFunction) -> u64 {
+        let _ = function;
+        4
+    }
+
     /// The names of the `flags` of a virtual register, from the lowest bit.
     fn vreg_flags(&self) -> &'static [&'static str] {
         &[]

@@ -14,7 +14,7 @@ use crate::{Diagnostic, MachineFunction, Properties, Source, Span};
 const MAX_FILE_BYTES: usize = 1 << 31;
 
 /// Chooses the subtarget of each function.
-pub trait Subtargets: Sync {
+pub trait SubtargetSource: Sync {
     /// The subtarget for a function with these attributes.
     #[doc(hidden)]
     fn for_function(&self, ir: Option<IrFunction<'_>>) -> Arc<Subtarget>;
@@ -39,10 +39,15 @@ impl MirFile {
         let (mut ir, mut functions) = (None, Vec::new());
         for document in documents(text) {
             match document {
-                Document::Ir(block) if ir.is_none() && functions.is_empty() => ir = Some(Span::within(text, block)),
+                Document::Ir(block) if ir.is_none() && functions.is_empty() => {
+                    ir = Some(Span::within(text, block))
+                }
                 Document::Ir(block) => {
                     let place = Span::within(text, &block[..0]);
-                    return Err(Diagnostic::error(place, "only the first document of a file may hold LLVM IR"));
+                    return Err(Diagnostic::error(
+                        place,
+                        "only the first document of a file may hold LLVM IR",
+                    ));
                 }
                 Document::Function(document) => {
                     refuse_other_formats(text, document)?;
@@ -77,12 +82,19 @@ impl MirFile {
     }
 
     /// Reads the function at a position. It is not verified.
-    pub fn read_function(&self, index: usize, subtargets: &dyn Subtargets) -> Result<MachineFunction, Vec<Diagnostic>> {
+    pub fn read_function(
+        &self,
+        index: usize,
+        subtargets: &dyn SubtargetSource,
+    ) -> Result<MachineFunction, Vec<Diagnostic>> {
         super::read::read_function(self, &FunctionText::new(self.document(index)), subtargets)
     }
 
     /// Reads every function, or gives the errors of all.
-    pub fn read_functions(&self, subtargets: &dyn Subtargets) -> Result<Vec<MachineFunction>, Vec<Diagnostic>> {
+    pub fn read_functions(
+        &self,
+        subtargets: &dyn SubtargetSource,
+    ) -> Result<Vec<MachineFunction>, Vec<Diagnostic>> {
         let (mut functions, mut errors) = (Vec::new(), Vec::new());
         for index in 0..self.function_count() {
             match self.read_function(index, subtargets) {
@@ -95,9 +107,13 @@ impl MirFile {
 
     /// The function without blocks that llc prints for a definition of the IR that has no document.
     #[doc(hidden)]
-    pub fn empty_function(&self, ir: IrFunctionId, subtargets: &dyn Subtargets) -> MachineFunction {
+    pub fn empty_function(&self, ir: IrFunctionId, subtargets: &dyn SubtargetSource) -> MachineFunction {
         let ir = self.module.function(ir);
-        let mut function = MachineFunction::new(ir.name().into_owned(), subtargets.for_function(Some(ir)), self.module.clone());
+        let mut function = MachineFunction::new(
+            ir.name().into_owned(),
+            subtargets.for_function(Some(ir)),
+            self.module.clone(),
+        );
         function.span = ir.span();
         function.header.properties = Properties::TRACKS_REG_LIVENESS | Properties::IS_SSA;
         function.header.alignment = function.target().function_alignment(&function);
@@ -118,12 +134,22 @@ impl MirFile {
 
 /// Says what a file is, if its first line shows that it is not MIR.
 fn refuse_other_formats(file: &str, document: &str) -> Result<(), Diagnostic> {
-    const IR_STARTS: [&str; 8] = [";", "define ", "declare ", "target ", "source_filename", "@", "%", "attributes #"];
+    const IR_STARTS: [&str; 8] =
+        [";", "define ", "declare ", "target ", "source_filename", "@", "%", "attributes #"];
     let Some(first) = lines(document).find(|line| has_content(line)) else { return Ok(()) };
-    let (cause, advice) = if first.starts_with("bb.") || first.starts_with("Function Live Ins") || first.starts_with("Frame Objects") {
-        ("this is a function's body or a dump, not a MIR file", "a file has `name: NAME`, then `body: |` with the blocks indented below it; `rmir trace` reads llc's dumps")
+    let (cause, advice) = if first.starts_with("bb.")
+        || first.starts_with("Function Live Ins")
+        || first.starts_with("Frame Objects")
+    {
+        (
+            "this is a function's body or a dump, not a MIR file",
+            "a file has `name: NAME`, then `body: |` with the blocks indented below it; `rmir trace` reads llc's dumps",
+        )
     } else if IR_STARTS.iter().any(|start| first.trim_start().starts_with(start)) {
-        ("this is LLVM IR, not MIR", "make MIR from it with `llc -stop-before=PASS`; IR inside a MIR file is indented below `--- |`, and comments outside it start with `#`")
+        (
+            "this is LLVM IR, not MIR",
+            "make MIR from it with `llc -stop-before=PASS`; IR inside a MIR file is indented below `--- |`, and comments outside it start with `#`",
+        )
     } else {
         return Ok(());
     };

@@ -27,8 +27,10 @@ pub const PROPERTY_KEYS: [(&str, Properties); 20] = [
 ];
 
 /// The properties that follow from the body when the header leaves them out. They always print.
-pub const COMPUTED_PROPERTIES: Properties =
-    Properties::NO_PHIS.union(Properties::IS_SSA).union(Properties::NO_VREGS).union(Properties::HAS_FAKE_USES);
+pub const COMPUTED_PROPERTIES: Properties = Properties::NO_PHIS
+    .union(Properties::IS_SSA)
+    .union(Properties::NO_VREGS)
+    .union(Properties::HAS_FAKE_USES);
 
 /// The keys that tie a stack object or an entry value to a source variable.
 pub const VARIABLE_KEYS: [&str; 3] = ["debug-info-variable", "debug-info-expression", "debug-info-location"];

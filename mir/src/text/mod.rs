@@ -1,8 +1,15 @@
 //! MIR as text: the documents of a file, their YAML headers and the grammar of their bodies.
 
 pub mod documents;
+mod file;
 pub mod grammar;
+mod keys;
+pub mod print;
+mod read;
+pub mod spelling;
 pub mod yaml;
+
+pub use file::{MirFile, SubtargetSource};
 
 use crate::facts::TargetFacts;
 use crate::{Diagnostic, PhysReg, Span};

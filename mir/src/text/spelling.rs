@@ -5,7 +5,9 @@ use std::fmt::Write;
 
 /// The bytes that a name stands for, with its quotes and escapes undone.
 fn unescape(written: &str) -> Vec<u8> {
-    let Some(inside) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return written.into() };
+    let Some(inside) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        return written.into();
+    };
     let (mut bytes, mut at) = (Vec::with_capacity(inside.len()), 0);
     while let Some(&byte) = inside.as_bytes().get(at) {
         let code = inside.get(at + 1..at + 3).and_then(|digits| u8::from_str_radix(digits, 16).ok());
@@ -22,7 +24,11 @@ fn unescape(written: &str) -> Vec<u8> {
 
 /// The text that a name stands for, with its quotes and escapes undone.
 pub fn unquoted(written: &str) -> Cow<'_, str> {
-    if written.starts_with('"') { String::from_utf8_lossy(&unescape(written)).into_owned().into() } else { written.into() }
+    if written.starts_with('"') {
+        String::from_utf8_lossy(&unescape(written)).into_owned().into()
+    } else {
+        written.into()
+    }
 }
 
 fn is_plain(name: &[u8]) -> bool {
@@ -54,7 +60,11 @@ pub fn is_slot(name: &str) -> bool {
 /// A name as written after a sigil, respelled as llc prints it.
 #[inline]
 pub fn name(written: &str) -> Cow<'_, str> {
-    if is_slot(written) || is_plain(written.as_bytes()) { written.into() } else { quoted_if_needed(&unescape(written)).into() }
+    if is_slot(written) || is_plain(written.as_bytes()) {
+        written.into()
+    } else {
+        quoted_if_needed(&unescape(written)).into()
+    }
 }
 
 /// An integer constant of the IR, such as `i8 255`, as llc prints it: `i8 -1`.
@@ -85,7 +95,9 @@ pub fn float_constant(ty: &str, value: &str) -> Option<String> {
     let fits_single = f64::from(single) == number || number.is_nan();
     match ty {
         "half" => Some(format!("half 0xH{:04X}", half_bits(number)?)),
-        "bfloat" if fits_single && single.to_bits() & 0xffff == 0 => Some(format!("bfloat 0xR{:04X}", single.to_bits() >> 16)),
+        "bfloat" if fits_single && single.to_bits() & 0xffff == 0 => {
+            Some(format!("bfloat 0xR{:04X}", single.to_bits() >> 16))
+        }
         "float" if fits_single => Some(format!("float {}", shortest_exact(number))),
         "double" => Some(format!("double {}", shortest_exact(number))),
         _ => None,
@@ -95,7 +107,8 @@ pub fn float_constant(ty: &str, value: &str) -> Option<String> {
 /// Six significant digits in `%e` form if they read back exactly, else the bits.
 fn shortest_exact(number: f64) -> String {
     let decimal = format!("{number:.5e}");
-    match decimal.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+    match decimal.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
         Some((digits, exponent)) if decimal.parse() == Ok(number) => format!("{digits}0e{exponent:+03}"),
         _ => format!("0x{:X}", number.to_bits()),
     }
@@ -108,7 +121,8 @@ fn half_bits(number: f64) -> Option<u16> {
     }
     let exponent = ((number.abs().to_bits() >> 52) as i32 - 1023).max(-14);
     let significand = number.abs() * 2f64.powi(10 - exponent);
-    (exponent <= 15 && significand.fract() == 0.0).then(|| sign | ((((exponent + 14) as u16) << 10) + significand as u16))
+    (exponent <= 15 && significand.fract() == 0.0)
+        .then(|| sign | ((((exponent + 14) as u16) << 10) + significand as u16))
 }
 
 #[cfg(test)]

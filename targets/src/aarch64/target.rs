@@ -9,7 +9,19 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target, TargetSyntax};
 
 use super::{AArch64, FACTS};
 
-impl TargetSyntax for AArch64 {}
+opcodes!(aarch64: ADJCALLSTACKDOWN, ADJCALLSTACKUP);
+
+impl TargetSyntax for AArch64 {
+    /// Whether there is a frame pointer, and so what is reserved, depends on the largest call frame.
+    fn after_reading(&self, function: &mut MachineFunction) {
+        if function.frame.info.max_call_frame_size.is_none() {
+            let markers =
+                function.instrs().filter(|instr| matches!(instr.opcode(), ADJCALLSTACKDOWN | ADJCALLSTACKUP));
+            let largest = markers.filter_map(|marker| u32::try_from(marker.imm(0)?).ok()).max();
+            function.frame.info.max_call_frame_size = Some(largest.unwrap_or(0));
+        }
+    }
+}
 
 impl Target for AArch64 {
     fn facts(&self) -> &'static TargetFacts {

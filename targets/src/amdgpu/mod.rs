@@ -9,6 +9,7 @@ mod memory;
 mod motion;
 mod registers;
 mod rewrite;
+mod syntax;
 mod target;
 mod wait_counters;
 

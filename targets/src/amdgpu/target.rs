@@ -5,14 +5,12 @@ use std::sync::Arc;
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Subtarget, Triple};
 use rllc_mir::text::yaml::Fields;
-use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target, TargetSyntax};
+use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
 use super::{Amdgpu, FACTS};
 
 features!(amdgpu: WAVEFRONTSIZE32, WAVEFRONTSIZE64, GFX10, GFX11, GFX12, VGPR_ALIGN2, XNACK, XNACK_SUPPORT);
-
-impl TargetSyntax for Amdgpu {}
 
 impl Target for Amdgpu {
     fn facts(&self) -> &'static TargetFacts {
@@ -53,6 +51,10 @@ impl Target for Amdgpu {
          p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-\
          v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
             .to_owned()
+    }
+
+    fn function_alignment(&self, _: &MachineFunction) -> u64 {
+        1
     }
 
     fn stack_alignment(&self, _: &MachineFunction) -> u64 {

@@ -41,6 +41,10 @@ impl Target for Hexagon {
          v512:512:512-v1024:1024:1024-v2048:2048:2048".to_owned()
     }
 
+    fn function_alignment(&self, function: &MachineFunction) -> u64 {
+        if function.is_optimized_for_size() { 4 } else { 16 }
+    }
+
     fn stack_alignment(&self, _: &MachineFunction) -> u64 {
         8
     }

@@ -6,6 +6,7 @@ mod memory;
 mod motion;
 mod registers;
 mod rewrite;
+mod syntax;
 mod target;
 
 crate::constants::target_facts!("riscv");

@@ -5,13 +5,11 @@ use std::sync::Arc;
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Triple};
 use rllc_mir::text::yaml::{Fields, Writer};
-use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target, TargetSyntax};
+use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::{FACTS, RiscV};
 
 features!(riscv: E);
-
-impl TargetSyntax for RiscV {}
 
 impl Target for RiscV {
     fn facts(&self) -> &'static TargetFacts {
@@ -29,6 +27,10 @@ impl Target for RiscV {
         let order = if triple.is_big_endian() { "E" } else { "e" };
         let sizes = if triple.is_64_bit() { "p:64:64-i64:64-i128:128-n32:64" } else { "p:32:32-i64:64-n32" };
         format!("{order}-{sizes}-S128")
+    }
+
+    fn function_alignment(&self, function: &MachineFunction) -> u64 {
+        if function.subtarget().has_feature("zca") { 2 } else { 4 }
     }
 
     fn stack_alignment(&self, function: &MachineFunction) -> u64 {

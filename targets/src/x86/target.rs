@@ -63,6 +63,10 @@ impl Target for X86 {
         format!("e{pointer}-p270:32:32-p271:32:32-p272:64:64-{rest}")
     }
 
+    fn function_alignment(&self, function: &MachineFunction) -> u64 {
+        if function.is_optimized_for_size() { 1 } else { 16 }
+    }
+
     fn stack_alignment(&self, function: &MachineFunction) -> u64 {
         let triple = function.subtarget().triple();
         if triple.is_64_bit() || triple.is_darwin() || matches!(triple.os(), "linux" | "kfreebsd") {

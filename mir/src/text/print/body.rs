@@ -66,19 +66,26 @@ impl Printer<'_> {
     /// Prints the line, unless the reader would fill it in, and says whether it did.
     fn successors(&mut self, block: Block<'_>) -> bool {
         let weighted = !self.options.simplify || !is_even(block.probabilities());
-        let stated = weighted && !block.successors().is_empty() || block.successors() != block.implied_successors();
+        let stated =
+            weighted && !block.successors().is_empty() || block.successors() != block.implied_successors();
         if stated {
             self.put(if block.successors().is_empty() { "    successors:" } else { "    successors: " });
-            self.separated(", ", block.successors().iter().zip(block.probabilities()), |printer, (successor, probability)| {
-                printer.put("%bb.");
-                printer.number(successor.0);
-                if weighted {
-                    printer.put("(0x");
-                    let digit = |shift: u32| char::from(b"0123456789abcdef"[(probability.0 >> (4 * shift)) as usize & 15]);
-                    printer.out.extend((0..8).rev().map(digit));
-                    printer.put(")");
-                }
-            });
+            self.separated(
+                ", ",
+                block.successors().iter().zip(block.probabilities()),
+                |printer, (successor, probability)| {
+                    printer.put("%bb.");
+                    printer.number(successor.0);
+                    if weighted {
+                        printer.put("(0x");
+                        let digit = |shift: u32| {
+                            char::from(b"0123456789abcdef"[(probability.0 >> (4 * shift)) as usize & 15])
+                        };
+                        printer.out.extend((0..8).rev().map(digit));
+                        printer.put(")");
+                    }
+                },
+            );
             self.put("\n");
         }
         stated

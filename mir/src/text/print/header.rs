@@ -4,7 +4,10 @@ use super::operand::constraint_name;
 use super::text_of;
 use crate::text::keys::{COMPUTED_PROPERTIES, PROPERTY_KEYS, VARIABLE_KEYS};
 use crate::text::yaml::Writer;
-use crate::{BlockId, FrameIndex, InstrId, MachineFunction, Name, SavePoint, StackObject, StackObjectKind, VariableInfo};
+use crate::{
+    BlockId, FrameIndex, InstrId, MachineFunction, Name, SavePoint, StackObject, StackObjectKind,
+    VariableInfo,
+};
 
 pub fn print(function: &MachineFunction, out: &mut String, simplify: bool) {
     let (header, out) = (&function.header, &mut Writer::new(out, simplify));
@@ -20,7 +23,11 @@ pub fn print(function: &MachineFunction, out: &mut String, simplify: bool) {
     registers(function, out);
     out.list_of_flow_maps("liveins", &header.live_ins, |out, &(reg, copy)| {
         out.field("reg", function.reg_text(reg));
-        out.optional("virtual-reg", copy.map(|copy| function.reg_text(copy)).unwrap_or_default(), String::new());
+        out.optional(
+            "virtual-reg",
+            copy.map(|copy| function.reg_text(copy)).unwrap_or_default(),
+            String::new(),
+        );
     });
     if let Some(saved) = &header.callee_saved {
         out.flow_list("calleeSavedRegisters", saved.iter().map(|&reg| function.reg_text(reg)));
@@ -30,7 +37,9 @@ pub fn print(function: &MachineFunction, out: &mut String, simplify: bool) {
     out.list_of_flow_maps("fixedStack", frame.fixed_objects.iter().rev().enumerate(), |out, (id, object)| {
         stack_object(function, out, id, object, true);
     });
-    out.list_of_flow_maps("stack", frame.objects.iter().enumerate(), |out, (id, object)| stack_object(function, out, id, object, false));
+    out.list_of_flow_maps("stack", frame.objects.iter().enumerate(), |out, (id, object)| {
+        stack_object(function, out, id, object, false)
+    });
     out.list_of_flow_maps("entry_values", &header.entry_values, |out, entry| {
         out.field("entry-value-register", function.reg_text(entry.register));
         variable_info(function, out, entry.variables);
@@ -49,12 +58,17 @@ fn block_text(block: BlockId) -> String {
 fn registers(function: &MachineFunction, out: &mut Writer<'_>) {
     /// With a longer id and class, the line would wrap before its last key.
     const LONGEST_ON_ONE_LINE: usize = 25;
-    let numbered = function.vregs().map(|reg| (reg, function.vreg(reg))).filter(|(_, info)| info.name.is_none());
+    let numbered =
+        function.vregs().map(|reg| (reg, function.vreg(reg))).filter(|(_, info)| info.name.is_none());
     let simplify = out.simplifies();
     out.dashed("registers", numbered, |out, (reg, info)| {
         let (mut digits, class) = (itoa::Buffer::new(), constraint_name(function.facts(), info.constraint));
         let id = digits.format(reg.0);
-        if info.hint.is_none() && info.flags == 0 && id.len() + class.len() <= LONGEST_ON_ONE_LINE && !simplify {
+        if info.hint.is_none()
+            && info.flags == 0
+            && id.len() + class.len() <= LONGEST_ON_ONE_LINE
+            && !simplify
+        {
             let row = out.raw();
             row.push_str("{ id: ");
             row.push_str(id);
@@ -65,10 +79,17 @@ fn registers(function: &MachineFunction, out: &mut Writer<'_>) {
         out.braces(|out| {
             out.field("id", reg.0);
             out.field("class", class);
-            out.optional("preferred-register", info.hint.map(|hint| function.reg_text(hint)).unwrap_or_default(), String::new());
+            out.optional(
+                "preferred-register",
+                info.hint.map(|hint| function.reg_text(hint)).unwrap_or_default(),
+                String::new(),
+            );
             if info.flags != 0 || !simplify {
                 let names = function.target().vreg_flags().iter().enumerate();
-                out.flow_list("flags", names.filter(|(bit, _)| info.flags >> bit & 1 != 0).map(|(_, name)| *name));
+                out.flow_list(
+                    "flags",
+                    names.filter(|(bit, _)| info.flags >> bit & 1 != 0).map(|(_, name)| *name),
+                );
             }
         });
     });
@@ -76,7 +97,9 @@ fn registers(function: &MachineFunction, out: &mut Writer<'_>) {
 
 fn frame_info(function: &MachineFunction, out: &mut Writer<'_>) {
     let info = &function.frame.info;
-    let object = |index: Option<FrameIndex>| text_of(function, |printer| index.into_iter().for_each(|index| printer.frame_index(index)));
+    let object = |index: Option<FrameIndex>| {
+        text_of(function, |printer| index.into_iter().for_each(|index| printer.frame_index(index)))
+    };
     out.optional("isFrameAddressTaken", info.frame_address_taken, false);
     out.optional("isReturnAddressTaken", info.return_address_taken, false);
     out.optional("hasStackMap", info.has_stack_map, false);
@@ -106,7 +129,13 @@ fn frame_info(function: &MachineFunction, out: &mut Writer<'_>) {
     }
 }
 
-fn stack_object(function: &MachineFunction, out: &mut Writer<'_>, id: usize, object: &StackObject, fixed: bool) {
+fn stack_object(
+    function: &MachineFunction,
+    out: &mut Writer<'_>,
+    id: usize,
+    object: &StackObject,
+    fixed: bool,
+) {
     out.field("id", id);
     if !fixed {
         out.optional("name", text(function, object.name), "");
@@ -121,10 +150,12 @@ fn stack_object(function: &MachineFunction, out: &mut Writer<'_>, id: usize, obj
     out.field("alignment", object.alignment);
     out.optional("stack-id", object.stack_id.into(), "default");
     if fixed && object.kind != StackObjectKind::SpillSlot {
-        out.optional("isImmutable", function.frame.is_immutable_object(object), false);
+        out.optional("isImmutable", object.immutable && !function.frame.info.has_tail_call, false);
         out.optional("isAliased", object.aliased, false);
     }
-    let (saved, restored) = object.callee_saved.map_or((String::new(), true), |(reg, restored)| (function.reg_text(reg), restored));
+    let (saved, restored) = object
+        .callee_saved
+        .map_or((String::new(), true), |(reg, restored)| (function.reg_text(reg), restored));
     out.optional("callee-saved-register", saved, String::new());
     out.optional("callee-saved-restored", restored, true);
     if let Some(offset) = object.local_offset {
@@ -140,35 +171,52 @@ fn variable_info(function: &MachineFunction, out: &mut Writer<'_>, info: Variabl
 }
 
 /// The entries whose call is still there, each with the call's block and position, in that order.
-fn placed<'e, T>(function: &MachineFunction, entries: &'e [T], call: impl Fn(&T) -> InstrId) -> Vec<(u32, usize, &'e T)> {
+fn placed<'e, T>(
+    function: &MachineFunction,
+    entries: &'e [T],
+    call: impl Fn(&T) -> InstrId,
+) -> Vec<(u32, usize, &'e T)> {
     if entries.is_empty() {
         return Vec::new();
     }
     let mut positions = crate::IdMap::filled(function.instr_count(), None);
     for block in function.blocks() {
-        block.instrs().enumerate().for_each(|(offset, instr)| positions[instr.id()] = Some((block.id().0, offset)));
+        block
+            .instrs()
+            .enumerate()
+            .for_each(|(offset, instr)| positions[instr.id()] = Some((block.id().0, offset)));
     }
-    let mut placed: Vec<_> = entries.iter().filter_map(|entry| positions[call(entry)].map(|(block, offset)| (block, offset, entry))).collect();
+    let mut placed: Vec<_> = entries
+        .iter()
+        .filter_map(|entry| positions[call(entry)].map(|(block, offset)| (block, offset, entry)))
+        .collect();
     placed.sort_by_key(|&(block, offset, _)| (block, offset));
     placed
 }
 
 fn tables(function: &MachineFunction, out: &mut Writer<'_>) {
     let header = &function.header;
-    out.list_of_flow_maps("callSites", placed(function, &header.call_sites, |site| site.call), |out, (block, offset, site)| {
-        out.field("bb", block);
-        out.field("offset", offset);
-        out.list_of_flow_maps("fwdArgRegs", &site.arguments, |out, &(argument, reg)| {
-            out.field("arg", argument);
-            out.field("reg", function.reg_text(reg));
-        });
-        if !site.callee_type_ids.is_empty() {
-            out.flow_list("calleeTypeIds", site.callee_type_ids.iter().copied());
-        }
-    });
+    out.list_of_flow_maps(
+        "callSites",
+        placed(function, &header.call_sites, |site| site.call),
+        |out, (block, offset, site)| {
+            out.field("bb", block);
+            out.field("offset", offset);
+            out.list_of_flow_maps("fwdArgRegs", &site.arguments, |out, &(argument, reg)| {
+                out.field("arg", argument);
+                out.field("reg", function.reg_text(reg));
+            });
+            if !site.callee_type_ids.is_empty() {
+                out.flow_list("calleeTypeIds", site.callee_type_ids.iter().copied());
+            }
+        },
+    );
     out.list_of_flow_maps("debugValueSubstitutions", &header.substitutions, |out, entry| {
         let values = [entry.from.0, entry.from.1, entry.to.0, entry.to.1, entry.sub_reg];
-        ["srcinst", "srcop", "dstinst", "dstop", "subreg"].into_iter().zip(values).for_each(|(key, value)| out.field(key, value));
+        ["srcinst", "srcop", "dstinst", "dstop", "subreg"]
+            .into_iter()
+            .zip(values)
+            .for_each(|(key, value)| out.field(key, value));
     });
     out.list_of_maps("constants", header.constants.iter().enumerate(), |out, (id, constant)| {
         out.field("id", id);
@@ -190,11 +238,15 @@ fn tables(function: &MachineFunction, out: &mut Writer<'_>) {
         out.list("machineMetadataNodes", header.metadata_nodes.iter().map(|&node| function.text(node)));
     }
     if !header.called_globals.is_empty() {
-        out.list_of_maps("calledGlobals", placed(function, &header.called_globals, |global| global.call), |out, (block, offset, global)| {
-            out.field("bb", block);
-            out.field("offset", offset);
-            out.field("callee", function.text(global.callee));
-            out.field("flags", global.flags);
-        });
+        out.list_of_maps(
+            "calledGlobals",
+            placed(function, &header.called_globals, |global| global.call),
+            |out, (block, offset, global)| {
+                out.field("bb", block);
+                out.field("offset", offset);
+                out.field("callee", function.text(global.callee));
+                out.field("flags", global.flags);
+            },
+        );
     }
 }

@@ -24,7 +24,9 @@ impl Printer<'_> {
         let mut line = Line { instr, printed_types: 0, next_asm_group: 2, shows_ties: None };
         let (operands, defs) = (instr.operands(), instr.explicit_def_count());
         if defs != 0 {
-            self.separated(", ", 0..defs, |printer, index| printer.operand_of(&mut line, index, &operands[index], true));
+            self.separated(", ", 0..defs, |printer, index| {
+                printer.operand_of(&mut line, index, &operands[index], true)
+            });
             self.put(" = ");
         }
         if !(instr.flags() - InstrFlags::BUNDLED).is_empty() {
@@ -59,7 +61,15 @@ impl Printer<'_> {
     }
 
     fn annotations(&mut self, all: &InstrAnnotations, needs_comma: &mut bool) {
-        let texts = [all.pre_instr_symbol, all.post_instr_symbol, all.heap_alloc_marker, all.pc_sections, all.mmra, all.cfi_type, all.deactivation_symbol];
+        let texts = [
+            all.pre_instr_symbol,
+            all.post_instr_symbol,
+            all.heap_alloc_marker,
+            all.pc_sections,
+            all.mmra,
+            all.cfi_type,
+            all.deactivation_symbol,
+        ];
         for (key, name) in ANNOTATIONS.iter().zip(texts).filter_map(|(key, name)| Some((key, name?))) {
             self.separate(needs_comma);
             self.put(key);
@@ -88,7 +98,11 @@ impl Printer<'_> {
     #[inline]
     fn reg_of(&mut self, line: &mut Line<'_>, index: usize, mut operand: RegOperand, before_opcode: bool) {
         let (function, instr) = (self.function, line.instr);
-        let pinned = if operand.is_def() { OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ } else { OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ };
+        let pinned = if operand.is_def() {
+            OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ
+        } else {
+            OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ
+        };
         if instr.opcode_flags().contains(pinned) {
             operand.flags -= RegFlags::RENAMABLE;
         }
@@ -108,7 +122,9 @@ impl Printer<'_> {
         }
         if let Some(ty) = info.and_then(|(_, info)| info.ty) {
             let declared = function.facts().operands(instr.opcode()).get(index);
-            let shared = declared.and_then(|desc| desc.generic_type_index()).filter(|_| !instr.opcode_flags().contains(OpcodeFlags::VARIADIC));
+            let shared = declared
+                .and_then(|desc| desc.generic_type_index())
+                .filter(|_| !instr.opcode_flags().contains(OpcodeFlags::VARIADIC));
             let bit = shared.map_or(0, |type_index| 1 << (type_index % 64));
             if line.printed_types & bit == 0 {
                 let _ = write!(self.out, "({ty})");
@@ -121,9 +137,16 @@ impl Printer<'_> {
     fn immediate_of(&mut self, line: &mut Line<'_>, index: usize, value: i64) {
         let (instr, facts) = (line.instr, self.function.facts());
         match (instr.opcode(), index) {
-            (generic::EXTRACT_SUBREG, 2) | (generic::INSERT_SUBREG | generic::SUBREG_TO_REG, 3) | (generic::REG_SEQUENCE, 2..) if index % 2 == 0 || instr.opcode() != generic::REG_SEQUENCE => {
+            (generic::EXTRACT_SUBREG, 2)
+            | (generic::INSERT_SUBREG | generic::SUBREG_TO_REG, 3)
+            | (generic::REG_SEQUENCE, 2..)
+                if index % 2 == 0 || instr.opcode() != generic::REG_SEQUENCE =>
+            {
                 self.put("%subreg.");
-                match usize::try_from(value).ok().filter(|index| (1..facts.sub_reg_index_count()).contains(index)) {
+                match usize::try_from(value)
+                    .ok()
+                    .filter(|index| (1..facts.sub_reg_index_count()).contains(index))
+                {
                     Some(index) => self.put(facts.sub_reg_index_name(SubRegIdx(index as u16))),
                     None => self.number(value),
                 }
@@ -177,6 +200,8 @@ impl Printer<'_> {
 /// Whether the ties are other than those that the opcode declares, and so must be written.
 fn has_undeclared_ties(instr: Instr<'_>) -> bool {
     let declared = instr.facts().operands(instr.opcode());
-    let differs = |(index, operand): (usize, RegOperand)| operand.is_use() && operand.tied_to() != declared.get(index).and_then(|desc| desc.tied_to());
+    let differs = |(index, operand): (usize, RegOperand)| {
+        operand.is_use() && operand.tied_to() != declared.get(index).and_then(|desc| desc.tied_to())
+    };
     instr.opcode() == generic::STATEPOINT || instr.reg_operands().any(differs)
 }

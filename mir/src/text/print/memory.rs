@@ -20,7 +20,13 @@ impl Printer<'_> {
             None => self.put("unknown-size"),
         }
         if access.pointer != MemPointer::Unknown || access.offset != 0 {
-            self.put(if !access.is_store() { " from " } else if access.is_load() { " on " } else { " into " });
+            self.put(if !access.is_store() {
+                " from "
+            } else if access.is_load() {
+                " on "
+            } else {
+                " into "
+            });
             self.pointer(access.pointer);
             self.offset(access.offset);
         }
@@ -33,7 +39,8 @@ impl Printer<'_> {
             self.number(access.base_align());
         }
         let MemMetadata { tbaa, alias_scope, noalias, noalias_addrspace, range } = access.metadata;
-        for (key, node) in MEMORY_METADATA.iter().zip([tbaa, alias_scope, noalias, noalias_addrspace, range]) {
+        for (key, node) in MEMORY_METADATA.iter().zip([tbaa, alias_scope, noalias, noalias_addrspace, range])
+        {
             if let Some(node) = node {
                 self.put(", ");
                 self.put(key);
@@ -55,7 +62,11 @@ impl Printer<'_> {
             self.put(" ");
         }
         if access.flags.intersects(MemFlags::TARGET) {
-            let mut flags: Vec<_> = function.facts().mem_flags().filter(|&(bit, _)| u32::from(access.flags.bits()) & bit != 0).collect();
+            let mut flags: Vec<_> = function
+                .facts()
+                .mem_flags()
+                .filter(|&(bit, _)| u32::from(access.flags.bits()) & bit != 0)
+                .collect();
             flags.sort_unstable();
             flags.into_iter().for_each(|(_, name)| _ = write!(self.out, "\"{name}\" "));
         }

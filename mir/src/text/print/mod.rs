@@ -48,7 +48,12 @@ impl Printer<'_> {
 
     /// Prints each item, with `separator` between two.
     #[inline]
-    fn separated<T>(&mut self, separator: &str, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+    fn separated<T>(
+        &mut self,
+        separator: &str,
+        items: impl IntoIterator<Item = T>,
+        mut print: impl FnMut(&mut Self, T),
+    ) {
         for (index, item) in items.into_iter().enumerate() {
             if index != 0 {
                 self.put(separator);

@@ -7,7 +7,9 @@ use crate::text::documents::{has_content, offset_in};
 fn is_directive(comment: &str) -> bool {
     let word = comment.trim_start_matches([';', ' ', '\t']).split_once(':').map_or("", |(word, _)| word);
     word.starts_with(|first: char| first.is_ascii_uppercase())
-        && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || b"-_{}".contains(&byte))
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || b"-_{}".contains(&byte))
 }
 
 impl MirFile {
@@ -37,7 +39,11 @@ impl MirFile {
             }
             pieces.push(&text[kept_from..]);
             pieces.retain(|piece| !piece.is_empty());
-            pieces.push(if pieces.last().is_some_and(|last| last.ends_with('\n')) { "...\n" } else { "\n...\n" });
+            pieces.push(if pieces.last().is_some_and(|last| last.ends_with('\n')) {
+                "...\n"
+            } else {
+                "\n...\n"
+            });
         }
         pieces.into_iter()
     }

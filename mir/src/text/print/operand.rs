@@ -6,7 +6,10 @@ use super::Printer;
 use crate::facts::TargetFacts;
 use crate::text::grammar::lexemes::is_identifier;
 use crate::text::grammar::operand::REGISTER_FLAGS;
-use crate::{FrameIndex, Name, Operand, Reg, RegConstraint, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand, TargetFlags};
+use crate::{
+    FrameIndex, Name, Operand, Reg, RegConstraint, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand,
+    TargetFlags,
+};
 
 /// What follows the colon of a virtual register.
 #[inline]
@@ -35,7 +38,9 @@ impl Printer<'_> {
             Operand::RegMask(mask) => self.mask_members("CustomRegMask(", ",", mask),
             Operand::LiveOut(mask) => self.mask_members("liveout(", ", ", mask),
             Operand::Literal(_, text) => self.name(text),
-            Operand::DebugInstrRef(instr, operand) => _ = write!(self.out, "dbg-instr-ref({instr}, {operand})"),
+            Operand::DebugInstrRef(instr, operand) => {
+                _ = write!(self.out, "dbg-instr-ref({instr}, {operand})")
+            }
             Operand::LaneMask(lanes) => _ = write!(self.out, "lanemask(0x{:016X})", lanes.0),
         }
     }
@@ -94,7 +99,8 @@ impl Printer<'_> {
             present
         });
         self.put("target-flags(");
-        let names = facts.direct_flags().find(|&(value, _)| value == direct && direct != 0).into_iter().chain(bits);
+        let names =
+            facts.direct_flags().find(|&(value, _)| value == direct && direct != 0).into_iter().chain(bits);
         self.separated(", ", names, |printer, (_, name)| printer.put(name));
         self.put(") ");
     }
@@ -104,7 +110,8 @@ impl Printer<'_> {
         self.put(if index.is_fixed() { "%fixed-stack." } else { "%stack." });
         self.number(function.frame.printed_id(index));
         // The name is optional, and one that is not an identifier could not be read back.
-        let name = function.frame.object(index).and_then(|object| object.name).map(|name| function.text(name));
+        let name =
+            function.frame.object(index).and_then(|object| object.name).map(|name| function.text(name));
         if let Some(name) = name.filter(|name| is_identifier(name)) {
             self.put(".");
             self.put(name);

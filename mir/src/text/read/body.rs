@@ -40,7 +40,16 @@ fn declare_block(scope: &mut Scope<'_>, id: BlockId, text: &str, label: Numbered
 
 pub fn read<'a>(scope: &mut Scope<'a>, body: &'a str) {
     let instr = NewInstr::new(generic::PHI);
-    let mut builder = BodyBuilder { scope, block: None, instr, spoiled: false, ties: Vec::new(), last: None, bundle: None, has_successors: false };
+    let mut builder = BodyBuilder {
+        scope,
+        block: None,
+        instr,
+        spoiled: false,
+        ties: Vec::new(),
+        last: None,
+        bundle: None,
+        has_successors: false,
+    };
     for line in lines(body) {
         if let Err(error) = grammar::line(line, &mut builder) {
             let error = builder.scope.syntax_error(error);
@@ -120,7 +129,14 @@ impl<'a> BodyBuilder<'_, 'a> {
     }
 
     fn set_block_attribute(&mut self, block: BlockId, key: &str, value: &str) -> Read<()> {
-        const OTHERS: [&str; 6] = ["machine-block-address-taken", "ir-block-address-taken", "align", "bbsections", "bb_id", "call-frame-size"];
+        const OTHERS: [&str; 6] = [
+            "machine-block-address-taken",
+            "ir-block-address-taken",
+            "align",
+            "bbsections",
+            "bb_id",
+            "call-frame-size",
+        ];
         let scope = &mut *self.scope;
         let mut attributes = scope.function.block(block).attributes().clone();
         match (key, value) {
@@ -133,7 +149,9 @@ impl<'a> BodyBuilder<'_, 'a> {
             ("align", _) => attributes.align_log2 = scope.alignment_log2(value)?,
             ("bbsections", "0") => {}
             ("bbsections", "Exception" | "Cold") => attributes.section = Some(scope.function.intern(value)),
-            ("bbsections", _) => attributes.section = scope.number::<u32>(value).map(|_| Some(scope.function.intern(value)))?,
+            ("bbsections", _) => {
+                attributes.section = scope.number::<u32>(value).map(|_| Some(scope.function.intern(value)))?
+            }
             ("bb_id", _) => {
                 let (base, clone) = value.split_once([' ', '.']).unwrap_or((value, "0"));
                 attributes.id = Some((scope.number(base)?, scope.number(clone.trim_ascii())?));
@@ -141,13 +159,21 @@ impl<'a> BodyBuilder<'_, 'a> {
             ("call-frame-size", _) => attributes.call_frame_size = scope.number(value)?,
             ("address-taken", _) => {
                 let error = scope.error(key, "`address-taken` is the syntax of LLVM 15 and older");
-                return Err(error.with_help("write `machine-block-address-taken` or `ir-block-address-taken %ir-block.NAME`").into());
+                return Err(error
+                    .with_help(
+                        "write `machine-block-address-taken` or `ir-block-address-taken %ir-block.NAME`",
+                    )
+                    .into());
             }
             _ => {
                 let flags = keys::block_flags(&mut attributes);
                 let names: Vec<_> = flags.iter().map(|(name, _)| *name).chain(OTHERS).collect();
                 let flag = flags.into_iter().find(|(name, _)| *name == key && value.is_empty());
-                *flag.ok_or_else(|| scope.error(key, format!("unknown block attribute `{key}`")).with_nearest(key, names))?.1 = true;
+                *flag
+                    .ok_or_else(|| {
+                        scope.error(key, format!("unknown block attribute `{key}`")).with_nearest(key, names)
+                    })?
+                    .1 = true;
             }
         }
         *scope.function.block_attributes_mut(block) = attributes;
@@ -162,10 +188,14 @@ impl<'a> BodyBuilder<'_, 'a> {
         }
         let all = self.instr.annotations.get_or_insert_default();
         match key {
-            "debug-instr-number" => all.debug_instr_number = Some(scope.number(value)?).filter(|&number| number != 0),
+            "debug-instr-number" => {
+                all.debug_instr_number = Some(scope.number(value)?).filter(|&number| number != 0)
+            }
             "pre-instr-symbol" => all.pre_instr_symbol = Some(scope.function.intern(value)),
             "post-instr-symbol" => all.post_instr_symbol = Some(scope.function.intern(value)),
-            "cfi-type" => all.cfi_type = scope.number::<u32>(value).map(|_| Some(scope.function.intern(value)))?,
+            "cfi-type" => {
+                all.cfi_type = scope.number::<u32>(value).map(|_| Some(scope.function.intern(value)))?
+            }
             "deactivation-symbol" => all.deactivation_symbol = Some(scope.function.intern(value)),
             "heap-alloc-marker" => all.heap_alloc_marker = Some(scope.ir_name(IrKind::Metadata, value)?),
             "pcsections" => all.pc_sections = Some(scope.ir_name(IrKind::Metadata, value)?),
@@ -178,9 +208,13 @@ impl<'a> BodyBuilder<'_, 'a> {
         for &(used, digits) in &self.ties {
             let (def, operands) = (self.scope.number::<usize>(digits)?, &mut self.instr.operands);
             let fault = match operands.get(def).map(Operand::as_reg) {
-                _ if operands[used].as_reg().is_some_and(|operand| operand.is_def()) => "only a use can be tied to a definition",
+                _ if operands[used].as_reg().is_some_and(|operand| operand.is_def()) => {
+                    "only a use can be tied to a definition"
+                }
                 None => "the instruction has no operand at this position",
-                Some(Some(operand)) if operand.tied_to().is_some() => "the operand at this position is tied already",
+                Some(Some(operand)) if operand.tied_to().is_some() => {
+                    "the operand at this position is tied already"
+                }
                 Some(Some(operand)) if operand.is_def() && def.max(used) <= MAX_TIED_POSITION => "",
                 Some(_) => "the operand at this position is not a register definition",
             };
@@ -196,7 +230,8 @@ impl<'a> BodyBuilder<'_, 'a> {
 impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
     fn label(&mut self, _: &'a str, _: Numbered<'a>) {
         self.finish_block();
-        self.block = Some(BlockId(self.block.map_or(0, |block| block.0 + 1))).filter(|id| id.index() < self.scope.function.block_count());
+        self.block = Some(BlockId(self.block.map_or(0, |block| block.0 + 1)))
+            .filter(|id| id.index() < self.scope.function.block_count());
         (self.last, self.has_successors) = (None, false);
     }
 
@@ -212,7 +247,9 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
 
     fn successor(&mut self, block: Numbered<'a>, weight: Option<&'a str>) {
         let scope = &mut *self.scope;
-        let edge = scope.block(block).and_then(|to| Ok((to, weight.map_or(Ok(0), |weight| scope.unsigned(weight))?)));
+        let edge = scope
+            .block(block)
+            .and_then(|to| Ok((to, weight.map_or(Ok(0), |weight| scope.unsigned(weight))?)));
         if let Some((from, (to, weight))) = self.block.zip(scope.record(edge)) {
             scope.function.add_successor(from, to, Probability(weight));
         }
@@ -225,7 +262,10 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
     fn live_in(&mut self, reg: &'a str, lanes: Option<&'a str>) {
         let scope = &mut *self.scope;
         let live = find_phys_reg(scope.facts, reg, scope.span(reg)).map_err(Box::new).and_then(|reg| {
-            Ok(LiveIn { reg, lanes: lanes.map_or(Ok(LaneMask::ALL), |mask| scope.unsigned(mask).map(LaneMask))? })
+            Ok(LiveIn {
+                reg,
+                lanes: lanes.map_or(Ok(LaneMask::ALL), |mask| scope.unsigned(mask).map(LaneMask))?,
+            })
         });
         if let Some((block, live)) = self.block.zip(scope.record(live)) {
             scope.function.live_ins_mut(block).push(live);
@@ -233,7 +273,12 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
     }
 
     #[inline]
-    fn operand(&mut self, text: &'a str, target_flags: Option<&'a str>, syntax: Result<&OperandSyntax<'a>, SyntaxError<'a>>) {
+    fn operand(
+        &mut self,
+        text: &'a str,
+        target_flags: Option<&'a str>,
+        syntax: Result<&OperandSyntax<'a>, SyntaxError<'a>>,
+    ) {
         let operand = match syntax {
             Ok(syntax) => self.scope.operand(self.instr.opcode, text, target_flags, syntax),
             Err(error) => Err(self.scope.syntax_error(error).into()),
@@ -250,8 +295,11 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
         let facts = self.scope.facts;
         let opcode = facts.find_opcode(name).ok_or_else(|| {
             let error = self.scope.error(name, format!("{} has no opcode `{name}`", facts.name()));
-            let flags = grammar::INSTRUCTION_FLAGS.iter().map(|(name, _)| *name).chain(["successors", "liveins"]);
-            error.with_nearest(name, facts.opcodes().map(|opcode| facts.opcode_name(opcode)).chain(flags)).into()
+            let flags =
+                grammar::INSTRUCTION_FLAGS.iter().map(|(name, _)| *name).chain(["successors", "liveins"]);
+            error
+                .with_nearest(name, facts.opcodes().map(|opcode| facts.opcode_name(opcode)).chain(flags))
+                .into()
         });
         self.instr.opcode = self.keep(opcode).unwrap_or(generic::PHI);
         self.instr.flags = flags;

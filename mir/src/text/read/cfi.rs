@@ -28,17 +28,22 @@ impl Scope<'_> {
     /// The directive as llc prints it.
     pub(super) fn cfi_directive(&mut self, text: &str) -> Read<Name> {
         let (word, list) = text.split_once([' ', '\t']).unwrap_or((text, ""));
-        let arguments: Vec<&str> = list.split(',').map(str::trim_ascii).filter(|item| !item.is_empty()).collect();
+        let arguments: Vec<&str> =
+            list.split(',').map(str::trim_ascii).filter(|item| !item.is_empty()).collect();
         let shape = match word {
             "<unserializable" => return Ok(self.function.intern(text)),
             "escape" => &"b".repeat(arguments.len().max(1)),
             "negate_ra_sign_state_with_pc" => "",
-            _ => DIRECTIVES.iter().find(|(name, _)| *name == word).map(|(_, shape)| *shape).ok_or_else(|| {
-                self.error(word, format!("unknown CFI directive `{word}`")).with_nearest(word, DIRECTIVES.map(|(name, _)| name))
-            })?,
+            _ => DIRECTIVES.iter().find(|(name, _)| *name == word).map(|(_, shape)| *shape).ok_or_else(
+                || {
+                    self.error(word, format!("unknown CFI directive `{word}`"))
+                        .with_nearest(word, DIRECTIVES.map(|(name, _)| name))
+                },
+            )?,
         };
         if shape.len() != arguments.len() {
-            return self.fail(text, format!("`{word}` takes {} arguments, not {}", shape.len(), arguments.len()));
+            return self
+                .fail(text, format!("`{word}` takes {} arguments, not {}", shape.len(), arguments.len()));
         }
         let printed = shape.chars().zip(arguments).map(|(kind, argument)| match kind {
             'r' => self.cfi_register(argument),

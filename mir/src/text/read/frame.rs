@@ -6,7 +6,10 @@ use crate::text::grammar::operand::{OperandSyntax, operand};
 use crate::text::keys::VARIABLE_KEYS;
 use crate::text::spelling;
 use crate::text::yaml::{Fields, Node};
-use crate::{BlockId, Diagnostic, FrameIndex, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo};
+use crate::{
+    BlockId, Diagnostic, FrameIndex, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind,
+    VariableInfo,
+};
 
 pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
     let info = fields.get("frameInfo");
@@ -21,8 +24,16 @@ pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Di
     let demanded = scope.function.ir().and_then(|ir| ir.attribute("alignstack")?.parse().ok());
     let frame = &mut scope.function.frame;
     let objects = || frame.objects.iter().chain(&frame.fixed_objects);
-    let in_memory = objects().filter(|object| matches!(object.stack_id, StackId::Default | StackId::ScalableVector | StackId::ScalablePredicateVector));
-    let alignment = in_memory.map(|object| object.alignment).chain(demanded).fold(frame.info.max_alignment.max(1), u64::max);
+    let in_memory = objects().filter(|object| {
+        matches!(
+            object.stack_id,
+            StackId::Default | StackId::ScalableVector | StackId::ScalablePredicateVector
+        )
+    });
+    let alignment = in_memory
+        .map(|object| object.alignment)
+        .chain(demanded)
+        .fold(frame.info.max_alignment.max(1), u64::max);
     frame.info.callee_saved_info_valid |= objects().any(|object| object.callee_saved.is_some());
     frame.info.max_alignment = alignment;
     Ok(())
@@ -39,8 +50,14 @@ fn read_info(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<Frame
         max_alignment: fields.alignment("maxAlignment")?,
         adjusts_stack: fields.bool("adjustsStack", false)?,
         has_calls: fields.bool("hasCalls", false)?,
-        stack_protector: fields.filled("stackProtector").map(|node| stack_reference(scope, node)).transpose()?,
-        function_context: fields.filled("functionContext").map(|node| stack_reference(scope, node)).transpose()?,
+        stack_protector: fields
+            .filled("stackProtector")
+            .map(|node| stack_reference(scope, node))
+            .transpose()?,
+        function_context: fields
+            .filled("functionContext")
+            .map(|node| stack_reference(scope, node))
+            .transpose()?,
         max_call_frame_size: Some(fields.int("maxCallFrameSize", u32::MAX)?).filter(|&size| size != u32::MAX),
         cv_bytes_of_callee_saved_registers: fields.int("cvBytesOfCalleeSavedRegisters", 0)?,
         has_opaque_sp_adjustment: fields.bool("hasOpaqueSPAdjustment", false)?,
@@ -69,7 +86,9 @@ pub fn block_reference(scope: &mut Scope<'_>, node: &Node<'_>) -> Result<BlockId
 }
 
 fn save_points(scope: &mut Scope<'_>, node: Option<&Node<'_>>) -> Result<Vec<SavePoint>, Diagnostic> {
-    let older = |error: Diagnostic| error.with_help("older versions of LLVM wrote one block here; write `[ { point: '%bb.1' } ]`");
+    let older = |error: Diagnostic| {
+        error.with_help("older versions of LLVM wrote one block here; write `[ { point: '%bb.1' } ]`")
+    };
     let point = |item: &Node<'_>| {
         item.fields(|fields| {
             let block = block_reference(scope, fields.required("point")?)?;
@@ -86,14 +105,18 @@ fn read_object(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>, fixed: bool) 
     if let Some(node) = if fixed { None } else { fields.filled("name") } {
         let name = spelling::quoted_if_needed(node.text()?.as_bytes());
         if !scope.function.ir().is_some_and(|ir| ir.is_alloca(&name)) {
-            return Err(node.error(format!("the embedded IR has no `alloca` named `%{name}` in this function")));
+            return Err(
+                node.error(format!("the embedded IR has no `alloca` named `%{name}` in this function"))
+            );
         }
         object.name = Some(scope.function.intern(node.text()?));
     }
     object.kind = fields.choice("type")?;
     object.offset = fields.int("offset", 0)?;
     object.size = match (fixed, object.kind) {
-        (true, StackObjectKind::VariableSized) => return Err(id.error("a fixed object cannot be variable-sized")),
+        (true, StackObjectKind::VariableSized) => {
+            return Err(id.error("a fixed object cannot be variable-sized"));
+        }
         (true, _) => fields.int("size", 0)?,
         (false, StackObjectKind::VariableSized) => 0,
         (false, _) => fields.required("size")?.int()?,
@@ -119,7 +142,11 @@ fn read_object(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>, fixed: bool) 
     object.variables = variable_info(scope, fields)?;
 
     let frame = &mut scope.function.frame;
-    let (objects, ids) = if fixed { (&mut frame.fixed_objects, &mut scope.fixed_stack) } else { (&mut frame.objects, &mut scope.stack) };
+    let (objects, ids) = if fixed {
+        (&mut frame.fixed_objects, &mut scope.fixed_stack)
+    } else {
+        (&mut frame.objects, &mut scope.stack)
+    };
     let position = objects.len() as i32;
     objects.push(object);
     match ids.insert(id.int()?, FrameIndex(if fixed { !position } else { position })) {
@@ -135,9 +162,11 @@ pub fn variable_info(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Resu
         scope.in_scalar(node, |scope, text| {
             let mut rest = text;
             while !rest.is_empty() {
-                let (after, item) = crate::text::grammar::lexemes::metadata(rest).map_err(|error| scope.syntax_error(error.into()))?;
+                let (after, item) = crate::text::grammar::lexemes::metadata(rest)
+                    .map_err(|error| scope.syntax_error(error.into()))?;
                 scope.ir_name(kind, item)?;
-                let defined = crate::module::node_number(item).and_then(|number| scope.function.module().metadata(number));
+                let defined = crate::module::node_number(item)
+                    .and_then(|number| scope.function.module().metadata(number));
                 if defined.is_some_and(|node| !node.contains(node_kind)) {
                     return scope.fail(item, format!("`{item}` is not a `{node_kind}`"));
                 }

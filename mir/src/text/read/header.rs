@@ -28,7 +28,11 @@ pub fn read<'n, 'a>(scope: &mut Scope<'_>, fields: &mut Fields<'n, 'a>) -> Resul
     for item in fields.list("debugValueSubstitutions")? {
         scope.function.header.substitutions.push(item.fields(|fields| {
             let mut int = |key| fields.required(key)?.int();
-            Ok(Substitution { from: (int("srcinst")?, int("srcop")?), to: (int("dstinst")?, int("dstop")?), sub_reg: int("subreg")? })
+            Ok(Substitution {
+                from: (int("srcinst")?, int("srcop")?),
+                to: (int("dstinst")?, int("dstop")?),
+                sub_reg: int("subreg")?,
+            })
         })?);
     }
     let mut pooled = FxHashMap::default();
@@ -41,7 +45,8 @@ pub fn read<'n, 'a>(scope: &mut Scope<'_>, fields: &mut Fields<'n, 'a>) -> Resul
     for node in fields.list("machineMetadataNodes")? {
         let text = node.text()?;
         let number = text.split_once('=').and_then(|(name, _)| crate::module::node_number(name.trim()));
-        let number = number.ok_or_else(|| node.error("expected the definition of a node, such as `!9 = !{}`"))?;
+        let number =
+            number.ok_or_else(|| node.error("expected the definition of a node, such as `!9 = !{}`"))?;
         if scope.machine_metadata.insert(number, ()).is_some() {
             return Err(node.error(format!("the metadata `!{number}` is defined twice")));
         }
@@ -52,7 +57,11 @@ pub fn read<'n, 'a>(scope: &mut Scope<'_>, fields: &mut Fields<'n, 'a>) -> Resul
 }
 
 /// Equal constants share an entry, with the larger alignment.
-fn read_constant(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>, pooled: &mut FxHashMap<Name, u32>) -> Result<(), Diagnostic> {
+fn read_constant(
+    scope: &mut Scope<'_>,
+    fields: &mut Fields<'_, '_>,
+    pooled: &mut FxHashMap<Name, u32>,
+) -> Result<(), Diagnostic> {
     let (id, node) = (fields.required("id")?, fields.required("value")?);
     let value = scope.in_scalar(node, |scope, text| match operand(text) {
         Ok(("", OperandSyntax::Typed(ty, value))) if value.contains(|c: char| c.is_ascii_digit()) => {
@@ -63,7 +72,8 @@ fn read_constant(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>, pooled: &mu
     let stated = fields.get("alignment").map(Node::alignment).transpose()?;
     let target_specific = fields.bool("isTargetSpecific", false)?;
     let preferred = || scope.function.module().preferred_alignment(scope.function.text(value));
-    let alignment = stated.or_else(preferred).ok_or_else(|| node.error("expected a type and a constant of LLVM IR"))?;
+    let alignment =
+        stated.or_else(preferred).ok_or_else(|| node.error("expected a type and a constant of LLVM IR"))?;
     let constants = &mut scope.function.header.constants;
     let index = *pooled.entry(value).or_insert_with(|| {
         constants.push(Constant { value, alignment, target_specific });
@@ -78,7 +88,11 @@ fn read_jump_tables(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Resul
     for item in fields.list("entries")? {
         item.fields(|fields| {
             let id = fields.required("id")?;
-            let blocks = fields.list("blocks")?.iter().map(|node| block_reference(scope, node)).collect::<Result<_, _>>()?;
+            let blocks = fields
+                .list("blocks")?
+                .iter()
+                .map(|node| block_reference(scope, node))
+                .collect::<Result<_, _>>()?;
             let tables = &mut scope.function.header.jump_tables.tables;
             tables.push(blocks);
             let earlier = scope.jump_tables.insert(id.int()?, tables.len() as u32 - 1);
@@ -93,10 +107,13 @@ pub fn read_calls(scope: &mut Scope<'_>, calls: Calls<'_, '_>) -> Result<(), Dia
         let site = item.fields(|fields| {
             let call = call_at(scope, fields)?;
             let argument = |item: &Node<'_>| {
-                item.fields(|fields| Ok((fields.required("arg")?.int()?, fields.required("reg")?.phys_reg(scope.facts)?)))
+                item.fields(|fields| {
+                    Ok((fields.required("arg")?.int()?, fields.required("reg")?.phys_reg(scope.facts)?))
+                })
             };
             let arguments = fields.list("fwdArgRegs")?.iter().map(argument).collect::<Result<_, _>>()?;
-            let callee_type_ids = fields.list("calleeTypeIds")?.iter().map(Node::int).collect::<Result<_, _>>()?;
+            let callee_type_ids =
+                fields.list("calleeTypeIds")?.iter().map(Node::int).collect::<Result<_, _>>()?;
             Ok(CallSite { call, arguments, callee_type_ids })
         })?;
         scope.function.header.call_sites.push(site);
@@ -104,8 +121,14 @@ pub fn read_calls(scope: &mut Scope<'_>, calls: Calls<'_, '_>) -> Result<(), Dia
     for item in calls.globals {
         let global = item.fields(|fields| {
             let (call, node) = (call_at(scope, fields)?, fields.required("callee")?);
-            scope.in_scalar(node, |scope, name| scope.ir_name(IrKind::Global, &spelling::quoted_if_needed(name.as_bytes())))?;
-            Ok(CalledGlobal { call, callee: scope.function.intern(node.text()?), flags: fields.required("flags")?.int()? })
+            scope.in_scalar(node, |scope, name| {
+                scope.ir_name(IrKind::Global, &spelling::quoted_if_needed(name.as_bytes()))
+            })?;
+            Ok(CalledGlobal {
+                call,
+                callee: scope.function.intern(node.text()?),
+                flags: fields.required("flags")?.int()?,
+            })
         })?;
         scope.function.header.called_globals.push(global);
     }
@@ -122,7 +145,9 @@ fn call_at(scope: &Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<InstrId, Di
     let instr = ids.and_then(|mut ids| ids.nth(position as usize)).map(|id| function.instr(InstrId(id)));
     match instr {
         Some(call) if call.is_call() => Ok(call.id()),
-        Some(other) => Err(offset.error("the instruction at this position is not a call").with_related(other.span(), "it is this one")),
+        Some(other) => Err(offset
+            .error("the instruction at this position is not a call")
+            .with_related(other.span(), "it is this one")),
         None => Err(offset.error("the block has no instruction at this position")),
     }
 }

@@ -18,12 +18,15 @@ impl Scope<'_> {
             })?;
             access.flags |= MemFlags::from_bits_truncate(bit as u16);
         }
-        let scope_name = syntax.sync_scope.map(|quoted| quoted.trim_matches('"')).filter(|name| !name.is_empty());
+        let scope_name =
+            syntax.sync_scope.map(|quoted| quoted.trim_matches('"')).filter(|name| !name.is_empty());
         access.sync_scope = scope_name.map(|name| self.function.intern(name));
         access.ty = match syntax.size {
             SizeSyntax::Unknown => None,
             SizeSyntax::Type(ty) => Some(self.low_level_type(ty)?),
-            SizeSyntax::Bytes(digits) => Some(LowLevelType::scalar(self.number::<u32>(digits)?.saturating_mul(8))),
+            SizeSyntax::Bytes(digits) => {
+                Some(LowLevelType::scalar(self.number::<u32>(digits)?.saturating_mul(8)))
+            }
         };
         access.pointer = syntax.pointer.map_or(Ok(MemPointer::Unknown), |pointer| self.pointer(pointer))?;
         access.offset = self.offset(syntax.offset)?;
@@ -31,7 +34,13 @@ impl Scope<'_> {
         if let Some(digits) = syntax.align {
             access.base_align_log2 = self.alignment_log2(digits)?;
             if access.align() != access.base_align() {
-                return self.fail(digits, format!("an access at offset {} cannot have this alignment; `basealign` gives the pointer's", access.offset));
+                return self.fail(
+                    digits,
+                    format!(
+                        "an access at offset {} cannot have this alignment; `basealign` gives the pointer's",
+                        access.offset
+                    ),
+                );
             }
         }
         if let Some(digits) = syntax.base_align {
@@ -41,9 +50,16 @@ impl Scope<'_> {
             Some(digits) => self.number(digits)?,
             None => self.address_space_of(access.pointer),
         };
-        let mut node = |index: usize| syntax.metadata[index].map(|node| self.ir_name(IrKind::Metadata, node)).transpose();
-        access.metadata =
-            MemMetadata { tbaa: node(0)?, alias_scope: node(1)?, noalias: node(2)?, noalias_addrspace: node(3)?, range: node(4)? };
+        let mut node = |index: usize| {
+            syntax.metadata[index].map(|node| self.ir_name(IrKind::Metadata, node)).transpose()
+        };
+        access.metadata = MemMetadata {
+            tbaa: node(0)?,
+            alias_scope: node(1)?,
+            noalias: node(2)?,
+            noalias_addrspace: node(3)?,
+            range: node(4)?,
+        };
         Ok(access)
     }
 
@@ -53,7 +69,9 @@ impl Scope<'_> {
             PointerSyntax::Global(name) => MemPointer::Global(self.ir_name(IrKind::Global, name)?),
             PointerSyntax::Constant(text) => MemPointer::Constant(self.function.intern(text)),
             PointerSyntax::Stack(object) => MemPointer::FrameIndex(self.stack_object(object)?),
-            PointerSyntax::FixedStack(id) => MemPointer::FrameIndex(self.listed(&self.fixed_stack, id, "fixedStack")?),
+            PointerSyntax::FixedStack(id) => {
+                MemPointer::FrameIndex(self.listed(&self.fixed_stack, id, "fixedStack")?)
+            }
             PointerSyntax::CallEntry(callee) => {
                 let (sigil, name) = callee.split_at(1);
                 if sigil == "@" {
@@ -61,7 +79,9 @@ impl Scope<'_> {
                 }
                 MemPointer::CallEntry(self.function.intern(&format!("{sigil}{}", spelling::name(name))))
             }
-            PointerSyntax::Custom(quoted) => MemPointer::Custom(self.function.intern(quoted.trim_matches('"'))),
+            PointerSyntax::Custom(quoted) => {
+                MemPointer::Custom(self.function.intern(quoted.trim_matches('"')))
+            }
             PointerSyntax::Keyword("stack") => MemPointer::Stack,
             PointerSyntax::Keyword("got") => MemPointer::Got,
             PointerSyntax::Keyword("jump-table") => MemPointer::JumpTable,
@@ -76,7 +96,9 @@ impl Scope<'_> {
         let found = match pointer {
             _ if pointer.is_pseudo() => Some(function.target().pseudo_address_space(pointer)),
             _ if !module.uses_address_spaces() => None,
-            MemPointer::Local(name) => function.ir().and_then(|ir| ir.value_address_space(function.text(name))),
+            MemPointer::Local(name) => {
+                function.ir().and_then(|ir| ir.value_address_space(function.text(name)))
+            }
             MemPointer::Global(name) => module.global_address_space(function.text(name)),
             MemPointer::Constant(text) => {
                 let ty = crate::module::Tokens::new(function.text(text)).take_type();

@@ -14,7 +14,7 @@ use scope::Scope;
 
 use super::documents::FunctionText;
 use super::yaml::{Fields, read_header};
-use super::{MirFile, Subtargets};
+use super::{MirFile, SubtargetSource};
 use crate::{Diagnostic, MachineFunction, Span};
 
 /// Reading a function gives up after this many errors.
@@ -26,7 +26,7 @@ type Read<T> = Result<T, Box<Diagnostic>>;
 pub(super) fn read_function<'a>(
     file: &'a MirFile,
     text: &FunctionText<'a>,
-    subtargets: &dyn Subtargets,
+    subtargets: &dyn SubtargetSource,
 ) -> Result<MachineFunction, Vec<Diagnostic>> {
     let header = read_header(file.source().text(), text).map_err(|error| vec![error])?;
     let mut errors = Vec::new();
@@ -45,7 +45,11 @@ pub(super) fn read_function<'a>(
     Err(errors)
 }
 
-fn declare(file: &MirFile, fields: &mut Fields<'_, '_>, subtargets: &dyn Subtargets) -> Result<MachineFunction, Diagnostic> {
+fn declare(
+    file: &MirFile,
+    fields: &mut Fields<'_, '_>,
+    subtargets: &dyn SubtargetSource,
+) -> Result<MachineFunction, Diagnostic> {
     let node = fields.required("name")?;
     let (name, module) = (node.text()?, file.module());
     let ir = module.find_function(name).map(|id| module.function(id));
@@ -59,9 +63,17 @@ fn declare(file: &MirFile, fields: &mut Fields<'_, '_>, subtargets: &dyn Subtarg
 }
 
 /// The parts refer to each other, which fixes their order. Errors that spoil nothing else go to the scope.
-fn read_parts<'a>(scope: &mut Scope<'a>, fields: &mut Fields<'_, 'a>, text: &FunctionText<'a>) -> Result<(), Diagnostic> {
+fn read_parts<'a>(
+    scope: &mut Scope<'a>,
+    fields: &mut Fields<'_, 'a>,
+    text: &FunctionText<'a>,
+) -> Result<(), Diagnostic> {
     if let Some(body) = fields.filled("body") {
-        let error = if text.key.is_empty() { "the body must be a block of text" } else { "the key `body` is given twice" };
+        let error = if text.key.is_empty() {
+            "the body must be a block of text"
+        } else {
+            "the key `body` is given twice"
+        };
         return Err(body.error(error).with_help("write `body: |`, with the lines indented below it"));
     }
     scope.function.reserve_for_text(text.body.len());

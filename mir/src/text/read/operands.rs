@@ -6,15 +6,25 @@ use crate::text::grammar::lexemes;
 use crate::text::grammar::operand::{OperandSyntax, RegSyntax, SymbolSyntax};
 use crate::text::{find_phys_reg, spelling};
 use crate::{
-    LaneMask, LiteralKind, Name, Opcode, Operand, RegFlags, RegMask, RegMaskId, RegOperand, SubRegIdx, SymbolKind,
-    SymbolOperand, TargetFlags,
+    LaneMask, LiteralKind, Name, Opcode, Operand, RegFlags, RegMask, RegMaskId, RegOperand, SubRegIdx,
+    SymbolKind, SymbolOperand, TargetFlags,
 };
 
 const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
-const FLOAT_PREDICATES: [&str; 16] =
-    ["false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"];
-const CALLS: [&str; 8] =
-    ["intrinsic", "intpred", "floatpred", "shufflemask", "dbg-instr-ref", "lanemask", "CustomRegMask", "liveout"];
+const FLOAT_PREDICATES: [&str; 16] = [
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule",
+    "une", "true",
+];
+const CALLS: [&str; 8] = [
+    "intrinsic",
+    "intpred",
+    "floatpred",
+    "shufflemask",
+    "dbg-instr-ref",
+    "lanemask",
+    "CustomRegMask",
+    "liveout",
+];
 
 /// The trimmed items between commas.
 fn items(list: &str) -> impl Iterator<Item = &str> {
@@ -23,28 +33,47 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 
 impl Scope<'_> {
     #[inline]
-    pub(super) fn operand(&mut self, opcode: Opcode, text: &str, flags: Option<&str>, syntax: &OperandSyntax<'_>) -> Read<Operand> {
+    pub(super) fn operand(
+        &mut self,
+        opcode: Opcode,
+        text: &str,
+        flags: Option<&str>,
+        syntax: &OperandSyntax<'_>,
+    ) -> Read<Operand> {
         let flags = flags.map_or(Ok(0), |list| self.target_flags(list))?;
         Ok(match *syntax {
-            OperandSyntax::Reg(_) if flags != 0 => return self.fail(text, "a register cannot have target flags"),
-            OperandSyntax::Reg(ref reg) => Operand::Reg(self.reg_operand(text, reg)?),
-            OperandSyntax::Int(digits) => {
-                Operand::Imm(digits.parse().or_else(|_| self.number::<u64>(digits).map(|bits| bits as i64))?, flags)
+            OperandSyntax::Reg(_) if flags != 0 => {
+                return self.fail(text, "a register cannot have target flags");
             }
+            OperandSyntax::Reg(ref reg) => Operand::Reg(self.reg_operand(text, reg)?),
+            OperandSyntax::Int(digits) => Operand::Imm(
+                digits.parse().or_else(|_| self.number::<u64>(digits).map(|bits| bits as i64))?,
+                flags,
+            ),
             OperandSyntax::Block(block) => Operand::Block(self.block(block)?, flags),
             OperandSyntax::Stack(object) => Operand::FrameIndex(self.stack_object(object)?, flags),
-            OperandSyntax::FixedStack(id) => Operand::FrameIndex(self.listed(&self.fixed_stack, id, "fixedStack")?, flags),
-            OperandSyntax::SubRegIndex(number) if spelling::is_slot(number) => Operand::Imm(self.number(number)?, flags),
+            OperandSyntax::FixedStack(id) => {
+                Operand::FrameIndex(self.listed(&self.fixed_stack, id, "fixedStack")?, flags)
+            }
+            OperandSyntax::SubRegIndex(number) if spelling::is_slot(number) => {
+                Operand::Imm(self.number(number)?, flags)
+            }
             OperandSyntax::SubRegIndex(name) => Operand::Imm(self.sub_reg_index(name)?.0.into(), flags),
             OperandSyntax::Symbol(symbol, offset) => {
                 let (kind, id) = self.symbol(symbol)?;
                 Operand::Symbol(SymbolOperand { kind, id, offset: self.offset(offset)?, flags })
             }
-            OperandSyntax::Typed(ty, value) => self.typed_constant(ty, value).map(|(kind, text)| Operand::Literal(kind, text))?,
-            OperandSyntax::Metadata(node) => Operand::Literal(LiteralKind::Metadata, self.ir_name(IrKind::Metadata, node)?),
+            OperandSyntax::Typed(ty, value) => {
+                self.typed_constant(ty, value).map(|(kind, text)| Operand::Literal(kind, text))?
+            }
+            OperandSyntax::Metadata(node) => {
+                Operand::Literal(LiteralKind::Metadata, self.ir_name(IrKind::Metadata, node)?)
+            }
             OperandSyntax::Word(word) => self.word(opcode, word)?,
             OperandSyntax::Call(keyword, arguments) => self.call(keyword, arguments)?,
-            OperandSyntax::Cfi(directive) => Operand::Literal(LiteralKind::Cfi, self.cfi_directive(directive)?),
+            OperandSyntax::Cfi(directive) => {
+                Operand::Literal(LiteralKind::Cfi, self.cfi_directive(directive)?)
+            }
         })
     }
 
@@ -52,11 +81,15 @@ impl Scope<'_> {
     fn reg_operand(&mut self, text: &str, syntax: &RegSyntax<'_>) -> Read<RegOperand> {
         let mut operand = RegOperand::new(self.reg(syntax.name)?, syntax.flags);
         if operand.flags.contains(if operand.is_def() { RegFlags::KILL } else { RegFlags::DEAD }) {
-            return self.fail(text, if operand.is_def() { "a definition cannot be `killed`" } else { "a use cannot be `dead`" });
+            return self.fail(
+                text,
+                if operand.is_def() { "a definition cannot be `killed`" } else { "a use cannot be `dead`" },
+            );
         }
         let Some(reg) = operand.reg.virt() else {
             return match syntax.sub_reg.or(syntax.class).or(syntax.ty) {
-                Some(extra) => self.fail(extra, "only a virtual register can have a sub-register index, a class or a type"),
+                Some(extra) => self
+                    .fail(extra, "only a virtual register can have a sub-register index, a class or a type"),
                 None => Ok(operand),
             };
         };
@@ -68,10 +101,16 @@ impl Scope<'_> {
         }
         if let Some(written) = syntax.ty {
             let ty = self.low_level_type(self.parse_all(written, lexemes::low_level_type)?)?;
-            if let Some(earlier) = self.function.vreg_mut(reg).ty.replace(ty).filter(|&earlier| earlier != ty) {
-                return self.fail(written, format!("the register has the type `{ty}` here, but `{earlier}` before"));
+            if let Some(earlier) = self.function.vreg_mut(reg).ty.replace(ty).filter(|&earlier| earlier != ty)
+            {
+                return self
+                    .fail(written, format!("the register has the type `{ty}` here, but `{earlier}` before"));
             }
-        } else if operand.is_def() && self.function.class_of(reg).is_none() && self.mentions[reg.index()].constrained && self.errors.is_empty() {
+        } else if operand.is_def()
+            && self.function.class_of(reg).is_none()
+            && self.mentions[reg.index()].constrained
+            && self.errors.is_empty()
+        {
             return self.fail(text, "the definition of a generic register needs a type, such as `(s32)`");
         }
         Ok(operand)
@@ -80,15 +119,20 @@ impl Scope<'_> {
     fn sub_reg_index(&self, name: &str) -> Read<SubRegIdx> {
         let facts = self.facts;
         facts.find_sub_reg_index(name).ok_or_else(|| {
-            let names = (1..facts.sub_reg_index_count()).map(|index| facts.sub_reg_index_name(SubRegIdx(index as u16)));
-            self.error(name, format!("{} has no sub-register index `{name}`", facts.name())).with_nearest(name, names).into()
+            let names = (1..facts.sub_reg_index_count())
+                .map(|index| facts.sub_reg_index_name(SubRegIdx(index as u16)));
+            self.error(name, format!("{} has no sub-register index `{name}`", facts.name()))
+                .with_nearest(name, names)
+                .into()
         })
     }
 
     fn target_flags(&self, list: &str) -> Read<TargetFlags> {
         let known = || self.facts.direct_flags().chain(self.facts.bitmask_flags());
         items(list).try_fold(0, |flags, name| match known().find(|(_, known)| *known == name) {
-            Some((value, _)) if flags & value as TargetFlags != 0 => self.fail(name, format!("`{name}` conflicts with an earlier flag")),
+            Some((value, _)) if flags & value as TargetFlags != 0 => {
+                self.fail(name, format!("`{name}` conflicts with an earlier flag"))
+            }
             Some((value, _)) => Ok(flags | value as TargetFlags),
             None => {
                 let error = self.error(name, format!("{} has no target flag `{name}`", self.facts.name()));
@@ -100,22 +144,40 @@ impl Scope<'_> {
     fn symbol(&mut self, symbol: SymbolSyntax<'_>) -> Read<(SymbolKind, u32)> {
         Ok(match symbol {
             SymbolSyntax::Global(name) => (SymbolKind::Global, self.ir_name(IrKind::Global, name)?.0),
-            SymbolSyntax::External(name) => (SymbolKind::External, self.function.intern(&spelling::name(name)).0),
+            SymbolSyntax::External(name) => {
+                (SymbolKind::External, self.function.intern(&spelling::name(name)).0)
+            }
             SymbolSyntax::McSymbol(name) => {
                 let bare = spelling::unquoted(name);
-                (SymbolKind::McSymbol, self.function.intern(if lexemes::is_identifier(&bare) { &bare } else { name }).0)
+                (
+                    SymbolKind::McSymbol,
+                    self.function.intern(if lexemes::is_identifier(&bare) { &bare } else { name }).0,
+                )
             }
-            SymbolSyntax::ConstantPool(id) => (SymbolKind::ConstantPool, self.listed(&self.constants, id, "constants")?),
-            SymbolSyntax::JumpTable(id) => (SymbolKind::JumpTable, self.listed(&self.jump_tables, id, "jumpTable")?),
-            SymbolSyntax::TargetIndex(name) => match self.facts.target_indices().find(|(_, known)| *known == name) {
-                Some((index, _)) => (SymbolKind::TargetIndex, index),
-                None => return self.fail(name, format!("{} has no target index `{name}`", self.facts.name())),
-            },
+            SymbolSyntax::ConstantPool(id) => {
+                (SymbolKind::ConstantPool, self.listed(&self.constants, id, "constants")?)
+            }
+            SymbolSyntax::JumpTable(id) => {
+                (SymbolKind::JumpTable, self.listed(&self.jump_tables, id, "jumpTable")?)
+            }
+            SymbolSyntax::TargetIndex(name) => {
+                match self.facts.target_indices().find(|(_, known)| *known == name) {
+                    Some((index, _)) => (SymbolKind::TargetIndex, index),
+                    None => {
+                        return self.fail(name, format!("{} has no target index `{name}`", self.facts.name()));
+                    }
+                }
+            }
             SymbolSyntax::BlockAddress { function, block } => {
                 let module = self.function.module();
-                let owner = module.find_function(&spelling::unquoted(function)).or_else(|| module.global_function(module.global(function)?));
+                let owner = module
+                    .find_function(&spelling::unquoted(function))
+                    .or_else(|| module.global_function(module.global(function)?));
                 if !owner.is_some_and(|owner| module.function(owner).has_block(block)) {
-                    return self.fail(block, format!("the embedded IR has no function `@{function}` with a block `%{block}`"));
+                    return self.fail(
+                        block,
+                        format!("the embedded IR has no function `@{function}` with a block `%{block}`"),
+                    );
                 }
                 let text = format!("@{}, %ir-block.{}", spelling::name(function), spelling::name(block));
                 (SymbolKind::BlockAddress, self.function.intern(&text).0)
@@ -136,14 +198,21 @@ impl Scope<'_> {
 
     fn word(&self, opcode: Opcode, word: &str) -> Read<Operand> {
         let facts = self.facts;
-        let mask = if word == "<regmask>" { Some(RegMask::Unnamed) } else { facts.find_mask(word).map(RegMask::Named) };
+        let mask = if word == "<regmask>" {
+            Some(RegMask::Unnamed)
+        } else {
+            facts.find_mask(word).map(RegMask::Named)
+        };
         let mnemonic = || self.function.target().read_immediate(opcode, word).map(Operand::from);
         mask.map(Operand::RegMask).or_else(mnemonic).ok_or_else(|| {
             let error = self.error(word, format!("expected an operand, found `{word}`"));
             let masks = (0..facts.mask_count()).map(|mask| facts.mask_name(RegMaskId(mask as u16)));
             Box::new(match facts.find_reg(&word.to_ascii_lowercase()) {
                 Some(reg) => error.with_help(format!("did you mean `${}`?", facts.reg_name(reg))),
-                None => error.with_nearest(word, masks.chain(crate::text::grammar::operand::REGISTER_FLAGS.map(|flag| flag.0))),
+                None => error.with_nearest(
+                    word,
+                    masks.chain(crate::text::grammar::operand::REGISTER_FLAGS.map(|flag| flag.0)),
+                ),
             })
         })
     }
@@ -152,9 +221,11 @@ impl Scope<'_> {
         let (kind, canonical) = match keyword {
             "intrinsic" => (LiteralKind::Intrinsic, format!("@{}", self.intrinsic(arguments)?)),
             "intpred" | "floatpred" => {
-                let known: &[&str] = if keyword == "intpred" { &INTEGER_PREDICATES } else { &FLOAT_PREDICATES };
+                let known: &[&str] =
+                    if keyword == "intpred" { &INTEGER_PREDICATES } else { &FLOAT_PREDICATES };
                 if !known.contains(&arguments) {
-                    let error = self.error(arguments, format!("`{arguments}` is not a predicate of `{keyword}`"));
+                    let error =
+                        self.error(arguments, format!("`{arguments}` is not a predicate of `{keyword}`"));
                     return Err(error.with_help(format!("the choices are {}", known.join(", "))).into());
                 }
                 (LiteralKind::Predicate, arguments.to_owned())
@@ -167,13 +238,22 @@ impl Scope<'_> {
                 (LiteralKind::ShuffleMask, items(arguments).map(lane).collect::<Read<Vec<_>>>()?.join(", "))
             }
             "dbg-instr-ref" => {
-                let (instr, operand) = arguments.split_once(',').unwrap_or((arguments, &arguments[arguments.len()..]));
-                return Ok(Operand::DebugInstrRef(self.number(instr.trim_ascii())?, self.number(operand.trim_ascii())?));
+                let (instr, operand) =
+                    arguments.split_once(',').unwrap_or((arguments, &arguments[arguments.len()..]));
+                return Ok(Operand::DebugInstrRef(
+                    self.number(instr.trim_ascii())?,
+                    self.number(operand.trim_ascii())?,
+                ));
             }
             "lanemask" => return Ok(Operand::LaneMask(LaneMask(self.unsigned(arguments)?))),
             "CustomRegMask" => return self.custom_mask(arguments).map(Operand::RegMask),
             "liveout" => return self.custom_mask(arguments).map(Operand::LiveOut),
-            _ => return Err(self.error(keyword, format!("unknown kind of operand `{keyword}`")).with_nearest(keyword, CALLS).into()),
+            _ => {
+                return Err(self
+                    .error(keyword, format!("unknown kind of operand `{keyword}`"))
+                    .with_nearest(keyword, CALLS)
+                    .into());
+            }
         };
         Ok(Operand::Literal(kind, self.function.intern(&format!("{keyword}({canonical})"))))
     }

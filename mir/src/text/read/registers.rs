@@ -9,7 +9,8 @@ pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Di
     match fields.get("registers") {
         Some(Node { value: Value::Registers(rows), .. }) => {
             for row in rows {
-                let outcome = scope.number(row.id).and_then(|id| scope.declare_vreg(id, row.id, row.class, row.hint));
+                let outcome =
+                    scope.number(row.id).and_then(|id| scope.declare_vreg(id, row.id, row.class, row.hint));
                 scope.record(outcome);
             }
         }
@@ -44,21 +45,27 @@ fn read_entry(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), 
     for flag in fields.list("flags")? {
         let name = flag.text()?;
         let unknown = || flag.error(format!("unknown register flag `{name}`")).with_nearest(name, known);
-        scope.function.vreg_mut(reg).flags |= 1 << known.iter().position(|known| *known == name).ok_or_else(unknown)?;
+        scope.function.vreg_mut(reg).flags |=
+            1 << known.iter().position(|known| *known == name).ok_or_else(unknown)?;
     }
     Ok(())
 }
 
 impl Scope<'_> {
     /// Reads the text of a header's scalar, with errors pointing at it.
-    pub(super) fn in_scalar<T>(&mut self, node: &Node<'_>, read: impl FnOnce(&mut Self, &str) -> Read<T>) -> Result<T, Diagnostic> {
+    pub(super) fn in_scalar<T>(
+        &mut self,
+        node: &Node<'_>,
+        read: impl FnOnce(&mut Self, &str) -> Read<T>,
+    ) -> Result<T, Diagnostic> {
         self.scalar_span = node.span;
         read(self, node.text()?).map_err(|error| *error)
     }
 
     fn whole_reg(&mut self, text: &str) -> Read<Reg> {
         let name = self.parse_all(text, |input| {
-            let (rest, _) = want("a register", register_name)(input.strip_prefix(['%', '$']).unwrap_or(input))?;
+            let (rest, _) =
+                want("a register", register_name)(input.strip_prefix(['%', '$']).unwrap_or(input))?;
             Ok((rest, consumed(input, rest)))
         })?;
         self.reg(name)
@@ -92,7 +99,8 @@ impl Scope<'_> {
         let constraint = self.constraint(written)?;
         if was_constrained && constraint != before {
             let earlier = crate::text::print::constraint_name(self.facts, before);
-            let error = self.error(written, format!("the register is `{written}` here, but `{earlier}` before"));
+            let error =
+                self.error(written, format!("the register is `{written}` here, but `{earlier}` before"));
             return Err(error.with_related(self.mentions[reg.index()].first, "its first mention").into());
         }
         self.function.vreg_mut(reg).constraint = constraint;
@@ -103,7 +111,10 @@ impl Scope<'_> {
         let facts = self.facts;
         match (facts.find_class(written), written) {
             (Some(class), _) if facts.class_is_allocatable(class) => Ok(RegConstraint::Class(class)),
-            (Some(_), _) => self.fail(written, format!("no virtual register can have the class `{written}`, which is never allocated")),
+            (Some(_), _) => self.fail(
+                written,
+                format!("no virtual register can have the class `{written}`, which is never allocated"),
+            ),
             (None, "_") => Ok(RegConstraint::None),
             (None, _) => facts.find_bank(written).map(RegConstraint::Bank).ok_or_else(|| {
                 let banks = (0..facts.bank_count()).map(|bank| facts.bank_name(RegBankId(bank as u8)));
@@ -117,16 +128,23 @@ impl Scope<'_> {
 
 /// Reports the virtual registers that no mention gives a class.
 pub fn check_classes(scope: &mut Scope<'_>) {
-    let written = |scope: &Scope<'_>, reg: VReg| scope.file.source().slice(scope.mentions[reg.index()].first).to_owned();
+    let written = |scope: &Scope<'_>, reg: VReg| {
+        scope.file.source().slice(scope.mentions[reg.index()].first).to_owned()
+    };
     for reg in scope.function.vregs() {
         if scope.mentions[reg.index()].constrained || scope.is_full() {
             continue;
         }
         let name = written(scope, reg);
-        let error = Diagnostic::error(scope.mentions[reg.index()].first, format!("the register `{name}` has no class or bank"));
+        let error = Diagnostic::error(
+            scope.mentions[reg.index()].first,
+            format!("the register `{name}` has no class or bank"),
+        );
         let bare = name.trim_start_matches('%');
         scope.errors.push(if scope.facts.find_reg(bare).is_some() {
-            error.with_help(format!("this is the syntax of LLVM 6 and older; a physical register is now written `${bare}`"))
+            error.with_help(format!(
+                "this is the syntax of LLVM 6 and older; a physical register is now written `${bare}`"
+            ))
         } else if scope.function.def_of(reg).is_some() {
             error.with_help(format!("give it one where it is defined: `{name}:CLASS`"))
         } else {

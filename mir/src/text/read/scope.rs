@@ -10,7 +10,10 @@ use crate::facts::TargetFacts;
 use crate::text::grammar::lexemes::{self, Offset, TypeSyntax};
 use crate::text::grammar::{Numbered, SyntaxError};
 use crate::text::{MirFile, find_phys_reg, spelling};
-use crate::{BlockId, Diagnostic, FrameIndex, IdMap, LowLevelType, MachineFunction, Name, Reg, RegConstraint, Span, VReg};
+use crate::{
+    BlockId, Diagnostic, FrameIndex, IdMap, LowLevelType, MachineFunction, Name, Reg, RegConstraint, Span,
+    VReg,
+};
 
 /// A map from the numbers of the text. Those that are small for the text's size index an array.
 pub struct Numbers<T> {
@@ -136,7 +139,11 @@ impl<'a> Scope<'a> {
     }
 
     /// Parses the whole of `text` with one of the grammar's parsers.
-    pub fn parse_all<'t, T>(&self, text: &'t str, parser: impl FnOnce(&'t str) -> lexemes::Parsed<'t, T>) -> Read<T> {
+    pub fn parse_all<'t, T>(
+        &self,
+        text: &'t str,
+        parser: impl FnOnce(&'t str) -> lexemes::Parsed<'t, T>,
+    ) -> Read<T> {
         match parser(text) {
             Ok(("", value)) => Ok(value),
             Ok((at, _)) => Err(self.syntax_error(SyntaxError { at, expected: "nothing more" }).into()),
@@ -161,12 +168,19 @@ impl<'a> Scope<'a> {
     pub fn unsigned<T: TryFrom<u64>>(&self, text: &str) -> Read<T> {
         let hex = text.strip_prefix("0x").or(text.strip_prefix("0X"));
         let value = hex.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-        value.ok().and_then(|value| value.try_into().ok()).map_or_else(|| self.fail(text, format!("{text} is out of range here")), Ok)
+        value
+            .ok()
+            .and_then(|value| value.try_into().ok())
+            .map_or_else(|| self.fail(text, format!("{text} is out of range here")), Ok)
     }
 
     pub fn alignment_log2(&self, digits: &str) -> Read<u8> {
         let bytes: u64 = self.number(digits)?;
-        if bytes.is_power_of_two() { Ok(bytes.ilog2() as u8) } else { self.fail(digits, "an alignment must be a power of two") }
+        if bytes.is_power_of_two() {
+            Ok(bytes.ilog2() as u8)
+        } else {
+            self.fail(digits, "an alignment must be a power of two")
+        }
     }
 
     #[inline]
@@ -213,13 +227,18 @@ impl<'a> Scope<'a> {
             return self.bad_number(ty.number);
         }
         let element = if ty.is_pointer {
-            LowLevelType::pointer(number, self.function.target().pointer_bits(self.function.subtarget(), number))
+            LowLevelType::pointer(
+                number,
+                self.function.target().pointer_bits(self.function.subtarget(), number),
+            )
         } else {
             LowLevelType::scalar(number)
         };
         match ty.elements.map(|count| self.number(count)).transpose()? {
             None => Ok(element),
-            Some(count) if count == 0 || element.bits() == 0 => self.fail(ty.text, "a vector may not be empty"),
+            Some(count) if count == 0 || element.bits() == 0 => {
+                self.fail(ty.text, "a vector may not be empty")
+            }
             Some(count) => Ok(element.vector(count, ty.scalable)),
         }
     }
@@ -232,7 +251,10 @@ impl<'a> Scope<'a> {
                 Some(format!("%bb.{}", lexemes::digits(label.get(3..)?).ok()?.1))
             });
             let typed = format!("%bb.{}", block.number);
-            return Err(self.error(block.number, format!("there is no block `{typed}`")).with_nearest(&typed, labels).into());
+            return Err(self
+                .error(block.number, format!("there is no block `{typed}`"))
+                .with_nearest(&typed, labels)
+                .into());
         };
         let actual = self.function.block(id).attributes().ir_block;
         self.check_name(block, actual, "block").map(|()| id)
@@ -246,13 +268,22 @@ impl<'a> Scope<'a> {
 
     /// What a number stands for, among the entries below a key of the header.
     pub fn listed<T: Copy>(&self, table: &Numbers<T>, digits: &str, key: &str) -> Read<T> {
-        table.get(self.number(digits)?).map_or_else(|| self.fail(digits, format!("`{key}` has no entry with the id {digits}")), Ok)
+        table
+            .get(self.number(digits)?)
+            .map_or_else(|| self.fail(digits, format!("`{key}` has no entry with the id {digits}")), Ok)
     }
 
     #[inline]
-    fn check_name(&self, Numbered { number, name }: Numbered<'_>, actual: Option<Name>, what: &str) -> Read<()> {
+    fn check_name(
+        &self,
+        Numbered { number, name }: Numbered<'_>,
+        actual: Option<Name>,
+        what: &str,
+    ) -> Read<()> {
         let Some(name) = name else { return Ok(()) };
-        if actual.is_some_and(|actual| spelling::unquoted(self.function.text(actual)) == spelling::unquoted(name)) {
+        if actual
+            .is_some_and(|actual| spelling::unquoted(self.function.text(actual)) == spelling::unquoted(name))
+        {
             return Ok(());
         }
         self.fail(name, format!("{what} {number} is not named `{name}`"))
@@ -278,14 +309,18 @@ impl<'a> Scope<'a> {
             IrKind::Value => (ir.is_some_and(|ir| ir.has_value(name)) || written == "<badref>", "value `%"),
             // With no IR, llc makes up a function that has one block.
             IrKind::Block => (ir.map_or(name == "entry", |ir| ir.has_block(name)), "block `%"),
-            IrKind::Global if ir.is_none() => (self.file.has_document(&spelling::unquoted(name)), "global `@"),
+            IrKind::Global if ir.is_none() => {
+                (self.file.has_document(&spelling::unquoted(name)), "global `@")
+            }
             IrKind::Global => (module.has_global(name), "global `@"),
             IrKind::Metadata | IrKind::Location => return self.check_metadata(kind, written),
         };
         match (defined, ir) {
             (true, _) => Ok(()),
             (false, Some(_)) => self.fail(written, format!("the embedded IR has no {what}{name}`")),
-            (false, None) => self.fail(written, format!("the {what}{name}` needs embedded IR, and the file has none")),
+            (false, None) => {
+                self.fail(written, format!("the {what}{name}` needs embedded IR, and the file has none"))
+            }
         }
     }
 

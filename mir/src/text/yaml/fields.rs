@@ -74,6 +74,12 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The value of one key of a mapping.
+    pub fn entry(&self, key: &str) -> Option<&Node<'a>> {
+        let Value::Map(entries) = &self.value else { return None };
+        entries.iter().find(|entry| key_text(entry) == key).map(|(_, value)| value)
+    }
+
     /// Reads a mapping with `read`, then refuses the keys that it did not ask for. Nothing at all is an empty mapping.
     pub fn fields<'n, T>(
         &'n self,

@@ -149,7 +149,7 @@ impl<'o> Writer<'o> {
     }
 
     /// Writes a key, for a value on the lines below.
-    pub(crate) fn bare_key(&mut self, key: &str) {
+    fn bare_key(&mut self, key: &str) {
         match self.layout {
             Layout::Block { after_dash: true, .. } if self.is_empty => {}
             Layout::Block { indent, .. } => self.new_line(indent),
@@ -167,7 +167,7 @@ impl<'o> Writer<'o> {
     }
 
     /// Writes a key, for a value on the same line.
-    pub(crate) fn key(&mut self, key: &str) {
+    fn key(&mut self, key: &str) {
         self.bare_key(key);
         self.pad(key);
     }
@@ -215,7 +215,7 @@ impl<'o> Writer<'o> {
         }
     }
 
-    fn braces(&mut self, write: impl FnOnce(&mut Writer<'_>)) {
+    pub(crate) fn braces(&mut self, write: impl FnOnce(&mut Writer<'_>)) {
         let column = self.column();
         self.out.push_str("{ ");
         write(&mut self.child(Layout::Flow { column }));
@@ -241,7 +241,7 @@ impl<'o> Writer<'o> {
     }
 
     /// A list with an item a line. An empty one is `[]`, or left out when simplifying.
-    fn dashed<T>(
+    pub(crate) fn dashed<T>(
         &mut self,
         key: &str,
         items: impl IntoIterator<Item = T>,

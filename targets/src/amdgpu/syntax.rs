@@ -1,0 +1,54 @@
+//! The mnemonic that `S_DELAY_ALU` prints its immediate as.
+
+use rllc_mir::{Instr, MemPointer, Opcode, TargetSyntax};
+
+use super::Amdgpu;
+
+opcodes!(amdgpu: S_DELAY_ALU);
+
+const DEPENDENCES: [&str; 12] = [
+    "NONE",
+    "VALU_DEP_1",
+    "VALU_DEP_2",
+    "VALU_DEP_3",
+    "VALU_DEP_4",
+    "TRANS32_DEP_1",
+    "TRANS32_DEP_2",
+    "TRANS32_DEP_3",
+    "SALU_CYCLE_0",
+    "SALU_CYCLE_1",
+    "SALU_CYCLE_2",
+    "SALU_CYCLE_3",
+];
+const SKIPS: [&str; 8] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4", "SKIP_5", "SKIP_6"];
+const CONSTANT_SPACE: u32 = 4;
+const PRIVATE_SPACE: u32 = 5;
+
+impl TargetSyntax for Amdgpu {
+    fn print_immediate(&self, instr: Instr<'_>, _: usize, value: i64) -> Option<String> {
+        let bits = usize::try_from(value).ok().filter(|_| instr.opcode() == S_DELAY_ALU)?;
+        let first = format!(".id0_{}", DEPENDENCES.get(bits & 15)?);
+        if bits >> 4 == 0 {
+            return Some(first);
+        }
+        Some(format!("{first}_skip_{}_id1_{}", SKIPS[bits >> 4 & 7], DEPENDENCES.get(bits >> 7)?))
+    }
+
+    fn read_immediate(&self, opcode: Opcode, text: &str) -> Option<i64> {
+        let text = text.strip_prefix(".id0_").filter(|_| opcode == S_DELAY_ALU)?;
+        let (first, rest) = text.split_once("_skip_").unwrap_or((text, "SAME_id1_NONE"));
+        let (skip, second) = rest.split_once("_id1_")?;
+        let code = |names: &[&str], name| names.iter().position(|known| *known == name);
+        Some(
+            (code(&DEPENDENCES, first)? | code(&SKIPS, skip)? << 4 | code(&DEPENDENCES, second)? << 7) as i64,
+        )
+    }
+
+    fn pseudo_address_space(&self, pointer: MemPointer) -> u32 {
+        match pointer {
+            MemPointer::Stack | MemPointer::FrameIndex(_) => PRIVATE_SPACE,
+            MemPointer::Custom(_) => 0,
+            _ => CONSTANT_SPACE,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A MIR file with its target, and working through its functions in parallel.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rllc_mir::{Diagnostic, MachineFunction, MirFile, Source, Span};
+use rllc_targets::Subtargets;
+use rustc_hash::FxHashMap;
+
+use crate::failure::Failure;
+use crate::target_args::TargetArgs;
+use crate::{Streams, io};
+
+/// One run shows no more errors than this.
+const MAX_ERRORS: usize = 20;
+/// Below this size, starting threads costs more than it saves.
+const PARALLEL_BYTES: usize = 128 << 10;
+
+pub(crate) struct Input {
+    pub(crate) file: MirFile,
+    pub(crate) subtargets: Subtargets,
+    /// How many threads to use; by default one a core.
+    pub(crate) jobs: Option<NonZeroUsize>,
+}
+
+impl Input {
+    /// Reads a file, or standard input for `-`.
+    pub(crate) fn open(path: &Path, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
+        Self::new(io::read_source(path, streams)?, target, streams)
+    }
+
+    pub(crate) fn new(source: Source, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
+        let source = std::sync::Arc::new(source);
+        let file = MirFile::new(source.clone()).map_err(|error| Failure::located(&source, &[error]))?;
+        Ok(Self { subtargets: target.resolve(&file, streams)?, file, jobs: None })
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        self.file.source()
+    }
+
+    /// Every function, unverified, in the order of the file.
+    #[allow(dead_code)]
+    pub(crate) fn functions(&self) -> Result<Vec<MachineFunction>, Failure> {
+        self.map_functions(Ok)
+    }
+
+    /// Reads each function and hands it, unverified, to `work`. The results are in the order of the
+    /// file, whatever the number of threads. If anything fails, the errors of all functions come back.
+    pub(crate) fn map_functions<T: Send>(
+        &self,
+        work: impl Fn(MachineFunction) -> Result<T, Vec<Diagnostic>> + Sync,
+    ) -> Result<Vec<T>, Failure> {
+        let one = |index| {
+            let function = self.file.read_function(index, &self.subtargets)?;
+            Ok((function.name().to_owned(), function.span(), work(function)?))
+        };
+        let indices = 0..self.file.function_count();
+        let is_large = self.source().text().len() >= PARALLEL_BYTES && indices.len() > 1;
+        let outcomes: Vec<Result<_, Vec<Diagnostic>>> = if is_large && self.jobs != NonZeroUsize::new(1) {
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(self.jobs.map_or(0, NonZeroUsize::get).min(indices.len()));
+            pool.build()
+                .map_err(Failure::message)?
+                .install(|| indices.into_par_iter().with_max_len(1).map(one).collect())
+        } else {
+            indices.map(one).collect()
+        };
+
+        let (mut results, mut errors, mut seen) =
+            (Vec::new(), Vec::new(), FxHashMap::<String, Span>::default());
+        for outcome in outcomes {
+            match outcome {
+                Ok((name, span, _)) if seen.contains_key(&name) => {
+                    let error = Diagnostic::error(span, format!("there are two functions named `{name}`"));
+                    errors.push(error.with_related(seen[&name], "the first"));
+                }
+                Ok((name, span, result)) => {
+                    seen.insert(name, span);
+                    results.push(result);
+                }
+                Err(found) => errors.extend(found),
+            }
+        }
+        if errors.is_empty() { Ok(results) } else { Err(self.failure(errors)) }
+    }
+
+    fn failure(&self, mut errors: Vec<Diagnostic>) -> Failure {
+        if errors.len() > MAX_ERRORS {
+            errors.truncate(MAX_ERRORS + 1);
+            errors[MAX_ERRORS] = Diagnostic::error(
+                errors[MAX_ERRORS].span,
+                format!("there are more errors from here on; only {MAX_ERRORS} are shown"),
+            );
+        }
+        Failure::located(self.source(), &errors)
+    }
+}

@@ -1,0 +1,167 @@
+//! The command line of `rllc`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use rllc_passes::{OptionKind, Options, PassOption, passes};
+use rllc_targets::TARGETS;
+
+use crate::target_args::TargetArgs;
+
+/// Run machine passes on LLVM Machine IR, with llc's command line. Flags take one dash or two.
+#[derive(clap::Parser)]
+#[command(name = "rllc", version, arg_required_else_help = true, args_override_self = true, after_help = epilogue())]
+#[command(mut_args = llc_switch)]
+pub(crate) struct Args {
+    /// The MIR file, or - for standard input
+    #[arg(default_value = "-")]
+    pub(super) input: PathBuf,
+    /// Where to write the result; it is replaced only by a whole one
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    pub(super) output: PathBuf,
+    /// Passes to run, separated by commas, or none
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', conflicts_with = "passes")]
+    pub(super) run_pass: Vec<String>,
+    /// The same in the new pass manager's spelling, under which !tbaa and alias scopes count
+    #[arg(long, short, value_name = "PIPELINE")]
+    pub(super) passes: Option<String>,
+    /// The language of the input
+    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = ["mir"])]
+    language: Option<String>,
+    /// The optimisation level, which only some passes' defaults depend on
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub(super) opt_level: Option<u8>,
+    /// Threads to use [default: one a core]; the output does not depend on it
+    #[arg(short, value_name = "N")]
+    pub(super) jobs: Option<NonZeroUsize>,
+    /// Leave out what the reader would fill in
+    #[arg(long)]
+    pub(super) simplify_mir: bool,
+    /// Print debug locations [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    pub(super) mir_debug_loc: Option<bool>,
+    /// Verify after every pass, as well as after reading
+    #[arg(long)]
+    pub(super) verify_machineinstrs: bool,
+    /// Accepted for llc's sake: call sites are always kept
+    #[arg(long, hide = true)]
+    emit_call_site_info: bool,
+    #[command(flatten)]
+    pub(super) target: TargetArgs,
+    #[command(flatten)]
+    pub(super) explain: ExplainArgs,
+    #[command(flatten)]
+    pub(super) pass_options: PassOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Explaining (on standard error)")]
+pub(super) struct ExplainArgs {
+    /// Say what the passes whose names match changed
+    #[arg(long, value_name = "REGEX")]
+    pub(super) pass_remarks: Option<String>,
+    /// Say what they left, and why
+    #[arg(long, value_name = "REGEX")]
+    pub(super) pass_remarks_missed: Option<String>,
+    /// Say how they decided
+    #[arg(long, value_name = "REGEX")]
+    pub(super) pass_remarks_analysis: Option<String>,
+    /// Write all remarks in LLVM's YAML format
+    #[arg(long, value_name = "FILE")]
+    pub(super) pass_remarks_output: Option<PathBuf>,
+    /// Write only the remarks of the passes whose names match
+    #[arg(long, value_name = "REGEX", requires = "pass_remarks_output")]
+    pub(super) pass_remarks_filter: Option<String>,
+    /// Count what the passes did
+    #[arg(long)]
+    pub(super) stats: bool,
+    /// Time each pass, summed over the threads
+    #[arg(long)]
+    pub(super) time_passes: bool,
+    /// Dump each function before these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    pub(super) print_before: Vec<String>,
+    /// Dump each function after these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    pub(super) print_after: Vec<String>,
+    /// Dump each function before every pass
+    #[arg(long)]
+    pub(super) print_before_all: bool,
+    /// Dump each function after every pass
+    #[arg(long)]
+    pub(super) print_after_all: bool,
+    /// Dump only these functions
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub(super) filter_print_funcs: Vec<String>,
+    /// Trace the work of these passes, on one thread
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    pub(super) debug_only: Vec<String>,
+}
+
+/// Lets a switch take `=true`, `=false`, `=1` or `=0`, as all of llc's do.
+fn llc_switch(arg: Arg) -> Arg {
+    if !matches!(arg.get_action(), ArgAction::SetTrue) {
+        return arg;
+    }
+    let optional = arg.num_args(0..=1).require_equals(true).value_name("BOOL").hide_possible_values(true);
+    optional.value_parser(BoolishValueParser::new())
+}
+
+fn epilogue() -> String {
+    let listed: String =
+        passes().iter().map(|pass| format!("  {:28} {}\n", pass.name(), pass.summary())).collect();
+    let targets = TARGETS.map(|(target, triple)| format!("{} ({triple})", target.facts().name())).join(", ");
+    format!(
+        "Passes:\n  {:28} Read, verify and print\n{listed}\nTargets, each with a triple:\n  {targets}\n\n\
+         Exit status:\n  0 on success, also when the reader of the output goes away\n  \
+         1 for a mistake in the flags or the input, a failed check, or output that cannot be written",
+        "none"
+    )
+}
+
+/// The options that passes declare.
+pub(super) struct PassOptions(pub(super) Options);
+
+fn declared_options() -> impl Iterator<Item = PassOption> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    passes().iter().flat_map(|pass| pass.options()).copied().filter(move |option| seen.insert(option.name))
+}
+
+impl clap::Args for PassOptions {
+    fn augment_args(command: Command) -> Command {
+        command.next_help_heading("Options of passes").args(declared_options().map(|option| {
+            let arg = Arg::new(option.name).long(option.name).help(option.help);
+            match option.kind {
+                OptionKind::Flag => {
+                    arg.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true")
+                }
+                OptionKind::Choice(words) => arg.value_name("WORD").value_parser(words.to_vec()),
+                _ => arg.value_name("N"),
+            }
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for PassOptions {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut options = Self(Options::default());
+        options.update_from_arg_matches(matches).map(|()| options)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        for option in declared_options() {
+            if let Some(text) = matches.get_one::<String>(option.name) {
+                self.0.set(option, text).map_err(|error| {
+                    clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{error}\n"))
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
