@@ -7,6 +7,7 @@ mod cli;
 mod failure;
 mod filecheck;
 mod input;
+mod fmt;
 mod io;
 #[doc(hidden)]
 pub mod lit;

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use crate::failure::{Outcome, finish};
-use crate::{Streams, cli};
+use crate::{Streams, cli, fmt};
 
 mod completions;
 pub(crate) mod filecheck;
@@ -11,7 +11,7 @@ mod test;
 mod update_checks;
 
 /// The exit status for bad input or usage. 1 is left for a subcommand's own "no".
-const TROUBLE: u8 = 2;
+pub(crate) const TROUBLE: u8 = 2;
 
 /// Each module has `Args`, whose doc comment is the subcommand's help, and
 /// `run(Args, &mut Streams) -> Outcome`.
@@ -36,6 +36,7 @@ subcommands! {
     Test => test,
     UpdateChecks => update_checks,
     Filecheck => filecheck,
+    Fmt => fmt,
     Completions => completions,
 }
 

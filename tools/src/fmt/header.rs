@@ -1,0 +1,168 @@
+//! Laying out a header line by line, as llc does, which keeps its comments and its spelling.
+
+use rllc_mir::text::documents::has_content;
+use rllc_mir::text::yaml::{Node, Value};
+
+use super::Lines;
+
+/// A key and its colon are padded to this width.
+const KEY_WIDTH: usize = 16;
+
+/// A mapping or list that is open: where its lines started, and where they start now.
+#[derive(Clone, Copy)]
+struct Level {
+    old: usize,
+    new: usize,
+    is_list: bool,
+}
+
+pub(super) fn format(text: &str, out: &mut Lines) {
+    let (mut levels, mut flow, mut comments) = (Vec::new(), Flow::default(), Vec::new());
+    for line in text.lines() {
+        if !has_content(line) {
+            comments.push(line);
+            continue;
+        }
+        let mut content = line.trim_ascii_start();
+        let mut tidy = String::new();
+        let indent = if flow.depth > 0 {
+            flow.indent
+        } else {
+            let item =
+                content.strip_prefix('-').filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t']));
+            let indent = enter(&mut levels, line.len() - content.len(), item.is_some());
+            if let Some(item) = item {
+                content = item.trim_ascii_start();
+                enter(&mut levels, line.len() - content.len(), false);
+                tidy.push_str("- ");
+            }
+            if let Some((key, value)) = split_key(content) {
+                tidy += &format!("{key:KEY_WIDTH$} ");
+                content = value;
+            }
+            flow.indent = indent + tidy.len() + 2;
+            indent
+        };
+        flow.write(content, &mut tidy);
+        write_comments(&mut comments, indent, out);
+        out.push(indent, tidy.trim_ascii_end());
+    }
+    write_comments(&mut comments, 0, out);
+}
+
+/// A comment at the margin stays there; any other lines up with what follows it.
+fn write_comments(comments: &mut Vec<&str>, indent: usize, out: &mut Lines) {
+    for line in comments.drain(..) {
+        out.push(if line.starts_with('#') { 0 } else { indent }, line.trim_ascii_start());
+    }
+}
+
+/// The new indentation of a line that had `old`.
+fn enter(levels: &mut Vec<Level>, old: usize, is_list: bool) -> usize {
+    // A list may stand at the indentation of its key.
+    while levels.pop_if(|open| (open.old, open.is_list) > (old, is_list)).is_some() {}
+    let new = match levels.last() {
+        Some(open) if (open.old, open.is_list) == (old, is_list) => return open.new,
+        Some(open) => open.new + 2,
+        None => 0,
+    };
+    levels.push(Level { old, new, is_list });
+    new
+}
+
+/// A plain key with its colon, and the value.
+fn split_key(content: &str) -> Option<(String, &str)> {
+    let (key, value) = content.split_once(':')?;
+    let key = key.trim_ascii_end();
+    let is_plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
+    (is_plain && (value.is_empty() || value.starts_with([' ', '\t'])))
+        .then(|| (format!("{key}:"), value.trim_ascii_start()))
+}
+
+/// The state of a value in brackets, which may span lines.
+#[derive(Default)]
+struct Flow {
+    depth: usize,
+    /// Where its later lines start.
+    indent: usize,
+}
+
+impl Flow {
+    fn write(&mut self, text: &str, out: &mut String) {
+        if self.depth == 0 && !text.starts_with(['{', '[']) {
+            return out.push_str(text);
+        }
+        let start = out.len();
+        for token in flow_tokens(text) {
+            match token {
+                "{" | "[" => self.depth += 1,
+                "}" | "]" => self.depth = self.depth.saturating_sub(1),
+                _ => {}
+            }
+            let closes_nothing = matches!(token, "}" | "]") && out.ends_with(['{', '[']);
+            if out.len() > start && token != "," && token != ":" && !closes_nothing {
+                out.push(' ');
+            }
+            out.push_str(token);
+        }
+    }
+}
+
+/// Brackets, commas, quoted scalars, words, and a comment to the end of the line.
+pub(super) fn flow_tokens(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = rest.trim_ascii_start();
+        let length = match *rest.as_bytes().first()? {
+            b'{' | b'[' | b'}' | b']' | b',' => Some(1),
+            b'#' => rest.find('\n'),
+            quote @ (b'\'' | b'"') => quoted_length(rest.as_bytes(), quote),
+            _ => rest.find(|c: char| c.is_ascii_whitespace() || "{[}],".contains(c)),
+        };
+        let token;
+        (token, rest) = rest.split_at(length.unwrap_or(rest.len()));
+        Some(token)
+    })
+}
+
+fn quoted_length(text: &[u8], quote: u8) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        at += match (quote, text.get(at..)?) {
+            (b'\'', [b'\'', b'\'', ..]) | (b'"', [b'\\', ..]) => 2,
+            (_, [next, ..]) if *next == quote => return Some(at + 1),
+            _ => 1,
+        };
+    }
+}
+
+/// Whether two headers hold the same values.
+pub(super) fn say_the_same(first: &Node<'_>, second: &Node<'_>) -> bool {
+    flattened(first) == flattened(second)
+}
+
+/// Every scalar in order, with the length of each mapping and list before its content.
+fn flattened<'n>(root: &'n Node<'_>) -> Vec<Result<&'n str, usize>> {
+    let (mut flat, mut pending) = (Vec::new(), vec![root]);
+    while let Some(node) = pending.pop() {
+        match &node.value {
+            Value::Scalar(text) => flat.push(Ok(&**text)),
+            Value::List(items) => {
+                flat.push(Err(items.len()));
+                pending.extend(items.iter().rev());
+            }
+            Value::Map(entries) => {
+                flat.push(Err(entries.len()));
+                pending.extend(entries.iter().rev().flat_map(|(key, value)| [value, key]));
+            }
+            Value::Registers(rows) => {
+                flat.push(Err(rows.len()));
+                for row in rows {
+                    let scalars = ["id", row.id, "class", row.class, "preferred-register", row.hint, "flags"];
+                    flat.extend([Err(4)].into_iter().chain(scalars.map(Ok)).chain([Err(0)]));
+                }
+            }
+        }
+    }
+    flat
+}
