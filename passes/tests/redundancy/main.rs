@@ -1,0 +1,21 @@
+//! Alias analysis, the replacement of uses, and the passes that remove redundant instructions.
+
+mod alias;
+mod commute;
+mod interpreter;
+mod programs;
+mod properties;
+mod replace;
+
+use rllc_mir::subtarget::Triple;
+use rllc_mir::{MachineFunction, MirFile, Source};
+use rllc_targets::Subtargets;
+
+/// Reads the function `f`, given the IR beside it and its body.
+fn read(triple: &str, features: &str, ir: &str, body: &str) -> MachineFunction {
+    let indented = |text: &str| text.lines().map(|line| format!("  {}\n", line.trim_start())).collect::<String>();
+    let module = if ir.is_empty() { String::new() } else { format!("--- |\n{}...\n", indented(ir)) };
+    let text = format!("{module}---\nname: f\ntracksRegLiveness: true\nbody: |\n{}...\n", indented(body));
+    let subtargets = Subtargets::new(Triple::new(triple), "", features).unwrap();
+    MirFile::new(Source::new("test.mir", text)).unwrap().read_function(0, &subtargets).unwrap()
+}

@@ -1,0 +1,88 @@
+use std::collections::HashSet;
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use rllc_mir::{CseMap, InstrId, MachineFunction, VReg};
+use rllc_passes::{Pipeline, Report, find_pass, verify};
+
+use crate::interpreter::run;
+use crate::programs::program;
+use crate::read;
+
+const PASSES: [&str; 3] = ["machine-cse", "machine-gvn-sink", "dead-mi-elimination"];
+
+fn apply(pass: &str, function: &mut MachineFunction, report: &mut Report) {
+    Pipeline::new([*find_pass(pass).unwrap()]).run(function, report).unwrap();
+}
+
+/// The instructions that depend on themselves other than through a PHI.
+fn on_cycles(function: &MachineFunction) -> HashSet<InstrId> {
+    let inputs = |id: InstrId| {
+        let instr = function.instr(id);
+        instr.uses().filter(move |_| !instr.is_phi()).filter_map(|used| Some(function.def_of(used.reg.virt()?)?.id()))
+    };
+    let reaches_itself = |&start: &InstrId| {
+        let (mut seen, mut pending) = (HashSet::new(), vec![start]);
+        while let Some(id) = pending.pop() {
+            pending.extend(inputs(id).filter(|&input| seen.insert(input)));
+        }
+        seen.contains(&start)
+    };
+    function.instrs().map(|instr| instr.id()).filter(reaches_itself).collect()
+}
+
+proptest! {
+    #[test]
+    fn passes_in_any_order_keep_the_behaviour(
+        body in program(),
+        passes in prop::collection::vec(prop::sample::select(&PASSES[..]), 1..5),
+        calls in any::<[[u32; 4]; 6]>(),
+    ) {
+        let mut function = read("aarch64", "", "", &body);
+        let (expected, cycles) = (calls.map(|arguments| run(&function, arguments)), on_cycles(&function));
+        for pass in passes {
+            apply(pass, &mut function, &mut Report::default());
+            prop_assert_eq!(verify(&function), []);
+            prop_assert_eq!(calls.map(|arguments| run(&function, arguments)), expected, "after {}", pass);
+            prop_assert_eq!(&on_cycles(&function), &cycles);
+        }
+    }
+
+    #[test]
+    fn the_map_survives_any_replacements(body in program(), pairs in prop::collection::vec(any::<(u32, u32)>(), 1..12)) {
+        let mut function = read("aarch64", "", "", &body);
+        let (mut map, cycles) = (CseMap::new(&function), on_cycles(&function));
+        for (old, new) in pairs {
+            let [old, new] = [old, new].map(|number| VReg(number % function.vreg_count() as u32));
+            if let Ok(done) = map.replace_all_uses(&mut function, old, new) {
+                let is_merged = |&id: &InstrId| map.dominating_equal(function.instr(id)).is_none();
+                prop_assert!(done.changed.iter().filter(|id| !cycles.contains(id)).all(is_merged));
+            }
+            prop_assert_eq!(&map, &CseMap::new(&function));
+            prop_assert!(on_cycles(&function).is_subset(&cycles));
+            prop_assert_eq!(verify(&function), []);
+        }
+    }
+}
+
+/// The properties would hold of passes that do nothing.
+#[test]
+fn the_programs_give_every_pass_work() {
+    let (mut runner, mut report) = (TestRunner::deterministic(), Report::default());
+    for _ in 0..64 {
+        let function = read("aarch64", "", "", &program().new_tree(&mut runner).unwrap().current());
+        PASSES.iter().for_each(|pass| apply(pass, &mut function.clone(), &mut report));
+    }
+    let counted: Vec<&str> = report.statistics.keys().map(|&(_, what)| what).collect();
+    for what in [
+        "common subexpressions eliminated",
+        "subexpressions with physical registers eliminated",
+        "copies coalesced",
+        "instructions removed",
+        "blocks added",
+        "dead instructions erased",
+    ] {
+        assert!(counted.contains(&what), "no {what}");
+    }
+}
