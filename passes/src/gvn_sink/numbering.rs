@@ -98,7 +98,11 @@ fn may_sink(instr: Instr<'_>, join: Block<'_>) -> bool {
         rest.debug_instr_number = None;
         rest != Default::default()
     });
-    !(instr.is_meta() || instr.is_convergent() || instr.has(OpcodeFlags::NOT_DUPLICABLE) || is_marked || instr.flags().intersects(stays))
+    !(instr.is_meta()
+        || instr.is_convergent()
+        || instr.has(OpcodeFlags::NOT_DUPLICABLE)
+        || is_marked
+        || instr.flags().intersects(stays))
         && target.may_sink(instr)
         && !target.is_block_prologue(instr)
         && instr.reg_operands().all(|(_, operand)| may_move(operand))

@@ -63,7 +63,9 @@ const IR: &str = r#"
 "#;
 
 fn accesses(store: &str, load: &str) -> MachineFunction {
-    let body = format!("bb.0:\nSTRWui $w0, $x1, 0 :: (store (s32) into {store})\n$w0 = LDRWui $x2, 0 :: (load (s32) from {load})");
+    let body = format!(
+        "bb.0:\nSTRWui $w0, $x1, 0 :: (store (s32) into {store})\n$w0 = LDRWui $x2, 0 :: (load (s32) from {load})"
+    );
     read("aarch64", "", IR, &body)
 }
 
@@ -137,8 +139,13 @@ fn underlying_objects(#[case] pointer: &str, #[case] count: usize) {
 #[case("%ir.global", AliasFacts::Pointers, Err(Pointers))]
 #[case("%ir.from_host", AliasFacts::All, Ok(AddressSpaces))]
 #[case("%ir.generic", AliasFacts::All, Err(Pointers))]
-fn address_spaces(#[case] other: &str, #[case] facts: AliasFacts, #[case] expected: Result<Disjoint, MayOverlap>) {
-    let ir = "define amdgpu_kernel void @f(ptr addrspace(3) %group, ptr addrspace(1) %global, ptr %from_host) {
+fn address_spaces(
+    #[case] other: &str,
+    #[case] facts: AliasFacts,
+    #[case] expected: Result<Disjoint, MayOverlap>,
+) {
+    let ir =
+        "define amdgpu_kernel void @f(ptr addrspace(3) %group, ptr addrspace(1) %global, ptr %from_host) {
         %generic = load ptr, ptr %from_host
         ret void
     }";
@@ -152,7 +159,11 @@ fn address_spaces(#[case] other: &str, #[case] facts: AliasFacts, #[case] expect
 }
 
 #[rstest]
-#[case("line: 3, column: 2, scope: !31", "line: 3, column: 7, scope: !30", "!DILocation(line: 3, scope: !30)")]
+#[case(
+    "line: 3, column: 2, scope: !31",
+    "line: 3, column: 7, scope: !30",
+    "!DILocation(line: 3, scope: !30)"
+)]
 #[case("line: 3, scope: !31", "line: 4, scope: !31", "!DILocation(line: 0, scope: !31)")]
 #[case("line: 3, scope: !32, inlinedAt: !33", "line: 9, column: 1, scope: !30", "!33")]
 #[case(

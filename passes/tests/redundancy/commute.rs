@@ -5,24 +5,60 @@ use crate::read;
 
 /// Each expected form is what LLVM 22's `commuteInstruction` makes.
 #[rstest]
-#[case("x86_64", "%0:gr32 = CMOV32rr $eax, $ecx, 4, implicit $eflags", Some("CMOV32rr $ecx, $eax, 5, implicit $eflags"))]
+#[case(
+    "x86_64",
+    "%0:gr32 = CMOV32rr $eax, $ecx, 4, implicit $eflags",
+    Some("CMOV32rr $ecx, $eax, 5, implicit $eflags")
+)]
 #[case::tied_to_the_result("x86_64", "$eax = IMUL32rr $eax, $ecx, implicit-def $eflags", None)]
-#[case("x86_64", "%0:gr32 = SHLD32rri8 $eax, $ecx, 1, implicit-def $eflags", Some("SHRD32rri8 $ecx, $eax, 31, implicit-def $eflags"))]
+#[case(
+    "x86_64",
+    "%0:gr32 = SHLD32rri8 $eax, $ecx, 1, implicit-def $eflags",
+    Some("SHRD32rri8 $ecx, $eax, 31, implicit-def $eflags")
+)]
 #[case("x86_64", "%0:vr128 = PBLENDWrri $xmm0, $xmm1, 1", Some("PBLENDWrri $xmm1, $xmm0, -2"))]
 #[case("x86_64", "%0:vr128 = CMPPSrri $xmm0, $xmm1, 1, implicit $mxcsr", None)]
-#[case("x86_64", "%0:vk16 = VCMPPSZrri $zmm0, $zmm1, 1, implicit $mxcsr", Some("VCMPPSZrri $zmm1, $zmm0, 14, implicit $mxcsr"))]
+#[case(
+    "x86_64",
+    "%0:vk16 = VCMPPSZrri $zmm0, $zmm1, 1, implicit $mxcsr",
+    Some("VCMPPSZrri $zmm1, $zmm0, 14, implicit $mxcsr")
+)]
 #[case("x86_64", "%0:vk16 = VPCMPDZrrik $k1, $zmm0, $zmm1, 1", Some("VPCMPDZrrik $k1, $zmm1, $zmm0, 6"))]
-#[case("x86_64", "%0:vr512 = VPADDDZrrk $zmm2, $k1, $zmm0, $zmm1", Some("VPADDDZrrk $zmm2, $k1, $zmm1, $zmm0"))]
+#[case(
+    "x86_64",
+    "%0:vr512 = VPADDDZrrk $zmm2, $k1, $zmm0, $zmm1",
+    Some("VPADDDZrrk $zmm2, $k1, $zmm1, $zmm0")
+)]
 #[case("x86_64", "%0:vr512 = VPADDDZrrkz $k1, $zmm0, $zmm1", Some("VPADDDZrrkz $k1, $zmm1, $zmm0"))]
-#[case("x86_64", "%0:vr512 = VPTERNLOGDZrri $zmm0, $zmm1, $zmm2, 2", Some("VPTERNLOGDZrri $zmm0, $zmm2, $zmm1, 4"))]
-#[case("x86_64", "%0:vr128 = VFMADD213PSr $xmm0, $xmm1, $xmm2, implicit $mxcsr", Some("VFMADD132PSr $xmm0, $xmm2, $xmm1, implicit $mxcsr"))]
+#[case(
+    "x86_64",
+    "%0:vr512 = VPTERNLOGDZrri $zmm0, $zmm1, $zmm2, 2",
+    Some("VPTERNLOGDZrri $zmm0, $zmm2, $zmm1, 4")
+)]
+#[case(
+    "x86_64",
+    "%0:vr128 = VFMADD213PSr $xmm0, $xmm1, $xmm2, implicit $mxcsr",
+    Some("VFMADD132PSr $xmm0, $xmm2, $xmm1, implicit $mxcsr")
+)]
 #[case("x86_64", "%0:vr128 = MOVHLPSrr $xmm0, $xmm1", Some("UNPCKHPDrr $xmm1, $xmm0"))]
 #[case("ppc64le", "%0:gprc = RLWIMI $r3, $r4, 0, 0, 0", Some("RLWIMI $r4, $r3, 0, 1, 31"))]
 #[case("ppc64le", "%0:gprc = RLWIMI $r3, $r4, 0, 0, 31", None)]
-#[case("riscv64", "%0:gpr = PseudoCCMOVGPR $x10, $x11, 1, $x12, $x13", Some("PseudoCCMOVGPR $x10, $x11, 0, $x13, $x12"))]
+#[case(
+    "riscv64",
+    "%0:gpr = PseudoCCMOVGPR $x10, $x11, 1, $x12, $x13",
+    Some("PseudoCCMOVGPR $x10, $x11, 0, $x13, $x12")
+)]
 #[case("riscv64", "%0:gpr = TH_MVEQZ $x10, $x11, $x12", Some("TH_MVNEZ $x11, $x10, $x12"))]
-#[case("amdgcn", "%0:vgpr_32 = V_SUB_U32_e64 $sgpr0, $vgpr1, 0, implicit $exec", Some("V_SUBREV_U32_e64 $vgpr1, $sgpr0, 0, implicit $exec"))]
-#[case::second_source_is_a_vector("amdgcn", "%0:vgpr_32 = V_AND_B32_e32 $sgpr0, $vgpr1, implicit $exec", None)]
+#[case(
+    "amdgcn",
+    "%0:vgpr_32 = V_SUB_U32_e64 $sgpr0, $vgpr1, 0, implicit $exec",
+    Some("V_SUBREV_U32_e64 $vgpr1, $sgpr0, 0, implicit $exec")
+)]
+#[case::second_source_is_a_vector(
+    "amdgcn",
+    "%0:vgpr_32 = V_AND_B32_e32 $sgpr0, $vgpr1, implicit $exec",
+    None
+)]
 #[case::literal_stays_first("amdgcn", "%0:vgpr_32 = V_AND_B32_e64 255, $vgpr1, implicit $exec", None)]
 #[case("lanai", "%0:gpr = ADD_I_LO $r6, 1", None)]
 fn commutes(#[case] triple: &str, #[case] line: &str, #[case] expected: Option<&str>) {

@@ -7,13 +7,15 @@ use rllc_mir::{MachineFunction, Reg};
 /// The result and the memory after a call. The two pointers are into the same eight words.
 pub fn run(function: &MachineFunction, arguments: [u32; 4]) -> (u32, [u32; 8]) {
     let physical = |name: &str| Reg::from(function.facts().find_reg(name).unwrap());
-    let mut values: HashMap<Reg, u32> = ["x0", "x1", "w2", "w3"].map(physical).into_iter().zip(arguments).collect();
+    let mut values: HashMap<Reg, u32> =
+        ["x0", "x1", "w2", "w3"].map(physical).into_iter().zip(arguments).collect();
     let mut memory = [11, 22, 33, 44, 55, 66, 77, 88];
     let (mut block, mut is_lower) = (function.entry().unwrap(), false);
     loop {
         let mut next = block.next();
         for instr in block.instrs().filter(|instr| !instr.is_phi()) {
-            let input = |index| instr.imm(index).map_or_else(|| values[&instr.reg(index).unwrap()], |imm| imm as u32);
+            let input =
+                |index| instr.imm(index).map_or_else(|| values[&instr.reg(index).unwrap()], |imm| imm as u32);
             let address = || (input(1) % 4 + input(2)) as usize;
             let result = match instr.name() {
                 "COPY" | "MOVi32imm" => input(1),

@@ -13,7 +13,8 @@ use rllc_targets::Subtargets;
 
 /// Reads the function `f`, given the IR beside it and its body.
 fn read(triple: &str, features: &str, ir: &str, body: &str) -> MachineFunction {
-    let indented = |text: &str| text.lines().map(|line| format!("  {}\n", line.trim_start())).collect::<String>();
+    let indented =
+        |text: &str| text.lines().map(|line| format!("  {}\n", line.trim_start())).collect::<String>();
     let module = if ir.is_empty() { String::new() } else { format!("--- |\n{}...\n", indented(ir)) };
     let text = format!("{module}---\nname: f\ntracksRegLiveness: true\nbody: |\n{}...\n", indented(body));
     let subtargets = Subtargets::new(Triple::new(triple), "", features).unwrap();

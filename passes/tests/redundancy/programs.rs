@@ -9,7 +9,10 @@ type Step = (u8, usize, usize);
 pub enum Region {
     Straight(Vec<Step>),
     /// Every arm runs its own steps, then the shared ones, then a few more of its own.
-    Switch { arms: Vec<(Vec<Step>, Vec<Step>)>, shared: Vec<Step> },
+    Switch {
+        arms: Vec<(Vec<Step>, Vec<Step>)>,
+        shared: Vec<Step>,
+    },
     Loop(Vec<Step>),
     /// A block that nothing reaches, with a cycle of this many instructions.
     Unreachable(usize),

@@ -20,7 +20,10 @@ fn apply(pass: &str, function: &mut MachineFunction, report: &mut Report) {
 fn on_cycles(function: &MachineFunction) -> HashSet<InstrId> {
     let inputs = |id: InstrId| {
         let instr = function.instr(id);
-        instr.uses().filter(move |_| !instr.is_phi()).filter_map(|used| Some(function.def_of(used.reg.virt()?)?.id()))
+        instr
+            .uses()
+            .filter(move |_| !instr.is_phi())
+            .filter_map(|used| Some(function.def_of(used.reg.virt()?)?.id()))
     };
     let reaches_itself = |&start: &InstrId| {
         let (mut seen, mut pending) = (HashSet::new(), vec![start]);
@@ -43,7 +46,7 @@ proptest! {
         let (expected, cycles) = (calls.map(|arguments| run(&function, arguments)), on_cycles(&function));
         for pass in passes {
             apply(pass, &mut function, &mut Report::default());
-            prop_assert_eq!(verify(&function), []);
+            prop_assert_eq!(verify(&function), Ok(()));
             prop_assert_eq!(calls.map(|arguments| run(&function, arguments)), expected, "after {}", pass);
             prop_assert_eq!(&on_cycles(&function), &cycles);
         }
@@ -61,7 +64,7 @@ proptest! {
             }
             prop_assert_eq!(&map, &CseMap::new(&function));
             prop_assert!(on_cycles(&function).is_subset(&cycles));
-            prop_assert_eq!(verify(&function), []);
+            prop_assert_eq!(verify(&function), Ok(()));
         }
     }
 }

@@ -4,7 +4,12 @@ use rstest::rstest;
 use crate::read;
 
 fn function(body: &str) -> MachineFunction {
-    read("aarch64", "", "", &format!("bb.0:\nliveins: $w0, $w1\n%0:gpr32 = COPY $w0\n%1:gpr32 = COPY $w1\n{body}"))
+    read(
+        "aarch64",
+        "",
+        "",
+        &format!("bb.0:\nliveins: $w0, $w1\n%0:gpr32 = COPY $w0\n%1:gpr32 = COPY $w1\n{body}"),
+    )
 }
 
 /// The virtual registers that the definition of `%reg` reads.
@@ -23,13 +28,17 @@ fn a_replacement_that_is_a_user_keeps_its_operand() {
     let mut map = CseMap::new(&function);
     let done = map.replace_all_uses(&mut function, VReg(2), VReg(3)).unwrap();
     assert_eq!([3, 4, 5].map(|reg| inputs(&function, reg)), [[2, 2], [3, 3], [4, 3]]);
-    assert_eq!((done.changed, done.kept, done.merged), (vec![InstrId(4), InstrId(5)], vec![InstrId(3)], vec![]));
+    assert_eq!(
+        (done.changed, done.kept, done.merged),
+        (vec![InstrId(4), InstrId(5)], vec![InstrId(3)], vec![])
+    );
     assert_eq!(map, CseMap::new(&function));
 }
 
 #[test]
 fn what_the_replacement_is_computed_from_keeps_its_operand() {
-    let mut function = function("%2:gpr32 = EORWrr %0, %1\n%3:gpr32 = ANDWrr %2, %1\n%4:gpr32 = ADDWrr %3, %0");
+    let mut function =
+        function("%2:gpr32 = EORWrr %0, %1\n%3:gpr32 = ANDWrr %2, %1\n%4:gpr32 = ADDWrr %3, %0");
     function.replace_all_uses(VReg(0), VReg(3)).unwrap();
     assert_eq!([2, 4].map(|reg| inputs(&function, reg)), [[0, 1], [3, 3]]);
 }
@@ -47,7 +56,9 @@ fn users_that_become_equal_merge_in_turn() {
     let done = map.replace_all_uses(&mut function, VReg(1), VReg(0)).unwrap();
     assert_eq!(done.merged, [(InstrId(3), InstrId(2)), (InstrId(5), InstrId(4))]);
     assert_eq!(inputs(&function, 6), [4, 4]);
-    assert!(function.instrs().all(|instr| instr.flags().is_empty() && instr.uses().all(|used| !used.is_kill())));
+    assert!(
+        function.instrs().all(|instr| instr.flags().is_empty() && instr.uses().all(|used| !used.is_kill()))
+    );
 }
 
 #[test]

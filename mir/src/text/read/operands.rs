@@ -164,7 +164,8 @@ impl Scope<'_> {
                 match self.facts.target_indices().find(|(_, known)| *known == name) {
                     Some((index, _)) => (SymbolKind::TargetIndex, index),
                     None => {
-                        return self.fail(name, format!("{} has no target index `{name}`", self.facts.name()));
+                        return self
+                            .fail(name, format!("{} has no target index `{name}`", self.facts.name()));
                     }
                 }
             }
