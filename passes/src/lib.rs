@@ -3,6 +3,7 @@
 // Opcodes keep LLVM's spelling, in patterns too.
 #![allow(non_upper_case_globals)]
 
+mod aarch64;
 #[doc(hidden)]
 pub mod alias;
 mod cse;
@@ -10,6 +11,9 @@ mod dead_instrs;
 #[doc(hidden)]
 pub mod debug_location;
 mod gvn_sink;
+mod lanai;
+#[doc(hidden)]
+pub mod liveness;
 #[doc(hidden)]
 pub mod mca;
 mod options;
@@ -18,6 +22,15 @@ mod pipeline;
 mod registry;
 mod report;
 mod verifier;
+mod ppc;
+#[doc(hidden)]
+pub mod pressure;
+mod registry;
+mod report;
+mod riscv;
+#[doc(hidden)]
+pub mod sched;
+mod x86;
 
 pub use options::{OptionError, OptionKind, Options, PassOption};
 pub use pass::{Pass, PassContext, PassFn};

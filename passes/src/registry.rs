@@ -1,12 +1,17 @@
 //! The passes that `-run-pass` knows.
 
+use rllc_mir::MachineFunction;
+
 use crate::Pass;
+use crate::sched::{Phase, Plan};
 
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
     crate::cse::PASS,
     crate::dead_instrs::PASS,
     crate::gvn_sink::PASS,
+    crate::sched::BEFORE_ALLOCATION,
+    crate::sched::AFTER_ALLOCATION,
 ];
 
 /// Every pass of the toolkit.
@@ -17,4 +22,16 @@ pub fn passes() -> &'static [Pass] {
 /// The pass with a name, such as `machine-sink`.
 pub fn find_pass(name: &str) -> Option<&'static Pass> {
     PASSES.iter().find(|pass| pass.name == name)
+}
+
+/// Lets a function's target change the standard plan for scheduling it.
+pub(crate) fn adapt_scheduling_plan(function: &MachineFunction, phase: Phase, plan: &mut Plan) {
+    match function.facts().name() {
+        "aarch64" => crate::aarch64::scheduling::adapt_plan(function, phase, plan),
+        "lanai" => crate::lanai::scheduling::adapt_plan(function, phase, plan),
+        "ppc" => crate::ppc::scheduling::adapt_plan(function, phase, plan),
+        "riscv" => crate::riscv::scheduling::adapt_plan(function, phase, plan),
+        "x86" => crate::x86::scheduling::adapt_plan(function, phase, plan),
+        _ => {}
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! Every hook is total: it takes any instruction, however malformed, and answers without panicking.
 
+mod boundary;
 mod branch;
 mod latency;
 mod memory;
@@ -13,6 +14,7 @@ mod syntax;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use boundary::BoundaryHooks;
 pub use branch::{Branch, BranchHooks, Condition, UnknownBranch};
 pub use latency::{SimulationHints, TargetLatency};
 pub use memory::*;
@@ -30,6 +32,7 @@ use crate::{Diagnostic, MachineFunction};
 #[rustfmt::skip]
 pub trait TargetInstrInfo:
     Sync
+    + BoundaryHooks
     + BranchHooks
     + MotionHooks
     + RewriteHooks
@@ -41,6 +44,7 @@ pub trait TargetInstrInfo:
 #[rustfmt::skip]
 impl<T> TargetInstrInfo for T where T:
     Sync
+    + BoundaryHooks
     + BranchHooks
     + MotionHooks
     + RewriteHooks

@@ -1,5 +1,6 @@
 //! AArch64.
 
+mod boundary;
 mod branch;
 mod fold;
 mod immediates;

@@ -1,6 +1,7 @@
 //! AMDGPU.
 
 mod arguments;
+mod boundary;
 mod branch;
 pub mod function_info;
 mod latency;

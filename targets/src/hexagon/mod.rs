@@ -1,5 +1,6 @@
 //! Hexagon.
 
+mod boundary;
 mod branch;
 mod latency;
 mod memory;

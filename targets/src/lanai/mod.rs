@@ -1,5 +1,6 @@
 //! Lanai.
 
+mod boundary;
 mod branch;
 mod memory;
 mod motion;

@@ -1,5 +1,6 @@
 //! PowerPC.
 
+mod boundary;
 mod branch;
 mod latency;
 mod memory;

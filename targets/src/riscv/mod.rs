@@ -1,5 +1,6 @@
 //! RISC-V.
 
+mod boundary;
 mod branch;
 mod latency;
 mod memory;

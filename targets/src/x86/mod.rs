@@ -1,5 +1,6 @@
 //! X86.
 
+mod boundary;
 mod branch;
 mod latency;
 mod memory;

@@ -1,0 +1,4 @@
+//! What the passes do only for AArch64.
+
+mod fusion;
+pub(crate) mod scheduling;

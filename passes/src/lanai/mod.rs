@@ -1,0 +1,3 @@
+//! What the passes do only for Lanai.
+
+pub(crate) mod scheduling;

@@ -1,0 +1,154 @@
+//! The virtual registers that are live at the end of each block, in or out of SSA form.
+
+use rllc_mir::{BlockId, LaneMask, VReg};
+use rllc_mir::{MachineFunction, RegOperand};
+
+/// Whether the parts of a virtual register live and die on their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grain {
+    /// Writing a part reads the rest.
+    #[default]
+    Whole,
+    Lanes,
+}
+
+impl Grain {
+    /// The lanes that an operand of `reg` names.
+    #[inline]
+    pub fn lanes(self, function: &MachineFunction, reg: VReg, operand: RegOperand) -> LaneMask {
+        match self {
+            Self::Whole => LaneMask::ALL,
+            Self::Lanes if operand.sub_reg.is_part() => function.facts().sub_reg_lane_mask(operand.sub_reg),
+            Self::Lanes => function.lanes_of(reg),
+        }
+    }
+
+    /// Whether the operand needs an earlier value of its lanes.
+    #[inline]
+    pub fn reads(self, operand: RegOperand) -> bool {
+        operand.reads() && (self == Self::Whole || operand.is_use())
+    }
+
+    /// The lanes whose earlier value is gone after a definition.
+    #[inline]
+    pub fn ended_by(self, function: &MachineFunction, def: RegOperand) -> LaneMask {
+        let keeps_rest = self == Self::Lanes && def.sub_reg.is_part() && !def.is_undef();
+        if keeps_rest { function.facts().sub_reg_lane_mask(def.sub_reg) } else { LaneMask::ALL }
+    }
+}
+
+/// The result of the analysis. Reordering within blocks leaves it valid.
+pub struct BlockLiveness {
+    grain: Grain,
+    /// Sorted by block.
+    live_out: Vec<(BlockId, VReg, LaneMask)>,
+    /// The lanes of each register that are written anywhere. Others hold nothing, even if they are read.
+    written: Vec<LaneMask>,
+}
+
+/// What one register does in one block.
+#[derive(Clone, Copy, Default)]
+struct BlockState {
+    reg: Option<VReg>,
+    ended: LaneMask,
+    live_in: LaneMask,
+    live_out: LaneMask,
+}
+
+impl BlockState {
+    /// The state for `reg`, which is blank unless it was the last to use this one.
+    fn of(&mut self, reg: VReg) -> &mut Self {
+        if self.reg != Some(reg) {
+            *self = Self { reg: Some(reg), ..Self::default() };
+        }
+        self
+    }
+}
+
+impl BlockLiveness {
+    /// Follows each register up from the blocks that read it before writing it.
+    pub fn compute(function: &MachineFunction, grain: Grain) -> Self {
+        let mut written = vec![LaneMask::NONE; function.vreg_count()];
+        let mut exposed = exposed_reads(function, grain, &mut written);
+        exposed.sort_unstable_by_key(|&(reg, ..)| reg);
+
+        let mut live_out = Vec::new();
+        let mut states = vec![BlockState::default(); function.block_count()];
+        let mut work: Vec<(BlockId, LaneMask)> = Vec::new();
+        for reads in exposed.chunk_by(|a, b| a.0 == b.0) {
+            let reg = reads[0].0;
+            for def in function.defs_of(reg) {
+                states[def.instr.block_id().index()].of(reg).ended |= grain.ended_by(function, def.operand);
+            }
+            let first_entry = live_out.len();
+            work.extend(reads.iter().map(|&(_, block, lanes)| (block, lanes & written[reg.index()])));
+            while let Some((block, lanes)) = work.pop() {
+                let state = states[block.index()].of(reg);
+                let lanes = lanes & !state.live_in;
+                state.live_in |= lanes;
+                for &pred in function.block(block).predecessors() {
+                    let state = states[pred.index()].of(reg);
+                    if (lanes & !state.live_out).any() {
+                        live_out.extend((!state.live_out.any()).then_some((pred, reg, lanes)));
+                        state.live_out |= lanes;
+                        work.push((pred, lanes & !state.ended));
+                    }
+                }
+            }
+            for (block, _, lanes) in &mut live_out[first_entry..] {
+                *lanes = states[block.index()].live_out;
+            }
+        }
+        live_out.sort_by_key(|&(block, ..)| block);
+        Self { grain, live_out, written }
+    }
+
+    pub fn grain(&self) -> Grain {
+        self.grain
+    }
+
+    /// The registers that are live at the end of a block.
+    pub fn live_out(&self, block: BlockId) -> impl Iterator<Item = (VReg, LaneMask)> {
+        let entries = &self.live_out[self.live_out.partition_point(|entry| entry.0 < block)..];
+        entries.iter().take_while(move |entry| entry.0 == block).map(|&(_, reg, lanes)| (reg, lanes))
+    }
+
+    /// The lanes of a register that can hold a value.
+    #[inline]
+    pub fn written(&self, reg: VReg) -> LaneMask {
+        self.written[reg.index()]
+    }
+}
+
+/// The reads of values that come from outside their block. A PHI counts as reading on every edge.
+fn exposed_reads(
+    function: &MachineFunction,
+    grain: Grain,
+    written: &mut [LaneMask],
+) -> Vec<(VReg, BlockId, LaneMask)> {
+    let mut exposed = Vec::new();
+    let mut settled: Vec<(Option<BlockId>, LaneMask)> = vec![(None, LaneMask::NONE); function.vreg_count()];
+    for block in function.blocks() {
+        let here = Some(block.id());
+        for instr in block.instrs().filter(|instr| !instr.is_debug()) {
+            let mut settle = |reg: VReg, lanes: LaneMask| {
+                let (owner, known) = settled[reg.index()];
+                let known = if owner == here { known } else { LaneMask::NONE };
+                settled[reg.index()] = (here, known | lanes);
+                lanes & !known
+            };
+            for (_, operand) in instr.reg_operands().filter(|&(_, operand)| grain.reads(operand)) {
+                let Some(reg) = operand.reg.virt() else { continue };
+                let lanes = grain.lanes(function, reg, operand);
+                let lanes = if instr.is_phi() { lanes } else { settle(reg, lanes) };
+                exposed.extend(lanes.any().then_some((reg, block.id(), lanes)));
+            }
+            for def in instr.defs() {
+                let Some(reg) = def.reg.virt() else { continue };
+                settle(reg, grain.ended_by(function, def));
+                written[reg.index()] |= grain.lanes(function, reg, def);
+            }
+        }
+    }
+    exposed
+}

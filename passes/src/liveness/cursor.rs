@@ -1,0 +1,176 @@
+//! The registers that are live at a point which moves up a block.
+
+use rllc_mir::{BlockId, InstrId, LaneMask, RegUnit, VReg};
+use rllc_mir::{Instr, InstrFlags, MachineFunction, RegFlags};
+
+use super::{BlockLiveness, Grain};
+
+/// A register with more definitions than this is taken to be written in parts.
+const DEFS_SEARCHED: usize = 64;
+
+/// A virtual register or a unit of a physical one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holder {
+    Virtual(VReg),
+    Unit(RegUnit),
+}
+
+impl Holder {
+    /// A position in a table of [`Holder::count`] entries.
+    #[inline]
+    pub fn index(self, function: &MachineFunction) -> usize {
+        match self {
+            Self::Virtual(reg) => reg.index(),
+            Self::Unit(unit) => function.vreg_count() + unit.index(),
+        }
+    }
+
+    pub fn count(function: &MachineFunction) -> usize {
+        function.vreg_count() + function.facts().unit_count()
+    }
+}
+
+/// A point in a block, and what is live there.
+pub struct LiveCursor {
+    blocks: BlockLiveness,
+    lanes: Vec<LaneMask>,
+    /// The entries of `lanes` that were set in this block.
+    touched: Vec<u32>,
+    is_touched: Vec<bool>,
+    block: Option<BlockId>,
+    /// The point is after this instruction.
+    after: Option<InstrId>,
+}
+
+impl LiveCursor {
+    pub fn new(function: &MachineFunction, grain: Grain) -> Self {
+        let count = Holder::count(function);
+        Self {
+            blocks: BlockLiveness::compute(function, grain),
+            lanes: vec![LaneMask::NONE; count],
+            touched: Vec::new(),
+            is_touched: vec![false; count],
+            block: None,
+            after: None,
+        }
+    }
+
+    pub fn blocks(&self) -> &BlockLiveness {
+        &self.blocks
+    }
+
+    /// The live lanes of a register or unit.
+    #[inline]
+    pub fn lanes(&self, function: &MachineFunction, holder: Holder) -> LaneMask {
+        self.lanes[holder.index(function)]
+    }
+
+    /// Every live virtual register.
+    pub fn virtual_regs(&self, function: &MachineFunction) -> impl Iterator<Item = (VReg, LaneMask)> {
+        let count = function.vreg_count() as u32;
+        let regs = self.touched.iter().filter(move |&&index| index < count);
+        regs.map(|&index| (VReg(index), self.lanes[index as usize])).filter(|(_, lanes)| lanes.any())
+    }
+
+    /// Goes to just after an instruction or bundle, or to the end of the block. Going up a block
+    /// takes one step for each instruction passed; going elsewhere starts from the block's end.
+    pub fn seek(&mut self, function: &MachineFunction, block: BlockId, after: Option<InstrId>) {
+        let wanted = after.and_then(|instr| function.instr(instr).bundle().last());
+        let current = self.after.filter(|_| self.block == Some(block)).map(|instr| function.instr(instr));
+        if !wanted.zip(current).is_some_and(|(wanted, current)| !current.comes_before(wanted)) {
+            self.start(function, block);
+        }
+        while let Some(instr) = self.after.map(|instr| function.instr(instr))
+            && wanted.is_some_and(|wanted| wanted != instr)
+        {
+            self.step(instr);
+        }
+        // The last instruction of a block may move, so it marks no place to go on from.
+        self.after = wanted.map(Instr::id);
+    }
+
+    fn start(&mut self, function: &MachineFunction, block: BlockId) {
+        for index in self.touched.drain(..) {
+            (self.lanes[index as usize], self.is_touched[index as usize]) = (LaneMask::NONE, false);
+        }
+        for (reg, lanes) in self.blocks.live_out(block) {
+            (self.lanes[reg.index()], self.is_touched[reg.index()]) = (lanes, true);
+            self.touched.push(reg.0);
+        }
+        let block = function.block(block);
+        for live in block.successors().iter().flat_map(|&successor| function.block(successor).live_ins()) {
+            for unit in function.facts().reg_units(live.reg) {
+                self.add(Holder::Unit(unit).index(function), LaneMask::ALL);
+            }
+        }
+        (self.block, self.after) = (Some(block.id()), block.last().map(Instr::id));
+    }
+
+    #[inline]
+    fn add(&mut self, index: usize, lanes: LaneMask) {
+        self.lanes[index] |= lanes;
+        if !std::mem::replace(&mut self.is_touched[index], true) {
+            self.touched.push(index as u32);
+        }
+    }
+
+    /// Moves the point from after an instruction to before it.
+    fn step(&mut self, instr: Instr<'_>) {
+        let (function, grain) = (instr.function(), self.blocks.grain());
+        self.after = instr.prev().map(Instr::id);
+        if instr.is_debug() {
+            return;
+        }
+        for def in instr.defs() {
+            if let Some(reg) = def.reg.virt() {
+                self.lanes[reg.index()] &= !grain.ended_by(function, def);
+            } else if let Some(reg) = def.reg.phys() {
+                for unit in function.facts().reg_units(reg) {
+                    self.lanes[Holder::Unit(unit).index(function)] = LaneMask::NONE;
+                }
+            }
+        }
+        for (_, operand) in instr.reg_operands().filter(|&(_, operand)| grain.reads(operand)) {
+            if let Some(reg) = operand.reg.virt() {
+                self.add(reg.index(), grain.lanes(function, reg, operand) & self.blocks.written(reg));
+            } else if let Some(reg) = operand.reg.phys() {
+                for unit in function.facts().reg_units(reg) {
+                    self.add(Holder::Unit(unit).index(function), LaneMask::ALL);
+                }
+            }
+        }
+    }
+
+    /// Makes the flags of a block's virtual registers say what liveness says: `dead` on each value
+    /// that nothing reads, and no `killed`, which no order would keep true.
+    pub fn refresh_flags(&mut self, function: &mut MachineFunction, block: BlockId) {
+        self.start(function, block);
+        let mut changes: Vec<(InstrId, usize, RegFlags, bool)> = Vec::new();
+        for instr in function.block(block).instrs().rev() {
+            for (index, operand) in instr.reg_operands() {
+                let Some(reg) = operand.reg.virt() else { continue };
+                if operand.is_use() {
+                    changes.extend(operand.is_kill().then_some((instr.id(), index, RegFlags::KILL, false)));
+                    continue;
+                }
+                // A bundle may read a value that is not live, and writing one part of a register
+                // counts as reading the others even where their lanes are dead.
+                let is_certain = || {
+                    let mut defs = function.defs_of(reg).enumerate();
+                    let mut written_in_parts =
+                        || defs.any(|(count, def)| count == DEFS_SEARCHED || def.operand.reads());
+                    !instr.flags().intersects(InstrFlags::BUNDLED)
+                        && (self.blocks.grain() == Grain::Whole || !written_in_parts())
+                };
+                let is_dead = !self.lanes[reg.index()].any();
+                if is_dead != operand.is_dead() && (!is_dead || is_certain()) {
+                    changes.push((instr.id(), index, RegFlags::DEAD, is_dead));
+                }
+            }
+            self.step(instr);
+        }
+        for (instr, index, flags, on) in changes {
+            function.set_reg_flags(instr, index, flags, on);
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Where registers are live: between blocks, along a block, and in a region that is being reordered.
+
+mod blocks;
+mod cursor;
+mod intervals;
+mod kills;
+
+pub use blocks::{BlockLiveness, Grain};
+pub use cursor::{Holder, LiveCursor};
+pub use intervals::{Access, Intervals, allocatable_units};
+pub use kills::{clear_stale_kills, recompute_kills};

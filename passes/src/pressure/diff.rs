@@ -1,0 +1,87 @@
+//! Changes of pressure, set by set.
+
+/// A change to one pressure set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Change {
+    pub set: u16,
+    pub units: i32,
+}
+
+/// What scheduling an instruction would do to the pressure. Each part names the first set, and so
+/// the most constrained, that it applies to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Delta {
+    /// The change in how far a set is over its limit.
+    pub excess: Option<Change>,
+    /// The rise of a set that is over its limit somewhere in the region, above its peak so far.
+    pub critical: Option<Change>,
+    /// The rise of a set above its peak in the original order.
+    pub region_max: Option<Change>,
+}
+
+/// How many sets a [`Diff`] holds. llc forgets the least constrained ones beyond this, which shows
+/// in its schedules.
+const CAPACITY: usize = 16;
+
+/// How the pressure changes from below an instruction to above it, sorted by set.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Diff {
+    entries: [(u16, i16); CAPACITY],
+    len: usize,
+}
+
+impl Diff {
+    #[inline]
+    pub fn changes(&self) -> impl Iterator<Item = Change> {
+        self.entries[..self.len].iter().map(|&(set, units)| Change { set, units: units.into() })
+    }
+
+    /// Adds `units` to each of some sets, which are sorted.
+    pub(super) fn add(&mut self, sets: &[u16], units: i32) {
+        let mut at = 0;
+        for &set in sets {
+            while at < self.len && self.entries[at].0 < set {
+                at += 1;
+            }
+            if at == CAPACITY {
+                return;
+            }
+            if at == self.len || self.entries[at].0 != set {
+                self.len = CAPACITY.min(self.len + 1);
+                (at + 1..self.len).rev().for_each(|to| self.entries[to] = self.entries[to - 1]);
+                self.entries[at] = (set, 0);
+            }
+            self.entries[at].1 = self.entries[at].1.saturating_add(units as i16);
+            if self.entries[at].1 == 0 {
+                self.len -= 1;
+                (at..self.len).for_each(|to| self.entries[to] = self.entries[to + 1]);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn listed(diff: &Diff) -> Vec<(u16, i32)> {
+        diff.changes().map(|change| (change.set, change.units)).collect()
+    }
+
+    #[test]
+    fn changes_merge_in_order_and_vanish_at_zero() {
+        let mut diff = Diff::default();
+        diff.add(&[3, 7], 2);
+        diff.add(&[1, 3, 9], -2);
+        assert_eq!(listed(&diff), [(1, -2), (7, 2), (9, -2)]);
+    }
+
+    #[test]
+    fn a_full_diff_forgets_the_last_sets() {
+        let mut diff = Diff::default();
+        diff.add(&(10..30).collect::<Vec<u16>>(), 1);
+        diff.add(&[2], 1);
+        let sets: Vec<u16> = diff.changes().map(|change| change.set).collect();
+        assert_eq!(sets, [2].into_iter().chain(10..25).collect::<Vec<u16>>());
+    }
+}

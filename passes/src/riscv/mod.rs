@@ -1,0 +1,4 @@
+//! What the passes do only for RISC-V.
+
+mod fusion;
+pub(crate) mod scheduling;

@@ -1,0 +1,78 @@
+//! Reasons beyond dependences for which an instruction cannot issue in a cycle.
+
+use std::collections::VecDeque;
+
+use rllc_mir::Instr;
+use rllc_mir::facts::generic;
+use rllc_mir::sched_model::SchedModel;
+
+use super::graph::Side;
+
+/// The state of a pipeline at one side of a schedule. Every hazard must pass as cycles do.
+pub trait Hazards {
+    /// Starts on a region, with an empty pipeline.
+    fn reset(&mut self);
+
+    /// Whether the instruction would have to wait.
+    fn blocks(&self, model: &SchedModel, instr: Instr<'_>) -> bool;
+
+    /// Issues an instruction in this cycle.
+    fn issue(&mut self, model: &SchedModel, instr: Instr<'_>);
+
+    /// Goes a cycle away from the side.
+    fn next_cycle(&mut self, function: &rllc_mir::MachineFunction);
+}
+
+/// The functional units that itineraries have taken, in this cycle and the later ones.
+pub struct Scoreboard {
+    side: Side,
+    taken: VecDeque<u64>,
+}
+
+impl Scoreboard {
+    /// A scoreboard for a model in which some itinerary lasts longer than a cycle.
+    pub fn of(model: &SchedModel, side: Side) -> Option<Box<dyn Hazards>> {
+        let longest = model
+            .itineraries()
+            .map(|itinerary| itinerary.stage_latency())
+            .max()
+            .filter(|&cycles| cycles > 1)?;
+        Some(Box::new(Self { side, taken: VecDeque::from(vec![0; longest.next_power_of_two() as usize]) }))
+    }
+}
+
+/// Each cycle of an instruction's stages, with the units that would serve in it.
+fn needs(model: &SchedModel, instr: Instr<'_>) -> impl Iterator<Item = (usize, u64)> + use<> {
+    let stages = model.itinerary(instr).into_iter().flat_map(|itinerary| itinerary.timed_stages());
+    let cycles = stages
+        .flat_map(|(start, stage)| (start..start + stage.cycles).map(|cycle| (cycle as usize, stage.units)));
+    cycles.filter(|&(_, units)| units != 0)
+}
+
+impl Hazards for Scoreboard {
+    fn reset(&mut self) {
+        self.taken.iter_mut().for_each(|units| *units = 0);
+    }
+
+    fn blocks(&self, model: &SchedModel, instr: Instr<'_>) -> bool {
+        needs(model, instr).any(|(cycle, units)| units & !self.taken[cycle] == 0)
+    }
+
+    fn issue(&mut self, model: &SchedModel, instr: Instr<'_>) {
+        // The generic opcodes up to `COPY` cost nothing.
+        for (cycle, units) in needs(model, instr).filter(|_| instr.opcode() > generic::COPY) {
+            self.taken[cycle] |=
+                (units & !self.taken[cycle]).checked_ilog2().map_or(0, |highest| 1 << highest);
+        }
+    }
+
+    fn next_cycle(&mut self, _function: &rllc_mir::MachineFunction) {
+        if self.side == Side::Top {
+            self.taken[0] = 0;
+            self.taken.rotate_left(1);
+        } else {
+            self.taken.rotate_right(1);
+            self.taken[0] = 0;
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Cuts a block into the runs of instructions that are scheduled together.
+
+use rllc_mir::facts::generic;
+use rllc_mir::{Block, Instr, MachineFunction};
+use rllc_mir::{BlockId, InstrId};
+
+/// The most instructions that are scheduled as one region.
+const LARGEST_REGION: usize = 4096;
+/// A longer run is cut into pieces of this size, which makes the work linear in its length.
+const PIECE: usize = 256;
+
+/// The instructions between two that stay in place.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub block: BlockId,
+    /// The instruction before the region, unless the region starts the block.
+    pub above: Option<InstrId>,
+    /// The instruction after the region, unless the region ends the block.
+    pub boundary: Option<InstrId>,
+    /// How many instructions it has, a bundle as one and debug instructions aside.
+    pub size: usize,
+}
+
+impl Region {
+    /// The instructions in their present order, debug ones too, a bundle as one.
+    pub fn instrs(self, function: &MachineFunction) -> impl Iterator<Item = Instr<'_>> + Clone {
+        let first = self
+            .above
+            .map_or(function.block(self.block).first(), |above| function.instr(above).next_bundle());
+        std::iter::successors(first, |instr| instr.next_bundle())
+            .take_while(move |it| Some(it.id()) != self.boundary)
+    }
+}
+
+fn is_boundary(instr: Instr<'_>) -> bool {
+    // Without a header, nothing sums up the registers of a bundle.
+    let is_bare_bundle = instr.heads_bundle() && !instr.is_bundle();
+    instr.is_call()
+        || instr.is_phi()
+        || instr.opcode() == generic::FAKE_USE
+        || is_bare_bundle
+        || instr.function().target().is_scheduling_boundary(instr)
+}
+
+/// Appends the regions of a block, from the last to the first.
+pub fn find_regions(block: Block<'_>, regions: &mut Vec<Region>) {
+    let mut open = Region { block: block.id(), above: None, boundary: None, size: 0 };
+    for instr in block.bundles().rev().filter(|instr| !instr.is_debug_or_probe()) {
+        if is_boundary(instr) {
+            close(block.function(), Region { above: Some(instr.id()), ..open }, regions);
+            open = Region { boundary: Some(instr.id()), size: 0, ..open };
+        } else {
+            open.size += 1;
+        }
+    }
+    close(block.function(), open, regions);
+}
+
+fn close(function: &MachineFunction, region: Region, regions: &mut Vec<Region>) {
+    if region.size <= LARGEST_REGION {
+        return regions.extend((region.size > 0).then_some(region));
+    }
+    let instrs: Vec<InstrId> =
+        region.instrs(function).filter(|it| !it.is_debug_or_probe()).map(Instr::id).collect();
+    let mut boundary = region.boundary;
+    for piece in instrs.rchunks(PIECE + 1) {
+        let above = if piece.len() > PIECE { Some(piece[0]) } else { region.above };
+        regions.push(Region { above, boundary, size: piece.len().min(PIECE), ..region });
+        boundary = above;
+    }
+}

@@ -1,0 +1,269 @@
+//! One side of a schedule: its clock, the resources that it has used, and the nodes that may join it.
+
+use rllc_mir::sched_model::SchedModel;
+
+use super::bookings::Bookings;
+use super::graph::{NodeId, Side};
+use super::hazards::Hazards;
+use super::strategy::Dag;
+
+/// No more nodes than this are compared for one pick.
+pub const MOST_AVAILABLE: usize = 256;
+
+/// Work, in the unit that makes the model's resources comparable. Position 0 is for issue slots.
+#[derive(Default)]
+pub(super) struct Work(pub Vec<i64>);
+
+impl Work {
+    pub fn reset(&mut self, model: &SchedModel) {
+        self.0.clear();
+        self.0.resize(model.resources().len().max(1), 0);
+    }
+
+    /// The work of a node: first its micro-ops, then each resource.
+    #[inline]
+    pub fn of(dag: &Dag<'_>, node: NodeId) -> impl Iterator<Item = (usize, i64)> {
+        let (node, model) = (&dag.graph[node], dag.model);
+        let resources = node.resources.iter().map(move |used| {
+            let (resource, cycles) =
+                (usize::from(used.resource), used.release_at.saturating_sub(used.acquire_at));
+            (resource, i64::from(model.resource_factor(resource)) * i64::from(cycles))
+        });
+        std::iter::once((0, i64::from(node.micro_ops) * i64::from(model.micro_op_factor()))).chain(resources)
+    }
+}
+
+pub struct Zone {
+    side: Side,
+    /// The nodes that can issue now.
+    pub available: Vec<NodeId>,
+    /// The nodes whose dependences allow them, but which must wait.
+    pub pending: Vec<NodeId>,
+    must_recheck_pending: bool,
+    pub cycle: u32,
+    /// The micro-ops issued in this cycle.
+    pub issued: u32,
+    earliest_ready: u32,
+    /// The longest path from this side to a scheduled node.
+    expected_latency: u32,
+    /// What is left of the longest path from a scheduled node to the other side.
+    dependent_latency: u32,
+    pub(super) done: Work,
+    /// The resource with the most work, or 0 for the issue slots.
+    pub(super) busiest: usize,
+    pub(super) is_resource_bound: bool,
+    bookings: Bookings,
+    hazards: Option<Box<dyn Hazards>>,
+    /// The cluster of the newest node.
+    pub cluster: Option<u32>,
+}
+
+impl Zone {
+    pub fn new(model: &SchedModel, side: Side, hazards: Option<Box<dyn Hazards>>) -> Self {
+        Self {
+            side,
+            available: Vec::new(),
+            pending: Vec::new(),
+            must_recheck_pending: false,
+            cycle: 0,
+            issued: 0,
+            earliest_ready: u32::MAX,
+            expected_latency: 0,
+            dependent_latency: 0,
+            done: Work::default(),
+            busiest: 0,
+            is_resource_bound: false,
+            bookings: Bookings::new(model, side),
+            hazards,
+            cluster: None,
+        }
+    }
+
+    pub fn reset(&mut self, model: &SchedModel) {
+        self.available.clear();
+        self.pending.clear();
+        self.done.reset(model);
+        self.bookings.reset();
+        self.hazards.iter_mut().for_each(|hazards| hazards.reset());
+        (self.cycle, self.issued, self.expected_latency, self.dependent_latency) = (0, 0, 0, 0);
+        (self.must_recheck_pending, self.is_resource_bound) = (false, false);
+        (self.earliest_ready, self.busiest, self.cluster) = (u32::MAX, 0, None);
+    }
+
+    /// The cycles that the scheduled nodes take.
+    #[inline]
+    pub fn scheduled_latency(&self) -> u32 {
+        self.expected_latency.max(self.cycle)
+    }
+
+    /// The longest path that has yet to be scheduled.
+    pub fn remaining_latency(&self, dag: &Dag<'_>) -> u32 {
+        let paths = self
+            .available
+            .iter()
+            .chain(&self.pending)
+            .map(|&node| dag.graph[node].distance_to(self.side.opposite()));
+        paths.fold(self.dependent_latency, u32::max)
+    }
+
+    /// How long a node would hold up a resource that serves in order.
+    #[inline]
+    pub fn stall(&self, dag: &Dag<'_>, node: NodeId) -> u32 {
+        let node = &dag.graph[node];
+        if node.waits_in_order { node.ready_cycle[self.side].saturating_sub(self.cycle) } else { 0 }
+    }
+
+    /// Whether something other than latency keeps a node out of this cycle.
+    #[inline]
+    fn is_blocked(&self, dag: &Dag<'_>, id: NodeId) -> bool {
+        let (node, model) = (&dag.graph[id], dag.model);
+        self.issued > 0 && (self.issued + node.micro_ops > model.issue_width() || node.opens_group[self.side])
+            || node.books_resource
+                && self.bookings.all_free_at(model, node.resources, self.cycle) > self.cycle
+            || self
+                .hazards
+                .as_ref()
+                .is_some_and(|it| dag.instr(id).is_some_and(|instr| it.blocks(model, instr)))
+    }
+
+    #[inline]
+    fn can_issue(&mut self, dag: &Dag<'_>, node: NodeId) -> bool {
+        let ready = dag.graph[node].ready_cycle[self.side];
+        self.earliest_ready = self.earliest_ready.min(ready);
+        self.available.len() < MOST_AVAILABLE
+            && (ready <= self.cycle || dag.model.micro_op_buffer() != 0)
+            && !self.is_blocked(dag, node)
+    }
+
+    /// Takes in a node whose dependences allow it.
+    #[inline]
+    pub fn release(&mut self, dag: &Dag<'_>, node: NodeId) {
+        let queue = if self.can_issue(dag, node) { &mut self.available } else { &mut self.pending };
+        queue.push(node);
+    }
+
+    /// Forgets a node that has been picked, on either side.
+    #[inline]
+    pub fn remove(&mut self, node: NodeId) {
+        for queue in [&mut self.available, &mut self.pending] {
+            if let Some(at) = queue.iter().position(|&other| other == node) {
+                queue.swap_remove(at);
+                return;
+            }
+        }
+    }
+
+    fn promote_pending(&mut self, dag: &Dag<'_>) {
+        if self.available.is_empty() {
+            self.earliest_ready = u32::MAX;
+        }
+        let mut at = 0;
+        while let Some(&node) = self.pending.get(at) {
+            if self.can_issue(dag, node) {
+                self.available.push(self.pending.swap_remove(at));
+            } else if self.available.len() >= MOST_AVAILABLE {
+                break;
+            } else {
+                at += 1;
+            }
+        }
+        self.must_recheck_pending = false;
+    }
+
+    /// Brings the queues up to date, waits until some node can issue, and returns it if it is alone.
+    pub fn only_choice(&mut self, dag: &Dag<'_>) -> Option<NodeId> {
+        if self.must_recheck_pending {
+            self.promote_pending(dag);
+        }
+        let mut at = 0;
+        while let Some(&node) = self.available.get(at) {
+            if self.is_blocked(dag, node) {
+                self.pending.push(self.available.swap_remove(at));
+            } else {
+                at += 1;
+            }
+        }
+        while self.available.is_empty() && !self.pending.is_empty() {
+            self.advance_to(dag, self.cycle + 1);
+            self.promote_pending(dag);
+        }
+        self.available.first().copied().filter(|_| self.available.len() == 1)
+    }
+
+    /// Lets time pass until a pending node can issue.
+    pub fn wait_for(&mut self, dag: &Dag<'_>, node: NodeId) {
+        let ready = dag.graph[node].ready_cycle[self.side];
+        if ready > self.cycle {
+            self.advance_to(dag, ready);
+        }
+        while self.is_blocked(dag, node) {
+            self.advance_to(dag, self.cycle + 1);
+        }
+        self.promote_pending(dag);
+    }
+
+    fn advance_to(&mut self, dag: &Dag<'_>, mut cycle: u32) {
+        // A processor without a buffer idles until something is ready.
+        if dag.model.micro_op_buffer() == 0 && self.earliest_ready != u32::MAX {
+            cycle = cycle.max(self.earliest_ready);
+        }
+        let elapsed = cycle.saturating_sub(self.cycle);
+        self.issued = self.issued.saturating_sub(dag.model.issue_width().saturating_mul(elapsed));
+        self.dependent_latency = self.dependent_latency.saturating_sub(elapsed);
+        if let Some(hazards) = &mut self.hazards {
+            (0..elapsed).for_each(|_| hazards.next_cycle(dag.function));
+        }
+        self.cycle += elapsed;
+        self.must_recheck_pending = true;
+        self.judge_bound(dag.model);
+    }
+
+    /// Notes whether the busiest resource needs at least a cycle more than the latencies do.
+    fn judge_bound(&mut self, model: &SchedModel) {
+        let per_cycle = i64::from(model.latency_factor());
+        self.is_resource_bound =
+            self.done.0[self.busiest] >= (i64::from(self.scheduled_latency()) + 1) * per_cycle;
+    }
+
+    /// Issues a node, and takes its work from `remaining`.
+    pub(super) fn issue(&mut self, dag: &mut Dag<'_>, id: NodeId, remaining: &mut Work) {
+        let ready = &mut dag.graph[id].ready_cycle[self.side];
+        *ready = self.cycle.max(*ready);
+        let (node, model) = (&dag.graph[id], dag.model);
+        self.cluster = node.cluster;
+
+        for (resource, amount) in Work::of(dag, id) {
+            self.done.0[resource] += amount;
+            remaining.0[resource] -= amount;
+            // The issue slots take over only once they lead by a whole cycle.
+            let lead = if resource == 0 { model.latency_factor().into() } else { 1 };
+            if self.done.0[resource] >= self.done.0[self.busiest] + lead {
+                self.busiest = resource;
+            }
+        }
+        let stalls = model.micro_op_buffer() == 1 || model.is_out_of_order() && node.waits_in_order;
+        let operands_ready = if stalls { node.ready_cycle[self.side] } else { self.cycle };
+        let cycle = operands_ready.max(self.bookings.all_free_at(model, node.resources, self.cycle));
+        if node.books_resource {
+            self.bookings.book(model, node.resources, self.cycle, cycle);
+        }
+        self.expected_latency = self.expected_latency.max(node.distance_to(self.side));
+        self.dependent_latency = self.dependent_latency.max(node.distance_to(self.side.opposite()));
+        if cycle > self.cycle {
+            self.advance_to(dag, cycle);
+        } else {
+            self.judge_bound(model);
+        }
+        if let Some((hazards, instr)) = self.hazards.as_mut().zip(dag.instr(id)) {
+            hazards.issue(model, instr);
+            self.must_recheck_pending = true;
+        }
+        self.issued += node.micro_ops;
+        if node.opens_group[self.side.opposite()] {
+            self.advance_to(dag, self.cycle + 1);
+        }
+        while self.issued >= model.issue_width().max(1) {
+            self.advance_to(dag, self.cycle + 1);
+        }
+    }
+}

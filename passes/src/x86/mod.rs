@@ -1,0 +1,3 @@
+//! What the passes do only for X86.
+
+pub(crate) mod scheduling;

@@ -1,0 +1,21 @@
+//! What AMDGPU's scheduler leaves in place.
+
+use rllc_mir::{BoundaryHooks, Instr};
+
+use super::Amdgpu;
+
+opcodes!(amdgpu: SCHED_BARRIER, S_SETREG_B32, S_SETREG_IMM32_B32, S_SETPRIO, S_SETPRIO_INC_WG);
+opcodes!(amdgpu: S_SET_GPR_IDX_ON, S_SET_GPR_IDX_MODE, S_SET_GPR_IDX_OFF);
+registers!(amdgpu: EXEC);
+
+impl BoundaryHooks for Amdgpu {
+    /// A copy of vector registers depends on the execution mask and the modes without showing it.
+    fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
+        match instr.opcode() {
+            S_SETREG_B32 | S_SETREG_IMM32_B32 | S_SETPRIO | S_SETPRIO_INC_WG => true,
+            S_SET_GPR_IDX_ON | S_SET_GPR_IDX_MODE | S_SET_GPR_IDX_OFF => true,
+            SCHED_BARRIER => instr.imm(0) == Some(0),
+            _ => instr.pins_position_or_changes(EXEC),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! What Hexagon's scheduler leaves in place.
+
+use rllc_mir::{BoundaryHooks, Instr};
+
+use super::Hexagon;
+
+impl BoundaryHooks for Hexagon {
+    fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
+        instr.pins_position() || instr.is_inline_asm()
+    }
+}

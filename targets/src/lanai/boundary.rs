@@ -1,0 +1,13 @@
+//! What Lanai's scheduler leaves in place.
+
+use rllc_mir::{BoundaryHooks, Instr};
+
+use super::Lanai;
+
+registers!(lanai: SP);
+
+impl BoundaryHooks for Lanai {
+    fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
+        instr.pins_position_or_changes(SP)
+    }
+}

@@ -1,0 +1,16 @@
+//! What X86's scheduler leaves in place.
+
+use rllc_mir::{BoundaryHooks, Instr, InstrFlags};
+
+use super::X86;
+
+opcodes!(x86: ENDBR32, ENDBR64, PLDTILECFGV);
+registers!(x86: RSP);
+
+impl BoundaryHooks for X86 {
+    fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
+        matches!(instr.opcode(), ENDBR32 | ENDBR64 | PLDTILECFGV)
+            || instr.flags().intersects(InstrFlags::FRAME_SETUP | InstrFlags::FRAME_DESTROY)
+            || instr.pins_position_or_changes(RSP)
+    }
+}
