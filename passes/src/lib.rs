@@ -19,9 +19,6 @@ pub mod mca;
 mod options;
 mod pass;
 mod pipeline;
-mod registry;
-mod report;
-mod verifier;
 mod ppc;
 #[doc(hidden)]
 pub mod pressure;
@@ -30,6 +27,7 @@ mod report;
 mod riscv;
 #[doc(hidden)]
 pub mod sched;
+mod verifier;
 mod x86;
 
 pub use options::{OptionError, OptionKind, Options, PassOption};
