@@ -16,6 +16,8 @@ mod lanai;
 pub mod liveness;
 #[doc(hidden)]
 pub mod mca;
+#[doc(hidden)]
+pub mod motion_check;
 mod options;
 mod pass;
 mod pipeline;

@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
-use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess, Step};
+use rllc_mir::{
+    BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, RegisterSum, StackSlotAccess, Step,
+};
 
-use super::{AArch64, BLOB, memory_pairs};
+use super::{AArch64, BLOB, memory_pairs, memory_sums};
 use crate::memory::{self, Shapes};
 
 registers!(aarch64: XZR, WZR);
@@ -35,6 +37,14 @@ impl MemoryHooks for AArch64 {
 
     fn should_cluster(&self, first: Instr<'_>, second: Instr<'_>, cluster: Cluster) -> bool {
         cluster.accesses <= 2 && memory_pairs::would_pair(first, second)
+    }
+
+    fn access_family(&self, instr: Instr<'_>) -> Option<(bool, &'static str)> {
+        memory_sums::family(instr.name()).filter(|_| instr.may_load_or_store())
+    }
+
+    fn as_sum(&self, instr: Instr<'_>) -> Option<RegisterSum> {
+        memory_sums::as_sum(instr)
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {

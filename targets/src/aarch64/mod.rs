@@ -7,6 +7,7 @@ mod immediates;
 mod latency;
 mod memory;
 mod memory_pairs;
+mod memory_sums;
 mod motion;
 mod registers;
 mod target;

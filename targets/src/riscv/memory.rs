@@ -2,11 +2,16 @@
 
 use std::sync::LazyLock;
 
-use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess};
+use rllc_mir::{
+    BaseOffsetWidth, Cluster, Extension, IndexRegister, Instr, MemAccess, MemoryHooks, NoAnswer, RegisterSum,
+    StackSlotAccess,
+};
+use smallvec::smallvec;
 
 use super::{BLOB, RiscV};
 use crate::memory::{self, Shape, Shapes};
 
+opcodes!(riscv: ADDI);
 registers!(riscv: X0);
 
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
@@ -46,6 +51,18 @@ impl MemoryHooks for RiscV {
         cluster.accesses <= LONGEST_CLUSTER
             && x.offset.abs_diff(y.offset) < CACHE_LINE_BYTES
             && memory::same_base_pointer(first, 1, second, 1, cluster)
+    }
+
+    fn access_family(&self, instr: Instr<'_>) -> Option<(bool, &'static str)> {
+        SHAPES.find(instr).filter(|shape| shape.in_llvm_view >= 0).map(|_| (instr.may_load(), instr.name()))
+    }
+
+    fn as_sum(&self, instr: Instr<'_>) -> Option<RegisterSum> {
+        instr.reg(1).filter(|_| instr.opcode() == ADDI)?;
+        Some(RegisterSum {
+            terms: smallvec![IndexRegister::new(1, 1, Extension::None)],
+            constant: instr.imm(2)?,
+        })
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {

@@ -6,6 +6,8 @@ mod relation;
 pub use access::{Extension, Footprint, IndexRegister, MemAccess, Positions, Step, WriteBack};
 pub use relation::{AccessRelation, Overlap};
 
+use smallvec::SmallVec;
+
 use crate::{FrameIndex, Instr, MemSize};
 
 /// Why a memory query has no answer.
@@ -133,6 +135,28 @@ pub trait MemoryHooks {
         let _ = instr;
         None
     }
+
+    /// For an access whose operands are its data and then its address: a value that it shares with
+    /// the opcodes that differ from it only in addressing mode.
+    #[doc(hidden)]
+    fn access_family(&self, instr: Instr<'_>) -> Option<(bool, &'static str)> {
+        let _ = instr;
+        None
+    }
+
+    /// The first result as a sum, for the arithmetic that an addressing mode can absorb.
+    #[doc(hidden)]
+    fn as_sum(&self, instr: Instr<'_>) -> Option<RegisterSum> {
+        let _ = instr;
+        None
+    }
+}
+
+/// Scaled registers and a constant, added with wrap-around.
+#[doc(hidden)]
+pub struct RegisterSum {
+    pub terms: SmallVec<[IndexRegister; 2]>,
+    pub constant: i64,
 }
 
 /// The memory queries. Each takes any instruction, however malformed, and none panics.

@@ -1,0 +1,246 @@
+//! Which instructions must keep their order, and whether a move has crossed one.
+
+use rllc_mir::analysis::ControlFlow;
+use rllc_mir::{
+    AccessRelation, AtomicOrdering, Instr, InstrFlags, MemOperand, MemPointer, NoAnswer, Overlap,
+    StackObjectKind,
+};
+use rustc_hash::FxHashSet;
+
+use super::graph::SegmentId;
+use super::pinned::Partners;
+use super::program::Program;
+use super::{Both, Finding, Proof, Side};
+use crate::alias::{AliasAnalysis, AliasFacts};
+
+/// Why two instructions may not swap places.
+#[derive(Clone, Copy)]
+struct Dependence {
+    why: &'static str,
+    /// Whether the file shows the dependence. Otherwise it only fails to rule one out.
+    is_certain: bool,
+}
+
+const fn certain(why: &'static str) -> Option<Dependence> {
+    Some(Dependence { why, is_certain: true })
+}
+
+const fn unknown(why: &'static str) -> Option<Dependence> {
+    Some(Dependence { why, is_certain: false })
+}
+
+/// Whether other threads may rely on the order of the accesses around this one.
+fn synchronises(instr: Instr<'_>) -> bool {
+    let orders = |stated: &MemOperand| {
+        !matches!(
+            stated.ordering,
+            AtomicOrdering::NotAtomic | AtomicOrdering::Unordered | AtomicOrdering::Monotonic
+        )
+    };
+    instr.function().target().is_fence(instr) || instr.mem_operands().iter().any(orders)
+}
+
+/// Whether an instruction's side effects are known to be about control or the stack pointer alone.
+fn leaves_memory_alone(instr: Instr<'_>) -> bool {
+    let touches_data = instr.may_load_or_store() && instr.mem_access() != Err(NoAnswer::OrderingOnly);
+    let is_bookkeeping = instr.is_terminator()
+        || instr.is_position()
+        || instr.name().starts_with("ADJCALLSTACK")
+        || instr.function().target().is_block_prologue(instr);
+    is_bookkeeping && !touches_data && !instr.is_call()
+}
+
+fn is_observable(instr: Instr<'_>) -> bool {
+    instr.is_call() || instr.has_side_effects() || instr.has_ordered_memory_ref()
+}
+
+pub(super) struct Dependences<'a> {
+    programs: Both<&'a Program<'a>>,
+    partners: &'a Partners<'a>,
+    alias: AliasAnalysis,
+}
+
+impl<'a> Dependences<'a> {
+    pub fn new(programs: Both<&'a Program<'a>>, partners: &'a Partners<'a>) -> Self {
+        Self { programs, partners, alias: AliasAnalysis::new(AliasFacts::All) }
+    }
+
+    /// Checks each two pinned instructions of a segment that have swapped places.
+    pub fn check_order(&self, segment: SegmentId) -> Proof {
+        let position =
+            |instr| self.partners.of(Side::Before, instr).map(|after| self.programs.after.place(after));
+        // The instructions so far, in their new order. Those that sort after the next one have crossed it.
+        let mut earlier = Vec::new();
+        for &instr in &self.programs.before.pinned[segment] {
+            let at = earlier.partition_point(|&(other, _)| other < position(instr));
+            for &(_, crossed) in &earlier[at..] {
+                if let Some(dependence) = self.between_pinned(crossed, instr)? {
+                    let after = self.partners.of(Side::Before, crossed).unwrap_or(crossed);
+                    return self.report(Both::new(crossed, after), instr, dependence);
+                }
+            }
+            earlier.insert(at, (position(instr), instr));
+        }
+        Ok(())
+    }
+
+    /// Checks that memory is the same for a load at its old place and at its new one.
+    pub fn check_load(&self, loads: Both<Instr<'a>>) -> Proof {
+        if loads.before.is_invariant_load() {
+            return Ok(());
+        }
+        for crossed in self.crossed_by(loads)? {
+            if let Some(dependence) = self.through_memory(loads.before, crossed)? {
+                return self.report(loads, crossed, dependence);
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&self, moved: Both<Instr<'_>>, crossed: Instr<'_>, dependence: Dependence) -> Proof {
+        let message =
+            format!("{} has moved across {}, and {}", moved.before.name(), crossed.name(), dependence.why);
+        let finding = Finding::new(message).at_both(moved, "it stood here", "and now stands here");
+        Err(finding
+            .at(Side::Before, crossed.span(), "on the other side of this")
+            .refuted_if(dependence.is_certain))
+    }
+
+    /// The earlier function's pinned instructions that can run between the two places of a load.
+    fn crossed_by(&self, loads: Both<Instr<'a>>) -> Proof<Vec<Instr<'a>>> {
+        let places = self.programs.zip(loads).map(|(program, load)| program.place(load));
+        let (graph, budget) = (self.programs.before.graph, self.programs.before.budget);
+        let pinned = |segment| self.programs.before.pinned[segment].iter().copied();
+        let comes_first = |side, instr: Instr<'a>| {
+            let instr =
+                if side == Side::Before { Some(instr) } else { self.partners.of(Side::Before, instr) };
+            instr.is_some_and(|instr| self.programs.on(side).place(instr) < *places.on(side))
+        };
+        budget.spend((pinned(places.before.segment).len() + pinned(places.after.segment).len()) / 8)?;
+        if places.map(|place| place.segment).agree() {
+            let has_swapped =
+                |&instr: &Instr<'a>| comes_first(Side::Before, instr) != comes_first(Side::After, instr);
+            return Ok(pinned(places.before.segment).filter(has_swapped).collect());
+        }
+
+        let (upper, lower) = match (places.before.segment, places.after.segment) {
+            (before, after) if graph.dominators.dominates(before, after) => (Side::Before, Side::After),
+            (before, after) if graph.dominators.dominates(after, before) => (Side::After, Side::Before),
+            _ => {
+                let finding =
+                    Finding::new("a load has moved to a place that is neither above nor below its old one");
+                return Err(finding.at_both(loads, "it stood here", "and now stands here").undecided());
+            }
+        };
+        let (top, bottom) = (places.on(upper).segment, places.on(lower).segment);
+        let mut crossed: Vec<_> = pinned(top).filter(|&instr| !comes_first(upper, instr)).collect();
+        crossed.extend(pinned(bottom).filter(|&instr| comes_first(lower, instr)));
+        // A path that comes back to the top loads again, so the walk stops there.
+        let (mut seen, mut pending) =
+            (FxHashSet::from_iter([top]), graph.segments.predecessors(bottom).to_vec());
+        while let Some(segment) = pending.pop() {
+            if seen.insert(segment) {
+                budget.spend(1 + pinned(segment).len())?;
+                crossed.extend(pinned(segment));
+                pending.extend(graph.segments.predecessors(segment));
+            }
+        }
+        Ok(crossed)
+    }
+
+    fn between_pinned(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<Option<Dependence>> {
+        let either = |test: fn(Instr<'_>) -> bool| test(a) || test(b);
+        let traps_before_effect = |a: Instr<'_>, b| a.may_raise_fp_exception() && is_observable(b);
+        if is_observable(a) && is_observable(b) || traps_before_effect(a, b) || traps_before_effect(b, a) {
+            return Ok(certain("both have side effects"));
+        }
+        if either(|instr| {
+            instr.is_position() || instr.is_terminator() || instr.flags().intersects(InstrFlags::BUNDLED)
+        }) {
+            return Ok(unknown("a label, a terminator or a bundle keeps its place"));
+        }
+        if either(|instr| instr.is_call()) && !(a.may_load_or_store() || b.may_load_or_store()) {
+            return Ok(unknown("the callee may notice"));
+        }
+        let is_plain_access = |instr: Instr<'_>| instr.may_load_or_store() && !is_observable(instr);
+        match (is_plain_access(a), is_plain_access(b)) {
+            (true, _) => self.through_memory(a, b),
+            (_, true) => self.through_memory(b, a),
+            _ => self.programs.before.budget.spend(1).map(|()| None),
+        }
+    }
+
+    /// The dependence of a plain access on any pinned instruction.
+    fn through_memory(&self, access: Instr<'a>, other: Instr<'a>) -> Proof<Option<Dependence>> {
+        self.programs.before.budget.spend(1)?;
+        Ok(if other.is_call() {
+            certain("a call may touch any memory")
+        } else if synchronises(other) {
+            certain("a fence or an atomic access orders memory")
+        } else if leaves_memory_alone(other) {
+            None
+        } else if other.may_load_or_store() && other.mem_operands().is_empty() {
+            // Without a memory operand it may be atomic, wherever it points.
+            let overlaps = (access.may_store() || other.may_store())
+                && other.mem_access().is_ok()
+                && self.may_alias(access, other)?;
+            if overlaps {
+                certain("the two may alias")
+            } else {
+                unknown("that states nothing about its access")
+            }
+        } else if other.may_load_or_store()
+            && (access.may_store() || other.may_store())
+            && self.may_alias(access, other)?
+        {
+            certain("the two may alias")
+        } else if other.has_side_effects() {
+            unknown("that has side effects which may reach memory")
+        } else {
+            None
+        })
+    }
+
+    fn may_alias(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<bool> {
+        let program = self.programs.before;
+        program.budget.spend(20 * (1 + a.mem_operands().len() * b.mem_operands().len()))?;
+        let same_value =
+            |x, y| program.same_value(program.operand_value(a, x)?, program.operand_value(b, y)?);
+        match AccessRelation::between(a, b, |x, y| same_value(x, y).unwrap_or(false)).overlap {
+            Overlap::Disjoint => return Ok(false),
+            Overlap::Certain => return Ok(true),
+            Overlap::Possible => {}
+        }
+        let are_apart = |x, y| {
+            name_other_slots(program, x, y)
+                || self.alias.compare_operands(program.function, x, y, true).is_ok()
+        };
+        let (xs, ys) = (a.mem_operands(), b.mem_operands());
+        let is_constant = |instr: Instr<'_>| instr.is_invariant_load();
+        let all_apart =
+            !xs.is_empty() && !ys.is_empty() && xs.iter().all(|x| ys.iter().all(|y| are_apart(x, y)));
+        Ok(!all_apart && !is_constant(a) && !is_constant(b))
+    }
+}
+
+/// Whether the frame keeps two stated accesses apart: they name objects that share no byte, or one
+/// names a spill slot, which nothing else points to.
+fn name_other_slots(program: &Program<'_>, a: &MemOperand, b: &MemOperand) -> bool {
+    let slot = |stated: &MemOperand| match stated.pointer {
+        MemPointer::FrameIndex(index) => Some((index, program.function.frame.object(index)?)),
+        _ => None,
+    };
+    match (slot(a), slot(b)) {
+        (Some((i, x)), Some((j, y))) if i.is_fixed() && j.is_fixed() => {
+            let (low, high) = if x.offset <= y.offset { (x, y) } else { (y, x) };
+            i != j && low.size != 0 && low.size <= high.offset.abs_diff(low.offset)
+        }
+        (Some((i, _)), Some((j, _))) => i != j,
+        (Some((_, object)), None) | (None, Some((_, object))) => {
+            object.kind == StackObjectKind::SpillSlot
+                && a.pointer != MemPointer::Unknown
+                && b.pointer != MemPointer::Unknown
+        }
+        (None, None) => false,
+    }
+}

@@ -1,0 +1,162 @@
+//! Proves that one function is a safe rearrangement of another, without asking how it came about.
+//!
+//! The argument has four steps, and the verdict is "proven" only if each holds.
+//!
+//! 1. **Control.** A block with one way in, one way out and no decision belongs to the edge that it
+//!    lies on. With such blocks folded into their edges, the two functions have one graph of
+//!    *segments*, in which each branch tests the same condition for the same edges (`graph`).
+//! 2. **Effects.** Stores, calls, ordered accesses, convergent operations, labels and terminators
+//!    are *pinned*. Each has a partner in the same segment, so the two run on the same paths, and
+//!    two of them that swap places are independent (`pinned`, `dependence`).
+//! 3. **Values.** Every register is read as if in SSA form: a use stands for the one definition, or
+//!    the merge of definitions, that reaches it (`values`). Partners must read equal values. Two
+//!    values are equal if they come from partners, from merges in one segment whose inputs are equal,
+//!    or from one operation on equal values, wherever it stands; addresses may also be equal as sums
+//!    (`address`). A pair that is met again is assumed equal, which is induction on the steps of
+//!    a run (`proof`). Two loads are one operation only if nothing on a path between their places may
+//!    write what they read (`dependence`).
+//! 4. **No new work.** Each other instruction runs only after a counterpart would have, so nothing
+//!    traps that did not before.
+//!
+//! So both functions take the same path, and have the same effects on the same values. The proof takes
+//! the files' word on successors, memory operands and opcodes. It leaves liveness flags to the
+//! verifier, and ignores debug instructions.
+
+mod address;
+mod dependence;
+mod graph;
+mod likeness;
+mod pinned;
+mod placement;
+mod program;
+mod proof;
+mod values;
+
+use std::cell::Cell;
+
+use rllc_mir::{Instr, MachineFunction, Span};
+
+/// What the checker has found out about two functions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Proven,
+    /// A dependence is broken.
+    Refuted(Finding),
+    /// The functions differ by more than motion, or the proof is too costly.
+    Undecided(Finding),
+}
+
+/// Why a proof failed, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub message: String,
+    pub notes: Vec<Note>,
+}
+
+/// A place in one of the two inputs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub side: Side,
+    pub span: Span,
+    pub text: &'static str,
+}
+
+/// One of the two functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// A value for each side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Both<T> {
+    before: T,
+    after: T,
+}
+
+impl<T> Both<T> {
+    fn new(before: T, after: T) -> Self {
+        Self { before, after }
+    }
+
+    fn map<U>(self, mut change: impl FnMut(T) -> U) -> Both<U> {
+        Both::new(change(self.before), change(self.after))
+    }
+
+    fn zip<U>(self, other: Both<U>) -> Both<(T, U)> {
+        Both::new((self.before, other.before), (self.after, other.after))
+    }
+
+    fn as_ref(&self) -> Both<&T> {
+        Both::new(&self.before, &self.after)
+    }
+
+    fn on(&self, side: Side) -> &T {
+        if side == Side::Before { &self.before } else { &self.after }
+    }
+
+    fn agree(&self) -> bool
+    where
+        T: PartialEq,
+    {
+        self.before == self.after
+    }
+}
+
+/// A step of the proof, which fails with any verdict but [`Verdict::Proven`].
+type Proof<T = ()> = Result<T, Verdict>;
+
+impl Finding {
+    fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), notes: Vec::new() }
+    }
+
+    fn at(mut self, side: Side, span: Span, text: &'static str) -> Self {
+        self.notes.push(Note { side, span, text });
+        self
+    }
+
+    fn at_both(self, instrs: Both<Instr<'_>>, was: &'static str, is: &'static str) -> Self {
+        self.at(Side::Before, instrs.before.span(), was).at(Side::After, instrs.after.span(), is)
+    }
+
+    fn refuted_if(self, is_certain: bool) -> Verdict {
+        if is_certain { Verdict::Refuted(self) } else { Verdict::Undecided(self) }
+    }
+
+    fn undecided(self) -> Verdict {
+        Verdict::Undecided(self)
+    }
+}
+
+/// Caps the searches that could be quadratic.
+struct Budget(Cell<usize>);
+
+impl Budget {
+    const BASE_STEPS: usize = 20_000_000;
+    const STEPS_PER_INSTR: usize = 100;
+
+    fn spend(&self, steps: usize) -> Proof {
+        let left = self.0.get().checked_sub(steps);
+        self.0.set(left.unwrap_or(0));
+        left.map(drop)
+            .ok_or_else(|| Finding::new("the proof needs more steps than it is allowed").undecided())
+    }
+}
+
+/// Checks that `after` differs from `before` only by safe code motion.
+pub fn check_motion(before: &MachineFunction, after: &MachineFunction) -> Verdict {
+    prove(Both::new(before, after)).err().unwrap_or(Verdict::Proven)
+}
+
+fn prove(functions: Both<&MachineFunction>) -> Proof {
+    likeness::compare_headers(functions)?;
+    let steps = Budget::STEPS_PER_INSTR.saturating_mul(functions.before.instr_count());
+    let budget = Budget(Cell::new(Budget::BASE_STEPS.saturating_add(steps)));
+    let graph = graph::Graph::match_functions(functions)?;
+    let programs = Both::new(Side::Before, Side::After)
+        .map(|side| program::Program::new(functions.on(side), side, &graph, &budget));
+    let partners = pinned::Partners::find(programs.as_ref())?;
+    proof::Prover::new(programs.as_ref(), &partners).run()
+}

@@ -1,0 +1,63 @@
+//! What the new place of an instruction without effects must satisfy, beyond giving the same value.
+
+use rllc_mir::Instr;
+use rllc_mir::analysis::{ControlFlow, CycleId};
+
+use super::program::Program;
+use super::{Both, Finding, Proof};
+
+/// Checks a move, and says whether the instruction now runs only after it would have run before.
+pub(super) fn check_placement(programs: Both<&Program<'_>>, pair: Both<Instr<'_>>) -> Proof<bool> {
+    let graph = programs.before.graph;
+    let segments = programs.zip(pair).map(|(program, instr)| program.place(instr).segment);
+    let calls = programs.zip(pair).map(|(program, instr)| program.calls_before(instr));
+    let doubt = |why: &str| {
+        let finding = Finding::new(format!("{} {why}", pair.before.name()));
+        Err(finding.at_both(pair, "it stood here", "and now stands here").undecided())
+    };
+    if graph.segment(segments.after).leaves_midway && calls.after > 0 && !(segments.agree() && calls.agree())
+    {
+        return doubt("has moved below a call from which an exception may leave");
+    }
+    if segments.agree() {
+        // A call may never return.
+        return Ok(calls.before <= calls.after);
+    }
+
+    let target = programs.before.function.target();
+    if pair
+        .before
+        .uses()
+        .filter_map(|operand| operand.reg.virt())
+        .any(|reg| target.needs_uniform_value(pair.before, reg))
+    {
+        let cycles = graph.cycles();
+        let around = std::iter::successors(cycles.cycle_of(segments.before), |&cycle| cycles.parent(cycle));
+        for cycle in around.take_while(|&cycle| !cycles.contains(cycle, segments.after)) {
+            if reads_uniform_value_of(programs.before, pair.before, cycle)
+                && has_divergent_exit(programs.before, cycle)?
+            {
+                return doubt(
+                    "has left a cycle that threads leave at different times, with a value that they share",
+                );
+            }
+        }
+    }
+    Ok(graph.dominators.dominates(segments.before, segments.after))
+}
+
+fn reads_uniform_value_of(program: &Program<'_>, instr: Instr<'_>, cycle: CycleId) -> bool {
+    let shared = instr.uses().filter_map(|operand| operand.reg.virt());
+    let shared = shared.filter(|&reg| program.function.target().needs_uniform_value(instr, reg));
+    let mut defs = shared.flat_map(|reg| program.function.defs_of(reg));
+    defs.any(|def| program.graph.cycles().contains(cycle, program.place(def.instr).segment))
+}
+
+fn has_divergent_exit(program: &Program<'_>, cycle: CycleId) -> Proof<bool> {
+    let (graph, cycles) = (program.graph, program.graph.cycles());
+    program.budget.spend(cycles.blocks(cycle).len())?;
+    let leaves =
+        |&&segment: &&_| graph.segments.successors(segment).iter().any(|&next| !cycles.contains(cycle, next));
+    let mut instrs = cycles.blocks(cycle).iter().filter(leaves).flat_map(|&segment| &program.pinned[segment]);
+    Ok(instrs.any(|&instr| program.function.target().is_divergent_branch(instr)))
+}

@@ -1,0 +1,446 @@
+//! The proof that partners read equal values: a list of claims, each of which holds, fails, or
+//! follows from further claims.
+
+use rllc_mir::analysis::ControlFlow;
+use rllc_mir::{IdMap, Instr, InstrId, Operand, Reg, RegOperand, SubRegIdx};
+use rustc_hash::FxHashSet;
+
+use super::address::align_addresses;
+use super::dependence::Dependences;
+use super::graph::SegmentId;
+use super::likeness::{same_operation, same_promises, spelling_key};
+use super::pinned::{Partners, pair_by_key};
+use super::placement::check_placement;
+use super::program::{Place, Program, sets_reserved_register};
+use super::values::{Cell, Origin, Value};
+use super::{Both, Finding, Proof, Side, Verdict};
+
+/// That two things are equal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Claim {
+    Values(Both<Value>),
+    Cells(Both<(Cell, Origin)>),
+    Instrs(Both<InstrId>),
+}
+
+/// Why a claim is made.
+#[derive(Clone, Copy)]
+struct Need<'a> {
+    readers: Both<Instr<'a>>,
+    /// Whether the readers are surely one instruction, so that a failure refutes.
+    is_firm: bool,
+}
+
+pub(super) struct Prover<'a> {
+    programs: Both<&'a Program<'a>>,
+    partners: &'a Partners<'a>,
+    dependences: Dependences<'a>,
+    claimed: FxHashSet<Claim>,
+    pending: Vec<(Claim, Need<'a>)>,
+    /// The instructions that the proof has accounted for.
+    used: Both<IdMap<InstrId, bool>>,
+    /// The later function's instructions that run only after some counterpart would have.
+    not_hoisted: IdMap<InstrId, bool>,
+    /// The reserved registers that some instruction sets by name.
+    set_by_name: Vec<Reg>,
+    first_doubt: Option<Verdict>,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(programs: Both<&'a Program<'a>>, partners: &'a Partners<'a>) -> Self {
+        let sets = |&instr: &Instr<'a>| instr.defs().filter(move |&def| sets_reserved_register(instr, def));
+        let mut set_by_name: Vec<Reg> =
+            programs.before.instrs.iter().flat_map(sets).map(|def| def.reg).collect();
+        set_by_name.sort_unstable();
+        set_by_name.dedup();
+        Self {
+            programs,
+            partners,
+            dependences: Dependences::new(programs, partners),
+            claimed: FxHashSet::default(),
+            pending: Vec::new(),
+            used: Both::default(),
+            not_hoisted: IdMap::default(),
+            set_by_name,
+            first_doubt: None,
+        }
+    }
+
+    pub fn run(mut self) -> Proof {
+        for segment in self.programs.before.graph.segments.blocks() {
+            self.note(self.dependences.check_order(segment), true)?;
+        }
+        let kept = self.registers_kept_for_caller();
+        for &pair in &self.partners.pairs {
+            let need = Need { readers: pair, is_firm: true };
+            self.claim(Claim::Instrs(pair.map(Instr::id)), need);
+            for &reg in kept.iter().filter(|_| pair.before.is_return()) {
+                let at_return = |(program, instr): (&Program<'_>, Instr<'_>)| Value::Cells {
+                    reg,
+                    sub_reg: SubRegIdx::NONE,
+                    place: program.place(instr),
+                };
+                self.claim(Claim::Values(self.programs.zip(pair).map(at_return)), need);
+            }
+            self.settle()?;
+        }
+        self.account_for_unused()?;
+        self.first_doubt.map_or(Ok(()), Err)
+    }
+
+    /// What a return hands back without naming it: saved registers, and reserved ones that are set.
+    fn registers_kept_for_caller(&self) -> Vec<Reg> {
+        let frame = &self.programs.before.function.frame;
+        let saved = frame.fixed_objects.iter().chain(&frame.objects).filter_map(|object| object.callee_saved);
+        let restored = saved.filter(|&(_, restored)| restored).map(|(reg, _)| reg.into());
+        restored.chain(self.set_by_name.iter().copied()).collect()
+    }
+
+    /// An instruction whose result nothing needs may still trap, so it too must have a counterpart.
+    fn account_for_unused(&mut self) -> Proof {
+        let is_harmless = |instr: Instr<'_>| instr.is_transient();
+        let unused = self.programs.zip(self.used.as_ref()).map(|(program, used)| {
+            let instrs = program.instrs.iter().copied();
+            instrs.filter(|&instr| !used[instr.id()] && !is_harmless(instr)).collect::<Vec<_>>()
+        });
+        let lists = Both::new(&self.programs.before.instrs[..], &unused.after[..]);
+        let (mut pairs, left) = pair_by_key(lists, |_, instr| spelling_key(instr));
+        // Names mean nothing once registers are renumbered.
+        if !left.after.is_empty() {
+            (pairs, _) = pair_by_key(unused.as_ref().map(Vec::as_slice), |side, instr| {
+                self.programs.on(side).key(instr)
+            });
+        }
+        for pair in pairs {
+            self.claim(Claim::Instrs(pair.map(Instr::id)), Need { readers: pair, is_firm: false });
+            self.settle()?;
+        }
+
+        let instrs = self.programs.after.instrs.iter().copied();
+        let Some(new) =
+            instrs.filter(|&instr| !is_harmless(instr)).find(|instr| !self.not_hoisted[instr.id()])
+        else {
+            return Ok(());
+        };
+        let finding =
+            Finding::new(format!("{} may now run where it did not before, and it may trap", new.name()));
+        self.note(
+            Err(finding.at(Side::After, new.span(), "nothing like it ran on every path to here").undecided()),
+            false,
+        )
+    }
+
+    fn claim(&mut self, claim: Claim, need: Need<'a>) {
+        if self.claimed.insert(claim) {
+            self.pending.push((claim, need));
+        }
+    }
+
+    fn settle(&mut self) -> Proof {
+        while let Some((claim, need)) = self.pending.pop() {
+            self.programs.before.budget.spend(1)?;
+            let outcome = match claim {
+                Claim::Values(values) => self.equal_values(values, need),
+                Claim::Cells(cells) => self.equal_cells(cells, need),
+                Claim::Instrs(ids) => self.equal_instrs(self.instrs(ids), need),
+            };
+            self.note(outcome, need.is_firm)?;
+        }
+        Ok(())
+    }
+
+    /// Stops at a refutation. A doubt is kept while the search for a refutation goes on.
+    fn note(&mut self, outcome: Proof, is_firm: bool) -> Proof {
+        match outcome {
+            Err(Verdict::Refuted(finding)) if is_firm => return Err(Verdict::Refuted(finding)),
+            Err(Verdict::Refuted(finding) | Verdict::Undecided(finding)) => {
+                self.first_doubt.get_or_insert(Verdict::Undecided(finding));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn instrs(&self, ids: Both<InstrId>) -> Both<Instr<'a>> {
+        self.programs.zip(ids).map(|(program, id)| program.function.instr(id))
+    }
+
+    /// Whether the instruction's operation is as frequent on both sides, as it is if it has only moved.
+    fn survives(&self, side: Side, instr: Instr<'_>) -> bool {
+        let key = self.programs.on(side).key(instr);
+        self.programs.map(|program| program.count(key)).agree()
+    }
+
+    /// A use sees another definition. That refutes unless one of the two is itself a rewrite.
+    fn different_origins(&self, definitions: Both<Option<InstrId>>, need: Need<'_>) -> Verdict {
+        let mut finding =
+            Finding::new(format!("{} does not see the value that it saw before", need.readers.after.name()));
+        finding = finding.at_both(need.readers, "this use", "is now this use");
+        let mut is_rewrite = false;
+        for (side, text) in [(Side::Before, "it saw this definition"), (Side::After, "it now sees this one")]
+        {
+            if let Some(definition) = definitions.on(side).map(|id| self.programs.on(side).function.instr(id))
+            {
+                finding = finding.at(side, definition.span(), text);
+                is_rewrite |= !self.survives(side, definition);
+            }
+        }
+        if is_rewrite {
+            finding.message =
+                format!("an operand of {} is now computed in another way", need.readers.after.name());
+        }
+        finding.refuted_if(!is_rewrite)
+    }
+
+    fn lost_definition(&self, definition: Option<InstrId>, need: Need<'_>) -> Verdict {
+        let message =
+            format!("{} uses a register that is not defined on every path to it", need.readers.after.name());
+        let mut finding =
+            Finding::new(message).at_both(need.readers, "this use had a value", "this one may have none");
+        if let Some(definition) = definition {
+            let span = self.programs.before.function.instr(definition).span();
+            finding = finding.at(Side::Before, span, "the value came from here");
+        }
+        Verdict::Refuted(finding)
+    }
+
+    fn equal_values(&mut self, values: Both<Value>, need: Need<'a>) -> Proof {
+        let definitions =
+            values.map(|value| if let Value::Result { instr, .. } = value { Some(instr) } else { None });
+        match (values.before, values.after) {
+            (Value::Undefined, _) => return Ok(()),
+            (_, Value::Undefined) => return Err(self.lost_definition(definitions.before, need)),
+            (
+                Value::Result { instr, operand, sub_reg },
+                Value::Result { instr: other, operand: at, sub_reg: part },
+            ) => {
+                if (operand, sub_reg) != (at, part) {
+                    return Err(self.different_origins(definitions, need));
+                }
+                self.claim(Claim::Instrs(Both::new(instr, other)), need);
+                return Ok(());
+            }
+            _ => {}
+        }
+        let cells = self.programs.zip(values).map(|(program, value)| cells_of(program, value));
+        let (before, after) = (cells.before?, cells.after?);
+        let is_virtual = |&(cell, _): &(Cell, Origin)| matches!(cell, Cell::Lane(..));
+        let same_cell = |(x, y): (&(Cell, Origin), &(Cell, Origin))| match (x.0, y.0) {
+            (Cell::Lane(_, lane), Cell::Lane(_, other)) => lane == other,
+            (unit, other) => unit == other,
+        };
+        if before.len() != after.len() || !before.iter().zip(&after).all(same_cell) {
+            // A virtual register that no one definition reaches, where the earlier function had one value.
+            if after.iter().all(is_virtual)
+                && definitions.after.is_none()
+                && self.programs.after.function.is_ssa()
+            {
+                return Err(self.lost_definition(definitions.before, need));
+            }
+            return Err(self.different_origins(definitions, need));
+        }
+        for (before, after) in before.into_iter().zip(after) {
+            self.claim(Claim::Cells(Both::new(before, after)), need);
+        }
+        Ok(())
+    }
+
+    fn equal_cells(&mut self, cells: Both<(Cell, Origin)>, need: Need<'a>) -> Proof {
+        let origins = cells.map(|(_, origin)| origin);
+        let definitions =
+            origins.map(|origin| if let Origin::Operand(instr, _) = origin { Some(instr) } else { None });
+        // A merge equals an older value if each of its inputs does.
+        let is_older = |side, merge: SegmentId| match *origins.on(side) {
+            Origin::Operand(instr, _) => {
+                let program = self.programs.on(side);
+                let segment = program.place(program.function.instr(instr)).segment;
+                program.graph.dominators.strictly_dominates(segment, merge)
+            }
+            Origin::Merge(other) => self.programs.before.graph.dominators.dominates(other, merge),
+            Origin::Entry | Origin::Nowhere => true,
+        };
+        match (origins.before, origins.after) {
+            (Origin::Nowhere, _) | (Origin::Entry, Origin::Entry) => Ok(()),
+            (Origin::Merge(merge), _) if is_older(Side::After, merge) => {
+                self.equal_inputs(cells, merge, need)
+            }
+            (_, Origin::Merge(merge)) if is_older(Side::Before, merge) => {
+                self.equal_inputs(cells, merge, need)
+            }
+            (_, Origin::Nowhere) => Err(self.lost_definition(definitions.before, need)),
+            (Origin::Operand(instr, operand), Origin::Operand(other, at)) => {
+                let ids = Both::new(instr, other);
+                // The cell must be the same piece of both results.
+                let written = self.instrs(ids).map(|instr| {
+                    instr.operand(operand).and_then(Operand::as_reg).map(|def| (def.reg.phys(), def.sub_reg))
+                });
+                if operand != at || !written.agree() {
+                    return Err(self.different_origins(definitions, need));
+                }
+                self.claim(Claim::Instrs(ids), need);
+                Ok(())
+            }
+            _ => Err(self.different_origins(definitions, need)),
+        }
+    }
+
+    /// Claims equality on each edge into `merge`, for whichever sides merge there.
+    fn equal_inputs(&mut self, cells: Both<(Cell, Origin)>, merge: SegmentId, need: Need<'a>) -> Proof {
+        for &edge in self.programs.before.graph.segments.predecessors(merge) {
+            let inputs = self.programs.zip(cells).map(|(program, (cell, origin))| {
+                let merges = origin == Origin::Merge(merge);
+                Ok((cell, if merges { program.origin(cell, Place::end_of(edge))? } else { origin }))
+            });
+            self.claim(Claim::Cells(Both::new(inputs.before?, inputs.after?)), need);
+        }
+        Ok(())
+    }
+
+    fn equal_instrs(&mut self, pair: Both<Instr<'a>>, outer: Need<'a>) -> Proof {
+        let programs = self.programs;
+        let differ = |prover: &Self| Err(prover.different_origins(pair.map(|instr| Some(instr.id())), outer));
+        let is_pinned = programs.before.is_pinned(pair.before) || programs.after.is_pinned(pair.after);
+        if is_pinned && self.partners.of(Side::Before, pair.before) != Some(pair.after) {
+            return differ(self);
+        }
+        let is_inverted = programs.before.graph.inverted.contains(&pair.before.id());
+        let is_same = same_operation(pair) && same_results(programs, pair);
+        let is_firm = outer.is_firm && self.survives(Side::Before, pair.before) && !is_commuted(pair);
+        let need = Need { readers: pair, is_firm: is_firm || is_inverted };
+
+        if pair.before.is_phi() || pair.after.is_phi() {
+            let segments = programs.zip(pair).map(|(program, phi)| program.place(phi).segment);
+            if !pair.map(Instr::is_phi).agree() || !segments.agree() {
+                return differ(self);
+            }
+            self.equal_phis(pair, segments.before, need)?;
+        } else if is_same || is_inverted && pair.map(|branch| branch.operands().len()).agree() {
+            self.equal_operands(pair, 0..pair.before.operands().len(), need)?;
+        } else if !self.equal_as_folded(pair, need)? {
+            if pair == outer.readers {
+                let finding = Finding::new(format!("{} has changed, not only moved", pair.before.name()));
+                return Err(finding.at_both(pair, "this", "has become this").undecided());
+            }
+            return differ(self);
+        }
+
+        self.used.before[pair.before.id()] = true;
+        self.used.after[pair.after.id()] = true;
+        self.not_hoisted[pair.after.id()] |= is_pinned || check_placement(programs, pair)?;
+        if !is_pinned && pair.before.may_load() {
+            self.dependences.check_load(pair)?;
+        }
+        Ok(())
+    }
+
+    fn equal_phis(&mut self, phis: Both<Instr<'a>>, merge: SegmentId, need: Need<'a>) -> Proof {
+        for &edge in self.programs.before.graph.segments.predecessors(merge) {
+            let inputs = self.programs.zip(phis).map(|(program, phi)| program.incoming_value(phi, edge));
+            let (Some(before), Some(after)) = (inputs.before?, inputs.after?) else {
+                let finding = Finding::new("a PHI has no input for one of its block's predecessors");
+                return Err(finding.at_both(phis, "this one", "or this one").undecided());
+            };
+            self.claim(Claim::Values(Both::new(before, after)), need);
+        }
+        Ok(())
+    }
+
+    fn equal_operands(
+        &mut self,
+        pair: Both<Instr<'a>>,
+        positions: std::ops::Range<usize>,
+        need: Need<'a>,
+    ) -> Proof {
+        let target = pair.before.function().target();
+        for index in positions {
+            let is_read = |instr: Instr<'_>| {
+                instr
+                    .operand(index)
+                    .and_then(Operand::as_reg)
+                    .is_some_and(|operand| reads_value(instr, operand))
+            };
+            // An execution mask may be ignored only while control flow alone changes it.
+            let is_ignorable = |instr: Instr<'_>| {
+                let is_set =
+                    |reg| self.set_by_name.iter().any(|&set| instr.function().regs_overlap(set, reg));
+                target.is_ignorable_use(instr, index) && !instr.reg(index).is_some_and(is_set)
+            };
+            if !is_read(pair.before) && !is_read(pair.after)
+                || is_ignorable(pair.before) && is_ignorable(pair.after)
+            {
+                continue;
+            }
+            let values = self.programs.zip(pair).map(|(program, instr)| program.operand_value(instr, index));
+            self.claim(Claim::Values(Both::new(values.before?, values.after?)), need);
+        }
+        Ok(())
+    }
+
+    /// Whether two accesses differ only in how they form one address. If so, claims the rest.
+    fn equal_as_folded(&mut self, pair: Both<Instr<'a>>, need: Need<'a>) -> Proof<bool> {
+        let families = pair.map(|instr| instr.function().target().access_family(instr));
+        if families.before.is_none() || !families.agree() || !same_promises(pair) {
+            return Ok(false);
+        }
+        let (used, not_hoisted) = (&mut self.used, &mut self.not_hoisted);
+        // An addition cannot trap.
+        let absorb = |program: &Program<'_>, instr: Instr<'_>| match program.side {
+            Side::Before => used.before[instr.id()] = true,
+            Side::After => (used.after[instr.id()], not_hoisted[instr.id()]) = (true, true),
+        };
+        let Some(terms) = align_addresses(self.programs, pair, absorb)? else { return Ok(false) };
+        for values in terms {
+            self.claim(Claim::Values(values), need);
+        }
+        self.equal_operands(pair, 0..1, need).map(|()| true)
+    }
+}
+
+/// A definition of a part also reads the rest, where the rest has no cell of its own.
+fn reads_value(instr: Instr<'_>, operand: RegOperand) -> bool {
+    let class = operand.reg.virt().and_then(|reg| instr.function().class_of(reg));
+    operand.is_use()
+        || operand.reads() && !class.is_some_and(|class| instr.facts().class_is_covered_by_sub_regs(class))
+}
+
+/// The cells of a value, each with its origin.
+fn cells_of(program: &Program<'_>, value: Value) -> Proof<Vec<(Cell, Origin)>> {
+    match value {
+        Value::Cells { reg, sub_reg, place } => program
+            .cells(reg, sub_reg)
+            .into_iter()
+            .map(|cell| Ok((cell, program.origin(cell, place)?)))
+            .collect(),
+        Value::Result { instr, operand, sub_reg } => {
+            let def = program.function.instr(instr).operand(operand).and_then(Operand::as_reg);
+            let def = def.filter(|def| !sub_reg.is_part() || def.reg.is_virtual() && !def.sub_reg.is_part());
+            let cells =
+                def.map(|def| program.cells(def.reg, if sub_reg.is_part() { sub_reg } else { def.sub_reg }));
+            Ok(cells.into_iter().flatten().map(|cell| (cell, Origin::Operand(instr, operand))).collect())
+        }
+        Value::Undefined => Ok(Vec::new()),
+    }
+}
+
+/// A target's opcode fixes the kind of its results. A shared one, such as a copy, takes it from them.
+fn same_results(programs: Both<&Program<'_>>, pair: Both<Instr<'_>>) -> bool {
+    pair.before.reg_operands().zip(pair.after.reg_operands()).all(|((index, before), (_, after))| {
+        let defs = Both::new(before, after);
+        if before.is_use() || pair.before.operand_class(index).is_some() {
+            return true;
+        }
+        let types = pair.zip(defs).map(|(instr, def)| instr.function().vreg(def.reg.virt()?).ty);
+        programs.zip(defs).map(|(program, def)| program.bits(def)).agree() && types.agree()
+    })
+}
+
+/// Whether the two read the same registers in another order.
+fn is_commuted(pair: Both<Instr<'_>>) -> bool {
+    let mut regs = pair.map(|instr| instr.uses().map(|operand| operand.reg).collect::<Vec<_>>());
+    if !pair.before.has(rllc_mir::facts::OpcodeFlags::COMMUTABLE) || regs.agree() {
+        return false;
+    }
+    regs.before.sort_unstable();
+    regs.after.sort_unstable();
+    regs.agree()
+}

@@ -1,0 +1,343 @@
+//! What a register holds at a place, found as SSA construction would find it.
+
+use std::cell::{OnceCell, RefCell};
+
+use rllc_mir::analysis::ControlFlow;
+use rllc_mir::{IdMap, Instr, InstrId, Operand, Reg, RegOperand, RegUnit, SubRegIdx, VReg};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::Proof;
+use super::graph::SegmentId;
+use super::program::{Place, Program};
+
+/// What a read sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Value {
+    /// The operand says that it does not matter.
+    Undefined,
+    /// One result of an instruction, or a part of it.
+    Result { instr: InstrId, operand: usize, sub_reg: SubRegIdx },
+    /// Whatever the cells of a register hold at a place.
+    Cells { reg: Reg, sub_reg: SubRegIdx, place: Place },
+}
+
+/// The smallest piece of a register that can be written on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Cell {
+    Unit(RegUnit),
+    Lane(VReg, u32),
+}
+
+/// Where the content of a cell comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Origin {
+    /// Nothing has written a virtual register, or a definition of another part has discarded this one.
+    Nowhere,
+    /// The caller.
+    Entry,
+    /// A definition, or a mask that does not preserve the cell.
+    Operand(InstrId, usize),
+    /// Different origins on the edges into a segment.
+    Merge(SegmentId),
+}
+
+type Writes = Vec<(Place, Origin)>;
+
+/// The writes of one cell, and the segments where they merge.
+struct History {
+    writes: Writes,
+    merges: FxHashSet<SegmentId>,
+    on_entry: FxHashMap<SegmentId, Origin>,
+}
+
+#[derive(Default)]
+pub(super) struct Definitions {
+    units: IdMap<RegUnit, Writes>,
+    masks: Vec<(Place, InstrId, usize)>,
+    histories: RefCell<FxHashMap<Cell, History>>,
+    frontiers: OnceCell<IdMap<SegmentId, Vec<SegmentId>>>,
+}
+
+impl Definitions {
+    /// Notes the physical registers that an instruction writes. Places must come in rising order.
+    pub fn add(&mut self, instr: Instr<'_>, place: Place) {
+        for (index, operand) in instr.operands().iter().enumerate() {
+            if operand.reg_mask().is_some() {
+                self.masks.push((place, instr.id(), index));
+            }
+            let written =
+                operand.as_reg().filter(|operand| operand.is_def()).and_then(|operand| operand.reg.phys());
+            for unit in written
+                .filter(|&reg| !instr.facts().reg_is_constant(reg))
+                .into_iter()
+                .flat_map(|reg| instr.facts().reg_units(reg))
+            {
+                let writes = &mut self.units[unit];
+                // An implicit definition of a wider register follows the operand that says what is written.
+                if writes.last().is_none_or(|&(last, _)| last != place) {
+                    writes.push((place, Origin::Operand(instr.id(), index)));
+                }
+            }
+        }
+    }
+}
+
+impl Program<'_> {
+    /// The value of the register operand at a position, as the instruction reads it.
+    pub fn operand_value(&self, instr: Instr<'_>, index: usize) -> Proof<Value> {
+        let Some(operand) = instr.operand(index).and_then(Operand::as_reg) else {
+            return Ok(Value::Undefined);
+        };
+        self.through_copies(self.direct_value(operand, self.place_of_read(instr, operand)?)?)
+    }
+
+    /// The members of a bundle read at once, except where they say otherwise.
+    fn place_of_read(&self, mut instr: Instr<'_>, operand: RegOperand) -> Proof<Place> {
+        while instr.is_inside_bundle()
+            && !operand.is_internal()
+            && let Some(previous) = instr.prev()
+        {
+            self.budget.spend(1)?;
+            instr = previous;
+        }
+        Ok(self.place(instr))
+    }
+
+    /// The value that a PHI takes on an edge, if it names that edge's block.
+    pub fn incoming_value(&self, phi: Instr<'_>, edge: SegmentId) -> Proof<Option<Value>> {
+        self.budget.spend(phi.operands().len() / 16)?;
+        let input = phi.phi_inputs().find(|&(.., block)| Some(block) == self.last_block(edge));
+        input
+            .map(|(_, operand, _)| self.through_copies(self.direct_value(operand, Place::end_of(edge))?))
+            .transpose()
+    }
+
+    fn direct_value(&self, operand: RegOperand, place: Place) -> Proof<Value> {
+        if operand.is_undef() {
+            return Ok(Value::Undefined);
+        }
+        let RegOperand { reg, sub_reg, .. } = operand;
+        if let Some(vreg) = reg.virt()
+            && let mut defs = self.function.defs_of(vreg)
+            && let (Some(def), None) = (defs.next(), defs.next())
+            && !def.operand.sub_reg.is_part()
+            && self.find(def.instr).is_some_and(|written| self.precedes(written, place))
+        {
+            return Ok(Value::Result { instr: def.instr.id(), operand: def.index, sub_reg });
+        }
+        let origins: SmallVec<[Origin; 4]> = self
+            .cells(reg, sub_reg)
+            .into_iter()
+            .map(|cell| self.origin(cell, place))
+            .collect::<Proof<_>>()?;
+        if let Some(&Origin::Operand(instr, index)) = origins.first()
+            && origins.iter().all(|&origin| origin == origins[0])
+            && let Some(def) = self.function.instr(instr).operand(index).and_then(Operand::as_reg)
+        {
+            let part = match (def.reg.phys(), reg.phys()) {
+                _ if (def.reg, def.sub_reg) == (reg, sub_reg) => Some(SubRegIdx::NONE),
+                (Some(outer), Some(inner)) => self.function.facts().sub_reg_index(outer, inner),
+                _ => (!def.sub_reg.is_part()).then_some(sub_reg),
+            };
+            if let Some(sub_reg) = part {
+                return Ok(Value::Result { instr, operand: index, sub_reg });
+            }
+        }
+        Ok(Value::Cells { reg, sub_reg, place })
+    }
+
+    /// Whether every path to `later` passes `earlier`.
+    pub fn precedes(&self, earlier: Place, later: Place) -> bool {
+        if earlier.segment == later.segment {
+            return earlier.position < later.position;
+        }
+        self.graph.dominators.dominates(earlier.segment, later.segment)
+    }
+
+    /// The value that a chain of plain copies starts with.
+    pub fn through_copies(&self, mut value: Value) -> Proof<Value> {
+        while let Value::Result { instr, operand: 0, sub_reg } = value
+            && let copy = self.function.instr(instr)
+            && let Some(source) = self.copied_operand(copy)
+        {
+            self.budget.spend(1)?;
+            value = match self.direct_value(source, self.place(copy))? {
+                source if !sub_reg.is_part() => source,
+                Value::Result { instr, operand, sub_reg: outer } => {
+                    let composed = self.function.facts().compose_sub_regs(outer, sub_reg);
+                    let composed = if outer.is_part() { composed } else { Some(sub_reg) };
+                    let Some(sub_reg) = composed else { break };
+                    Value::Result { instr, operand, sub_reg }
+                }
+                _ => break,
+            };
+        }
+        Ok(value)
+    }
+
+    /// The source of a copy that keeps every bit. A PHI with one way in is such a copy.
+    fn copied_operand(&self, instr: Instr<'_>) -> Option<RegOperand> {
+        let source = match instr.operands() {
+            [_, source] if instr.is_copy() && !self.is_pinned(instr) => source,
+            [_, source, Operand::Block(from, _)]
+                if instr.is_phi() && instr.block().predecessors() == [*from] =>
+            {
+                source
+            }
+            _ => return None,
+        };
+        let (result, source) = (instr.operand(0)?.as_reg()?, source.as_reg()?);
+        (!result.sub_reg.is_part() && self.bits(result)? == self.bits(source)?).then_some(source)
+    }
+
+    /// The size of what an operand reads or writes.
+    pub fn bits(&self, operand: RegOperand) -> Option<u64> {
+        let (function, facts) = (self.function, self.function.facts());
+        if operand.sub_reg.is_part() {
+            return facts.sub_reg_size(operand.sub_reg).map(u64::from);
+        }
+        let class = match operand.reg.virt() {
+            Some(reg) if let Some(ty) = function.vreg(reg).ty => return Some(ty.bits()),
+            Some(reg) => function.class_of(reg),
+            None => facts.minimal_class(operand.reg.phys()?),
+        };
+        Some(function.subtarget().class_size_bits(class?).into())
+    }
+
+    pub fn cells(&self, reg: Reg, sub_reg: SubRegIdx) -> SmallVec<[Cell; 4]> {
+        let facts = self.function.facts();
+        let Some(vreg) = reg.virt() else {
+            return reg.phys().into_iter().flat_map(|reg| facts.reg_units(reg)).map(Cell::Unit).collect();
+        };
+        // A register without parts has one cell.
+        let lanes = match self.function.class_of(vreg) {
+            _ if sub_reg.is_part() => facts.sub_reg_lane_mask(sub_reg).0,
+            Some(class) => facts.class_lane_mask(class).0.max(1),
+            None => 1,
+        };
+        (0..u64::BITS).filter(|lane| lanes >> lane & 1 != 0).map(|lane| Cell::Lane(vreg, lane)).collect()
+    }
+
+    /// The last write of a cell on the way to a place.
+    pub fn origin(&self, cell: Cell, place: Place) -> Proof<Origin> {
+        let mut histories = self.definitions.histories.borrow_mut();
+        let history = match histories.entry(cell) {
+            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
+            std::collections::hash_map::Entry::Vacant(new) => new.insert(self.history(cell)?),
+        };
+        let last_write = |place: Place| {
+            let (at, origin) =
+                *history.writes[..history.writes.partition_point(|&(at, _)| at < place)].last()?;
+            (at.segment == place.segment).then_some(origin)
+        };
+        let (mut place, mut passed) = (place, Vec::new());
+        let origin = loop {
+            if let Some(origin) = last_write(place).or_else(|| history.on_entry.get(&place.segment).copied())
+            {
+                break origin;
+            }
+            if history.merges.contains(&place.segment) {
+                break Origin::Merge(place.segment);
+            }
+            passed.push(place.segment);
+            match self.graph.dominators.parent(place.segment) {
+                Some(parent) => place = Place::end_of(parent),
+                None if matches!(cell, Cell::Unit(_)) => break Origin::Entry,
+                None => break Origin::Nowhere,
+            }
+        };
+        self.budget.spend(1 + passed.len())?;
+        history.on_entry.extend(passed.into_iter().map(|segment| (segment, origin)));
+        Ok(origin)
+    }
+
+    fn history(&self, cell: Cell) -> Proof<History> {
+        let mut writes = match cell {
+            Cell::Unit(unit) => self.unit_writes(unit),
+            Cell::Lane(reg, lane) => self.lane_writes(reg, lane),
+        };
+        writes.sort_by_key(|&(place, _)| place);
+        self.budget.spend(writes.len())?;
+
+        let frontiers = self.frontiers()?;
+        let mut merges = FxHashSet::default();
+        let mut pending: Vec<SegmentId> = writes.iter().map(|(place, _)| place.segment).collect();
+        pending.dedup();
+        while let Some(segment) = pending.pop() {
+            self.budget.spend(frontiers[segment].len())?;
+            pending.extend(frontiers[segment].iter().filter(|&&merge| merges.insert(merge)));
+        }
+        Ok(History { writes, merges, on_entry: FxHashMap::default() })
+    }
+
+    /// A call's mask comes first, so that its results count. Masks say nothing of reserved registers.
+    fn unit_writes(&self, unit: RegUnit) -> Writes {
+        let (function, facts) = (self.function, self.function.facts());
+        let smallest = facts.unit_regs(unit).iter().copied().min_by_key(|&reg| facts.reg_units(reg).len());
+        let smallest = smallest.filter(|&reg| !function.is_reserved(reg) || facts.reg_is_artificial(reg));
+        let clobbers = self.definitions.masks.iter().filter(|&&(_, instr, index)| {
+            let mask = function.instr(instr).operand(index).and_then(Operand::reg_mask);
+            mask.zip(smallest).is_some_and(|(mask, reg)| function.mask_clobbers(mask, reg))
+        });
+        let clobbers = clobbers.map(|&(place, instr, index)| (place, Origin::Operand(instr, index)));
+        clobbers.chain(self.definitions.units[unit].iter().copied()).collect()
+    }
+
+    fn lane_writes(&self, reg: VReg, lane: u32) -> Writes {
+        let covers = |sub_reg: SubRegIdx| {
+            !sub_reg.is_part() || self.function.facts().sub_reg_lane_mask(sub_reg).0 >> lane & 1 != 0
+        };
+        let mut writes: Writes = (self.function.defs_of(reg))
+            .filter(|def| covers(def.operand.sub_reg) || def.operand.is_undef())
+            .filter_map(|def| {
+                let origin = if covers(def.operand.sub_reg) {
+                    Origin::Operand(def.instr.id(), def.index)
+                } else {
+                    Origin::Nowhere
+                };
+                Some((self.find(def.instr)?, origin))
+            })
+            .collect();
+        // Of two definitions in one instruction, the one that covers the lane counts.
+        writes.sort_by_key(|&(_, origin)| origin != Origin::Nowhere);
+        writes
+    }
+
+    /// For each segment, the merges at which its dominance ends.
+    fn frontiers(&self) -> Proof<&IdMap<SegmentId, Vec<SegmentId>>> {
+        if let Some(known) = self.definitions.frontiers.get() {
+            return Ok(known);
+        }
+        let (segments, dominators) = (&self.graph.segments, &self.graph.dominators);
+        let mut frontiers: IdMap<SegmentId, Vec<SegmentId>> = IdMap::default();
+        for merge in segments.blocks() {
+            for &edge in segments.predecessors(merge) {
+                let upwards = std::iter::successors(Some(edge), |&segment| dominators.parent(segment));
+                for segment in upwards.take_while(|&segment| Some(segment) != dominators.parent(merge)) {
+                    if frontiers[segment].last() == Some(&merge) {
+                        break;
+                    }
+                    self.budget.spend(1)?;
+                    frontiers[segment].push(merge);
+                }
+            }
+        }
+        Ok(self.definitions.frontiers.get_or_init(|| frontiers))
+    }
+
+    /// Whether two reads of this side see one value.
+    pub fn same_value(&self, a: Value, b: Value) -> Proof<bool> {
+        match (a, b) {
+            (
+                Value::Cells { reg, sub_reg, place },
+                Value::Cells { reg: other_reg, sub_reg: other_sub, place: other },
+            ) if (reg, sub_reg) == (other_reg, other_sub) => {
+                self.cells(reg, sub_reg).into_iter().try_fold(true, |same, cell| {
+                    Ok(same && self.origin(cell, place)? == self.origin(cell, other)?)
+                })
+            }
+            _ => Ok(a == b && a != Value::Undefined),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! What AArch64's additions and extensions compute, in the terms of an address.
+
+use rllc_mir::facts::generic;
+use rllc_mir::{Extension, IndexRegister, Instr, RegisterSum};
+use smallvec::smallvec;
+
+opcodes!(aarch64: ADDXri, SUBXri, ADDXrr, ADDXrs, ADDXrx, SBFMXri, ORRWrs);
+registers!(aarch64: WZR);
+sub_regs!(aarch64: SUB_32);
+
+const UNSIGNED_WORD: i64 = 2;
+const SIGNED_WORD: i64 = 6;
+
+/// Whether it loads, and the letters for the data: `SW` in `LDRSWui`, `LDURSWi` and `LDRSWroX`.
+pub(super) fn family(name: &'static str) -> Option<(bool, &'static str)> {
+    let (direction, rest) = name.split_at_checked(2)?;
+    let data = match rest.strip_prefix("UR") {
+        Some(unscaled) => unscaled.strip_suffix('i')?,
+        None => ["ui", "roX", "roW"].iter().find_map(|mode| rest.strip_prefix('R')?.strip_suffix(mode))?,
+    };
+    Some((direction == "LD", data))
+}
+
+pub(super) fn as_sum(instr: Instr<'_>) -> Option<RegisterSum> {
+    let term = |position, shift: i64, extension| {
+        instr.reg(position).filter(|_| (0..32).contains(&shift))?;
+        Some(IndexRegister::new(position, 1 << shift, extension))
+    };
+    let whole = |position| term(position, 0, Extension::None);
+    let immediate = || instr.imm(2)?.checked_mul(1 << instr.imm(3).filter(|shift| matches!(shift, 0 | 12))?);
+    let (terms, constant) = match instr.opcode() {
+        ADDXri => (smallvec![whole(1)?], immediate()?),
+        SUBXri => (smallvec![whole(1)?], immediate()?.checked_neg()?),
+        ADDXrr => (smallvec![whole(1)?, whole(2)?], 0),
+        // The codes below 64 are left shifts.
+        ADDXrs => (smallvec![whole(1)?, term(2, instr.imm(3)?, Extension::None)?], 0),
+        ADDXrx => {
+            let code = instr.imm(3)?;
+            let extension = match code >> 3 {
+                UNSIGNED_WORD => Extension::Unsigned32,
+                SIGNED_WORD => Extension::Signed32,
+                _ => return None,
+            };
+            (smallvec![whole(1)?, term(2, code & 7, extension)?], 0)
+        }
+        SBFMXri if (instr.imm(2)?, instr.imm(3)?) == (0, 31) => {
+            (smallvec![term(1, 0, Extension::Signed32)?], 0)
+        }
+        ORRWrs if instr.reg(1)? == WZR && instr.imm(3)? == 0 => {
+            (smallvec![term(2, 0, Extension::Unsigned32)?], 0)
+        }
+        generic::SUBREG_TO_REG if (instr.imm(1)?, instr.imm(3)?) == (0, SUB_32.0.into()) => {
+            (smallvec![term(2, 0, Extension::Unsigned32)?], 0)
+        }
+        _ => return None,
+    };
+    Some(RegisterSum { terms, constant })
+}
