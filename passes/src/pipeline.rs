@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use rllc_mir::{Diagnostic, MachineFunction, PrintOptions, Properties};
 
+use crate::motion_check::verify_motion;
 use crate::{Options, Pass, PassContext, RemarkKind, Report};
 
 /// One pass of a [`Pipeline`], and what to show of its work.
@@ -36,6 +37,8 @@ pub struct Pipeline {
     pub options: Options,
     /// Whether to verify the function after each pass.
     pub verify_each: bool,
+    /// Whether to prove after each pass that it has only moved code, and safely.
+    pub verify_motion: bool,
     /// The functions whose dumps are wanted; all, if this is empty.
     pub printed_functions: Vec<String>,
     /// How dumps are printed.
@@ -55,6 +58,7 @@ impl Pipeline {
             let pass = &step.pass;
             check_applies(pass, function).map_err(|error| vec![error])?;
             self.dump(step.print_before, "Before", pass, function, report);
+            let original = self.verify_motion.then(|| function.clone());
             let started = Instant::now();
             if function.entry().is_some() && !(pass.optimizes && function.has_attribute("optnone")) {
                 let mut context =
@@ -63,6 +67,11 @@ impl Pipeline {
             }
             report.times.push((pass.name, started.elapsed()));
             self.dump(step.print_after, "After", pass, function, report);
+            if let Some(original) = original {
+                report
+                    .warnings
+                    .extend(verify_motion(pass.name, &original, function).map_err(|error| vec![error])?);
+            }
             if self.verify_each {
                 let blame = |mut error: Diagnostic| {
                     error.message = format!("after {}: {}", pass.name, error.message);

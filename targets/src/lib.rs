@@ -10,6 +10,7 @@ mod frame;
 mod lookup;
 mod memory;
 mod reserved;
+mod snippet;
 
 #[doc(hidden)]
 pub mod aarch64;
@@ -27,3 +28,4 @@ pub mod riscv;
 pub mod x86;
 
 pub use lookup::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};
+pub use snippet::{Snippet, SnippetError};

@@ -41,7 +41,6 @@ impl Input {
     }
 
     /// Every function, unverified, in the order of the file.
-    #[allow(dead_code)]
     pub(crate) fn functions(&self) -> Result<Vec<MachineFunction>, Failure> {
         self.map_functions(Ok)
     }

@@ -3,15 +3,17 @@
 //! Each takes its arguments, without the program's name, and the [`Streams`] to talk through, and
 //! returns its exit status.
 
+mod check;
 mod cli;
 mod failure;
 mod filecheck;
-mod input;
 mod fmt;
+mod input;
 mod io;
 #[doc(hidden)]
 pub mod lit;
 mod llc;
+mod mem;
 mod process;
 mod render;
 mod rmir;

@@ -32,9 +32,8 @@ pub(crate) struct TargetArgs {
 impl TargetArgs {
     /// The subtargets for a file. Unknown features are warned of.
     pub(crate) fn resolve(&self, file: &MirFile, streams: &mut Streams) -> Result<Subtargets, Failure> {
-        let is_named = |args: &Self| args.mtriple.is_some() || args.march.is_some();
         let from_ir = file.module().triple().filter(|triple| !triple.is_empty());
-        let args = if is_named(self) || from_ir.is_some() { self.clone() } else { self.with_run_line(file) };
+        let args = self.for_file(file);
         let stated = args.mtriple.as_deref().or(from_ir).map(Triple::new);
         let triple = match (&args.march, stated) {
             (Some(arch), stated) => {
@@ -49,6 +48,19 @@ impl TargetArgs {
         let (cpu, features) = (args.mcpu.unwrap_or_default(), args.mattr.join(","));
         check_processor(target, &cpu, &features, streams)?;
         Subtargets::new(triple.clone(), &cpu, &features).ok_or_else(|| unknown_target(triple.arch_name()))
+    }
+
+    /// The flags that choose for another file what these chose for `file`. A pass's output has lost
+    /// the RUN line that may have named its target.
+    pub(crate) fn as_resolved(&self, file: &MirFile, chosen: &Subtargets) -> Self {
+        let mtriple = Some(chosen.base().triple().as_str().to_owned());
+        Self { mtriple, march: None, ..self.for_file(file) }
+    }
+
+    fn for_file(&self, file: &MirFile) -> Self {
+        let is_named = self.mtriple.is_some() || self.march.is_some();
+        let has_triple = file.module().triple().is_some_and(|triple| !triple.is_empty());
+        if is_named || has_triple { self.clone() } else { self.with_run_line(file) }
     }
 
     /// These flags, with the first RUN line's in place of those that are absent.

@@ -8,6 +8,7 @@ mod objects;
 mod parse;
 mod pointers;
 mod values;
+mod whole;
 
 use std::cell::RefCell;
 

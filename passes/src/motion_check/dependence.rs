@@ -1,10 +1,7 @@
 //! Which instructions must keep their order, and whether a move has crossed one.
 
 use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{
-    AccessRelation, AtomicOrdering, Instr, InstrFlags, MemOperand, MemPointer, NoAnswer, Overlap,
-    StackObjectKind,
-};
+use rllc_mir::{AtomicOrdering, Instr, InstrFlags, MemOperand, NoAnswer, Overlap};
 use rustc_hash::FxHashSet;
 
 use super::graph::SegmentId;
@@ -203,44 +200,10 @@ impl<'a> Dependences<'a> {
 
     fn may_alias(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<bool> {
         let program = self.programs.before;
-        program.budget.spend(20 * (1 + a.mem_operands().len() * b.mem_operands().len()))?;
+        program.budget.spend(20)?;
         let same_value =
             |x, y| program.same_value(program.operand_value(a, x)?, program.operand_value(b, y)?);
-        match AccessRelation::between(a, b, |x, y| same_value(x, y).unwrap_or(false)).overlap {
-            Overlap::Disjoint => return Ok(false),
-            Overlap::Certain => return Ok(true),
-            Overlap::Possible => {}
-        }
-        let are_apart = |x, y| {
-            name_other_slots(program, x, y)
-                || self.alias.compare_operands(program.function, x, y, true).is_ok()
-        };
-        let (xs, ys) = (a.mem_operands(), b.mem_operands());
-        let is_constant = |instr: Instr<'_>| instr.is_invariant_load();
-        let all_apart =
-            !xs.is_empty() && !ys.is_empty() && xs.iter().all(|x| ys.iter().all(|y| are_apart(x, y)));
-        Ok(!all_apart && !is_constant(a) && !is_constant(b))
-    }
-}
-
-/// Whether the frame keeps two stated accesses apart: they name objects that share no byte, or one
-/// names a spill slot, which nothing else points to.
-fn name_other_slots(program: &Program<'_>, a: &MemOperand, b: &MemOperand) -> bool {
-    let slot = |stated: &MemOperand| match stated.pointer {
-        MemPointer::FrameIndex(index) => Some((index, program.function.frame.object(index)?)),
-        _ => None,
-    };
-    match (slot(a), slot(b)) {
-        (Some((i, x)), Some((j, y))) if i.is_fixed() && j.is_fixed() => {
-            let (low, high) = if x.offset <= y.offset { (x, y) } else { (y, x) };
-            i != j && low.size != 0 && low.size <= high.offset.abs_diff(low.offset)
-        }
-        (Some((i, _)), Some((j, _))) => i != j,
-        (Some((_, object)), None) | (None, Some((_, object))) => {
-            object.kind == StackObjectKind::SpillSlot
-                && a.pointer != MemPointer::Unknown
-                && b.pointer != MemPointer::Unknown
-        }
-        (None, None) => false,
+        let relation = self.alias.relate(a, b, |x, y| same_value(x, y).unwrap_or(false));
+        Ok(relation.overlap != Overlap::Disjoint)
     }
 }

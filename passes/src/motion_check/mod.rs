@@ -34,7 +34,7 @@ mod values;
 
 use std::cell::Cell;
 
-use rllc_mir::{Instr, MachineFunction, Span};
+use rllc_mir::{Diagnostic, Instr, MachineFunction, Span};
 
 /// What the checker has found out about two functions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,6 +148,28 @@ impl Budget {
 /// Checks that `after` differs from `before` only by safe code motion.
 pub fn check_motion(before: &MachineFunction, after: &MachineFunction) -> Verdict {
     prove(Both::new(before, after)).err().unwrap_or(Verdict::Proven)
+}
+
+/// [`check_motion`] on the work of a pass: an error if it is refuted, a warning if it is undecided.
+pub(crate) fn verify_motion(
+    pass: &str,
+    before: &MachineFunction,
+    after: &MachineFunction,
+) -> Result<Option<Diagnostic>, Diagnostic> {
+    let describe = |make: fn(Span, String) -> Diagnostic, verdict: &str, finding: Finding| {
+        // A pass keeps the spans of what it moves, so each place of the input is shown once.
+        let mut notes = finding.notes.into_iter();
+        let span = notes.next().map_or(before.span(), |note| note.span);
+        let headline = make(span, format!("{pass} in `{}` {verdict}: {}", before.name(), finding.message));
+        notes
+            .filter(|note| note.span != span)
+            .fold(headline, |all, note| all.with_related(note.span, note.text))
+    };
+    match check_motion(before, after) {
+        Verdict::Proven => Ok(None),
+        Verdict::Undecided(finding) => Ok(Some(describe(Diagnostic::warning, "is not proven safe", finding))),
+        Verdict::Refuted(finding) => Err(describe(Diagnostic::error, "made an unsafe move", finding)),
+    }
 }
 
 fn prove(functions: Both<&MachineFunction>) -> Proof {

@@ -45,6 +45,9 @@ pub(crate) struct Args {
     /// Verify after every pass, as well as after reading
     #[arg(long)]
     pub(super) verify_machineinstrs: bool,
+    /// Prove after every pass that its moves are safe: fail if that is refuted, and warn if it is undecided
+    #[arg(long)]
+    pub(super) verify_motion: bool,
     /// Accepted for llc's sake: call sites are always kept
     #[arg(long, hide = true)]
     emit_call_site_info: bool,

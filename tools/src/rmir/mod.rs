@@ -5,8 +5,10 @@ use std::ffi::OsString;
 use crate::failure::{Outcome, finish};
 use crate::{Streams, cli, fmt};
 
+mod check;
 mod completions;
 pub(crate) mod filecheck;
+mod mem;
 mod test;
 mod update_checks;
 
@@ -33,6 +35,8 @@ macro_rules! subcommands {
 }
 
 subcommands! {
+    Mem => mem,
+    Check => check,
     Test => test,
     UpdateChecks => update_checks,
     Filecheck => filecheck,

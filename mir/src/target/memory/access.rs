@@ -113,7 +113,8 @@ pub enum Extension {
 }
 
 /// How the bytes of an access lie around its address.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Footprint {
     /// All of the width, from the address up.

@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 use crate::{FrameIndex, Instr, MemSize};
 
 /// Why a memory query has no answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum NoAnswer {
     /// The instruction neither loads nor stores.

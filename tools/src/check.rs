@@ -1,0 +1,73 @@
+//! Running the motion checker on two files, and showing what it finds.
+
+use rllc_mir::{MachineFunction, Span};
+use rllc_passes::motion_check::{Finding, Note, Side, Verdict, check_motion};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Streams;
+use crate::failure::Outcome;
+use crate::input::Input;
+use crate::render::{Heading, render_place};
+
+const REFUTED: u8 = 1;
+const UNDECIDED: u8 = 3;
+
+pub(crate) fn compare_files(before: &Input, after: &Input, streams: &mut Streams) -> Outcome {
+    let earlier = before.functions()?;
+    let by_name: FxHashMap<&str, &MachineFunction> =
+        earlier.iter().map(|function| (function.name(), function)).collect();
+    let mut verdicts = after.map_functions(|function| {
+        let verdict = match by_name.get(function.name()) {
+            Some(original) => Some(check_motion(original, &function)),
+            // llc prints an empty function for each definition of the IR that had no body.
+            None => function.entry().map(|_| only_in(Side::After, function.span())),
+        };
+        Ok((function.name().to_owned(), function.span(), verdict))
+    })?;
+    let kept: FxHashSet<&str> = verdicts.iter().map(|(name, ..)| name.as_str()).collect();
+    let lost: Vec<_> = earlier.iter().filter(|function| !kept.contains(function.name())).collect();
+    verdicts.extend(
+        lost.iter()
+            .map(|lost| (lost.name().to_owned(), lost.span(), Some(only_in(Side::Before, lost.span())))),
+    );
+
+    let (mut text, mut proven, mut refuted, mut undecided) = (String::new(), 0, 0, 0);
+    for (name, span, verdict) in &verdicts {
+        let (finding, level, word) = match verdict {
+            Some(Verdict::Refuted(finding)) => (finding, Heading::Error, "refuted"),
+            Some(Verdict::Undecided(finding)) => (finding, Heading::Warning, "undecided"),
+            other => {
+                proven += usize::from(other.is_some());
+                continue;
+            }
+        };
+        *(if matches!(level, Heading::Error) { &mut refuted } else { &mut undecided }) += 1;
+        let mut show = |side, span, level, message: &str| {
+            let input = if side == Side::Before { before } else { after };
+            text += &render_place(input.source(), span, level, message, None, streams.color_stdout);
+        };
+        let headline = format!("{word} in `{name}`: {}", finding.message);
+        let (first, others) =
+            finding.notes.split_first().map_or((None, &[][..]), |(first, others)| (Some(first), others));
+        show(
+            first.map_or(Side::After, |note| note.side),
+            first.map_or(*span, |note| note.span),
+            level,
+            &headline,
+        );
+        others.iter().for_each(|note| show(note.side, note.span, Heading::Note, note.text));
+    }
+
+    let (word, status) = match (refuted, undecided) {
+        (0, 0) => ("proven", 0),
+        (0, _) => ("undecided", UNDECIDED),
+        _ => ("refuted", REFUTED),
+    };
+    text += &format!("{word}: {proven} proven, {refuted} refuted, {undecided} undecided, by function\n");
+    streams.print_verdict(&text).map(|()| status)
+}
+
+fn only_in(side: Side, span: Span) -> Verdict {
+    let notes = vec![Note { side, span, text: "" }];
+    Verdict::Undecided(Finding { message: "the other file has no such function".to_owned(), notes })
+}

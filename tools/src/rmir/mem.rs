@@ -1,0 +1,50 @@
+//! `rmir mem`.
+
+use std::path::PathBuf;
+
+use rllc_mir::Source;
+
+use crate::Streams;
+use crate::failure::Outcome;
+use crate::input::Input;
+use crate::mem::{json, lint, pairs, table};
+use crate::target_args::TargetArgs;
+
+/// Show the address and the width of each memory access
+///
+/// The input is not verified. The exit status is 0, or 1 if --lint finds something, or 2 for trouble.
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The MIR file, or - for standard input
+    file: PathBuf,
+    /// Print a JSON object a line
+    #[arg(long, group = "mode")]
+    json: bool,
+    /// Say of each two accesses in a block whether they are disjoint, overlap or may alias
+    #[arg(long, group = "mode")]
+    pairs: bool,
+    /// Report the memory operands that contradict their instruction
+    #[arg(long, group = "mode")]
+    lint: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
+    let input = Input::open(&args.file, &args.target, streams)?;
+    let source: &Source = input.source();
+    if args.lint {
+        let findings = input.map_functions(|function| Ok(lint(&function)))?.concat();
+        streams.report(source, &findings);
+        return Ok(u8::from(!findings.is_empty()));
+    }
+    let write = match args {
+        Args { json: true, .. } => json,
+        Args { pairs: true, .. } => pairs,
+        _ => table,
+    };
+    for text in input.map_functions(|function| Ok(write(&function, source)))? {
+        streams.stdout.write_all(text.as_bytes())?;
+    }
+    Ok(0)
+}
