@@ -6,10 +6,12 @@
 mod aarch64;
 #[doc(hidden)]
 pub mod alias;
+mod constant_regs;
 mod cse;
 mod dead_instrs;
 #[doc(hidden)]
 pub mod debug_location;
+mod edges;
 mod gvn_sink;
 mod lanai;
 #[doc(hidden)]
@@ -21,6 +23,7 @@ pub mod motion_check;
 mod options;
 mod pass;
 mod pipeline;
+mod postra_sink;
 mod ppc;
 #[doc(hidden)]
 pub mod pressure;
@@ -29,6 +32,7 @@ mod report;
 mod riscv;
 #[doc(hidden)]
 pub mod sched;
+mod sink;
 mod verifier;
 mod x86;
 

@@ -7,6 +7,8 @@ use crate::sched::{Phase, Plan};
 
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
+    crate::sink::PASS,
+    crate::postra_sink::PASS,
     crate::cse::PASS,
     crate::dead_instrs::PASS,
     crate::gvn_sink::PASS,

@@ -1,30 +1,18 @@
 //! Whether the physical registers of two equal instructions let one stand for the other.
 
 use rllc_mir::{Instr, InstrId, LaneMask, LiveIn, MachineFunction, PhysReg, Reg, RegFlags};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Obstacle;
+use crate::constant_regs::ConstantRegs;
 
 /// Which physical registers hold one value throughout the function.
 #[derive(Default)]
-pub(super) struct StableRegs(FxHashMap<PhysReg, bool>);
-
-fn is_allocatable(function: &MachineFunction, reg: PhysReg) -> bool {
-    function.facts().reg_in_allocatable_class(reg) && !function.is_reserved(reg)
-}
+pub(super) struct StableRegs(ConstantRegs);
 
 impl StableRegs {
     fn contains(&mut self, function: &MachineFunction, reg: PhysReg) -> bool {
-        *self.0.entry(reg).or_insert_with(|| {
-            let is_written = || {
-                function.instrs().flat_map(Instr::defs).any(|def| function.regs_overlap(def.reg, reg.into()))
-            };
-            function.facts().reg_is_constant(reg)
-                || function.target().is_caller_preserved(function, reg)
-                || !function.facts().aliases(reg).chain([reg]).any(|alias| is_allocatable(function, alias))
-                    && !is_written()
-        })
+        function.target().is_caller_preserved(function, reg) || self.0.contains(function, reg)
     }
 }
 
@@ -102,7 +90,7 @@ impl PhysicalRefs {
             return Err(Obstacle::OtherBlock);
         }
         if crosses
-            && self.delivered.iter().any(|&reg| is_allocatable(function, reg) || function.is_reserved(reg))
+            && self.delivered.iter().any(|&reg| function.is_allocatable(reg) || function.is_reserved(reg))
         {
             return Err(Obstacle::LiveAcrossBlocks);
         }

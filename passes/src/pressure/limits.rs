@@ -8,7 +8,7 @@ pub fn allocatable_count(function: &MachineFunction, class: RegClassId) -> usize
 }
 
 /// The limit of each pressure set: the target's, less the reserved registers of the set's largest class.
-pub(super) fn of(function: &MachineFunction) -> Vec<i32> {
+pub(crate) fn of(function: &MachineFunction) -> Vec<i32> {
     let facts = function.facts();
     let mut largest: Vec<Option<(RegClassId, u32)>> = vec![None; facts.pressure_set_count()];
     for class in facts.classes() {

@@ -6,7 +6,7 @@
 mod diff;
 mod effects;
 mod gauge;
-mod limits;
+pub(crate) mod limits;
 mod predict;
 
 pub use diff::{Change, Delta, Diff};

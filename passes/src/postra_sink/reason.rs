@@ -1,0 +1,49 @@
+//! Why a copy stays, as the deciding code returns it, and the same in words.
+
+use rllc_mir::{BlockId, Instr, InstrId, PhysReg};
+
+use crate::Remark;
+
+#[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
+pub(super) enum Stay {
+    FixedRegister,
+    CallBelow(InstrId),
+    ReadBelow(PhysReg, InstrId),
+    WrittenBelow(PhysReg, InstrId),
+    NotLiveOut(PhysReg),
+    NeededTwice(BlockId, BlockId),
+    Join(BlockId),
+    Prologue(InstrId),
+}
+
+impl Stay {
+    pub fn remark(self, copy: Instr<'_>) -> Remark {
+        let function = copy.function();
+        let name = |reg| function.facts().reg_name(reg);
+        let (cause, culprit) = match self {
+            Self::FixedRegister => ("its result is not renamable, or it is in a bundle".into(), None),
+            Self::CallBelow(call) => {
+                ("a call follows, and the pass moves nothing past one".into(), Some(call))
+            }
+            Self::ReadBelow(reg, reader) => {
+                (format!("${} is read later in the block", name(reg)), Some(reader))
+            }
+            Self::WrittenBelow(reg, writer) => {
+                (format!("${} is written later in the block", name(reg)), Some(writer))
+            }
+            Self::NotLiveOut(reg) => (format!("no successor lists ${} as live-in", name(reg)), None),
+            Self::NeededTwice(BlockId(a), BlockId(b)) => {
+                (format!("both bb.{a} and bb.{b} need its result"), None)
+            }
+            Self::Join(BlockId(to)) => (format!("bb.{to}, which needs its result, has other ways in"), None),
+            Self::Prologue(id) => {
+                (format!("it cannot follow the prologue of {:?}", function.instr(id).block()), Some(id))
+            }
+        };
+        let remark =
+            Remark::new(self.into(), copy.span(), format!("COPY stays in {:?}: {cause}", copy.block()));
+        culprit.into_iter().fold(remark, |remark, id| {
+            remark.with_related(function.instr(id).span(), "it would have to pass this")
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! Removing a copy that is the only use of its source, which would otherwise sink alone.
+
+use rllc_mir::{Instr, InstrId, MachineFunction, VReg};
+
+use super::Sinker;
+
+impl Sinker<'_, '_> {
+    /// Says whether the instruction was such a copy, and is gone.
+    pub(super) fn coalesce(&mut self, function: &mut MachineFunction, id: InstrId) -> bool {
+        let Some((result, source)) = trivial_copy(function.instr(id)) else { return false };
+        self.decisions.coalesced(function.instr(id));
+        self.pressures.changed(function.instr(id).block_id());
+        function.erase(id);
+        function.uses_of(result).for_each(|used| self.pressures.changed(used.instr.block_id()));
+        function.redirect_all_uses(result, source);
+        self.stale_kills.add(source.into());
+        true
+    }
+}
+
+fn trivial_copy(instr: Instr<'_>) -> Option<(VReg, VReg)> {
+    if !instr.is_copy() || instr.heads_bundle() {
+        return None;
+    }
+    let function = instr.function();
+    let (result, source) = (instr.whole_reg(0)?.virt()?, instr.whole_reg(1)?.virt()?);
+    let kind = |reg| (function.vreg(reg).constraint, function.vreg(reg).ty);
+    let is_trivial = kind(result) == kind(source)
+        && function.only_use_of(source).is_some()
+        && !function.def_of(source)?.is_copy_like()
+        && function.def_of(result) == Some(instr);
+    is_trivial.then_some((result, source))
+}

@@ -1,0 +1,75 @@
+//! The analyses of the graph, each computed when a decision first needs it.
+
+use std::cell::OnceCell;
+
+use rllc_mir::analysis::{BlockFrequencies, CycleId, Cycles, DominatorTree};
+use rllc_mir::{BlockId, InstrId, MachineFunction};
+
+pub(super) struct Shape {
+    pub dominators: DominatorTree,
+    post_dominators: OnceCell<DominatorTree>,
+    cycles: OnceCell<Cycles>,
+    divergent_exits: OnceCell<Vec<Option<InstrId>>>,
+    /// Those of the graph as it was read: computing them again after a split would round differently.
+    frequencies: OnceCell<BlockFrequencies>,
+}
+
+impl Shape {
+    pub fn new(function: &MachineFunction) -> Self {
+        Self {
+            dominators: DominatorTree::new(function),
+            post_dominators: OnceCell::new(),
+            cycles: OnceCell::new(),
+            divergent_exits: OnceCell::new(),
+            frequencies: OnceCell::new(),
+        }
+    }
+
+    pub fn post_dominators(&self, function: &MachineFunction) -> &DominatorTree {
+        self.post_dominators.get_or_init(|| DominatorTree::post_dominators(function))
+    }
+
+    pub fn cycles(&self, function: &MachineFunction) -> &Cycles {
+        self.cycles.get_or_init(|| Cycles::new(function))
+    }
+
+    pub fn frequencies(&self, function: &MachineFunction) -> &BlockFrequencies {
+        self.frequencies.get_or_init(|| BlockFrequencies::of_function(function, &self.dominators))
+    }
+
+    /// A branch at which threads may leave a cycle in different iterations.
+    pub fn divergent_exit(&self, function: &MachineFunction, cycle: CycleId) -> Option<InstrId> {
+        let exits = self.divergent_exits.get_or_init(|| {
+            let cycles = self.cycles(function);
+            let mut exits = vec![None; cycles.iter().len()];
+            for block in function.blocks() {
+                let mut terminators = block.terminators();
+                let Some(branch) = terminators.find(|&instr| function.target().is_divergent_branch(instr))
+                else {
+                    continue;
+                };
+                let around =
+                    std::iter::successors(cycles.cycle_of(block.id()), |&cycle| cycles.parent(cycle));
+                for left in around
+                    .take_while(|&cycle| block.successors().iter().any(|&to| !cycles.contains(cycle, to)))
+                {
+                    exits[left.index()] = Some(branch.id());
+                }
+            }
+            exits
+        });
+        exits[cycle.index()]
+    }
+
+    /// Takes account of new blocks, each given after the source of the edge that it was put on.
+    pub fn after_splits(&mut self, function: &MachineFunction, splits: &[(BlockId, BlockId)]) {
+        let mut frequencies = std::mem::take(&mut self.frequencies);
+        if let Some(frequencies) = frequencies.get_mut() {
+            for &(from, middle) in splits {
+                let probability = function.block(from).probability_to(middle);
+                frequencies.add_edge_block(from, middle, probability.unwrap_or(rllc_mir::Probability::ZERO));
+            }
+        }
+        *self = Self { frequencies, ..Self::new(function) };
+    }
+}

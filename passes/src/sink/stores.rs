@@ -1,0 +1,100 @@
+//! Whether a load may pass the blocks between its own and a join.
+
+use rllc_mir::{BlockId, Instr, InstrId, MachineFunction};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Sinker;
+use super::reason::Obstacle;
+use crate::Options;
+use crate::alias::{AliasAnalysis, AliasFacts};
+
+/// What is known of the ways between pairs of blocks. Stores never sink, so it outlives a round.
+pub(super) struct Crossings {
+    aliases: AliasAnalysis,
+    stores: FxHashMap<(BlockId, BlockId), Result<Vec<InstrId>, Obstacle>>,
+    verdicts: FxHashMap<(InstrId, BlockId, BlockId), Result<(), Obstacle>>,
+}
+
+impl Crossings {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            aliases: AliasAnalysis::new(AliasFacts::of(options)),
+            stores: FxHashMap::default(),
+            verdicts: FxHashMap::default(),
+        }
+    }
+
+    /// To be called when a store has been replaced by one with another address.
+    pub fn forget_stores(&mut self) {
+        (self.stores, self.verdicts) = Default::default();
+    }
+}
+
+impl Sinker<'_, '_> {
+    /// Whether a load reads the same at the top of `to`, which its block dominates.
+    pub(super) fn check_crossing(&mut self, load: Instr<'_>, to: BlockId) -> Result<(), Obstacle> {
+        let (function, from) = (load.function(), load.block_id());
+        if !self.shape.post_dominators(function).dominates(to, from) {
+            return Err(Obstacle::NotExamined);
+        }
+        if !self.crossings.stores.contains_key(&(from, to)) {
+            let stores =
+                self.blocks_between(function, from, to).and_then(|blocks| self.stores_in(function, &blocks));
+            self.crossings.stores.insert((from, to), stores);
+        }
+        let Crossings { aliases, stores, verdicts } = &mut self.crossings;
+        let stores = stores[&(from, to)].as_ref().map_err(|&obstacle| obstacle)?;
+        *verdicts.entry((load.id(), from, to)).or_insert_with(|| {
+            stores.iter().try_for_each(|&store| match aliases.compare(function.instr(store), load, false) {
+                Ok(_) => Ok(()),
+                Err(cause) => Err(Obstacle::Store(store, cause)),
+            })
+        })
+    }
+
+    /// The blocks that `from` reaches and `to` post-dominates. In a cycle, llc counts those before `from` too.
+    fn blocks_between(
+        &self,
+        function: &MachineFunction,
+        from: BlockId,
+        to: BlockId,
+    ) -> Result<Vec<BlockId>, Obstacle> {
+        let (post_dominators, cycles) = (self.shape.post_dominators(function), self.shape.cycles(function));
+        let outermost = std::iter::successors(cycles.cycle_of(to), |&cycle| cycles.parent(cycle)).last();
+        let shares_cycle = |block: &&BlockId| outermost.is_some_and(|cycle| cycles.contains(cycle, **block));
+        let (mut found, mut seen) = (vec![from, to], FxHashSet::from_iter([from, to]));
+        let mut next = 0;
+        while let Some(&id) = found.get(next) {
+            let block = function.block(id);
+            let forward = if id == to { &[] } else { block.successors() };
+            for &other in forward.iter().chain(block.predecessors().iter().filter(shares_cycle)) {
+                if post_dominators.dominates(to, other) && seen.insert(other) {
+                    found.push(other);
+                    if found.len() - 2 > self.settings.load_block_limit {
+                        return Err(Obstacle::TooManyBlocks(self.settings.load_block_limit));
+                    }
+                }
+            }
+            next += 1;
+        }
+        Ok(found.split_off(2))
+    }
+
+    fn stores_in(&self, function: &MachineFunction, blocks: &[BlockId]) -> Result<Vec<InstrId>, Obstacle> {
+        let mut stores = Vec::new();
+        for &block in blocks {
+            for (earlier, instr) in
+                function.block(block).bundles().filter(|instr| !instr.is_debug_or_probe()).enumerate()
+            {
+                if earlier >= self.settings.load_instr_limit {
+                    return Err(Obstacle::LongBlock(block, self.settings.load_instr_limit));
+                } else if instr.is_call() || instr.has_ordered_memory_ref() {
+                    return Err(Obstacle::Ordered(instr.id()));
+                } else if instr.may_store() {
+                    stores.push(instr.id());
+                }
+            }
+        }
+        Ok(stores)
+    }
+}
