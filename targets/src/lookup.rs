@@ -76,6 +76,7 @@ pub struct Subtargets {
     triple: Triple,
     cpu: String,
     features: String,
+    forces_cpu: bool,
     /// By CPU, tuning CPU and features.
     made: Mutex<HashMap<[String; 3], Arc<Subtarget>>>,
 }
@@ -89,8 +90,14 @@ impl Subtargets {
             triple,
             cpu: cpu.to_owned(),
             features: features.to_owned(),
+            forces_cpu: false,
             made: Mutex::default(),
         })
+    }
+
+    /// The same, but no function's `target-cpu` or `tune-cpu` counts.
+    pub fn forcing_cpu(self) -> Self {
+        Self { forces_cpu: true, ..self }
     }
 
     /// The back end.
@@ -109,9 +116,10 @@ impl SubtargetSource for Subtargets {
     fn for_function(&self, function: Option<IrFunction<'_>>) -> Arc<Subtarget> {
         let attribute = |name| function.and_then(|function| function.attribute(name));
         let soft_float = if attribute("use-soft-float") == Some("true") { "+soft-float," } else { "" };
+        let own_cpu = |name| attribute(name).filter(|_| !self.forces_cpu);
         let key = [
-            attribute("target-cpu").unwrap_or(&self.cpu).to_owned(),
-            attribute("tune-cpu").unwrap_or("").to_owned(),
+            own_cpu("target-cpu").unwrap_or(&self.cpu).to_owned(),
+            own_cpu("tune-cpu").unwrap_or("").to_owned(),
             format!("{soft_float}{},{}", attribute("target-features").unwrap_or(""), self.features),
         ];
         let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);

@@ -14,6 +14,7 @@ mod io;
 pub mod lit;
 mod llc;
 mod mem;
+mod mca;
 mod process;
 mod render;
 mod rmir;

@@ -1,8 +1,9 @@
 //! Choosing the target: from the flags, else the embedded IR, else the first RUN line, else the opcodes.
 
+use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::Triple;
 use rllc_mir::text::documents::{FunctionText, lines};
-use rllc_mir::{MirFile, Target, did_you_mean};
+use rllc_mir::{Diagnostic, MirFile, Target, did_you_mean};
 use rllc_targets::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};
 
 use crate::Streams;
@@ -24,6 +25,12 @@ pub(crate) struct TargetArgs {
     /// The CPU of the functions that name none
     #[arg(long, value_name = "CPU", overrides_with = "mcpu")]
     pub(crate) mcpu: Option<String>,
+    /// Let -mcpu win over each function's target-cpu and tune-cpu
+    #[arg(long, requires = "mcpu")]
+    pub(crate) force_cpu: bool,
+    /// The command applies -mcpu to every function by itself, so none overrides it.
+    #[arg(skip)]
+    pub(crate) keeps_quiet_on_cpu: bool,
     /// Features to turn on or off, such as +sve,-neon
     #[arg(long, value_name = "FEATURES")]
     pub(crate) mattr: Vec<String>,
@@ -47,7 +54,12 @@ impl TargetArgs {
         file.module().set_target_data_layout(&target.data_layout(&triple));
         let (cpu, features) = (args.mcpu.unwrap_or_default(), args.mattr.join(","));
         check_processor(target, &cpu, &features, streams)?;
-        Subtargets::new(triple.clone(), &cpu, &features).ok_or_else(|| unknown_target(triple.arch_name()))
+        let subtargets = Subtargets::new(triple.clone(), &cpu, &features);
+        let subtargets = subtargets.ok_or_else(|| unknown_target(triple.arch_name()))?;
+        if self.mcpu.is_some() && !self.force_cpu && !self.keeps_quiet_on_cpu {
+            warn_if_overridden(file, &cpu, streams);
+        }
+        Ok(if self.force_cpu { subtargets.forcing_cpu() } else { subtargets })
     }
 
     /// The flags that choose for another file what these chose for `file`. A pass's output has lost
@@ -86,7 +98,22 @@ impl TargetArgs {
             march: values("march").next_back(),
             mcpu: self.mcpu.clone().or_else(|| values("mcpu").next_back()),
             mattr: values("mattr").chain(self.mattr.iter().cloned()).collect(),
+            ..self.clone()
         }
+    }
+}
+
+/// Names the first function whose own CPU takes the place of `-mcpu`.
+fn warn_if_overridden(file: &MirFile, cpu: &str, streams: &mut Streams) {
+    let definitions = file.module().functions().filter(|function| function.is_definition());
+    let mut overrides = definitions.filter_map(|function| {
+        let mut stated = ["target-cpu", "tune-cpu"].into_iter().filter_map(|key| Some((key, function.attribute(key)?)));
+        Some((function, stated.find(|&(_, own)| own != cpu)?))
+    });
+    if let Some((function, (key, own))) = overrides.next() {
+        let message = format!("`{}` has \"{key}\"=\"{own}\", which overrides -mcpu={cpu}", function.name());
+        let warning = Diagnostic::warning(function.span(), message);
+        streams.report(file.source(), &[warning.with_help("add -force-cpu to use -mcpu for every function")]);
     }
 }
 
@@ -122,6 +149,10 @@ fn check_processor(
             ));
         }
     }
+    check_cpu(facts, cpu)
+}
+
+pub(crate) fn check_cpu(facts: &TargetFacts, cpu: &str) -> Result<(), Failure> {
     if cpu.is_empty() || facts.has_cpu(cpu) {
         return Ok(());
     }

@@ -168,7 +168,7 @@ impl Core<'_, '_> {
         if op.ends_group {
             self.slots = 0;
         }
-        let retired = executed.max(self.now);
+        let executed = executed.max(self.now);
         self.recorder.retire(Times {
             sequence,
             dispatched: issued,

@@ -14,7 +14,6 @@ use super::{Aliasing, Settings, aliasing};
 
 pub(super) struct Read<'f> {
     at: OperandAt<'f>,
-    pub reg: Reg,
     pub cells: Cells,
     /// Those of the register that renaming treats as one, if a move from it may be removed.
     pub whole_cells: Cells,
@@ -235,7 +234,6 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
             let whole = whole.map_or(operand, |home| RegOperand::new(home.whole, RegFlags::empty()));
             reads.push(Read {
                 at: (instr, index),
-                reg: operand.reg,
                 cells: self.places.of(instr, operand),
                 whole_cells: self.places.of(instr, whole),
                 home,

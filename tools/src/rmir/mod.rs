@@ -9,6 +9,7 @@ mod check;
 mod completions;
 pub(crate) mod filecheck;
 mod mem;
+mod mca;
 mod test;
 mod update_checks;
 
@@ -37,6 +38,7 @@ macro_rules! subcommands {
 subcommands! {
     Mem => mem,
     Check => check,
+    Mca => mca,
     Test => test,
     UpdateChecks => update_checks,
     Filecheck => filecheck,

@@ -1,0 +1,81 @@
+//! The reports of the pipeline simulator, in llvm-mca's layout.
+
+mod bottlenecks;
+pub(crate) mod json;
+pub(crate) mod regions;
+pub(crate) mod side_by_side;
+mod tables;
+mod timeline;
+
+use std::io::{Result, Write};
+
+use rllc_mir::sched_model::SchedModel;
+use rllc_mir::{Diagnostic, MachineFunction};
+use rllc_passes::mca::Simulation;
+
+/// Which parts of a report to show. The timeline and the bottlenecks show if they were recorded.
+#[derive(Clone, Copy)]
+pub(crate) struct Views {
+    pub summary: bool,
+    pub instruction_info: bool,
+    pub resource_pressure: bool,
+    /// The timeline leaves out what retires from this cycle on.
+    pub timeline_cycles: u64,
+}
+
+/// The CPU whose model stands for one that LLVM has dropped.
+pub(crate) fn modelled_as(cpu: &str) -> &str {
+    if matches!(cpu, "gfx940" | "gfx941") { "gfx942" } else { cpu }
+}
+
+/// A CPU's model, if it has any data to simulate a function with.
+pub(crate) fn model_of(function: &MachineFunction, cpu: &str) -> std::result::Result<SchedModel, Diagnostic> {
+    let model = SchedModel::of_cpu(function.facts(), modelled_as(cpu));
+    if model.has_timings() || model.has_itineraries() {
+        return Ok(model);
+    }
+    let subject = if cpu.is_empty() { "the default CPU".to_owned() } else { format!("the CPU `{cpu}`") };
+    Err(Diagnostic::error(function.span(), format!("{subject} has no scheduling model")).with_help("name another with -mcpu"))
+}
+
+/// Each simulated instruction as it is written.
+fn instr_texts(simulation: &Simulation<'_>) -> Vec<String> {
+    simulation.instrs.iter().map(|info| printable(&info.instr.to_string())).collect()
+}
+
+/// Text from the input, whose control characters must not drive the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// A quotient that is 0 for an empty run.
+fn ratio(part: u64, whole: u64) -> f64 {
+    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+}
+
+/// A figure with a number of decimals. Halves round up, as llvm-mca's do.
+fn rounded(value: f64, decimals: usize) -> String {
+    let scale = 10f64.powi(decimals as i32);
+    format!("{:.decimals$}", (value * scale + 0.5).floor() / scale)
+}
+
+/// Writes the report of one region.
+pub(crate) fn write_report(out: &mut dyn Write, simulation: &Simulation<'_>, views: Views) -> Result<()> {
+    let texts = instr_texts(simulation);
+    if views.summary {
+        tables::write_summary(out, simulation)?;
+    }
+    if let Some(found) = &simulation.bottlenecks {
+        bottlenecks::write(out, simulation, found, &texts)?;
+    }
+    if views.instruction_info {
+        tables::write_instruction_info(out, simulation, &texts)?;
+    }
+    if views.resource_pressure && !simulation.units.is_empty() {
+        tables::write_resource_pressure(out, simulation, &texts)?;
+    }
+    if !simulation.timeline.is_empty() {
+        timeline::write(out, &simulation.timeline, views.timeline_cycles, &texts)?;
+    }
+    Ok(())
+}
