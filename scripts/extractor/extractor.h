@@ -52,6 +52,8 @@ struct Machine {
   // Names as MIR spells them.
   std::string regName(MCRegister Reg) const;
   std::string className(const TargetRegisterClass *Class) const;
+  // A processor's name, after its aliases, which LLVM's table of processors leaves out.
+  std::vector<StringRef> cpuNames(StringRef Cpu) const;
 };
 
 // A topic that writes nothing for a target gets no file there.

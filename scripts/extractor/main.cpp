@@ -6,6 +6,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 
 static const TargetSpec Targets[] = {
     {"aarch64", "aarch64", {{"default", "aarch64-linux-gnu", "", ""}}},
@@ -64,6 +65,17 @@ std::string Machine::regName(MCRegister Reg) const {
 
 std::string Machine::className(const TargetRegisterClass *Class) const {
   return Class ? StringRef(TRI->getRegClassName(Class)).lower() : "-";
+}
+
+std::vector<StringRef> Machine::cpuNames(StringRef Cpu) const {
+  SmallVector<StringRef> All;
+  if (TM->getTargetTriple().isAArch64())
+    AArch64::fillValidCPUArchList(All);
+  std::vector<StringRef> Names;
+  copy_if(All, std::back_inserter(Names),
+          [&](StringRef Name) { return Name != Cpu && AArch64::resolveCPUAlias(Name) == Cpu; });
+  Names.push_back(Cpu);
+  return Names;
 }
 
 void section(raw_ostream &Out, StringRef Name, StringRef Fields) {

@@ -169,7 +169,7 @@ void writeSlowOpcodes(raw_ostream &Out, const TargetInstrInfo &TII) {
 
 void writeModel(raw_ostream &Out, const Triple &TheTriple, const MCSchedModel &Model, StringRef Cpu) {
   // Tuning alone selects the model where a 32-bit processor would be refused.
-  Machine Host(TheTriple.str(), TheTriple.isX86() || TheTriple.isRISCV() ? "" : Cpu, "");
+  Machine Host(TheTriple.str(), TheTriple.isX86() || TheTriple.isRISCV() || TheTriple.isPPC() ? "" : Cpu, "");
   writeMachine(Out, Model);
   if (Model.hasInstrSchedModel()) {
     Function *Tuned = Function::Create(Host.MF->getFunction().getFunctionType(), Function::ExternalLinkage,
@@ -189,7 +189,7 @@ void write(const TargetSpec &Spec, raw_ostream &Out) {
   Machine Plain(Spec.Modes.front());
   MapVector<const MCSchedModel *, std::vector<StringRef>> Users;
   for (const SubtargetSubTypeKV &Cpu : Plain.ST->getAllProcessorDescriptions())
-    Users[Cpu.SchedModel].push_back(Cpu.Key);
+    append_range(Users[Cpu.SchedModel], Plain.cpuNames(Cpu.Key));
   Out << Format;
   writeSlowOpcodes(Out, *Plain.TII);
   for (const auto &[Model, Cpus] : Users) {

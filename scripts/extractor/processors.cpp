@@ -70,8 +70,9 @@ static void write(const TargetSpec &Spec, raw_ostream &Out) {
     Out << Feature.Key << ' ' << featureNames(*M.ST, Feature.Implies, ",") << '\n';
   section(Out, "cpus", "name, its features, its features for tuning");
   for (const SubtargetSubTypeKV &Cpu : M.ST->getAllProcessorDescriptions())
-    Out << Cpu.Key << ' ' << featureNames(*M.ST, Cpu.Implies, ",") << ' '
-        << featureNames(*M.ST, Cpu.TuneImplies, ",") << '\n';
+    for (StringRef Name : M.cpuNames(Cpu.Key))
+      Out << Name << ' ' << featureNames(*M.ST, Cpu.Implies, ",") << ' '
+          << featureNames(*M.ST, Cpu.TuneImplies, ",") << '\n';
   section(Out, "modes", "name");
   for (const Mode &TheMode : Spec.Modes)
     Out << TheMode.Name << '\n';

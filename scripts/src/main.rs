@@ -2,6 +2,7 @@
 
 mod compare_tests;
 mod corpus;
+mod cycles;
 mod facts;
 mod syntax;
 
@@ -12,6 +13,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Task {
+    /// Compare the total cycles of rmir mca with llvm-mca's
+    CompareCycles(cycles::CompareOptions),
+    /// Time rmir mca against llvm-mca
+    BenchCycles(cycles::BenchOptions),
     /// Regenerate targets/facts from an installed LLVM
     Facts(facts::Options),
     /// Compare rmir test, filecheck and update-checks with lit and FileCheck
@@ -27,6 +32,8 @@ fn workspace() -> &'static Path {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::CompareCycles(options) => cycles::compare(&options),
+        Task::BenchCycles(options) => cycles::bench(&options),
         Task::Facts(options) => facts::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
         Task::Syntax(corpus) => syntax::run(&corpus),

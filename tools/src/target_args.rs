@@ -107,7 +107,8 @@ impl TargetArgs {
 fn warn_if_overridden(file: &MirFile, cpu: &str, streams: &mut Streams) {
     let definitions = file.module().functions().filter(|function| function.is_definition());
     let mut overrides = definitions.filter_map(|function| {
-        let mut stated = ["target-cpu", "tune-cpu"].into_iter().filter_map(|key| Some((key, function.attribute(key)?)));
+        let mut stated =
+            ["target-cpu", "tune-cpu"].into_iter().filter_map(|key| Some((key, function.attribute(key)?)));
         Some((function, stated.find(|&(_, own)| own != cpu)?))
     });
     if let Some((function, (key, own))) = overrides.next() {

@@ -175,7 +175,7 @@ impl Core<'_, '_> {
             ready: issued,
             issued,
             executed,
-            retired,
+            retired: executed,
         });
     }
 }

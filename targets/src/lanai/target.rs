@@ -14,7 +14,8 @@ impl Target for Lanai {
     }
 
     fn processor(&self, _: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
-        Processor::new(&FACTS, [cpu, "generic"], tune_cpu, features)
+        // Unless a CPU is named, llc schedules without any model.
+        Processor { tune_cpu: cpu.to_owned(), ..Processor::new(&FACTS, [cpu, "generic"], tune_cpu, features) }
     }
 
     fn data_layout(&self, _: &Triple) -> String {

@@ -19,11 +19,14 @@ impl Target for PowerPc {
         let default_cpu = match triple.arch_name() {
             "powerpc64le" | "ppc64le" => "ppc64le",
             "powerpcspe" => "e500",
-            _ => "generic",
+            _ if triple.is_aix() => "pwr7",
+            _ if triple.is_64_bit() => "ppc64",
+            _ => "ppc",
         };
         let (mode, width) = if triple.is_64_bit() { ("64", "+64bit,+64bitregs") } else { ("32", "") };
         let system = if triple.is_aix() { "+aix" } else { "" };
         let features = format!("{system},+invariant-function-descriptors,+crbits,{width},{features}");
+        let tune_cpu = if tune_cpu.is_empty() { cpu } else { tune_cpu };
         let cpu = if cpu == "generic" { "" } else { cpu };
         let mut processor = Processor::new(&FACTS, [cpu, default_cpu], tune_cpu, &features);
         if !processor.features.has(SPE) {

@@ -6,7 +6,12 @@ use rllc_passes::mca::{Bottlenecks, Cause, Link, Simulation};
 
 use super::{ratio, rounded};
 
-pub(super) fn write(out: &mut dyn Write, simulation: &Simulation<'_>, found: &Bottlenecks, texts: &[String]) -> Result<()> {
+pub(super) fn write(
+    out: &mut dyn Write,
+    simulation: &Simulation<'_>,
+    found: &Bottlenecks,
+    texts: &[String],
+) -> Result<()> {
     if found.pressure_cycles == 0 {
         return writeln!(out, "\n\nNo instruction piled up behind a resource or a dependence.");
     }
@@ -38,7 +43,12 @@ pub(super) fn subject(simulation: &Simulation<'_>, link: &Link) -> Option<String
 }
 
 /// One iteration in full, with the links that enter and leave it.
-fn write_sequence(out: &mut dyn Write, simulation: &Simulation<'_>, links: &[Link], texts: &[String]) -> Result<()> {
+fn write_sequence(
+    out: &mut dyn Write,
+    simulation: &Simulation<'_>,
+    links: &[Link],
+    texts: &[String],
+) -> Result<()> {
     const LOOP_CARRIED: &str = " |\n |    < loop carried >\n |";
     let line = |margin: &str, index: usize| format!("{margin:<8}{:<5} {}", format!("{index}."), texts[index]);
     let arrival = |link: &Link| {
@@ -66,7 +76,11 @@ fn write_sequence(out: &mut dyn Write, simulation: &Simulation<'_>, links: &[Lin
         } else if let Some(link) = links.next_if(|link| start.is_none() && link.to == index) {
             writeln!(out, "{}", arrival(link))?;
         } else {
-            writeln!(out, "{}", line(if start.is_none() && links.peek().is_some() { " |" } else { "" }, index))?;
+            writeln!(
+                out,
+                "{}",
+                line(if start.is_none() && links.peek().is_some() { " |" } else { "" }, index)
+            )?;
         }
     }
     links.try_for_each(|leaving| writeln!(out, "{LOOP_CARRIED}\n{}", arrival(leaving)))

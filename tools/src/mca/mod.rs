@@ -28,14 +28,20 @@ pub(crate) fn modelled_as(cpu: &str) -> &str {
     if matches!(cpu, "gfx940" | "gfx941") { "gfx942" } else { cpu }
 }
 
+/// The CPU that a function is tuned for.
+pub(crate) fn own_cpu(function: &MachineFunction) -> &str {
+    let subtarget = function.subtarget();
+    if subtarget.tune_cpu().is_empty() { subtarget.cpu() } else { subtarget.tune_cpu() }
+}
+
 /// A CPU's model, if it has any data to simulate a function with.
 pub(crate) fn model_of(function: &MachineFunction, cpu: &str) -> std::result::Result<SchedModel, Diagnostic> {
     let model = SchedModel::of_cpu(function.facts(), modelled_as(cpu));
     if model.has_timings() || model.has_itineraries() {
         return Ok(model);
     }
-    let subject = if cpu.is_empty() { "the default CPU".to_owned() } else { format!("the CPU `{cpu}`") };
-    Err(Diagnostic::error(function.span(), format!("{subject} has no scheduling model")).with_help("name another with -mcpu"))
+    Err(Diagnostic::error(function.span(), format!("the CPU `{cpu}` has no scheduling model"))
+        .with_help("name another with -mcpu"))
 }
 
 /// Each simulated instruction as it is written.

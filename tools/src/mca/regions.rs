@@ -28,7 +28,9 @@ pub(crate) fn select(function: &MachineFunction, selection: Selection) -> Vec<Re
     let of_block = |block: Block<'_>| region(format!("bb.{}", block.id().0), &[block]);
     let mut regions: Vec<Region<'_>> = match selection {
         Selection::EachBlock => function.blocks().map(of_block).collect(),
-        Selection::Block(number) => function.blocks().filter(|block| block.id().0 == number).map(of_block).collect(),
+        Selection::Block(number) => {
+            function.blocks().filter(|block| block.id().0 == number).map(of_block).collect()
+        }
         Selection::InnerLoops | Selection::Loop(_) => {
             let loops = loops(function, selection).into_iter();
             loops.map(|(header, blocks)| region(format!("loop bb.{header}"), &blocks)).collect()

@@ -21,7 +21,8 @@ pub(crate) fn write(out: &mut dyn Write, cpus: &[&str], simulations: &[Simulatio
         ("Cycles Per Iter.:", |it| rounded(ratio(it.cycles, it.iterations.into()), 2)),
     ];
     let mut write_row = |label: &str, cell: &dyn Fn(usize) -> String| {
-        let cells = cpus.iter().enumerate().map(|(column, cpu)| format!("  {:>1$}", cell(column), cpu.len().max(10)));
+        let cells =
+            cpus.iter().enumerate().map(|(column, cpu)| format!("  {:>1$}", cell(column), cpu.len().max(10)));
         writeln!(out, "{label:<18}{}", cells.collect::<String>())
     };
     write_row("", &|column| cpus[column].to_owned())?;

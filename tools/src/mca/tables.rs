@@ -18,7 +18,11 @@ pub(super) fn write_summary(out: &mut dyn Write, simulation: &Simulation<'_>) ->
     writeln!(out, "Block RThroughput: {}", rounded(simulation.reciprocal_throughput, 1))
 }
 
-pub(super) fn write_instruction_info(out: &mut dyn Write, simulation: &Simulation<'_>, texts: &[String]) -> Result<()> {
+pub(super) fn write_instruction_info(
+    out: &mut dyn Write,
+    simulation: &Simulation<'_>,
+    texts: &[String],
+) -> Result<()> {
     writeln!(out, "\n\nInstruction Info:")?;
     let columns = ["#uOps", "Latency", "RThroughput", "MayLoad", "MayStore", "HasSideEffects (U)"];
     for (number, column) in (1..).zip(columns) {
@@ -54,7 +58,11 @@ pub(super) fn total_unit_cycles(simulation: &Simulation<'_>) -> Vec<u64> {
     (0..simulation.units.len()).map(total).collect()
 }
 
-pub(super) fn write_resource_pressure(out: &mut dyn Write, simulation: &Simulation<'_>, texts: &[String]) -> Result<()> {
+pub(super) fn write_resource_pressure(
+    out: &mut dyn Write,
+    simulation: &Simulation<'_>,
+    texts: &[String],
+) -> Result<()> {
     writeln!(out, "\n\nResources:")?;
     for unit in &simulation.units {
         writeln!(out, "{:<5} - {}", label(unit), unit.resource)?;
@@ -67,7 +75,11 @@ pub(super) fn write_resource_pressure(out: &mut dyn Write, simulation: &Simulati
         };
         cycles.iter().map(cell).collect()
     };
-    writeln!(out, "\n\nResource pressure per iteration:\n{heading}\n{}", row(&total_unit_cycles(simulation)))?;
+    writeln!(
+        out,
+        "\n\nResource pressure per iteration:\n{heading}\n{}",
+        row(&total_unit_cycles(simulation))
+    )?;
     writeln!(out, "\nResource pressure by instruction:\n{heading}Instructions:")?;
     for (info, text) in simulation.instrs.iter().zip(texts) {
         writeln!(out, "{}{text}", row(&info.unit_cycles))?;

@@ -6,12 +6,18 @@ use rllc_passes::mca::Times;
 
 use super::{ratio, rounded};
 
-pub(super) fn write(out: &mut dyn Write, timeline: &[Times], max_cycles: u64, texts: &[String]) -> Result<()> {
+pub(super) fn write(
+    out: &mut dyn Write,
+    timeline: &[Times],
+    max_cycles: u64,
+    texts: &[String],
+) -> Result<()> {
     let shown = &timeline[..timeline.iter().take_while(|times| times.retired < max_cycles).count()];
     let last_cycle = shown.iter().map(|times| times.retired).max().unwrap_or(0);
     // The digits of every other ten go on a line of their own, so that they can be counted.
     let digits = |tens: u64| -> String {
-        let digit = |cycle: u64| if cycle / 10 % 2 == tens { char::from(b'0' + (cycle % 10) as u8) } else { ' ' };
+        let digit =
+            |cycle: u64| if cycle / 10 % 2 == tens { char::from(b'0' + (cycle % 10) as u8) } else { ' ' };
         (0..=last_cycle).map(digit).collect()
     };
     writeln!(out, "\n\nTimeline view:")?;
@@ -20,7 +26,8 @@ pub(super) fn write(out: &mut dyn Write, timeline: &[Times], max_cycles: u64, te
     }
     writeln!(out, "Index     {}\n", digits(0))?;
     for times in shown {
-        let (iteration, index) = (times.sequence / texts.len() as u64, (times.sequence % texts.len() as u64) as usize);
+        let (iteration, index) =
+            (times.sequence / texts.len() as u64, (times.sequence % texts.len() as u64) as usize);
         let cycles: String = (0..=last_cycle).map(|cycle| symbol(times, cycle, last_cycle)).collect();
         writeln!(out, "{:<9} {cycles}   {}", format!("[{iteration},{index}]"), texts[index])?;
     }
@@ -51,7 +58,10 @@ fn symbol(times: &Times, cycle: u64, last_cycle: u64) -> char {
 fn write_waits(out: &mut dyn Write, timeline: &[Times], texts: &[String]) -> Result<()> {
     writeln!(out, "\n\nAverage Wait times (based on the timeline view):")?;
     writeln!(out, "[0]: Executions\n[1]: Cycles from dispatch to issue")?;
-    writeln!(out, "[2]: Cycles from the arrival of its operands to issue\n[3]: Cycles spent waiting to retire\n")?;
+    writeln!(
+        out,
+        "[2]: Cycles from the arrival of its operands to issue\n[3]: Cycles spent waiting to retire\n"
+    )?;
     writeln!(out, "      [0]    [1]    [2]    [3]")?;
     let executions = timeline.len() / texts.len();
     let averages = |runs: &mut dyn Iterator<Item = &Times>| -> String {

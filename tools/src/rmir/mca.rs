@@ -181,9 +181,11 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let facts = input.subtargets.target().facts();
     cpus.iter().try_for_each(|cpu| check_cpu(facts, mca::modelled_as(cpu)))?;
 
-    let findings = input.map_functions(|function| examine(&function, &args, &cpus).map_err(|error| vec![error]))?;
+    let findings =
+        input.map_functions(|function| examine(&function, &args, &cpus).map_err(|error| vec![error]))?;
     let mut said = FxHashSet::default();
-    let warnings = findings.iter().flat_map(|it| &it.warnings).filter(|warning| said.insert(&warning.message));
+    let warnings =
+        findings.iter().flat_map(|it| &it.warnings).filter(|warning| said.insert(&warning.message));
     streams.report(input.source(), &warnings.cloned().collect::<Vec<_>>());
     if findings.iter().all(|it| it.texts.is_empty() && it.values.is_empty()) {
         return Err(nothing_selected(&args, &findings, input.source().name()));
@@ -193,7 +195,8 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
         let regions: Vec<Value> = findings.into_iter().flat_map(|it| it.values).collect();
         let parameters = json!({ "-mtriple": input.subtargets.base().triple().as_str(), "-mcpu": named });
         let target = regions[0]["TargetInfo"].clone();
-        let report = json!({ "CodeRegions": regions, "SimulationParameters": parameters, "TargetInfo": target });
+        let report =
+            json!({ "CodeRegions": regions, "SimulationParameters": parameters, "TargetInfo": target });
         writeln!(streams.stdout, "{report:#}")?;
         return Ok(0);
     }
@@ -209,7 +212,8 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
 
 fn nothing_selected(args: &Args, findings: &[Findings], file: &str) -> Failure {
     let names = findings.iter().map(|it| it.function.as_str());
-    if let Some(wanted) = args.function.as_deref().filter(|&wanted| names.clone().all(|name| name != wanted)) {
+    if let Some(wanted) = args.function.as_deref().filter(|&wanted| names.clone().all(|name| name != wanted))
+    {
         let advice = did_you_mean(wanted, names).map(|advice| format!("; {advice}")).unwrap_or_default();
         return Failure::Message(format!("{file} has no function `{wanted}`{advice}"));
     }
@@ -227,15 +231,19 @@ fn examine(function: &MachineFunction, args: &Args, cpus: &[&str]) -> Result<Fin
     if args.function.as_deref().is_some_and(|wanted| wanted != function.name()) {
         return Ok(findings);
     }
-    let own = [function.subtarget().tune_cpu()];
+    let own = [mca::own_cpu(function)];
     let cpus = if cpus.is_empty() { &own } else { cpus };
-    let models: Vec<SchedModel> = cpus.iter().map(|cpu| mca::model_of(function, cpu)).collect::<Result<_, _>>()?;
+    let models: Vec<SchedModel> =
+        cpus.iter().map(|cpu| mca::model_of(function, cpu)).collect::<Result<_, _>>()?;
     let (settings, views) = (args.settings(), args.views.views());
     for region in regions::select(function, args.selection()) {
-        let simulations: Vec<_> = models.iter().map(|model| simulate(model, &region.instrs, &settings)).collect();
+        let simulations: Vec<_> =
+            models.iter().map(|model| simulate(model, &region.instrs, &settings)).collect();
         for (cpu, simulation) in cpus.iter().zip(&simulations) {
             findings.warnings.extend(warnings(cpu, simulation, args.call_latency));
-            findings.values.extend(args.views.json.then(|| json::region(&region.name, cpu, simulation, views)));
+            findings
+                .values
+                .extend(args.views.json.then(|| json::region(&region.name, cpu, simulation, views)));
         }
         if !args.views.json {
             let mut text = Vec::new();
@@ -256,7 +264,9 @@ fn warnings(cpu: &str, simulation: &Simulation<'_>, call_latency: u16) -> impl I
             format!("what a call runs is not simulated; each counts as {call_latency} cycles")
         } else if info.lacks_data {
             let (name, latency) = (info.instr.name(), info.latency);
-            format!("{cpu} has no scheduling data for {name}; it counts as 1 micro-op with a latency of {latency}")
+            format!(
+                "{cpu} has no scheduling data for {name}; it counts as 1 micro-op with a latency of {latency}"
+            )
         } else {
             return None;
         };
