@@ -13,6 +13,7 @@ mod dead_instrs;
 pub mod debug_location;
 mod edges;
 mod gvn_sink;
+mod hexagon;
 mod lanai;
 #[doc(hidden)]
 pub mod liveness;

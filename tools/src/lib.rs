@@ -13,8 +13,8 @@ mod io;
 #[doc(hidden)]
 pub mod lit;
 mod llc;
-mod mem;
 mod mca;
+mod mem;
 mod process;
 mod render;
 mod rmir;

@@ -8,8 +8,8 @@ use crate::{Streams, cli, fmt};
 mod check;
 mod completions;
 pub(crate) mod filecheck;
-mod mem;
 mod mca;
+mod mem;
 mod test;
 mod update_checks;
 
