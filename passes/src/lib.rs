@@ -6,6 +6,7 @@
 mod aarch64;
 #[doc(hidden)]
 pub mod alias;
+mod amdgpu;
 mod constant_regs;
 mod cse;
 mod dead_instrs;

@@ -30,6 +30,7 @@ pub fn find_pass(name: &str) -> Option<&'static Pass> {
 pub(crate) fn adapt_scheduling_plan(function: &MachineFunction, phase: Phase, plan: &mut Plan) {
     match function.facts().name() {
         "aarch64" => crate::aarch64::scheduling::adapt_plan(function, phase, plan),
+        "amdgpu" => crate::amdgpu::scheduling::adapt_plan(function, phase, plan),
         "hexagon" => crate::hexagon::adapt_plan(function, phase, plan),
         "lanai" => crate::lanai::scheduling::adapt_plan(function, phase, plan),
         "ppc" => crate::ppc::scheduling::adapt_plan(function, phase, plan),

@@ -5,6 +5,7 @@
 
 mod check;
 mod cli;
+mod dag;
 mod failure;
 mod filecheck;
 mod fmt;

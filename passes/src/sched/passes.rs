@@ -93,9 +93,26 @@ fn run(
     if !scheduler.plan.is_enabled {
         return Ok(());
     }
+    verify_if_asked(function, context, "before")?;
     (scheduler.plan.driver)(&mut scheduler, function, context);
     if phase == Phase::AfterAllocation {
         recompute_kills(function);
     }
-    Ok(())
+    verify_if_asked(function, context, "after")
+}
+
+fn verify_if_asked(
+    function: &MachineFunction,
+    context: &PassContext<'_>,
+    when: &str,
+) -> Result<(), Diagnostic> {
+    let faults = context
+        .options()
+        .flag(VERIFY)
+        .filter(|&is_asked| is_asked)
+        .and_then(|_| crate::verify(function).err());
+    faults.into_iter().flatten().next().map_or(Ok(()), |mut fault| {
+        fault.message = format!("{when} scheduling: {}", fault.message);
+        Err(fault)
+    })
 }

@@ -4,13 +4,11 @@ use rllc_mir::sched_model::{OperandAt, SchedModel};
 use rllc_mir::{Instr, Reg, SimulationHints, TargetLatency};
 
 use super::Amdgpu;
+use super::kinds::{REGISTER_FILES, SCALAR_FILE};
 use super::wait_counters::{counters, limits};
 
 registers!(amdgpu: VCC_LO);
 
-/// The bits of a class's flags that say it has VGPRs or AGPRs, and that it has SGPRs.
-const HAS_VECTOR_REGISTERS: u8 = 0b1100;
-const HAS_SCALAR_REGISTERS: u8 = 0b1_0000;
 /// A vector copy up to this size is timed as one 32-bit move.
 const NARROW_COPY_BITS: u32 = 256;
 
@@ -23,8 +21,7 @@ impl TargetLatency for Amdgpu {
             None => operand.reg.phys().and_then(|reg| facts.minimal_class(reg)),
         };
         let Some(class) = class else { return 0 };
-        if facts.class_ts_flags(class) & (HAS_VECTOR_REGISTERS | HAS_SCALAR_REGISTERS) == HAS_SCALAR_REGISTERS
-        {
+        if facts.class_ts_flags(class) & REGISTER_FILES == SCALAR_FILE {
             return 0;
         }
         let part_bits = operand.sub_reg.is_part().then(|| facts.sub_reg_size(operand.sub_reg)).flatten();

@@ -4,6 +4,7 @@ mod arguments;
 mod boundary;
 mod branch;
 pub mod function_info;
+pub mod kinds;
 mod latency;
 pub mod limits;
 mod memory;

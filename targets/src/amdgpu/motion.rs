@@ -4,6 +4,7 @@ use rllc_mir::facts::{OpcodeFlags, generic};
 use rllc_mir::{Instr, MotionHooks, VReg};
 
 use super::Amdgpu;
+use super::kinds::{REGISTER_FILES, SCALAR_FILE, VECTOR_ALU};
 
 opcodes!(amdgpu: ATOMIC_FENCE, SI_IF, SI_ELSE, SI_LOOP, SI_IF_BREAK, V_READFIRSTLANE_B32, WWM_COPY);
 opcodes!(amdgpu: S_AND_B32, S_AND_B64, S_AND_SAVEEXEC_B32, S_AND_SAVEEXEC_B64);
@@ -12,11 +13,7 @@ opcodes!(amdgpu: SI_SPILL_WWM_V32_SAVE, SI_SPILL_WWM_V32_RESTORE, SI_SPILL_WWM_A
 registers!(amdgpu: EXEC);
 operand_names!(amdgpu: SDST);
 
-const VECTOR_ALU: u64 = 1 << 1;
 const SCALAR_SPILL: u64 = 1 | 1 << 26;
-/// The bits of a class's flags that say which register files it draws on, and their value for scalars.
-const REGISTER_FILES: u8 = 0x1c;
-const SCALAR_FILE: u8 = 0x10;
 const WHOLE_WAVE_VREG: u8 = 1;
 
 impl MotionHooks for Amdgpu {

@@ -2,6 +2,8 @@
 
 use rllc_mir::Instr;
 
+use super::kinds::{ATOMIC_WITHOUT_RESULT, BUFFER, DATA_SHARE, EXPORT, FLAT, IMAGE, SCALAR_MEMORY};
+
 opcodes!(amdgpu: S_WAITCNT, S_WAITCNT_soft, S_WAITCNT_VMCNT, S_WAITCNT_EXPCNT, S_WAITCNT_LGKMCNT, S_WAITCNT_VSCNT);
 opcodes!(amdgpu: S_SENDMSG, S_SENDMSGHALT);
 features!(amdgpu: CI_INSTS, GFX9_INSTS, GFX10_INSTS, GFX11_INSTS, VSCNT);
@@ -12,15 +14,6 @@ const VECTOR_MEMORY: u8 = 1;
 const EXPORTS: u8 = 2;
 const LOCAL_AND_SCALAR: u8 = 4;
 const VECTOR_STORES: u8 = 8;
-
-// Bits of an opcode's flags.
-const BUFFER: u64 = 3 << 17;
-const SCALAR_MEMORY: u64 = 1 << 19;
-const IMAGE: u64 = 7 << 20;
-const EXPORT: u64 = 1 << 23;
-const FLAT: u64 = 1 << 24;
-const DATA_SHARE: u64 = 1 << 25;
-const ATOMIC_WITHOUT_RESULT: u64 = 1 << 57;
 
 /// The counters that count an instruction. As in llvm-mca, any flat access may be to local memory.
 pub(super) fn counters(instr: Instr<'_>) -> u8 {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use crate::failure::{Outcome, finish};
-use crate::{Streams, cli, fmt};
+use crate::{Streams, cli, dag, fmt};
 
 mod check;
 mod completions;
@@ -43,6 +43,7 @@ subcommands! {
     UpdateChecks => update_checks,
     Filecheck => filecheck,
     Fmt => fmt,
+    Dag => dag,
     Completions => completions,
 }
 

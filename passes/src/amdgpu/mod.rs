@@ -1,0 +1,3 @@
+//! What the passes do only for AMDGPU.
+
+pub(crate) mod scheduling;

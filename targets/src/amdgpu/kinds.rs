@@ -1,0 +1,27 @@
+//! The bits of an opcode's flags that say what kind of instruction it is, and those of a class's
+//! that say which register files it draws on.
+
+pub const SCALAR_ALU: u64 = 1;
+pub const VECTOR_ALU: u64 = 1 << 1;
+pub const INTERPOLATION: u64 = 1 << 13;
+pub const SUB_DWORD: u64 = 1 << 14;
+pub const CROSS_LANE: u64 = 1 << 15;
+pub const TRANSCENDENTAL: u64 = 1 << 16;
+pub const BUFFER: u64 = 3 << 17;
+pub const SCALAR_MEMORY: u64 = 1 << 19;
+pub const IMAGE: u64 = 7 << 20;
+pub const EXPORT: u64 = 1 << 23;
+pub const FLAT: u64 = 1 << 24;
+pub const DATA_SHARE: u64 = 1 << 25;
+pub const ATOMIC_WITHOUT_RESULT: u64 = 1 << 57;
+
+pub const VECTOR_FILE: u8 = 1 << 2;
+pub const ACCUMULATOR_FILE: u8 = 1 << 3;
+pub const SCALAR_FILE: u8 = 1 << 4;
+pub const REGISTER_FILES: u8 = VECTOR_FILE | ACCUMULATOR_FILE | SCALAR_FILE;
+
+/// Whether an instruction is of any of `kinds`.
+#[inline]
+pub fn is(instr: rllc_mir::Instr<'_>, kinds: u64) -> bool {
+    instr.desc().ts_flags() & kinds != 0
+}
