@@ -113,7 +113,7 @@ fn commute_truth_table(form: Form<'_>) -> Option<Form<'_>> {
     let both = (4 >> rank_a) | (4 >> rank_b);
     let permute = |table: i64| {
         let source = |row: i64| if (row & both).count_ones() == 1 { row ^ both } else { row };
-        Some((0..8).map(|row| (table >> source(row) & 1) << row).sum::<i64>() | table & !0xff)
+        Some((0..8).map(|row| (table >> source(row) & 1) << row).sum::<i64>())
     };
     let last = form.declared_count().checked_sub(1)?;
     form.swapped_regs(a, b)?.map_imm(last, permute)
