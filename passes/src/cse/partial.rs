@@ -105,11 +105,17 @@ fn hoisting_place(
     let above = function.block(dominators.common_dominator(block, home)?);
     let physical = PhysicalRefs::all_inputs(instr);
     let is_late = |def: Instr<'_>| def.is_terminator() && def.block_id() == above.id();
+    let is_changed_by = |end: Instr<'_>| {
+        let matters = |index| !function.target().is_ignorable_use(instr, index);
+        instr
+            .reg_operands()
+            .any(|(index, used)| used.reg.is_physical() && matters(index) && end.modifies_reg(used.reg))
+    };
     let inputs_are_ready = !instr.uses().filter_map(|used| function.def_of(used.reg.virt()?)).any(is_late)
         && (physical.is_empty()
             || above
                 .first_terminator()
-                .is_some_and(|end| !physical.changed_by(end) && physical.unchanged_path(end, instr).is_ok()));
+                .is_some_and(|end| !is_changed_by(end) && physical.unchanged_path(end, instr).is_ok()));
     let runs_no_more_often = || {
         let frequencies = frequencies.get_or_init(|| BlockFrequencies::of_function(function, dominators));
         frequencies.of(above.id()) <= frequencies.of(block).saturating_add(frequencies.of(home))

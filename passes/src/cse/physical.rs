@@ -69,7 +69,7 @@ impl PhysicalRefs {
     }
 
     /// Whether an instruction may change one of the registers. Any call counts.
-    pub fn changed_by(&self, instr: Instr<'_>) -> bool {
+    fn changed_by(&self, instr: Instr<'_>) -> bool {
         instr.operands().iter().any(|operand| operand.reg_mask().is_some())
             || self
                 .read

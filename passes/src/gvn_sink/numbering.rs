@@ -85,6 +85,10 @@ fn may_sink(instr: Instr<'_>, join: Block<'_>) -> bool {
                 && function.class_of(reg).is_none_or(|class| target.may_move_defs_of(class))
         }
         (Some(_), _) => !operand.is_undef(),
+        // A write to the stack pointer or the like matters even where it is marked dead.
+        (None, Some(reg)) if operand.is_def() && function.is_reserved(reg) => {
+            function.facts().reg_is_constant(reg)
+        }
         (None, Some(reg)) if operand.is_def() => {
             operand.is_dead()
                 && !join.live_ins().iter().any(|live| function.facts().regs_overlap(live.reg, reg))
@@ -108,17 +112,10 @@ fn may_sink(instr: Instr<'_>, join: Block<'_>) -> bool {
         && instr.reg_operands().all(|(_, operand)| may_move(operand))
 }
 
+/// Its physical results are dead, at the end of the block too, so only its inputs and memory count.
 fn may_pass(instr: Instr<'_>, later: Instr<'_>, alias: &AliasAnalysis) -> bool {
-    let function = instr.function();
-    let conflicts = |operand: RegOperand| {
-        let is_state = operand.is_use() || operand.reg.phys().is_some_and(|reg| function.is_reserved(reg));
-        // A dead result may not land between a later instruction's result and its reader.
-        let is_read = |def: RegOperand| !def.is_dead() && function.regs_overlap(def.reg, operand.reg);
-        operand.reg.is_physical()
-            && (is_state && later.modifies_reg(operand.reg) || operand.is_def() && later.defs().any(is_read))
-    };
-    !instr.reg_operands().any(|(_, operand)| conflicts(operand))
-        && (instr.is_invariant_load() || !alias.may_alias(instr, later, true))
+    let is_overwritten = |used: RegOperand| used.reg.is_physical() && later.modifies_reg(used.reg);
+    !instr.uses().any(is_overwritten) && (instr.is_invariant_load() || !alias.may_alias(instr, later, true))
 }
 
 impl<'f> Tail<'f> {
