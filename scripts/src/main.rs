@@ -4,6 +4,7 @@ mod compare_tests;
 mod corpus;
 mod cycles;
 mod facts;
+mod shrinking;
 mod syntax;
 
 use std::path::Path;
@@ -21,6 +22,10 @@ enum Task {
     Facts(facts::Options),
     /// Compare rmir test, filecheck and update-checks with lit and FileCheck
     CompareTests(compare_tests::Options),
+    /// Check that llc accepts what rmir extract writes
+    CheckExtract(shrinking::ExtractOptions),
+    /// Measure rmir reduce against llvm-reduce
+    BenchReduce(shrinking::ReduceOptions),
     /// Check that the syntax layer parses files whole and gives them back byte for byte
     Syntax(corpus::Corpus),
 }
@@ -36,6 +41,8 @@ fn main() -> anyhow::Result<()> {
         Task::BenchCycles(options) => cycles::bench(&options),
         Task::Facts(options) => facts::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
+        Task::CheckExtract(options) => shrinking::check_extract(&options),
+        Task::BenchReduce(options) => shrinking::bench_reduce(&options),
         Task::Syntax(corpus) => syntax::run(&corpus),
     }
 }

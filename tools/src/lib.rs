@@ -19,6 +19,7 @@ mod mem;
 mod process;
 mod render;
 mod rmir;
+mod shrink;
 mod streams;
 mod target_args;
 

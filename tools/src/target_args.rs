@@ -72,12 +72,12 @@ impl TargetArgs {
     fn for_file(&self, file: &MirFile) -> Self {
         let is_named = self.mtriple.is_some() || self.march.is_some();
         let has_triple = file.module().triple().is_some_and(|triple| !triple.is_empty());
-        if is_named || has_triple { self.clone() } else { self.with_run_line(file) }
+        if is_named || has_triple { self.clone() } else { self.with_run_line(file.source().text()) }
     }
 
     /// These flags, with the first RUN line's in place of those that are absent.
-    fn with_run_line(&self, file: &MirFile) -> Self {
-        let mut text = lines(file.source().text()).filter_map(|line| Some(line.split_once("RUN:")?.1.trim()));
+    pub(crate) fn with_run_line(&self, text: &str) -> Self {
+        let mut text = lines(text).filter_map(|line| Some(line.split_once("RUN:")?.1.trim()));
         let mut command = text.next().unwrap_or_default().to_owned();
         while command.ends_with('\\') {
             command.pop();

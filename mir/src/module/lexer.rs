@@ -175,7 +175,7 @@ impl<'a> Key<'a> {
 }
 
 /// Resolves `\\` and `\XX`.
-fn unescape(text: &str) -> Cow<'_, str> {
+pub fn unescape(text: &str) -> Cow<'_, str> {
     if !text.contains('\\') {
         return text.into();
     }

@@ -38,8 +38,8 @@ pub fn compare(options: &Options, calls: &Path) -> Result<()> {
                     .status
                     .code())
             };
-            let theirs = status(&mut Command::new(options.llvm.join("FileCheck")))?;
-            Ok((theirs, status(Command::new(&options.rmir).arg("filecheck"))?))
+            let theirs = status(&mut Command::new(options.programs.llvm.join("FileCheck")))?;
+            Ok((theirs, status(Command::new(&options.programs.rmir).arg("filecheck"))?))
         };
         let (theirs, ours) = statuses()?;
         real.push((args.join(" "), theirs == ours));

@@ -19,12 +19,18 @@ pub struct Options {
     /// The comparisons to make [default: all]
     #[arg(long, value_delimiter = ',')]
     only: Vec<Comparison>,
-    /// The folder with LLVM's llc, lit, FileCheck and not
+    #[command(flatten)]
+    programs: Programs,
+}
+
+#[derive(clap::Args)]
+pub struct Programs {
+    /// The folder with LLVM's tools
     #[arg(long, value_name = "FOLDER", default_value = "/usr/lib/llvm-22/bin")]
-    llvm: PathBuf,
+    pub llvm: PathBuf,
     /// The rmir to compare
     #[arg(long, value_name = "PATH", default_value = "target/release/rmir")]
-    rmir: PathBuf,
+    pub rmir: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -44,7 +50,7 @@ type Verdicts = BTreeMap<String, String>;
 
 pub fn run(options: &Options) -> Result<()> {
     let wanted = |comparison| options.only.is_empty() || options.only.contains(&comparison);
-    let lit = Lit::new(&options.llvm)?;
+    let lit = Lit::new(&options.programs.llvm)?;
     if [Comparison::Verdicts, Comparison::Rllc, Comparison::Filecheck].into_iter().any(wanted) {
         let reference = lit.run(&options.folder)?;
         if wanted(Comparison::Verdicts) {
@@ -77,7 +83,7 @@ fn passed(verdicts: &Verdicts, test: &str) -> bool {
 }
 
 /// Lists the misses, then the share of hits.
-fn report<T: std::fmt::Display>(claim: &str, cases: impl IntoIterator<Item = (T, bool)>) {
+pub fn report<T: std::fmt::Display>(claim: &str, cases: impl IntoIterator<Item = (T, bool)>) {
     let (hits, misses): (Vec<_>, Vec<_>) = cases.into_iter().partition(|(_, holds)| *holds);
     misses.iter().for_each(|(case, _)| println!("  miss: {case}"));
     let total = hits.len() + misses.len();
@@ -86,11 +92,12 @@ fn report<T: std::fmt::Display>(claim: &str, cases: impl IntoIterator<Item = (T,
 
 /// What an rmir subcommand prints for all the tests of a folder, with paths relative to it.
 fn rmir_in(folder: &Path, options: &Options, args: &[&str], with_llc: bool) -> Result<String> {
-    let mut command =
-        Command::new(options.rmir.canonicalize().context("build rmir first, or name it with --rmir")?);
+    let mut command = Command::new(
+        options.programs.rmir.canonicalize().context("build rmir first, or name it with --rmir")?,
+    );
     command.current_dir(folder).args(args).arg(".").env("LLVM_DISABLE_SYMBOLIZATION", "1");
     if with_llc {
-        command.arg("--llc").arg(options.llvm.canonicalize()?.join("llc"));
+        command.arg("--llc").arg(options.programs.llvm.canonicalize()?.join("llc"));
     }
     Ok(String::from_utf8_lossy(&command.output()?.stdout).into_owned())
 }

@@ -2,7 +2,7 @@
 
 mod body;
 mod header;
-mod simplify;
+pub(crate) mod simplify;
 #[cfg(test)]
 mod tests;
 

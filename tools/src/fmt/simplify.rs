@@ -8,7 +8,7 @@ use super::header::flow_tokens;
 /// No key with a default stands deeper.
 const DEEPEST: usize = 3;
 
-pub(super) fn simplify(text: &str) -> String {
+pub(crate) fn simplify(text: &str) -> String {
     let mut edits = Edits::new(text);
     for function in File::parse(text).functions() {
         let mut header = Simplifier { defaults: Defaults::of(function), edits: &mut edits };

@@ -7,9 +7,11 @@ use crate::{Streams, cli, dag, fmt};
 
 mod check;
 mod completions;
+mod extract;
 pub(crate) mod filecheck;
 mod mca;
 mod mem;
+mod reduce;
 mod test;
 mod update_checks;
 
@@ -44,6 +46,8 @@ subcommands! {
     Filecheck => filecheck,
     Fmt => fmt,
     Dag => dag,
+    Extract => extract,
+    Reduce => reduce,
     Completions => completions,
 }
 

@@ -20,9 +20,9 @@ const SHORT_NAMES: [(&str, &str); 11] = [
     ("UNMERGE_VALUES", "UV"),
 ];
 
-/// A numbered virtual register, or what FileCheck would not read as text.
+/// A numbered virtual register, an address, or what FileCheck would not read as text.
 static SPECIAL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"%[0-9]+(?-u:\b)|\[\[+|\{\{+").expect("a valid expression"));
+    LazyLock::new(|| Regex::new(r"%[0-9]+(?-u:\b)|<0x[0-9a-f]+>|\[\[+|\{\{+").expect("a valid expression"));
 
 /// The lines of a body, with a variable for each virtual register and without their common indentation.
 pub(super) fn patterns(body: &str) -> Vec<String> {
@@ -94,6 +94,8 @@ fn fresh_name(opcode: &str, counts: &mut FxHashMap<String, usize>) -> String {
 pub(super) fn escaped(text: &str) -> String {
     let escape = |found: &Captures| match &found[0] {
         register if register.starts_with('%') => register.to_owned(),
+        // llc prints a node that has no number by its address, which differs from run to run.
+        address if address.starts_with('<') => "<0x{{[0-9a-f]+}}>".to_owned(),
         brackets => format!("{{{{{}}}}}", regex::escape(brackets)),
     };
     SPECIAL.replace_all(text, escape).into_owned()
@@ -102,13 +104,13 @@ pub(super) fn escaped(text: &str) -> String {
 #[test]
 fn names_registers_after_the_opcodes_that_define_them() {
     let body = "  bb.0:\n    %1:_(s32) = PHI %10, %bb.1\n  \n    %10:gpr, dead %2:gpr = nsw ADD32 %1, %1.lo\n    \
-                undef %1.hi:x = G_CONSTANT &\"[[a{{\", %10\n";
+                undef %1.hi:x = G_CONSTANT &\"[[a{{\", %10, <0x5f0>\n";
     let expected = [
         "bb.0:",
         "  [[PHI:%[0-9]+]]:_(s32) = PHI %10, %bb.1",
         "{{  $}}",
         "  [[ADD32_:%[0-9]+]]:gpr, dead [[ADD32_1:%[0-9]+]]:gpr = nsw ADD32 [[PHI]], [[PHI]].lo",
-        r#"  undef [[PHI:%[0-9]+]].hi:x = G_CONSTANT &"{{\[\[}}a{{\{\{}}", [[ADD32_]]"#,
+        r#"  undef [[PHI:%[0-9]+]].hi:x = G_CONSTANT &"{{\[\[}}a{{\{\{}}", [[ADD32_]], <0x{{[0-9a-f]+}}>"#,
     ];
     assert_eq!(patterns(body), expected);
 }

@@ -39,11 +39,16 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let mut status = 0;
     for (path, result) in tests.iter().zip(results) {
         match result {
-            Some(Ok(false)) => {}
-            Some(Ok(true)) => {
-                let state = if args.check { "out of date" } else { "updated" };
-                streams.print_verdict(&format!("{state}: {}\n", path.display()))?;
-                status = status.max(u8::from(args.check));
+            Some(Ok(Updated { was_stale, still_failing })) => {
+                if was_stale {
+                    let state = if args.check { "out of date" } else { "updated" };
+                    streams.print_verdict(&format!("{state}: {}\n", path.display()))?;
+                    status = status.max(u8::from(args.check));
+                }
+                for prefixes in still_failing {
+                    let place = path.display();
+                    streams.say(&format!("{place}: warning: {prefixes} fails, and is left alone since it checks more than MIR\n"));
+                }
             }
             Some(Err(failure)) => {
                 streams.say(&failure.render("rmir", streams.color_stderr));
@@ -55,8 +60,13 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     Ok(status)
 }
 
-/// Returns whether the file was out of date.
-fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<bool, Failure> {
+struct Updated {
+    was_stale: bool,
+    /// The prefixes of each FileCheck that is not ours to mend.
+    still_failing: Vec<String>,
+}
+
+fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<Updated, Failure> {
     let bytes = io::read_bytes(path)?;
     let mark = if bytes.starts_with(io::BYTE_ORDER_MARK.as_bytes()) { io::BYTE_ORDER_MARK } else { "" };
     let source = io::decode(path.display().to_string(), bytes)?;
@@ -65,15 +75,20 @@ fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<bool, Failu
     let captured = runner.capture(path, &source)?;
     let runs = Run::of_mir(&captured).map_err(refuse)?;
     let checks = prefixes::assign(&runs).map_err(refuse)?;
-    let updated = Source::new("<new checks>", placement::rewrite(source.text(), &runs, &checks));
+    let comment = if path.extension().is_some_and(|extension| extension == "ll") { ";" } else { "#" };
+    let updated = Source::new("<new checks>", placement::rewrite(source.text(), comment, &runs, &checks));
     for run in &runs {
         run.captured.options.check(&updated, &run.captured.input).map_err(|error| {
             refuse(format!("left as it is, because it would fail with new CHECK lines:\n{error}"))
         })?;
     }
-    let is_stale = updated.text() != source.text();
-    if is_stale && !only_report {
+    let was_stale = updated.text() != source.text();
+    if was_stale && !only_report {
         io::write_file(path, [mark, updated.text()])?;
     }
-    Ok(is_stale)
+    let failing = captured.iter().filter(|other| other.options.check(&updated, &other.input).is_err());
+    Ok(Updated {
+        was_stale,
+        still_failing: failing.map(|other| other.options.check_prefixes().join(",")).collect(),
+    })
 }

@@ -17,7 +17,8 @@ struct Slot {
     is_in_block: bool,
 }
 
-pub(super) fn rewrite(text: &str, runs: &[Run], checks: &Checks) -> String {
+/// `comment` starts a comment outside the functions.
+pub(super) fn rewrite(text: &str, comment: &str, runs: &[Run], checks: &Checks) -> String {
     let bare = without_checks(text, runs);
     let slots: FxHashMap<String, Slot> = functions_of(&bare)
         .filter_map(|function| Some((name_of(&function)?.0, slot_in(&bare, &function)?)))
@@ -27,7 +28,6 @@ pub(super) fn rewrite(text: &str, runs: &[Run], checks: &Checks) -> String {
             run.order.iter().map(|name| Some(slots.get(name)?.offset)).collect();
         offsets.is_some_and(|offsets| offsets.is_sorted())
     };
-    let comment = if slots.is_empty() { ";" } else { "#" };
     let mut insertions: Vec<(usize, String)> = Vec::new();
     if runs.iter().all(is_in_file_order) {
         for (slot, checks) in checks.iter().filter_map(|(name, checks)| Some((slots.get(*name)?, checks))) {

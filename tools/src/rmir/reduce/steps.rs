@@ -1,0 +1,96 @@
+//! What the reducer cuts, with what usually gains most first.
+
+use std::ops::Range;
+
+use rllc_mir::syntax::File;
+
+use crate::fmt::simplify::simplify;
+use crate::shrink::instructions::Mending;
+use crate::shrink::{blocks, details, functions, instructions, ir, strip};
+use crate::target_args::TargetArgs;
+
+/// Pairs of instructions are tried only among this many, since their number grows with the square.
+const MOST_TO_PAIR: usize = 40;
+
+pub(super) struct Step {
+    pub(super) name: &'static str,
+    /// Whether a cut can take several neighbouring things at once.
+    pub(super) cuts_runs: bool,
+    pub(super) list: for<'a> fn(&'a File<'a>, &'a TargetArgs) -> Things<'a>,
+}
+
+/// The things of one kind in one file, and the file without a run of them.
+pub(super) struct Things<'a> {
+    pub(super) count: usize,
+    pub(super) cut: Box<dyn Fn(Range<usize>) -> Option<String> + Sync + 'a>,
+}
+
+fn each<'a, T: Sync + 'a, R: Into<Option<String>>>(
+    things: Vec<T>,
+    cut: impl Fn(&[T]) -> R + Sync + 'a,
+) -> Things<'a> {
+    Things { count: things.len(), cut: Box::new(move |run| cut(things.get(run)?).into()) }
+}
+
+fn once<'a>(applies: bool, cut: impl Fn() -> String + Sync + 'a) -> Things<'a> {
+    each(Vec::from_iter(applies.then_some(())), move |_| cut())
+}
+
+fn slices<'a>(file: &'a File, slices: Vec<&'a str>) -> Things<'a> {
+    each(slices, |run| details::remove_slices(file.text, run))
+}
+
+const fn step(name: &'static str, list: for<'a> fn(&'a File<'a>, &'a TargetArgs) -> Things<'a>) -> Step {
+    Step { name, cuts_runs: true, list }
+}
+
+pub(super) const STEPS: [Step; 20] = [
+    step("the IR", |file, flags| once(file.ir().is_some(), || strip::without_ir(file.text, flags))),
+    step("the IR's bodies", |file, _| once(file.ir().is_some(), || strip::with_empty_ir(file.text))),
+    step("debug info", |file, _| once(file.ir().is_some(), || strip::without_debug_info(file.text))),
+    step("functions", |file, _| without_functions(file, |text| ir::prune(&text))),
+    step("functions, but not their IR", |file, _| without_functions(file, |text| text)),
+    step("header defaults", |file, _| once(true, || simplify(file.text))),
+    step("header entries", |file, _| slices(file, details::header_entries(file))),
+    step("blocks", |file, _| each(blocks::list(file), |run| blocks::remove(file, run, &[]))),
+    step("instructions", |file, _| without_instructions(file, Mending::Rewire)),
+    step("edges", |file, _| each(blocks::edges(file), |run| blocks::remove(file, &[], run))),
+    step("jumps", |file, _| each(blocks::list(file), |run| blocks::shortcut(file, run))),
+    step("comments", |file, _| slices(file, details::comments(file))),
+    step("successors and live-ins", |file, _| slices(file, details::block_lists(file))),
+    step("instructions, leaving undef", |file, _| without_instructions(file, Mending::Undef)),
+    Step { name: "pairs of instructions", cuts_runs: false, list: |file, _| without_pairs(file) },
+    step("optional operands", |file, _| {
+        each(details::optional_parts(file), |run| details::remove_parts(file, run))
+    }),
+    step("last operands", |file, _| {
+        each(details::last_operands(file), |run| details::remove_parts(file, run))
+    }),
+    step("flags", |file, _| slices(file, details::flag_words(file))),
+    step("nested header entries", |file, _| slices(file, details::nested_header_entries(file))),
+    step("the IR's settings", |file, _| {
+        each(ir::settings(file.ir().unwrap_or_default()), |run| {
+            ir::prune(&details::remove_slices(file.text, run))
+        })
+    }),
+];
+
+fn without_functions<'a>(file: &'a File, tidy: fn(String) -> String) -> Things<'a> {
+    let count = file.functions().count();
+    let cut = move |run: Range<usize>| {
+        (run.len() < count).then(|| tidy(functions::remove(file, |at| run.contains(&at))))
+    };
+    Things { count, cut: Box::new(cut) }
+}
+
+fn without_instructions<'a>(file: &'a File, mending: Mending) -> Things<'a> {
+    each(instructions::list(file), move |run| instructions::remove(file, run, mending))
+}
+
+/// Some instructions are valid only together, such as the two that frame a call.
+fn without_pairs<'a>(file: &'a File) -> Things<'a> {
+    let all = Some(instructions::list(file)).filter(|all| all.len() <= MOST_TO_PAIR).unwrap_or_default();
+    let pairs =
+        all.iter().enumerate().flat_map(|(at, &second)| all[..at].iter().map(move |&first| [first, second]));
+    each(pairs.collect(), |run| instructions::remove(file, run.as_flattened(), Mending::Rewire))
+}

@@ -1,0 +1,11 @@
+//! Cutting a file down, for `extract` and `reduce`. Each step is text in, text out, through the
+//! syntax tree, so it needs no target and keeps whatever it does not cut.
+
+pub(crate) mod blocks;
+pub(crate) mod details;
+pub(crate) mod functions;
+pub(crate) mod instructions;
+pub(crate) mod ir;
+mod respell;
+pub(crate) mod strip;
+pub(crate) mod target;
