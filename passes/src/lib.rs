@@ -24,6 +24,7 @@ pub mod mca;
 pub mod motion_check;
 mod options;
 mod pass;
+mod phis;
 mod pipeline;
 mod postra_sink;
 mod ppc;
@@ -35,6 +36,8 @@ mod riscv;
 #[doc(hidden)]
 pub mod sched;
 mod sink;
+#[doc(hidden)]
+pub mod uniformity;
 mod verifier;
 mod x86;
 

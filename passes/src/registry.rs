@@ -9,6 +9,9 @@ use crate::sched::{Phase, Plan};
 static PASSES: &[Pass] = &[
     crate::sink::PASS,
     crate::postra_sink::PASS,
+    crate::amdgpu::control_flow::ANNOTATE_CONTROL_FLOW,
+    crate::amdgpu::control_flow::LOWER_CONTROL_FLOW,
+    crate::uniformity::PRINT_MACHINE_UNIFORMITY,
     crate::cse::PASS,
     crate::dead_instrs::PASS,
     crate::gvn_sink::PASS,

@@ -1,6 +1,7 @@
 //! Tasks for working on rllc, run as `cargo xtask TASK`. Unlike the product, they need LLVM.
 
 mod compare_tests;
+mod control_flow;
 mod corpus;
 mod cycles;
 mod facts;
@@ -26,6 +27,10 @@ enum Task {
     CheckExtract(shrinking::ExtractOptions),
     /// Measure rmir reduce against llvm-reduce
     BenchReduce(shrinking::ReduceOptions),
+    /// Compare AMDGPU's annotation and lowering with llc's, on generated kernels
+    ControlFlow(control_flow::KernelOptions),
+    /// Compare the uniformity analysis with llc's, on AMDGPU files in SSA form
+    Uniformity(control_flow::UniformityOptions),
     /// Check that the syntax layer parses files whole and gives them back byte for byte
     Syntax(corpus::Corpus),
 }
@@ -43,6 +48,8 @@ fn main() -> anyhow::Result<()> {
         Task::CompareTests(options) => compare_tests::run(&options),
         Task::CheckExtract(options) => shrinking::check_extract(&options),
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),
+        Task::ControlFlow(options) => control_flow::compare_kernels(&options),
+        Task::Uniformity(options) => control_flow::compare_uniformity(&options),
         Task::Syntax(corpus) => syntax::run(&corpus),
     }
 }

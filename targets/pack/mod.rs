@@ -9,6 +9,7 @@ pub mod processors;
 pub mod registers;
 pub mod symbols;
 mod text;
+pub mod uniformity;
 
 pub use blob::{ABSENT, Blob, Bytes, bit_set};
 pub use text::{Facts, Numbering, Row, number};

@@ -195,7 +195,7 @@ impl Names {
 
 /// Whether a bit of a packed set is on.
 #[inline]
-pub(crate) fn has_bit(words: &[u64], bit: usize) -> bool {
+pub fn has_bit(words: &[u64], bit: usize) -> bool {
     words.get(bit / 64).is_some_and(|word| word >> (bit % 64) & 1 != 0)
 }
 

@@ -10,7 +10,7 @@ mod processors;
 mod registers;
 mod symbols;
 
-pub use blob::{Aligned, Blob, Lists, Names};
+pub use blob::{Aligned, Blob, Lists, Names, has_bit};
 pub use opcodes::{OpcodeDesc, OpcodeFlags, OperandDesc, OperandName};
 pub(crate) use processors::Mode;
 pub use processors::{Feature, FeatureSet};

@@ -86,6 +86,20 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
         &[]
     }
 
+    /// How an instruction's results compare between the lanes of a wave.
+    #[doc(hidden)]
+    fn lane_behaviour(&self, instr: crate::Instr<'_>) -> LaneBehaviour {
+        let _ = instr;
+        LaneBehaviour::FollowsOperands
+    }
+
+    /// Whether a register holds one value for a whole wave, whatever defines it.
+    #[doc(hidden)]
+    fn is_wave_register(&self, function: &MachineFunction, reg: crate::VReg) -> bool {
+        let _ = (function, reg);
+        false
+    }
+
     /// Reads `machineFunctionInfo`, which is `None` if the key is absent, and fills in the defaults.
     /// The rest of the function has been read. Keys that are not taken are reported as unknown.
     #[doc(hidden)]
@@ -97,6 +111,18 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
         let _ = (function, fields);
         Ok(None)
     }
+}
+
+/// How an instruction's results compare between the lanes of a wave.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaneBehaviour {
+    /// They are the same in all lanes if its operands are.
+    FollowsOperands,
+    /// They are always the same.
+    Uniform,
+    /// They may always differ.
+    Divergent,
 }
 
 /// A target's typed `machineFunctionInfo`.

@@ -1,3 +1,4 @@
-//! What the passes do only for AMDGPU.
+//! What belongs to AMDGPU alone.
 
+pub(crate) mod control_flow;
 pub(crate) mod scheduling;

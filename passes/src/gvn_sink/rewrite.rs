@@ -3,12 +3,13 @@
 use rllc_mir::facts::generic;
 use rllc_mir::{
     BlockId, Instr, InstrId, MachineFunction, MemOperand, MemPointer, NewInstr, Operand, Place, Probability,
-    Properties, Reg, RegFlags, RegOperand, VReg,
+    Reg, RegFlags, RegOperand, VReg,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{Plan, column, phi_column};
 use crate::debug_location::merged_location;
+use crate::phis::{new_phi, split_phi};
 
 /// Carries out a plan, and gives the block that it made.
 pub(super) fn apply(function: &mut MachineFunction, plan: &Plan) -> Option<BlockId> {
@@ -34,24 +35,6 @@ pub(super) fn apply(function: &mut MachineFunction, plan: &Plan) -> Option<Block
         }
     }
     new_block
-}
-
-fn new_phi(
-    function: &mut MachineFunction,
-    block: BlockId,
-    model: VReg,
-    inputs: impl Iterator<Item = (RegOperand, BlockId)>,
-) -> VReg {
-    let result = function.new_vreg_like(model);
-    let opcode = if function.class_of(result).is_some() { generic::PHI } else { generic::G_PHI };
-    let operands = inputs.flat_map(|(input, from)| [input.into(), Operand::from(from)]);
-    let last = function.block(block).phis().last();
-    function.insert(
-        last.map_or(Place::Start(block), |phi| Place::After(phi.id())),
-        NewInstr::new(opcode).def(result).operands(operands),
-    );
-    function.header.properties -= Properties::NO_PHIS;
-    result
 }
 
 /// Leads `sources` through a new block to `join`.
@@ -84,31 +67,6 @@ fn split_off(function: &mut MachineFunction, join: BlockId, sources: &[BlockId])
         split_phi(function, phi, &members, block);
     }
     block
-}
-
-/// Gives a PHI one input from `block` in place of those from `sources`.
-fn split_phi(
-    function: &mut MachineFunction,
-    id: InstrId,
-    sources: &FxHashSet<BlockId>,
-    block: BlockId,
-) -> Option<()> {
-    let phi = function.instr(id);
-    let inputs = phi.phi_inputs().map(|(_, input, from)| (input, from));
-    let (moved, staying): (Vec<_>, Vec<_>) = inputs.partition(|(_, from)| sources.contains(from));
-    let (result, (first, _)) = (phi.reg(0)?.virt()?, *moved.first()?);
-    let rebuilt = NewInstr::new(phi.opcode()).origin(phi).operand(*phi.operand(0)?);
-    let input = match moved.iter().all(|&(input, _)| input == first) {
-        true => first,
-        false => RegOperand::new(new_phi(function, block, result, moved.into_iter()), RegFlags::empty()),
-    };
-    let operands = staying
-        .into_iter()
-        .chain([(input, block)])
-        .flat_map(|(input, from)| [input.into(), Operand::from(from)]);
-    function.insert(Place::Before(id), rebuilt.operands(operands));
-    function.erase(id);
-    Some(())
 }
 
 /// What is true of both accesses.

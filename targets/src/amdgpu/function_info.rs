@@ -250,7 +250,7 @@ impl FunctionInfo for Info {
         out.field("maxKernArgAlign", self.max_kernel_argument_alignment);
         out.optional("ldsSize", self.lds_size, 0);
         out.optional("gdsSize", self.gds_size, 0);
-        out.field("dynLDSAlign", self.dynamic_lds_alignment);
+        out.optional("dynLDSAlign", self.dynamic_lds_alignment, 1);
         out.optional("isEntryFunction", self.is_entry_function, false);
         out.optional("isChainFunction", self.is_chain_function, false);
         out.optional("noSignedZerosFPMath", self.no_signed_zeros, false);

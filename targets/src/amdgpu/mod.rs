@@ -13,6 +13,7 @@ mod registers;
 mod rewrite;
 mod syntax;
 mod target;
+pub mod uniformity;
 mod wait_counters;
 
 crate::constants::target_facts!("amdgpu");

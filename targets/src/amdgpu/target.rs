@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Subtarget, Triple};
 use rllc_mir::text::yaml::Fields;
-use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
+use rllc_mir::{Diagnostic, FunctionInfo, Instr, LaneBehaviour, MachineFunction, Target, VReg};
 
 use super::function_info::Info;
-use super::{Amdgpu, FACTS};
+use super::{Amdgpu, FACTS, uniformity};
 
 features!(amdgpu: WAVEFRONTSIZE32, WAVEFRONTSIZE64, GFX10, GFX11, GFX12, VGPR_ALIGN2, XNACK, XNACK_SUPPORT);
 
@@ -69,6 +69,14 @@ impl Target for Amdgpu {
             9 => 192,
             _ => 64,
         }
+    }
+
+    fn lane_behaviour(&self, instr: Instr<'_>) -> LaneBehaviour {
+        uniformity::lane_behaviour(instr)
+    }
+
+    fn is_wave_register(&self, function: &MachineFunction, reg: VReg) -> bool {
+        uniformity::holds_lanes(function, reg.into()) == Some(false)
     }
 
     fn vreg_flags(&self) -> &'static [&'static str] {

@@ -111,12 +111,14 @@ impl Printer<'_> {
         }
         self.reg_operand(operand);
         let info = operand.reg.virt().map(|reg| (reg, function.vreg(reg)));
-        if let Some((_, info)) = info.filter(|&(reg, _)| before_opcode || !function.is_defined(reg)) {
+        if let Some((_, info)) =
+            info.filter(|&(reg, _)| before_opcode || self.options.standalone || !function.is_defined(reg))
+        {
             self.put(":");
             self.put(constraint_name(function.facts(), info.constraint));
         }
         if let Some(def) = operand.tied_to().filter(|_| !before_opcode && operand.is_use())
-            && *line.shows_ties.get_or_insert_with(|| has_undeclared_ties(instr))
+            && *line.shows_ties.get_or_insert_with(|| self.options.standalone || has_undeclared_ties(instr))
         {
             let _ = write!(self.out, "(tied-def {def})");
         }

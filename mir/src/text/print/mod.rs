@@ -21,6 +21,8 @@ pub struct PrintOptions {
     pub simplify: bool,
     /// Leave out `debug-location`, as `-mir-debug-loc=false` does.
     pub hide_locations: bool,
+    /// Give every register its class and its tie, for an instruction that is shown alone.
+    standalone: bool,
 }
 
 /// Appends the text of one function's parts.
@@ -101,6 +103,17 @@ impl fmt::Display for MachineFunction {
         let mut text = String::new();
         self.print(&mut text, PrintOptions::default());
         out.write_str(&text)
+    }
+}
+
+impl Instr<'_> {
+    /// The text that llc's listings show for an instruction outside its function.
+    #[doc(hidden)]
+    pub fn standalone_text(self) -> String {
+        text_of(self.function(), |printer| {
+            printer.options.standalone = true;
+            printer.instr(self);
+        })
     }
 }
 

@@ -1,0 +1,295 @@
+//! `si-lower-control-flow`: the control-flow pseudos become operations on the execution mask.
+
+use std::collections::BTreeSet;
+
+use rllc_mir::facts::generic;
+use rllc_mir::{
+    Block, BlockId, Diagnostic, Instr, InstrId, LaneMask, LiveIn, MachineFunction, NewInstr, Opcode, Operand,
+    PhysReg, Place, Probability, Reg, RegConstraint, RegFlags, RegOperand, VReg,
+};
+use rustc_hash::FxHashSet;
+
+use super::masks::Masks;
+use super::simplify;
+use crate::{Pass, PassContext, PassOption};
+
+rllc_targets::opcodes!(amdgpu: SI_IF, SI_ELSE, SI_IF_BREAK, SI_LOOP, SI_END_CF, SI_WATERFALL_LOOP);
+rllc_targets::opcodes!(amdgpu: S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ, S_BRANCH);
+rllc_targets::opcodes!(amdgpu: SI_KILL_F32_COND_IMM_TERMINATOR, SI_KILL_I1_TERMINATOR, SI_DEMOTE_I1);
+rllc_targets::registers!(amdgpu: SCC);
+
+const VECTOR_ALU: u64 = 1 << 1;
+
+const REMOVE_REDUNDANT_ENDS: PassOption = PassOption::flag(
+    "amdgpu-remove-redundant-endcf",
+    "Drop the end of a region that runs straight into an outer end (on)",
+);
+
+pub(crate) const LOWER_CONTROL_FLOW: Pass = Pass::new(
+    "si-lower-control-flow",
+    "Turn SI_IF, SI_LOOP and their kin into operations on the execution mask",
+    run,
+)
+.only_for("amdgpu")
+.with_options(&[REMOVE_REDUNDANT_ENDS])
+.mandatory();
+
+/// A control-flow pseudo with its operands.
+#[derive(Clone, Copy)]
+enum Pseudo {
+    If { saved: Reg, condition: Operand, skip_to: BlockId },
+    Else { saved: Reg, waiting: Operand, skip_to: BlockId },
+    IfBreak { done: Reg, condition: Operand, done_before: Operand },
+    Loop { done: Operand, header: BlockId },
+    End { saved: RegOperand },
+    Waterfall,
+}
+
+impl Pseudo {
+    fn of(instr: Instr<'_>) -> Result<Option<Self>, Diagnostic> {
+        use Operand::{Block, Reg};
+        Ok(Some(match (instr.opcode(), instr.operands()) {
+            (SI_IF, &[Reg(saved), condition, Block(skip_to, _), ..]) => {
+                Self::If { saved: saved.reg, condition, skip_to }
+            }
+            (SI_ELSE, &[Reg(saved), waiting, Block(skip_to, _), ..]) => {
+                Self::Else { saved: saved.reg, waiting, skip_to }
+            }
+            (SI_IF_BREAK, &[Reg(done), condition, done_before, ..]) => {
+                Self::IfBreak { done: done.reg, condition, done_before }
+            }
+            (SI_LOOP, &[done, Block(header, _), ..]) => Self::Loop { done, header },
+            (SI_END_CF, &[Reg(saved), ..]) => Self::End { saved },
+            (SI_WATERFALL_LOOP, _) => Self::Waterfall,
+            (SI_IF | SI_ELSE | SI_IF_BREAK | SI_LOOP | SI_END_CF, _) => {
+                return Err(Diagnostic::error(
+                    instr.span(),
+                    format!("`{}` has the wrong kinds of operand", instr.name()),
+                ));
+            }
+            _ => return Ok(None),
+        }))
+    }
+}
+
+fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
+    let mut pseudos = Vec::new();
+    for instr in function.instrs() {
+        pseudos.extend(Pseudo::of(instr)?.map(|_| instr.id()));
+    }
+    let kills = |instr: &Instr<'_>| match instr.opcode() {
+        SI_KILL_F32_COND_IMM_TERMINATOR | SI_KILL_I1_TERMINATOR => true,
+        SI_DEMOTE_I1 => function.calling_convention() == "amdgpu_ps",
+        _ => false,
+    };
+    let mut lowering = Lowering {
+        masks: Masks::of(function.subtarget()),
+        killing_blocks: function.instrs().filter(kills).map(Instr::block_id).collect(),
+        whole_masks: FxHashSet::default(),
+        ends: Vec::new(),
+        function,
+    };
+    context.count("control-flow pseudos lowered", pseudos.len());
+    for id in pseudos {
+        lowering.lower(id)?;
+    }
+    if context.options().flag(REMOVE_REDUNDANT_ENDS).unwrap_or(true) && context.options().opt_level != Some(0)
+    {
+        let removed =
+            simplify::remove_redundant_ends(lowering.function, &lowering.ends, &lowering.whole_masks);
+        context.count("redundant ends of regions removed", removed);
+    }
+    Ok(())
+}
+
+struct Lowering<'f> {
+    function: &'f mut MachineFunction,
+    masks: &'static Masks,
+    /// The blocks that switch lanes off for good.
+    killing_blocks: FxHashSet<BlockId>,
+    /// The registers that hold all the lanes that were on at an `if`.
+    whole_masks: FxHashSet<Reg>,
+    /// What each `SI_END_CF` became.
+    ends: Vec<InstrId>,
+}
+
+impl Lowering<'_> {
+    fn lower(&mut self, id: InstrId) -> Result<(), Diagnostic> {
+        let instr = self.function.instr(id);
+        let Some(pseudo) = Pseudo::of(instr)? else { return Ok(()) };
+        let (block, before, masks) = (instr.block_id(), instr.prev().map(Instr::id), self.masks);
+        let (here, exec) = (Place::Before(id), Operand::use_of(masks.exec));
+        match pseudo {
+            Pseudo::If { saved, condition, skip_to } => {
+                self.lower_if(id, saved, condition);
+                self.branch(id, S_CBRANCH_EXECZ, skip_to);
+            }
+            Pseudo::Else { saved, waiting, skip_to } => {
+                // The copies that stand for this block's PHIs must see the lanes of both arms.
+                let first_arm = self.new_mask();
+                self.emit(id, Place::Start(block), masks.or_save_exec, first_arm, &[waiting]);
+                self.emit(id, here, masks.and, saved, &[exec, Operand::use_of(first_arm)]);
+                self.emit(id, here, masks.xor_last, masks.exec, &[exec, Operand::use_of(saved)]);
+                self.branch(id, S_CBRANCH_EXECZ, skip_to);
+            }
+            Pseudo::IfBreak { done, mut condition, done_before } => {
+                // A vector comparison has already left out the lanes that are off.
+                let def = condition.vreg().and_then(|reg| self.function.def_of(reg));
+                if !def.is_some_and(|def| def.block_id() == block && def.desc().ts_flags() & VECTOR_ALU != 0)
+                {
+                    let leaving = self.new_mask();
+                    self.emit(id, here, masks.and, leaving, &[exec, condition]);
+                    condition = Operand::use_of(leaving);
+                }
+                self.emit(id, here, masks.or, done, &[condition, done_before]);
+            }
+            Pseudo::Loop { done, header } => {
+                self.emit(id, here, masks.and_not_last, masks.exec, &[exec, done]);
+                self.branch(id, S_CBRANCH_EXECNZ, header);
+            }
+            Pseudo::End { saved } => self.lower_end(id, saved),
+            Pseudo::Waterfall => self.function.set_opcode(id, S_CBRANCH_EXECNZ),
+        }
+        if !matches!(pseudo, Pseudo::Waterfall) {
+            self.function.erase(id);
+        }
+        simplify::merge_repeated_operands(self.function, block, before);
+        Ok(())
+    }
+
+    fn new_mask(&mut self) -> VReg {
+        self.function.new_vreg(RegConstraint::Class(self.masks.class), None)
+    }
+
+    fn emit(
+        &mut self,
+        pseudo: InstrId,
+        place: Place,
+        opcode: Opcode,
+        result: impl Into<Reg>,
+        inputs: &[Operand],
+    ) -> InstrId {
+        let instr = NewInstr::new(opcode).def(result).operands(inputs.iter().copied());
+        self.function.insert(place, instr.origin(self.function.instr(pseudo)))
+    }
+
+    fn set_scc_dead(&mut self, id: InstrId, is_dead: bool) {
+        let scc = self.function.instr(id).reg_operands().find(|(_, operand)| operand.reg == SCC);
+        if let Some((index, _)) = scc {
+            self.function.set_reg_flags(id, index, RegFlags::DEAD, is_dead);
+        }
+    }
+
+    /// Adds a conditional branch after any other terminators that change the mask.
+    fn branch(&mut self, pseudo: InstrId, opcode: Opcode, to: BlockId) {
+        let instr = self.function.instr(pseudo);
+        let jump =
+            std::iter::successors(Some(instr), |instr| instr.next()).find(|instr| instr.opcode() == S_BRANCH);
+        let place = instr.block().before(jump);
+        self.function.insert(place, NewInstr::new(opcode).operand(to).origin(instr));
+    }
+
+    /// Whether the end of an `if` may restore the whole mask, which saves working out the lanes that skip.
+    fn may_restore_whole_mask(&self, block: BlockId, saved: Reg) -> bool {
+        let user = saved.virt().and_then(|saved| self.function.only_use_of(saved));
+        let Some(end) = user.filter(|user| user.instr.opcode() == SI_END_CF) else { return false };
+        if self.killing_blocks.is_empty() {
+            return true;
+        }
+        // That would bring back the lanes that were killed on the way.
+        let mut seen = FxHashSet::from_iter([end.instr.block_id()]);
+        let mut pending = self.function.block(block).successors().to_vec();
+        while let Some(next) = pending.pop() {
+            if seen.insert(next) {
+                if self.killing_blocks.contains(&next) {
+                    return false;
+                }
+                pending.extend(self.function.block(next).successors());
+            }
+        }
+        true
+    }
+
+    fn lower_if(&mut self, id: InstrId, saved: Reg, condition: Operand) {
+        let (instr, masks, here) = (self.function.instr(id), self.masks, Place::Before(id));
+        let is_scc_dead = instr.defs().any(|def| def.reg == SCC && def.is_dead());
+        let is_whole = self.may_restore_whole_mask(instr.block_id(), saved);
+        let whole = if is_whole { saved } else { self.new_mask().into() };
+        self.whole_masks.insert(whole);
+        // The implicit definition keeps vector instructions from moving in between.
+        let pin = RegOperand::new(masks.exec, RegFlags::DEF | RegFlags::IMPLICIT);
+        self.emit(id, here, generic::COPY, whole, &[Operand::use_of(masks.exec), pin.into()]);
+        let taking = self.new_mask();
+        let and = self.emit(id, here, masks.and, taking, &[Operand::use_of(whole), condition]);
+        self.set_scc_dead(and, true);
+        if !is_whole {
+            let xor =
+                self.emit(id, here, masks.xor, saved, &[Operand::use_of(taking), Operand::use_of(whole)]);
+            self.set_scc_dead(xor, is_scc_dead);
+        }
+        self.emit(id, here, masks.move_last, masks.exec, &[RegOperand::new(taking, RegFlags::KILL).into()]);
+    }
+
+    fn lower_end(&mut self, id: InstrId, saved: RegOperand) {
+        let (instr, masks) = (self.function.instr(id), self.masks);
+        let is_defined_here = std::iter::successors(instr.prev(), |instr| instr.prev())
+            .any(|earlier| earlier.modifies_reg(saved.reg));
+        // The mask is restored first thing in a block, or else last, so that spills around it see the right lanes.
+        let (opcode, place) = if is_defined_here {
+            self.split_after(id);
+            (masks.or_last, Place::Before(id))
+        } else {
+            (masks.or, Place::Start(instr.block_id()))
+        };
+        let end = self.emit(id, place, opcode, masks.exec, &[Operand::use_of(masks.exec), saved.into()]);
+        self.ends.push(end);
+    }
+
+    /// Moves what follows an instruction to a new block.
+    fn split_after(&mut self, id: InstrId) {
+        let function = &mut *self.function;
+        let (top, first) = (function.instr(id).block_id(), function.instr(id).next());
+        let rest: Vec<InstrId> =
+            std::iter::successors(first, |instr| instr.next_bundle()).map(Instr::id).collect();
+        if rest.is_empty() {
+            return;
+        }
+        let bottom = function.new_block(Some(top));
+        function.block_attributes_mut(bottom).ir_block = function.block(top).attributes().ir_block;
+        rest.into_iter().for_each(|moved| function.move_to(moved, Place::End(bottom)));
+        for next in function.block(top).successors().to_vec() {
+            let probability = function.remove_successor(top, next).unwrap_or(Probability::UNKNOWN);
+            function.add_successor(bottom, next, probability);
+            let inputs = function.block(next).phis().flat_map(|phi| {
+                phi.phi_inputs().filter(|input| input.2 == top).map(move |(index, ..)| (phi.id(), index + 1))
+            });
+            inputs
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|(phi, index)| function.set_operand(phi, index, bottom));
+        }
+        function.add_successor(top, bottom, Probability::UNKNOWN);
+        *function.live_ins_mut(bottom) = live_on_entry(function.block(bottom));
+        if self.killing_blocks.contains(&top) {
+            self.killing_blocks.insert(bottom);
+        }
+    }
+}
+
+/// The physical registers that a block or its successors read before writing, each as the widest live one.
+fn live_on_entry(block: Block<'_>) -> Vec<LiveIn> {
+    let (function, facts) = (block.function(), block.function().facts());
+    let with_parts = |reg: PhysReg| facts.sub_regs(reg).chain([reg]);
+    let after = block.successors().iter().flat_map(|&next| function.block(next).live_ins());
+    let mut live: BTreeSet<PhysReg> = after.flat_map(|live_in| with_parts(live_in.reg)).collect();
+    for instr in block.instrs().rev().filter(|instr| !instr.is_debug()) {
+        live.retain(|&reg| !instr.modifies_reg(reg));
+        live.extend(
+            instr.uses().filter(|used| used.reads()).filter_map(|used| used.reg.phys()).flat_map(with_parts),
+        );
+    }
+    live.retain(|&reg| !function.is_reserved(reg));
+    let widest =
+        live.iter().copied().filter(|&reg| !facts.super_regs(reg).any(|outer| live.contains(&outer)));
+    widest.map(|reg| LiveIn { reg, lanes: LaneMask::ALL }).collect()
+}

@@ -1,0 +1,66 @@
+//! The instructions that work on a mask of lanes, for each wave size.
+
+use rllc_mir::subtarget::Subtarget;
+use rllc_mir::{Opcode, PhysReg, RegClassId};
+
+rllc_targets::opcodes!(amdgpu: S_AND_B32, S_OR_B32, S_XOR_B32, S_OR_SAVEEXEC_B32);
+rllc_targets::opcodes!(amdgpu: S_AND_B64, S_OR_B64, S_XOR_B64, S_OR_SAVEEXEC_B64);
+rllc_targets::opcodes!(amdgpu: S_MOV_B32_term, S_ANDN2_B32_term, S_OR_B32_term, S_XOR_B32_term);
+rllc_targets::opcodes!(amdgpu: S_MOV_B64_term, S_ANDN2_B64_term, S_OR_B64_term, S_XOR_B64_term);
+rllc_targets::registers!(amdgpu: EXEC, EXEC_LO);
+rllc_targets::classes!(amdgpu: SREG_32, SREG_64);
+rllc_targets::features!(amdgpu: WAVEFRONTSIZE32);
+
+/// Those that end in `_last` count as terminators, so that nothing is scheduled or spilled after them.
+pub(super) struct Masks {
+    pub lanes: u32,
+    pub exec: PhysReg,
+    pub class: RegClassId,
+    pub and: Opcode,
+    pub or: Opcode,
+    pub xor: Opcode,
+    pub or_save_exec: Opcode,
+    pub move_last: Opcode,
+    pub and_not_last: Opcode,
+    pub or_last: Opcode,
+    pub xor_last: Opcode,
+}
+
+const WAVE32: Masks = Masks {
+    lanes: 32,
+    exec: EXEC_LO,
+    class: SREG_32,
+    and: S_AND_B32,
+    or: S_OR_B32,
+    xor: S_XOR_B32,
+    or_save_exec: S_OR_SAVEEXEC_B32,
+    move_last: S_MOV_B32_term,
+    and_not_last: S_ANDN2_B32_term,
+    or_last: S_OR_B32_term,
+    xor_last: S_XOR_B32_term,
+};
+
+const WAVE64: Masks = Masks {
+    lanes: 64,
+    exec: EXEC,
+    class: SREG_64,
+    and: S_AND_B64,
+    or: S_OR_B64,
+    xor: S_XOR_B64,
+    or_save_exec: S_OR_SAVEEXEC_B64,
+    move_last: S_MOV_B64_term,
+    and_not_last: S_ANDN2_B64_term,
+    or_last: S_OR_B64_term,
+    xor_last: S_XOR_B64_term,
+};
+
+impl Masks {
+    pub fn of(subtarget: &Subtarget) -> &'static Self {
+        if subtarget.has(WAVEFRONTSIZE32) { &WAVE32 } else { &WAVE64 }
+    }
+
+    /// Whether an opcode is the AND or the OR of either size.
+    pub fn is_idempotent(opcode: Opcode) -> bool {
+        matches!(opcode, S_AND_B32 | S_AND_B64 | S_OR_B32 | S_OR_B64)
+    }
+}

@@ -1,0 +1,159 @@
+//! The clean-ups that follow lowering.
+
+use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, NewInstr, Operand, Place, Reg};
+use rllc_targets::amdgpu::uniformity::is_scalar_class;
+use rustc_hash::FxHashSet;
+
+use super::masks::Masks;
+
+rllc_targets::opcodes!(amdgpu: S_BRANCH);
+rllc_targets::registers!(amdgpu: EXEC);
+
+const SCALAR_ALU: u64 = 1;
+/// How many instructions may lie between two operations that are merged.
+const MERGE_DISTANCE: usize = 1024;
+
+/// Turns `a op (a op b)` into `a op b`, in the ANDs and ORs of a block that follow `after`.
+pub(super) fn merge_repeated_operands(
+    function: &mut MachineFunction,
+    block: BlockId,
+    after: Option<InstrId>,
+) {
+    let first = after.map_or(function.block(block).first(), |after| function.instr(after).next());
+    let mut next = first.map(Instr::id);
+    while let Some(id) = next {
+        let instr = function.instr(id);
+        next = instr.next().map(Instr::id);
+        let Some(Merge { nested, inner, other }) = find_merge(instr) else { continue };
+        let kept = instr.operands()[3 - nested];
+        let result = instr.operands()[nested].vreg();
+        function.set_operand(id, 1, kept);
+        function.set_operand(id, 2, other);
+        if result.is_some_and(|result| function.all_uses_of(result).next().is_none()) {
+            function.erase(inner);
+        } else if let Some(reg) = other.vreg() {
+            // It is now read later than it was.
+            function.clear_kill_flags(reg);
+        }
+    }
+}
+
+struct Merge {
+    /// The position of the operand that `inner` defines.
+    nested: usize,
+    inner: InstrId,
+    /// The operand of `inner` that is not repeated.
+    other: Operand,
+}
+
+fn find_merge(outer: Instr<'_>) -> Option<Merge> {
+    if !Masks::is_idempotent(outer.opcode()) {
+        return None;
+    }
+    let exec = Masks::of(outer.subtarget()).exec;
+    let is_stable = |operand: &Operand| operand.reg().is_some_and(|reg| reg.is_virtual() || reg == exec);
+    [1, 2].into_iter().find_map(|nested| {
+        let inner = near_definition(outer, nested).filter(|inner| inner.opcode() == outer.opcode())?;
+        let [first, second] = [1, 2].map(|index| inner.operand(index).copied().filter(is_stable));
+        let (first, second) = (first?, second?);
+        let mut shared = *outer.operand(3 - nested)?;
+        if shared.vreg().is_some() {
+            let copy = near_definition(outer, 3 - nested).filter(|copy| copy.is_copy())?;
+            shared = *copy
+                .operand(1)
+                .filter(|source| source.as_reg().is_some_and(|source| !source.sub_reg.is_part()))?;
+        }
+        let other = if shared.is_identical(&first) {
+            second
+        } else if shared.is_identical(&second) || first.is_identical(&second) {
+            first
+        } else {
+            return None;
+        };
+        Some(Merge { nested, inner: inner.id(), other })
+    })
+}
+
+/// The one definition of an operand, if it is earlier in the block and ran under the same mask.
+fn near_definition(user: Instr<'_>, index: usize) -> Option<Instr<'_>> {
+    let def = user
+        .function()
+        .def_of(user.operand(index)?.vreg()?)
+        .filter(|def| def.block_id() == user.block_id())?;
+    let exec = Masks::of(user.subtarget()).exec;
+    // A copy from the mask only claims to change it.
+    let keeps_mask =
+        |instr: &Instr<'_>| !instr.modifies_reg(EXEC) || instr.is_copy() && instr.reg(0) != Some(exec.into());
+    let between = std::iter::successors(user.prev(), |instr| instr.prev()).take(MERGE_DISTANCE);
+    between.take_while(keeps_mask).find(|instr| instr.id() == def.id())
+}
+
+fn may_depend_on_mask(instr: Instr<'_>) -> bool {
+    let is_scalar = if instr.is_copy_like() {
+        let class = instr.reg(0).and_then(|reg| match reg.virt() {
+            Some(reg) => instr.function().class_of(reg),
+            None => instr.facts().minimal_class(reg.phys()?),
+        });
+        class.is_some_and(is_scalar_class)
+    } else {
+        !instr.is_call() && instr.desc().ts_flags() & SCALAR_ALU != 0
+    };
+    !instr.is_meta() && (!is_scalar || instr.reads_reg(EXEC))
+}
+
+/// The next instruction that the mask matters to, if the way there does not branch.
+fn next_masked(from: Instr<'_>) -> Option<Instr<'_>> {
+    let (mut block, mut first) = (from.block(), from.next());
+    let mut seen = FxHashSet::default();
+    while seen.insert(block.id()) {
+        let mut rest = std::iter::successors(first, |instr| instr.next());
+        if let Some(masked) = rest.find(|&instr| may_depend_on_mask(instr)) {
+            return Some(masked);
+        }
+        let &[only] = block.successors() else { break };
+        block = from.function().block(only);
+        first = block.first();
+    }
+    None
+}
+
+/// Removes each end of a region that runs straight into one which restores a whole mask.
+pub(super) fn remove_redundant_ends(
+    function: &mut MachineFunction,
+    ends: &[InstrId],
+    whole_masks: &FxHashSet<Reg>,
+) -> usize {
+    let is_end: FxHashSet<InstrId> = ends.iter().copied().collect();
+    let mut removed = 0;
+    for &end in ends.iter().rev() {
+        let block = function.instr(end).block_id();
+        let outer = next_masked(function.instr(end)).filter(|outer| is_end.contains(&outer.id()));
+        let restored = outer.and_then(|outer| outer.reg(2)).filter(|mask| whole_masks.contains(mask));
+        if restored.and_then(Reg::virt).is_some_and(|mask| function.def_of(mask).is_some()) {
+            function.erase(end);
+            remove_if_empty(function, block);
+            removed += 1;
+        }
+    }
+    removed
+}
+
+fn remove_if_empty(function: &mut MachineFunction, id: BlockId) {
+    let block = function.block(id);
+    let (&[next], Some(above)) = (block.successors(), block.prev()) else { return };
+    let is_empty = block.instrs().all(|instr| instr.is_debug() || instr.opcode() == S_BRANCH);
+    if !is_empty || next == id || function.block(next).phis().next().is_some() {
+        return;
+    }
+    let falls_in = above.successors().contains(&id) && !above.last_non_debug().is_some_and(Instr::is_barrier);
+    let must_jump = falls_in && block.next().map(|below| below.id()) != Some(next);
+    let (above, location) =
+        (above.id(), above.terminators().find(|instr| instr.is_branch()).and_then(Instr::debug_location));
+    for from in block.predecessors().to_vec() {
+        crate::edges::redirect(function, from, id, next);
+    }
+    function.erase_block(id);
+    if must_jump {
+        function.insert(Place::End(above), NewInstr::new(S_BRANCH).operand(next).debug_location(location));
+    }
+}
