@@ -27,9 +27,9 @@ struct Sum {
 pub(super) fn align_addresses(
     programs: Both<&Program<'_>>,
     accesses: Both<Instr<'_>>,
-    mut absorb: impl FnMut(&Program<'_>, Instr<'_>),
+    
 ) -> Proof<Option<Vec<Both<Value>>>> {
-    let sums = programs.zip(accesses).map(|(program, access)| expand(program, access, &mut absorb));
+    let sums = programs.zip(accesses).map(|(program, access)| expand(program, access));
     let (Some(before), Some(mut after)) = (sums.before?, sums.after?) else { return Ok(None) };
     if before.constant != after.constant || before.terms.len() != after.terms.len() {
         return Ok(None);
@@ -47,7 +47,7 @@ pub(super) fn align_addresses(
 fn expand(
     program: &Program<'_>,
     instr: Instr<'_>,
-    absorb: &mut impl FnMut(&Program<'_>, Instr<'_>),
+    
 ) -> Proof<Option<Sum>> {
     let Some(access) = instr.mem_access().ok().filter(|access| access.symbol.is_none()) else {
         return Ok(None);
@@ -84,7 +84,7 @@ fn expand(
             sum.terms.push(term);
             continue;
         };
-        absorb(program, instr);
+        
         sum.constant = sum.constant.wrapping_add(parts.constant.wrapping_mul(term.scale));
         for part in parts.terms.iter().rev() {
             pending.push(Term {

@@ -1,12 +1,12 @@
 //! Which instructions must keep their order, and whether a move has crossed one.
 
 use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{AtomicOrdering, Instr, InstrFlags, MemOperand, NoAnswer, Overlap};
+use rllc_mir::{AtomicOrdering, Instr, InstrFlags, MemOperand, NoAnswer, Overlap, Reg};
 use rustc_hash::FxHashSet;
 
 use super::graph::SegmentId;
 use super::pinned::Partners;
-use super::program::Program;
+use super::program::{Program, adjusts_call_stack, sets_reserved_register};
 use super::{Both, Finding, Proof, Side};
 use crate::alias::{AliasAnalysis, AliasFacts};
 
@@ -42,7 +42,7 @@ fn leaves_memory_alone(instr: Instr<'_>) -> bool {
     let touches_data = instr.may_load_or_store() && instr.mem_access() != Err(NoAnswer::OrderingOnly);
     let is_bookkeeping = instr.is_terminator()
         || instr.is_position()
-        || instr.name().starts_with("ADJCALLSTACK")
+        || adjusts_call_stack(instr)
         || instr.function().target().is_block_prologue(instr);
     is_bookkeeping && !touches_data && !instr.is_call()
 }
@@ -94,6 +94,20 @@ impl<'a> Dependences<'a> {
         Ok(())
     }
 
+    /// Checks that an instruction which ignores an execution mask has crossed only those changes
+    /// of it that follow control flow.
+    pub fn check_mask(&self, moved: Both<Instr<'a>>, mask: Reg) -> Proof {
+        if self.programs.zip(moved).map(|(program, instr)| program.stretch(instr)).agree() {
+            return Ok(());
+        }
+        let sets_mask = |instr: &Instr<'_>| {
+            let mut defs = instr.defs().filter(|&def| sets_reserved_register(*instr, def));
+            defs.any(|def| instr.function().regs_overlap(def.reg, mask))
+        };
+        let Some(setter) = self.crossed_by(moved)?.into_iter().find(sets_mask) else { return Ok(()) };
+        self.report(moved, setter, Dependence { why: "that sets the execution mask", is_certain: false })
+    }
+
     fn report(&self, moved: Both<Instr<'_>>, crossed: Instr<'_>, dependence: Dependence) -> Proof {
         let message =
             format!("{} has moved across {}, and {}", moved.before.name(), crossed.name(), dependence.why);
@@ -125,7 +139,7 @@ impl<'a> Dependences<'a> {
             (before, after) if graph.dominators.dominates(after, before) => (Side::After, Side::Before),
             _ => {
                 let finding =
-                    Finding::new("a load has moved to a place that is neither above nor below its old one");
+                    Finding::new("an instruction has moved to a place that is neither above nor below its old one");
                 return Err(finding.at_both(loads, "it stood here", "and now stands here").undecided());
             }
         };

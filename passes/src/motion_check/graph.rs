@@ -129,7 +129,9 @@ fn exits(block: Block<'_>) -> Option<SmallVec<[BlockId; 2]>> {
         exits.extend(branches.flat_map(Instr::operands).filter_map(|operand| operand.block()));
         falls_through = !bundle.bundle().any(|member| jump_destination(member).is_some());
     }
-    let falls_through = falls_through && !block.last_non_debug().is_some_and(Instr::is_barrier);
+    // Lanai's conditional branch is listed as a barrier.
+    let stops = |last: Instr<'_>| last.is_barrier() && last.function().target().conditional_branch(last).is_none();
+    let falls_through = falls_through && !block.last_non_debug().is_some_and(stops);
     let next = block.next().filter(|&next| falls_through && !is_entered_sideways(next));
     exits.extend(next.map(Block::id).filter(|next| block.successors().contains(next)));
     exits.iter().all(|exit| block.successors().contains(exit)).then_some(exits)

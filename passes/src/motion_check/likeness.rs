@@ -23,6 +23,8 @@ pub(super) enum Plain<'f> {
     Text(&'f str),
     Symbol(SymbolKind, &'f str, i64, TargetFlags),
     Mask(&'f [u32]),
+    /// llc numbers fixed objects anew each time it prints them, so they go by their place and size.
+    FixedObject(Option<(i64, u64)>),
     Itself(Operand),
 }
 
@@ -38,6 +40,9 @@ pub(super) fn plain<'f>(function: &'f MachineFunction, operand: &Operand) -> Pla
             Plain::Symbol(symbol.kind, function.text(name), symbol.offset, symbol.flags)
         }),
         Operand::RegMask(mask) | Operand::LiveOut(mask) => Plain::Mask(function.mask_words(mask)),
+        Operand::FrameIndex(index, 0) if index.is_fixed() => {
+            Plain::FixedObject(function.frame.object(index).map(|object| (object.offset, object.size)))
+        }
         other => Plain::Itself(other),
     }
 }
@@ -94,8 +99,7 @@ pub(super) fn spelling_key(instr: Instr<'_>) -> u64 {
 /// Operands name stack objects and constants by number, so the numbers must mean the same.
 pub(super) fn compare_headers(functions: Both<&MachineFunction>) -> Proof {
     let objects = functions.map(|function| {
-        let objects = function.frame.fixed_objects.iter().chain(&function.frame.objects);
-        objects.map(|object| (object.kind, object.offset, object.size, object.alignment, object.stack_id))
+        function.frame.objects.iter().map(|object| (object.kind, object.offset, object.size, object.alignment, object.stack_id))
     });
     let constants = functions.map(|function| {
         function
@@ -106,8 +110,7 @@ pub(super) fn compare_headers(functions: Both<&MachineFunction>) -> Proof {
     });
     let difference = if !functions.map(|function| function.subtarget().triple().arch()).agree() {
         "the functions are for different targets"
-    } else if !functions.map(|function| function.frame.objects.len()).agree()
-        || !objects.before.eq(objects.after)
+    } else if  !objects.before.eq(objects.after)
     {
         "the stack objects differ"
     } else if !constants.before.eq(constants.after) {

@@ -3,8 +3,10 @@
 use rllc_mir::Instr;
 use rllc_mir::analysis::{ControlFlow, CycleId};
 
+use rustc_hash::FxHashSet;
+
 use super::program::Program;
-use super::{Both, Finding, Proof};
+use super::{Both, Finding, Proof, Side};
 
 /// Checks a move, and says whether the instruction now runs only after it would have run before.
 pub(super) fn check_placement(programs: Both<&Program<'_>>, pair: Both<Instr<'_>>) -> Proof<bool> {
@@ -44,6 +46,17 @@ pub(super) fn check_placement(programs: Both<&Program<'_>>, pair: Both<Instr<'_>
         }
     }
     Ok(graph.dominators.dominates(segments.before, segments.after))
+}
+
+/// Copies are looked through wherever they stand. One that runs under an execution mask must stand
+/// where another did, under the same mask.
+pub(super) fn check_masked_copies(programs: Both<&Program<'_>>) -> Proof {
+    let is_masked = |instr: &&Instr<'_>| instr.is_copy() && instr.uses().count() > 1;
+    let masked = programs.before.instrs.iter().filter(is_masked);
+    let stretches: FxHashSet<_> = masked.map(|&copy| programs.before.stretch(copy)).collect();
+    let mut copies = programs.after.instrs.iter().filter(is_masked);
+    let Some(moved) = copies.find(|&&copy| !stretches.contains(&programs.after.stretch(copy))) else { return Ok(()) };
+    Err(Finding::new("a copy may now run under another execution mask").at(Side::After, moved.span(), "this one").undecided())
 }
 
 fn reads_uniform_value_of(program: &Program<'_>, instr: Instr<'_>, cycle: CycleId) -> bool {

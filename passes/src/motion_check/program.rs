@@ -29,6 +29,8 @@ struct Entry {
     is_pinned: bool,
     /// How many calls of the segment come first.
     calls_before: u32,
+    /// How many pinned instructions of the segment that write a reserved register come first.
+    epoch: u32,
     key: u64,
 }
 
@@ -43,6 +45,7 @@ pub(super) struct Program<'a> {
     pub definitions: Definitions,
     entries: IdMap<InstrId, Option<Entry>>,
     calls: IdMap<SegmentId, u32>,
+ epochs: IdMap<SegmentId, u32>,
     key_counts: FxHashMap<u64, u32>,
 }
 
@@ -61,6 +64,10 @@ pub(super) fn sets_reserved_register(instr: Instr<'_>, operand: RegOperand) -> b
         && operand.reg.phys().is_some_and(is_state)
 }
 
+pub(super) fn adjusts_call_stack(instr: Instr<'_>) -> bool {
+    instr.name().starts_with("ADJCALLSTACK")
+}
+
 /// Whether it matters that the instruction runs, and not only what its results are.
 fn is_pinned(instr: Instr<'_>) -> bool {
     !instr.is_phi()
@@ -71,7 +78,7 @@ fn is_pinned(instr: Instr<'_>) -> bool {
             || instr.may_raise_fp_exception()
             || instr.is_convergent()
             || instr.is_terminator()
-            || instr.is_position()
+            || instr.is_position() || adjusts_call_stack(instr)
             || instr.flags().intersects(InstrFlags::BUNDLED)
             || instr
                 .operands()
@@ -92,7 +99,7 @@ impl<'a> Program<'a> {
             pinned: IdMap::default(),
             definitions: Definitions::default(),
             entries: IdMap::filled(function.instr_count(), None),
-            calls: IdMap::default(),
+            calls: IdMap::default(), epochs: IdMap::default(),
             key_counts: FxHashMap::default(),
         };
         for segment in graph.segments.blocks() {
@@ -106,10 +113,12 @@ impl<'a> Program<'a> {
     }
 
     fn add(&mut self, instr: Instr<'a>, place: Place) {
-        let calls_before = self.calls[place.segment];
-        let entry = Entry { place, is_pinned: is_pinned(instr), calls_before, key: operation_key(instr) };
+        let (calls_before, epoch) = (self.calls[place.segment], self.epochs[place.segment]);
+        let entry = Entry { place, is_pinned: is_pinned(instr), calls_before, epoch, key: operation_key(instr) };
         if entry.is_pinned {
             self.pinned[place.segment].push(instr);
+            let mut written = instr.defs().filter_map(|def| def.reg.phys());
+            self.epochs[place.segment] += u32::from(written.any(|reg| self.function.is_reserved(reg)));
         }
         self.calls[place.segment] += u32::from(instr.is_call() || instr.opcode() == generic::INLINEASM_BR);
         *self.key_counts.entry(entry.key).or_default() += 1;
@@ -143,6 +152,11 @@ impl<'a> Program<'a> {
 
     pub fn calls_before(&self, instr: Instr<'_>) -> u32 {
         self.entries[instr.id()].map_or(0, |entry| entry.calls_before)
+    }
+
+    /// The stretch of a segment, between changes of reserved registers, that an instruction is in.
+    pub fn stretch(&self, instr: Instr<'_>) -> Option<(SegmentId, u32)> {
+        self.entries[instr.id()].map(|entry| (entry.place.segment, entry.epoch))
     }
 
     /// The block from which an edge enters its destination.

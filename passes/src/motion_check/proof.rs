@@ -10,7 +10,7 @@ use super::dependence::Dependences;
 use super::graph::SegmentId;
 use super::likeness::{same_operation, same_promises, spelling_key};
 use super::pinned::{Partners, pair_by_key};
-use super::placement::check_placement;
+use super::placement::{check_masked_copies, check_placement};
 use super::program::{Place, Program, sets_reserved_register};
 use super::values::{Cell, Origin, Value};
 use super::{Both, Finding, Proof, Side, Verdict};
@@ -85,6 +85,7 @@ impl<'a> Prover<'a> {
             self.settle()?;
         }
         self.account_for_unused()?;
+ self.note(check_masked_copies(self.programs), false)?;
         self.first_doubt.map_or(Ok(()), Err)
     }
 
@@ -98,18 +99,25 @@ impl<'a> Prover<'a> {
 
     /// An instruction whose result nothing needs may still trap, so it too must have a counterpart.
     fn account_for_unused(&mut self) -> Proof {
-        let is_harmless = |instr: Instr<'_>| instr.is_transient();
+        let is_harmless = |instr: Instr<'_>| instr.is_transient() || instr.function().target().as_sum(instr).is_some();
         let unused = self.programs.zip(self.used.as_ref()).map(|(program, used)| {
             let instrs = program.instrs.iter().copied();
             instrs.filter(|&instr| !used[instr.id()] && !is_harmless(instr)).collect::<Vec<_>>()
         });
-        let lists = Both::new(&self.programs.before.instrs[..], &unused.after[..]);
-        let (mut pairs, left) = pair_by_key(lists, |_, instr| spelling_key(instr));
-        // Names mean nothing once registers are renumbered.
-        if !left.after.is_empty() {
-            (pairs, _) = pair_by_key(unused.as_ref().map(Vec::as_slice), |side, instr| {
-                self.programs.on(side).key(instr)
-            });
+        // Names say most, but mean nothing once registers are renumbered.
+        let programs = self.programs;
+        let segment = |side, instr| u64::from(programs.on(side).place(instr).segment.0);
+        let keys: [&dyn Fn(Side, Instr<'a>) -> u64; 4] = [
+            &|side, instr| spelling_key(instr) ^ segment(side, instr),
+            &|_, instr| spelling_key(instr),
+            &|side, instr| programs.on(side).key(instr) ^ segment(side, instr),
+            &|side, instr| programs.on(side).key(instr),
+        ];
+        let (mut pairs, mut left) = (Vec::new(), unused);
+        for key in keys {
+            let (found, rest) = pair_by_key(left.as_ref().map(Vec::as_slice), key);
+            pairs.extend(found);
+            left = rest;
         }
         for pair in pairs {
             self.claim(Claim::Instrs(pair.map(Instr::id)), Need { readers: pair, is_firm: false });
@@ -359,15 +367,14 @@ impl<'a> Prover<'a> {
                     .and_then(Operand::as_reg)
                     .is_some_and(|operand| reads_value(instr, operand))
             };
-            // An execution mask may be ignored only while control flow alone changes it.
-            let is_ignorable = |instr: Instr<'_>| {
-                let is_set =
-                    |reg| self.set_by_name.iter().any(|&set| instr.function().regs_overlap(set, reg));
-                target.is_ignorable_use(instr, index) && !instr.reg(index).is_some_and(is_set)
-            };
-            if !is_read(pair.before) && !is_read(pair.after)
-                || is_ignorable(pair.before) && is_ignorable(pair.after)
-            {
+            if !is_read(pair.before) && !is_read(pair.after) {
+                continue;
+            }
+            if target.is_ignorable_use(pair.before, index) && target.is_ignorable_use(pair.after, index) {
+                let is_set = |&mask: &Reg| self.set_by_name.iter().any(|&set| pair.before.function().regs_overlap(set, mask));
+                if let Some(mask) = pair.before.reg(index).filter(is_set) {
+                    self.dependences.check_mask(pair, mask)?;
+                }
                 continue;
             }
             let values = self.programs.zip(pair).map(|(program, instr)| program.operand_value(instr, index));
@@ -382,13 +389,7 @@ impl<'a> Prover<'a> {
         if families.before.is_none() || !families.agree() || !same_promises(pair) {
             return Ok(false);
         }
-        let (used, not_hoisted) = (&mut self.used, &mut self.not_hoisted);
-        // An addition cannot trap.
-        let absorb = |program: &Program<'_>, instr: Instr<'_>| match program.side {
-            Side::Before => used.before[instr.id()] = true,
-            Side::After => (used.after[instr.id()], not_hoisted[instr.id()]) = (true, true),
-        };
-        let Some(terms) = align_addresses(self.programs, pair, absorb)? else { return Ok(false) };
+        let Some(terms) = align_addresses(self.programs, pair)? else { return Ok(false) };
         for values in terms {
             self.claim(Claim::Values(values), need);
         }

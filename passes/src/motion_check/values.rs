@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{IdMap, Instr, InstrId, Operand, Reg, RegOperand, RegUnit, SubRegIdx, VReg};
+use rllc_mir::{IdMap, Instr, InstrId, Operand, Reg, RegClassId, RegOperand, RegUnit, SubRegIdx, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -179,7 +179,8 @@ impl Program<'_> {
     /// The source of a copy that keeps every bit. A PHI with one way in is such a copy.
     fn copied_operand(&self, instr: Instr<'_>) -> Option<RegOperand> {
         let source = match instr.operands() {
-            [_, source] if instr.is_copy() && !self.is_pinned(instr) => source,
+            // Further operands name an execution mask, which `check_masked_copies` sees to.
+            [_, source, ..] if instr.is_copy() && !self.is_pinned(instr) && instr.defs().count() == 1 => source,
             [_, source, Operand::Block(from, _)]
                 if instr.is_phi() && instr.block().predecessors() == [*from] =>
             {
@@ -188,7 +189,17 @@ impl Program<'_> {
             _ => return None,
         };
         let (result, source) = (instr.operand(0)?.as_reg()?, source.as_reg()?);
-        (!result.sub_reg.is_part() && self.bits(result)? == self.bits(source)?).then_some(source)
+        // A copy of a shared value gives each thread its own, which outlasts the next write of the source.
+        let is_per_thread = |operand| self.class(operand).is_some_and(|class| self.function.facts().class_is_divergent(class));
+        let is_alike = self.bits(result)? == self.bits(source)? && is_per_thread(result) == is_per_thread(source);
+        (is_alike && !result.sub_reg.is_part()).then_some(source)
+    }
+
+    fn class(&self, operand: RegOperand) -> Option<RegClassId> {
+        match operand.reg.virt() {
+            Some(reg) => self.function.class_of(reg),
+            None => self.function.facts().minimal_class(operand.reg.phys()?),
+        }
     }
 
     /// The size of what an operand reads or writes.
@@ -197,12 +208,10 @@ impl Program<'_> {
         if operand.sub_reg.is_part() {
             return facts.sub_reg_size(operand.sub_reg).map(u64::from);
         }
-        let class = match operand.reg.virt() {
-            Some(reg) if let Some(ty) = function.vreg(reg).ty => return Some(ty.bits()),
-            Some(reg) => function.class_of(reg),
-            None => facts.minimal_class(operand.reg.phys()?),
-        };
-        Some(function.subtarget().class_size_bits(class?).into())
+        match operand.reg.virt().and_then(|reg| function.vreg(reg).ty) {
+            Some(ty) => Some(ty.bits()),
+            None => Some(function.subtarget().class_size_bits(self.class(operand)?).into()),
+        }
     }
 
     pub fn cells(&self, reg: Reg, sub_reg: SubRegIdx) -> SmallVec<[Cell; 4]> {
