@@ -311,6 +311,18 @@ impl AliasAnalysis {
         )
     }
 
+    /// Whether each instruction states one access, and the two pointers are offsets from one value.
+    pub fn share_object(&self, a: Instr, b: Instr) -> bool {
+        let ([x], [y]) = (a.mem_operands(), b.mem_operands()) else { return false };
+        let (function, memo) = (a.function(), &mut *self.memo.borrow_mut());
+        let Some((x, y)) = memo.value(function, x.pointer).zip(memo.value(function, y.pointer)) else {
+            return false;
+        };
+        let mut values = Memo::values(&mut memo.values, function);
+        let object = values.object(x);
+        object == values.object(y) && !matches!(*values.kind(object), values::Kind::Undefined)
+    }
+
     /// The objects of all of an instruction's accesses. It is empty if any is unknown.
     pub fn instr_objects(&self, instr: Instr) -> SmallVec<[UnderlyingObject; 2]> {
         let all = instr.mem_operands().iter().try_fold(SmallVec::new(), |mut all, access| {

@@ -24,10 +24,29 @@ impl AliasAnalysis {
             verdict = match self.compare_operands(a.function(), x, y, true) {
                 Ok(cause) => disjoint(cause.into()),
                 Err(_) if name_other_slots(a.function(), x, y) => disjoint("different stack objects"),
+                Err(_)
+                    if self.is_beside_arguments(a.function(), x, y)
+                        || self.is_beside_arguments(a.function(), y, x) =>
+                {
+                    disjoint("one is an outgoing argument, and the other a known object")
+                }
                 Err(_) => return by_address,
             };
         }
         verdict
+    }
+
+    fn is_beside_arguments(
+        &self,
+        function: &MachineFunction,
+        argument: &MemOperand,
+        other: &MemOperand,
+    ) -> bool {
+        let is_known = match other.pointer {
+            MemPointer::FrameIndex(index) => !index.is_fixed(),
+            pointer => pointer.is_ir_value() && self.underlying_objects(function, other).is_some(),
+        };
+        argument.pointer == MemPointer::Stack && !function.frame.info.has_tail_call && is_known
     }
 }
 

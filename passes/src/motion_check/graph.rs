@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 
 use rllc_mir::analysis::{ControlFlow, Cycles, DominatorTree};
-use rllc_mir::{Block, BlockId, IdMap, Instr, InstrId, MachineFunction};
+use rllc_mir::{Block, BlockId, IdMap, Instr, InstrId, MachineFunction, Operand};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -55,6 +55,8 @@ pub(super) struct Graph {
     pub dominators: DominatorTree,
     /// The earlier function's branches whose partner tests the opposite condition.
     pub inverted: FxHashSet<InstrId>,
+    /// The segment of each block that is one.
+    segment_of: Both<IdMap<BlockId, Option<SegmentId>>>,
     cycles: OnceCell<Cycles>,
 }
 
@@ -80,7 +82,13 @@ impl Graph {
         matcher.compare_jump_tables()?;
         let segments = Segments(matcher.segments);
         let dominators = DominatorTree::new(&segments);
-        Ok(Self { segments, dominators, inverted: matcher.inverted, cycles: OnceCell::new() })
+        Ok(Self {
+            segments,
+            dominators,
+            inverted: matcher.inverted,
+            segment_of: matcher.segment_of,
+            cycles: OnceCell::new(),
+        })
     }
 
     pub fn segment(&self, id: SegmentId) -> &Segment {
@@ -89,6 +97,21 @@ impl Graph {
 
     pub fn cycles(&self) -> &Cycles {
         self.cycles.get_or_init(|| Cycles::new(&self.segments))
+    }
+
+    /// Whether two instructions name the same blocks, apart from the edges that they branch along.
+    pub fn name_same_blocks(&self, instrs: Both<Instr<'_>>) -> bool {
+        let named = self.segment_of.as_ref().zip(instrs).map(|(segment_of, instr)| {
+            let is_edge =
+                move |block: &BlockId| instr.is_terminator() && instr.block().successors().contains(block);
+            instr
+                .operands()
+                .iter()
+                .filter_map(Operand::block)
+                .filter(move |block| !is_edge(block))
+                .map(|block| segment_of[block])
+        });
+        named.before.clone().all(|segment| segment.is_some()) && named.before.eq(named.after)
     }
 
     /// Whether the two segments run equally often, each time one after the other.
@@ -125,12 +148,16 @@ fn exits(block: Block<'_>) -> Option<SmallVec<[BlockId; 2]>> {
         if !bundle.is_terminator() || !falls_through {
             return None;
         }
+        // A return from a funclet also names the funclet that it returns into.
+        let is_edge = |exit: &BlockId| !bundle.is_return() || block.successors().contains(exit);
         let branches = bundle.bundle().filter(|member| member.is_terminator());
-        exits.extend(branches.flat_map(Instr::operands).filter_map(|operand| operand.block()));
+        exits
+            .extend(branches.flat_map(Instr::operands).filter_map(|operand| operand.block()).filter(is_edge));
         falls_through = !bundle.bundle().any(|member| jump_destination(member).is_some());
     }
     // Lanai's conditional branch is listed as a barrier.
-    let stops = |last: Instr<'_>| last.is_barrier() && last.function().target().conditional_branch(last).is_none();
+    let stops =
+        |last: Instr<'_>| last.is_barrier() && last.function().target().conditional_branch(last).is_none();
     let falls_through = falls_through && !block.last_non_debug().is_some_and(stops);
     let next = block.next().filter(|&next| falls_through && !is_entered_sideways(next));
     exits.extend(next.map(Block::id).filter(|next| block.successors().contains(next)));
@@ -142,6 +169,8 @@ fn passes_on(block: Block<'_>) -> Option<Block<'_>> {
     let (&[_], &[next]) = (block.predecessors(), block.successors()) else { return None };
     let is_plain = block.prev().is_some()
         && !is_entered_sideways(block)
+        && !block.attributes().machine_address_taken
+        && block.attributes().ir_address_taken.is_none()
         && decisions(block).next().is_none()
         && exits(block).is_some_and(|exits| exits.len() == 1);
     is_plain.then(|| block.function().block(next))

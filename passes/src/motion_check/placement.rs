@@ -5,7 +5,9 @@ use rllc_mir::analysis::{ControlFlow, CycleId};
 
 use rustc_hash::FxHashSet;
 
+use super::graph::SegmentId;
 use super::program::Program;
+use super::values::Origin;
 use super::{Both, Finding, Proof, Side};
 
 /// Checks a move, and says whether the instruction now runs only after it would have run before.
@@ -48,15 +50,46 @@ pub(super) fn check_placement(programs: Both<&Program<'_>>, pair: Both<Instr<'_>
     Ok(graph.dominators.dominates(segments.before, segments.after))
 }
 
-/// Copies are looked through wherever they stand. One that runs under an execution mask must stand
-/// where another did, under the same mask.
+/// Copies are looked through wherever they stand, so one that runs under an execution mask must run
+/// under a mask that some copy had before.
 pub(super) fn check_masked_copies(programs: Both<&Program<'_>>) -> Proof {
-    let is_masked = |instr: &&Instr<'_>| instr.is_copy() && instr.uses().count() > 1;
-    let masked = programs.before.instrs.iter().filter(is_masked);
-    let stretches: FxHashSet<_> = masked.map(|&copy| programs.before.stretch(copy)).collect();
-    let mut copies = programs.after.instrs.iter().filter(is_masked);
-    let Some(moved) = copies.find(|&&copy| !stretches.contains(&programs.after.stretch(copy))) else { return Ok(()) };
-    Err(Finding::new("a copy may now run under another execution mask").at(Side::After, moved.span(), "this one").undecided())
+    let masks = programs.map(masked_copies);
+    let known: FxHashSet<Mask> = masks.before?.into_iter().map(|(_, mask)| mask).collect();
+    let Some((moved, _)) = masks.after?.into_iter().find(|(_, mask)| !known.contains(mask)) else {
+        return Ok(());
+    };
+    Err(Finding::new("a copy may now run under another execution mask")
+        .at(Side::After, moved.span(), "this one")
+        .undecided())
+}
+
+/// Where a mask was set, in terms that both sides share.
+#[derive(PartialEq, Eq, Hash)]
+enum Mask {
+    After(Option<(SegmentId, u32)>),
+    From(Origin),
+}
+
+fn masked_copies<'a>(program: &Program<'a>) -> Proof<Vec<(Instr<'a>, Mask)>> {
+    let mut found = Vec::new();
+    for &copy in program.instrs.iter().filter(|instr| instr.is_copy()) {
+        let reserved = copy
+            .uses()
+            .skip(1)
+            .filter(|used| used.reg.phys().is_some_and(|reg| program.function.is_reserved(reg)));
+        for cell in reserved.flat_map(|mask| program.cells(mask.reg, mask.sub_reg)) {
+            found.push((
+                copy,
+                match program.origin(cell, program.place(copy))? {
+                    Origin::Operand(setter, _) => {
+                        Mask::After(program.stretch(program.function.instr(setter)))
+                    }
+                    origin => Mask::From(origin),
+                },
+            ));
+        }
+    }
+    Ok(found)
 }
 
 fn reads_uniform_value_of(program: &Program<'_>, instr: Instr<'_>, cycle: CycleId) -> bool {

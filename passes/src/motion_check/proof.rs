@@ -85,7 +85,7 @@ impl<'a> Prover<'a> {
             self.settle()?;
         }
         self.account_for_unused()?;
- self.note(check_masked_copies(self.programs), false)?;
+        self.note(check_masked_copies(self.programs), false)?;
         self.first_doubt.map_or(Ok(()), Err)
     }
 
@@ -99,7 +99,8 @@ impl<'a> Prover<'a> {
 
     /// An instruction whose result nothing needs may still trap, so it too must have a counterpart.
     fn account_for_unused(&mut self) -> Proof {
-        let is_harmless = |instr: Instr<'_>| instr.is_transient() || instr.function().target().as_sum(instr).is_some();
+        let is_harmless =
+            |instr: Instr<'_>| instr.is_transient() || instr.function().target().as_sum(instr).is_some();
         let unused = self.programs.zip(self.used.as_ref()).map(|(program, used)| {
             let instrs = program.instrs.iter().copied();
             instrs.filter(|&instr| !used[instr.id()] && !is_harmless(instr)).collect::<Vec<_>>()
@@ -312,7 +313,9 @@ impl<'a> Prover<'a> {
             return differ(self);
         }
         let is_inverted = programs.before.graph.inverted.contains(&pair.before.id());
-        let is_same = same_operation(pair) && same_results(programs, pair);
+        let is_same = same_operation(pair)
+            && same_results(programs, pair)
+            && programs.before.graph.name_same_blocks(pair);
         let is_firm = outer.is_firm && self.survives(Side::Before, pair.before) && !is_commuted(pair);
         let need = Need { readers: pair, is_firm: is_firm || is_inverted };
 
@@ -371,7 +374,9 @@ impl<'a> Prover<'a> {
                 continue;
             }
             if target.is_ignorable_use(pair.before, index) && target.is_ignorable_use(pair.after, index) {
-                let is_set = |&mask: &Reg| self.set_by_name.iter().any(|&set| pair.before.function().regs_overlap(set, mask));
+                let is_set = |&mask: &Reg| {
+                    self.set_by_name.iter().any(|&set| pair.before.function().regs_overlap(set, mask))
+                };
                 if let Some(mask) = pair.before.reg(index).filter(is_set) {
                     self.dependences.check_mask(pair, mask)?;
                 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::graph::{Cause, Edge, EdgeKind, Graph, NodeId};
 use super::strategy::Dag;
+use crate::alias::AliasAnalysis;
 
 /// Above this product of accesses and nodes, accesses are grouped by a common predecessor
 /// instead of being tested for paths between them.
@@ -30,13 +31,14 @@ struct Access<'f> {
 
 /// One clustering of a region's loads, or of its stores.
 #[derive(Clone, Copy)]
-pub(super) struct Clustering {
+pub(super) struct Clustering<'a> {
+    pub alias: &'a AliasAnalysis,
     pub of_loads: bool,
     pub sorted: bool,
     pub stack_grows_up: bool,
 }
 
-impl Clustering {
+impl Clustering<'_> {
     pub fn apply(self, dag: &mut Dag<'_>) {
         let is_wanted = |&(_, instr): &(NodeId, Instr<'_>)| {
             if self.of_loads { instr.may_load() } else { instr.may_store() }
@@ -101,7 +103,9 @@ impl Clustering {
         };
         let so_far = last.run.map_or(Cluster::new(1, last.bytes), |(_, run)| run);
         let run = Cluster::new(so_far.accesses + 1, so_far.bytes.saturating_add(next.bytes));
-        if !last.instr.should_cluster(next.instr, run) {
+        // The IR is read only where the target's answer depends on it.
+        let clusters = |one_object| last.instr.should_cluster(next.instr, run.in_one_object(one_object));
+        if !(clusters(false) || clusters(true) && self.alias.share_object(last.instr, next.instr)) {
             return;
         }
         let keeps_order = self.sorted || last.node < next.node;

@@ -137,6 +137,7 @@ impl Scheduler {
             memory_edges.visit(dag, node, instr);
         }
         let clustering = |of_loads: bool, sorted: bool| Clustering {
+            alias: memory_edges.alias(),
             of_loads,
             sorted,
             stack_grows_up: plan.stack_grows_up,

@@ -7,6 +7,7 @@ use rllc_mir::{
     Overlap, PhysReg, StackSlotAccess,
 };
 
+use super::function_info::Info;
 use super::{Amdgpu, BLOB};
 use crate::memory::{self, Shape, Shapes, Slot, Traits};
 
@@ -14,6 +15,8 @@ registers!(amdgpu: SGPR_NULL);
 features!(amdgpu: GFX8_INSTS);
 
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+
+const DEFAULT_CLUSTER_DWORDS: u64 = 8;
 
 /// The address space of the global data share.
 const REGION_SPACE: u32 = 2;
@@ -151,9 +154,9 @@ impl MemoryHooks for Amdgpu {
     }
 }
 
-const DEFAULT_CLUSTER_DWORDS: u64 = 8;
-
 fn cluster_dwords(instr: Instr<'_>) -> u64 {
-    let asked = instr.function().ir().and_then(|ir| ir.attribute("amdgpu-max-memory-cluster-dwords"));
-    asked.and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_CLUSTER_DWORDS)
+    instr
+        .function()
+        .info::<Info>()
+        .map_or(DEFAULT_CLUSTER_DWORDS, |info| info.max_memory_cluster_dwords.into())
 }
