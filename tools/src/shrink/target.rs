@@ -49,7 +49,8 @@ impl TargetArgs {
         let features = Some(self.mattr.join(",")).filter(|list| !list.is_empty());
         let flags =
             [("mtriple", &self.mtriple), ("march", &self.march), ("mcpu", &self.mcpu), ("mattr", &features)];
-        flags.iter().filter_map(|(flag, value)| Some(format!("-{flag}={}", value.as_ref()?).into())).collect()
+        let given = flags.iter().filter_map(|(flag, value)| Some(format!("-{flag}={}", value.as_ref()?)));
+        given.chain(self.force_cpu.then(|| "-force-cpu".to_owned())).map(OsString::from).collect()
     }
 
     /// As words of a RUN line, where `%` starts a substitution and a line break would end the comment.
