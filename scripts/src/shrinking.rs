@@ -35,6 +35,9 @@ pub struct ReduceOptions {
     /// Each is FILE:OPCODE, a MIR file with embedded IR and an opcode to keep
     #[arg(required = true)]
     tasks: Vec<String>,
+    /// Make the script look for the opcode in what llc prints, rather than in the file
+    #[arg(long)]
+    through_llc: bool,
     /// Stop llvm-reduce after this long; 0 leaves it out
     #[arg(long, value_name = "SECONDS", default_value = "3600")]
     patience: u32,
@@ -87,10 +90,15 @@ pub fn bench_reduce(options: &ReduceOptions) -> Result<()> {
         let triple = triple.context("the file's IR names no target")?;
         let work = tempfile::tempdir()?;
         let [script, ours, theirs] = ["test.sh", "ours.mir", "theirs.mir"].map(|name| work.path().join(name));
-        fs::write(&script, "#!/bin/sh\nexec grep -qw -e \"$OPCODE\" \"$1\"\n")?;
+        let test = match options.through_llc {
+            true => r#""$LLC" -mtriple="$TRIPLE" -run-pass=none "$1" -o - | grep -qw -e "$OPCODE""#,
+            false => r#"exec grep -qw -e "$OPCODE" "$1""#,
+        };
+        fs::write(&script, format!("#!/bin/sh\n{test}\n"))?;
         fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
         let timed = |command: &mut Command, output: &Path| -> Result<_> {
             command.arg("--test").arg(&script).arg(file).arg("-o").arg(output).env("OPCODE", opcode);
+            command.env("LLC", programs.llvm.join("llc")).env("TRIPLE", triple);
             let started = Instant::now();
             let status = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").output()?.status;
             let seconds = started.elapsed().as_secs_f64();

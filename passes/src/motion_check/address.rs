@@ -27,7 +27,6 @@ struct Sum {
 pub(super) fn align_addresses(
     programs: Both<&Program<'_>>,
     accesses: Both<Instr<'_>>,
-    
 ) -> Proof<Option<Vec<Both<Value>>>> {
     let sums = programs.zip(accesses).map(|(program, access)| expand(program, access));
     let (Some(before), Some(mut after)) = (sums.before?, sums.after?) else { return Ok(None) };
@@ -44,11 +43,7 @@ pub(super) fn align_addresses(
     Ok(before.terms.into_iter().map(counterpart).collect())
 }
 
-fn expand(
-    program: &Program<'_>,
-    instr: Instr<'_>,
-    
-) -> Proof<Option<Sum>> {
+fn expand(program: &Program<'_>, instr: Instr<'_>) -> Proof<Option<Sum>> {
     let Some(access) = instr.mem_access().ok().filter(|access| access.symbol.is_none()) else {
         return Ok(None);
     };
@@ -84,7 +79,7 @@ fn expand(
             sum.terms.push(term);
             continue;
         };
-        
+
         sum.constant = sum.constant.wrapping_add(parts.constant.wrapping_mul(term.scale));
         for part in parts.terms.iter().rev() {
             pending.push(Term {

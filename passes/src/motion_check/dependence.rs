@@ -138,8 +138,9 @@ impl<'a> Dependences<'a> {
             (before, after) if graph.dominators.dominates(before, after) => (Side::Before, Side::After),
             (before, after) if graph.dominators.dominates(after, before) => (Side::After, Side::Before),
             _ => {
-                let finding =
-                    Finding::new("an instruction has moved to a place that is neither above nor below its old one");
+                let finding = Finding::new(
+                    "an instruction has moved to a place that is neither above nor below its old one",
+                );
                 return Err(finding.at_both(loads, "it stood here", "and now stands here").undecided());
             }
         };

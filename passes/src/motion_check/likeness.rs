@@ -99,7 +99,11 @@ pub(super) fn spelling_key(instr: Instr<'_>) -> u64 {
 /// Operands name stack objects and constants by number, so the numbers must mean the same.
 pub(super) fn compare_headers(functions: Both<&MachineFunction>) -> Proof {
     let objects = functions.map(|function| {
-        function.frame.objects.iter().map(|object| (object.kind, object.offset, object.size, object.alignment, object.stack_id))
+        function
+            .frame
+            .objects
+            .iter()
+            .map(|object| (object.kind, object.offset, object.size, object.alignment, object.stack_id))
     });
     let constants = functions.map(|function| {
         function
@@ -110,8 +114,7 @@ pub(super) fn compare_headers(functions: Both<&MachineFunction>) -> Proof {
     });
     let difference = if !functions.map(|function| function.subtarget().triple().arch()).agree() {
         "the functions are for different targets"
-    } else if  !objects.before.eq(objects.after)
-    {
+    } else if !objects.before.eq(objects.after) {
         "the stack objects differ"
     } else if !constants.before.eq(constants.after) {
         "the constant pools differ"

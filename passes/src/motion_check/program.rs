@@ -45,7 +45,7 @@ pub(super) struct Program<'a> {
     pub definitions: Definitions,
     entries: IdMap<InstrId, Option<Entry>>,
     calls: IdMap<SegmentId, u32>,
- epochs: IdMap<SegmentId, u32>,
+    epochs: IdMap<SegmentId, u32>,
     key_counts: FxHashMap<u64, u32>,
 }
 
@@ -78,7 +78,8 @@ fn is_pinned(instr: Instr<'_>) -> bool {
             || instr.may_raise_fp_exception()
             || instr.is_convergent()
             || instr.is_terminator()
-            || instr.is_position() || adjusts_call_stack(instr)
+            || instr.is_position()
+            || adjusts_call_stack(instr)
             || instr.flags().intersects(InstrFlags::BUNDLED)
             || instr
                 .operands()
@@ -99,7 +100,8 @@ impl<'a> Program<'a> {
             pinned: IdMap::default(),
             definitions: Definitions::default(),
             entries: IdMap::filled(function.instr_count(), None),
-            calls: IdMap::default(), epochs: IdMap::default(),
+            calls: IdMap::default(),
+            epochs: IdMap::default(),
             key_counts: FxHashMap::default(),
         };
         for segment in graph.segments.blocks() {
@@ -114,7 +116,8 @@ impl<'a> Program<'a> {
 
     fn add(&mut self, instr: Instr<'a>, place: Place) {
         let (calls_before, epoch) = (self.calls[place.segment], self.epochs[place.segment]);
-        let entry = Entry { place, is_pinned: is_pinned(instr), calls_before, epoch, key: operation_key(instr) };
+        let entry =
+            Entry { place, is_pinned: is_pinned(instr), calls_before, epoch, key: operation_key(instr) };
         if entry.is_pinned {
             self.pinned[place.segment].push(instr);
             let mut written = instr.defs().filter_map(|def| def.reg.phys());

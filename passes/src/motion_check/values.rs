@@ -180,7 +180,9 @@ impl Program<'_> {
     fn copied_operand(&self, instr: Instr<'_>) -> Option<RegOperand> {
         let source = match instr.operands() {
             // Further operands name an execution mask, which `check_masked_copies` sees to.
-            [_, source, ..] if instr.is_copy() && !self.is_pinned(instr) && instr.defs().count() == 1 => source,
+            [_, source, ..] if instr.is_copy() && !self.is_pinned(instr) && instr.defs().count() == 1 => {
+                source
+            }
             [_, source, Operand::Block(from, _)]
                 if instr.is_phi() && instr.block().predecessors() == [*from] =>
             {
@@ -190,8 +192,11 @@ impl Program<'_> {
         };
         let (result, source) = (instr.operand(0)?.as_reg()?, source.as_reg()?);
         // A copy of a shared value gives each thread its own, which outlasts the next write of the source.
-        let is_per_thread = |operand| self.class(operand).is_some_and(|class| self.function.facts().class_is_divergent(class));
-        let is_alike = self.bits(result)? == self.bits(source)? && is_per_thread(result) == is_per_thread(source);
+        let is_per_thread = |operand| {
+            self.class(operand).is_some_and(|class| self.function.facts().class_is_divergent(class))
+        };
+        let is_alike =
+            self.bits(result)? == self.bits(source)? && is_per_thread(result) == is_per_thread(source);
         (is_alike && !result.sub_reg.is_part()).then_some(source)
     }
 

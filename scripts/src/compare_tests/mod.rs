@@ -63,10 +63,15 @@ pub fn run(options: &Options) -> Result<()> {
         if wanted(Comparison::Rllc) {
             let ours = rmir_test(options, false)?;
             let supported = ours.iter().filter(|(test, v)| *v != "UNSUPPORTED" && passed(&reference, test));
-            report(
-                "supported tests that pass with llc pass with rllc",
-                supported.map(|(test, v)| (test, v == "PASS")),
-            );
+            // rllc words its errors in its own way, so tests of llc's sentences are counted apart.
+            let expects_error = |test| {
+                fs::read_to_string(options.folder.join(test)).is_ok_and(|text| text.contains("not llc"))
+            };
+            let (errors, others): (Vec<_>, Vec<_>) = supported
+                .map(|(test, verdict)| (test, verdict == "PASS"))
+                .partition(|(test, _)| expects_error(*test));
+            report("supported tests of llc's output pass with rllc", others);
+            report("supported tests of llc's errors pass with rllc", errors);
         }
         if wanted(Comparison::Filecheck) {
             filecheck::compare(options, &lit.filecheck_calls())?;

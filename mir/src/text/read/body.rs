@@ -243,6 +243,10 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
     fn successors(&mut self, keyword: &'a str) {
         self.start_list(keyword);
         self.has_successors = true;
+        // llc rescales after each line, so an earlier line without weights takes all the probability.
+        if let Some(block) = self.block {
+            self.scope.function.normalize_probabilities(block);
+        }
     }
 
     fn successor(&mut self, block: Numbered<'a>, weight: Option<&'a str>) {
