@@ -10,6 +10,8 @@ use crate::Streams;
 use crate::failure::Failure;
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+/// What messages call standard input.
+pub(crate) const STANDARD_INPUT: &str = "<stdin>";
 
 /// Whether a path names standard input or output.
 pub(crate) fn is_standard(path: &Path) -> bool {
@@ -29,7 +31,7 @@ pub(crate) fn read_input(path: &Path, streams: &mut Streams) -> Result<(String, 
     }
     let mut bytes = Vec::new();
     match streams.stdin.read_to_end(&mut bytes) {
-        Ok(_) => Ok(("<stdin>".to_owned(), bytes)),
+        Ok(_) => Ok((STANDARD_INPUT.to_owned(), bytes)),
         Err(error) => Err(Failure::Message(format!("cannot read standard input: {error}"))),
     }
 }

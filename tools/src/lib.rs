@@ -3,9 +3,11 @@
 //! Each takes its arguments, without the program's name, and the [`Streams`] to talk through, and
 //! returns its exit status.
 
+mod cfg;
 mod check;
 mod cli;
 mod dag;
+mod diff;
 mod failure;
 mod filecheck;
 mod fmt;
@@ -16,12 +18,15 @@ pub mod lit;
 mod llc;
 mod mca;
 mod mem;
+mod page;
 mod process;
 mod render;
 mod rmir;
 mod shrink;
 mod streams;
+mod syntax_input;
 mod target_args;
+mod trace;
 
 pub use filecheck::{CheckError, FileCheck};
 pub use llc::rllc;

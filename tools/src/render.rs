@@ -35,6 +35,11 @@ pub(crate) fn render_warning(cause: &str, color: bool) -> String {
     heading("rllc", Heading::Warning, cause, color)
 }
 
+/// One line of the input, without the control characters that would drive a terminal or break the line.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace('\t', " ").replace(char::is_control, "\u{fffd}")
+}
+
 /// The word after a place.
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]

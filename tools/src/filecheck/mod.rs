@@ -12,7 +12,8 @@ mod tests;
 
 use rllc_mir::Source;
 
-pub(crate) use directive::find_directives;
+pub(crate) use directive::{Written, find_directives};
+pub(crate) use pattern::{split_variable, starts_variable};
 
 use crate::failure::Failure;
 

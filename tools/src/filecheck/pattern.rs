@@ -155,12 +155,12 @@ fn undefined(name: &str) -> String {
 }
 
 /// In `[[[X]]]`, the first bracket is text.
-fn starts_variable(text: &[u8]) -> bool {
+pub(crate) fn starts_variable(text: &[u8]) -> bool {
     text.starts_with(b"[[") && !text.starts_with(b"[[[")
 }
 
 /// Splits at the `]]` that closes a variable, which is not one inside its regular expression.
-fn split_variable(text: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_variable(text: &str) -> Option<(&str, &str)> {
     let (mut depth, mut bytes) = (0_usize, text.bytes().enumerate());
     while let Some((at, byte)) = bytes.next() {
         match byte {

@@ -13,10 +13,8 @@ use rllc_mir::syntax::{self, File, Function, Piece};
 use rllc_mir::{Diagnostic, Source, Span};
 
 use crate::failure::{Failure, Outcome};
+use crate::syntax_input::MOST_ERRORS;
 use crate::{Streams, io, lit};
-
-/// How many of a file's faults are shown.
-const MOST_ERRORS: usize = 20;
 
 /// Tidy MIR of any target or LLVM version, keeping every comment
 #[derive(clap::Args)]

@@ -12,6 +12,7 @@ use std::time::Duration;
 pub(crate) use execute::{Captured, Mode};
 pub(crate) use llc::NamedLlc;
 use rllc_mir::Source;
+pub(crate) use script::directives;
 
 use self::execute::{Halt, Session};
 use self::script::Script;

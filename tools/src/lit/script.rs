@@ -9,7 +9,7 @@ const LONGEST_COMMAND: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString, strum::Display)]
 #[strum(serialize_all = "UPPERCASE")]
-enum Keyword {
+pub(crate) enum Keyword {
     Run,
     Requires,
     Unsupported,
@@ -94,7 +94,7 @@ fn expand(command: String, definitions: &[(String, String)]) -> Option<String> {
 }
 
 /// The directives up to `END.`. One that ends in a backslash goes on in the next of its kind.
-fn directives(text: &str) -> Result<Vec<(Keyword, String, Span)>, Diagnostic> {
+pub(crate) fn directives(text: &str) -> Result<Vec<(Keyword, String, Span)>, Diagnostic> {
     let mut found: Vec<(Keyword, String, Span)> = Vec::new();
     for line in text.lines().take_while(|line| !line.trim_end().ends_with("END.")) {
         let Some((keyword, rest)) =

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use crate::failure::{Outcome, finish};
-use crate::{Streams, cli, dag, fmt};
+use crate::{Streams, cfg, cli, dag, diff, fmt, trace};
 
 mod check;
 mod completions;
@@ -48,6 +48,9 @@ subcommands! {
     Dag => dag,
     Extract => extract,
     Reduce => reduce,
+    Diff => diff,
+    Cfg => cfg,
+    Trace => trace,
     Completions => completions,
 }
 

@@ -119,6 +119,14 @@ pub fn unsigned(input: &str) -> Parsed<'_, &str> {
     recognize((tag("0"), one_of("xX"), hex_digit1)).or(digits).parse(input)
 }
 
+/// The value of what [`unsigned`] takes, if it fits.
+pub fn unsigned_value(number: &str) -> Option<u64> {
+    match number.strip_prefix("0x").or(number.strip_prefix("0X")) {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => number.parse().ok(),
+    }
+}
+
 /// Skips blanks and `/* … */` comments.
 #[inline]
 pub fn skip_blanks(mut input: &str) -> &str {

@@ -166,10 +166,7 @@ impl<'a> Scope<'a> {
 
     /// A decimal or hexadecimal number.
     pub fn unsigned<T: TryFrom<u64>>(&self, text: &str) -> Read<T> {
-        let hex = text.strip_prefix("0x").or(text.strip_prefix("0X"));
-        let value = hex.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-        value
-            .ok()
+        crate::text::grammar::lexemes::unsigned_value(text)
             .and_then(|value| value.try_into().ok())
             .map_or_else(|| self.fail(text, format!("{text} is out of range here")), Ok)
     }

@@ -1,0 +1,252 @@
+//! The control-flow graph of a body, read without a target.
+
+use rllc_mir::BlockId;
+use rllc_mir::analysis::{ControlFlow, Cycles, reverse_post_order};
+use rllc_mir::facts::OpcodeFlags;
+use rllc_mir::syntax::{Block, Body, Entity, Role, StatementKind, references};
+use rllc_mir::text::grammar::lexemes::unsigned_value;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The nodes are the labelled blocks, in layout order.
+#[derive(Default)]
+pub(crate) struct Graph {
+    pub(super) nodes: Vec<Node>,
+    pub(super) edges: Vec<Edge>,
+    pub(super) loops: Vec<Loop>,
+    /// How many more blocks the function has.
+    pub(super) hidden: usize,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Presence {
+    #[default]
+    Kept,
+    Added,
+    Removed,
+}
+
+#[derive(Default)]
+pub(super) struct Node {
+    /// `bb.N` or `bb.N.name`.
+    pub(super) label: String,
+    pub(super) instructions: Vec<String>,
+    /// The innermost loop that holds it.
+    pub(super) inner_loop: Option<usize>,
+    pub(super) presence: Presence,
+    pub(super) change: super::BlockChange,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    pub(super) from: usize,
+    pub(super) to: usize,
+    /// Known if weights are written and there is a choice.
+    pub(super) probability: Option<f64>,
+    /// It goes round a loop.
+    pub(super) is_back: bool,
+    /// It falls through after an opcode that none of our targets has.
+    pub(super) is_guess: bool,
+    pub(super) presence: Presence,
+}
+
+impl Edge {
+    pub(super) fn label(&self) -> Option<String> {
+        self.probability.map(|probability| match 100.0 * probability {
+            percent if (0.95..99.5).contains(&percent) || percent == 0.0 || percent == 100.0 => {
+                format!("{percent:.0}%")
+            }
+            percent => format!("{percent:.2}%"),
+        })
+    }
+}
+
+pub(super) struct Loop {
+    pub(super) header: usize,
+    pub(super) parent: Option<usize>,
+    pub(super) depth: u32,
+    pub(super) is_reducible: bool,
+}
+
+impl Loop {
+    pub(super) fn kind(&self) -> &'static str {
+        if self.is_reducible { "loop" } else { "irreducible loop" }
+    }
+}
+
+impl Graph {
+    /// With the first reference to a block that does not exist. A dump lists all successors; in a
+    /// file, a block without the list goes to the blocks that it names, and may fall through.
+    pub(crate) fn read<'a>(body: &Body<'a>, is_dump: bool) -> (Self, Option<&'a str>) {
+        let blocks: Vec<Block<'_, 'a>> = body.blocks().filter(|block| block.label.is_some()).collect();
+        let number = |text: &str| text.parse::<u64>().ok();
+        let positions: FxHashMap<Option<u64>, usize> = blocks
+            .iter()
+            .filter_map(|block| block.label)
+            .map(|label| number(label.number))
+            .zip(0..)
+            .collect();
+        let (mut graph, mut undefined) = (Self::default(), None);
+        for (from, block) in blocks.iter().enumerate() {
+            let label = block.statements[0].parts[0].text.to_owned();
+            graph.nodes.push(Node { label, ..Node::default() });
+            let written = written_successors(block).or(is_dump.then(Vec::new));
+            let falls =
+                if written.is_none() && from + 1 < blocks.len() { falls_through(block) } else { Some(false) };
+            let targets = written.unwrap_or_else(|| named_blocks(block));
+            let total: f64 = targets.iter().filter_map(|(_, weight)| *weight).sum();
+            let edge = Edge {
+                from,
+                to: from + 1,
+                probability: None,
+                is_back: false,
+                is_guess: false,
+                presence: Presence::Kept,
+            };
+            let mut falls_already = false;
+            for &(target, weight) in &targets {
+                let Some(&to) = references(target).next().and_then(|found| positions.get(&number(found.id)))
+                else {
+                    undefined = undefined.or(Some(target));
+                    continue;
+                };
+                let probability =
+                    weight.filter(|_| targets.len() > 1 && total > 0.0).map(|weight| weight / total);
+                graph.edges.push(Edge { to, probability, ..edge });
+                falls_already |= to == edge.to;
+            }
+            if falls != Some(false) && !falls_already {
+                graph.edges.push(Edge { is_guess: falls.is_none(), ..edge });
+            }
+        }
+        graph.find_loops();
+        (graph, undefined)
+    }
+
+    pub(super) fn add_instructions(&mut self, body: &Body<'_>) {
+        for (node, block) in self.nodes.iter_mut().zip(body.blocks().filter(|block| block.label.is_some())) {
+            let code = block.statements.iter().filter(|statement| {
+                matches!(statement.kind, StatementKind::Instruction | StatementKind::Unparsed(_))
+                    && !statement.is_debug()
+            });
+            node.instructions = code.map(|statement| statement.text.to_owned()).collect();
+        }
+    }
+
+    pub(super) fn summary(&self) -> String {
+        let counted =
+            |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let counts = [(self.nodes.len(), "block"), (self.edges.len(), "edge"), (self.loops.len(), "loop")];
+        counts.map(|(count, noun)| counted(count, noun)).join(", ")
+    }
+
+    fn find_loops(&mut self) {
+        let cycles = Cycles::new(&Adjacency::of(self));
+        let block = |node: usize| BlockId(node as u32);
+        let found = cycles.iter().map(|cycle| Loop {
+            header: cycles.header(cycle).index(),
+            parent: cycles.parent(cycle).map(|parent| parent.index()),
+            depth: cycles.depth(cycle),
+            is_reducible: cycles.is_reducible(cycle),
+        });
+        self.loops = found.collect();
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            node.inner_loop = cycles.cycle_of(block(index)).map(|cycle| cycle.index());
+        }
+        for edge in &mut self.edges {
+            let headed = cycles.cycle_of(block(edge.to)).filter(|_| cycles.is_header(block(edge.to)));
+            edge.is_back = headed.is_some_and(|cycle| cycles.contains(cycle, block(edge.from)));
+        }
+    }
+
+    /// Every node, in an order that only the edges which close a loop go against, as far as the entry reaches.
+    pub(super) fn top_down_order(&self) -> Vec<usize> {
+        let reached = reverse_post_order(&Adjacency::of(self));
+        let mut seen = FxHashSet::default();
+        reached
+            .iter()
+            .map(|block| block.index())
+            .chain(0..self.nodes.len())
+            .filter(|&node| seen.insert(node))
+            .collect()
+    }
+}
+
+type Targets<'a> = Vec<(&'a str, Option<f64>)>;
+
+fn written_successors<'a>(block: &Block<'_, 'a>) -> Option<Targets<'a>> {
+    let mut lists =
+        block.statements.iter().filter(|statement| statement.kind == StatementKind::Successors).peekable();
+    lists.peek()?;
+    let mut targets: Targets<'a> = Vec::new();
+    for part in lists.flat_map(|list| &list.parts) {
+        match (part.role, targets.last_mut()) {
+            (Role::Successor, _) => targets.push((part.text, None)),
+            (Role::Weight, Some((_, weight))) => {
+                *weight = unsigned_value(part.text).map(|value| value as f64)
+            }
+            _ => {}
+        }
+    }
+    Some(targets)
+}
+
+fn named_blocks<'a>(block: &Block<'_, 'a>) -> Targets<'a> {
+    let code = block
+        .statements
+        .iter()
+        .filter(|statement| !matches!(statement.opcode(), None | Some("PHI" | "G_PHI")));
+    let mut seen = FxHashSet::default();
+    let named = code.flat_map(|statement| references(statement.text));
+    named
+        .filter(|found| found.entity == Entity::Block && seen.insert(found.id))
+        .map(|found| (found.text, None))
+        .collect()
+}
+
+/// Whether control may run off the end of a block, by the first of our targets that has its last opcode.
+fn falls_through(block: &Block<'_, '_>) -> Option<bool> {
+    let mut code = block.statements.iter().rev().filter(|statement| !statement.is_debug());
+    let Some(last) = code.find_map(|statement| statement.opcode()) else { return Some(true) };
+    rllc_targets::TARGETS.iter().map(|(target, _)| target.facts()).find_map(|facts| {
+        Some(!facts.opcode(facts.find_opcode(last)?).flags().contains(OpcodeFlags::BARRIER))
+    })
+}
+
+struct Adjacency {
+    successors: Vec<Vec<BlockId>>,
+    predecessors: Vec<Vec<BlockId>>,
+}
+
+impl Adjacency {
+    fn of(graph: &Graph) -> Self {
+        let nobody = vec![Vec::new(); graph.nodes.len()];
+        let mut adjacency = Self { successors: nobody.clone(), predecessors: nobody };
+        for edge in &graph.edges {
+            adjacency.successors[edge.from].push(BlockId(edge.to as u32));
+            adjacency.predecessors[edge.to].push(BlockId(edge.from as u32));
+        }
+        adjacency
+    }
+}
+
+impl ControlFlow for Adjacency {
+    fn block_count(&self) -> usize {
+        self.successors.len()
+    }
+
+    fn entry(&self) -> Option<BlockId> {
+        self.blocks().next()
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = BlockId> {
+        (0..self.successors.len() as u32).map(BlockId)
+    }
+
+    fn successors(&self, block: BlockId) -> &[BlockId] {
+        &self.successors[block.index()]
+    }
+
+    fn predecessors(&self, block: BlockId) -> &[BlockId] {
+        &self.predecessors[block.index()]
+    }
+}

@@ -1,0 +1,90 @@
+//! The functions of a file that is read without a target: MIR documents, or dumps pasted from llc.
+
+use rllc_mir::syntax::{self, Body, DUMP_START, Dump, Function};
+use rllc_mir::text::documents::{Document, documents, has_content};
+use rllc_mir::text::yaml::Node;
+use rllc_mir::{Diagnostic, Source};
+
+use crate::failure::Failure;
+
+/// How many faults are shown at once.
+pub(crate) const MOST_ERRORS: usize = 20;
+
+/// A file, ready for [`Input::contents`].
+pub(crate) struct Input {
+    pub(crate) source: Source,
+    holds_dumps: bool,
+}
+
+/// A function that is not yet parsed.
+#[derive(Clone, Copy)]
+pub(crate) enum FunctionText<'a> {
+    Document(&'a str),
+    Dump(Dump<'a>),
+}
+
+impl Input {
+    pub(crate) fn new(source: Source) -> Self {
+        // A comment of a MIR file may quote a dump, but then a `name` or `---` follows.
+        let text = source.text();
+        let is_mir = || text.lines().any(|line| line.starts_with("name:") || line.starts_with("---"));
+        let has_code = || text.lines().any(has_content);
+        if !text.contains(DUMP_START) || is_mir() || !has_code() {
+            return Self { source, holds_dumps: false };
+        }
+        Self { source: Source::new(source.name(), syntax::without_slot_indexes(text)), holds_dumps: true }
+    }
+
+    /// The documents of embedded IR, and the functions.
+    pub(crate) fn contents(&self) -> (Vec<&str>, Vec<FunctionText<'_>>) {
+        if self.holds_dumps {
+            return (
+                Vec::new(),
+                syntax::dumps(self.source.text()).into_iter().map(FunctionText::Dump).collect(),
+            );
+        }
+        let (mut ir, mut functions) = (Vec::new(), Vec::new());
+        for document in documents(self.source.text()) {
+            match document {
+                Document::Ir(text) => ir.push(text),
+                Document::Function(text) => functions.push(FunctionText::Document(text)),
+            }
+        }
+        (ir, functions)
+    }
+}
+
+impl<'a> FunctionText<'a> {
+    pub(crate) fn name(&self) -> &'a str {
+        match self {
+            Self::Dump(dump) => dump.name,
+            Self::Document(text) => {
+                // The name is nearly always the first line, which saves cutting up a long header.
+                let first_line = text.split_inclusive('\n').next().unwrap_or(text);
+                let name_in = |text| {
+                    syntax::entries(text).iter().find(|entry| entry.key == "name").map(|entry| entry.scalar())
+                };
+                name_in(first_line).or_else(|| name_in(text)).unwrap_or_default()
+            }
+        }
+    }
+
+    /// The body, if the function is well formed. Any line will do in a dump, whose format is not fixed.
+    pub(crate) fn body(&self, source: &'a Source) -> Result<Body<'a>, Failure> {
+        match self {
+            Self::Dump(dump) => Ok(Body::parse(dump.body)),
+            Self::Document(text) => {
+                let function = Function::parse(text);
+                checked_header(source, &function).map(|_| function.body)
+            }
+        }
+    }
+}
+
+/// The header of a function, if both it and the body are well formed.
+pub(crate) fn checked_header<'a>(source: &'a Source, function: &Function<'a>) -> Result<Node<'a>, Failure> {
+    let header = function.header(source.text());
+    let faults = header.as_ref().err().cloned().into_iter().chain(function.body_errors(source.text()));
+    let faults: Vec<Diagnostic> = faults.take(MOST_ERRORS).collect();
+    header.ok().filter(|_| faults.is_empty()).ok_or_else(|| Failure::located(source, &faults))
+}
