@@ -12,6 +12,7 @@ static PASSES: &[Pass] = &[
     crate::amdgpu::control_flow::ANNOTATE_CONTROL_FLOW,
     crate::amdgpu::control_flow::LOWER_CONTROL_FLOW,
     crate::uniformity::PRINT_MACHINE_UNIFORMITY,
+    crate::verifier::PASS,
     crate::cse::PASS,
     crate::dead_instrs::PASS,
     crate::gvn_sink::PASS,

@@ -58,6 +58,8 @@ pub struct VariableInfo {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StackObject {
+    /// Its `id` in the input, which may differ from its index.
+    pub written_id: u32,
     /// The name of its `alloca`.
     pub name: Option<Name>,
     /// What it is for.

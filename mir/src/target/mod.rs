@@ -10,6 +10,7 @@ mod motion;
 mod registers;
 mod rewrite;
 mod syntax;
+mod verify;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub use motion::{FoldedAccess, MotionHooks};
 pub use registers::{PhysRegSet, TargetRegisterInfo};
 pub use rewrite::{Form, PointerOrigin, RewriteHooks};
 pub use syntax::TargetSyntax;
+pub use verify::{InstrFault, VerifyHooks};
 
 use crate::facts::TargetFacts;
 use crate::subtarget::{Processor, Subtarget, Triple};
@@ -38,6 +40,7 @@ pub trait TargetInstrInfo:
     + RewriteHooks
     + TargetLatency
     + MemoryHooks
+    + VerifyHooks
 {
 }
 
@@ -50,6 +53,7 @@ impl<T> TargetInstrInfo for T where T:
     + RewriteHooks
     + TargetLatency
     + MemoryHooks
+    + VerifyHooks
 {
 }
 

@@ -4,6 +4,7 @@ pub mod documents;
 mod file;
 pub mod grammar;
 mod keys;
+mod operand_spans;
 pub mod print;
 mod read;
 pub mod spelling;

@@ -106,12 +106,26 @@ pub fn float_constant(ty: &str, value: &str) -> Option<String> {
 
 /// Six significant digits in `%e` form if they read back exactly, else the bits.
 fn shortest_exact(number: f64) -> String {
-    let decimal = format!("{number:.5e}");
+    let decimal = format!("{:.5e}", cut_short(number));
     match decimal.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
     {
         Some((digits, exponent)) if decimal.parse() == Ok(number) => format!("{digits}0e{exponent:+03}"),
         _ => format!("0x{:X}", number.to_bits()),
     }
+}
+
+/// Before llc rounds, it cuts the exact decimal digits down to about 20 bits' worth. Where that leaves no
+/// seventh digit, a value just below a round one (0.000001 is) prints as bits.
+fn cut_short(number: f64) -> f64 {
+    let exact = format!("{:.1100}", number.abs());
+    let Some((whole, fraction)) = exact.split_once('.').filter(|_| number != 0.0) else { return number };
+    let fraction = fraction.trim_end_matches('0');
+    let bits = (number.abs().log2() + fraction.len() as f64 * std::f64::consts::LOG2_10) as usize + 1;
+    let (digits, dropped) = (format!("{whole}{fraction}"), bits.saturating_sub(20) * 59 / 196);
+    let kept = &digits[..digits.len().saturating_sub(dropped)];
+    format!("{kept}e{}", dropped as i64 - fraction.len() as i64)
+        .parse()
+        .map_or(number, |cut: f64| cut.copysign(number))
 }
 
 fn half_bits(number: f64) -> Option<u16> {
@@ -154,6 +168,8 @@ mod tests {
     #[case("float", "2.0", Some("float 2.000000e+00"))]
     #[case("double", "0x3FE0000000000000", Some("double 5.000000e-01"))]
     #[case("double", "0.1234567", Some("double 0x3FBF9ADBB8F8DA72"))]
+    #[case("double", "0.000001", Some("double 0x3EB0C6F7A0B5ED8D"))]
+    #[case("double", "0.3", Some("double 3.000000e-01"))]
     #[case("float", "0.1", None)]
     #[case("half", "4.0", Some("half 0xH4400"))]
     #[case("half", "-0.0", Some("half 0xH8000"))]

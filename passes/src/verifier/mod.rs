@@ -1,10 +1,111 @@
-//! The machine verifier.
+//! The machine verifier. It accepts what llc's accepts, and the habits of back ends that llc's refuses
+//! in its own output.
 
-use rllc_mir::{Diagnostic, MachineFunction};
+mod blocks;
+mod call_frames;
+mod generic;
+mod instrs;
+mod operands;
+mod physical;
+mod virtuals;
+
+use rllc_mir::{Block, Diagnostic, Instr, InstrFault, MachineFunction, Properties, Reg, Span};
+
+use crate::Pass;
+
+/// The verifier stops after this many faults in one function.
+const MAX_FAULTS: usize = 20;
+
+pub(crate) const PASS: Pass =
+    Pass::new("machineverifier", "Check that each function is well formed", |function, _| {
+        verify(function).map_err(|mut faults| faults.swap_remove(0))
+    })
+    .mandatory();
 
 /// Checks that a function is well formed, and gives every independent fault, up to a cap.
+/// One that states `failsVerification` or `failedISel` is not checked.
 pub fn verify(function: &MachineFunction) -> Result<(), Vec<Diagnostic>> {
-    let overfull = function.instrs().filter(|instr| instr.operands().len() < instr.desc().num_operands());
-    let errors: Vec<_> = overfull.map(|instr| Diagnostic::error(instr.span(), "too few operands")).collect();
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
+    if function.header.properties.intersects(Properties::FAILS_VERIFICATION | Properties::FAILED_ISEL) {
+        return Ok(());
+    }
+    let mut faults = Faults(Vec::new());
+    let tracks_liveness = function.has(Properties::TRACKS_REG_LIVENESS);
+    let (mut physical, mut virtuals) = (physical::Liveness::new(function), virtuals::Liveness::new(function));
+    let mut structure = blocks::Structure::new(function);
+    let mut frames = call_frames::Markers::new(function);
+    for block in function.blocks() {
+        structure.check(block, &mut faults);
+        physical.enter(block);
+        for instr in block.instrs() {
+            if let Err(fault) = instrs::check(instr) {
+                faults.add(|| operands::explain(instr, fault));
+            }
+            frames.note(instr);
+            if tracks_liveness && !instr.is_debug() {
+                for (index, operand) in instr.reg_operands() {
+                    match operand.reg.virt() {
+                        Some(reg) => virtuals.visit(instr, index, reg, operand, &mut faults),
+                        None => physical.visit(instr, index, operand, &mut faults),
+                    }
+                }
+            }
+            if tracks_liveness && !instr.flags().contains(rllc_mir::InstrFlags::BUNDLED_SUCC) {
+                physical.step(instr);
+                virtuals.step(block);
+            }
+        }
+        physical.leave(block, &mut faults);
+    }
+    frames.check(&mut faults);
+    // Liveness across blocks follows the edges, and wrong ones would only add noise.
+    if faults.0.is_empty() {
+        virtuals.check_across_blocks(&mut faults);
+    }
+    faults.0.sort_by_key(|fault| fault.span.start);
+    if faults.0.is_empty() { Ok(()) } else { Err(faults.0) }
+}
+
+struct Faults(Vec<Diagnostic>);
+
+impl Faults {
+    #[cold]
+    fn add(&mut self, make: impl FnOnce() -> Diagnostic) {
+        if self.0.len() < MAX_FAULTS {
+            self.0.push(make());
+        }
+    }
+
+    #[cold]
+    fn at(&mut self, span: Span, message: &str) {
+        self.add(|| Diagnostic::error(span, message));
+    }
+}
+
+type Checked = Result<(), InstrFault>;
+
+/// Fails for the whole instruction unless `holds`.
+#[inline]
+fn require(holds: bool, message: &str) -> Checked {
+    if holds { Ok(()) } else { InstrFault::whole(message) }
+}
+
+/// Fails at an operand unless `holds`.
+#[inline]
+fn require_at(index: usize, holds: bool, message: &str) -> Checked {
+    if holds { Ok(()) } else { InstrFault::at(index, message) }
+}
+
+/// A block as the input labels it, since its number may have changed on reading.
+fn label(block: Block<'_>) -> String {
+    let written = block.function().module().source().slice(block.span());
+    let is_own = written.starts_with("bb.") && block.prev().is_none_or(|prev| prev.span() != block.span());
+    if is_own { written.to_owned() } else { format!("{block:?}") }
+}
+
+/// The register at a position as the input names it, since its number may have changed on reading.
+fn written(instr: Instr<'_>, index: usize) -> String {
+    let (function, span) = (instr.function(), instr.operand_span(index));
+    let text = if span == instr.span() { "" } else { function.module().source().slice(span) };
+    let name = text.split([' ', '.', ':', '(']).find(|word| word.starts_with(['%', '$']));
+    name.map_or_else(|| function.reg_text(instr.reg(index).unwrap_or(Reg::NONE)), str::to_owned)
 }

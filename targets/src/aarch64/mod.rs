@@ -11,6 +11,7 @@ mod memory_sums;
 mod motion;
 mod registers;
 mod target;
+mod verify;
 
 crate::constants::target_facts!("aarch64");
 

@@ -133,14 +133,16 @@ fn register_list(nodes: &[Node<'_>]) -> Result<Vec<PhysReg>, Diagnostic> {
 /// `%stack.N` or `%fixed-stack.N`, without the object's name.
 fn stack_object(node: &Node<'_>, function: &MachineFunction) -> Result<String, Diagnostic> {
     let mut parts = node.text()?.split('.');
-    let (kind, count) = match parts.next() {
-        Some(kind @ "%stack") => (kind, function.frame.objects.len()),
-        Some(kind @ "%fixed-stack") => (kind, function.frame.fixed_objects.len()),
+    let (kind, objects) = match parts.next() {
+        Some(kind @ "%stack") => (kind, &function.frame.objects),
+        Some(kind @ "%fixed-stack") => (kind, &function.frame.fixed_objects),
         _ => return Err(node.error("expected a stack object, such as `%stack.0`")),
     };
-    let number =
-        parts.next().and_then(|number| number.parse::<usize>().ok()).filter(|&number| number < count);
-    number
+    // llc leaves dead objects out, so ids have gaps.
+    let id = parts.next().and_then(|number| number.parse().ok());
+    let position = objects.iter().position(|object| Some(object.written_id) == id);
+    position
+        .map(|position| if kind == "%stack" { position } else { objects.len() - 1 - position })
         .map(|number| format!("{kind}.{number}"))
         .ok_or_else(|| node.error("the function has no such stack object"))
 }

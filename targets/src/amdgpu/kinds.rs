@@ -3,6 +3,14 @@
 
 pub const SCALAR_ALU: u64 = 1;
 pub const VECTOR_ALU: u64 = 1 << 1;
+/// SOP2 and SOPC.
+pub const TWO_SCALAR_SOURCES: u64 = 3 << 3;
+/// SOPK.
+pub const SCALAR_WITH_CONSTANT: u64 = 1 << 5;
+/// VOP1, VOP2 and VOPC.
+pub const VECTOR_SHORT: u64 = 7 << 7;
+/// VOP3.
+pub const VECTOR_LONG: u64 = 1 << 10;
 pub const INTERPOLATION: u64 = 1 << 13;
 pub const SUB_DWORD: u64 = 1 << 14;
 pub const CROSS_LANE: u64 = 1 << 15;
@@ -15,6 +23,8 @@ pub const FLAT: u64 = 1 << 24;
 pub const DATA_SHARE: u64 = 1 << 25;
 pub const ATOMIC_WITHOUT_RESULT: u64 = 1 << 57;
 
+/// How many registers a class's tuples are aligned to.
+pub const ALIGNMENT_UNITS: u8 = 3;
 pub const VECTOR_FILE: u8 = 1 << 2;
 pub const ACCUMULATOR_FILE: u8 = 1 << 3;
 pub const SCALAR_FILE: u8 = 1 << 4;

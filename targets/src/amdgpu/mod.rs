@@ -4,6 +4,7 @@ mod arguments;
 mod boundary;
 mod branch;
 pub mod function_info;
+mod inline_constants;
 pub mod kinds;
 mod latency;
 pub mod limits;
@@ -14,6 +15,7 @@ mod rewrite;
 mod syntax;
 mod target;
 pub mod uniformity;
+mod verify;
 mod wait_counters;
 
 crate::constants::target_facts!("amdgpu");

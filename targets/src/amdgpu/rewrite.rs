@@ -4,6 +4,7 @@ use rllc_mir::facts::OperandName;
 use rllc_mir::{Form, MachineFunction, Operand, PointerOrigin, RewriteHooks};
 
 use super::Amdgpu;
+use super::inline_constants::is_inline_constant;
 use super::limits::generation;
 
 operand_names!(amdgpu: src0, src1, src0_modifiers, src1_modifiers, src0_sel);
@@ -32,20 +33,6 @@ const CONSTANT: u32 = 4;
 const PRIVATE: u32 = 5;
 const CONSTANT_32_BIT: u32 = 6;
 const LAST_ADDRESS_SPACE: u32 = 9;
-
-/// Whether a value needs no literal word after the instruction, at one of the widths.
-fn is_inline_constant(value: i64) -> bool {
-    // 0.5, 1, 2 and 4 of either sign, and 1/2π.
-    let is_listed = |sign: u32, fraction: u32, half: i64, inverse_two_pi: i64| {
-        let magnitude = value & ((1u64 << sign) - 1) as i64;
-        let fits = sign == 63 || matches!(value >> sign, -1..=1);
-        value == inverse_two_pi || fits && (0..4).any(|doublings| magnitude == half + (doublings << fraction))
-    };
-    (-16..=64).contains(&value)
-        || is_listed(15, 10, 0x3800, 0x3118)
-        || is_listed(31, 23, 0x3f00_0000, 0x3e22_f983)
-        || is_listed(63, 52, 0x3fe0_0000_0000_0000, 0x3fc4_5f30_6dc9_c882)
-}
 
 /// Whether the operand at `from` may stand at `to`.
 fn fits(form: &Form<'_>, from: usize, to: usize) -> Option<bool> {

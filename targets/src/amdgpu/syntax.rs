@@ -1,10 +1,12 @@
 //! The mnemonic that `S_DELAY_ALU` prints its immediate as.
 
-use rllc_mir::{Instr, MemPointer, Opcode, TargetSyntax};
+use rllc_mir::{Instr, MachineFunction, MemPointer, Opcode, TargetSyntax};
 
 use super::Amdgpu;
 
 opcodes!(amdgpu: S_DELAY_ALU);
+registers!(amdgpu: VCC, VCC_LO);
+features!(amdgpu: WAVEFRONTSIZE32);
 
 const DEPENDENCES: [&str; 12] = [
     "NONE",
@@ -42,6 +44,21 @@ impl TargetSyntax for Amdgpu {
         Some(
             (code(&DEPENDENCES, first)? | code(&SKIPS, skip)? << 4 | code(&DEPENDENCES, second)? << 7) as i64,
         )
+    }
+
+    /// With waves of 32 lanes, an implicit `$vcc` is its low half.
+    fn after_reading(&self, function: &mut MachineFunction) {
+        if !function.subtarget().has(WAVEFRONTSIZE32) {
+            return;
+        }
+        let operands = function.instrs().filter(|instr| !instr.is_inline_asm()).flat_map(|instr| {
+            let whole =
+                instr.reg_operands().filter(|(_, operand)| operand.is_implicit() && operand.reg == VCC);
+            whole.map(move |(index, _)| (instr.id(), index))
+        });
+        for (id, index) in operands.collect::<Vec<_>>() {
+            function.set_reg(id, index, VCC_LO);
+        }
     }
 
     fn pseudo_address_space(&self, pointer: MemPointer) -> u32 {

@@ -7,6 +7,7 @@ mod memory;
 mod motion;
 mod registers;
 mod target;
+mod verify;
 
 crate::constants::target_facts!("hexagon");
 

@@ -8,6 +8,7 @@ mod motion;
 mod registers;
 mod rewrite;
 mod target;
+mod verify;
 
 crate::constants::target_facts!("ppc");
 

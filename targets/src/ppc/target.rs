@@ -44,6 +44,14 @@ impl Target for PowerPc {
         format!("{order}-{sizes}{doubles}{vectors}")
     }
 
+    fn function_alignment(&self, function: &MachineFunction) -> u64 {
+        let cpu = function.subtarget().cpu();
+        let fetches_by_line = cpu.starts_with("pwr") && cpu != "pwr3"
+            || matches!(cpu, "ppc64le" | "970" | "g5" | "a2" | "future")
+            || cpu.starts_with("e5");
+        if fetches_by_line && !function.is_optimized_for_size() { 16 } else { 4 }
+    }
+
     fn stack_alignment(&self, _: &MachineFunction) -> u64 {
         16
     }

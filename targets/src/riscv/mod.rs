@@ -2,6 +2,7 @@
 
 mod boundary;
 mod branch;
+mod immediates;
 mod latency;
 mod memory;
 mod motion;
@@ -9,6 +10,7 @@ mod registers;
 mod rewrite;
 mod syntax;
 mod target;
+mod verify;
 
 crate::constants::target_facts!("riscv");
 

@@ -25,13 +25,15 @@ const DIRECTIVES: [(&str, &str); 16] = [
 ];
 
 impl Scope<'_> {
-    /// The directive as llc prints it.
+    /// The directive as llc prints it. One with a label, which llc prints but cannot read, stays as written.
     pub(super) fn cfi_directive(&mut self, text: &str) -> Read<Name> {
         let (word, list) = text.split_once([' ', '\t']).unwrap_or((text, ""));
         let arguments: Vec<&str> =
             list.split(',').map(str::trim_ascii).filter(|item| !item.is_empty()).collect();
         let shape = match word {
-            "<unserializable" => return Ok(self.function.intern(text)),
+            _ if word == "<unserializable" || list.starts_with("<mcsymbol ") => {
+                return Ok(self.function.intern(text));
+            }
             "escape" => &"b".repeat(arguments.len().max(1)),
             "negate_ra_sign_state_with_pc" => "",
             _ => DIRECTIVES.iter().find(|(name, _)| *name == word).map(|(_, shape)| *shape).ok_or_else(

@@ -101,7 +101,7 @@ fn save_points(scope: &mut Scope<'_>, node: Option<&Node<'_>>) -> Result<Vec<Sav
 
 fn read_object(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>, fixed: bool) -> Result<(), Diagnostic> {
     let id = fields.required("id")?;
-    let mut object = StackObject::default();
+    let mut object = StackObject { written_id: id.int()?, ..StackObject::default() };
     if let Some(node) = if fixed { None } else { fields.filled("name") } {
         let name = spelling::quoted_if_needed(node.text()?.as_bytes());
         if !scope.function.ir().is_some_and(|ir| ir.is_alloca(&name)) {

@@ -67,7 +67,10 @@ impl Scope<'_> {
         Ok(match pointer {
             PointerSyntax::Local(name) => MemPointer::Local(self.ir_name(IrKind::Value, name)?),
             PointerSyntax::Global(name) => MemPointer::Global(self.ir_name(IrKind::Global, name)?),
-            PointerSyntax::Constant(text) => MemPointer::Constant(self.function.intern(text)),
+            PointerSyntax::Constant(text) => match bare_global(text) {
+                Some(name) => MemPointer::Global(self.ir_name(IrKind::Global, name)?),
+                None => MemPointer::Constant(self.function.intern(text)),
+            },
             PointerSyntax::Stack(object) => MemPointer::FrameIndex(self.stack_object(object)?),
             PointerSyntax::FixedStack(id) => {
                 MemPointer::FrameIndex(self.listed(&self.fixed_stack, id, "fixedStack")?)
@@ -95,11 +98,12 @@ impl Scope<'_> {
         let (function, module) = (&self.function, self.function.module());
         let found = match pointer {
             _ if pointer.is_pseudo() => Some(function.target().pseudo_address_space(pointer)),
-            _ if !module.uses_address_spaces() => None,
-            MemPointer::Local(name) => {
+            MemPointer::Local(name) if module.uses_address_spaces() => {
                 function.ir().and_then(|ir| ir.value_address_space(function.text(name)))
             }
-            MemPointer::Global(name) => module.global_address_space(function.text(name)),
+            MemPointer::Global(name) if module.uses_address_spaces() => {
+                module.global_address_space(function.text(name))
+            }
             MemPointer::Constant(text) => {
                 let ty = crate::module::Tokens::new(function.text(text)).take_type();
                 ty.and_then(|ty| ty.rsplit_once("addrspace(")?.1.split_once(')')?.0.parse().ok())
@@ -108,4 +112,18 @@ impl Scope<'_> {
         };
         found.unwrap_or(0)
     }
+}
+
+/// The global that a constant is, if it only casts one or adds zeros to it, as the IR of typed pointers did.
+fn bare_global(constant: &str) -> Option<&str> {
+    let (before, rest) = constant.split_once('@')?;
+    let (after, name) = crate::text::grammar::lexemes::name(rest).ok()?;
+    let adds_nothing = match after.trim_ascii_start().strip_prefix("to ") {
+        Some(_) => before.contains("bitcast"),
+        None => after.trim_end_matches(')').split(',').skip(1).all(|index| index.ends_with(" 0")),
+    };
+    (adds_nothing
+        && before.matches("cast").count() + before.matches("getelementptr").count() == 1
+        && !before.contains("addrspacecast"))
+    .then_some(name)
 }

@@ -128,6 +128,9 @@ impl Scope<'_> {
     }
 
     fn target_flags(&self, list: &str) -> Read<TargetFlags> {
+        if items(list).next().is_none() {
+            return self.fail(list, "expected the name of a target flag");
+        }
         let known = || self.facts.direct_flags().chain(self.facts.bitmask_flags());
         items(list).try_fold(0, |flags, name| match known().find(|(_, known)| *known == name) {
             Some((value, _)) if flags & value as TargetFlags != 0 => {

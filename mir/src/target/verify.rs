@@ -1,0 +1,62 @@
+//! A target's own rules of well-formedness, and its habits that the general rules must allow.
+
+use crate::subtarget::Subtarget;
+use crate::{Block, Instr, Opcode, PhysReg};
+
+/// What is wrong with one instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct InstrFault {
+    /// The position of the operand at fault, if one is.
+    pub operand: Option<usize>,
+    pub message: String,
+}
+
+impl InstrFault {
+    /// Fails at an operand.
+    pub fn at<T>(operand: usize, message: impl Into<String>) -> Result<T, Self> {
+        Err(Self { operand: Some(operand), message: message.into() })
+    }
+
+    /// Fails for the whole instruction.
+    pub fn whole<T>(message: impl Into<String>) -> Result<T, Self> {
+        Err(Self { operand: None, message: message.into() })
+    }
+}
+
+/// The hooks for the verifier.
+#[doc(hidden)]
+pub trait VerifyHooks {
+    /// The pseudo-instructions that set up and tear down a call's frame.
+    fn call_frame_opcodes(&self, subtarget: &Subtarget) -> [Opcode; 2];
+
+    /// Applies the target's own rules to one of its instructions.
+    fn check_instruction(&self, _instr: Instr<'_>) -> Result<(), InstrFault> {
+        Ok(())
+    }
+
+    /// Whether the back end may leave out, or narrow, an implicit operand that the opcode declares.
+    fn may_omit_implicit(&self, _instr: Instr<'_>, _reg: PhysReg) -> bool {
+        false
+    }
+
+    /// Whether the back end reads a register here that it does not track as live.
+    fn is_always_defined(&self, _instr: Instr<'_>, _reg: PhysReg) -> bool {
+        false
+    }
+
+    /// Whether the back end may mark an operand that is read as a definition.
+    fn may_mark_source_as_def(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
+
+    /// Whether the back end may put an ordinary instruction after a terminator.
+    fn may_follow_terminator(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
+
+    /// Whether control may leave the end of a block although its last opcode is marked as a barrier.
+    fn may_fall_past_barrier(&self, _block: Block<'_>) -> bool {
+        false
+    }
+}

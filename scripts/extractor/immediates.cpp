@@ -1,0 +1,95 @@
+// The values that each type of immediate operand takes, found by asking the back end's verifier.
+#include "extractor.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Every value this near to zero is tried. A run that reaches the edge is taken to go on for ever.
+static constexpr int64_t Reach = (1 << 20) + 64;
+static constexpr unsigned MaxAttempts = 8;
+
+static bool isValid(const Machine &M, const MachineInstr &MI) {
+  StringRef Cause;
+  return M.TII->verifyInstruction(MI, Cause);
+}
+
+// An instruction that passes with one value in all its immediates, if a usual value will do.
+static MachineInstr *validSample(const Machine &M, const MCInstrDesc &Desc) {
+  for (int64_t Value : {0, 1, 3, 4, 16, 264}) {
+    MachineInstrBuilder Builder = BuildMI(M.Block, DebugLoc(), Desc);
+    for (unsigned Index = 0; Index < Desc.getNumOperands(); ++Index)
+      if (const TargetRegisterClass *Class = M.TII->getRegClass(Desc, Index))
+        Builder.addReg(M.MF->getRegInfo().createVirtualRegister(Class), getDefRegState(Index < Desc.getNumDefs()));
+      else
+        Builder.addImm(Value);
+    if (isValid(M, *Builder))
+      return Builder;
+  }
+  return nullptr;
+}
+
+// The verifier crashes on the operand types that only the assembler uses, so a child process asks first.
+static bool canBeAsked(const Machine &M, const MCInstrDesc &Desc) {
+  pid_t Child = fork();
+  if (Child == 0)
+    _exit(validSample(M, Desc) ? 0 : 1);
+  int Status = 1;
+  waitpid(Child, &Status, 0);
+  return Status == 0;
+}
+
+static void writeRuns(unsigned Type, const std::vector<int64_t> &Values, raw_ostream &Out) {
+  for (size_t First = 0, Last; First < Values.size(); First = Last + 1) {
+    int64_t Step = First + 1 < Values.size() ? Values[First + 1] - Values[First] : 1;
+    for (Last = First; Last + 1 < Values.size() && Values[Last + 1] - Values[Last] == Step;)
+      ++Last;
+    int64_t Low = Values[First] == -Reach ? INT64_MIN : Values[First];
+    int64_t High = Values[Last] == Reach ? INT64_MAX : Values[Last];
+    if (Low != INT64_MIN || High != INT64_MAX)
+      Out << Type << ' ' << Low << ' ' << High << ' ' << Step << '\n';
+  }
+}
+
+static void writeMode(const Mode &TheMode, raw_ostream &Out) {
+  Machine M(TheMode);
+  // For each type, the sample with the fewest operands, whose other rules are least likely to interfere.
+  std::map<unsigned, MachineOperand *> Samples;
+  std::map<unsigned, unsigned> Attempts;
+  for (unsigned Opcode = 0; Opcode < M.TII->getNumOpcodes(); ++Opcode) {
+    const MCInstrDesc &Desc = M.TII->get(Opcode);
+    if (M.TII->getName(Opcode).starts_with("Insn"))
+      continue;
+    for (const auto &[Index, Info] : enumerate(Desc.operands())) {
+      if (Info.OperandType < MCOI::OPERAND_FIRST_TARGET || Info.RegClass >= 0 || Desc.isVariadic())
+        continue;
+      MachineOperand *&Sample = Samples[Info.OperandType];
+      bool IsBetter = !Sample || Sample->getParent()->getDesc().getNumOperands() > Desc.getNumOperands();
+      if (IsBetter && Attempts[Info.OperandType]++ < MaxAttempts && canBeAsked(M, Desc))
+        Sample = &validSample(M, Desc)->getOperand(Index);
+    }
+  }
+  section(Out, TheMode.Name, "operand type, then a run of its values: first, last, step");
+  for (const auto &[Type, Sample] : Samples) {
+    std::vector<int64_t> Values;
+    for (int64_t Value = -Reach; Sample && Value <= Reach; ++Value) {
+      Sample->setImm(Value);
+      if (isValid(M, *Sample->getParent()))
+        Values.push_back(Value);
+    }
+    writeRuns(Type, Values, Out);
+  }
+}
+
+static void write(const TargetSpec &Spec, raw_ostream &Out) {
+  // The other back ends' verifiers have no table of ranges.
+  if (Spec.Name != "riscv")
+    return;
+  section(Out, "modes", "name");
+  for (const Mode &TheMode : Spec.Modes)
+    Out << TheMode.Name << '\n';
+  for (const Mode &TheMode : Spec.Modes)
+    writeMode(TheMode, Out);
+}
+
+static Topic Registered("immediates", write);
