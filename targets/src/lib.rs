@@ -11,6 +11,8 @@ mod lookup;
 mod memory;
 mod reserved;
 mod snippet;
+#[cfg(test)]
+mod tests;
 
 #[doc(hidden)]
 pub mod aarch64;

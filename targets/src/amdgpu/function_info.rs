@@ -1,7 +1,7 @@
 //! AMDGPU's `machineFunctionInfo`.
 
 use rllc_mir::text::yaml::{Fields, Node, Value, Writer};
-use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg, RegClassId};
+use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg, PhysRegSet, RegClassId};
 
 use super::FACTS;
 use super::arguments::Arguments;
@@ -42,7 +42,7 @@ impl Convention {
     }
 }
 
-/// The floating-point modes, each on by default. From gfx12 the first two do not exist, and are off.
+/// The floating-point modes, each on by default. From gfx12 the first two are gone, and follow the convention.
 const MODES: [&str; 6] = [
     "ieee",
     "dx10-clamp",
@@ -161,7 +161,11 @@ fn read_modes(
         })?;
     }
     if generation(function.subtarget()) >= 12 {
-        modes[..2].fill(false);
+        modes[0] = matches!(
+            Convention::of(function),
+            Convention::Kernel | Convention::Callable | Convention::GraphicsCallable
+        );
+        modes[1] = true;
     }
     Ok(modes)
 }
@@ -221,6 +225,11 @@ impl Info {
             node.fields(|fields| info.arguments.read(fields))?;
         }
         let subtarget = function.subtarget();
+        let block_size =
+            function.attribute("amdgpu-dynamic-vgpr-block-size").and_then(|size| size.parse().ok());
+        info.dynamic_vgpr_block_size = block_size.unwrap_or(info.dynamic_vgpr_block_size);
+        let mut listed = PhysRegSet::default();
+        info.whole_wave_registers.retain(|&reg| listed.insert(reg));
         if info.occupancy == 0 {
             info.occupancy =
                 *Hardware::of(subtarget).occupancy_range(info.lds_size, &work_group_sizes(function)).end();

@@ -11,6 +11,7 @@ use super::function_info::Info;
 use super::{Amdgpu, FACTS, uniformity};
 
 features!(amdgpu: WAVEFRONTSIZE32, WAVEFRONTSIZE64, GFX10, GFX11, GFX12, VGPR_ALIGN2, XNACK, XNACK_SUPPORT);
+features!(amdgpu: FLAT_FOR_GLOBAL, FLAT_ADDRESS_SPACE, GFX8_INSTS);
 
 impl Target for Amdgpu {
     fn facts(&self) -> &'static TargetFacts {
@@ -19,7 +20,7 @@ impl Target for Amdgpu {
 
     fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
         let is_hsa = triple.os() == "amdhsa";
-        let system = if is_hsa { "+flat-for-global,+unaligned-access-mode,+trap-handler" } else { "" };
+        let system = if is_hsa { "+unaligned-access-mode,+trap-handler" } else { "" };
         // Asking for one wave size turns the CPU's own off.
         let waves =
             if features.contains("+wavefrontsize") { "-wavefrontsize32,-wavefrontsize64" } else { "" };
@@ -37,6 +38,10 @@ impl Target for Amdgpu {
         // Code must allow for replayed accesses unless it is told that there are none.
         let is_refused = features.rsplit(',').find(|change| change.ends_with("xnack")) == Some("-xnack");
         set.set(XNACK, set.has(XNACK_SUPPORT) && !is_refused);
+        if !features.contains("flat-for-global") {
+            // Buffers lost their 64-bit addresses with gfx8.
+            set.set(FLAT_FOR_GLOBAL, set.has(GFX8_INSTS) || is_hsa && set.has(FLAT_ADDRESS_SPACE));
+        }
         let mode = match (is_wave32, set.has(VGPR_ALIGN2)) {
             (false, false) => "wave64",
             (true, false) => "wave32",

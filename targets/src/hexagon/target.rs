@@ -9,7 +9,7 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg, Target, Targe
 
 use super::{FACTS, Hexagon};
 
-features!(hexagon: HVX, HVXV60, HVX_LENGTH64B, HVX_LENGTH128B);
+features!(hexagon: HVX, HVXV60, HVXV68, HVX_QFLOAT, HVX_LENGTH64B, HVX_LENGTH128B);
 
 impl TargetSyntax for Hexagon {}
 
@@ -25,6 +25,9 @@ impl Target for Hexagon {
         if set.has(HVX) && !set.has(HVXV60) {
             let version = processor.cpu.strip_prefix("hexagonv").unwrap_or("60").trim_end_matches('t');
             FACTS.change_feature(set, FACTS.find_feature(&format!("hvxv{version}")).unwrap_or(HVXV60), true);
+        }
+        if set.has(HVXV68) && !features.contains("-hvx-qfloat") {
+            set.set(HVX_QFLOAT, true);
         }
         let mode = if set.has(HVX_LENGTH64B) {
             "hvx64"

@@ -7,7 +7,8 @@ use crate::frame;
 use crate::reserved::{Reserved, through};
 
 registers!(ppc: ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1, R2, R13, R30, R31, V0, V20, V31);
-features!(ppc: ALTIVEC, SPE);
+features!(ppc: ALTIVEC, SPE, PAIRED_VECTOR_MEMOPS, PCREL = "pcrelative-memops");
+masks!(ppc: CSR_PPC64_R2, CSR_PPC64_R2_ALTIVEC, CSR_SVR464_VSRP, CSR_SVR464_R2_VSRP);
 masks!(ppc: CSR_64_ALLREGS, CSR_PPC64, CSR_PPC64_ALTIVEC, CSR_AIX32, CSR_SVR432, CSR_SVR432_ALTIVEC, CSR_SVR432_SPE);
 
 impl TargetRegisterInfo for PowerPc {
@@ -40,8 +41,15 @@ impl TargetRegisterInfo for PowerPc {
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {
         let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
         let saves_vectors = subtarget.has(ALTIVEC) && !triple.is_aix();
+        let saves_pairs = subtarget.has(PAIRED_VECTOR_MEMOPS);
+        // A function that may allocate the pointer to the table of contents must restore it, unless calls do without one.
+        let saves_table = !function.is_reserved(R2) && (!subtarget.has(PCREL) || triple.is_big_endian());
         match (triple.is_64_bit(), saves_vectors) {
             (true, _) if function.calling_convention() == "anyregcc" => CSR_64_ALLREGS,
+            (true, true) if saves_pairs && saves_table => CSR_SVR464_R2_VSRP,
+            (true, true) if saves_pairs => CSR_SVR464_VSRP,
+            (true, true) if saves_table => CSR_PPC64_R2_ALTIVEC,
+            (true, false) if saves_table => CSR_PPC64_R2,
             (true, true) => CSR_PPC64_ALTIVEC,
             (true, false) => CSR_PPC64,
             (false, true) => CSR_SVR432_ALTIVEC,

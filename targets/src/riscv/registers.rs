@@ -8,9 +8,9 @@ use crate::reserved::{Reserved, reserved_by_user, through};
 
 registers!(riscv: X0_H, X2_H, X3_H, X4_H, X8_H, X9_H, X16_H, X23_H, X27_H, X31_H, DUMMY_REG_PAIR_WITH_X0);
 registers!(riscv: VL, VLENB, VTYPE, VXSAT, VXRM, FRM, FFLAGS, SF_VCIX_STATE, SSP, T0, T15);
-features!(riscv: D, E, RESERVE_X1, RESERVE_X9);
+features!(riscv: D, E, F, RESERVE_X1, RESERVE_X9);
 masks!(riscv: CSR_NOREGS, CSR_INTERRUPT, CSR_RT_MOSTREGS, CSR_ILP32E_LP64E, CSR_ILP32_LP64, CSR_ILP32D_LP64D);
-masks!(riscv: CSR_ILP32_LP64_V, CSR_ILP32D_LP64D_V);
+masks!(riscv: CSR_ILP32F_LP64F, CSR_ILP32_LP64_V, CSR_ILP32D_LP64D_V);
 
 impl TargetRegisterInfo for RiscV {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
@@ -57,6 +57,7 @@ impl TargetRegisterInfo for RiscV {
             "riscv_vector_cc" if has_doubles => CSR_ILP32D_LP64D_V,
             "riscv_vector_cc" => CSR_ILP32_LP64_V,
             _ if has_doubles => CSR_ILP32D_LP64D,
+            _ if function.subtarget().has(F) => CSR_ILP32F_LP64F,
             _ => CSR_ILP32_LP64,
         }
     }
