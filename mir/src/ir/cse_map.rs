@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::replace::{Uses, precedes, users};
-use super::{Expression, ExpressionTable, Instr, MachineFunction, ReplaceError, Replacement};
+use super::{Expression, ExpressionTable, ExtendedLives, Instr, MachineFunction, ReplaceError, Replacement};
 use crate::analysis::DominatorTree;
 use crate::{InstrId, VReg};
 
@@ -53,7 +53,8 @@ impl CseMap {
 
     /// An instruction that computes the same as `instr` and has always run before it.
     pub fn dominating_equal(&self, instr: Instr<'_>) -> Option<InstrId> {
-        self.others(instr).find(|&other| precedes(&self.dominators, other, instr)).map(Instr::id)
+        let mut others = self.others(instr).filter(|_| is_placeless(instr));
+        others.find(|&other| precedes(&self.dominators, other, instr)).map(Instr::id)
     }
 
     fn others<'f>(&self, instr: Instr<'f>) -> impl Iterator<Item = Instr<'f>> {
@@ -71,7 +72,7 @@ impl CseMap {
     ) -> Result<Replacement, ReplaceError> {
         let (reached, kept) = function.prepare_replacement(old, new, &self.dominators)?;
         let mut done = Replacement { kept: users(&kept), ..Replacement::default() };
-        let mut pending = Vec::new();
+        let (mut pending, mut lives) = (Vec::new(), ExtendedLives::default());
         self.redirect(function, &reached, new, &mut done, &mut pending);
         // Each turn that adds work erases an instruction, so the list runs out.
         while let Some(changed) = pending.pop() {
@@ -82,7 +83,7 @@ impl CseMap {
             function.erase(erased);
             for (old, new) in pairs {
                 function.constrain_like(new, old)?;
-                function.extend_life(new);
+                lives.extend(function, new);
                 let uses = function.all_uses_of(old).map(|used| (used.instr.id(), used.index)).collect();
                 self.redirect(function, &uses, new, &mut done, &mut pending);
             }

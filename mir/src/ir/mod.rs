@@ -43,7 +43,7 @@ pub use operand::{
     LiteralKind, Operand, Reg, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand, TargetFlags,
 };
 pub use probability::Probability;
-pub use replace::{ReplaceError, Replacement};
+pub use replace::{ExtendedLives, ReplaceError, Replacement};
 pub use vregs::{OperandRef, RegConstraint, VRegInfo};
 
 /// Stands for "none" in the links of the arenas.

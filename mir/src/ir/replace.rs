@@ -4,6 +4,7 @@
 //! that is computed from the old value, directly or not, therefore keeps the uses that it needs,
 //! and no instruction comes to depend on itself except around a loop, through a PHI.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Instr, MachineFunction, OperandRef, RegConstraint, RegFlags, VRegInfo};
@@ -38,6 +39,25 @@ pub struct Replacement {
     pub kept: Vec<InstrId>,
     /// The instructions that a [`CseMap`](super::CseMap) erased, each with the equal one that stays.
     pub merged: Vec<(InstrId, InstrId)>,
+}
+
+/// The registers whose flags no longer say where their lives end. An edit that adds no such flags
+/// keeps one of these, so that it walks each register's uses once.
+#[derive(Debug, Default)]
+#[doc(hidden)]
+pub struct ExtendedLives(FxHashSet<VReg>);
+
+impl ExtendedLives {
+    /// Removes a register's `killed` and `dead` flags, before it gains uses.
+    pub fn extend(&mut self, function: &mut MachineFunction, reg: VReg) {
+        if self.0.insert(reg) {
+            function.clear_kill_flags(reg);
+            let defs: Uses = function.defs_of(reg).map(|def| (def.instr.id(), def.index)).collect();
+            for (instr, index) in defs {
+                function.set_reg_flags(instr, index, RegFlags::DEAD, false);
+            }
+        }
+    }
 }
 
 /// Operands, each as its instruction and position.
@@ -92,7 +112,7 @@ impl MachineFunction {
         }
         self.constrain_like(new, old)?;
         if !reached.is_empty() {
-            self.extend_life(new);
+            ExtendedLives::default().extend(self, new);
         }
         Ok((reached, kept))
     }
@@ -107,21 +127,11 @@ impl MachineFunction {
     }
 
     /// Makes every use of `old` read `new`, which the caller knows to dominate the definition of
-    /// `old`, and has [constrained](Self::constrain_like) and [extended](Self::extend_life).
+    /// `old`, and has [constrained](Self::constrain_like) and [extended](ExtendedLives::extend).
     #[doc(hidden)]
     pub fn redirect_all_uses(&mut self, old: VReg, new: VReg) {
         let uses = self.all_uses_of(old).map(|used| (used.instr.id(), used.index)).collect();
         self.redirect(&uses, new);
-    }
-
-    /// Removes the flags that say where a register's life ends, before it gains uses.
-    #[doc(hidden)]
-    pub fn extend_life(&mut self, reg: VReg) {
-        self.clear_kill_flags(reg);
-        let defs: Uses = self.defs_of(reg).map(|def| (def.instr.id(), def.index)).collect();
-        for (instr, index) in defs {
-            self.set_reg_flags(instr, index, RegFlags::DEAD, false);
-        }
     }
 
     /// What would be known of `reg` once it can stand wherever `model` does.

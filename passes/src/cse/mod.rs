@@ -12,8 +12,8 @@ use physical::{PhysicalRefs, StableRegs};
 use rllc_mir::analysis::DominatorTree;
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{
-    BlockId, Expression, ExpressionTable, Form, IdMap, Instr, InstrId, MachineFunction, Opcode, Operand,
-    Properties, RegFlags, ReplaceError, VReg,
+    BlockId, Expression, ExpressionTable, ExtendedLives, Form, Instr, InstrId, MachineFunction, Opcode,
+    Operand, Properties, RegFlags, ReplaceError, VReg,
 };
 use smallvec::SmallVec;
 
@@ -27,7 +27,7 @@ pub(crate) const PASS: Pass =
             stable: StableRegs::default(),
             rules: profit::Rules::new(context.options()),
             available: ExpressionTable::default(),
-            extended: IdMap::default(),
+            lives: ExtendedLives::default(),
             function,
             context,
         };
@@ -69,8 +69,7 @@ struct Cse<'a, 'c> {
     stable: StableRegs,
     rules: profit::Rules,
     available: ExpressionTable,
-    /// The registers whose kill flags are gone, which spares walking their uses at every merge.
-    extended: IdMap<VReg, bool>,
+    lives: ExtendedLives,
 }
 
 /// Each block before those that it dominates. The order among siblings decides which copy is hoisted.
@@ -146,12 +145,6 @@ impl Cse<'_, '_> {
         outcome.is_ok()
     }
 
-    fn extend_life(&mut self, reg: VReg) {
-        if !std::mem::replace(&mut self.extended[reg], true) {
-            self.function.extend_life(reg);
-        }
-    }
-
     /// Lets an instruction read the sources of the copies that it reads, and says whether it changed.
     fn propagate_copies(&mut self, id: InstrId) -> bool {
         let mut changed = false;
@@ -175,7 +168,7 @@ impl Cse<'_, '_> {
         let undefined = copy.uses().next()?.flags & RegFlags::UNDEF;
         let (is_bundled, copy) = (copy.heads_bundle() || copy.is_inside_bundle(), copy.id());
         self.function.constrain_like(source, used).ok()?;
-        self.extend_life(source);
+        self.lives.extend(self.function, source);
         self.function.update_reg(id, index, |operand| {
             operand.reg = source.into();
             operand.flags = (operand.flags - RegFlags::KILL) | undefined;
@@ -233,7 +226,7 @@ impl Cse<'_, '_> {
             self.function.constrain_like(new, old)?;
         }
         for (old, new) in results {
-            self.extend_life(new);
+            self.lives.extend(self.function, new);
             self.function.redirect_all_uses(old, new);
         }
         self.function.keep_common_promises(equal, id);

@@ -11,7 +11,7 @@ mod rewrite;
 
 use rllc_mir::analysis::{DominatorTree, reverse_post_order};
 use rllc_mir::facts::OpcodeFlags;
-use rllc_mir::{Block, BlockId, Diagnostic, Instr, MachineFunction, Properties};
+use rllc_mir::{Block, BlockId, Diagnostic, ExtendedLives, Instr, MachineFunction, Properties};
 
 use crate::alias::{AliasAnalysis, AliasFacts};
 use crate::{Pass, PassContext, Remark, RemarkKind};
@@ -44,6 +44,7 @@ fn only_continues(block: Block<'_>) -> bool {
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let dominators = DominatorTree::new(function);
     let alias = AliasAnalysis::new(AliasFacts::of(context.options()));
+    let mut lives = ExtendedLives::default();
     let original_count = function.block_count();
     let mut joins = reverse_post_order(function);
     joins.reverse();
@@ -63,7 +64,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
             let Some(plan) = plan::best(block, sources.collect(), &alias) else { break };
             report(context, function, &plan);
             if plan.pays() {
-                joins.extend(rewrite::apply(function, &plan));
+                joins.extend(rewrite::apply(function, &plan, &mut lives));
             } else {
                 refused.extend(&plan.sources);
                 refused.sort_unstable();

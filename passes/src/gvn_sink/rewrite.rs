@@ -2,8 +2,8 @@
 
 use rllc_mir::facts::generic;
 use rllc_mir::{
-    BlockId, Instr, InstrId, MachineFunction, MemOperand, MemPointer, NewInstr, Operand, Place, Probability,
-    Reg, RegFlags, RegOperand, VReg,
+    BlockId, ExtendedLives, Instr, InstrId, MachineFunction, MemOperand, MemPointer, NewInstr, Operand,
+    Place, Probability, Reg, RegFlags, RegOperand, VReg,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +12,11 @@ use crate::debug_location::merged_location;
 use crate::phis::{new_phi, split_phi};
 
 /// Carries out a plan, and gives the block that it made.
-pub(super) fn apply(function: &mut MachineFunction, plan: &Plan) -> Option<BlockId> {
+pub(super) fn apply(
+    function: &mut MachineFunction,
+    plan: &Plan,
+    lives: &mut ExtendedLives,
+) -> Option<BlockId> {
     let new_block = plan.needs_block.then(|| split_off(function, plan.join, &plan.sources));
     let block = function.block(new_block.unwrap_or(plan.join));
     let phis: Vec<_> = block
@@ -27,6 +31,7 @@ pub(super) fn apply(function: &mut MachineFunction, plan: &Plan) -> Option<Block
         values: phis.iter().map(|(inputs, _, result)| (inputs.clone(), *result)).collect(),
         results: FxHashSet::default(),
         function,
+        lives,
     };
     plan.rows.iter().rev().for_each(|row| sinking.sink(row));
     for (inputs, phi, result) in phis {
@@ -85,6 +90,7 @@ fn merged_access(mut access: MemOperand, other: &MemOperand) -> MemOperand {
 
 struct Sinking<'a> {
     function: &'a mut MachineFunction,
+    lives: &'a mut ExtendedLives,
     block: BlockId,
     place: Place,
     sources: &'a [BlockId],
@@ -133,10 +139,10 @@ impl Sinking<'_> {
         let is_shared = regs.iter().all(|&reg| reg == first);
         let known = if is_shared { Some(first) } else { self.values.get(&regs).copied() };
         if let Some(value) = known.filter(|&value| self.function.constrain_like(value, first).is_ok()) {
-            self.function.extend_life(value);
+            self.lives.extend(self.function, value);
             return value;
         }
-        regs.iter().for_each(|&reg| self.function.extend_life(reg));
+        regs.iter().for_each(|&reg| self.lives.extend(self.function, reg));
         let inputs =
             regs.iter().map(|&reg| RegOperand::new(reg, RegFlags::empty())).zip(self.sources.iter().copied());
         let value = new_phi(self.function, self.block, first, inputs);
@@ -156,7 +162,7 @@ impl Sinking<'_> {
     fn replace_phi(&mut self, phi: InstrId, result: VReg, value: VReg) {
         self.function.erase(phi);
         if self.function.constrain_like(value, result).is_ok() {
-            self.function.extend_life(value);
+            self.lives.extend(self.function, value);
             self.function.redirect_all_uses(result, value);
         } else {
             self.function.insert(self.place, NewInstr::new(generic::COPY).def(result).reg(value));

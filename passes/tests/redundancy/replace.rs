@@ -87,3 +87,13 @@ fn refusals_change_nothing(#[case] definitions: &str, #[case] reason: ReplaceErr
     assert_eq!(function.replace_all_uses(VReg(3), VReg(2)), Err(reason));
     assert_eq!(function.uses_of(VReg(3)).count(), 1);
 }
+
+#[rstest]
+#[case("dead ", Some(InstrId(2)))]
+#[case("", None)]
+fn flags_that_are_read_must_be_computed_in_place(#[case] dead: &str, #[case] expected: Option<InstrId>) {
+    let function = function(&format!(
+        "%2:gpr32 = SUBSWrr %0, %1, implicit-def dead $nzcv\n%3:gpr32 = SUBSWrr %0, %1, implicit-def {dead}$nzcv"
+    ));
+    assert_eq!(CseMap::new(&function).dominating_equal(function.instr(InstrId(3))), expected);
+}
