@@ -5,7 +5,7 @@ use rllc_mir::{Instr, PhysReg, SimulationHints, TargetLatency};
 use super::X86;
 
 opcodes!(x86: LFENCE, MFENCE, SFENCE);
-registers!(x86: RSP);
+registers!(x86: ESP, RSP);
 classes!(x86: GR32, VR128X, VR256X);
 
 /// The field of an opcode's flags that is zero for the encodings before VEX.
@@ -19,11 +19,16 @@ impl TargetLatency for X86 {
 
     fn simulation_hints(&self, instr: Instr<'_>) -> SimulationHints {
         // The front end tracks the stack pointer across pushes and pops.
-        let is_push_or_pop = instr.name().starts_with("PUSH64") || instr.name().starts_with("POP64");
+        let operation = instr.name().strip_prefix("PUSH").or_else(|| instr.name().strip_prefix("POP"));
+        let stack_pointer = match operation.and_then(|rest| rest.get(..2)) {
+            Some("64") => Some(RSP),
+            Some("32" | "16") => Some(ESP),
+            _ => None,
+        };
         SimulationHints {
             is_load_barrier: matches!(instr.opcode(), LFENCE | MFENCE),
             is_store_barrier: matches!(instr.opcode(), SFENCE | MFENCE),
-            untimed_result: is_push_or_pop.then_some(RSP),
+            untimed_result: stack_pointer,
             ..SimulationHints::default()
         }
     }
