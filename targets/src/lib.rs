@@ -9,6 +9,8 @@ pub mod constants;
 mod frame;
 mod lookup;
 mod memory;
+#[cfg(test)]
+mod model_tests;
 mod reserved;
 mod snippet;
 #[cfg(test)]

@@ -159,6 +159,11 @@ impl SchedModel {
         self.numbered_timing(number.into())
     }
 
+    /// The timing of a scheduling class, unless it has none or the operands decide.
+    pub fn class_timing(&self, class: usize) -> Option<Timing> {
+        self.numbered_timing(usize::from(*self.class_timings.get(class)?))
+    }
+
     /// Every timing of the model.
     pub fn timings(&self) -> impl Iterator<Item = Timing> {
         (1..).map_while(|number| self.numbered_timing(number))

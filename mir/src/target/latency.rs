@@ -1,12 +1,14 @@
 //! What a target knows of latencies beyond its scheduling models.
 
 use crate::sched_model::{OperandAt, SchedModel};
-use crate::{Instr, PhysReg, Reg};
+use crate::{Instr, Opcode, PhysReg, Reg};
 
 /// What the pipeline simulator must know of an instruction, and no model says.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SimulationHints {
+    /// The opcode that a pseudo becomes when it is printed, and whose timing it should have.
+    pub emitted_as: Option<Opcode>,
     /// Older loads finish before it issues, and younger ones issue after it finishes.
     pub is_load_barrier: bool,
     /// Younger stores issue after it finishes.

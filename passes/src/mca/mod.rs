@@ -15,9 +15,12 @@ mod registers;
 mod renamer;
 mod report;
 mod stages;
+#[cfg(test)]
+mod tests;
 mod units;
 
 pub use bottleneck::{Bottlenecks, Cause, Link};
+pub use program::runs_other_code;
 pub use report::{InstrInfo, Simulation, Times, Unit};
 
 use program::Program;

@@ -144,7 +144,7 @@ impl<'m, 'f> Program<'m, 'f> {
 
     fn compute_delay(&self, write: &Write<'_>, read: &Read<'_>) -> u32 {
         let instr = write.at.0;
-        if self.model.has_timings() || instr.is_call() || instr.is_transient() {
+        if self.model.has_timings() || runs_other_code(instr) || instr.is_transient() {
             let advance = read.timing.map_or(0, |timing| timing.read_advance(read.use_index, write.writer));
             return write.latency.saturating_add_signed(-advance);
         }
@@ -167,13 +167,18 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
     fn add(&mut self, instr: Instr<'f>, forwards: Vec<Forward>) {
         let model = self.program.model;
         let target = instr.function().target();
-        let timing = model.timing(instr);
+        let hints = target.simulation_hints(instr);
+        let timing = match hints.emitted_as {
+            Some(opcode) => model.class_timing(instr.facts().opcode(opcode).sched_class()),
+            // Whatever a model says of inline assembly, it has not seen the text.
+            None => model.timing(instr).filter(|_| !instr.is_inline_asm()),
+        };
         let itinerary = model.itinerary(instr).filter(|it| !model.has_timings() && !it.stages.is_empty());
         let has_data = timing.is_some() || itinerary.is_some();
         // What allocation is expected to remove is free, unless the model charges for it.
         let is_free = !has_data && instr.is_transient() && instr.defs().all(|def| def.reg.is_virtual());
         let latency = match timing {
-            _ if instr.is_call() => self.settings.call_latency,
+            _ if runs_other_code(instr) => self.settings.call_latency,
             Some(timing) => timing.known_latency().unwrap_or(self.settings.call_latency),
             None if is_free => 0,
             None if has_data => model.instr_latency(instr).max(1),
@@ -186,7 +191,6 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
         self.packet_start = is_packed.then(|| packet_start.unwrap_or(self.program.ops.len()));
 
         let renaming = model.renaming(instr);
-        let hints = target.simulation_hints(instr);
         let mut reads = self.reads(instr, timing, renaming);
         if let Some(start) = packet_start {
             self.program.ops[start].reads.append(&mut reads);
@@ -303,11 +307,19 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
     }
 }
 
+/// Whether this is a call that comes back. A tail call is only a jump.
+pub fn runs_other_code(instr: Instr<'_>) -> bool {
+    instr.is_call() && !instr.is_return()
+}
+
 /// The registers that the hardware writes or reads, with their positions: the explicit ones and those
 /// that the opcode implies. Other implicit operands only keep liveness right.
 fn machine_operands(instr: Instr<'_>, defs: bool) -> impl Iterator<Item = (usize, RegOperand)> {
     let facts = instr.facts();
-    let explicit_count = instr.explicit_operands().len();
+    // What a call or a return lists beyond its opcode's operands is for the code that it goes to.
+    let is_transfer = instr.is_call() || instr.is_return();
+    let explicit_count =
+        if is_transfer { instr.desc().num_operands() } else { instr.explicit_operands().len() };
     let implied =
         if defs { facts.implicit_defs(instr.opcode()) } else { facts.implicit_uses(instr.opcode()) };
     let flags = if defs { RegFlags::DEF | RegFlags::IMPLICIT } else { RegFlags::IMPLICIT };

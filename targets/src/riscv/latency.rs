@@ -1,8 +1,10 @@
 //! RISC-V's corrections to its scheduling models.
 
-use rllc_mir::{Instr, TargetLatency};
+use rllc_mir::{Instr, SimulationHints, TargetLatency};
 
 use super::RiscV;
+
+opcodes!(riscv: JAL, JALR, PseudoBR, PseudoBRIND, PseudoCALLIndirect, PseudoRET, PseudoTAILIndirect);
 
 /// The layout of a register class's flags.
 const IS_VECTOR: u8 = 1;
@@ -17,5 +19,14 @@ impl TargetLatency for RiscV {
         });
         let flags = class.map_or(0, |class| instr.facts().class_ts_flags(class));
         if flags & IS_VECTOR == 0 { 0 } else { 1 + (flags >> GROUP_SIZE_LOG2_SHIFT & 3) }
+    }
+
+    fn simulation_hints(&self, instr: Instr<'_>) -> SimulationHints {
+        let emitted_as = match instr.opcode() {
+            PseudoBR => Some(JAL),
+            PseudoBRIND | PseudoCALLIndirect | PseudoRET | PseudoTAILIndirect => Some(JALR),
+            _ => None,
+        };
+        SimulationHints { emitted_as, ..SimulationHints::default() }
     }
 }

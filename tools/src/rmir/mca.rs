@@ -7,7 +7,7 @@ use clap::builder::BoolishValueParser;
 use clap::value_parser;
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Diagnostic, MachineFunction, did_you_mean};
-use rllc_passes::mca::{Aliasing, Settings, Simulation, simulate};
+use rllc_passes::mca::{Aliasing, Settings, Simulation, runs_other_code, simulate};
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
@@ -260,7 +260,7 @@ fn examine(function: &MachineFunction, args: &Args, cpus: &[&str]) -> Result<Fin
 
 fn warnings(cpu: &str, simulation: &Simulation<'_>, call_latency: u16) -> impl Iterator<Item = Diagnostic> {
     simulation.instrs.iter().filter_map(move |info| {
-        let message = if info.instr.is_call() {
+        let message = if runs_other_code(info.instr) {
             format!("what a call runs is not simulated; each counts as {call_latency} cycles")
         } else if info.lacks_data {
             let (name, latency) = (info.instr.name(), info.latency);
