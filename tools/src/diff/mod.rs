@@ -4,6 +4,7 @@
 //! [`compare`] makes a [`report`] of them, and [`show`] displays that.
 
 pub(crate) mod compare;
+mod cycles;
 mod git;
 mod inputs;
 pub(crate) mod read;
@@ -27,6 +28,7 @@ use self::show::terminal::{Layout, Terminal};
 use crate::failure::{Failure, Outcome};
 use crate::page::Page;
 use crate::syntax_input::Input;
+use crate::target_args::TargetArgs;
 use crate::{Streams, io};
 
 /// Compare the structure of MIR of any target, up to renumbering
@@ -49,6 +51,9 @@ pub(crate) struct Args {
     /// Ignore RUN and CHECK lines
     #[arg(long)]
     ignore_checks: bool,
+    /// Estimate each changed block's cycles before and after, on -mcpu or else on each function's own CPU
+    #[arg(long)]
+    cycles: bool,
     /// Print one JSON object
     #[arg(long, group = "format")]
     json: bool,
@@ -60,6 +65,8 @@ pub(crate) struct Args {
     output: PathBuf,
     #[command(flatten)]
     view: View,
+    #[command(flatten)]
+    target: TargetArgs,
 }
 
 /// The options that `trace` has too.
@@ -109,7 +116,9 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let (origin, pairs) = inputs::find(&args.paths, args.git.as_deref(), streams)?;
     let options = Options { ignore_checks: args.ignore_checks, ..args.view.options() };
     let falls_back = args.fallback || origin != Origin::Files;
-    let files: Vec<_> = pairs.into_par_iter().map(|pair| compare_pair(pair, &options, falls_back)).collect();
+    let cycles_on = args.cycles.then_some(&args.target);
+    let files: Vec<_> =
+        pairs.into_par_iter().map(|pair| compare_pair(pair, &options, falls_back, cycles_on)).collect();
     let mut files: Vec<FileDiff> = files.into_iter().collect::<Result<_, _>>()?;
     files.retain(|file| !file.is_equivalent());
     // Under git, the output is a pipe to git's pager.
@@ -123,7 +132,12 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     Ok(u8::from(!files.is_empty() && origin != Origin::ExternalDiff))
 }
 
-fn compare_pair(pair: FilePair, options: &Options, falls_back: bool) -> Result<FileDiff, Failure> {
+fn compare_pair(
+    pair: FilePair,
+    options: &Options,
+    falls_back: bool,
+    cycles_on: Option<&TargetArgs>,
+) -> Result<FileDiff, Failure> {
     let (names, [old, new]) = pair.load()?;
     let mut diff =
         FileDiff { old: names[0].clone(), new: names[1].clone(), notice: None, sections: Vec::new() };
@@ -132,6 +146,9 @@ fn compare_pair(pair: FilePair, options: &Options, falls_back: bool) -> Result<F
     }
     let lossy = |name: &String, bytes: &[u8]| Source::new(name, String::from_utf8_lossy(bytes));
     let plain = falls_back.then(|| [lossy(&names[0], &old), lossy(&names[1], &new)]);
+    let simulated = cycles_on.map(|target| {
+        (target, [(0, &old), (1, &new)].map(|(side, bytes)| io::decode(names[side].clone(), bytes.clone())))
+    });
     let [old_name, new_name] = names;
     let decode = |name, bytes| io::decode(name, bytes).map(Input::new);
     let (old, new) = rayon::join(|| decode(old_name, old), || decode(new_name, new));
@@ -143,6 +160,16 @@ fn compare_pair(pair: FilePair, options: &Options, falls_back: bool) -> Result<F
             diff.notice =
                 Some(format!("compared as plain lines: {}", cause.lines().next().unwrap_or_default()));
             diff.sections.extend(compare::compare_plain_lines(plain.each_ref(), options));
+        }
+    }
+    if let Some((target, [Ok(old), Ok(new)])) = simulated {
+        match cycles::add(&mut diff.sections, [old, new], target) {
+            Err(failure) if falls_back => {
+                let cause = failure.render("rmir", false);
+                diff.notice =
+                    Some(format!("no cycle estimates: {}", cause.lines().next().unwrap_or_default()));
+            }
+            outcome => outcome?,
         }
     }
     Ok(diff)

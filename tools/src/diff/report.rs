@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::cycles::BlockCycles;
 use crate::cfg::Graph;
 
 #[derive(Serialize)]
@@ -62,6 +63,11 @@ pub(crate) struct Section {
     pub(crate) rows: Vec<Row>,
     #[serde(skip)]
     pub(crate) graph: Option<Graph>,
+    /// The old and the new position of each block whose instructions differ.
+    #[serde(skip)]
+    pub(crate) changed_blocks: Vec<[Option<usize>; 2]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) cycles: Vec<BlockCycles>,
 }
 
 impl Section {

@@ -13,6 +13,9 @@ use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Diagnostic, MachineFunction};
 use rllc_passes::mca::Simulation;
 
+use crate::render::printable;
+use crate::target_args::TargetArgs;
+
 /// Which parts of a report to show. The timeline and the bottlenecks show if they were recorded.
 #[derive(Clone, Copy)]
 pub(crate) struct Views {
@@ -26,6 +29,11 @@ pub(crate) struct Views {
 /// The CPU whose model stands for one that LLVM has dropped.
 pub(crate) fn modelled_as(cpu: &str) -> &str {
     if matches!(cpu, "gfx940" | "gfx941") { "gfx942" } else { cpu }
+}
+
+/// The flags to read a file with, when `cpu` is to be simulated for every function.
+pub(crate) fn target_for(flags: &TargetArgs, cpu: Option<&str>) -> TargetArgs {
+    TargetArgs { mcpu: cpu.map(|cpu| modelled_as(cpu).to_owned()), keeps_quiet_on_cpu: true, ..flags.clone() }
 }
 
 /// The CPU that a function is tuned for.
@@ -47,11 +55,6 @@ pub(crate) fn model_of(function: &MachineFunction, cpu: &str) -> std::result::Re
 /// Each simulated instruction as it is written.
 fn instr_texts(simulation: &Simulation<'_>) -> Vec<String> {
     simulation.instrs.iter().map(|info| printable(&info.instr.to_string())).collect()
-}
-
-/// Text from the input, whose control characters must not drive the terminal.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 /// A quotient that is 0 for an empty run.

@@ -16,6 +16,7 @@ use crate::failure::{Failure, Outcome};
 use crate::input::Input;
 use crate::mca::regions::{self, Selection};
 use crate::mca::{self, Views, json, side_by_side};
+use crate::render::printable;
 use crate::target_args::{TargetArgs, check_cpu};
 
 /// Count the cycles that blocks or loops take on a CPU's scheduling model
@@ -175,8 +176,7 @@ struct Findings {
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let named = args.target.mcpu.clone().unwrap_or_default();
     let cpus: Vec<&str> = named.split(',').map(str::trim).filter(|cpu| !cpu.is_empty()).collect();
-    let first = cpus.first().map(|cpu| mca::modelled_as(cpu).to_owned());
-    let target = TargetArgs { mcpu: first, keeps_quiet_on_cpu: true, ..args.target.clone() };
+    let target = mca::target_for(&args.target, cpus.first().copied());
     let input = Input::open(&args.file, &target, streams)?;
     let facts = input.subtargets.target().facts();
     cpus.iter().try_for_each(|cpu| check_cpu(facts, mca::modelled_as(cpu)))?;
@@ -203,7 +203,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let texts: Vec<_> = findings.iter().flat_map(|it| &it.texts).collect();
     for (number, (name, text)) in texts.iter().enumerate() {
         if texts.len() > 1 {
-            writeln!(streams.stdout, "\n[{number}] Code Region - {}\n", mca::printable(name))?;
+            writeln!(streams.stdout, "\n[{number}] Code Region - {}\n", printable(name))?;
         }
         streams.stdout.write_all(text)?;
     }

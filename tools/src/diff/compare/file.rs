@@ -77,8 +77,9 @@ pub(crate) fn compare_functions<'a>(
         changes.merged_graph([OLD, NEW].map(|side| Graph::read(&sides[side].1, is_dump(side)).0))
     });
     let name = functions[NEW].or(functions[OLD]).map_or("", |function| function.name()).to_owned();
+    let changed_blocks = changes.changed_blocks();
     let section = changes.into_section(SectionKind::Function, status(&functions), options.context);
-    Ok(section.map(|section| Section { name, graph, ..section }))
+    Ok(section.map(|section| Section { name, graph, changed_blocks, ..section }))
 }
 
 fn only_ir<'a>(source: &Source, documents: &[&'a str]) -> Result<Option<&'a str>, Failure> {

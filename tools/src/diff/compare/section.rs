@@ -18,6 +18,8 @@ impl Changes<'_, '_> {
             changes: self.changes,
             rows,
             graph: None,
+            changed_blocks: Vec::new(),
+            cycles: Vec::new(),
         })
     }
 
@@ -58,6 +60,26 @@ impl Changes<'_, '_> {
             (Some(change), [Some(_), None]) => Row::Old(change),
             (Some(change), [None, _]) => Row::New(change),
         })
+    }
+
+    /// The old and the new position of each block that gains, loses or changes an instruction.
+    pub(super) fn changed_blocks(&self) -> Vec<[Option<usize>; 2]> {
+        let matters = |step: &&Step| {
+            step.change
+                .map(|index| &self.changes[index])
+                .is_some_and(|it| it.is_instruction && !it.aspect.is_minor())
+        };
+        let first = self.matching.sides[OLD].labelled_blocks().start;
+        let pairs = self.steps.iter().filter(matters).map(|step| {
+            let (side, block) = self.block_of(step);
+            let mut pair = [self.matching.blocks.partner(side, block); 2];
+            pair[side] = Some(block);
+            pair.map(|block| block?.checked_sub(first))
+        });
+        let mut pairs: Vec<_> = pairs.filter(|pair| *pair != [None; 2]).collect();
+        pairs.sort_by_key(|pair| (pair[NEW].or(pair[OLD]), pair[OLD]));
+        pairs.dedup();
+        pairs
     }
 
     /// The new graph, with what the old one had besides, and with the blocks that differ marked.

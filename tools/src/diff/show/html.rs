@@ -13,6 +13,7 @@ use crate::page::Page;
 struct Table<'s> {
     rows: Vec<TableRow<'s>>,
     graph: Option<Drawing>,
+    cycles: Vec<String>,
 }
 
 #[derive(Default)]
@@ -66,5 +67,5 @@ pub(crate) fn section(page: &mut Page<'_>, title: &str, section: &Section) -> Re
     let graph = section.graph.as_ref().filter(|graph| graph.is_worth_drawing());
     let graph = graph
         .map(|graph| Drawing::new(graph, |change| Some(id(change, section.changes[change].new.is_some()))));
-    page.write(&Table { rows, graph })
+    page.write(&Table { rows, graph, cycles: section.cycles.iter().map(ToString::to_string).collect() })
 }

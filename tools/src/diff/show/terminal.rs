@@ -43,6 +43,8 @@ impl Terminal {
                 .line(AnsiColor::Magenta.on_default().bold(), &format!("@@ {title}: {}", section.summary())),
         };
         out.extend(warnings(section).map(|warning| self.warning(&warning)));
+        let estimates = section.cycles.iter().map(|cycles| format!("  # {cycles}"));
+        out.extend(estimates.map(|line| self.line(AnsiColor::Cyan.on_default(), &line)));
         let places = section.changes.iter().flat_map(|change| change.old.iter().chain(&change.new));
         let same = section
             .rows
