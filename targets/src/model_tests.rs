@@ -8,7 +8,7 @@ use crate::{Snippet, TARGETS};
 /// The first instruction's latency and micro-ops, and the latency from its result to the second.
 #[rstest]
 #[case::a_plain_timing("aarch64 cortex-a55", "$x0 = MADDXrrr $x1, $x2, $x3\n$x4 = MADDXrrr $x0, $x2, $x3", [4, 1, 3])]
-#[case::a_read_advance("aarch64 neoverse-n1", "$x0 = MADDXrrr $x1, $x2, $x3\n$x4 = MADDXrrr $x1, $x2, $x0", [4, 1, 4])]
+#[case::a_read_advance("aarch64 neoverse-v2", "$x0 = MADDXrrr $x1, $x2, $x3\n$x4 = MADDXrrr $x1, $x2, $x0", [2, 1, 1])]
 #[case::a_small_shift("aarch64 neoverse-v2", "$x0 = ADDXrs $x1, $x2, 4\n$x3 = ADDXri $x0, 1, 0", [1, 1, 1])]
 #[case::a_large_shift("aarch64 neoverse-v2", "$x0 = ADDXrs $x1, $x2, 5\n$x3 = ADDXri $x0, 1, 0", [2, 1, 2])]
 #[case::a_cpu_alias_and_a_physical_copy("aarch64 cyclone", "$x0 = COPY $x1\n$x3 = ADDXri $x0, 1, 0", [0, 1, 0])]

@@ -70,10 +70,17 @@ fn are_apart(
     wraps: bool,
 ) -> bool {
     let base_stays = !changes.may_move(younger);
-    base_stays && older.is_trivially_disjoint(younger)
-        || alias.compare(older, younger, true).is_ok_and(|why| {
-            !wraps
-                || !matches!(why, Disjoint::Offsets | Disjoint::Scopes)
-                || base_stays && !changes.may_move(older)
-        })
+    let verdict = match (alias.compare(older, younger, true), older.mem_operands(), younger.mem_operands()) {
+        (Ok(Disjoint::Target), ..) if base_stays => return true,
+        (Ok(Disjoint::Target), [first], [second]) => {
+            alias.compare_operands(older.function(), first, second, true)
+        }
+        (Ok(Disjoint::Target), ..) => return false,
+        (verdict, ..) => verdict,
+    };
+    verdict.is_ok_and(|why| {
+        !wraps
+            || !matches!(why, Disjoint::Offsets | Disjoint::Scopes)
+            || base_stays && !changes.may_move(older)
+    })
 }

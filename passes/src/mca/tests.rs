@@ -144,8 +144,8 @@ const SQUARE: &str = "$rax = IMUL64rr $rax, $rax, implicit-def $eflags";
 #[case::writing_8_bits_merges("x86_64 znver3", format!("{SQUARE}\n$al = MOV8ri 1"), 4.0)]
 #[case::moves_take_time("x86_64 skylake", format!("{SQUARE}\n$rcx = MOV64rr $rax\n$rax = MOV64rr $rcx"), 5.0)]
 #[case::or_are_removed("x86_64 znver3", format!("{SQUARE}\n$rcx = MOV64rr $rax\n$rax = MOV64rr $rcx"), 3.0)]
-#[case::an_accumulator_is_read_late("aarch64 neoverse-n1", "$w0 = MADDWrrr $w1, $w2, $w0".to_owned(), 1.0)]
-#[case::a_factor_is_not("aarch64 neoverse-n1", "$w0 = MADDWrrr $w0, $w2, $w1".to_owned(), 2.0)]
+#[case::an_accumulator_is_read_late("aarch64 neoverse-v2", "$w0 = MADDWrrr $w1, $w2, $w0".to_owned(), 1.0)]
+#[case::a_factor_is_not("aarch64 neoverse-v2", "$w0 = MADDWrrr $w0, $w2, $w1".to_owned(), 2.0)]
 #[case::virtual_registers("x86_64 skylake", "%0:gr64 = IMUL64rr %0, %0, implicit-def $eflags".to_owned(), 3.0)]
 #[case::lanes_are_apart(
     "amdgcn gfx1030",
