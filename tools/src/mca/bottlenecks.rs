@@ -4,7 +4,7 @@ use std::io::{Result, Write};
 
 use rllc_passes::mca::{Bottlenecks, Cause, Link, Simulation};
 
-use super::{ratio, rounded};
+use super::{ratio, rounded, written_reg};
 
 pub(super) fn write(
     out: &mut dyn Write,
@@ -36,7 +36,7 @@ pub(super) fn write(
 /// The register or the resource of a wait.
 pub(super) fn subject(simulation: &Simulation<'_>, link: &Link) -> Option<String> {
     match link.cause {
-        Cause::Register(reg) => Some(simulation.instrs[link.to].instr.function().reg_text(reg)),
+        Cause::Register(reg) => Some(written_reg(simulation.instrs[link.from].instr, reg)),
         Cause::Unit(unit) => Some(simulation.units[usize::from(unit)].resource.to_owned()),
         Cause::Memory => None,
     }

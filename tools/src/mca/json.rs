@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::bottlenecks::subject;
 use super::tables::total_unit_cycles;
-use super::{Views, ratio};
+use super::{Views, ratio, written};
 
 /// The entry of `CodeRegions` for one region.
 pub(crate) fn region(name: &str, cpu: &str, simulation: &Simulation<'_>, views: Views) -> Value {
-    let texts: Vec<String> = simulation.instrs.iter().map(|info| info.instr.to_string()).collect();
+    let texts: Vec<&str> = simulation.instrs.iter().map(|info| written(info.instr)).collect();
     let mut region = json!({ "Name": name, "Instructions": texts });
     region["TargetInfo"] = json!({ "CPUName": cpu, "Resources": resource_names(simulation) });
     if views.summary {
