@@ -5,6 +5,7 @@ mod control_flow;
 mod corpus;
 mod cycles;
 mod facts;
+mod review;
 mod shrinking;
 mod syntax;
 
@@ -33,6 +34,9 @@ enum Task {
     Uniformity(control_flow::UniformityOptions),
     /// Check that the syntax layer parses files whole and gives them back byte for byte
     Syntax(corpus::Corpus),
+    /// Check rmir diff, fmt and trace on real files, and time diff
+    #[command(subcommand)]
+    Review(review::Task),
 }
 
 /// The folder of the workspace.
@@ -50,6 +54,7 @@ fn main() -> anyhow::Result<()> {
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),
         Task::ControlFlow(options) => control_flow::compare_kernels(&options),
         Task::Uniformity(options) => control_flow::compare_uniformity(&options),
+        Task::Review(task) => review::run(&task),
         Task::Syntax(corpus) => syntax::run(&corpus),
     }
 }

@@ -10,7 +10,9 @@ const CHARACTER_WIDTH: f64 = 7.25;
 const LINE_HEIGHT: f64 = 16.0;
 const PADDING: f64 = 8.0;
 /// A longer line is cut, and shown whole under the pointer.
-const LONGEST_LINE: usize = 72;
+const LONGEST_LINE: usize = 52;
+/// A wider drawing may be shrunk to fit, so it gets a switch for its actual size.
+const NARROW: f64 = 360.0;
 /// The room that an edge with a probability needs beside the next.
 const LABEL_WIDTH: f64 = 44.0;
 /// A block with more successors shows their probabilities only under the pointer.
@@ -21,6 +23,7 @@ const MOST_LABELS: usize = 8;
 pub(crate) struct Drawing {
     width: i64,
     height: i64,
+    is_wide: bool,
     nodes: Vec<DrawnNode>,
     edges: Vec<DrawnEdge>,
     caption: String,
@@ -112,7 +115,8 @@ impl Drawing {
         };
         // The loop of a block to itself, with its label, hangs out on the right.
         let overhang = if ends.iter().any(|(from, to)| from == to) { LABEL_WIDTH } else { 0.0 };
-        Self { width: (layout.size.0 + overhang) as i64, height: layout.size.1 as i64, nodes, edges, caption }
+        let (width, height) = (layout.size.0 + overhang, layout.size.1);
+        Self { width: width as i64, height: height as i64, is_wide: width > NARROW, nodes, edges, caption }
     }
 }
 

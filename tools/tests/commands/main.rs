@@ -2,9 +2,14 @@
 #![cfg(unix)]
 
 mod diff_cycles;
+mod cfg;
+mod diff;
+mod diff_in_git;
 mod extract;
+mod fmt;
 mod reduce;
 mod test_runner;
+mod trace;
 mod update_checks;
 
 use std::os::unix::fs::PermissionsExt;

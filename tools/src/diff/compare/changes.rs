@@ -1,5 +1,7 @@
 //! From a matching to changes: what is unpaired, out of order, or paired but not equal.
 
+use rustc_hash::FxHashSet;
+
 use super::fields::FieldChange;
 use super::matching::Matching;
 use super::sequence::longest_in_order;
@@ -217,13 +219,17 @@ impl<'c, 'm> Changes<'c, 'm> {
 }
 
 fn describe(operands: &[OperandChange]) -> String {
-    let phrases = operands.iter().take(NOTED_OPERANDS).map(|operand| match (&operand.old, &operand.new) {
+    let phrases = operands.iter().map(|operand| match (&operand.old, &operand.new) {
         (Some(old), Some(new)) if old == new => format!("{new} has another definition or class"),
         (Some(old), Some(new)) => format!("{old} → {new}"),
         (Some(old), None) => format!("lost {old}"),
         (None, new) => format!("gained {}", new.as_deref().unwrap_or_default()),
     });
-    let more =
-        (operands.len() > NOTED_OPERANDS).then(|| format!("and {} more", operands.len() - NOTED_OPERANDS));
-    phrases.chain(more).collect::<Vec<_>>().join(", ")
+    let mut seen = FxHashSet::default();
+    let mut phrases: Vec<String> = phrases.filter(|phrase| seen.insert(phrase.clone())).collect();
+    if phrases.len() > NOTED_OPERANDS {
+        phrases[NOTED_OPERANDS] = format!("and {} more", phrases.len() - NOTED_OPERANDS);
+        phrases.truncate(NOTED_OPERANDS + 1);
+    }
+    phrases.join(", ")
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::matching::Matching;
 use super::sequence::{align, groups, unique_pairs};
 use super::{NEW, OLD};
-use crate::diff::read::{HEADER, Kind};
+use crate::diff::read::{Field, HEADER, Kind};
 
 /// How often header lines, which may be metadata that only its children tell apart, are tried again.
 const HEADER_ROUNDS: usize = 8;
@@ -24,8 +24,8 @@ enum Likeness {
     Head,
     /// All but the opcode.
     Operands,
-    /// The register that they define.
-    Definition,
+    /// The first register or block in them, which is mostly what they define.
+    FirstRegister,
 }
 
 impl Matching<'_> {
@@ -46,7 +46,7 @@ impl Matching<'_> {
             Likeness::Shape,
             Likeness::HeadAndFirstName,
             Likeness::Operands,
-            Likeness::Definition,
+            Likeness::FirstRegister,
             Likeness::Head,
         ] {
             blocks.iter().for_each(|&blocks| self.pair_in_order(blocks, likeness));
@@ -109,7 +109,7 @@ impl Matching<'_> {
 
     /// A hash that is equal for lines that are alike in this way, or nothing if the line cannot be.
     fn likeness(&self, side: usize, index: usize, likeness: Likeness) -> Option<u64> {
-        let (line, mut mentions) = (&self.sides[side].lines[index], self.sides[side].shape_mentions(index));
+        let (line, mentions) = (&self.sides[side].lines[index], self.sides[side].shape_mentions(index));
         let is_instruction = line.kind == Kind::Instruction;
         match likeness {
             Likeness::Equal => Some(self.key(side, index)),
@@ -118,9 +118,16 @@ impl Matching<'_> {
             Likeness::Head => Some(line.head),
             Likeness::Operands => is_instruction
                 .then(|| self.hash_with_names(side, (line.aspect as u8, line.operands), mentions)),
-            Likeness::Definition => {
-                let defined = mentions.find(|mention| mention.is_def && is_instruction)?;
-                self.names.shared(side, defined.name).map(|name| name as u64)
+            Likeness::FirstRegister => {
+                let listing = self.sides[side];
+                let names_one = |field: &&Field| {
+                    !listing.mentions(field).is_empty() || listing.form(field).contains(&b'$')
+                };
+                let field = listing.fields(index).iter().find(names_one).filter(|_| is_instruction)?;
+                let mentions = listing.mentions(field).iter().copied();
+                let is_known = mentions.clone().all(|mention| !self.names.is_free(side, mention.name));
+                is_known
+                    .then(|| self.hash_with_names(side, (line.aspect as u8, listing.form(field)), mentions))
             }
         }
     }
