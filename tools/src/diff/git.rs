@@ -18,19 +18,14 @@ pub(super) fn pager_takes_color() -> bool {
 
 /// The `.mir` files that differ in a range, or between one revision and the working tree.
 pub(super) fn changed_files(revisions: &str, paths: &[&Path]) -> Result<Vec<FilePair>, Failure> {
+    if revisions.starts_with('-') {
+        return Err(Failure::Message(format!("`{revisions}` is not a revision or a range")));
+    }
     let top = git(["rev-parse", "--show-cdup"])?;
     let top = Path::new(String::from_utf8_lossy(&top).trim_end()).to_owned();
-    let options = [
-        "diff",
-        "--raw",
-        "-z",
-        "--no-abbrev",
-        "--no-relative",
-        "--find-renames",
-        "--end-of-options",
-        revisions,
-        "--",
-    ];
+    // git may give a file of the working tree an id that is not in the repository.
+    let is_range = git(["rev-parse", "--revs-only", revisions])?.trim_ascii().contains(&b'\n');
+    let options = ["diff", "--raw", "-z", "--no-abbrev", "--no-relative", "--find-renames", revisions, "--"];
     let listing = git(options.map(OsStr::new).into_iter().chain(paths.iter().map(|path| path.as_os_str())))?;
     let listing = String::from_utf8_lossy(&listing);
     let (mut records, mut pairs) = (listing.split('\0'), Vec::new());
@@ -43,16 +38,19 @@ pub(super) fn changed_files(revisions: &str, paths: &[&Path]) -> Result<Vec<File
         };
         let new_path =
             if status.starts_with(['R', 'C']) { records.next().unwrap_or(old_path) } else { old_path };
-        let side = |path: &str, mode: &str, id: &str| {
-            let content = match (mode, id.trim_matches('0')) {
+        let side = |path: &str, mode: &str, id: Option<&str>| {
+            let content = match (mode, id) {
                 ("000000", _) => Content::Absent,
-                (_, "") => Content::File(top.join(path)),
-                _ => Content::Blob(id.to_owned()),
+                (_, None) => Content::File(top.join(path)),
+                (_, Some(id)) => Content::Blob(id.to_owned()),
             };
             (path.to_owned(), content)
         };
         if is_mir(Path::new(old_path)) || is_mir(Path::new(new_path)) {
-            pairs.push(FilePair([side(old_path, old_mode, old_id), side(new_path, new_mode, new_id)]));
+            pairs.push(FilePair([
+                side(old_path, old_mode, Some(old_id)),
+                side(new_path, new_mode, is_range.then_some(new_id)),
+            ]));
         }
     }
     Ok(pairs)

@@ -157,6 +157,15 @@ fn a_moved_block_is_one_change() {
     assert_eq!(summaries(&text([a, b, c]), &text([a, c, b]), Ignored::default()), "f: 1 moved");
 }
 
+#[rstest]
+#[case("A $x, undef $y", "A undef $x, $y")]
+#[case("A debug-location !1", "A debug-location !2")]
+fn flags_and_locations_tell_which_look_alike_is_new(#[case] first: &str, #[case] second: &str) {
+    let text = |lines: &[&str]| format!("name: f\nbody: |\n  bb.0:\n  {}\n", lines.join("\n  "));
+    let (old, new) = (text(&[first, second]), text(&[second, first, second]));
+    assert_eq!(summaries(&old, &new, Ignored::default()), "f: 1 inserted");
+}
+
 #[test]
 fn no_line_can_be_lost_unnoticed() {
     let lines: Vec<&str> = FILE.split_inclusive('\n').collect();
@@ -188,7 +197,7 @@ body: |
 #[case::renamed("[[COPY: <=> [[COPY1: | [[COPY]] <=> [[COPY1]]", "", None)]
 #[case::operands("[[COPY]] <=> [[COPY1]]", "GCN lines of f: 1 changed", None)]
 #[case::inserted(
-    "COPY1 => COPY2 | ; GCN-NEXT: [[COPY2 => ; GCN-NEXT: [[COPY1:%[0-9]+]]:r = COPY $c\n; GCN-NEXT: [[COPY2",
+    "COPY1 => COPY2 | ; GCN-NEXT: [[COPY2 => ; GCN-NEXT: [[COPY1:%[0-9]+]]:r = COPY $c\n    ; GCN-NEXT: [[COPY2",
     "GCN lines of f: 1 inserted",
     None
 )]

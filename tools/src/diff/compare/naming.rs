@@ -15,8 +15,8 @@ use crate::diff::read::{HEADER, Kind, Listing};
 /// What speaks for two names being the same, the weightiest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Votes {
-    /// Both blocks stand for an IR block that no other does; or both registers are computed and used
-    /// alike, so that at most the definition has moved.
+    /// Both blocks have an IR block or a content that no other has; or both registers are computed
+    /// and used alike, so that at most the definition has moved.
     is_sure: bool,
     /// Their definitions are aligned, or they are the entry blocks.
     by_definition: bool,
@@ -102,6 +102,9 @@ impl Matching<'_> {
         {
             votes.entry(names).or_default().is_sure = true;
         }
+        for names in unique_pairs(self.sides.map(block_contents)).into_iter().filter_map(labels) {
+            votes.entry(names).or_default().is_sure = true;
+        }
         if let Some(entries) = labels((old_side.labelled_blocks().start, new_side.labelled_blocks().start)) {
             votes.entry(entries).or_default().by_definition = true;
         }
@@ -112,6 +115,14 @@ impl Matching<'_> {
 fn is_named_label(listing: &Listing<'_>, line: usize) -> bool {
     let line = &listing.lines[line];
     line.kind == Kind::Label && (line.text.matches('.').count() > 1)
+}
+
+/// A hash of the shapes of each block's lines, with the block.
+fn block_contents(listing: &Listing<'_>) -> impl Iterator<Item = (u64, usize)> {
+    listing.labelled_blocks().map(|block| {
+        let lines = listing.lines[listing.blocks[block].clone()].iter();
+        (lines.fold(0, |hash, line| FxBuildHasher.hash_one((hash, line.shape))), block)
+    })
 }
 
 fn fingerprints(listing: &Listing<'_>) -> Vec<Fingerprint> {

@@ -16,6 +16,8 @@ const HEADER_ROUNDS: usize = 8;
 /// What two lines must have in common to be paired.
 #[derive(Clone, Copy)]
 enum Likeness {
+    Identical,
+    /// All but flags and debug info.
     Equal,
     /// All but the names.
     Shape,
@@ -34,6 +36,10 @@ impl Matching<'_> {
         self.pair_blocks();
         let blocks: Vec<[usize; 2]> = self.blocks.pairs().skip(1).map(Into::into).collect();
         for &blocks in &blocks {
+            // Flags and debug info tell which of two look-alikes is the extra one, if there is one.
+            if self.sides[OLD].blocks[blocks[OLD]].len() != self.sides[NEW].blocks[blocks[NEW]].len() {
+                self.pair_in_order(blocks, Likeness::Identical);
+            }
             self.pair_in_order(blocks, Likeness::Equal);
             self.pair_groups(self.free_lines_of(blocks), Likeness::Equal, |_| true);
         }
@@ -112,6 +118,12 @@ impl Matching<'_> {
         let (line, mentions) = (&self.sides[side].lines[index], self.sides[side].shape_mentions(index));
         let is_instruction = line.kind == Kind::Instruction;
         match likeness {
+            Likeness::Identical => {
+                let listing = self.sides[side];
+                let hash =
+                    |seed, field: &Field| FxBuildHasher.hash_one((seed, listing.form(field), field.flags));
+                Some(listing.fields(index).iter().fold(self.key(side, index), hash))
+            }
             Likeness::Equal => Some(self.key(side, index)),
             Likeness::Shape => Some(line.shape),
             Likeness::HeadAndFirstName => Some(self.hash_with_names(side, line.head, mentions.take(1))),

@@ -63,7 +63,11 @@ pub(crate) fn check_sections<'a>(
     prefixes: &BTreeSet<String>,
     ignored: Ignored,
 ) -> Vec<CheckSection<'a>> {
-    if !prefixes.iter().any(|prefix| source.text().contains(prefix)) {
+    let is_used = |prefix: &String| {
+        let text = source.text();
+        text.match_indices(prefix).any(|(at, _)| text[at + prefix.len()..].starts_with([':', '-', '{']))
+    };
+    if !prefixes.iter().any(is_used) {
         return Vec::new();
     }
     let options = FileCheck { prefixes: prefixes.iter().cloned().collect(), ..FileCheck::default() };

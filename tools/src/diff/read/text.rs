@@ -36,7 +36,7 @@ pub(crate) fn embedded_ir<'a>(source: &'a Source, ir: &'a str, ignored: Ignored)
             None => code.push(line),
         }
     }
-    let debug_nodes = debug_nodes(nodes.iter().map(|&(_, id, content, _)| (id, content)).collect());
+    let debug_nodes = debug_nodes(nodes.iter().map(|&(_, id, content, _)| (id, content)).collect(), &code);
     for (name, id, content, line) in nodes {
         writer.mention(name, true);
         writer.end_field(0..1 + id.len(), Aspect::Code, RegFlags::empty());
@@ -47,9 +47,7 @@ pub(crate) fn embedded_ir<'a>(source: &'a Source, ir: &'a str, ignored: Ignored)
     }
     for line in code {
         writer.comma_separated(Text::plain(line), line, Holes::NoRegisters);
-        let is_debug =
-            line.starts_with("#dbg_") || line.starts_with("!llvm.dbg.") || line.contains(" @llvm.dbg.");
-        let aspect = if is_debug { Aspect::Debug } else { Aspect::Code };
+        let aspect = if is_debug_line(line) { Aspect::Debug } else { Aspect::Code };
         writer.end_line(
             (Kind::Fixed, aspect),
             line.split(' ').next().unwrap_or(line),
@@ -100,18 +98,36 @@ fn metadata_node(line: &str) -> Option<(&str, &str)> {
     id.trim_ascii_end().parse::<u64>().ok().map(|_| (id.trim_ascii_end(), content.trim_ascii_start()))
 }
 
-/// The nodes of debug info, and the lists that they lead to.
-fn debug_nodes<'a>(mut contents: FxHashMap<&'a str, &'a str>) -> FxHashSet<&'a str> {
-    let is_debug = |content: &str| content.trim_start_matches("distinct ").starts_with("!DI");
-    let mut pending: Vec<&str> =
-        contents.iter().filter(|(_, content)| is_debug(content)).map(|(id, _)| *id).collect();
-    let mut found = FxHashSet::default();
-    while let Some(id) = pending.pop() {
-        let Some(content) = contents.remove(id) else { continue };
-        found.insert(id);
-        pending.extend(
-            references(content).filter(|found| found.entity == Entity::Metadata).map(|found| found.id),
-        );
-    }
-    found
+fn is_debug_line(line: &str) -> bool {
+    line.starts_with("#dbg_") || line.starts_with("!llvm.dbg.") || line.contains(" @llvm.dbg.")
+}
+
+/// The nodes of debug info, and the lists that nothing else leads to.
+fn debug_nodes<'a>(contents: FxHashMap<&'a str, &'a str>, code: &[&'a str]) -> FxHashSet<&'a str> {
+    let is_debug = |id: &str| {
+        contents.get(id).is_some_and(|node| node.trim_start_matches("distinct ").starts_with("!DI"))
+    };
+    let children = |text: &'a str| {
+        references(text).filter(|found| found.entity == Entity::Metadata).map(|found| found.id)
+    };
+    let lists_below = |mut pending: Vec<&'a str>| {
+        let mut found = FxHashSet::default();
+        while let Some(text) = pending.pop() {
+            let lists = children(text).filter(|id| !is_debug(id) && found.insert(*id));
+            pending.extend(lists.filter_map(|id| contents.get(id)));
+        }
+        found
+    };
+    let texts = |wanted: &dyn Fn(&str) -> bool| -> Vec<&'a str> {
+        contents.iter().filter(|(id, _)| wanted(id)).map(|(_, node)| *node).collect()
+    };
+    let below_debug = lists_below(texts(&is_debug));
+    let mut others = texts(&|id| !is_debug(id) && !below_debug.contains(id));
+    others.extend(code.iter().filter(|line| !is_debug_line(line)));
+    let below_others = lists_below(others);
+    contents
+        .keys()
+        .copied()
+        .filter(|id| is_debug(id) || (below_debug.contains(id) && !below_others.contains(id)))
+        .collect()
 }
