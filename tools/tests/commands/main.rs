@@ -1,9 +1,9 @@
 //! The programs, run as a user runs them. The tests' own scripts need a POSIX shell.
 #![cfg(unix)]
 
-mod diff_cycles;
 mod cfg;
 mod diff;
+mod diff_cycles;
 mod diff_in_git;
 mod extract;
 mod fmt;
