@@ -10,7 +10,7 @@ use crate::interpreter::run;
 use crate::programs::program;
 use crate::read;
 
-const PASSES: [&str; 3] = ["machine-cse", "machine-gvn-sink", "dead-mi-elimination"];
+const PASSES: [&str; 4] = ["machine-sink", "machine-cse", "machine-gvn-sink", "dead-mi-elimination"];
 
 fn apply(pass: &str, function: &mut MachineFunction, report: &mut Report) {
     Pipeline::new([*find_pass(pass).unwrap()]).run(function, report).unwrap();
@@ -84,6 +84,8 @@ fn the_programs_give_every_pass_work() {
         "copies coalesced",
         "instructions removed",
         "blocks added",
+        "instructions sunk",
+        "critical edges split",
         "dead instructions erased",
     ] {
         assert!(counted.contains(&what), "no {what}");
