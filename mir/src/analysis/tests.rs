@@ -34,7 +34,12 @@ impl Graph {
 
     fn even_frequencies(&self) -> BlockFrequencies {
         let loops = Cycles::natural_loops(self, &DominatorTree::new(self));
-        BlockFrequencies::new(self, &loops, |b, _| Probability::ratio(1, self.successors(b).len() as u64))
+        BlockFrequencies::new(
+            self,
+            &loops,
+            |b, _| Probability::ratio(1, self.successors(b).len() as u64),
+            |_| None,
+        )
     }
 }
 
@@ -133,6 +138,15 @@ fn frequencies(#[case] edges: &[(u32, u32)], #[case] expected: [f64; 4]) {
         let found = frequencies.of(block) as f64 / unit;
         assert!((found - expected).abs() < 1e-6, "{block:?} has {found}, not {expected}");
     }
+}
+
+#[test]
+fn a_profile_weighs_the_headers_of_an_irreducible_cycle() {
+    let graph = Graph::new(4, [(0, 1), (0, 2), (1, 2), (2, 1), (2, 3)]);
+    let loops = Cycles::natural_loops(&graph, &DominatorTree::new(&graph));
+    let weight = |block: BlockId| Some(if block.0 == 1 { 30 } else { 10 });
+    let frequencies = BlockFrequencies::new(&graph, &loops, |_, _| Probability::ratio(1, 2), weight);
+    assert_eq!((frequencies.of(BlockId(1)) as f64 / frequencies.of(BlockId(2)) as f64).round(), 3.0);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::facts::OpcodeFlags;
+use crate::sched_model::SchedModel;
 use crate::{Instr, Opcode, Reg, RegClassId, SubRegIdx, VReg};
 
 /// A load or store with a new address: its data operand, then `base`, `index` and `immediates`.
@@ -53,6 +54,14 @@ pub trait MotionHooks {
     /// Whether a cheap instruction deserves a block of its own on an edge all the same.
     fn is_worth_an_edge_split(&self, _instr: Instr<'_>) -> bool {
         false
+    }
+
+    /// Whether an itinerary has the first result ready within a cycle.
+    fn has_low_latency(&self, instr: Instr<'_>, model: &SchedModel) -> bool {
+        model
+            .itinerary(instr)
+            .and_then(|itinerary| itinerary.operand_cycle(0))
+            .is_some_and(|cycle| cycle <= 1)
     }
 
     /// Whether the target lets the instruction sink.

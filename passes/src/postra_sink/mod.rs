@@ -10,6 +10,7 @@ use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{Block, BlockId, Diagnostic, Instr, InstrId, MachineFunction, Properties, RegFlags};
 
 use self::below::Below;
+use self::live_ins::Unsaved;
 use self::reason::Stay;
 use crate::sink::debug_values::move_with;
 use crate::sink::head::Heads;
@@ -21,6 +22,7 @@ pub(crate) const PASS: Pass =
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let (mut below, mut heads) = (Below::default(), Heads::default());
+    let unsaved = Unsaved::of(function);
     let explains = context.wants(RemarkKind::Missed);
     for id in function.blocks().map(Block::id).collect::<Vec<_>>() {
         let block = function.block(id);
@@ -32,7 +34,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         while let Some(current) = cursor.filter(|_| explains || below.call.is_none()) {
             let instr = function.instr(current);
             cursor = instr.prev_bundle().map(Instr::id);
-            match instr.is_copy().then(|| decide(instr, &below, &mut heads)) {
+            match instr.is_copy().then(|| decide(instr, &below, &unsaved, &mut heads)) {
                 Some(Ok(to)) => {
                     report_move(context, instr, to);
                     let before = heads.first_after(function.block(to)).map(Instr::id);
@@ -63,13 +65,13 @@ fn can_receive(from: Block<'_>, to: Block<'_>) -> bool {
     to.predecessors().len() == 1 && to.id() != from.id() && to.prev().is_some()
 }
 
-fn decide(copy: Instr<'_>, below: &Below, heads: &mut Heads) -> Result<BlockId, Stay> {
+fn decide(copy: Instr<'_>, below: &Below, unsaved: &Unsaved, heads: &mut Heads) -> Result<BlockId, Stay> {
     let is_renamable = copy.defs().next().is_some_and(|result| result.is_renamable());
     if !is_renamable || copy.has(OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ) || copy.heads_bundle() {
         return Err(Stay::FixedRegister);
     }
     below.check(copy)?;
-    let to = copy.function().block(live_ins::only_successor_needing(copy)?);
+    let to = copy.function().block(live_ins::only_successor_needing(copy, unsaved)?);
     if !can_receive(copy.block(), to) {
         return Err(Stay::Join(to.id()));
     }

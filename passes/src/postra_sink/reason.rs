@@ -11,6 +11,7 @@ pub(super) enum Stay {
     ReadBelow(PhysReg, InstrId),
     WrittenBelow(PhysReg, InstrId),
     NotLiveOut(PhysReg),
+    Unsaved(PhysReg),
     NeededTwice(BlockId, BlockId),
     Join(BlockId),
     Prologue(InstrId),
@@ -32,6 +33,13 @@ impl Stay {
                 (format!("${} is written later in the block", name(reg)), Some(writer))
             }
             Self::NotLiveOut(reg) => (format!("no successor lists ${} as live-in", name(reg)), None),
+            Self::Unsaved(reg) => (
+                format!(
+                    "${} is callee-saved and has no stack slot, so it counts as live everywhere",
+                    name(reg)
+                ),
+                None,
+            ),
             Self::NeededTwice(BlockId(a), BlockId(b)) => {
                 (format!("both bb.{a} and bb.{b} need its result"), None)
             }

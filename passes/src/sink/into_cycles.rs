@@ -2,6 +2,7 @@
 //! so that their results need not stay in registers throughout.
 
 use rllc_mir::analysis::CycleId;
+use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Block, BlockId, Instr, InstrId, MachineFunction, MemPointer, NewInstr, Place, VReg};
 use rustc_hash::FxHashMap;
 
@@ -13,7 +14,18 @@ use crate::constant_regs::ConstantRegs;
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Copies,
+    LowLatency,
     Everything,
+}
+
+impl Stage {
+    fn takes(self, instr: Instr<'_>, model: &SchedModel) -> bool {
+        match self {
+            Self::Copies => instr.is_copy(),
+            Self::LowLatency => instr.function().target().has_low_latency(instr, model),
+            Self::Everything => true,
+        }
+    }
 }
 
 impl Sinker<'_, '_> {
@@ -23,7 +35,8 @@ impl Sinker<'_, '_> {
         let entered = outermost.filter_map(|cycle| Some((cycle, cycles.predecessor(function, cycle)?)));
         let preheaders: Vec<_> =
             entered.filter(|&(_, block)| function.block(block).successors().len() == 1).collect();
-        for stage in [Stage::Copies, Stage::Everything] {
+        let model = SchedModel::of(function.subtarget());
+        for stage in [Stage::Copies, Stage::LowLatency, Stage::Everything] {
             let mut is_crowded = false;
             for &(cycle, preheader) in &preheaders {
                 let limit = if stage == Stage::Copies { self.settings.cycle_limit } else { usize::MAX };
@@ -32,8 +45,7 @@ impl Sinker<'_, '_> {
                     .bundles()
                     .rev()
                     .filter_map(|instr| Some((instr, invariant_result(instr, &self.constants)?)));
-                let chosen =
-                    candidates.take(limit).filter(|(instr, _)| stage != Stage::Copies || instr.is_copy());
+                let chosen = candidates.take(limit).filter(|&(instr, _)| stage.takes(instr, &model));
                 for (id, result) in chosen.map(|(instr, result)| (instr.id(), result)).collect::<Vec<_>>() {
                     self.repeat_in_cycle(function, id, result, cycle);
                 }

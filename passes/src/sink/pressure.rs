@@ -49,8 +49,11 @@ impl Pressures {
             self.limits = crate::pressure::limits::of(function);
         }
         let extra = count * function.facts().class_weight(class);
-        let is_full =
-            |&set: &u16| (peak.by_set[usize::from(set)] + extra) as i32 >= self.limits[usize::from(set)];
+        // Where more registers are reserved than the target allows, llc's limit wraps round: there is none.
+        let is_full = |&set: &u16| {
+            u32::try_from(self.limits[usize::from(set)])
+                .is_ok_and(|limit| peak.by_set[usize::from(set)] + extra >= limit)
+        };
         function.facts().class_pressure_sets(class).iter().copied().find(is_full)
     }
 }

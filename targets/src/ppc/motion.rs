@@ -1,5 +1,6 @@
 //! What may move on PowerPC.
 
+use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Instr, MotionHooks};
 
 use super::PowerPc;
@@ -7,6 +8,11 @@ use super::PowerPc;
 opcodes!(ppc: SYNC, MSYNC);
 
 impl MotionHooks for PowerPc {
+    /// The itineraries count from the issue of an instruction, so their operand cycles are no latencies.
+    fn has_low_latency(&self, _instr: Instr<'_>, _model: &SchedModel) -> bool {
+        false
+    }
+
     fn is_fence(&self, instr: Instr<'_>) -> bool {
         matches!(instr.opcode(), SYNC | MSYNC)
     }

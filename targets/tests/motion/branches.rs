@@ -15,7 +15,11 @@ fn instrs(function: &MachineFunction) -> Vec<(&'static str, Vec<Operand>)> {
 #[case("aarch64", "Bcc 11, %bb.2, implicit $nzcv", "Bcc 10, %bb.1, implicit $nzcv; B %bb.2")]
 #[case("aarch64", "TBZW killed $w0, 3, %bb.2; B %bb.1", "TBNZW killed $w0, 3, %bb.1; B %bb.2")]
 #[case("aarch64", "CBWPri 0, $w0, 5, %bb.2", "CBWPri 1, $w0, 5, %bb.1; B %bb.2")]
-#[case("amdgcn", "S_CBRANCH_SCC1 %bb.2, implicit undef $scc", "S_CBRANCH_SCC0 %bb.1, implicit undef $scc; S_BRANCH %bb.2")]
+#[case(
+    "amdgcn",
+    "S_CBRANCH_SCC1 %bb.2, implicit undef $scc",
+    "S_CBRANCH_SCC0 %bb.1, implicit undef $scc; S_BRANCH %bb.2"
+)]
 #[case(
     "amdgcn",
     "$exec = S_MOV_B64_term 0; S_CBRANCH_EXECZ %bb.2, implicit $exec",
@@ -77,14 +81,22 @@ fn some_conditions_have_no_opposite(#[case] target: &str, #[case] branch: &str) 
 #[case("aarch64", "B %bb.2; B %bb.1", Ok(Branch::Jump(BlockId(2))))]
 #[case("aarch64", "BR $x0", Err(UnknownBranch))]
 #[case("aarch64", "CBZX $x0, %bb.1; CBZX $x1, %bb.2; B %bb.1", Err(UnknownBranch))]
-#[case("amdgcn", "SI_LOOP $vcc, %bb.2, implicit-def $exec, implicit-def $scc, implicit $exec", Err(UnknownBranch))]
+#[case(
+    "amdgcn",
+    "SI_LOOP $vcc, %bb.2, implicit-def $exec, implicit-def $scc, implicit $exec",
+    Err(UnknownBranch)
+)]
 #[case("x86_64", "JCC_1 %bb.2, 4, implicit undef $eflags", Err(UnknownBranch))]
 #[case("x86_64", "JCC_1 %bb.1, 4, implicit $eflags; JCC_1 %bb.2, 12, implicit $eflags", Err(UnknownBranch))]
 #[case("riscv64", "PseudoRET", Err(UnknownBranch))]
 #[case("powerpc64le", "B &far", Err(UnknownBranch))]
 #[case("hexagon", "EH_LABEL <mcsymbol a>; J2_jump %bb.1, implicit-def $pc", Err(UnknownBranch))]
 #[case("lanai", "BT %bb.2", Ok(Branch::Jump(BlockId(2))))]
-fn other_endings(#[case] target: &str, #[case] ending: &str, #[case] expected: Result<Branch, UnknownBranch>) {
+fn other_endings(
+    #[case] target: &str,
+    #[case] ending: &str,
+    #[case] expected: Result<Branch, UnknownBranch>,
+) {
     assert_eq!(analyze(&read(target, ending)), expected);
 }
 

@@ -35,10 +35,13 @@ fn addresses(
     #[case] expected: Option<(&str, &[i64])>,
 ) {
     let class = if target == "riscv64" { "gpr" } else { "gpr64common" };
-    let function =
-        read(target, &format!("%0:{class} = IMPLICIT_DEF; %1:{class} = IMPLICIT_DEF; %2:{class} = {address}; {access}"));
+    let function = read(
+        target,
+        &format!("%0:{class} = IMPLICIT_DEF; %1:{class} = IMPLICIT_DEF; %2:{class} = {address}; {access}"),
+    );
     let folded = function.target().fold_address(last(&function), VReg(2), function.def_of(VReg(2)).unwrap());
     assert!(folded.as_ref().is_none_or(|folded| folded.base == VReg(0)));
-    let found = folded.as_ref().map(|folded| (function.facts().opcode_name(folded.opcode), &folded.immediates[..]));
+    let found =
+        folded.as_ref().map(|folded| (function.facts().opcode_name(folded.opcode), &folded.immediates[..]));
     assert_eq!(found, expected);
 }

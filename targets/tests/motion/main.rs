@@ -13,7 +13,9 @@ use rllc_targets::Subtargets;
 fn read(target: &str, instrs: &str) -> MachineFunction {
     let (triple, features) = target.split_once(' ').unwrap_or((target, ""));
     let lines: String = instrs.split(';').map(|line| format!("    {}\n", line.trim())).collect();
-    let text = format!("---\nname: f\nbody: |\n  bb.0:\n    successors: %bb.1, %bb.2\n{lines}  bb.1:\n  bb.2:\n...\n");
+    let text = format!(
+        "---\nname: f\nbody: |\n  bb.0:\n    successors: %bb.1, %bb.2\n{lines}  bb.1:\n  bb.2:\n...\n"
+    );
     let subtargets = Subtargets::new(Triple::new(triple), "", features).unwrap();
     MirFile::new(Source::new("test.mir", text)).unwrap().read_function(0, &subtargets).unwrap()
 }

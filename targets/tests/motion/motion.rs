@@ -45,7 +45,10 @@ fn moves(#[case] target: &str, #[case] instr: &str, #[case] source: Option<usize
 #[case("$sgpr0 = V_READFIRSTLANE_B32 $vgpr0, implicit $exec", false)]
 #[case("$vgpr0 = COPY $sgpr0, implicit $exec", false)]
 #[case("%0:sreg_64 = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec; $vcc = COPY %0", false)]
-#[case("%0:sreg_64 = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec; $vcc = S_AND_B64 $exec, %0, implicit-def $scc", true)]
+#[case(
+    "%0:sreg_64 = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec; $vcc = S_AND_B64 $exec, %0, implicit-def $scc",
+    true
+)]
 fn amdgpu_reads_of_the_mask(#[case] instrs: &str, #[case] is_ignorable: bool) {
     let function = read("amdgcn", instrs);
     let first = function.instrs().next().unwrap();

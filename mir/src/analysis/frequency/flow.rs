@@ -47,6 +47,7 @@ pub(super) fn estimate(
     graph: &impl ControlFlow,
     loops: &Cycles,
     probability: impl Fn(BlockId, usize) -> Probability,
+    header_weight: impl Fn(BlockId) -> Option<u64>,
 ) -> Vec<(BlockId, SoftFloat)> {
     let order = reverse_post_order(graph);
     if order.is_empty() {
@@ -72,7 +73,7 @@ pub(super) fn estimate(
         let header_count = usize::from(index != function);
         flow.resolve_all(&mut members);
         if flow.has_hidden_cycle(&members, header_count) {
-            flow.solve_irreducible_parts(&members, header_count);
+            flow.solve_irreducible_parts(&members, header_count, |rank| header_weight(order[rank]));
             flow.resolve_all(&mut members);
         }
         flow.nodes[members[0]].mass = WHOLE;
@@ -209,7 +210,12 @@ impl Flow {
     }
 
     /// Solves each cycle among `members` that avoids the header as a loop with several headers.
-    fn solve_irreducible_parts(&mut self, members: &[NodeId], header_count: usize) {
+    fn solve_irreducible_parts(
+        &mut self,
+        members: &[NodeId],
+        header_count: usize,
+        header_weight: impl Fn(usize) -> Option<u64>,
+    ) {
         let local: FxHashMap<NodeId, BlockId> =
             members.iter().zip(0..).skip(header_count).map(|(&member, n)| (member, BlockId(n))).collect();
         let mut forward = vec![Vec::new(); members.len()];
@@ -237,15 +243,21 @@ impl Flow {
             let (headers, others): (Vec<BlockId>, Vec<BlockId>) = part.into_iter().partition(is_header);
             let nodes: Vec<NodeId> =
                 headers.iter().chain(&others).map(|node| members[node.index()]).collect();
-            self.share_among_headers(nodes[..headers.len()].iter().map(|&header| (header, 1)).collect());
+            let stated: Vec<_> =
+                nodes[..headers.len()].iter().map(|&node| header_weight(self.nodes[node].rank)).collect();
+            let least = stated.iter().flatten().copied().min();
+            self.share_among_headers(&nodes, stated.iter().map(|weight| weight.or(least).unwrap_or(1)));
             let (exits, returned) = self.spread(&nodes, headers.len());
-            let weights = nodes.iter().copied().zip(returned.iter().copied());
-            self.share_among_headers(weights.filter(|&(_, mass)| mass != 0).collect());
+            // Without a profile, what comes back to a header is the best guess of its share.
+            if least.is_none() {
+                self.share_among_headers(&nodes, returned.iter().copied());
+            }
             self.collapse(&nodes, exits, &returned);
         }
     }
 
-    fn share_among_headers(&mut self, mut shares: Vec<(NodeId, u64)>) {
+    fn share_among_headers(&mut self, headers: &[NodeId], weights: impl Iterator<Item = u64>) {
+        let mut shares = headers.iter().copied().zip(weights).filter(|&(_, weight)| weight != 0).collect();
         self.divide(WHOLE, &mut shares);
         for (header, share) in shares {
             self.nodes[header].mass = share;

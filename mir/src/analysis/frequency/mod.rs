@@ -21,12 +21,14 @@ pub struct BlockFrequencies(IdMap<BlockId, u64>);
 
 impl BlockFrequencies {
     /// `loops` are the natural loops, and `probability(block, n)` is that of a block's `n`th successor.
+    /// `header_weight` is how often a profile saw a header of an irreducible cycle run.
     pub fn new(
         graph: &impl ControlFlow,
         loops: &Cycles,
         probability: impl Fn(BlockId, usize) -> Probability,
+        header_weight: impl Fn(BlockId) -> Option<u64>,
     ) -> Self {
-        let estimates = flow::estimate(graph, loops, probability);
+        let estimates = flow::estimate(graph, loops, probability, header_weight);
         let mut frequencies = IdMap::filled(graph.block_count(), 0);
         if let Some(hottest) = estimates.iter().map(|&(_, estimate)| estimate).max() {
             let factor = SoftFloat::power_of_two(54) / hottest;
@@ -40,7 +42,17 @@ impl BlockFrequencies {
     /// The frequencies that a function's own edge probabilities give.
     pub fn of_function(function: &MachineFunction, dominators: &DominatorTree) -> Self {
         let loops = Cycles::natural_loops(function, dominators);
-        Self::new(function, &loops, |block, index| function.block(block).probabilities()[index])
+        let header_weight = |block| {
+            function
+                .ir()?
+                .irreducible_header_weight(function.text(function.block(block).attributes().ir_block?))
+        };
+        Self::new(
+            function,
+            &loops,
+            |block, index| function.block(block).probabilities()[index],
+            header_weight,
+        )
     }
 
     /// The frequency of a block.
