@@ -4,17 +4,33 @@ use rllc_mir::{Instr, InstrId, MachineFunction, VReg};
 
 use super::Sinker;
 
+/// A chain of copies loses one a round. After this many rounds it goes at once, to keep time linear.
+const PATIENT_ROUNDS: u32 = 32;
+
 impl Sinker<'_, '_> {
     /// Says whether the instruction was such a copy, and is gone.
     pub(super) fn coalesce(&mut self, function: &mut MachineFunction, id: InstrId) -> bool {
-        let Some((result, source)) = trivial_copy(function.instr(id)) else { return false };
+        let Some(mut source) = self.remove_copy(function, id) else { return false };
+        while self.rounds > PATIENT_ROUNDS
+            && let Some(next) =
+                function.only_use_of(source).filter(|used| used.instr.block().successors().len() > 1)
+            && let Some(next_source) = self.remove_copy(function, next.instr.id())
+        {
+            source = next_source;
+        }
+        true
+    }
+
+    /// Returns the source, which takes over the copy's uses.
+    fn remove_copy(&mut self, function: &mut MachineFunction, id: InstrId) -> Option<VReg> {
+        let (result, source) = trivial_copy(function.instr(id))?;
         self.decisions.coalesced(function.instr(id));
         self.pressures.changed(function.instr(id).block_id());
         function.erase(id);
         function.uses_of(result).for_each(|used| self.pressures.changed(used.instr.block_id()));
         function.redirect_all_uses(result, source);
         self.stale_kills.add(source.into());
-        true
+        Some(source)
     }
 }
 

@@ -18,6 +18,7 @@ mod profit;
 mod reason;
 mod settings;
 mod shape;
+mod store_index;
 mod stores;
 mod uses;
 
@@ -59,6 +60,7 @@ struct Sinker<'a, 'c> {
     stale_kills: StaleKills,
     /// Rises with each change that can alter a decision anywhere: a fold, a merged copy or a split.
     epoch: u32,
+    rounds: u32,
     /// The epoch in which a block is known to have nothing to move. Later rounds skip it.
     settled_in: IdMap<BlockId, u32>,
 }
@@ -83,6 +85,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         debug_values: DebugValues::default(),
         stale_kills: StaleKills::default(),
         epoch: 1,
+        rounds: 0,
         settled_in: IdMap::filled(function.block_count(), 0),
     };
     sinker.run_rounds(function);
@@ -98,6 +101,7 @@ impl Sinker<'_, '_> {
     fn run_rounds(&mut self, function: &mut MachineFunction) {
         let mut layout: Vec<BlockId> = function.blocks().map(Block::id).collect();
         loop {
+            self.rounds += 1;
             let changes = self.decisions.changes();
             for &block in &layout {
                 if self.settled_in[block] != self.epoch {

@@ -5,13 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sinker;
 use super::reason::Obstacle;
+use super::store_index::StoreIndex;
 use crate::Options;
 use crate::alias::{AliasAnalysis, AliasFacts};
 
 /// What is known of the ways between pairs of blocks. Stores never sink, so it outlives a round.
 pub(super) struct Crossings {
     aliases: AliasAnalysis,
-    stores: FxHashMap<(BlockId, BlockId), Result<Vec<InstrId>, Obstacle>>,
+    stores: FxHashMap<(BlockId, BlockId), Result<StoreIndex, Obstacle>>,
     verdicts: FxHashMap<(InstrId, BlockId, BlockId), Result<(), Obstacle>>,
 }
 
@@ -40,16 +41,12 @@ impl Sinker<'_, '_> {
         if !self.crossings.stores.contains_key(&(from, to)) {
             let stores =
                 self.blocks_between(function, from, to).and_then(|blocks| self.stores_in(function, &blocks));
-            self.crossings.stores.insert((from, to), stores);
+            let index = stores.map(|stores| StoreIndex::new(function, &self.crossings.aliases, stores));
+            self.crossings.stores.insert((from, to), index);
         }
         let Crossings { aliases, stores, verdicts } = &mut self.crossings;
         let stores = stores[&(from, to)].as_ref().map_err(|&obstacle| obstacle)?;
-        *verdicts.entry((load.id(), from, to)).or_insert_with(|| {
-            stores.iter().try_for_each(|&store| match aliases.compare(function.instr(store), load, false) {
-                Ok(_) => Ok(()),
-                Err(cause) => Err(Obstacle::Store(store, cause)),
-            })
-        })
+        *verdicts.entry((load.id(), from, to)).or_insert_with(|| stores.check(aliases, load))
     }
 
     /// The blocks that `from` reaches and `to` post-dominates. In a cycle, llc counts those before `from` too.
