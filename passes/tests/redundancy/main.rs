@@ -6,6 +6,7 @@ mod interpreter;
 mod programs;
 mod properties;
 mod replace;
+mod sinking;
 
 use rllc_mir::subtarget::Triple;
 use rllc_mir::{MachineFunction, MirFile, Source};

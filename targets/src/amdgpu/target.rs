@@ -21,9 +21,12 @@ impl Target for Amdgpu {
     fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
         let is_hsa = triple.os() == "amdhsa";
         let system = if is_hsa { "+unaligned-access-mode,+trap-handler" } else { "" };
-        // Asking for one wave size turns the CPU's own off.
-        let waves =
-            if features.contains("+wavefrontsize") { "-wavefrontsize32,-wavefrontsize64" } else { "" };
+        // Asking for one wave size turns the other off, and with it any generation that implies the other.
+        let waves = match ["wavefrontsize32", "wavefrontsize64"].map(|size| features.contains(size)) {
+            [true, false] if features.contains("+wavefrontsize") => "-wavefrontsize64",
+            [false, true] if features.contains("+wavefrontsize") => "-wavefrontsize32",
+            _ => "",
+        };
         let all = format!(
             "+promote-alloca,+load-store-opt,+enable-ds128,+enable-prt-strict-null,{system},{waves},{features}"
         );
