@@ -6,6 +6,7 @@ mod corpus;
 mod cycles;
 mod facts;
 mod review;
+mod motion;
 mod shrinking;
 mod syntax;
 
@@ -20,6 +21,8 @@ enum Task {
     CompareCycles(cycles::CompareOptions),
     /// Time rmir mca against llvm-mca
     BenchCycles(cycles::BenchOptions),
+    /// Run the motion checker on llc's machine-sink output, and on moves that are made to be wrong
+    CheckMotion(motion::Options),
     /// Regenerate targets/facts from an installed LLVM
     Facts(facts::Options),
     /// Compare rmir test, filecheck and update-checks with lit and FileCheck
@@ -48,7 +51,8 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::CompareCycles(options) => cycles::compare(&options),
         Task::BenchCycles(options) => cycles::bench(&options),
-        Task::Facts(options) => facts::run(&options),
+        Task::CheckMotion(options) => motion::run(&options),
+ Task::Facts(options) => facts::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
         Task::CheckExtract(options) => shrinking::check_extract(&options),
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),

@@ -65,7 +65,7 @@ pub(super) fn sets_reserved_register(instr: Instr<'_>, operand: RegOperand) -> b
 }
 
 pub(super) fn adjusts_call_stack(instr: Instr<'_>) -> bool {
-    instr.name().starts_with("ADJCALLSTACK")
+    instr.function().target().call_frame_opcodes(instr.subtarget()).contains(&instr.opcode())
 }
 
 /// Whether it matters that the instruction runs, and not only what its results are.

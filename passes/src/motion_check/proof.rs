@@ -10,7 +10,7 @@ use super::dependence::Dependences;
 use super::graph::SegmentId;
 use super::likeness::{same_operation, same_promises, spelling_key};
 use super::pinned::{Partners, pair_by_key};
-use super::placement::{check_masked_copies, check_placement};
+use super::placement::{check_definitions, check_masked_copies, check_placement};
 use super::program::{Place, Program, sets_reserved_register};
 use super::values::{Cell, Origin, Value};
 use super::{Both, Finding, Proof, Side, Verdict};
@@ -84,7 +84,8 @@ impl<'a> Prover<'a> {
             }
             self.settle()?;
         }
-        self.account_for_unused()?;
+        check_definitions(self.programs)?;
+ self.account_for_unused()?;
         self.note(check_masked_copies(self.programs), false)?;
         self.first_doubt.map_or(Ok(()), Err)
     }
@@ -231,7 +232,7 @@ impl<'a> Prover<'a> {
             }
             _ => {}
         }
-        let cells = self.programs.zip(values).map(|(program, value)| cells_of(program, value));
+        let cells = self.programs.zip(values).map(|(program, value)| program.cells_of(value));
         let (before, after) = (cells.before?, cells.after?);
         let is_virtual = |&(cell, _): &(Cell, Origin)| matches!(cell, Cell::Lane(..));
         let same_cell = |(x, y): (&(Cell, Origin), &(Cell, Origin))| match (x.0, y.0) {
@@ -407,25 +408,6 @@ fn reads_value(instr: Instr<'_>, operand: RegOperand) -> bool {
     let class = operand.reg.virt().and_then(|reg| instr.function().class_of(reg));
     operand.is_use()
         || operand.reads() && !class.is_some_and(|class| instr.facts().class_is_covered_by_sub_regs(class))
-}
-
-/// The cells of a value, each with its origin.
-fn cells_of(program: &Program<'_>, value: Value) -> Proof<Vec<(Cell, Origin)>> {
-    match value {
-        Value::Cells { reg, sub_reg, place } => program
-            .cells(reg, sub_reg)
-            .into_iter()
-            .map(|cell| Ok((cell, program.origin(cell, place)?)))
-            .collect(),
-        Value::Result { instr, operand, sub_reg } => {
-            let def = program.function.instr(instr).operand(operand).and_then(Operand::as_reg);
-            let def = def.filter(|def| !sub_reg.is_part() || def.reg.is_virtual() && !def.sub_reg.is_part());
-            let cells =
-                def.map(|def| program.cells(def.reg, if sub_reg.is_part() { sub_reg } else { def.sub_reg }));
-            Ok(cells.into_iter().flatten().map(|cell| (cell, Origin::Operand(instr, operand))).collect())
-        }
-        Value::Undefined => Ok(Vec::new()),
-    }
 }
 
 /// A target's opcode fixes the kind of its results. A shared one, such as a copy, takes it from them.

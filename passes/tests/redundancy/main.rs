@@ -3,6 +3,7 @@
 mod alias;
 mod commute;
 mod interpreter;
+mod motion;
 mod programs;
 mod properties;
 mod replace;

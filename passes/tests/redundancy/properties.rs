@@ -13,7 +13,9 @@ use crate::read;
 const PASSES: [&str; 4] = ["machine-sink", "machine-cse", "machine-gvn-sink", "dead-mi-elimination"];
 
 fn apply(pass: &str, function: &mut MachineFunction, report: &mut Report) {
-    Pipeline::new([*find_pass(pass).unwrap()]).run(function, report).unwrap();
+    let mut pipeline = Pipeline::new([*find_pass(pass).unwrap()]);
+ pipeline.verify_motion = true;
+ pipeline.run(function, report).unwrap();
 }
 
 /// The instructions that depend on themselves other than through a PHI.

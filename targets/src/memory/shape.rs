@@ -136,7 +136,8 @@ impl Shapes {
             None if instr.is_call() || instr.is_inline_asm() && instr.may_load_or_store() => {
                 Err(NoAnswer::AddressNotInOperands)
             }
-            None => Err(NoAnswer::NotAnAccess),
+            None if instr.has_side_effects() => Err(NoAnswer::OnlySideEffects),
+ None => Err(NoAnswer::NotAnAccess),
         }
     }
 }

@@ -3,7 +3,7 @@
 use rllc_mir::{Extension, Footprint, Instr, MachineFunction, MemAccess, Source, Step, WriteBack};
 use serde::Serialize;
 
-use super::spelling::Speller;
+use super::spelling::words;
 use super::{Access, accesses};
 
 #[derive(Serialize)]
@@ -88,7 +88,7 @@ pub(crate) fn json(function: &MachineFunction, source: &Source) -> String {
 }
 
 fn given(instr: Instr<'_>, access: &MemAccess, source: &Source) -> Given {
-    let speller = Speller::new(instr, access, source);
+    let words = words(instr, access, source);
     let view = instr.base_offset_width().ok();
     let (width, width_from) = match (access.width, view.as_ref().and_then(|view| view.width)) {
         (Some(width), _) => {
@@ -112,8 +112,8 @@ fn given(instr: Instr<'_>, access: &MemAccess, source: &Source) -> Given {
                 _ => None,
             },
         }),
-        symbol: access.symbol.map(|position| speller.operand(position)),
-        segment: access.segment.map(|position| speller.operand(position)),
+        symbol: access.symbol.map(|position| words.operand(position)),
+        segment: access.segment.map(|position| words.operand(position)),
         loads: access.loads,
         stores: access.stores,
         footprint: access.footprint.into(),
@@ -131,7 +131,7 @@ fn given(instr: Instr<'_>, access: &MemAccess, source: &Source) -> Given {
         address_space: access.address_space,
         touches_more: access.touches_more,
         llvm_answers: view.is_some(),
-        address: speller.address(),
+        address: words.address(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rllc_mir::{Diagnostic, Footprint, Instr, MachineFunction, MemAccess, MemPointer, NoAnswer};
 
-use super::spelling::bytes;
+
 
 pub(crate) fn lint(function: &MachineFunction) -> Vec<Diagnostic> {
     let findings =
@@ -45,7 +45,7 @@ fn wrong_width(instr: Instr<'_>, access: &MemAccess) -> Option<String> {
         _ => false,
     };
     is_wrong.then(|| {
-        format!("the memory operand states {}, but {} touches {}", bytes(stated), instr.name(), bytes(width))
+        format!("the memory operand states {stated}, but {} touches {width}", instr.name())
     })
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rllc_mir::{Instr, MachineFunction, Operand, Overlap, Source};
 use rllc_passes::alias::{AliasAnalysis, AliasFacts};
 
-use super::spelling::{Speller, label};
+use super::spelling::{label, words};
 use super::{Access, accesses, printable};
 
 /// Each access is compared with this many later ones at most, so that the output stays linear.
@@ -41,8 +41,8 @@ pub(crate) fn pairs(function: &MachineFunction, source: &Source) -> String {
 /// `#2 LDRXui [%0 + 8]`
 fn name(Access { instr, index, answer }: &Access<'_>, source: &Source) -> String {
     let address =
-        answer.as_ref().map(|access| format!(" {}", Speller::new(*instr, access, source).address()));
-    format!("#{index} {}{}", instr.name(), address.unwrap_or_default())
+        answer.as_ref().map(|access| format!(" {}", words(*instr, access, source).address()));
+    format!("#{index} {}{}", instr.name(), printable(&address.unwrap_or_default()))
 }
 
 /// Which of an access's registers have been written since it read them.

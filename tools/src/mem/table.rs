@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rllc_mir::{MachineFunction, Source};
 
-use super::spelling::{Speller, direction, label};
+use super::spelling::{label, words};
 use super::{Access, accesses, printable};
 
 /// One long cell does not push a whole column aside.
@@ -15,7 +15,7 @@ pub(crate) fn table(function: &MachineFunction, source: &Source) -> String {
     for block in function.blocks() {
         rows.extend(accesses(block).map(|Access { instr, answer, .. }| {
             let (kind, access) = match &answer {
-                Ok(access) => (direction(access), Speller::new(instr, access, source).description()),
+                Ok(access) => { let words = words(instr, access, source); (words.direction(), printable(&words.extent())) }
                 Err(reason) => ("-", format!("no answer: {reason}")),
             };
             let line = source.line_column(instr.span().start).0.to_string();

@@ -5,6 +5,8 @@ mod cfg;
 mod diff;
 mod diff_cycles;
 mod diff_in_git;
+mod check;
+
 mod extract;
 mod fmt;
 mod reduce;

@@ -2,9 +2,11 @@
 
 mod access;
 mod relation;
+mod words;
 
 pub use access::{Extension, Footprint, IndexRegister, MemAccess, Positions, Step, WriteBack};
 pub use relation::{AccessRelation, Overlap};
+pub use words::AccessWords;
 
 use smallvec::SmallVec;
 
@@ -18,6 +20,9 @@ pub enum NoAnswer {
     /// The instruction neither loads nor stores.
     #[error("not a memory access")]
     NotAnAccess,
+    /// LLVM lists no access for the opcode but only side effects, which may reach memory.
+    #[error("only side effects are listed")]
+    OnlySideEffects,
     /// The opcode counts as a load or a store only to keep its place, as a fence does.
     #[error("ordered as an access, but touches no data")]
     OrderingOnly,
