@@ -5,8 +5,8 @@ mod control_flow;
 mod corpus;
 mod cycles;
 mod facts;
-mod review;
 mod motion;
+mod review;
 mod shrinking;
 mod syntax;
 
@@ -52,7 +52,7 @@ fn main() -> anyhow::Result<()> {
         Task::CompareCycles(options) => cycles::compare(&options),
         Task::BenchCycles(options) => cycles::bench(&options),
         Task::CheckMotion(options) => motion::run(&options),
- Task::Facts(options) => facts::run(&options),
+        Task::Facts(options) => facts::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
         Task::CheckExtract(options) => shrinking::check_extract(&options),
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),

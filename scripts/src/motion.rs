@@ -38,7 +38,10 @@ fn following(instr: Instr<'_>) -> impl Iterator<Item = Instr<'_>> {
 
 fn load_past_store(load: Instr<'_>) -> Option<(Instr<'_>, Instr<'_>)> {
     let overwrites = |&store: &Instr<'_>| {
-        let same = |at, other| load.reg(at).is_some_and(|reg| reg.is_virtual()) && load.operand(at).zip(store.operand(other)).is_some_and(|(a, b)| a.is_identical(b));
+        let same = |at, other| {
+            load.reg(at).is_some_and(|reg| reg.is_virtual())
+                && load.operand(at).zip(store.operand(other)).is_some_and(|(a, b)| a.is_identical(b))
+        };
         store.may_store() && AccessRelation::between(load, store, same).overlap == Overlap::Certain
     };
     let store = following(load).take_while(|_| load.may_load() && !load.may_store()).find(overwrites)?;
@@ -46,7 +49,10 @@ fn load_past_store(load: Instr<'_>) -> Option<(Instr<'_>, Instr<'_>)> {
 }
 
 fn use_above_definition(store: Instr<'_>) -> Option<(Instr<'_>, Instr<'_>)> {
-    let mut defs = store.uses().filter(|used| !used.is_undef()).filter_map(|used| store.function().def_of(used.reg.virt()?));
+    let mut defs = store
+        .uses()
+        .filter(|used| !used.is_undef())
+        .filter_map(|used| store.function().def_of(used.reg.virt()?));
     let def = defs.find(|def| store.may_store() && !def.is_transient() && def.comes_before(store))?;
     Some((store, def))
 }
@@ -114,7 +120,9 @@ pub fn run(options: &Options) -> Result<()> {
     for (kind, [proven, undecided, refuted]) in &counts {
         println!("{kind}: {proven} proven, {undecided} undecided, {refuted} refuted");
     }
-    let is_sound = |(&kind, &[proven, _, refuted]): (&&str, &[usize; 3])| if kind == LLC { refuted == 0 } else { proven == 0 };
+    let is_sound = |(&kind, &[proven, _, refuted]): (&&str, &[usize; 3])| {
+        if kind == LLC { refuted == 0 } else { proven == 0 }
+    };
     ensure!(counts.iter().all(is_sound), "llc's work is refuted, or a wrong move is proven");
     Ok(())
 }

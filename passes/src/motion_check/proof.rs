@@ -85,7 +85,7 @@ impl<'a> Prover<'a> {
             self.settle()?;
         }
         check_definitions(self.programs)?;
- self.account_for_unused()?;
+        self.account_for_unused()?;
         self.note(check_masked_copies(self.programs), false)?;
         self.first_doubt.map_or(Ok(()), Err)
     }
@@ -329,7 +329,9 @@ impl<'a> Prover<'a> {
         } else if is_same || is_inverted && pair.map(|branch| branch.operands().len()).agree() {
             self.equal_operands(pair, 0..pair.before.operands().len(), need)?;
         } else if !self.equal_as_folded(pair, need)? {
-            if pair == outer.readers {
+            // Two addresses may be equal in ways that no sum shows.
+            let families = pair.map(|instr| instr.function().target().access_family(instr));
+            if pair == outer.readers || !is_pinned && families.before.is_some() && families.agree() {
                 let finding = Finding::new(format!("{} has changed, not only moved", pair.before.name()));
                 return Err(finding.at_both(pair, "this", "has become this").undecided());
             }

@@ -2,11 +2,10 @@
 #![cfg(unix)]
 
 mod cfg;
+mod check;
 mod diff;
 mod diff_cycles;
 mod diff_in_git;
-mod check;
-
 mod extract;
 mod fmt;
 mod reduce;
