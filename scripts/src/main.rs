@@ -1,5 +1,6 @@
 //! Tasks for working on rllc, run as `cargo xtask TASK`. Unlike the product, they need LLVM.
 
+mod agreement;
 mod compare_tests;
 mod control_flow;
 mod corpus;
@@ -8,6 +9,7 @@ mod facts;
 mod motion;
 mod review;
 mod shrinking;
+mod speed;
 mod syntax;
 
 use std::path::Path;
@@ -17,6 +19,12 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Task {
+    /// Count the functions that rllc prints exactly as llc does
+    Agreement(agreement::Options),
+    /// Time rllc against llc
+    Speed(speed::Options),
+    /// Measure how time and memory grow with the input
+    Scale(speed::ScaleOptions),
     /// Compare the total cycles of rmir mca with llvm-mca's
     CompareCycles(cycles::CompareOptions),
     /// Time rmir mca against llvm-mca
@@ -49,6 +57,9 @@ fn workspace() -> &'static Path {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Agreement(options) => agreement::run(&options),
+        Task::Speed(options) => speed::compare(&options),
+        Task::Scale(options) => speed::scale(&options),
         Task::CompareCycles(options) => cycles::compare(&options),
         Task::BenchCycles(options) => cycles::bench(&options),
         Task::CheckMotion(options) => motion::run(&options),

@@ -1,0 +1,88 @@
+//! How time and memory grow with the input, for every pass and for `diff`, `check` and `trace`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use super::shapes::{self, Shape};
+use super::{Cost, measure};
+
+/// Ten times the input may cost this many times as much: n log n, with room for caches.
+const ALLOWED_GROWTH: f64 = 25.0;
+/// Below this, start-up and noise outweigh the work.
+const NEGLIGIBLE_SECONDS: f64 = 0.01;
+const IN_SSA_FORM: [&str; 7] = [
+    "none", "machine-sink", "machine-cse", "machine-gvn-sink", "dead-mi-elimination", "machine-scheduler", "print-machine-uniformity",
+];
+const AFTER_ALLOCATION: [&str; 2] = ["postra-machine-sink", "postmisched"];
+const REVIEWS: [&str; 3] = ["diff", "check", "trace"];
+
+#[derive(clap::Args)]
+pub struct ScaleOptions {
+    /// The usual size; 10 and 100 times it are measured too
+    #[arg(long, default_value_t = 300)]
+    size: usize,
+    /// Only these directions
+    #[arg(long, value_delimiter = ',')]
+    shape: Vec<Shape>,
+    /// Only these passes and commands
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
+    /// The folder that holds rllc and rmir
+    #[arg(long, value_name = "FOLDER", default_value = "target/release")]
+    bin: PathBuf,
+    /// Keep the generated files in this folder
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<PathBuf>,
+}
+
+fn cost(options: &ScaleOptions, folder: &Path, job: &str, shape: Shape, size: usize) -> Result<Cost> {
+    let allocated = AFTER_ALLOCATION.contains(&job);
+    let stem = folder.join(format!("{shape:?}-{size}{}", if allocated { "-allocated" } else { "" }));
+    let [input, sunk, log] = ["mir", "sunk.mir", "log"].map(|ending| stem.with_extension(ending));
+    fs::write(&input, shapes::file(shape, size, allocated))?;
+    let rllc = |pass: &str| {
+        let mut command = Command::new(options.bin.join("rllc"));
+        command.args(["-mtriple=aarch64", "-j1", "-run-pass", pass]).arg(&input);
+        command
+    };
+    let mut command = if REVIEWS.contains(&job) { Command::new(options.bin.join("rmir")) } else { rllc(job) };
+    if REVIEWS.contains(&job) {
+        let dumps = rllc("machine-sink").args(["-print-before-all", "-print-after-all", "-o"]).arg(&sunk).output()?;
+        fs::write(&log, dumps.stderr)?;
+        match job {
+            "trace" => command.arg(job).arg(&log),
+            "check" => command.args([job, "-mtriple=aarch64"]).args([&input, &sunk]),
+            _ => command.arg(job).args([&input, &sunk]),
+        };
+    }
+    let (cost, status) = measure(&mut command)?;
+    let is_answer = status == Some(0) || matches!((job, status), ("diff", Some(1)) | ("check", Some(3)));
+    ensure!(is_answer, "{command:?} ends with {status:?}");
+    Ok(cost)
+}
+
+/// Prints CPU time and peak memory at three sizes, and fails if the last step grows too fast.
+pub fn scale(options: &ScaleOptions) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let folder = options.keep.as_deref().unwrap_or(scratch.path());
+    let shapes = if options.shape.is_empty() { Shape::value_variants() } else { &options.shape };
+    let jobs = IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS);
+    let mut too_steep = 0;
+    for job in jobs.filter(|job| options.only.is_empty() || options.only.iter().any(|only| only == job)) {
+        for &shape in shapes {
+            let at = |times: usize| cost(options, folder, job, shape, options.size * times);
+            let costs = [at(1)?, at(10)?, at(100)?];
+            let growth = costs[2].cpu_seconds / costs[1].cpu_seconds.max(NEGLIGIBLE_SECONDS);
+            let cells = costs.map(|cost| format!("{:7.3} s {:4} MiB", cost.cpu_seconds, cost.peak_mib)).join(" ");
+            let mark = if growth > ALLOWED_GROWTH { "  TOO STEEP" } else { "" };
+            too_steep += usize::from(growth > ALLOWED_GROWTH);
+            println!("{job:25} {:13} {cells} {growth:5.1}x{mark}", format!("{shape:?}"));
+        }
+    }
+    ensure!(too_steep == 0, "{too_steep} rows grow more than {ALLOWED_GROWTH} times for 10 times the input");
+    Ok(())
+}

@@ -1,0 +1,122 @@
+//! AArch64 functions that grow in one direction.
+
+use std::fmt::Write;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Shape {
+    Functions,
+    Blocks,
+    /// Instructions in one block.
+    Instructions,
+    /// Uses of one register.
+    Uses,
+    LoopDepth,
+    PhiWidth,
+    /// Stores between a load and its use.
+    Stores,
+}
+
+/// Writes a function in SSA form, or the same with a few physical registers.
+struct Body {
+    text: String,
+    allocated: bool,
+    blocks: usize,
+    values: usize,
+}
+
+impl Body {
+    fn line(&mut self, line: &str) {
+        let _ = writeln!(self.text, "    {line}");
+    }
+
+    fn block(&mut self) -> usize {
+        let _ = writeln!(self.text, "  bb.{}:", self.blocks);
+        if self.allocated || self.blocks == 0 {
+            self.line("liveins: $x0, $x1, $x2, $x3, $x4, $x5");
+        }
+        self.blocks += 1;
+        self.blocks - 1
+    }
+
+    fn define(&mut self, computation: &str) -> String {
+        self.values += 1;
+        let (name, class) = match self.allocated {
+            true => (format!("renamable $x{}", 2 + self.values % 4), ""),
+            false => (format!("%{}", self.values), ":gpr64common"),
+        };
+        self.line(&format!("{name}{class} = {computation}"));
+        name
+    }
+
+    fn store(&mut self, value: &str, base: &str, slot: usize) {
+        self.line(&format!("STRXui {value}, {base}, {} :: (store (s64))", slot % 4000));
+    }
+}
+
+/// A file of `size` units in the shape's direction. Every function has work for sinking and scheduling.
+pub fn file(shape: Shape, size: usize, allocated: bool) -> String {
+    let (count, shape, size) = if let Shape::Functions = shape { (size, Shape::Blocks, 3) } else { (1, shape, size) };
+    let body = body(shape, size, allocated);
+    (0..count).map(|number| format!("---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n{body}...\n")).collect()
+}
+
+fn body(shape: Shape, size: usize, allocated: bool) -> String {
+    let mut out = Body { text: String::new(), allocated, blocks: 0, values: 0 };
+    out.block();
+    let (base, x) = (out.define("COPY $x0"), out.define("COPY $x1"));
+    let mut result = out.define(&format!("LDRXui {base}, 4001 :: (load (s64))"));
+    match shape {
+        Shape::Functions | Shape::Blocks => {
+            for slot in 0..size {
+                let sum = out.define(&format!("ADDXri {x}, {}, 0", slot % 4000));
+                out.line(&format!("CBZX {x}, %bb.{}", out.blocks + 1));
+                out.block();
+                out.store(&sum, &base, slot);
+                out.block();
+            }
+        }
+        Shape::Instructions => (0..size).for_each(|_| result = out.define(&format!("MADDXrrr {result}, {result}, $xzr"))),
+        Shape::Uses => {
+            let sums: Vec<String> = (0..size).map(|at| out.define(&format!("ADDXri {result}, {}, 0", at % 4000))).collect();
+            out.line(&format!("CBZX {x}, %bb.2"));
+            out.block();
+            sums.iter().enumerate().for_each(|(slot, sum)| out.store(sum, &base, slot));
+            out.block();
+        }
+        Shape::LoopDepth => {
+            for depth in 0..size {
+                let sum = out.define(&format!("ADDXri {x}, {}, 0", depth % 4000));
+                out.block();
+                out.store(&sum, &base, depth);
+            }
+            for header in (1..=size).rev() {
+                out.line(&format!("CBZX {x}, %bb.{header}"));
+                out.block();
+            }
+        }
+        Shape::PhiWidth => {
+            let mut inputs = Vec::new();
+            for at in 0..size {
+                let sum = out.define(&format!("ADDXri {result}, {}, 0", at % 4000));
+                inputs.push(format!("{sum}, %bb.{at}"));
+                out.line(&if at + 1 == size { format!("B %bb.{size}") } else { format!("CBZX {x}, %bb.{size}") });
+                out.block();
+            }
+            if !allocated {
+                result = out.define(&format!("PHI {}", inputs.join(", ")));
+            }
+        }
+        Shape::Stores => {
+            out.line(&format!("CBZX {x}, %bb.2"));
+            out.block();
+            (0..size).for_each(|slot| out.store(&x, &base, slot));
+            out.block();
+        }
+    }
+    out.line(&format!("CBZX {x}, %bb.{}", out.blocks + 1));
+    out.block();
+    out.line(&format!("RET_ReallyLR implicit {result}"));
+    out.block();
+    out.line("RET_ReallyLR");
+    out.text
+}
