@@ -19,7 +19,8 @@ body: |
 ";
 
 fn repeats(earlier: Instr<'_>, later: Instr<'_>) -> bool {
-    let is_plain_load = |instr: Instr<'_>| instr.may_load() && instr.is_movable() && instr.defs().count() == 1;
+    let is_plain_load =
+        |instr: Instr<'_>| instr.may_load() && instr.is_movable() && instr.defs().count() == 1;
     is_plain_load(earlier)
         && is_plain_load(later)
         && earlier.opcode() == later.opcode()
@@ -44,7 +45,8 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
 fn main() -> Result<(), Vec<Diagnostic>> {
     let file = MirFile::new(Source::new("twice.mir", INPUT)).map_err(|error| vec![error])?;
     let subtargets = Subtargets::new(Triple::new("riscv64"), "", "").expect("RISC-V is a target");
-    let mut pipeline = Pipeline::new([Pass::new("twin-loads", "Remove repeated loads", run).requires(Properties::IS_SSA)]);
+    let mut pipeline =
+        Pipeline::new([Pass::new("twin-loads", "Remove repeated loads", run).requires(Properties::IS_SSA)]);
     pipeline.verify_each = true;
     for mut function in file.read_functions(&subtargets)? {
         rllc_passes::verify(&function)?;

@@ -32,18 +32,32 @@ pub struct Options {
 /// left out, since llc lets debug values change them.
 fn functions(options: &Options, program: &Path, pass: &str, file: &Path) -> Result<BTreeMap<String, String>> {
     let locations = format!("-mir-debug-loc={}", options.pass == "none");
-    let output = Command::new(program).args(&options.flags).args([&locations, "-run-pass", pass, "-o", "-"]).arg(file).output()?;
-    let text = if output.status.success() { format!("\n{}", String::from_utf8_lossy(&output.stdout)) } else { String::new() };
+    let output = Command::new(program)
+        .args(&options.flags)
+        .args([&locations, "-run-pass", pass, "-o", "-"])
+        .arg(file)
+        .output()?;
+    let text = if output.status.success() {
+        format!("\n{}", String::from_utf8_lossy(&output.stdout))
+    } else {
+        String::new()
+    };
     let documents = text.split("\n---\nname:").skip(1).filter_map(|document| document.split_once('\n'));
     Ok(documents.map(|(name, rest)| (name.trim().to_owned(), rest.trim_end().to_owned())).collect())
 }
 
 /// Whether each function agrees, among those that either program changes.
 fn verdicts(options: &Options, file: &Path) -> Result<Vec<bool>> {
-    let [ours, theirs] = [&options.rllc, &options.llc].map(|program| functions(options, program, &options.pass, file));
-    let before = if options.pass == "none" { BTreeMap::new() } else { functions(options, &options.llc, "none", file)? };
+    let [ours, theirs] =
+        [&options.rllc, &options.llc].map(|program| functions(options, program, &options.pass, file));
+    let before = if options.pass == "none" {
+        BTreeMap::new()
+    } else {
+        functions(options, &options.llc, "none", file)?
+    };
     let (ours, theirs) = (ours?, theirs?);
-    let changed = theirs.iter().filter(|&(name, text)| before.get(name) != Some(text) || ours.get(name) != Some(text));
+    let changed =
+        theirs.iter().filter(|&(name, text)| before.get(name) != Some(text) || ours.get(name) != Some(text));
     let agrees = |(name, text): (&String, &String)| {
         let agrees = ours.get(name) == Some(text);
         if !agrees {
@@ -55,7 +69,13 @@ fn verdicts(options: &Options, file: &Path) -> Result<Vec<bool>> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let all = options.corpus.files()?.par_iter().map(|file| verdicts(options, file)).collect::<Result<Vec<_>>>()?.concat();
+    let all = options
+        .corpus
+        .files()?
+        .par_iter()
+        .map(|file| verdicts(options, file))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     let same = all.iter().filter(|&&agrees| agrees).count();
     ensure!(!all.is_empty(), "llc refuses every file, or the pass changes no function");
     let share = 100.0 * same as f64 / all.len() as f64;

@@ -46,8 +46,8 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
 }
 
 pub(crate) fn decode(name: String, mut bytes: Vec<u8>) -> Result<Source, Failure> {
-    if u32::try_from(bytes.len()).is_err() {
-        return Err(Failure::Message(format!("{name} is larger than 4 GiB")));
+    if i32::try_from(bytes.len()).is_err() {
+        return Err(Failure::Message(format!("{name} is larger than 2 GiB")));
     }
     if bytes.starts_with(BYTE_ORDER_MARK.as_bytes()) {
         bytes.drain(..BYTE_ORDER_MARK.len());

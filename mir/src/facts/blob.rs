@@ -150,7 +150,9 @@ impl Names {
     /// The name of an id, which is empty if the id is out of range.
     #[inline]
     pub fn get(&self, index: usize) -> &'static str {
-        str::from_utf8(self.bytes(index)).unwrap_or("")
+        let bytes = self.bytes(index);
+        // SAFETY: ASCII is UTF-8. This runs for every name that is printed, and full validation shows in profiles.
+        if bytes.is_ascii() { unsafe { str::from_utf8_unchecked(bytes) } } else { "" }
     }
 
     /// Every name, in the order of the ids.

@@ -8,6 +8,8 @@ use smallvec::SmallVec;
 use super::lexer::{Key, Tokens, nesting};
 use super::{IrBlockId, IrFunction, IrValueId};
 use crate::Span;
+use crate::text::documents::lines;
+use crate::text::grammar::lexemes::{digits, identifier};
 
 #[derive(Clone, Copy, Debug)]
 enum Local {
@@ -137,6 +139,10 @@ impl<'a> Reader<'a> {
     /// Reads one line, and gives the closing brace if the function ends on it. Only a `crowded`
     /// line is searched for a second instruction, which keeps compiler output cheap.
     fn line(&mut self, line: &'a str, mut crowded: bool) -> Option<&'a str> {
+        if let Some((name, opcode, text)) = numbered_definition(line).filter(|_| !crowded) {
+            self.instruction(Some(name), opcode, text);
+            return None;
+        }
         let mut tokens = Tokens::new(line);
         loop {
             let mut text = tokens.rest();
@@ -173,6 +179,14 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The number, the opcode and the instruction of `%7 = add …` alone on a line, as most of compiler output is.
+fn numbered_definition(line: &str) -> Option<(&str, &str, &str)> {
+    let (rest, number) = digits(line.trim_ascii_start().strip_prefix('%')?).ok()?;
+    let text = rest.strip_prefix(" = ")?;
+    let (_, opcode) = identifier(text).ok()?;
+    memchr::memchr2(b'=', b'}', text.as_bytes()).is_none().then_some((number, opcode, text))
+}
+
 /// Whether a call that names this type, a result's or a function's, has no result.
 fn is_void(call_type: &str) -> bool {
     call_type.starts_with("void") && !call_type.ends_with('*')
@@ -193,7 +207,7 @@ impl<'a> IrFunction<'a> {
             let text = self.text(self.header().body);
             let first_is_crowded =
                 !whole[..self.header().body.start as usize].trim_end_matches(' ').ends_with('\n');
-            let mut lines = text.split('\n').enumerate();
+            let mut lines = lines(text).enumerate();
             let brace = lines.find_map(|(number, line)| reader.line(line, number == 0 && first_is_crowded));
             reader.body.end = Span::within(whole, brace.unwrap_or(text.trim_end())).end;
             reader.body

@@ -42,9 +42,14 @@ struct Cost {
 /// Runs a command to its end, and gives its exit status if it had one.
 fn measure(command: &mut Command) -> Result<(Cost, Option<i32>)> {
     let started = Instant::now();
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().with_context(|| format!("{command:?}"))?;
+    let mut child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .with_context(|| format!("{command:?}"))?;
     let used = child.wait4()?;
-    let (wall_seconds, cpu_seconds) = (started.elapsed().as_secs_f64(), (used.rusage.utime + used.rusage.stime).as_secs_f64());
+    let (wall_seconds, cpu_seconds) =
+        (started.elapsed().as_secs_f64(), (used.rusage.utime + used.rusage.stime).as_secs_f64());
     Ok((Cost { wall_seconds, cpu_seconds, peak_mib: used.rusage.maxrss >> 20 }, used.status.code()))
 }
 
@@ -52,7 +57,11 @@ fn total(program: &Path, flags: &[String], files: &[PathBuf]) -> Result<Cost> {
     files.iter().try_fold(Cost::default(), |sum, file| {
         let (cost, status) = measure(Command::new(program).args(flags).arg(file).args(["-o", "-"]))?;
         ensure!(status == Some(0), "{} fails on {}", program.display(), file.display());
-        Ok(Cost { wall_seconds: sum.wall_seconds + cost.wall_seconds, peak_mib: sum.peak_mib.max(cost.peak_mib), ..sum })
+        Ok(Cost {
+            wall_seconds: sum.wall_seconds + cost.wall_seconds,
+            peak_mib: sum.peak_mib.max(cost.peak_mib),
+            ..sum
+        })
     })
 }
 
@@ -60,17 +69,23 @@ fn total(program: &Path, flags: &[String], files: &[PathBuf]) -> Result<Cost> {
 pub fn compare(options: &Options) -> Result<()> {
     let files = options.corpus.files()?;
     let theirs = vec![format!("-run-pass={}", options.pass)];
-    let ours: Vec<String> = theirs.iter().cloned().chain(options.jobs.map(|jobs| format!("-j{jobs}"))).collect();
+    let ours: Vec<String> =
+        theirs.iter().cloned().chain(options.jobs.map(|jobs| format!("-j{jobs}"))).collect();
     for group in files.chunks(if options.together { files.len() } else { 1 }) {
         let ratio = |(llc, rllc): &(Cost, Cost)| llc.wall_seconds / rllc.wall_seconds;
         let pair = |_| Ok((total(&options.llc, &theirs, group)?, total(&options.rllc, &ours, group)?));
         let mut pairs = (0..3).map(pair).collect::<Result<Vec<_>>>()?;
         pairs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
         let (llc, rllc) = pairs[1];
-        let label = if let [file] = group { file.display().to_string() } else { format!("{} files", group.len()) };
+        let label =
+            if let [file] = group { file.display().to_string() } else { format!("{} files", group.len()) };
         println!(
             "{:6.1}x  llc {:.3} s, {} MiB; rllc {:.3} s, {} MiB  {label}",
-            ratio(&pairs[1]), llc.wall_seconds, llc.peak_mib, rllc.wall_seconds, rllc.peak_mib
+            ratio(&pairs[1]),
+            llc.wall_seconds,
+            llc.peak_mib,
+            rllc.wall_seconds,
+            rllc.peak_mib
         );
     }
     Ok(())

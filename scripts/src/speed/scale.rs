@@ -15,7 +15,13 @@ const ALLOWED_GROWTH: f64 = 25.0;
 /// Below this, start-up and noise outweigh the work.
 const NEGLIGIBLE_SECONDS: f64 = 0.01;
 const IN_SSA_FORM: [&str; 7] = [
-    "none", "machine-sink", "machine-cse", "machine-gvn-sink", "dead-mi-elimination", "machine-scheduler", "print-machine-uniformity",
+    "none",
+    "machine-sink",
+    "machine-cse",
+    "machine-gvn-sink",
+    "dead-mi-elimination",
+    "machine-scheduler",
+    "print-machine-uniformity",
 ];
 const AFTER_ALLOCATION: [&str; 2] = ["postra-machine-sink", "postmisched"];
 const REVIEWS: [&str; 3] = ["diff", "check", "trace"];
@@ -51,7 +57,8 @@ fn cost(options: &ScaleOptions, folder: &Path, job: &str, shape: Shape, size: us
     };
     let mut command = if REVIEWS.contains(&job) { Command::new(options.bin.join("rmir")) } else { rllc(job) };
     if REVIEWS.contains(&job) {
-        let dumps = rllc("machine-sink").args(["-print-before-all", "-print-after-all", "-o"]).arg(&sunk).output()?;
+        let dumps =
+            rllc("machine-sink").args(["-print-before-all", "-print-after-all", "-o"]).arg(&sunk).output()?;
         fs::write(&log, dumps.stderr)?;
         match job {
             "trace" => command.arg(job).arg(&log),
@@ -77,7 +84,8 @@ pub fn scale(options: &ScaleOptions) -> Result<()> {
             let at = |times: usize| cost(options, folder, job, shape, options.size * times);
             let costs = [at(1)?, at(10)?, at(100)?];
             let growth = costs[2].cpu_seconds / costs[1].cpu_seconds.max(NEGLIGIBLE_SECONDS);
-            let cells = costs.map(|cost| format!("{:7.3} s {:4} MiB", cost.cpu_seconds, cost.peak_mib)).join(" ");
+            let cells =
+                costs.map(|cost| format!("{:7.3} s {:4} MiB", cost.cpu_seconds, cost.peak_mib)).join(" ");
             let mark = if growth > ALLOWED_GROWTH { "  TOO STEEP" } else { "" };
             too_steep += usize::from(growth > ALLOWED_GROWTH);
             println!("{job:25} {:13} {cells} {growth:5.1}x{mark}", format!("{shape:?}"));

@@ -55,9 +55,12 @@ impl Body {
 
 /// A file of `size` units in the shape's direction. Every function has work for sinking and scheduling.
 pub fn file(shape: Shape, size: usize, allocated: bool) -> String {
-    let (count, shape, size) = if let Shape::Functions = shape { (size, Shape::Blocks, 3) } else { (1, shape, size) };
+    let (count, shape, size) =
+        if let Shape::Functions = shape { (size, Shape::Blocks, 3) } else { (1, shape, size) };
     let body = body(shape, size, allocated);
-    (0..count).map(|number| format!("---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n{body}...\n")).collect()
+    (0..count)
+        .map(|number| format!("---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n{body}...\n"))
+        .collect()
 }
 
 fn body(shape: Shape, size: usize, allocated: bool) -> String {
@@ -75,9 +78,12 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
                 out.block();
             }
         }
-        Shape::Instructions => (0..size).for_each(|_| result = out.define(&format!("MADDXrrr {result}, {result}, $xzr"))),
+        Shape::Instructions => {
+            (0..size).for_each(|_| result = out.define(&format!("MADDXrrr {result}, {result}, $xzr")))
+        }
         Shape::Uses => {
-            let sums: Vec<String> = (0..size).map(|at| out.define(&format!("ADDXri {result}, {}, 0", at % 4000))).collect();
+            let sums: Vec<String> =
+                (0..size).map(|at| out.define(&format!("ADDXri {result}, {}, 0", at % 4000))).collect();
             out.line(&format!("CBZX {x}, %bb.2"));
             out.block();
             sums.iter().enumerate().for_each(|(slot, sum)| out.store(sum, &base, slot));
@@ -99,7 +105,11 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
             for at in 0..size {
                 let sum = out.define(&format!("ADDXri {result}, {}, 0", at % 4000));
                 inputs.push(format!("{sum}, %bb.{at}"));
-                out.line(&if at + 1 == size { format!("B %bb.{size}") } else { format!("CBZX {x}, %bb.{size}") });
+                out.line(&if at + 1 == size {
+                    format!("B %bb.{size}")
+                } else {
+                    format!("CBZX {x}, %bb.{size}")
+                });
                 out.block();
             }
             if !allocated {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use regex::Regex;
+// The full crate's Unicode tables would be relocated at every start of rllc.
+use regex_lite::Regex;
 use rllc_mir::text::yaml::{Scalar, Writer};
 use rllc_mir::{Source, Span};
 use rllc_passes::{Pipeline, Remark, RemarkKind, Report};

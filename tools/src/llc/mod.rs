@@ -72,5 +72,10 @@ fn run(args: &Args, streams: &mut Streams) -> Outcome {
         functions.iter().map(|function| (function.name.as_str(), &function.report)).collect();
     explainer.show(input.source(), &reports, streams)?;
     let documents = input.file.ir_document().chain(functions.iter().map(|function| function.text.as_str()));
-    io::write_output(&args.output, documents, streams).map(|()| 0)
+    io::write_output(&args.output, documents, streams)?;
+    if streams.owns_process {
+        // The process is about to end, and freeing a large file piece by piece would delay that.
+        std::mem::forget((input, functions));
+    }
+    Ok(0)
 }

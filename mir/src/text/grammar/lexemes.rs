@@ -128,18 +128,21 @@ pub fn unsigned_value(number: &str) -> Option<u64> {
 }
 
 /// Skips blanks and `/* … */` comments.
-#[inline]
-pub fn skip_blanks(mut input: &str) -> &str {
-    loop {
-        input = match input.as_bytes() {
-            [b' ' | b'\t' | b'\r', ..] => &input[1..],
-            [b'/', b'*', ..] => match input[2..].split_once("*/") {
-                Some((_, rest)) => rest,
-                None => return input,
-            },
-            _ => return input,
-        };
+#[inline(always)]
+pub fn skip_blanks(input: &str) -> &str {
+    match input.as_bytes() {
+        [] | [b'!'..=b'.' | b'0'.., ..] => input,
+        [b' ', b'!'..=b'.' | b'0'.., ..] => &input[1..],
+        _ => skip_many_blanks(input),
     }
+}
+
+fn skip_many_blanks(input: &str) -> &str {
+    let mut rest = input.trim_ascii_start();
+    while let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+        rest = after.trim_ascii_start();
+    }
+    rest
 }
 
 /// What follows a mark, if that is next after any blanks.

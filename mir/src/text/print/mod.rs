@@ -75,6 +75,8 @@ fn text_of(function: &MachineFunction, print: impl FnOnce(&mut Printer<'_>)) -> 
 impl MachineFunction {
     /// Appends the function's document, from `---` to `...`.
     pub fn print(&self, out: &mut String, options: PrintOptions) {
+        // Enough for most functions, so that the text is not copied as it grows.
+        out.reserve(2048 + 64 * (self.instr_count() + self.block_count()) + 80 * self.vreg_count());
         out.push_str("---");
         header::print(self, out, options.simplify);
         out.push_str("\nbody:             |\n");

@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
                 self.nested(indent + 2, depth + 1)?
             } else {
                 self.take_while(|byte| byte == b' ');
-                self.flow_line(depth + 1)?
+                self.phrase().or_else(|| self.flow_line(depth + 1))?
             };
             entries.push((key, value));
             if self.rest.is_empty() || indentation(self.rest) < indent {
@@ -138,6 +138,16 @@ impl<'a> Reader<'a> {
         self.eat("\n      ");
         self.eat("flags: [  ] }\n")?;
         Some(RegisterRow { id, class, hint })
+    }
+
+    /// Words up to the end of the line, such as a constant: `double 1.000000e-03`.
+    fn phrase(&mut self) -> Option<Node<'a>> {
+        let mut ahead = Reader { ..*self };
+        let text = ahead.take_while(|byte| is_word_byte(byte) || byte == b' ');
+        let is_plain = text.starts_with(|first: char| first.is_ascii_alphanumeric()) && !text.ends_with(' ');
+        ahead.eat("\n").filter(|()| is_plain && !matches!(text, "null" | "Null" | "NULL"))?;
+        self.rest = ahead.rest;
+        Some(self.node(Value::Scalar(Cow::Borrowed(text)), text))
     }
 
     fn flow_line(&mut self, depth: usize) -> Option<Node<'a>> {

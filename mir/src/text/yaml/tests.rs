@@ -52,7 +52,7 @@ proptest! {
 
     #[test]
     fn the_direct_path_reads_what_the_printer_writes_as_the_library_does(
-        name in "[a-m][a-z0-9_.]{0,12}|0x[0-9]|[0-9]{1,3}|true",
+        name in "[a-m][a-z0-9_.]{0,12}|double [0-9]\\.5e-03|0x[0-9]|[0-9]{1,3}|true",
         words in prop::collection::vec("[%$!][a-z0-9.: ]{0,20}", 0..12),
         rows in prop::collection::vec((any::<u32>(), "[a-m][a-z0-9_]{0,60}", "|[%$][a-z0-9]{1,9}"), 0..6),
     ) {
