@@ -111,6 +111,19 @@ fn output_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
+/// The numbers in each function's block labels, in order. llc's assembly numbers blocks by position.
+fn block_labels(mir: &str) -> BTreeMap<&str, Vec<&str>> {
+    let (mut labels, mut function) = (BTreeMap::<_, Vec<_>>::new(), "");
+    for line in mir.lines() {
+        if let Some(name) = line.strip_prefix("name:") {
+            function = name.trim().trim_matches(['\'', '"']);
+        } else if let Some(label) = line.strip_prefix("  bb.").filter(|_| !function.is_empty()) {
+            labels.entry(function).or_default().extend(label.split(|c: char| !c.is_ascii_digit()).next());
+        }
+    }
+    labels
+}
+
 impl Case {
     fn command(&self, program: &Path, first: &[&str], cpu: &str, more_features: &str) -> Command {
         let features = [self.features.as_str(), more_features].join(",");
@@ -126,6 +139,8 @@ impl Case {
         let start = format!("-start-before={}", plan.printer);
         let text =
             output_of(self.command(&programs.llc, &[&start, "-o", "-"], &self.cpu, "").arg(&self.path))?;
+        let mir = fs::read_to_string(&self.path)?;
+        let labels = block_labels(&mir);
         let (mut blocks, mut function) = (Vec::<(String, String)>::new(), "");
         for line in text.lines() {
             let label = line.split_once(':').map_or("", |(label, _)| label);
@@ -136,7 +151,8 @@ impl Case {
             } else if let Some((_, number)) =
                 number.filter(|(_, it)| !line.starts_with('\t') && it.parse::<u32>().is_ok())
             {
-                blocks.push((format!("{function}:bb.{number}"), String::new()));
+                let label = number.parse().ok().and_then(|at: usize| labels.get(function)?.get(at));
+                blocks.push((format!("{function}:bb.{}", label.copied().unwrap_or("?")), String::new()));
             } else if line.strip_prefix('\t').is_some_and(|code| code.starts_with(char::is_alphabetic))
                 && let Some((_, code)) = blocks.last_mut()
             {

@@ -1,10 +1,11 @@
 //! PowerPC's corrections to its itineraries.
 
 use rllc_mir::sched_model::{OperandAt, SchedModel};
-use rllc_mir::{Instr, TargetLatency};
+use rllc_mir::{Instr, SimulationHints, TargetLatency};
 
 use super::PowerPc;
 
+opcodes!(ppc: ADDI8, ADDIS8, LD, LWZ);
 classes!(ppc: CRRC, CRBITRC);
 
 /// The processors on which a branch sees a condition two cycles late.
@@ -28,6 +29,17 @@ impl TargetLatency for PowerPc {
         }
         let delay = if SLOW_CONDITIONS.contains(&def.0.subtarget().cpu()) { 2 } else { 0 };
         Some(latency.unwrap_or_else(|| self.instr_latency(model, def.0)) + delay)
+    }
+
+    /// The pseudos that reach the TOC or thread-local data are named after what they become.
+    fn simulation_hints(&self, instr: Instr<'_>) -> SimulationHints {
+        let is_named = |stem: &str| {
+            let rest = instr.name().strip_prefix(stem).filter(|rest| !rest.contains("ADDR"));
+            rest.is_some_and(|rest| ["toc", "got", "tls", "dtprel"].iter().any(|area| rest.starts_with(area)))
+        };
+        let stems = [("ADDIS", ADDIS8), ("ADDI", ADDI8), ("LD", LD), ("LWZ", LWZ)];
+        let emitted_as = stems.into_iter().find(|(stem, _)| is_named(stem)).map(|(_, opcode)| opcode);
+        SimulationHints { emitted_as, ..SimulationHints::default() }
     }
 }
 
