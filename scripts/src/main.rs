@@ -7,6 +7,7 @@ mod corpus;
 mod cycles;
 mod facts;
 mod motion;
+mod large_blocks;
 mod review;
 mod shrinking;
 mod speed;
@@ -31,6 +32,8 @@ enum Task {
     BenchCycles(cycles::BenchOptions),
     /// Run the motion checker on llc's machine-sink output, and on moves that are made to be wrong
     CheckMotion(motion::Options),
+    /// Time both schedulers on one block of 100,000 instructions, on each target
+    BenchLargeBlocks(large_blocks::Options),
     /// Regenerate targets/facts from an installed LLVM
     Facts(facts::Options),
     /// Compare rmir test, filecheck and update-checks with lit and FileCheck
@@ -63,6 +66,7 @@ fn main() -> anyhow::Result<()> {
         Task::CompareCycles(options) => cycles::compare(&options),
         Task::BenchCycles(options) => cycles::bench(&options),
         Task::CheckMotion(options) => motion::run(&options),
+        Task::BenchLargeBlocks(options) => large_blocks::run(&options),
         Task::Facts(options) => facts::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
         Task::CheckExtract(options) => shrinking::check_extract(&options),
