@@ -7,7 +7,7 @@ use rllc_mir::{BlockId, InstrId};
 /// The most instructions that are scheduled as one region.
 const LARGEST_REGION: usize = 4096;
 /// A longer run is cut into pieces of this size, which makes the work linear in its length.
-const PIECE: usize = 256;
+const PIECE: usize = 128;
 
 /// The instructions between two that stay in place.
 #[derive(Clone, Copy, Debug)]
