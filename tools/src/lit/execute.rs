@@ -96,7 +96,16 @@ impl Session<'_> {
                 let _ = writeln!(report, "$ {}", self.for_a_shell(pipeline));
                 let messages = if log.is_empty() { &piped } else { &log };
                 report += String::from_utf8_lossy(&messages[..messages.len().min(LONGEST_REPORT)]).trim_end();
-                Failure::Located(report.trim_end().to_owned() + "\n")
+                let expects_error = |stage: &Command| stage.words.starts_with(&["not".into(), "llc".into()]);
+                let is_wording = self.runner.llc.is_none()
+                    && pipeline.iter().any(expects_error)
+                    && !expects_error(command);
+                let note = if is_wording {
+                    "note: rllc refuses the input too, but in its own words; --llc runs an llc\n"
+                } else {
+                    ""
+                };
+                Failure::Located(format!("{}\n{note}", report.trim_end()))
             });
         }
         failure.map_or(Ok(()), |failure| Err(Halt::Failed(failure)))

@@ -102,6 +102,10 @@ pub(crate) fn directives(text: &str) -> Result<Vec<(Keyword, String, Span)>, Dia
         else {
             continue;
         };
+        if let Some(at) = rest.find('\r') {
+            let cause = "this line ends in a carriage return alone; save the file with LF or CRLF line ends";
+            return Err(Diagnostic::error(Span::within(text, &rest[at..=at]), cause));
+        }
         match found.last_mut().filter(|(_, so_far, _)| so_far.ends_with('\\')) {
             Some((open, so_far, _)) if *open == keyword => {
                 so_far.pop();

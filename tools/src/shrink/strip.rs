@@ -55,12 +55,25 @@ pub(crate) fn without_ir(text: &str, flags: &TargetArgs) -> String {
     let flags = flags.completed_from(text);
     let text = without_debug_info(text);
     let (file, mut edits) = (File::parse(&text), Edits::new(&text));
-    if file.ir().is_some() && flags.mtriple.is_some() && !text.contains("RUN:") {
-        edits.replace(&text[..0], format!("# RUN: llc {} -run-pass=none %s -o -\n", flags.for_a_shell()));
+    if file.ir().is_some() && flags.mtriple.is_some() {
+        name_the_target(&text, &flags.for_a_shell(), &mut edits);
     }
     functions::remove_ir(&file, &mut edits);
     file.functions().for_each(|function| detach(function, Globals::BecomeSymbols, &mut edits));
     edits.apply()
+}
+
+/// Puts the flags in a new RUN line, or in the file's own if they left the target to the IR.
+fn name_the_target(text: &str, flags: &str, edits: &mut Edits) {
+    let commands: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once("RUN:")?.1)).collect();
+    if commands.is_empty() {
+        edits.replace(&text[..0], format!("# RUN: llc {flags} -run-pass=none %s -o -\n"));
+    } else if !commands.iter().any(|command| command.contains("-mtriple") || command.contains("-march")) {
+        let words = commands.iter().flat_map(|command| command.split_whitespace());
+        for program in words.filter(|word| matches!(*word, "llc" | "rllc")) {
+            edits.replace(program, format!("{program} {flags}"));
+        }
+    }
 }
 
 /// The file with IR that has little but the target and the functions' signatures and attributes.

@@ -93,3 +93,10 @@ fn a_name_is_the_same_however_it_is_escaped() {
     let text = Sandbox::with(&[("in.mir", &module)]).rmir("extract in.mir --function 'w k'").stdout;
     assert!(text.contains(r#"define void @"w\20k""#) && !text.contains("name: helper"), "{text}");
 }
+
+#[test]
+fn run_lines_that_left_the_target_to_the_ir_get_it() {
+    let sandbox = Sandbox::with(&[("in.mir", &format!("# RUN: llc -run-pass=none %s\n{MODULE}"))]);
+    let expected = "# RUN: llc -mtriple=riscv64-unknown-linux-gnu -mattr=+m -run-pass=none %s\n---\n";
+    assert!(sandbox.rmir("extract in.mir --strip-ir").stdout.starts_with(expected));
+}

@@ -31,6 +31,7 @@ body: |
 #[case::continuation("RUN: echo a \\\n\nRUN: | count 1", "PASS")]
 #[case::open_continuation("RUN: true \\", "FAIL")]
 #[case::crlf_and_mark("\u{feff}# RUN: echo a \\\r\n# RUN: | count 1\r\n", "PASS")]
+#[case::bare_carriage_returns("RUN: true\rRUN: false\r", "FAIL")]
 #[case::not("RUN: not false && not not true", "PASS")]
 #[case::not_success("RUN: not true", "FAIL")]
 #[case::not_does_not_excuse_a_crash("RUN: not sh -c 'kill -9 $$'", "FAIL")]

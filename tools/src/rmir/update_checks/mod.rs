@@ -32,6 +32,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let tests = find_tests(&args.paths).map_err(Failure::Message)?;
+    if tests.is_empty() {
+        return Err(Failure::message("found no .mir file"));
+    }
     let runner = args.runner.runner(streams)?;
     let update_one = |path: &PathBuf| (!process::interrupted()).then(|| update(path, &runner, args.check));
     let results: Vec<_> =

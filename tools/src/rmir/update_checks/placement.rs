@@ -50,7 +50,7 @@ pub(super) fn rewrite(text: &str, comment: &str, runs: &[Run], checks: &Checks) 
     // FileCheck refuses a prefix that has no directive.
     let strict = runs.iter().filter(|run| !run.captured.options.allow_unused_prefixes);
     let mut unused: BTreeSet<&str> = strict.flat_map(|run| run.prefixes.iter().copied()).collect();
-    checks.values().flatten().for_each(|(prefix, _)| drop(unused.remove(prefix)));
+    unused.retain(|prefix| !checks.values().flatten().any(|(used, _)| used == prefix));
     insertions.extend(unused.iter().map(|prefix| (bare.len(), format!("{comment} {prefix}: {{{{.*}}}}\n"))));
     insert(&bare, &insertions)
 }
