@@ -153,7 +153,13 @@ impl Lowering<'_> {
         if !matches!(pseudo, Pseudo::Waterfall) {
             self.function.erase(id);
         }
-        simplify::merge_repeated_operands(self.function, block, before);
+        let first =
+            before.map_or(self.function.block(block).first(), |before| self.function.instr(before).next());
+        let up_to_next_pseudo = std::iter::successors(first, |instr| instr.next())
+            .take_while(|&instr| matches!(Pseudo::of(instr), Ok(None)));
+        for id in up_to_next_pseudo.map(Instr::id).collect::<Vec<_>>() {
+            simplify::merge_repeated_operand(self.function, id);
+        }
         Ok(())
     }
 
@@ -232,8 +238,14 @@ impl Lowering<'_> {
 
     fn lower_end(&mut self, id: InstrId, saved: RegOperand) {
         let (instr, masks) = (self.function.instr(id), self.masks);
-        let is_defined_here = std::iter::successors(instr.prev(), |instr| instr.prev())
-            .any(|earlier| earlier.modifies_reg(saved.reg));
+        let is_defined_here = match saved.reg.virt() {
+            Some(reg) => self
+                .function
+                .defs_of(reg)
+                .any(|def| def.instr.block_id() == instr.block_id() && def.instr.comes_before(instr)),
+            None => std::iter::successors(instr.prev(), |instr| instr.prev())
+                .any(|earlier| earlier.modifies_reg(saved.reg)),
+        };
         // The mask is restored first thing in a block, or else last, so that spills around it see the right lanes.
         let (opcode, place) = if is_defined_here {
             self.split_after(id);

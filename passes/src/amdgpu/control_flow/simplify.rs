@@ -13,28 +13,18 @@ const SCALAR_ALU: u64 = 1;
 /// How many instructions may lie between two operations that are merged.
 const MERGE_DISTANCE: usize = 1024;
 
-/// Turns `a op (a op b)` into `a op b`, in the ANDs and ORs of a block that follow `after`.
-pub(super) fn merge_repeated_operands(
-    function: &mut MachineFunction,
-    block: BlockId,
-    after: Option<InstrId>,
-) {
-    let first = after.map_or(function.block(block).first(), |after| function.instr(after).next());
-    let mut next = first.map(Instr::id);
-    while let Some(id) = next {
-        let instr = function.instr(id);
-        next = instr.next().map(Instr::id);
-        let Some(Merge { nested, inner, other }) = find_merge(instr) else { continue };
-        let kept = instr.operands()[3 - nested];
-        let result = instr.operands()[nested].vreg();
-        function.set_operand(id, 1, kept);
-        function.set_operand(id, 2, other);
-        if result.is_some_and(|result| function.all_uses_of(result).next().is_none()) {
-            function.erase(inner);
-        } else if let Some(reg) = other.vreg() {
-            // It is now read later than it was.
-            function.clear_kill_flags(reg);
-        }
+/// Turns `a op (a op b)` into `a op b`, if the instruction is such an AND or OR.
+pub(super) fn merge_repeated_operand(function: &mut MachineFunction, id: InstrId) {
+    let instr = function.instr(id);
+    let Some(Merge { nested, inner, other }) = find_merge(instr) else { return };
+    let (kept, result) = (instr.operands()[3 - nested], instr.operands()[nested].vreg());
+    function.set_operand(id, 1, kept);
+    function.set_operand(id, 2, other);
+    if result.is_some_and(|result| function.all_uses_of(result).next().is_none()) {
+        function.erase(inner);
+    } else if let Some(reg) = other.vreg() {
+        // It is now read later than it was.
+        function.clear_kill_flags(reg);
     }
 }
 
