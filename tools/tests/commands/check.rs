@@ -20,7 +20,10 @@ fn past_the_loop() -> String {
 #[test]
 fn proves_the_work_of_llc() {
     let ran = check(BEFORE, SUNK);
-    assert_eq!((ran.status, ran.stdout.as_str()), (0, "proven: 1 proven, 0 refuted, 0 undecided, by function\n"));
+    assert_eq!(
+        (ran.status, ran.stdout.as_str()),
+        (0, "proven: 1 proven, 0 refuted, 0 undecided, by function\n")
+    );
 }
 
 #[test]
@@ -30,7 +33,10 @@ fn takes_alias_facts_from_the_earlier_file() {
     assert_eq!(ran.status, 1, "{ran:?}");
     let line = |text: &str, part| 1 + text.lines().position(|line| line.contains(part)).unwrap();
     for expected in [
-        format!("a.mir:{}:5: error: refuted in `pick`: LDRXui has moved across STRXroX, and the two may alias", line(BEFORE, "= LDRXui %7")),
+        format!(
+            "a.mir:{}:5: error: refuted in `pick`: LDRXui has moved across STRXroX, and the two may alias",
+            line(BEFORE, "= LDRXui %7")
+        ),
         format!("b.mir:{}:5: note: and now stands here", line(&past_the_loop(), "= LDRXui %7")),
         format!("a.mir:{}:5: note: on the other side of this", line(BEFORE, "STRXroX")),
     ] {
