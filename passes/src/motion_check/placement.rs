@@ -1,7 +1,7 @@
 //! What the new place of an instruction without effects must satisfy, beyond giving the same value.
 
-use rllc_mir::{Instr, RegOperand};
 use rllc_mir::analysis::{ControlFlow, CycleId};
+use rllc_mir::{Instr, RegOperand};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,7 +56,8 @@ pub(super) fn check_definitions(programs: Both<&Program<'_>>) -> Proof {
     if early_use(programs.before).is_some() || !programs.before.function.is_ssa() {
         return Ok(());
     }
-    let finding = Finding::new(format!("{} uses a register that is not defined on every path to it", early.name()));
+    let finding =
+        Finding::new(format!("{} uses a register that is not defined on every path to it", early.name()));
     Err(finding.at(Side::After, early.span(), "this use").refuted_if(true))
 }
 

@@ -236,18 +236,21 @@ impl Program<'_> {
     /// The cells of a value, each with its origin.
     pub fn cells_of(&self, value: Value) -> Proof<Vec<(Cell, Origin)>> {
         match value {
-            Value::Cells { reg, sub_reg, place } => {
-                self.cells(reg, sub_reg).into_iter().map(|cell| Ok((cell, self.origin(cell, place)?))).collect()
-            }
+            Value::Cells { reg, sub_reg, place } => self
+                .cells(reg, sub_reg)
+                .into_iter()
+                .map(|cell| Ok((cell, self.origin(cell, place)?)))
+                .collect(),
             Value::Result { instr, operand, sub_reg } => {
                 let facts = self.function.facts();
                 let def = self.function.instr(instr).operand(operand).and_then(Operand::as_reg);
                 let cells = def.map(|def| match def.reg.phys() {
                     _ if !sub_reg.is_part() => self.cells(def.reg, def.sub_reg),
-                    Some(reg) => self.cells(facts.sub_reg(reg, sub_reg).unwrap_or(reg).into(), SubRegIdx::NONE),
-                    None if def.sub_reg.is_part() => {
-                        self.cells(def.reg, facts.compose_sub_regs(def.sub_reg, sub_reg).unwrap_or(def.sub_reg))
+                    Some(reg) => {
+                        self.cells(facts.sub_reg(reg, sub_reg).unwrap_or(reg).into(), SubRegIdx::NONE)
                     }
+                    None if def.sub_reg.is_part() => self
+                        .cells(def.reg, facts.compose_sub_regs(def.sub_reg, sub_reg).unwrap_or(def.sub_reg)),
                     None => self.cells(def.reg, sub_reg),
                 });
                 Ok(cells.into_iter().flatten().map(|cell| (cell, Origin::Operand(instr, operand))).collect())

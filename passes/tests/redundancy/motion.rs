@@ -63,13 +63,33 @@ fn check(triple: &str, before: &str, after: &str) -> String {
 #[case::load_past_stores_elsewhere("%second:", "<6>", "proven")]
 #[case::arithmetic_into_the_join("%flagged:", "<6>", "proven")]
 #[case::store_past_a_store_elsewhere("STRWui %sum", "<4>", "proven")]
-#[case::load_past_a_store_to_its_address("%first:", "<6>", "refuted: LDRWui has moved across STRWui, and the two may alias")]
-#[case::load_above_a_store("%third:", "<3>", "refuted: LDRWui has moved across STRWui, and the two may alias")]
-#[case::store_past_a_load("STRWui %n", "<5>", "refuted: LDRWui has moved across STRWui, and the two may alias")]
+#[case::load_past_a_store_to_its_address(
+    "%first:",
+    "<6>",
+    "refuted: LDRWui has moved across STRWui, and the two may alias"
+)]
+#[case::load_above_a_store(
+    "%third:",
+    "<3>",
+    "refuted: LDRWui has moved across STRWui, and the two may alias"
+)]
+#[case::store_past_a_load(
+    "STRWui %n",
+    "<5>",
+    "refuted: LDRWui has moved across STRWui, and the two may alias"
+)]
 #[case::use_above_its_definition("%flagged:", "<1>", "refuted: ADDSWri uses a register that is not defined")]
-#[case::definition_into_one_arm("%second:", "<3>", "refuted: RET_ReallyLR uses a register that is not defined")]
+#[case::definition_into_one_arm(
+    "%second:",
+    "<3>",
+    "refuted: RET_ReallyLR uses a register that is not defined"
+)]
 #[case::clobbered_flag("%flagged:", "<2>", "refuted: Bcc does not see the value that it saw before")]
-#[case::store_onto_more_paths("STRWui %n", "<6>", "refuted: STRWui has an effect, and no longer runs on the same paths")]
+#[case::store_onto_more_paths(
+    "STRWui %n",
+    "<6>",
+    "refuted: STRWui has an effect, and no longer runs on the same paths"
+)]
 fn judges_a_move(#[case] start: &str, #[case] place: &str, #[case] expected: &str) {
     let line = DIAMOND.lines().find(|line| line.trim_start().starts_with(start)).unwrap();
     let verdict = check("aarch64", DIAMOND, &DIAMOND.replace(line, "").replace(place, line));
@@ -79,13 +99,29 @@ fn judges_a_move(#[case] start: &str, #[case] place: &str, #[case] expected: &st
 #[rstest]
 #[case::renamed_registers("%sum", "%total", "proven")]
 #[case::other_condition("Bcc 0", "Bcc 10", "undecided: Bcc has changed, not only moved")]
-#[case::inverted_without_swapping("Bcc 0", "Bcc 1", "refuted: STRWui has an effect, and no longer runs on the same paths")]
-#[case::other_constant("%n, 1, 0", "%n, 3, 0", "undecided: an operand of ADDSWri is now computed in another way")]
+#[case::inverted_without_swapping(
+    "Bcc 0",
+    "Bcc 1",
+    "refuted: STRWui has an effect, and no longer runs on the same paths"
+)]
+#[case::other_constant(
+    "%n, 1, 0",
+    "%n, 3, 0",
+    "undecided: an operand of ADDSWri is now computed in another way"
+)]
 #[case::other_operand("STRWui %n", "STRWui %sum", "refuted: STRWui does not see the value")]
 #[case::other_base("STRWui %n, %p", "STRWui %n, %q", "refuted: STRWui does not see the value")]
 #[case::lost_store("STRWui %n, %p, 2 :: (store (s32))", "", "undecided: STRWui has an effect, and is gone")]
-#[case::unused_copy_above_its_source("<1>", "%early:gpr32 = COPY %first", "refuted: COPY uses a register that is not defined")]
-#[case::new_load("<2>", "%new:gpr32 = LDRWui %q, 9 :: (load (s32))", "undecided: LDRWui may now run where it did not")]
+#[case::unused_copy_above_its_source(
+    "<1>",
+    "%early:gpr32 = COPY %first",
+    "refuted: COPY uses a register that is not defined"
+)]
+#[case::new_load(
+    "<2>",
+    "%new:gpr32 = LDRWui %q, 9 :: (load (s32))",
+    "undecided: LDRWui may now run where it did not"
+)]
 fn judges_an_edit(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let verdict = check("aarch64", DIAMOND, &DIAMOND.replace(old, new));
     assert!(verdict.starts_with(expected), "{verdict}");
@@ -111,8 +147,14 @@ fn judges_a_fold(#[case] sum: &str, #[case] access: &str, #[case] folded: &str, 
 
 #[rstest]
 #[case::fence("ATOMIC_FENCE 4, 1", "refuted: DS_READ_B32_gfx9 has moved across ATOMIC_FENCE")]
-#[case::far_half("DS_WRITE2ST64_B32_gfx9 %p, %p, %p, 0, 1, 0, implicit $exec :: (store (s64), addrspace 3)", "refuted")]
-#[case::near_halves("DS_WRITE2_B32_gfx9 %p, %p, %p, 0, 2, 0, implicit $exec :: (store (s64), addrspace 3)", "proven")]
+#[case::far_half(
+    "DS_WRITE2ST64_B32_gfx9 %p, %p, %p, 0, 1, 0, implicit $exec :: (store (s64), addrspace 3)",
+    "refuted"
+)]
+#[case::near_halves(
+    "DS_WRITE2_B32_gfx9 %p, %p, %p, 0, 2, 0, implicit $exec :: (store (s64), addrspace 3)",
+    "proven"
+)]
 #[case::mask("$exec = S_MOV_B64 1", "refuted: DS_READ_B32_gfx9 does not see the value")]
 fn judges_a_load_from_the_data_share(#[case] crossed: &str, #[case] expected: &str) {
     let load = "%v:vgpr_32 = DS_READ_B32_gfx9 %p, 256, 0, implicit $exec :: (load (s32), addrspace 3)";
@@ -126,9 +168,11 @@ fn judges_a_load_from_the_data_share(#[case] crossed: &str, #[case] expected: &s
 #[case::same_bytes("%p, 0", false)]
 #[case::other_base("$x1, 1", false)]
 fn swaps_only_stores_that_cannot_alias(#[case] address: &str, #[case] is_right: bool) {
-    let (first, second) = ("STRWui $w2, %p, 0 :: (store (s32))", &format!("STRWui $w3, {address} :: (store (s32))")[..]);
+    let (first, second) =
+        ("STRWui $w2, %p, 0 :: (store (s32))", &format!("STRWui $w3, {address} :: (store (s32))")[..]);
     let body = |a, b| format!("bb.0:\n%p:gpr64common = COPY $x0\n{a}\n{b}\nRET_ReallyLR");
-    let expected = if is_right { "proven" } else { "refuted: STRWui has moved across STRWui, and the two may alias" };
+    let expected =
+        if is_right { "proven" } else { "refuted: STRWui has moved across STRWui, and the two may alias" };
     assert_eq!(check("aarch64", &body(first, second), &body(second, first)), expected);
 }
 
@@ -136,7 +180,9 @@ fn swaps_only_stores_that_cannot_alias(#[case] address: &str, #[case] is_right: 
 fn a_convergent_operation_keeps_its_block() {
     let read_lane = "%s:sreg_32_xm0 = V_READFIRSTLANE_B32 $vgpr0, implicit $exec";
     let body = |top, arm| {
-        format!("bb.0:\n{top}\nS_CBRANCH_SCC1 %bb.2, implicit $scc\nbb.1:\n{arm}\nS_NOP 0, implicit %s\nbb.2:\nS_ENDPGM 0")
+        format!(
+            "bb.0:\n{top}\nS_CBRANCH_SCC1 %bb.2, implicit $scc\nbb.1:\n{arm}\nS_NOP 0, implicit %s\nbb.2:\nS_ENDPGM 0"
+        )
     };
     let verdict = check("amdgcn", &body(read_lane, ""), &body("", read_lane));
     assert!(verdict.ends_with("its control dependence is broken"), "{verdict}");
@@ -144,10 +190,12 @@ fn a_convergent_operation_keeps_its_block() {
 
 /// Moves one instruction to a random place. The two functions agree on every call unless the move is wrong.
 fn moved(function: &MachineFunction, (which, block, place): (usize, usize, usize)) -> MachineFunction {
-    let movable: Vec<_> = function.instrs().filter(|instr| !instr.is_phi() && !instr.is_terminator()).collect();
+    let movable: Vec<_> =
+        function.instrs().filter(|instr| !instr.is_phi() && !instr.is_terminator()).collect();
     let instr = movable[which % movable.len()];
     // Near moves are more often right, and more subtly wrong.
-    let near = std::iter::successors(Some(instr.block().prev().unwrap_or(instr.block())), |block| block.next());
+    let near =
+        std::iter::successors(Some(instr.block().prev().unwrap_or(instr.block())), |block| block.next());
     let block = near.take(1 + block % 4).last().unwrap();
     let places: Vec<_> = block.instrs().filter(|other| !other.is_phi() && *other != instr).collect();
     let mut changed = function.clone();
@@ -168,7 +216,11 @@ fn proves_no_random_move_that_changes_a_result() {
             match check_motion(&before, &after) {
                 Verdict::Proven => {
                     proven += 1;
-                    assert_eq!(calls.map(|call| run(&before, call)), calls.map(|call| run(&after, call)), "{before}{after}");
+                    assert_eq!(
+                        calls.map(|call| run(&before, call)),
+                        calls.map(|call| run(&after, call)),
+                        "{before}{after}"
+                    );
                 }
                 Verdict::Refuted(_) => refuted += 1,
                 Verdict::Undecided(_) => {}

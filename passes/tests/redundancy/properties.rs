@@ -14,8 +14,8 @@ const PASSES: [&str; 4] = ["machine-sink", "machine-cse", "machine-gvn-sink", "d
 
 fn apply(pass: &str, function: &mut MachineFunction, report: &mut Report) {
     let mut pipeline = Pipeline::new([*find_pass(pass).unwrap()]);
- pipeline.verify_motion = true;
- pipeline.run(function, report).unwrap();
+    pipeline.verify_motion = true;
+    pipeline.run(function, report).unwrap();
 }
 
 /// The instructions that depend on themselves other than through a PHI.

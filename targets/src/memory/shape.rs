@@ -137,7 +137,7 @@ impl Shapes {
                 Err(NoAnswer::AddressNotInOperands)
             }
             None if instr.has_side_effects() => Err(NoAnswer::OnlySideEffects),
- None => Err(NoAnswer::NotAnAccess),
+            None => Err(NoAnswer::NotAnAccess),
         }
     }
 }

@@ -17,7 +17,10 @@ const TARGET: &str = "aarch64 +sve,+mte";
 #[case::unsigned_register_offset("STRHHroW %v, %p, %i, 0, 1", "store [%p + 2*zext(%i)], 2 bytes")]
 #[case::literal("%v = LDRDl %const.0", "load [%const.0], 8 bytes")]
 #[case::literal_without_symbol("%v = LDRXl 4", "address not in the operands")]
-#[case::low_12_bits("%v = LDRWui %p, target-flags(aarch64-pageoff) @g + 8", "load [%p + target-flags(aarch64-pageoff) @g + 8], 4 bytes")]
+#[case::low_12_bits(
+    "%v = LDRWui %p, target-flags(aarch64-pageoff) @g + 8",
+    "load [%p + target-flags(aarch64-pageoff) @g + 8], 4 bytes"
+)]
 #[case::exclusive("%s = STLXPX %a, %b, %p", "load+store [%p], 16 bytes")]
 #[case::atomic("%old = LDADDALH %v, %p", "load+store [%p], 2 bytes")]
 #[case::compare_and_swap_pair("%old = CASPX %old, %new, %p", "load+store [%p], 16 bytes")]
@@ -55,11 +58,19 @@ fn views_as_llvm_does(#[case] line: &str, #[case] expected: &str) {
 
 #[rstest]
 #[case::adjacent("STRXui %v, %p, 0 :: (store (s64))", "%w = LDRXui %p, 1 :: (load (s64))", true)]
-#[case::second_half_of_pair("STPXi %v, %v, %p, 0 :: (store (s128))", "%w = LDRXui %p, 1 :: (load (s64))", false)]
+#[case::second_half_of_pair(
+    "STPXi %v, %v, %p, 0 :: (store (s128))",
+    "%w = LDRXui %p, 1 :: (load (s64))",
+    false
+)]
 #[case::other_base("STRXui %v, %p, 0 :: (store (s64))", "%w = LDRXui %q, 1 :: (load (s64))", false)]
 #[case::volatile("STRXui %v, %p, 0 :: (volatile store (s64))", "%w = LDRXui %p, 1 :: (load (s64))", false)]
 #[case::scalable_and_fixed("STR_ZXI %v, %p, 0 :: (store (s64))", "%w = LDRXui %p, 6 :: (load (s64))", false)]
-#[case::equal_in_32_bits("STURXi %v, %p, 4294967296 :: (store (s64))", "%w = LDURXi %p, 4294967300 :: (load (s64))", false)]
+#[case::equal_in_32_bits(
+    "STURXi %v, %p, 4294967296 :: (store (s64))",
+    "%w = LDURXi %p, 4294967300 :: (load (s64))",
+    false
+)]
 fn tells_apart(#[case] first: &str, #[case] second: &str, #[case] expected: bool) {
     assert_eq!(crate::disjoint(TARGET, first, second), expected);
 }

@@ -35,10 +35,22 @@ fn views_as_llvm_does(#[case] line: &str, #[case] expected: &str) {
 }
 
 #[rstest]
-#[case::inside_the_old_base("%q = S2_storeri_pi %p, 12, %v :: (store (s32))", "%w = L2_loadruh_io %p, 2 :: (load (s16))", false)]
-#[case::at_the_new_base("%q = S2_storeri_pi %p, 12, %v :: (store (s32))", "%w = L2_loadri_io %p, 12 :: (load (s32))", true)]
+#[case::inside_the_old_base(
+    "%q = S2_storeri_pi %p, 12, %v :: (store (s32))",
+    "%w = L2_loadruh_io %p, 2 :: (load (s16))",
+    false
+)]
+#[case::at_the_new_base(
+    "%q = S2_storeri_pi %p, 12, %v :: (store (s32))",
+    "%w = L2_loadri_io %p, 12 :: (load (s32))",
+    true
+)]
 #[case::two_loads("%v = L2_loadri_io %p, 0 :: (load (s32))", "%w = L2_loadri_io %p, 0 :: (load (s32))", true)]
-#[case::shifts("S4_storerb_ur %i, 0, @g, %v :: (store (s8))", "%w = L4_loadrb_ur %i, 2, @g :: (load (s8))", false)]
+#[case::shifts(
+    "S4_storerb_ur %i, 0, @g, %v :: (store (s8))",
+    "%w = L4_loadrb_ur %i, 2, @g :: (load (s8))",
+    false
+)]
 fn tells_apart(#[case] first: &str, #[case] second: &str, #[case] expected: bool) {
     assert_eq!(crate::disjoint(TARGET, first, second), expected);
 }

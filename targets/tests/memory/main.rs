@@ -29,7 +29,12 @@ fn view(target: &str, line: &str) -> String {
     match parse(target, line).first().base_offset_width() {
         Ok(view) => {
             let width = view.width.map_or("?".into(), |width| width.to_string());
-            format!("{:?} + {}{}, {width}", view.bases, view.offset, if view.scalable { "*vscale" } else { "" })
+            format!(
+                "{:?} + {}{}, {width}",
+                view.bases,
+                view.offset,
+                if view.scalable { "*vscale" } else { "" }
+            )
         }
         Err(reason) => reason.to_string(),
     }
@@ -49,6 +54,9 @@ fn clusters(target: &str, first: &str, second: &str, cluster: Cluster) -> bool {
 fn slot(target: &str, line: &str) -> Option<(&'static str, usize, u64)> {
     let snippet = parse(target, line);
     let instr = snippet.first();
-    let (kind, found) = instr.stack_slot_load().map(|found| ("reload", found)).or(instr.stack_slot_store().map(|found| ("spill", found)))?;
+    let (kind, found) = instr
+        .stack_slot_load()
+        .map(|found| ("reload", found))
+        .or(instr.stack_slot_store().map(|found| ("spill", found)))?;
     Some((kind, found.register, found.width?.bytes))
 }

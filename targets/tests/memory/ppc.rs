@@ -16,7 +16,10 @@ const TARGET: &str = "powerpc64le pwr10";
 #[case::indexed_update("%q = STDUX %v, %p, %i", "store [%p + %i], 8 bytes, kept in %q")]
 #[case::prefixed("%v = PLXVP 100000, %p", "load [%p + 100000], 32 bytes")]
 #[case::pc_relative("%v = PLDpc target-flags(ppc-pcrel) @g, 0", "load [target-flags(ppc-pcrel) @g], 8 bytes")]
-#[case::toc_relative("%v = LD target-flags(ppc-toc-lo) @g, %p", "load [%p + target-flags(ppc-toc-lo) @g], 8 bytes")]
+#[case::toc_relative(
+    "%v = LD target-flags(ppc-toc-lo) @g, %p",
+    "load [%p + target-flags(ppc-toc-lo) @g], 8 bytes"
+)]
 #[case::toc_entry("%v = LDtoc @g, $x2", "load derived from [$x2 + @g], 8 bytes")]
 #[case::length_in_a_register("%v = LXVL %p, %n", "load [%p], unknown width")]
 #[case::loop_counter("MTCTR8loop %n", "ordered as an access, but touches no data")]
@@ -35,7 +38,11 @@ fn views_as_llvm_does(#[case] line: &str, #[case] expected: &str) {
 
 #[rstest]
 #[case::apart("STD %v, 24, %p :: (store (s64))", "%w = LD 32, %p :: (load (s64))", true)]
-#[case::unknown_width("STD %v, 24, %p :: (store (s64))", "%w = LXV 16, %p :: (load unknown-size, align 16)", false)]
+#[case::unknown_width(
+    "STD %v, 24, %p :: (store (s64))",
+    "%w = LXV 16, %p :: (load unknown-size, align 16)",
+    false
+)]
 #[case::symbol("STD %v, 24, %p :: (store (s64))", "%w = LD @g, %p :: (load (s64))", false)]
 fn tells_apart(#[case] first: &str, #[case] second: &str, #[case] expected: bool) {
     assert_eq!(crate::disjoint(TARGET, first, second), expected);

@@ -7,7 +7,10 @@ const TARGET: &str = "riscv64 +v";
 #[case::integer("%v = LHU %p, -2", "load [%p - 2], 2 bytes")]
 #[case::floating_point("FSD %v, %stack.0, 8", "store [%stack.0 + 8], 8 bytes")]
 #[case::compressed("%v = C_LWSP $x2, 12", "load [$x2 + 12], 4 bytes")]
-#[case::low_part("SW %v, %p, target-flags(riscv-lo) @g + 4", "store [%p + target-flags(riscv-lo) @g + 4], 4 bytes")]
+#[case::low_part(
+    "SW %v, %p, target-flags(riscv-lo) @g + 4",
+    "store [%p + target-flags(riscv-lo) @g + 4], 4 bytes"
+)]
 #[case::zero_base("%v = LB $x0, 100", "load [100], 1 byte")]
 #[case::table_entry("%v = PseudoLGA @g", "load derived from [@g], 8 bytes")]
 #[case::atomic("%old = AMOADD_W_AQ %v, %p", "load+store [%p], 4 bytes")]

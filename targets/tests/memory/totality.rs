@@ -2,7 +2,10 @@
 //! of the wrong kind and extreme. Tests are built with overflow checks.
 
 use rllc_mir::facts::OpcodeFlags;
-use rllc_mir::{AccessRelation, Cluster, Instr, MachineFunction, MemOperand, NewInstr, NoAnswer, Opcode, Operand, Overlap, Place};
+use rllc_mir::{
+    AccessRelation, Cluster, Instr, MachineFunction, MemOperand, NewInstr, NoAnswer, Opcode, Operand,
+    Overlap, Place,
+};
 use rstest::rstest;
 
 /// One operand of each kind, of which the first is a register, and memory operands of every sort of size.
@@ -22,12 +25,20 @@ impl Random {
 }
 
 /// Operands of the declared kinds, of which the later variants spoil more and more.
-fn make(function: &MachineFunction, opcode: Opcode, variant: usize, samples: &[Operand], random: &mut Random) -> Vec<Operand> {
+fn make(
+    function: &MachineFunction,
+    opcode: Opcode,
+    variant: usize,
+    samples: &[Operand],
+    random: &mut Random,
+) -> Vec<Operand> {
     let immediates: Vec<_> = samples.iter().copied().filter(|sample| sample.imm().is_some()).collect();
-    let declared = (0..function.facts().operands(opcode).len()).map(|index| match function.subtarget().operand_class(opcode, index) {
-        Some(_) => samples[0],
-        None if variant == 0 => 1.into(),
-        None => immediates[random.below(immediates.len())],
+    let declared = (0..function.facts().operands(opcode).len()).map(|index| {
+        match function.subtarget().operand_class(opcode, index) {
+            Some(_) => samples[0],
+            None if variant == 0 => 1.into(),
+            None => immediates[random.below(immediates.len())],
+        }
     });
     let mut operands: Vec<Operand> = declared.collect();
     for _ in 1..variant {
@@ -46,10 +57,24 @@ fn ask(instr: Instr<'_>, other: Instr<'_>) -> bool {
     let (answer, view) = (instr.mem_access(), instr.base_offset_width());
     assert!(answer != Err(NoAnswer::NotAnAccess) || !instr.may_load_or_store(), "{instr}");
     if let Ok(access) = &answer {
-        let named = access.bases.iter().copied().chain(access.index.map(|index| index.operand)).chain(access.symbol).chain(access.segment);
+        let named = access
+            .bases
+            .iter()
+            .copied()
+            .chain(access.index.map(|index| index.operand))
+            .chain(access.symbol)
+            .chain(access.segment);
         assert!(named.into_iter().all(|position| position < instr.operands().len()), "{instr}");
-        assert!((access.loads || access.stores) && access.width.is_none_or(|width| width.bytes != 0), "{instr}");
-        assert!(view.as_ref().ok().is_none_or(|view| (view.offset, view.scalable) == (access.offset, access.scalable)), "{instr}");
+        assert!(
+            (access.loads || access.stores) && access.width.is_none_or(|width| width.bytes != 0),
+            "{instr}"
+        );
+        assert!(
+            view.as_ref()
+                .ok()
+                .is_none_or(|view| (view.offset, view.scalable) == (access.offset, access.scalable)),
+            "{instr}"
+        );
     }
     assert!(!instr.may_store() || !instr.is_trivially_disjoint(instr), "{instr}");
     assert!(AccessRelation::between(instr, instr, |_, _| true).overlap != Overlap::Disjoint, "{instr}");
@@ -70,7 +95,8 @@ fn every_query_takes_every_opcode(
     #[values("aarch64", "amdgcn", "x86_64", "riscv64", "powerpc64le", "hexagon", "lanai")] target: &str,
 ) {
     let snippet = crate::parse(target, SAMPLES);
-    let (samples, stated): (&[Operand], &[MemOperand]) = (snippet.first().operands(), snippet.first().mem_operands());
+    let (samples, stated): (&[Operand], &[MemOperand]) =
+        (snippet.first().operands(), snippet.first().mem_operands());
     let (facts, block) = (snippet.function().facts(), snippet.first().block_id());
     let (mut random, mut accesses, mut answered) = (Random(0x5eed), 0, 0);
     let mut function = snippet.function().clone();
@@ -78,13 +104,15 @@ fn every_query_takes_every_opcode(
         if function.instr_count() > 1000 {
             function = snippet.function().clone();
         }
-        let is_access = facts.opcode(opcode).flags().intersects(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE);
+        let is_access =
+            facts.opcode(opcode).flags().intersects(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE);
         let (mut previous, mut has_answer) = (snippet.first().id(), false);
         for variant in if is_access { 0..VARIANTS } else { VARIANTS - 1..VARIANTS } {
             let operands = make(&function, opcode, variant, samples, &mut random);
             let first = random.below(stated.len());
             let stated = &stated[first..stated.len().min(first + [1, 1, 0, 2][random.below(4)])];
-            let id = function.insert(Place::End(block), NewInstr::new(opcode).operands(operands).mem_operands(stated));
+            let id = function
+                .insert(Place::End(block), NewInstr::new(opcode).operands(operands).mem_operands(stated));
             has_answer |= ask(function.instr(id), function.instr(std::mem::replace(&mut previous, id)));
         }
         accesses += usize::from(is_access);

@@ -5,14 +5,20 @@ const TARGET: &str = "x86_64";
 #[rstest]
 #[case::base("%v = MOV32rm %p, 1, $noreg, 8, $noreg", "load [%p + 8], 4 bytes")]
 #[case::base_and_index("MOV16mr %p, 4, %i, -2, $noreg, %v", "store [%p + 4*%i - 2], 2 bytes")]
-#[case::after_other_operands("%v = VADDPSYrm %a, %stack.0, 1, $noreg, 32, $noreg", "load [%stack.0 + 32], 32 bytes")]
+#[case::after_other_operands(
+    "%v = VADDPSYrm %a, %stack.0, 1, $noreg, 32, $noreg",
+    "load [%stack.0 + 32], 32 bytes"
+)]
 #[case::index_alone("%v = MOV64rm $noreg, 8, %i, @g + 16, $noreg", "load [8*%i + @g + 16], 8 bytes")]
 #[case::segment("%v = MOV64rm $noreg, 1, $noreg, 40, $fs", "load $fs:[40], 8 bytes, addrspace 257")]
 #[case::relative_to_rip("%v = MOVSDrm $rip, 1, $noreg, %const.0, $noreg", "load [$rip + %const.0], 8 bytes")]
 #[case::rip_without_symbol("%v = MOV8rm $rip, 1, $noreg, 4, $noreg", "load derived from [$rip + 4], 1 byte")]
 #[case::absolute("MOV32ao64 4096, $noreg", "load [4096], 4 bytes")]
 #[case::read_modify_write("ADD8mi %p, 1, $noreg, 0, $noreg, 1", "load+store [%p], 1 byte")]
-#[case::wider_than_stated("%v = MOV32rm %p, 1, $noreg, 0, $noreg :: (load (s8), align 4)", "load [%p], 4 bytes")]
+#[case::wider_than_stated(
+    "%v = MOV32rm %p, 1, $noreg, 0, $noreg :: (load (s8), align 4)",
+    "load [%p], 4 bytes"
+)]
 #[case::broadcast("%v = VADDPDZrmb %a, %p, 1, $noreg, 0, $noreg", "load [%p], 8 bytes")]
 #[case::masked("VMOVUPSZmrk %p, 1, $noreg, 0, $noreg, %k, %v", "store [%p], up to 64 bytes")]
 #[case::x87_pseudo("ST_Fp80m32 %p, 1, $noreg, 0, $noreg, %v", "store [%p], 4 bytes")]
@@ -22,7 +28,10 @@ const TARGET: &str = "x86_64";
 #[case::pop("%v = POP64r implicit-def $rsp, implicit $rsp", "load [$rsp], 8 bytes, then $rsp += 8")]
 #[case::push_from_memory("PUSH64rmm %p, 1, $noreg, 0, $noreg", "load [%p], 8 bytes, and other memory")]
 #[case::string("STOSQ $rdi", "store [$rdi], 8 bytes, then $rdi moves")]
-#[case::repeated_string("REP_MOVSB_64 implicit $rcx, implicit $rdi, implicit $rsi", "store derived from [$rdi], unknown width, and other memory")]
+#[case::repeated_string(
+    "REP_MOVSB_64 implicit $rcx, implicit $rdi, implicit $rsi",
+    "store derived from [$rdi], unknown width, and other memory"
+)]
 #[case::address_only("%v = LEA64r %p, 1, $noreg, 8, $noreg", "not a memory access")]
 #[case::scale_of_three("%v = MOV32rm %p, 3, %i, 0, $noreg", "malformed operand 2")]
 fn describes(#[case] line: &str, #[case] expected: &str) {
@@ -39,7 +48,11 @@ fn views_as_llvm_does(#[case] line: &str, #[case] expected: &str) {
 }
 
 #[rstest]
-#[case::never("MOV32mr %p, 1, $noreg, 0, $noreg, %v :: (store (s32))", "%w = MOV32rm %p, 1, $noreg, 8, $noreg :: (load (s32))", false)]
+#[case::never(
+    "MOV32mr %p, 1, $noreg, 0, $noreg, %v :: (store (s32))",
+    "%w = MOV32rm %p, 1, $noreg, 8, $noreg :: (load (s32))",
+    false
+)]
 fn tells_apart(#[case] first: &str, #[case] second: &str, #[case] expected: bool) {
     assert_eq!(crate::disjoint(TARGET, first, second), expected);
 }

@@ -2,8 +2,6 @@
 
 use rllc_mir::{Diagnostic, Footprint, Instr, MachineFunction, MemAccess, MemPointer, NoAnswer};
 
-
-
 pub(crate) fn lint(function: &MachineFunction) -> Vec<Diagnostic> {
     let findings =
         |instr| contradictions(instr).into_iter().map(move |text| Diagnostic::warning(instr.span(), text));
@@ -44,9 +42,7 @@ fn wrong_width(instr: Instr<'_>, access: &MemAccess) -> Option<String> {
         }
         _ => false,
     };
-    is_wrong.then(|| {
-        format!("the memory operand states {stated}, but {} touches {width}", instr.name())
-    })
+    is_wrong.then(|| format!("the memory operand states {stated}, but {} touches {width}", instr.name()))
 }
 
 fn wrong_slot(instr: Instr<'_>, access: &MemAccess) -> Option<String> {

@@ -40,8 +40,7 @@ pub(crate) fn pairs(function: &MachineFunction, source: &Source) -> String {
 
 /// `#2 LDRXui [%0 + 8]`
 fn name(Access { instr, index, answer }: &Access<'_>, source: &Source) -> String {
-    let address =
-        answer.as_ref().map(|access| format!(" {}", words(*instr, access, source).address()));
+    let address = answer.as_ref().map(|access| format!(" {}", words(*instr, access, source).address()));
     format!("#{index} {}{}", instr.name(), printable(&address.unwrap_or_default()))
 }
 

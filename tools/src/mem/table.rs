@@ -15,7 +15,10 @@ pub(crate) fn table(function: &MachineFunction, source: &Source) -> String {
     for block in function.blocks() {
         rows.extend(accesses(block).map(|Access { instr, answer, .. }| {
             let (kind, access) = match &answer {
-                Ok(access) => { let words = words(instr, access, source); (words.direction(), printable(&words.extent())) }
+                Ok(access) => {
+                    let words = words(instr, access, source);
+                    (words.direction(), printable(&words.extent()))
+                }
                 Err(reason) => ("-", format!("no answer: {reason}")),
             };
             let line = source.line_column(instr.span().start).0.to_string();

@@ -47,7 +47,9 @@ impl AccessWords<'_> {
         let bare = match (self.instr.operand(position), self.written.get(position)) {
             (Some(&Operand::Symbol(symbol)), _) => Operand::Symbol(SymbolOperand { offset: 0, ..symbol }),
             (_, Some(written)) => return written.clone(),
-            (Some(Operand::Reg(used)), None) => RegOperand::new(used.reg, RegFlags::empty()).with_sub_reg(used.sub_reg).into(),
+            (Some(Operand::Reg(used)), None) => {
+                RegOperand::new(used.reg, RegFlags::empty()).with_sub_reg(used.sub_reg).into()
+            }
             (Some(&other), None) => other,
             (None, None) => return "?".to_owned(),
         };
@@ -134,4 +136,3 @@ impl AccessWords<'_> {
         text
     }
 }
-

@@ -12,7 +12,7 @@ use rllc_targets::{features, opcodes, operand_names, registers};
 
 use crate::sched::Hazards;
 
-features!(amdgpu: GFX940_INSTS, XNACK, XNACK_SUPPORT, NO_DATA_DEP_HAZARD);
+features!(amdgpu: GFX940_INSTS, XNACK, NO_DATA_DEP_HAZARD);
 opcodes!(amdgpu: V_DIV_FMAS_F32_e64, V_DIV_FMAS_F64_e64, V_READLANE_B32, V_WRITELANE_B32, V_READFIRSTLANE_B32);
 opcodes!(amdgpu: S_NOP, S_SENDMSG, S_SENDMSGHALT, S_TTRACEDATA, DS_WRITE_ADDTID_B32, DS_READ_ADDTID_B32);
 registers!(amdgpu: EXEC, VCC, M0);
@@ -61,13 +61,11 @@ fn hardware_register(instr: Instr<'_>, mnemonic: &str) -> Option<i64> {
 impl WaitStates {
     pub fn new(function: &MachineFunction) -> Self {
         let subtarget = function.subtarget();
-        let is_turned_off =
-            function.attribute("target-features").is_some_and(|features| features.contains("-xnack"));
         Self {
             generation: generation(subtarget),
             is_interlocked: subtarget.has(NO_DATA_DEP_HAZARD),
             is_gfx940: subtarget.has(GFX940_INSTS),
-            may_replay: subtarget.has(XNACK) || subtarget.has(XNACK_SUPPORT) && !is_turned_off,
+            may_replay: subtarget.has(XNACK),
             issuing: None,
             history: VecDeque::new(),
         }
