@@ -52,7 +52,7 @@ impl Changes {
 
     fn may_move(&self, access: Instr<'_>) -> bool {
         let Ok(address) = access.base_offset_width() else { return true };
-        let mut bases = address.bases.iter().filter_map(|&index| access.reg(index.into()));
+        let mut bases = address.bases.iter().filter_map(|&index| access.reg(index));
         bases.any(|base| match base.phys() {
             Some(base) => access.facts().aliases(base).any(|other| self.regs.contains(&other.into())),
             None => self.passed_phi || self.regs.contains(&base),
