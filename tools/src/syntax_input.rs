@@ -3,7 +3,7 @@
 use rllc_mir::syntax::{self, Body, DUMP_START, Dump, Function};
 use rllc_mir::text::documents::{Document, documents, has_content};
 use rllc_mir::text::yaml::Node;
-use rllc_mir::{Diagnostic, Source};
+use rllc_mir::{Diagnostic, Source, Span};
 
 use crate::failure::Failure;
 
@@ -24,15 +24,16 @@ pub(crate) enum FunctionText<'a> {
 }
 
 impl Input {
-    pub(crate) fn new(source: Source) -> Self {
+    pub(crate) fn new(source: Source) -> Result<Self, Failure> {
+        check_line_ends(&source)?;
         // A comment of a MIR file may quote a dump, but then a `name` or `---` follows.
         let text = source.text();
         let is_mir = || text.lines().any(|line| line.starts_with("name:") || line.starts_with("---"));
         let has_code = || text.lines().any(has_content);
         if !text.contains(DUMP_START) || is_mir() || !has_code() {
-            return Self { source, holds_dumps: false };
+            return Ok(Self { source, holds_dumps: false });
         }
-        Self { source: Source::new(source.name(), syntax::without_slot_indexes(text)), holds_dumps: true }
+        Ok(Self { source: Source::new(source.name(), syntax::without_slot_indexes(text)), holds_dumps: true })
     }
 
     /// The documents of embedded IR, and the functions.
@@ -79,6 +80,15 @@ impl<'a> FunctionText<'a> {
             }
         }
     }
+}
+
+/// A file whose lines end in a lone carriage return would read as one line, often a comment.
+pub(crate) fn check_line_ends(source: &Source) -> Result<(), Failure> {
+    let first_line = source.text().lines().next().unwrap_or_default().trim_end();
+    let Some(at) = first_line.find('\r') else { return Ok(()) };
+    let fault =
+        Diagnostic::error(Span::within(source.text(), &first_line[at..=at]), "this line ends in CR alone");
+    Err(Failure::located(source, &[fault.with_help("save the file with LF or CRLF line ends")]))
 }
 
 /// The header of a function, if both it and the body are well formed.

@@ -39,7 +39,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let input = Input::new(io::read_source(&args.file, streams)?);
+    let input = Input::new(io::read_source(&args.file, streams)?)?;
     let source = &input.source;
     let mut graphs = Vec::new();
     for function in chosen(&input, args.function.as_deref())? {

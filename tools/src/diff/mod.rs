@@ -150,7 +150,7 @@ fn compare_pair(
         (target, [(0, &old), (1, &new)].map(|(side, bytes)| io::decode(names[side].clone(), bytes.clone())))
     });
     let [old_name, new_name] = names;
-    let decode = |name, bytes| io::decode(name, bytes).map(Input::new);
+    let decode = |name, bytes| io::decode(name, bytes).and_then(Input::new);
     let (old, new) = rayon::join(|| decode(old_name, old), || decode(new_name, new));
     match (old.and_then(|old| compare::compare_files([&old, &new?], options)), plain) {
         (Ok(sections), _) => diff.sections = sections,

@@ -67,7 +67,7 @@ fn edited(text: &str, edits: &str) -> String {
 }
 
 fn sections(old: &str, new: &str, ignored: Ignored) -> Vec<Section> {
-    let inputs = [old, new].map(|text| Input::new(Source::new("a.mir", text)));
+    let inputs = [old, new].map(|text| Input::new(Source::new("a.mir", text)).unwrap());
     compare::compare_files(inputs.each_ref(), &Options { ignored, ..Options::default() }).unwrap()
 }
 
@@ -148,6 +148,14 @@ fn a_split_edge_is_one_change() {
         .map(|change| &*change.note)
         .collect();
     assert_eq!(notes, ["moved from bb.0 to bb.3", "splits the edge from bb.0 to bb.2"]);
+}
+
+#[test]
+fn an_inverted_branch_is_paired_with_the_branch_and_not_with_the_jump() {
+    let text =
+        |code: &str| format!("name: f\nbody: |\n  bb.0:\n    {code}\n  bb.1:\n    A\n  bb.2:\n    B\n");
+    let found = sections(&text("IF %bb.2, 4\n    JUMP %bb.1"), &text("IF %bb.1, 5"), Ignored::default());
+    assert_eq!(found[0].changes[0].note, "%bb.2 → %bb.1, 4 → 5");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use rllc_mir::syntax::{self, File, Function, Piece};
 use rllc_mir::{Diagnostic, Source, Span};
 
 use crate::failure::{Failure, Outcome};
-use crate::syntax_input::MOST_ERRORS;
+use crate::syntax_input::{MOST_ERRORS, check_line_ends};
 use crate::{Streams, io, lit};
 
 /// Tidy MIR of any target or LLVM version, keeping every comment
@@ -86,6 +86,7 @@ fn format_path(path: &Path, args: &Args, streams: &mut Streams) -> Result<bool, 
 }
 
 fn format(source: &Source, style: Style) -> Result<String, Failure> {
+    check_line_ends(source)?;
     let errors = File::parse(source.text()).errors();
     if !errors.is_empty() {
         return Err(Failure::located(source, &errors[..errors.len().min(MOST_ERRORS)]));

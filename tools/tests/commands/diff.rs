@@ -7,7 +7,8 @@ pub const AFTER: &str = include_str!("../../../examples/diff-after.mir");
 pub const SUMMARY: &str = "scaled: 1 moved, 1 changed; 1 in flags only";
 
 fn example() -> Sandbox {
-    Sandbox::with(&[("a.mir", BEFORE), ("b.mir", AFTER), ("c.txt", "int main() {}\n")])
+    let returns = AFTER.replace('\n', "\r");
+    Sandbox::with(&[("a.mir", BEFORE), ("b.mir", AFTER), ("c.txt", "int main() {}\n"), ("cr.mir", &returns)])
 }
 
 #[test]
@@ -23,6 +24,7 @@ fn the_manual_shows_the_real_output() {
 #[case("a.mir c.txt", 2, "c.txt:1:1: error: expected a machine function")]
 #[case("c.txt c.txt", 2, "c.txt:1:1: error:")]
 #[case("a.mir missing.mir", 2, "rmir: error: cannot read missing.mir")]
+#[case("a.mir cr.mir", 2, "cr.mir:1:87: error: this line ends in CR alone")]
 #[case("a.mir", 2, "rmir: error: give two files")]
 #[case("- -", 2, "rmir: error: only one")]
 fn status_and_message(#[case] paths: &str, #[case] status: i32, #[case] message: &str) {

@@ -52,8 +52,8 @@ impl Matching<'_> {
             Likeness::Shape,
             Likeness::HeadAndFirstName,
             Likeness::Operands,
-            Likeness::FirstRegister,
             Likeness::Head,
+            Likeness::FirstRegister,
         ] {
             blocks.iter().for_each(|&blocks| self.pair_in_order(blocks, likeness));
         }
