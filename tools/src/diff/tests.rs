@@ -158,6 +158,14 @@ fn an_inverted_branch_is_paired_with_the_branch_and_not_with_the_jump() {
     assert_eq!(found[0].changes[0].note, "%bb.2 → %bb.1, 4 → 5");
 }
 
+#[rstest]
+#[case("<3 x  s32>", "")]
+#[case("<3 x s64>", "f: 1 changed")]
+fn a_type_counts_and_its_spacing_does_not(#[case] ty: &str, #[case] expected: &str) {
+    let text = |ty: &str| format!("name: f\nbody: |\n  bb.0:\n    %0:_({ty}) = A\n");
+    assert_eq!(summaries(&text("<3 x s32>"), &text(ty), Ignored::default()), expected);
+}
+
 #[test]
 fn a_moved_block_is_one_change() {
     let text = |order: [&str; 3]| format!("name: f\nbody: |\n{}", order.concat());

@@ -13,7 +13,7 @@ impl Changes<'_, '_> {
         // next, or if a new check stands in its place.
         let mut replacements = 0usize;
         for step in self.steps.iter().rev() {
-            let mut change = step.change.map(|index| &mut self.changes[index]);
+            let change = step.change.map(|index| &mut self.changes[index]);
             if let Some(new) = step.lines[NEW] {
                 let is_inserted = step.lines[super::OLD].is_none();
                 replacements = match directive_suffix(&self.matching.sides[NEW].lines[new].text) {
@@ -22,8 +22,7 @@ impl Changes<'_, '_> {
                     _ => 0,
                 };
             }
-            let Some(Change { kind, old: Some(old), new, operands, weakens, .. }) = change.as_deref_mut()
-            else {
+            let Some(Change { kind, old: Some(old), new, operands, weakens, .. }) = change else {
                 continue;
             };
             let suffix = directive_suffix(&old.text);

@@ -112,11 +112,11 @@ impl<'a> Writer<'a, '_> {
         // A class or type belongs to the register, wherever it is written; but a CHECK line must have it.
         let name = name.filter(|_| std::ptr::eq(text.masked, text.written));
         for (index, property) in [reg.class, reg.ty, reg.sub_reg, reg.tied_def].into_iter().enumerate() {
-            let Some(property) = property.map(|property| text.of(property)) else { continue };
+            let Some(property) = property.map(|property| without_blanks(text.of(property))) else { continue };
             let known = name.and_then(|name| self.listing.names[name].class_and_type.get_mut(index));
-            if known.is_none_or(|known| known.get_or_insert(Cow::Borrowed(property)) != property) {
+            if known.is_none_or(|known| *known.get_or_insert_with(|| property.clone()) != property) {
                 self.exactly([index as u8]);
-                self.exactly(property);
+                self.exactly(property.as_bytes());
             }
         }
         self.end_field(text.span(part.text), Aspect::Code, reg.flags & LOOSE_FLAGS);
@@ -140,6 +140,11 @@ pub(super) fn kind_of(statement: &Statement<'_>) -> (Kind, Aspect) {
         _ => Kind::Fixed,
     };
     (kind, if statement.is_debug() { Aspect::Debug } else { Aspect::Code })
+}
+
+/// A vector type may be spaced in any way.
+fn without_blanks(text: &str) -> Cow<'_, str> {
+    if text.contains([' ', '\t']) { text.replace([' ', '\t'], "").into() } else { text.into() }
 }
 
 /// Even weights say no more than none.
