@@ -35,7 +35,9 @@ pub fn run(function: &MachineFunction, arguments: [u32; 4]) -> (u32, [u32; 8]) {
                 "RET_ReallyLR" => return (input(0), memory),
                 "CBNZW" if input(0) == 0 => continue,
                 "TBZW" if input(0) >> input(1) & 1 != 0 => continue,
-                "B" | "CBNZW" | "TBZW" => {
+                "CBZW" if input(0) != 0 => continue,
+                "TBNZW" if input(0) >> input(1) & 1 == 0 => continue,
+                "B" | "CBNZW" | "CBZW" | "TBZW" | "TBNZW" => {
                     next = instr.operands().last().unwrap().block().map(|id| function.block(id));
                     break;
                 }

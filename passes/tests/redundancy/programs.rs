@@ -14,6 +14,8 @@ pub enum Region {
         shared: Vec<Step>,
     },
     Loop(Vec<Step>),
+    /// Steps that a critical edge may skip, with a value that only that edge needs.
+    Skipped(Vec<Step>),
     /// A block that nothing reaches, with a cycle of this many instructions.
     Unreachable(usize),
 }
@@ -25,6 +27,7 @@ pub fn program() -> impl Strategy<Value = String> {
         2 => steps(8).prop_map(Region::Straight),
         4 => switch.prop_map(|(arms, shared)| Region::Switch { arms, shared }),
         1 => steps(5).prop_map(Region::Loop),
+        1 => steps(3).prop_map(Region::Skipped),
         1 => (1..4usize).prop_map(Region::Unreachable),
     ];
     prop::collection::vec(region, 1..6).prop_map(|regions| write(&regions))
@@ -100,6 +103,20 @@ impl Writer {
         self.define(format!("PHI {}", inputs.join(", ")));
     }
 
+    fn skip(&mut self, steps: &[Step]) {
+        let (a, b, entry, outside) = (self.recent(0), self.recent(1), self.block, self.values.len());
+        let difference = self.define(format!("SUBWrr %{a}, %{b}"));
+        let fallback = self.define(format!("EORWrr %{difference}, %{b}"));
+        self.values.truncate(outside);
+        self.lines.push(format!("TBZW %{a}, 0, %bb.{}", entry + 2));
+        self.next_block();
+        self.steps(steps);
+        let computed = self.recent(0);
+        self.values.truncate(outside);
+        self.next_block();
+        self.define(format!("PHI %{fallback}, %bb.{entry}, %{computed}, %bb.{}", entry + 1));
+    }
+
     fn repeat(&mut self, steps: &[Step]) {
         let (start, entry) = (self.recent(0), self.block);
         let times = self.define("MOVi32imm 3".into());
@@ -138,6 +155,7 @@ fn write(regions: &[Region]) -> String {
             Region::Straight(steps) => writer.steps(steps),
             Region::Switch { arms, shared } => writer.switch(arms, shared),
             Region::Loop(steps) => writer.repeat(steps),
+            Region::Skipped(steps) => writer.skip(steps),
             Region::Unreachable(length) => writer.unreachable(*length),
         }
     }
