@@ -64,7 +64,7 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
     };
     builder.opcode(flags, opcode);
     let mut next = skip_blanks(rest);
-    if opcode == "CFI_INSTRUCTION" && !ends_operands(next) {
+    if opcode == "CFI_INSTRUCTION" && !ends_operands(next) && digits(next).is_err() {
         rest = cfi_directive(next, builder)?.0;
         next = skip_blanks(after(rest, ",").unwrap_or(rest));
     }
