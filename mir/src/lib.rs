@@ -1,4 +1,20 @@
 //! LLVM's Machine IR, without LLVM.
+//!
+//! A [`MirFile`] reads into [`MachineFunction`]s, given the subtargets of `rllc-targets`. Read a function
+//! through the views [`Block`] and [`Instr`], change it through its own methods, and print it with `Display`.
+//! [`MemoryHooks`] has the queries about loads and stores.
+//!
+//! ```
+//! use rllc_mir::{MirFile, Source};
+//!
+//! let file = MirFile::new(Source::new("two.mir", "---\nname: f\n---\nname: g\n"))?;
+//! assert_eq!(file.function_count(), 2);
+//!
+//! let source = std::sync::Arc::new(Source::new("ir.ll", "# a comment\ndefine void @f()"));
+//! let error = MirFile::new(source.clone()).err().expect("LLVM IR is not MIR");
+//! assert_eq!(source.line_column(error.span.start), (2, 1));
+//! # Ok::<(), rllc_mir::Diagnostic>(())
+//! ```
 
 #[doc(hidden)]
 pub mod analysis;

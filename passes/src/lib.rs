@@ -1,4 +1,19 @@
 //! Machine passes, the verifier and the analyses that they share.
+//!
+//! A [`Pipeline`] runs the toolkit's [`passes`], or a [`Pass`] of your own, on one function at a time.
+//!
+//! ```
+//! use rllc_passes::{Pipeline, Report, find_pass, verify};
+//!
+//! let snippet = rllc_targets::Snippet::parse("riscv64", "%0:gpr = ADDI $x0, 1")?;
+//! let mut function = snippet.function().clone();
+//! assert_eq!(verify(&function), Ok(()));
+//!
+//! let pipeline = Pipeline::new(find_pass("dead-mi-elimination").copied());
+//! assert_eq!(pipeline.run(&mut function, &mut Report::default()), Ok(()));
+//! assert_eq!(function.instrs().count(), 0);
+//! # Ok::<(), rllc_targets::SnippetError>(())
+//! ```
 
 // Opcodes keep LLVM's spelling, in patterns too.
 #![allow(non_upper_case_globals)]

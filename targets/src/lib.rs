@@ -1,4 +1,17 @@
-//! The seven targets.
+//! The seven targets: AArch64, AMDGPU, X86, RISC-V, PowerPC, Hexagon and Lanai.
+//!
+//! [`Subtargets`] is what a file is read against, and a [`Snippet`] is the short way from a line of MIR to an
+//! instruction.
+//!
+//! ```
+//! use rllc_mir::{MirFile, Source, subtarget::Triple};
+//!
+//! let file = MirFile::new(Source::new("f.mir", "name: f\nbody: |\n  bb.0:\n    $x0 = LDRXui $x1, 2\n"))?;
+//! let subtargets = rllc_targets::Subtargets::new(Triple::new("aarch64"), "cortex-a55", "").expect("a known target");
+//! let function = file.read_function(0, &subtargets).expect("well-formed text");
+//! assert!(function.instrs().all(|instr| instr.may_load()));
+//! # Ok::<(), rllc_mir::Diagnostic>(())
+//! ```
 
 // Opcodes keep LLVM's spelling, in patterns too.
 #![allow(non_upper_case_globals)]

@@ -33,6 +33,9 @@ impl Input {
     pub(crate) fn new(source: Source, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
         let source = std::sync::Arc::new(source);
         let file = MirFile::new(source.clone()).map_err(|error| Failure::located(&source, &[error]))?;
+        if file.function_count() == 0 {
+            streams.warn(&format!("{} has no machine function", source.name()));
+        }
         Ok(Self { subtargets: target.resolve(&file, streams)?, file, jobs: None })
     }
 

@@ -28,13 +28,16 @@ pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
 pub use cse_map::CseMap;
 pub use edit_instrs::{NewInstr, Place};
 pub(crate) use edit_operands::tie;
+#[doc(hidden)]
 pub use expression::{Expression, ExpressionTable};
-pub use frame::{
-    Frame, FrameIndex, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo,
-};
+pub use frame::FrameIndex;
+#[doc(hidden)]
+pub use frame::{Frame, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo};
 pub use function::MachineFunction;
+pub use header::Properties;
+#[doc(hidden)]
 pub use header::{
-    CallSite, CalledGlobal, Constant, EntryValue, Header, JumpTableKind, JumpTables, Properties, Substitution,
+    CallSite, CalledGlobal, Constant, EntryValue, Header, JumpTableKind, JumpTables, Substitution,
 };
 pub use instr::{Instr, InstrAnnotations, InstrFlags};
 pub use low_level_type::LowLevelType;
@@ -43,7 +46,9 @@ pub use operand::{
     LiteralKind, Operand, Reg, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand, TargetFlags,
 };
 pub use probability::Probability;
-pub use replace::{ExtendedLives, ReplaceError, Replacement};
+#[doc(hidden)]
+pub use replace::ExtendedLives;
+pub use replace::{ReplaceError, Replacement};
 pub use vregs::{OperandRef, RegConstraint, VRegInfo};
 
 /// Stands for "none" in the links of the arenas.

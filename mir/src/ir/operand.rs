@@ -200,7 +200,7 @@ impl SymbolOperand {
     }
 }
 
-/// A set of physical registers; [`MachineFunction::mask_words`](super::MachineFunction::mask_words) spells it out.
+/// A set of physical registers; [`MachineFunction::mask_clobbers`](super::MachineFunction::mask_clobbers) tests it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RegMask {

@@ -28,7 +28,8 @@ pub struct VRegInfo {
     pub name: Option<Name>,
     /// The register that allocation should prefer.
     pub hint: Option<Reg>,
-    /// The target's flags, a bit for each of [`Target::vreg_flags`](crate::Target::vreg_flags).
+    /// The target's flags, a bit for each of `Target::vreg_flags`.
+    #[doc(hidden)]
     pub flags: u8,
 }
 

@@ -15,14 +15,22 @@ mod verify;
 use std::any::Any;
 use std::sync::Arc;
 
+#[doc(hidden)]
 pub use boundary::BoundaryHooks;
+#[doc(hidden)]
 pub use branch::{Branch, BranchHooks, Condition, UnknownBranch};
+#[doc(hidden)]
 pub use latency::{SimulationHints, TargetLatency};
 pub use memory::*;
+#[doc(hidden)]
 pub use motion::{FoldedAccess, MotionHooks};
+#[doc(hidden)]
 pub use registers::{PhysRegSet, TargetRegisterInfo};
+#[doc(hidden)]
 pub use rewrite::{Form, PointerOrigin, RewriteHooks};
+#[doc(hidden)]
 pub use syntax::TargetSyntax;
+#[doc(hidden)]
 pub use verify::{InstrFault, VerifyHooks};
 
 use crate::facts::TargetFacts;
@@ -30,34 +38,26 @@ use crate::subtarget::{Processor, Subtarget, Triple};
 use crate::text::yaml::{Fields, Writer};
 use crate::{Diagnostic, MachineFunction};
 
-/// All that a target knows of its instructions: the sum of one small trait a topic.
-#[rustfmt::skip]
+/// All that a target knows of its instructions: the sum of one small trait a topic. Of those, the
+/// [memory queries](MemoryHooks) are public.
 pub trait TargetInstrInfo:
-    Sync
-    + BoundaryHooks
-    + BranchHooks
-    + MotionHooks
-    + RewriteHooks
-    + TargetLatency
-    + MemoryHooks
-    + VerifyHooks
+    Sync + BoundaryHooks + BranchHooks + MotionHooks + RewriteHooks + TargetLatency + MemoryHooks + VerifyHooks
 {
 }
 
-#[rustfmt::skip]
-impl<T> TargetInstrInfo for T where T:
-    Sync
-    + BoundaryHooks
-    + BranchHooks
-    + MotionHooks
-    + RewriteHooks
-    + TargetLatency
-    + MemoryHooks
-    + VerifyHooks
+impl<T> TargetInstrInfo for T where
+    T: Sync
+        + BoundaryHooks
+        + BranchHooks
+        + MotionHooks
+        + RewriteHooks
+        + TargetLatency
+        + MemoryHooks
+        + VerifyHooks
 {
 }
 
-/// A back end.
+/// A back end. `rllc-targets` holds the implementations, which need the hidden items of this crate.
 pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
     /// The tables that were extracted from LLVM.
     #[doc(hidden)]
@@ -68,6 +68,7 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
     fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor;
 
     /// The data layout that llc uses for a triple, whatever the IR states.
+    #[doc(hidden)]
     fn data_layout(&self, triple: &Triple) -> String;
 
     /// The size of a pointer into an address space.
@@ -80,12 +81,14 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
     fn stack_alignment(&self, function: &MachineFunction) -> u64;
 
     /// The alignment of a function that states none, in bytes.
+    #[doc(hidden)]
     fn function_alignment(&self, function: &MachineFunction) -> u64 {
         let _ = function;
         4
     }
 
     /// The names of the `flags` of a virtual register, from the lowest bit.
+    #[doc(hidden)]
     fn vreg_flags(&self) -> &'static [&'static str] {
         &[]
     }

@@ -36,6 +36,14 @@ impl MirFile {
         if text.len() >= MAX_FILE_BYTES {
             return Err(Diagnostic::error(Span::default(), "the file is larger than 2 GiB"));
         }
+        let first_line = lines(text).next().unwrap_or_default().trim_ascii_end();
+        if let Some(at) = first_line.find('\r') {
+            let error = Diagnostic::error(
+                Span::within(text, &first_line[at..at]),
+                "lines end in a carriage return alone",
+            );
+            return Err(error.with_help("save the file with LF or CRLF line endings"));
+        }
         let (mut ir, mut functions) = (None, Vec::new());
         for document in documents(text) {
             match document {

@@ -118,6 +118,11 @@ fn llvm_ir_is_named_as_such() {
 }
 
 #[test]
+fn lone_carriage_returns_are_named() {
+    refuses("aarch64", "# comment\r---\rname: f\r", "", "LF or CRLF");
+}
+
+#[test]
 fn independent_errors_are_all_reported() {
     let text = file("", "bb.0: / NOPE / NOP / $x99 = MOVi64imm 1") + &file("", "bb.0: / B %bb.9");
     let culprits: Vec<_> =
