@@ -88,7 +88,7 @@ impl Pipeline {
         let names = &self.printed_functions;
         if wanted && (names.is_empty() || names.iter().any(|name| name == function.name())) {
             report.printed += &format!("# *** IR Dump {when} {0} ({0}) ***:\n", pass.name);
-            function.print(&mut report.printed, self.print_options);
+            function.dump(&mut report.printed, self.print_options);
         }
     }
 }

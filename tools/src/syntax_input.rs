@@ -84,11 +84,8 @@ impl<'a> FunctionText<'a> {
 
 /// A file whose lines end in a lone carriage return would read as one line, often a comment.
 pub(crate) fn check_line_ends(source: &Source) -> Result<(), Failure> {
-    let first_line = source.text().lines().next().unwrap_or_default().trim_end();
-    let Some(at) = first_line.find('\r') else { return Ok(()) };
-    let fault =
-        Diagnostic::error(Span::within(source.text(), &first_line[at..=at]), "this line ends in CR alone");
-    Err(Failure::located(source, &[fault.with_help("save the file with LF or CRLF line ends")]))
+    rllc_mir::text::documents::check_line_ends(source.text())
+        .map_err(|error| Failure::located(source, &[error]))
 }
 
 /// The header of a function, if both it and the body are well formed.

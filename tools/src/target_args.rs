@@ -179,7 +179,7 @@ fn recognise(file: &MirFile) -> Result<&'static str, Failure> {
         (opcodes, words.iter().filter_map(|word| facts.find_reg(word.strip_prefix('$')?)).count())
     };
     let mut scores = TARGETS.map(|(target, triple)| (score(target), triple));
-    scores.sort_by(|a, b| b.0.cmp(&a.0));
+    scores.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
     match scores {
         [(best, triple), (second, _), ..] if best > second || file.function_count() == 0 => Ok(triple),
         _ => Err(Failure::Message(format!(

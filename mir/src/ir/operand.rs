@@ -369,6 +369,6 @@ impl From<BlockId> for Operand {
 }
 
 #[test]
-fn an_operand_fills_two_words() {
-    assert_eq!(size_of::<Operand>(), 16);
+fn an_operand_fills_three_words() {
+    assert_eq!(size_of::<Operand>(), 24);
 }

@@ -2,6 +2,8 @@
 //!
 //! Every piece is a slice of the file, so positions stay exact and the big scalars never pass through YAML.
 
+use crate::{Diagnostic, Span};
+
 /// The lines of a text, without their line feeds. A carriage return stays, and counts as a blank.
 #[inline]
 pub fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
@@ -29,7 +31,15 @@ pub fn has_content(line: &str) -> bool {
 /// Where `part`, a slice of `whole`, starts in it.
 #[inline]
 pub fn offset_in(whole: &str, part: &str) -> usize {
-    crate::Span::within(whole, part).start as usize
+    Span::within(whole, part).start as usize
+}
+
+/// Refuses a file whose lines end in a carriage return alone, which would read as one line.
+pub fn check_line_ends(text: &str) -> Result<(), Diagnostic> {
+    let first_line = lines(text).next().unwrap_or_default().trim_ascii_end();
+    let Some(at) = first_line.find('\r') else { return Ok(()) };
+    let error = Diagnostic::error(Span::within(text, &first_line[at..=at]), "this line ends in CR alone");
+    Err(error.with_help("save the file with LF or CRLF line ends"))
 }
 
 /// One YAML document that is not empty.

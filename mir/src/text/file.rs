@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::documents::{Document, FunctionText, documents, has_content, lines};
+use super::documents::{Document, FunctionText, check_line_ends, documents, has_content, lines};
 use super::yaml::read_header;
 use crate::module::{IrFunction, IrFunctionId, Module};
 use crate::subtarget::Subtarget;
@@ -36,14 +36,7 @@ impl MirFile {
         if text.len() >= MAX_FILE_BYTES {
             return Err(Diagnostic::error(Span::default(), "the file is larger than 2 GiB"));
         }
-        let first_line = lines(text).next().unwrap_or_default().trim_ascii_end();
-        if let Some(at) = first_line.find('\r') {
-            let error = Diagnostic::error(
-                Span::within(text, &first_line[at..at]),
-                "lines end in a carriage return alone",
-            );
-            return Err(error.with_help("save the file with LF or CRLF line endings"));
-        }
+        check_line_ends(text)?;
         let (mut ir, mut functions) = (None, Vec::new());
         for document in documents(text) {
             match document {

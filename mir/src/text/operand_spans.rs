@@ -1,6 +1,6 @@
 //! Finding an operand in the input again. Only messages need that, so operands carry no positions.
 
-use super::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, SyntaxError};
+use super::grammar::{self, Builder, OperandSyntax, SyntaxError};
 use crate::{Instr, InstrFlags, Span};
 
 #[derive(Default)]
@@ -16,18 +16,6 @@ impl<'a> Builder<'a> for Parts<'a> {
     fn opcode(&mut self, _: InstrFlags, name: &'a str) {
         self.opcode = name;
     }
-    fn label(&mut self, _: &'a str, _: Numbered<'a>) {}
-    fn block_attribute(&mut self, _: &'a str, _: &'a str) {}
-    fn successors(&mut self, _: &'a str) {}
-    fn successor(&mut self, _: Numbered<'a>, _: Option<&'a str>) {}
-    fn live_ins(&mut self, _: &'a str) {}
-    fn live_in(&mut self, _: &'a str, _: Option<&'a str>) {}
-    fn annotation(&mut self, _: &'a str, _: &'a str) {}
-    fn mem_operand(&mut self, _: &'a str, _: Result<&MemSyntax<'a>, SyntaxError<'a>>) {}
-    fn instruction(&mut self, _: &'a str) {}
-    fn open_bundle(&mut self, _: &'a str) {}
-    fn close_bundle(&mut self, _: &'a str) {}
-    fn comment(&mut self, _: &'a str) {}
 }
 
 impl Instr<'_> {

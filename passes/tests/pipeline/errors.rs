@@ -119,7 +119,7 @@ fn llvm_ir_is_named_as_such() {
 
 #[test]
 fn lone_carriage_returns_are_named() {
-    refuses("aarch64", "# comment\r---\rname: f\r", "", "LF or CRLF");
+    refuses("aarch64", "# comment\r---\rname: f\r", "\r", "LF or CRLF");
 }
 
 #[test]

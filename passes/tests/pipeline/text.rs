@@ -73,6 +73,11 @@ fn a_line_prints_as_it_was_read(#[case] target: &str, #[case] line: &str) {
     "$w0 = LDRWui $x1, 0 :: (load (s32) from `i32* getelementptr ([4 x i32], [4 x i32]* @g, i64 0, i64 0)`)",
     "$w0 = LDRWui $x1, 0 :: (load (s32) from @g)"
 )]
+#[case(
+    "aarch64",
+    "STRWui $w0, $x1, 0 :: (store (s0))",
+    "STRWui $w0, $x1, 0 :: (store (s0), basealign 9223372036854775808)"
+)]
 #[case("x86_64", "RET implicit $eax, 0 ; comment", "RET 0, implicit $eax")]
 #[case("x86_64", "$rax = MOV64ri 18446744073709551615", "$rax = MOV64ri -1")]
 #[case("amdgcn gfx1010", "S_NOP 0, implicit $vcc", "S_NOP 0, implicit $vcc_lo")]

@@ -1,7 +1,7 @@
 //! Operands and blocks as the input spells them, since reading renumbers them.
 
-use rllc_mir::text::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, SyntaxError};
-use rllc_mir::{AccessWords, Block, Instr, InstrFlags, MemAccess, RegFlags, Source};
+use rllc_mir::text::grammar::{self, Builder, OperandSyntax, SyntaxError};
+use rllc_mir::{AccessWords, Block, Instr, MemAccess, RegFlags, Source};
 
 /// The explicit operands of one instruction, each without its flags and class.
 #[derive(Default)]
@@ -22,20 +22,6 @@ impl<'a> Builder<'a> for Written {
             _ => self.0.push(text.to_owned()),
         }
     }
-
-    fn label(&mut self, _: &'a str, _: Numbered<'a>) {}
-    fn block_attribute(&mut self, _: &'a str, _: &'a str) {}
-    fn successors(&mut self, _: &'a str) {}
-    fn successor(&mut self, _: Numbered<'a>, _: Option<&'a str>) {}
-    fn live_ins(&mut self, _: &'a str) {}
-    fn live_in(&mut self, _: &'a str, _: Option<&'a str>) {}
-    fn opcode(&mut self, _: InstrFlags, _: &'a str) {}
-    fn annotation(&mut self, _: &'a str, _: &'a str) {}
-    fn mem_operand(&mut self, _: &'a str, _: Result<&MemSyntax<'a>, SyntaxError<'a>>) {}
-    fn instruction(&mut self, _: &'a str) {}
-    fn open_bundle(&mut self, _: &'a str) {}
-    fn close_bundle(&mut self, _: &'a str) {}
-    fn comment(&mut self, _: &'a str) {}
 }
 
 pub(super) fn words<'a>(instr: Instr<'a>, access: &'a MemAccess, source: &Source) -> AccessWords<'a> {

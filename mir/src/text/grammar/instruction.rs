@@ -99,8 +99,11 @@ fn definitions<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a,
         Some(b'A'..=b'Z') => false,
         _ => identifier(input).is_ok_and(|(_, word)| word == "_" || register_flag(word).is_some()),
     };
+    if !starts_with_register {
+        return Ok((input, ()));
+    }
     let mut next = input;
-    while starts_with_register {
+    loop {
         let (rest, mut reg) = register(next, RegFlags::empty())?;
         reg.flags |= RegFlags::DEF;
         builder.operand(consumed(next, rest), None, Ok(&OperandSyntax::Reg(reg)));
@@ -111,7 +114,6 @@ fn definitions<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a,
             _ => return expected(next, "`=` after the registers that are defined"),
         }
     }
-    Ok((next, ()))
 }
 
 #[inline]

@@ -24,38 +24,40 @@ use crate::ir::InstrFlags;
 /// Receives the parts of a line, in the order of the text. Every `&str` is a slice of the line.
 ///
 /// An operand that the grammar does not know arrives as an `Err` with its balanced text, and the
-/// line goes on: whether that is an error is for the builder to say.
+/// line goes on: whether that is an error is for the builder to say. Every part is ignored by default.
+#[allow(unused_variables)]
 pub trait Builder<'a> {
     /// `bb.N` or `bb.N.name`, at the start of a label.
-    fn label(&mut self, text: &'a str, block: Numbered<'a>);
+    fn label(&mut self, text: &'a str, block: Numbered<'a>) {}
     /// One item in the brackets of a label: its first word, and the rest. `%ir-block.x` is `("%ir-block.", "x")`.
-    fn block_attribute(&mut self, key: &'a str, value: &'a str);
+    fn block_attribute(&mut self, key: &'a str, value: &'a str) {}
     /// The word `successors`, before a list that may be empty.
-    fn successors(&mut self, keyword: &'a str);
-    fn successor(&mut self, block: Numbered<'a>, weight: Option<&'a str>);
+    fn successors(&mut self, keyword: &'a str) {}
+    fn successor(&mut self, block: Numbered<'a>, weight: Option<&'a str>) {}
     /// The word `liveins`, before a list that may be empty.
-    fn live_ins(&mut self, keyword: &'a str);
+    fn live_ins(&mut self, keyword: &'a str) {}
     /// A register with its sigil.
-    fn live_in(&mut self, reg: &'a str, lanes: Option<&'a str>);
+    fn live_in(&mut self, reg: &'a str, lanes: Option<&'a str>) {}
     /// An operand. Those that come before the opcode are its definitions, and have the `DEF` flag.
     fn operand(
         &mut self,
         text: &'a str,
         target_flags: Option<&'a str>,
         operand: Result<&OperandSyntax<'a>, SyntaxError<'a>>,
-    );
-    fn opcode(&mut self, flags: InstrFlags, name: &'a str);
+    ) {
+    }
+    fn opcode(&mut self, flags: InstrFlags, name: &'a str) {}
     /// One of [`ANNOTATIONS`], such as `debug-location`, with the text after it.
-    fn annotation(&mut self, key: &'a str, value: &'a str);
+    fn annotation(&mut self, key: &'a str, value: &'a str) {}
     /// A memory operand; the text has its brackets.
-    fn mem_operand(&mut self, text: &'a str, access: Result<&MemSyntax<'a>, SyntaxError<'a>>);
+    fn mem_operand(&mut self, text: &'a str, access: Result<&MemSyntax<'a>, SyntaxError<'a>>) {}
     /// The end of an instruction, with its whole text.
-    fn instruction(&mut self, text: &'a str);
+    fn instruction(&mut self, text: &'a str) {}
     /// The `{` after an instruction.
-    fn open_bundle(&mut self, brace: &'a str);
-    fn close_bundle(&mut self, brace: &'a str);
+    fn open_bundle(&mut self, brace: &'a str) {}
+    fn close_bundle(&mut self, brace: &'a str) {}
     /// From `;`, or from a `#` that starts the line, to the end of the line.
-    fn comment(&mut self, text: &'a str);
+    fn comment(&mut self, text: &'a str) {}
 }
 
 /// Parses one line, which may be indented. After an error the builder may hold part of an instruction.

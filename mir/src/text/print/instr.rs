@@ -142,7 +142,7 @@ impl Printer<'_> {
             (generic::EXTRACT_SUBREG, 2)
             | (generic::INSERT_SUBREG | generic::SUBREG_TO_REG, 3)
             | (generic::REG_SEQUENCE, 2..)
-                if index % 2 == 0 || instr.opcode() != generic::REG_SEQUENCE =>
+                if index.is_multiple_of(2) || instr.opcode() != generic::REG_SEQUENCE =>
             {
                 self.put("%subreg.");
                 match usize::try_from(value)

@@ -34,7 +34,9 @@ impl Printer<'_> {
             self.put(", align ");
             self.number(access.align());
         }
-        if access.align() != access.base_align() {
+        let is_empty_by_default =
+            access.base_align_log2 == 63 && access.size().is_some_and(|size| size.bytes == 0);
+        if access.align() != access.base_align() || is_empty_by_default {
             self.put(", basealign ");
             self.number(access.base_align());
         }

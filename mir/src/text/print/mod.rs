@@ -11,7 +11,8 @@ use std::fmt;
 
 pub use operand::constraint_name;
 
-use crate::{Instr, MachineFunction};
+use crate::syntax::{DUMP_END, DUMP_START};
+use crate::{Instr, MachineFunction, Properties};
 
 /// How to print.
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,6 +83,22 @@ impl MachineFunction {
         out.push_str("\nbody:             |\n");
         Printer { function: self, out, options }.body();
         out.push_str("...\n");
+    }
+
+    /// Appends the function's body between the lines that open and close one of llc's dumps.
+    #[doc(hidden)]
+    pub fn dump(&self, out: &mut String, options: PrintOptions) {
+        let forms = [
+            (Properties::IS_SSA, "IsSSA"),
+            (Properties::NO_PHIS, "NoPHIs"),
+            (Properties::TRACKS_REG_LIVENESS, "TracksLiveness"),
+            (Properties::NO_VREGS, "NoVRegs"),
+        ];
+        let held: Vec<&str> =
+            forms.iter().filter(|(form, _)| self.has(*form)).map(|(_, word)| *word).collect();
+        *out += &format!("{DUMP_START}{}: {}\n\n", self.name(), held.join(", "));
+        Printer { function: self, out, options }.body();
+        *out += &format!("\n{DUMP_END}{}.\n\n", self.name());
     }
 
     /// A register as an operand spells it: `$x0`, `%3` or `%sum`.
