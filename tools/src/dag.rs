@@ -107,7 +107,8 @@ fn graphs(
     options.alias_metadata = args.alias_metadata;
     let is_allocated = function.vregs().all(|reg| function.defs_of(reg).next().is_none());
     let phase = if is_allocated { Phase::AfterAllocation } else { Phase::BeforeAllocation };
-    let mut scheduler = scheduler_for(&mut function, phase, &options);
+    let mut scheduler = scheduler_for(&mut function, phase, &options)
+        .map_err(|cap| vec![Diagnostic::error(function.span(), cap.to_string())])?;
     let mut regions = Scheduler::regions(&function);
     regions.retain(|region| args.block.is_none_or(|block| block == region.block.0));
     let mut graphs = Vec::new();

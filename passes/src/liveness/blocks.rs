@@ -37,6 +37,16 @@ impl Grain {
     }
 }
 
+/// How many pairs of a block and a register that is live at its end are worth finding: a million, and
+/// this many for each instruction. Without a cap they could be as many as blocks times registers.
+const PAIRS_PER_INSTR: usize = 64;
+const PAIRS_IN_ANY_FUNCTION: usize = 1_000_000;
+
+/// A function has too many registers live across too many blocks.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("more registers are live across more blocks than the cap allows")]
+pub struct TooManyLiveRanges;
+
 /// The result of the analysis. Reordering within blocks leaves it valid.
 pub struct BlockLiveness {
     grain: Grain,
@@ -67,7 +77,7 @@ impl BlockState {
 
 impl BlockLiveness {
     /// Follows each register up from the blocks that read it before writing it.
-    pub fn compute(function: &MachineFunction, grain: Grain) -> Self {
+    pub fn compute(function: &MachineFunction, grain: Grain) -> Result<Self, TooManyLiveRanges> {
         let mut written = vec![LaneMask::NONE; function.vreg_count()];
         let mut exposed = exposed_reads(function, grain, &mut written);
         exposed.sort_unstable_by_key(|&(reg, ..)| reg);
@@ -98,9 +108,12 @@ impl BlockLiveness {
             for (block, _, lanes) in &mut live_out[first_entry..] {
                 *lanes = states[block.index()].live_out;
             }
+            if live_out.len() > PAIRS_IN_ANY_FUNCTION + PAIRS_PER_INSTR * function.instr_count() {
+                return Err(TooManyLiveRanges);
+            }
         }
         live_out.sort_by_key(|&(block, ..)| block);
-        Self { grain, live_out, written }
+        Ok(Self { grain, live_out, written })
     }
 
     pub fn grain(&self) -> Grain {

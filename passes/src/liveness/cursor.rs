@@ -3,7 +3,7 @@
 use rllc_mir::{BlockId, InstrId, LaneMask, RegUnit, VReg};
 use rllc_mir::{Instr, InstrFlags, MachineFunction, RegFlags};
 
-use super::{BlockLiveness, Grain};
+use super::{BlockLiveness, Grain, TooManyLiveRanges};
 
 /// A register with more definitions than this is taken to be written in parts.
 const DEFS_SEARCHED: usize = 64;
@@ -43,16 +43,16 @@ pub struct LiveCursor {
 }
 
 impl LiveCursor {
-    pub fn new(function: &MachineFunction, grain: Grain) -> Self {
+    pub fn new(function: &MachineFunction, grain: Grain) -> Result<Self, TooManyLiveRanges> {
         let count = Holder::count(function);
-        Self {
-            blocks: BlockLiveness::compute(function, grain),
+        Ok(Self {
+            blocks: BlockLiveness::compute(function, grain)?,
             lanes: vec![LaneMask::NONE; count],
             touched: Vec::new(),
             is_touched: vec![false; count],
             block: None,
             after: None,
-        }
+        })
     }
 
     pub fn blocks(&self) -> &BlockLiveness {

@@ -5,7 +5,7 @@ mod cursor;
 mod intervals;
 mod kills;
 
-pub use blocks::{BlockLiveness, Grain};
+pub use blocks::{BlockLiveness, Grain, TooManyLiveRanges};
 pub use cursor::{Holder, LiveCursor};
 pub use intervals::{Access, Intervals, allocatable_units};
 pub use kills::{clear_stale_kills, recompute_kills};

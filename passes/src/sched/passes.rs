@@ -6,9 +6,9 @@ use rllc_mir::{Diagnostic, MachineFunction};
 use super::graph::Side;
 use super::plan::{Mutation, Phase, Plan};
 use super::scheduler::Scheduler;
-use crate::liveness::recompute_kills;
+use crate::liveness::{TooManyLiveRanges, recompute_kills};
 use crate::registry::adapt_scheduling_plan;
-use crate::{Options, Pass, PassContext, PassOption};
+use crate::{Options, Pass, PassContext, PassOption, Remark, RemarkKind};
 
 const DIRECTIONS: &[&str] = &["topdown", "bottomup", "bidirectional"];
 
@@ -40,14 +40,14 @@ const VERIFY: PassOption =
 
 pub const BEFORE_ALLOCATION: Pass = Pass::new(
     "machine-scheduler",
-    "Reorders instructions before register allocation, for latency and register pressure",
+    "Reorder instructions before register allocation, for latency and register pressure",
     |function, context| run(function, context, Phase::BeforeAllocation),
 )
 .with_options(&[ENABLE, DIRECTION, CLUSTER, FUSION, PRESSURE, IR_POINTERS, VERIFY]);
 
 pub const AFTER_ALLOCATION: Pass = Pass::new(
     "postmisched",
-    "Reorders instructions after register allocation, for latency and hazards",
+    "Reorder instructions after register allocation, for latency and hazards",
     |function, context| run(function, context, Phase::AfterAllocation),
 )
 .with_options(&[ENABLE_POST, DIRECTION_POST, CLUSTER, FUSION, IR_POINTERS, VERIFY]);
@@ -78,7 +78,11 @@ fn plan_for(function: &MachineFunction, phase: Phase, model: &SchedModel, option
 }
 
 /// The scheduler that a pass would use on a function if it were enabled.
-pub fn scheduler_for(function: &mut MachineFunction, phase: Phase, options: &Options) -> Scheduler {
+pub fn scheduler_for(
+    function: &mut MachineFunction,
+    phase: Phase,
+    options: &Options,
+) -> Result<Scheduler, TooManyLiveRanges> {
     let model = SchedModel::of(function.subtarget());
     let plan = plan_for(function, phase, &model, options);
     Scheduler::new(function, phase, model, plan, options)
@@ -89,7 +93,14 @@ fn run(
     context: &mut PassContext<'_>,
     phase: Phase,
 ) -> Result<(), Diagnostic> {
-    let mut scheduler = scheduler_for(function, phase, context.options());
+    let mut scheduler = match scheduler_for(function, phase, context.options()) {
+        Ok(scheduler) => scheduler,
+        Err(cap) => {
+            let message = format!("`{}` is left as it is: {cap}", function.name());
+            context.remark(RemarkKind::Analysis, || Remark::new("LivenessCap", function.span(), message));
+            return Ok(());
+        }
+    };
     if !scheduler.plan.is_enabled {
         return Ok(());
     }

@@ -15,7 +15,7 @@ use super::register_edges::RegisterEdges;
 use super::strategy::{Dag, Pick, Strategy};
 use super::{copies, fusion};
 use crate::alias::{AliasAnalysis, AliasFacts};
-use crate::liveness::{Grain, Holder, LiveCursor, clear_stale_kills};
+use crate::liveness::{Grain, Holder, LiveCursor, TooManyLiveRanges, clear_stale_kills};
 use crate::pressure::Pressure;
 use crate::{Options, PassContext, Remark, RemarkKind};
 
@@ -44,14 +44,15 @@ impl Scheduler {
         model: SchedModel,
         plan: Plan,
         options: &Options,
-    ) -> Self {
-        let mut live = (phase == Phase::BeforeAllocation).then(|| LiveCursor::new(function, plan.grain));
+    ) -> Result<Self, TooManyLiveRanges> {
+        let mut live =
+            (phase == Phase::BeforeAllocation).then(|| LiveCursor::new(function, plan.grain)).transpose()?;
         if let Some(live) = &mut live {
             let blocks: Vec<_> = function.blocks().map(|block| block.id()).collect();
             blocks.into_iter().for_each(|block| live.refresh_flags(function, block));
         }
         let facts = if plan.compares_ir_pointers { AliasFacts::of(options) } else { AliasFacts::None };
-        Self {
+        Ok(Self {
             plan,
             model,
             live,
@@ -64,7 +65,7 @@ impl Scheduler {
             instrs: Vec::new(),
             freed: Vec::new(),
             picks: Vec::new(),
-        }
+        })
     }
 
     /// The regions of each block in turn, from the block's last to its first.

@@ -101,3 +101,19 @@ fn the_functions_give_the_passes_work_on_every_target() {
         assert!(changes, "{name} changes nothing on {}", dialect.target);
     }
 }
+
+#[test]
+fn a_function_past_the_cap_on_liveness_is_left_alone_with_a_remark() {
+    let count = 1200;
+    let defs = (0..count).map(|at| format!("%{at}:gpr = ADDI $x0, 1"));
+    let blocks = (1..=count).map(|at| format!("bb.{at}:"));
+    let uses = (0..count).map(|at| format!("$x10 = COPY %{at}"));
+    let body: Vec<String> = ["bb.0:".to_owned()].into_iter().chain(defs).chain(blocks).chain(uses).collect();
+    let mut function = read("riscv64", &file("", &body.join("\n"))).unwrap().remove(0);
+    let (before, mut report) = (function.to_string(), Report::default());
+    let mut pipeline = Pipeline::new(rllc_passes::find_pass("machine-scheduler").copied());
+    pipeline.steps[0].want_remarks(RemarkKind::Analysis);
+    pipeline.run(&mut function, &mut report).unwrap();
+    assert_eq!(report.remarks.iter().map(|remark| remark.name).collect::<Vec<_>>(), ["LivenessCap"]);
+    assert_eq!(function.to_string(), before);
+}
