@@ -13,6 +13,9 @@ use rstest::rstest;
 /// An operation, its result, its two inputs and an offset.
 type Step = (u8, usize, usize, usize, i64);
 
+/// The registers, the memory, and the volatile stores in order.
+type Outcome = (Vec<i64>, BTreeMap<i64, u8>, Vec<(i64, u8)>);
+
 const REGISTERS: usize = 6;
 
 fn read(cpu: &str, steps: &[Step], is_allocated: bool, with_debug_values: bool) -> MachineFunction {
@@ -61,7 +64,7 @@ fn schedule(function: &mut MachineFunction, is_allocated: bool, direction: &str)
 }
 
 /// The returned values, the memory at the end, and the volatile stores in order.
-fn execute(function: &MachineFunction) -> (Vec<i64>, BTreeMap<i64, u8>, Vec<(i64, u8)>) {
+fn execute(function: &MachineFunction) -> Outcome {
     let mut regs: HashMap<Reg, i64> = HashMap::new();
     let (mut returned, mut memory, mut volatile) = (Vec::new(), BTreeMap::new(), Vec::new());
     for instr in function.instrs().filter(|instr| !instr.is_debug()) {

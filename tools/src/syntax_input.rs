@@ -3,7 +3,7 @@
 use rllc_mir::syntax::{self, Body, DUMP_START, Dump, Function};
 use rllc_mir::text::documents::{Document, documents, has_content};
 use rllc_mir::text::yaml::Node;
-use rllc_mir::{Diagnostic, Source, Span};
+use rllc_mir::{Diagnostic, Source};
 
 use crate::failure::Failure;
 

@@ -77,7 +77,7 @@ impl LiveCursor {
     pub fn seek(&mut self, function: &MachineFunction, block: BlockId, after: Option<InstrId>) {
         let wanted = after.and_then(|instr| function.instr(instr).bundle().last());
         let current = self.after.filter(|_| self.block == Some(block)).map(|instr| function.instr(instr));
-        if !wanted.zip(current).is_some_and(|(wanted, current)| !current.comes_before(wanted)) {
+        if wanted.zip(current).is_none_or(|(wanted, current)| current.comes_before(wanted)) {
             self.start(function, block);
         }
         while let Some(instr) = self.after.map(|instr| function.instr(instr))
