@@ -10,8 +10,8 @@ use super::uses::Uses;
 /// dominates. They are indexed so that a choice costs little even under a wide switch.
 #[derive(Default)]
 pub(super) struct Exits {
-    /// The block and epoch that the rest describes.
-    key: Option<(BlockId, u32)>,
+    /// The block that the rest describes.
+    from: Option<BlockId>,
     blocks: Vec<BlockId>,
     /// Where a block stands in `blocks`, if it is there at all.
     ranks: IdMap<BlockId, usize>,
@@ -22,6 +22,11 @@ pub(super) struct Exits {
 }
 
 impl Exits {
+    /// To be called when the graph has changed.
+    pub fn forget(&mut self) {
+        self.from = None;
+    }
+
     fn rank(&self, block: BlockId) -> Option<usize> {
         Some(self.ranks[block]).filter(|&rank| self.blocks.get(rank) == Some(&block))
     }
@@ -50,7 +55,7 @@ impl Sinker<'_, '_> {
     /// The coldest exit of `from` that comes before all uses, or on whose edge they all lie.
     pub(super) fn choose_destination(&mut self, from: Block<'_>, uses: &Uses) -> Option<BlockId> {
         let (function, dominators) = (from.function(), &self.shape.dominators);
-        if self.exits.key.replace((from.id(), self.epoch)) != Some((from.id(), self.epoch)) {
+        if self.exits.from.replace(from.id()) != Some(from.id()) {
             self.exits.list(from, dominators);
             let back_edges =
                 from.successors().iter().copied().filter(|&to| dominators.dominates(to, from.id()));

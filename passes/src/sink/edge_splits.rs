@@ -127,6 +127,7 @@ impl Sinker<'_, '_> {
         }
         if !splits.is_empty() {
             self.shape.after_splits(function, &splits);
+            self.exits.forget();
             self.start_epoch();
         }
         !splits.is_empty()
