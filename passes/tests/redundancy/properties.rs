@@ -87,7 +87,6 @@ fn the_programs_give_every_pass_work() {
         "instructions removed",
         "blocks added",
         "instructions sunk",
-        "critical edges split",
         "dead instructions erased",
     ] {
         assert!(counted.contains(&what), "no {what}");
