@@ -71,9 +71,14 @@ impl Diagnostic {
 pub fn did_you_mean<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<String> {
     let limit = (typed.len() / 3).clamp(1, 6);
     let folded = typed.to_ascii_lowercase();
+    // One edit adds a letter to a name's set and takes one away at most, which rules out most candidates cheaply.
+    let letters =
+        |name: &str| name.bytes().fold(0u64, |set, byte| set | 1 << (byte.to_ascii_uppercase() % 64));
+    let typed_letters = letters(typed);
     let mut near: Vec<(usize, S)> = candidates
         .into_iter()
         .filter(|name| name.as_ref().len().abs_diff(typed.len()) <= limit)
+        .filter(|name| (letters(name.as_ref()) ^ typed_letters).count_ones() as usize <= 2 * limit)
         .map(|name| (strsim::osa_distance(&folded, &name.as_ref().to_ascii_lowercase()), name))
         .filter(|(distance, _)| *distance <= limit)
         .collect();

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rllc_mir::{Diagnostic, MachineFunction, MirFile, Source, Span};
@@ -54,9 +55,18 @@ impl Input {
         &self,
         work: impl Fn(MachineFunction) -> Result<T, Vec<Diagnostic>> + Sync,
     ) -> Result<Vec<T>, Failure> {
+        // Advice for an error is costly, so a function is skipped once the ones before it have filled the cap.
+        let failed = Mutex::new(Vec::new());
+        let failures = || failed.lock().unwrap_or_else(PoisonError::into_inner);
         let one = |index| {
-            let function = self.file.read_function(index, &self.subtargets)?;
-            Ok((function.name().to_owned(), function.span(), work(function)?))
+            if failures().iter().filter(|&&earlier| earlier < index).count() > MAX_ERRORS {
+                return Err(Vec::new());
+            }
+            let done = self
+                .file
+                .read_function(index, &self.subtargets)
+                .and_then(|function| Ok((function.name().to_owned(), function.span(), work(function)?)));
+            done.inspect_err(|_| failures().push(index))
         };
         let indices = 0..self.file.function_count();
         let is_large = self.source().text().len() >= PARALLEL_BYTES && indices.len() > 1;
