@@ -123,10 +123,11 @@ impl Blob {
     pub fn finish(self) -> Vec<u8> {
         let mut out = self.bytes();
         out.length(self.sections.len()).u32(0);
-        let mut start = out.data.len() + self.sections.len() * (NAME_BYTES + 8);
+        let mut start = out.data.len() + self.sections.len() * (NAME_BYTES + 16);
         for (name, section) in &self.sections {
             out.data.extend(name.bytes().chain(std::iter::repeat(0)).take(NAME_BYTES));
             out.length(start).length(section.len());
+            out.data.extend(section.iter().copied().chain(std::iter::repeat(0)).take(8));
             start += section.len().next_multiple_of(8);
         }
         for (_, section) in &self.sections {

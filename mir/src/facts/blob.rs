@@ -1,13 +1,13 @@
 //! The packed form of the facts: named sections of plain numbers, viewed in place.
 //!
-//! A blob is a section count, a directory of (name, offset, length) entries, and the sections, each
-//! aligned to 8 bytes and in the byte order of the machine that runs it. `targets/build/blob.rs` writes it.
+//! A blob is a section count, a directory of (name, offset, length, header) entries, and the sections, each
+//! aligned to 8 bytes and in the byte order of the machine that runs it. `targets/pack/blob.rs` writes it.
 
 use zerocopy::{FromBytes, Immutable};
 
 const HEADER_BYTES: usize = 8;
 const NAME_BYTES: usize = 24;
-const ENTRY_BYTES: usize = NAME_BYTES + 8;
+const ENTRY_BYTES: usize = NAME_BYTES + 8 + HEADER_BYTES;
 
 /// Gives included bytes the alignment that their sections need.
 #[repr(C, align(8))]
@@ -38,29 +38,31 @@ impl Blob {
         Self(&bytes.0)
     }
 
-    /// The bytes of a section, which are empty if this target has none of that name.
-    const fn section(self, name: &str) -> &'static [u8] {
+    /// The directory's copy of a section's header, and the section, which is empty if this target has none of
+    /// that name. With the copy, opening a target touches no page of a table that the run does not use.
+    const fn section(self, name: &str) -> (&'static [u8], &'static [u8]) {
         let mut entry = HEADER_BYTES;
         let end = HEADER_BYTES + word(self.0, 0) * ENTRY_BYTES;
         while entry < end && name.len() < NAME_BYTES {
             if self.0[entry + name.len()] == 0 && has_at(self.0, entry, name.as_bytes()) {
                 let start = word(self.0, entry + NAME_BYTES);
-                return self.0.split_at(start).1.split_at(word(self.0, entry + NAME_BYTES + 4)).0;
+                let section = self.0.split_at(start).1.split_at(word(self.0, entry + NAME_BYTES + 4)).0;
+                return (self.0.split_at(entry + NAME_BYTES + 8).1, section);
             }
             entry += ENTRY_BYTES;
         }
-        &[]
+        (&[], &[])
     }
 
     /// A section of fixed-size rows. This searches the directory, so keep the result.
     pub fn table<Row: FromBytes + Immutable>(self, name: &str) -> &'static [Row] {
-        rows(self.section(name))
+        rows(self.section(name).1)
     }
 
     /// A section that holds a list for each of a run of ids.
     pub fn lists<Item: FromBytes + Immutable>(self, name: &str) -> Lists<Item> {
-        let section = self.section(name);
-        let Some((header, rest)) = section.split_at_checked(HEADER_BYTES) else {
+        let (header, section) = self.section(name);
+        let Some((_, rest)) = section.split_at_checked(HEADER_BYTES) else {
             return Lists { spans: &[], items: &[] };
         };
         let (spans, items) = rest.split_at(word(header, 0) * size_of::<[u32; 2]>());
@@ -69,7 +71,8 @@ impl Blob {
 
     /// A section of names.
     pub const fn names(self, name: &str) -> Names {
-        let Some((header, rest)) = self.section(name).split_at_checked(HEADER_BYTES) else {
+        let (header, section) = self.section(name);
+        let Some((_, rest)) = section.split_at_checked(HEADER_BYTES) else {
             return Names { starts: &[], slots: &[], text: &[] };
         };
         let (starts, rest) = rest.split_at((word(header, 0) + 1) * 4);
