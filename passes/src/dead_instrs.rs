@@ -7,6 +7,7 @@ use rllc_mir::{
 };
 use rustc_hash::FxHashSet;
 
+use crate::callee_saved::restored_regs;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
 /// Each sweep follows virtual registers to the end. Only a chain that keeps passing through physical
@@ -38,12 +39,11 @@ struct Sweep<'a, 'c> {
 
 /// The registers that must hold their values at the end of a block.
 fn live_out(block: Block<'_>) -> impl Iterator<Item = (PhysReg, LaneMask)> {
-    let (function, frame) = (block.function(), &block.function().frame);
+    let function = block.function();
     let entering = block.successors().iter().flat_map(move |&next| function.block(next).live_ins());
-    let restores = frame.info.callee_saved_info_valid && block.is_return_block();
-    let objects = restores.then(|| frame.objects.iter().chain(&frame.fixed_objects)).into_iter().flatten();
-    let restored = objects.filter_map(|object| object.callee_saved.filter(|&(_, restored)| restored));
-    entering.map(|live| (live.reg, live.lanes)).chain(restored.map(|(reg, _)| (reg, LaneMask::ALL)))
+    let restores = function.frame.info.callee_saved_info_valid && block.is_return_block();
+    let restored = restores.then(|| restored_regs(function)).into_iter().flatten();
+    entering.map(|live| (live.reg, live.lanes)).chain(restored.map(|reg| (reg, LaneMask::ALL)))
 }
 
 /// Whether an instruction may go. `is_unread` tells of its physical results.

@@ -26,9 +26,8 @@ pub(crate) enum EdgeKind {
 /// Whether [`split_edges`] can put a block on an edge.
 pub(crate) fn can_split(from: Block<'_>, to: BlockId) -> Result<EdgeKind, Unsplittable> {
     let function = from.function();
-    let entry = function.block(to).attributes();
     match from.successors().iter().filter(|&&successor| successor == to).count() {
-        _ if entry.landing_pad || entry.inline_asm_br_target => return Err(Unsplittable::NotABranch),
+        _ if function.block(to).is_entered_sideways() => return Err(Unsplittable::NotABranch),
         0 => return Err(Unsplittable::NotABranch),
         1 => {}
         _ => return Err(Unsplittable::BothWays),

@@ -22,6 +22,7 @@ mod aarch64;
 #[doc(hidden)]
 pub mod alias;
 mod amdgpu;
+mod callee_saved;
 mod constant_regs;
 mod cse;
 mod dead_instrs;

@@ -27,11 +27,12 @@ pub struct Cycles {
     blocks: Vec<BlockId>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 struct Cycle {
     /// The header, then the other blocks that have a predecessor outside.
     entries: SmallVec<[BlockId; 2]>,
     parent: Option<CycleId>,
+    outermost: CycleId,
     depth: u32,
     first_block: u32,
     block_count: u32,
@@ -84,8 +85,9 @@ impl Cycles {
                 continue;
             }
             let id = CycleId(cycles.len() as u32);
+            let entries = SmallVec::from_elem(header, 1);
             let mut cycle =
-                Cycle { entries: SmallVec::from_elem(header, 1), block_count: 1, ..Cycle::default() };
+                Cycle { entries, parent: None, outermost: id, depth: 0, first_block: 0, block_count: 1 };
             innermost[header] = Some(id);
             enclosing.push(id);
             while let Some(block) = pending.pop() {
@@ -108,6 +110,9 @@ impl Cycles {
                 }
             }
             cycles.push(cycle);
+        }
+        for (cycle, id) in cycles.iter_mut().zip(0..) {
+            cycle.outermost = outermost(&mut enclosing, CycleId(id));
         }
         let mut nest = Self { cycles, innermost, blocks: Vec::new() };
         nest.lay_out(outer_first);
@@ -144,6 +149,22 @@ impl Cycles {
     #[inline]
     pub fn cycle_of(&self, block: BlockId) -> Option<CycleId> {
         self.innermost[block]
+    }
+
+    /// The cycles that hold a block, from the innermost.
+    pub fn around(&self, block: BlockId) -> impl Iterator<Item = CycleId> {
+        std::iter::successors(self.cycle_of(block), |&cycle| self.parent(cycle))
+    }
+
+    /// The cycles that hold `from` and not `to`, from the innermost.
+    pub fn left_between(&self, from: BlockId, to: BlockId) -> impl Iterator<Item = CycleId> {
+        self.around(from).take_while(move |&cycle| !self.contains(cycle, to))
+    }
+
+    /// The outermost cycle that holds a block.
+    #[inline]
+    pub fn outermost_of(&self, block: BlockId) -> Option<CycleId> {
+        self.cycle_of(block).map(|cycle| self.cycles[cycle.index()].outermost)
     }
 
     /// How many cycles hold a block.

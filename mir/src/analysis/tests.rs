@@ -105,6 +105,8 @@ proptest! {
             prop_assert_eq!(graph.even_frequencies().of(block) != 0, is_live);
             let holding: Vec<_> = cycles.iter().filter(|&cycle| cycles.blocks(cycle).contains(&block)).collect();
             prop_assert_eq!(holding.len() as u32, cycles.block_depth(block));
+            prop_assert_eq!(&cycles.around(block).collect::<Vec<_>>(), &holding);
+            prop_assert_eq!(cycles.outermost_of(block), holding.last().copied());
             for cycle in holding {
                 prop_assert!(graph.reaches(block, cycles.header(cycle), |b| cycles.contains(cycle, b)));
             }

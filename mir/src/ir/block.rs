@@ -199,6 +199,13 @@ impl<'f> Block<'f> {
         instr.map_or(Place::End(self.id), |instr| Place::Before(instr.id()))
     }
 
+    /// Whether an exception or inline assembly leads here, from the middle of a predecessor.
+    #[inline]
+    #[doc(hidden)]
+    pub fn is_entered_sideways(self) -> bool {
+        self.attributes().landing_pad || self.attributes().inline_asm_br_target
+    }
+
     /// Whether the block ends in a return.
     pub fn is_return_block(self) -> bool {
         self.bundles().next_back().is_some_and(Instr::is_return)

@@ -1,7 +1,5 @@
 //! A map of a function's expressions that stays right, and merges what becomes equal, as uses are replaced.
 
-use smallvec::SmallVec;
-
 use super::replace::{Uses, precedes, users};
 use super::{Expression, ExpressionTable, ExtendedLives, Instr, MachineFunction, ReplaceError, Replacement};
 use crate::analysis::DominatorTree;
@@ -32,11 +30,6 @@ fn is_placeless(instr: Instr<'_>) -> bool {
         }
     };
     instr.is_expression() && !instr.is_convergent() && instr.reg_operands().all(is_free)
-}
-
-/// The virtual results of `erased`, each with its counterpart in the equal instruction `kept`.
-fn result_pairs(erased: Instr<'_>, kept: Instr<'_>) -> SmallVec<[(VReg, VReg); 2]> {
-    erased.defs().zip(kept.defs()).filter_map(|(old, new)| old.reg.virt().zip(new.reg.virt())).collect()
 }
 
 impl CseMap {
@@ -79,7 +72,7 @@ impl CseMap {
             let Some((erased, kept)) = self.find_merge(function.instr(changed)) else { continue };
             self.table.remove(function.instr(erased));
             function.keep_common_promises(kept, erased);
-            let pairs = result_pairs(function.instr(erased), function.instr(kept));
+            let pairs = function.instr(erased).results_paired_with(function.instr(kept));
             function.erase(erased);
             for (old, new) in pairs {
                 function.constrain_like(new, old)?;
@@ -123,7 +116,7 @@ impl CseMap {
                 function.def_of(old).and(function.def_of(new)).is_some()
                     && function.constrained_like(new, old).is_ok()
             };
-            precedes(&self.dominators, kept, erased) && result_pairs(erased, kept).into_iter().all(fits)
+            precedes(&self.dominators, kept, erased) && erased.results_paired_with(kept).into_iter().all(fits)
         };
         let others = self.others(changed).filter(|_| !changed.is_erased());
         let (erased, kept) = others.flat_map(|other| [(changed, other), (other, changed)]).find(can_merge)?;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Instr, MachineFunction, Operand};
 use crate::facts::generic;
-use crate::{InstrId, Opcode};
+use crate::{InstrId, Opcode, VReg};
 
 fn is_virtual_def(operand: &Operand) -> bool {
     operand.as_reg().is_some_and(|operand| operand.is_def() && operand.reg.is_virtual())
@@ -49,6 +49,22 @@ impl<'a> Expression<'a> {
 }
 
 impl Instr<'_> {
+    /// The virtual register that the first operand defines.
+    #[inline]
+    #[doc(hidden)]
+    pub fn first_result(self) -> Option<VReg> {
+        self.operand(0)?.as_reg().filter(|operand| operand.is_def())?.reg.virt()
+    }
+
+    /// Each virtual result, with its counterpart in an equal instruction.
+    #[doc(hidden)]
+    pub fn results_paired_with(self, equal: Self) -> SmallVec<[(VReg, VReg); 2]> {
+        self.defs()
+            .zip(equal.defs())
+            .filter_map(|(own, other)| own.reg.virt().zip(other.reg.virt()))
+            .collect()
+    }
+
     /// Whether the results depend only on the operands, and nothing else happens. Copies and PHIs
     /// only name values, and do not count.
     #[doc(hidden)]

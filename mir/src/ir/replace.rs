@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Instr, MachineFunction, OperandRef, RegConstraint, RegFlags, VRegInfo};
 use crate::analysis::DominatorTree;
-use crate::{InstrId, VReg};
+use crate::{BlockId, InstrId, VReg};
 
 /// Why a register cannot stand in for another. Nothing has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,13 +70,20 @@ pub(super) fn precedes(dominators: &DominatorTree, earlier: Instr<'_>, later: In
             || dominators.strictly_dominates(earlier.block_id(), later.block_id()))
 }
 
-/// Whether the result of `def` is there to be read at a use. A PHI reads at the end of a predecessor.
+impl OperandRef<'_> {
+    /// For an input of a PHI, the predecessor at whose end it is read.
+    #[inline]
+    #[doc(hidden)]
+    pub fn incoming_block(self) -> Option<BlockId> {
+        if self.instr.is_phi() { self.instr.operand(self.index + 1)?.block() } else { None }
+    }
+}
+
+/// Whether the result of `def` is there to be read at a use.
 fn is_available(dominators: &DominatorTree, def: Instr<'_>, used: OperandRef<'_>) -> bool {
-    let edge =
-        used.instr.operand(used.index + 1).and_then(|next| next.block()).filter(|_| used.instr.is_phi());
     let on_edge =
         |from| dominators.is_reachable(def.block_id()) && dominators.dominates(def.block_id(), from);
-    used.instr != def && edge.map_or_else(|| precedes(dominators, def, used.instr), on_edge)
+    used.instr != def && used.incoming_block().map_or_else(|| precedes(dominators, def, used.instr), on_edge)
 }
 
 pub(super) fn users(uses: &Uses) -> Vec<InstrId> {

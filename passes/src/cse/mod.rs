@@ -8,15 +8,15 @@ mod partial;
 mod physical;
 mod profit;
 
-use physical::{PhysicalRefs, StableRegs};
+use physical::PhysicalRefs;
 use rllc_mir::analysis::DominatorTree;
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{
     BlockId, Expression, ExpressionTable, ExtendedLives, Form, Instr, InstrId, MachineFunction, Opcode,
-    Operand, Properties, RegFlags, ReplaceError, VReg,
+    Operand, Properties, RegFlags, ReplaceError,
 };
-use smallvec::SmallVec;
 
+use crate::constant_regs::ConstantRegs;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
 pub(crate) const PASS: Pass =
@@ -24,7 +24,7 @@ pub(crate) const PASS: Pass =
         let dominators = DominatorTree::new(function);
         let order = walk_order(function, &dominators);
         let mut cse = Cse {
-            stable: StableRegs::default(),
+            constants: ConstantRegs::default(),
             rules: profit::Rules::new(context.options()),
             available: ExpressionTable::default(),
             lives: ExtendedLives::default(),
@@ -66,7 +66,7 @@ enum Obstacle {
 struct Cse<'a, 'c> {
     function: &'a mut MachineFunction,
     context: &'a mut PassContext<'c>,
-    stable: StableRegs,
+    constants: ConstantRegs,
     rules: profit::Rules,
     available: ExpressionTable,
     lives: ExtendedLives,
@@ -210,16 +210,12 @@ impl Cse<'_, '_> {
     fn merge(&mut self, id: InstrId, equal: InstrId) -> Result<(), Obstacle> {
         let (instr, earlier) = (self.function.instr(id), self.function.instr(equal));
         let (block, earlier_block) = (instr.block_id(), earlier.block_id());
-        let physical = PhysicalRefs::of(instr, &mut self.stable)?;
+        let physical = PhysicalRefs::of(instr, &self.constants)?;
         let between = physical.unchanged_path(earlier, instr)?;
         if instr.is_convergent() && block != earlier_block {
             return Err(Obstacle::Convergent);
         }
-        let results: SmallVec<[(VReg, VReg); 2]> = instr
-            .defs()
-            .zip(earlier.defs())
-            .filter_map(|(old, new)| old.reg.virt().zip(new.reg.virt()))
-            .collect();
+        let results = instr.results_paired_with(earlier);
         for &(old, new) in &results {
             self.function.def_of(old).and(self.function.def_of(new)).ok_or(ReplaceError::NotSsa)?;
             self.rules.check(self.function.instr(id), old, Some(new), earlier_block)?;

@@ -16,7 +16,7 @@ use crate::{Remark, RemarkKind};
 
 /// The one result of an instruction that is worth computing earlier, and safe to.
 fn hoistable_result(instr: Instr<'_>) -> Option<VReg> {
-    let result = instr.operand(0)?.as_reg().filter(|operand| operand.is_def())?.reg.virt()?;
+    let result = instr.first_result()?;
     let fits = instr.is_expression()
         && instr.defs().count() == 1
         && !instr.has(OpcodeFlags::NOT_DUPLICABLE | OpcodeFlags::MAY_LOAD)
@@ -26,11 +26,8 @@ fn hoistable_result(instr: Instr<'_>) -> Option<VReg> {
 
 /// Whether code before a block's terminators runs before every successor does.
 fn takes_hoisted_code(block: Block<'_>) -> bool {
-    let is_entered_midway = |&id: &BlockId| {
-        let attributes = block.function().block(id).attributes();
-        attributes.landing_pad || attributes.inline_asm_br_target
-    };
-    !block.is_return_block() && !block.successors().iter().any(is_entered_midway)
+    let mut successors = block.successors().iter().map(|&id| block.function().block(id));
+    !block.is_return_block() && !successors.any(Block::is_entered_sideways)
 }
 
 /// Whether one run of the function may pass both blocks, as far as the IR's blocks tell.

@@ -6,16 +6,6 @@ use smallvec::SmallVec;
 use super::Obstacle;
 use crate::constant_regs::ConstantRegs;
 
-/// Which physical registers hold one value throughout the function.
-#[derive(Default)]
-pub(super) struct StableRegs(ConstantRegs);
-
-impl StableRegs {
-    fn contains(&mut self, function: &MachineFunction, reg: PhysReg) -> bool {
-        function.target().is_caller_preserved(function, reg) || self.0.contains(function, reg)
-    }
-}
-
 /// The physical registers whose values an instruction depends on, or must deliver.
 #[derive(Default)]
 pub(super) struct PhysicalRefs {
@@ -34,7 +24,7 @@ fn is_overwritten_soon(instr: Instr<'_>, reg: PhysReg) -> bool {
 }
 
 impl PhysicalRefs {
-    pub fn of(instr: Instr<'_>, stable: &mut StableRegs) -> Result<Self, Obstacle> {
+    pub fn of(instr: Instr<'_>, constants: &ConstantRegs) -> Result<Self, Obstacle> {
         let function = instr.function();
         let mut refs = Self::default();
         for (index, operand) in instr.reg_operands() {
@@ -44,8 +34,8 @@ impl PhysicalRefs {
                         .extend((!operand.is_dead() && !is_overwritten_soon(instr, reg)).then_some(reg));
                 }
                 Some(reg)
-                    if !function.target().is_ignorable_use(instr, index)
-                        && !stable.contains(function, reg) =>
+                    if !constants.is_harmless_use(instr, index, reg)
+                        && !function.target().is_caller_preserved(function, reg) =>
                 {
                     refs.read.push(operand.reg);
                 }

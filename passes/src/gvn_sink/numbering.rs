@@ -194,7 +194,7 @@ impl<'f> Tail<'f> {
         let function = self.block.function();
         let reader = |used: rllc_mir::OperandRef| {
             if used.instr.is_phi() && used.instr.block_id() == self.join.id() {
-                let is_this_edge = used.instr.operand(used.index + 1)?.block() == Some(self.block.id());
+                let is_this_edge = used.incoming_block() == Some(self.block.id());
                 let fits = function.constrained_like(result, used.instr.whole_reg(0)?.virt()?).is_ok();
                 return (is_this_edge && fits && !used.operand.sub_reg.is_part())
                     .then_some(Reader::Phi(used.instr.id()));

@@ -133,11 +133,6 @@ fn decisions(block: Block<'_>) -> impl Iterator<Item = Instr<'_>> {
     terminators.filter(|&instr| jump_destination(instr).is_none())
 }
 
-fn is_entered_sideways(block: Block<'_>) -> bool {
-    let attributes = block.attributes();
-    attributes.landing_pad || attributes.inline_asm_br_target
-}
-
 /// The blocks that the terminators name, then the one that control falls into. `None` if the block's
 /// end is not well formed.
 fn exits(block: Block<'_>) -> Option<SmallVec<[BlockId; 2]>> {
@@ -159,7 +154,7 @@ fn exits(block: Block<'_>) -> Option<SmallVec<[BlockId; 2]>> {
     let stops =
         |last: Instr<'_>| last.is_barrier() && last.function().target().conditional_branch(last).is_none();
     let falls_through = falls_through && !block.last_non_debug().is_some_and(stops);
-    let next = block.next().filter(|&next| falls_through && !is_entered_sideways(next));
+    let next = block.next().filter(|&next| falls_through && !next.is_entered_sideways());
     exits.extend(next.map(Block::id).filter(|next| block.successors().contains(next)));
     exits.iter().all(|exit| block.successors().contains(exit)).then_some(exits)
 }
@@ -168,7 +163,7 @@ fn exits(block: Block<'_>) -> Option<SmallVec<[BlockId; 2]>> {
 fn passes_on(block: Block<'_>) -> Option<Block<'_>> {
     let (&[_], &[next]) = (block.predecessors(), block.successors()) else { return None };
     let is_plain = block.prev().is_some()
-        && !is_entered_sideways(block)
+        && !block.is_entered_sideways()
         && !block.attributes().machine_address_taken
         && block.attributes().ir_address_taken.is_none()
         && decisions(block).next().is_none()
@@ -272,7 +267,7 @@ impl<'f> Matcher<'f> {
 
     fn follow_edge(&mut self, from: SegmentId, first: Both<Block<'f>>) -> Proof {
         self.first_blocks.insert(first.map(Block::id));
-        self.segments[from.index()].leaves_midway |= is_entered_sideways(first.before);
+        self.segments[from.index()].leaves_midway |= first.before.is_entered_sideways();
         // The chain ends: a block that it came back to would have two predecessors.
         let chains = first.map(|mut block| {
             let mut passed = SmallVec::new();

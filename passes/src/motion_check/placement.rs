@@ -35,9 +35,8 @@ pub(super) fn check_placement(programs: Both<&Program<'_>>, pair: Both<Instr<'_>
         .filter_map(|operand| operand.reg.virt())
         .any(|reg| target.needs_uniform_value(pair.before, reg))
     {
-        let cycles = graph.cycles();
-        let around = std::iter::successors(cycles.cycle_of(segments.before), |&cycle| cycles.parent(cycle));
-        for cycle in around.take_while(|&cycle| !cycles.contains(cycle, segments.after)) {
+        for cycle in graph.cycles().left_between(segments.before, segments.after) {
+            programs.before.budget.spend(1)?;
             if reads_uniform_value_of(programs.before, pair.before, cycle)
                 && has_divergent_exit(programs.before, cycle)?
             {

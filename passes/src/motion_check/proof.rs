@@ -14,6 +14,7 @@ use super::placement::{check_definitions, check_masked_copies, check_placement};
 use super::program::{Place, Program, sets_reserved_register};
 use super::values::{Cell, Origin, Value};
 use super::{Both, Finding, Proof, Side, Verdict};
+use crate::callee_saved::restored_regs;
 
 /// That two things are equal.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -92,9 +93,7 @@ impl<'a> Prover<'a> {
 
     /// What a return hands back without naming it: saved registers, and reserved ones that are set.
     fn registers_kept_for_caller(&self) -> Vec<Reg> {
-        let frame = &self.programs.before.function.frame;
-        let saved = frame.fixed_objects.iter().chain(&frame.objects).filter_map(|object| object.callee_saved);
-        let restored = saved.filter(|&(_, restored)| restored).map(|(reg, _)| reg.into());
+        let restored = restored_regs(self.programs.before.function).map(Reg::from);
         restored.chain(self.set_by_name.iter().copied()).collect()
     }
 

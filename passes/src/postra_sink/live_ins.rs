@@ -3,6 +3,7 @@
 use rllc_mir::{Block, BlockId, Instr, InstrId, LaneMask, LiveIn, MachineFunction, PhysReg};
 
 use super::reason::Stay;
+use crate::callee_saved::UnsavedRegs;
 
 /// Whether any part of `reg` is live on entry.
 fn needs(block: Block<'_>, reg: PhysReg) -> bool {
@@ -14,30 +15,8 @@ fn needs(block: Block<'_>, reg: PhysReg) -> bool {
     })
 }
 
-/// The callee-saved registers that a function with a finished frame does not save. They still hold the
-/// caller's values, so they count as live into every block.
-pub(super) struct Unsaved {
-    saved: Option<Vec<PhysReg>>,
-}
-
-impl Unsaved {
-    pub fn of(function: &MachineFunction) -> Self {
-        let objects = function.frame.objects.iter().chain(&function.frame.fixed_objects);
-        let saved = objects.filter_map(|object| Some(object.callee_saved?.0));
-        Self { saved: function.frame.info.callee_saved_info_valid.then(|| saved.collect()) }
-    }
-
-    pub fn overlaps(&self, function: &MachineFunction, reg: PhysReg) -> bool {
-        let Some(saved) = &self.saved else { return false };
-        let facts = function.facts();
-        facts.sub_regs(reg).chain([reg]).any(|part| {
-            function.is_callee_saved(part) && !saved.iter().any(|&saved| facts.regs_overlap(saved, part))
-        })
-    }
-}
-
 /// The successor into which every result of a copy is live, if there is no other that needs one.
-pub(super) fn only_successor_needing(copy: Instr<'_>, unsaved: &Unsaved) -> Result<BlockId, Stay> {
+pub(super) fn only_successor_needing(copy: Instr<'_>, unsaved: &UnsavedRegs) -> Result<BlockId, Stay> {
     let mut only = None;
     for reg in copy.defs().filter_map(|def| def.reg.phys()) {
         if copy.block().successors().len() > 1 && unsaved.overlaps(copy.function(), reg) {

@@ -10,8 +10,8 @@ use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{Block, BlockId, Diagnostic, Instr, InstrId, MachineFunction, Properties, RegFlags};
 
 use self::below::Below;
-use self::live_ins::Unsaved;
 use self::reason::Stay;
+use crate::callee_saved::UnsavedRegs;
 use crate::sink::debug_values::move_with;
 use crate::sink::head::Heads;
 use crate::{Pass, PassContext, Remark, RemarkKind};
@@ -22,7 +22,7 @@ pub(crate) const PASS: Pass =
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let (mut below, mut heads) = (Below::default(), Heads::default());
-    let unsaved = Unsaved::of(function);
+    let unsaved = UnsavedRegs::of(function);
     let explains = context.wants(RemarkKind::Missed);
     for id in function.blocks().map(Block::id).collect::<Vec<_>>() {
         let block = function.block(id);
@@ -65,7 +65,7 @@ fn can_receive(from: Block<'_>, to: Block<'_>) -> bool {
     to.predecessors().len() == 1 && to.id() != from.id() && to.prev().is_some()
 }
 
-fn decide(copy: Instr<'_>, below: &Below, unsaved: &Unsaved, heads: &mut Heads) -> Result<BlockId, Stay> {
+fn decide(copy: Instr<'_>, below: &Below, unsaved: &UnsavedRegs, heads: &mut Heads) -> Result<BlockId, Stay> {
     let is_renamable = copy.defs().next().is_some_and(|result| result.is_renamable());
     if !is_renamable || copy.has(OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ) || copy.heads_bundle() {
         return Err(Stay::FixedRegister);

@@ -56,7 +56,7 @@ impl Sinker<'_, '_> {
 
     fn plan_fold(&mut self, instr: Instr<'_>) -> Option<Plan> {
         let function = instr.function();
-        let result = instr.operand(0)?.as_reg().filter(|operand| operand.is_def())?.reg.virt()?;
+        let result = instr.first_result()?;
         let may_take_it = |used: OperandRef<'_>| used.instr.is_copy() || used.instr.may_load_or_store();
         if instr.is_copy()
             || instr.may_load_or_store()

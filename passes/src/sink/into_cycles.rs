@@ -126,7 +126,7 @@ impl Sinker<'_, '_> {
 
 /// The one result of an instruction of a preheader that computes the same in every iteration.
 fn invariant_result(instr: Instr<'_>, constants: &ConstantRegs) -> Option<VReg> {
-    let result = instr.operand(0)?.as_reg().filter(|operand| operand.is_def())?.reg.virt()?;
+    let result = instr.first_result()?;
     let is_table =
         |access: &rllc_mir::MemOperand| matches!(access.pointer, MemPointer::Got | MemPointer::ConstantPool);
     let is_harmless = |(index, operand): (usize, rllc_mir::RegOperand)| match operand.reg.phys() {

@@ -75,7 +75,7 @@ impl Sinker<'_, '_> {
 
     /// Whether the instruction would do the same, and no harm, at the top of `to`.
     fn check_arrival(&self, instr: Instr<'_>, to: Block<'_>) -> Result<(), Stay> {
-        if to.attributes().landing_pad || to.attributes().inline_asm_br_target {
+        if to.is_entered_sideways() {
             return Err(Stay::EnteredMidBlock(to.id()));
         }
         if let Some(branch) = self.divergent_exit_on_the_way(instr, to.id()) {
@@ -93,10 +93,8 @@ impl Sinker<'_, '_> {
         let inputs = instr.uses().filter_map(|used| used.reg.virt());
         inputs.filter(|&reg| function.target().needs_uniform_value(instr, reg)).find_map(|reg| {
             let cycles = self.shape.cycles(function);
-            let innermost = cycles.cycle_of(function.def_of(reg)?.block_id());
-            std::iter::successors(innermost, |&cycle| cycles.parent(cycle))
-                .take_while(|&cycle| !cycles.contains(cycle, to))
-                .find_map(|cycle| self.shape.divergent_exit(function, cycle))
+            let mut left = cycles.left_between(function.def_of(reg)?.block_id(), to);
+            left.find_map(|cycle| self.shape.divergent_exit(function, cycle))
         })
     }
 

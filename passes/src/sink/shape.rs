@@ -48,11 +48,7 @@ impl Shape {
                 else {
                     continue;
                 };
-                let around =
-                    std::iter::successors(cycles.cycle_of(block.id()), |&cycle| cycles.parent(cycle));
-                for left in around
-                    .take_while(|&cycle| block.successors().iter().any(|&to| !cycles.contains(cycle, to)))
-                {
+                for left in block.successors().iter().flat_map(|&to| cycles.left_between(block.id(), to)) {
                     exits[left.index()] = Some(branch.id());
                 }
             }

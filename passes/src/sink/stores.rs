@@ -57,7 +57,7 @@ impl Sinker<'_, '_> {
         to: BlockId,
     ) -> Result<Vec<BlockId>, Obstacle> {
         let (post_dominators, cycles) = (self.shape.post_dominators(function), self.shape.cycles(function));
-        let outermost = std::iter::successors(cycles.cycle_of(to), |&cycle| cycles.parent(cycle)).last();
+        let outermost = cycles.outermost_of(to);
         let shares_cycle = |block: &&BlockId| outermost.is_some_and(|cycle| cycles.contains(cycle, **block));
         let (mut found, mut seen) = (vec![from, to], FxHashSet::from_iter([from, to]));
         let mut next = 0;

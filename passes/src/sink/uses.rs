@@ -55,7 +55,7 @@ impl UseCache {
         let (mut uses, mut count) = (Uses::default(), 0);
         for used in function.uses_of(reg) {
             let (user, user_block) = (used.instr.id(), used.instr.block_id());
-            let incoming = used.instr.is_phi().then(|| used.instr.operand(used.index + 1)?.block()).flatten();
+            let incoming = used.incoming_block();
             if incoming.is_none() && user_block == home {
                 return Err(user);
             }

@@ -4,10 +4,12 @@ use rllc_mir::facts::TargetFacts;
 use rllc_mir::{Block, Diagnostic, Instr, MachineFunction, Operand, PhysReg, Properties, RegOperand};
 
 use super::{Faults, label};
+use crate::callee_saved::UnsavedRegs;
 
 pub(super) struct Liveness<'f> {
     function: &'f MachineFunction,
     facts: &'static TargetFacts,
+    unsaved: UnsavedRegs,
     /// A bit a register, laid out as in a register mask. Each register counts apart from its parts.
     live: Vec<u32>,
     /// What the instruction or bundle in hand kills, or defines without a reader.
@@ -21,6 +23,7 @@ impl<'f> Liveness<'f> {
         Self {
             function,
             facts,
+            unsaved: UnsavedRegs::of(function),
             live: vec![0; facts.reg_count().div_ceil(32)],
             ending: Vec::new(),
             starting: Vec::new(),
@@ -71,7 +74,7 @@ impl<'f> Liveness<'f> {
         function.is_reserved(reg)
             || facts.sub_regs(reg).any(|part| self.is_live(part))
             || instr.uses().any(|used| used.is_implicit() && used.reg.phys().is_some_and(covers))
-            || std::iter::once(reg).chain(facts.sub_regs(reg)).any(|part| is_pristine(function, part))
+            || self.unsaved.overlaps(function, reg)
             || function.target().is_always_defined(instr, reg)
     }
 
@@ -116,15 +119,6 @@ impl<'f> Liveness<'f> {
             }
         }
     }
-}
-
-/// Whether a register still holds the caller's value, because the function neither saves nor changes it.
-fn is_pristine(function: &MachineFunction, reg: PhysReg) -> bool {
-    let frame = &function.frame;
-    let mut saved = frame.objects.iter().chain(&frame.fixed_objects).filter_map(|object| object.callee_saved);
-    frame.info.callee_saved_info_valid
-        && function.is_callee_saved(reg)
-        && !saved.any(|(whole, _)| whole == reg || function.facts().is_sub_reg(whole, reg))
 }
 
 fn undefined(instr: Instr<'_>, index: usize, reg: PhysReg) -> Diagnostic {

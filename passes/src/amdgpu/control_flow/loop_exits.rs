@@ -54,9 +54,7 @@ fn uses_beyond(
     dominators: &DominatorTree,
 ) -> Vec<(InstrId, usize)> {
     let is_beyond = |user: &OperandRef<'_>| {
-        let edge =
-            user.instr.operand(user.index + 1).and_then(|next| next.block()).filter(|_| user.instr.is_phi());
-        let block = edge.unwrap_or(user.instr.block_id());
+        let block = user.incoming_block().unwrap_or(user.instr.block_id());
         dominators.is_reachable(block) && dominators.dominates(exit, block)
     };
     if !function.uses_of(value).any(|user| is_beyond(&user)) {
