@@ -70,6 +70,14 @@ impl<'a> FunctionText<'a> {
         }
     }
 
+    /// About how many bytes there are to parse.
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Self::Dump(dump) => dump.body.len(),
+            Self::Document(text) => text.len(),
+        }
+    }
+
     /// The body, if the function is well formed. Any line will do in a dump, whose format is not fixed.
     pub(crate) fn body(&self, source: &'a Source) -> Result<Body<'a>, Failure> {
         match self {

@@ -1,11 +1,12 @@
-//! How time and memory grow with the input, for every pass and for `diff`, `check` and `trace`.
+//! How time and memory grow with the input, for every pass and for the commands that review MIR.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use clap::builder::PossibleValuesParser;
 
 use super::shapes::{self, Shape};
 use super::{Cost, measure};
@@ -24,7 +25,11 @@ const IN_SSA_FORM: [&str; 7] = [
     "print-machine-uniformity",
 ];
 const AFTER_ALLOCATION: [&str; 2] = ["postra-machine-sink", "postmisched"];
-const REVIEWS: [&str; 3] = ["diff", "check", "trace"];
+const REVIEWS: [&str; 8] = ["diff", "diff-html", "check", "trace", "cfg", "cfg-html", "fmt", "fmt-simplify"];
+
+fn jobs() -> impl Iterator<Item = &'static str> {
+    IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS)
+}
 
 #[derive(clap::Args)]
 pub struct ScaleOptions {
@@ -35,7 +40,7 @@ pub struct ScaleOptions {
     #[arg(long, value_delimiter = ',')]
     shape: Vec<Shape>,
     /// Only these passes and commands
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(jobs()))]
     only: Vec<String>,
     /// The folder that holds rllc and rmir
     #[arg(long, value_name = "FOLDER", default_value = "target/release")]
@@ -49,25 +54,38 @@ fn cost(options: &ScaleOptions, folder: &Path, job: &str, shape: Shape, size: us
     let allocated = AFTER_ALLOCATION.contains(&job);
     let stem = folder.join(format!("{shape:?}-{size}{}", if allocated { "-allocated" } else { "" }));
     let [input, sunk, log] = ["mir", "sunk.mir", "log"].map(|ending| stem.with_extension(ending));
-    fs::write(&input, shapes::file(shape, size, allocated))?;
+    shapes::write(&input, shape, size, allocated)?;
     let rllc = |pass: &str| {
         let mut command = Command::new(options.bin.join("rllc"));
         command.args(["-mtriple=aarch64", "-j1", "-run-pass", pass]).arg(&input);
         command
     };
-    let mut command = if REVIEWS.contains(&job) { Command::new(options.bin.join("rmir")) } else { rllc(job) };
+    let rmir = |words: &[&str], files: &[&PathBuf]| {
+        let mut command = Command::new(options.bin.join("rmir"));
+        command.args(words).args(files);
+        command
+    };
     if REVIEWS.contains(&job) {
-        let dumps =
-            rllc("machine-sink").args(["-print-before-all", "-print-after-all", "-o"]).arg(&sunk).output()?;
-        fs::write(&log, dumps.stderr)?;
-        match job {
-            "trace" => command.arg(job).arg(&log),
-            "check" => command.args([job, "-mtriple=aarch64"]).args([&input, &sunk]),
-            _ => command.arg(job).args([&input, &sunk]),
-        };
+        // A child's peak memory starts at this process's, so the log must not pass through here.
+        let mut sink = rllc("machine-sink");
+        sink.args(["-print-before-all", "-print-after-all", "-o"]).arg(&sunk).stderr(File::create(&log)?);
+        ensure!(sink.status()?.success(), "{sink:?} fails");
     }
+    let mut command = match job {
+        "diff" => rmir(&["diff"], &[&input, &sunk]),
+        "diff-html" => rmir(&["diff", "--html"], &[&input, &sunk]),
+        "check" => rmir(&["check", "-mtriple=aarch64"], &[&input, &sunk]),
+        "trace" => rmir(&["trace"], &[&log]),
+        "cfg" => rmir(&["cfg"], &[&input]),
+        "cfg-html" => rmir(&["cfg", "--html"], &[&input]),
+        "fmt" => rmir(&["fmt"], &[&input]),
+        "fmt-simplify" => rmir(&["fmt", "--simplify", "--renumber"], &[&sunk]),
+        pass => rllc(pass),
+    };
     let (cost, status) = measure(&mut command)?;
-    let is_answer = status == Some(0) || matches!((job, status), ("diff", Some(1)) | ("check", Some(3)));
+    // `diff` may find a difference, and `check` may leave the question open.
+    let is_answer =
+        matches!((job, status), (_, Some(0)) | ("diff" | "diff-html", Some(1)) | ("check", Some(3)));
     ensure!(is_answer, "{command:?} ends with {status:?}");
     Ok(cost)
 }
@@ -76,10 +94,10 @@ fn cost(options: &ScaleOptions, folder: &Path, job: &str, shape: Shape, size: us
 pub fn scale(options: &ScaleOptions) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = options.keep.as_deref().unwrap_or(scratch.path());
+    fs::create_dir_all(folder)?;
     let shapes = if options.shape.is_empty() { Shape::value_variants() } else { &options.shape };
-    let jobs = IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS);
     let mut too_steep = 0;
-    for job in jobs.filter(|job| options.only.is_empty() || options.only.iter().any(|only| only == job)) {
+    for job in jobs().filter(|job| options.only.is_empty() || options.only.iter().any(|only| only == job)) {
         for &shape in shapes {
             let at = |times: usize| cost(options, folder, job, shape, options.size * times);
             let costs = [at(1)?, at(10)?, at(100)?];

@@ -1,6 +1,14 @@
 //! AArch64 functions that grow in one direction.
 
-use std::fmt::Write;
+use std::fmt::Write as _;
+use std::fs::File;
+use std::io::{BufWriter, Write as _};
+use std::path::Path;
+
+/// Immediates stay below this, so that they fit their instructions.
+const IMMEDIATES: usize = 4000;
+/// How many branches each function of [`Shape::Functions`] has.
+const BRANCHES_OF_A_SMALL_FUNCTION: usize = 3;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Shape {
@@ -14,6 +22,8 @@ pub enum Shape {
     PhiWidth,
     /// Stores between a load and its use.
     Stores,
+    /// Values that each sink through as many blocks.
+    SinkDistance,
 }
 
 /// Writes a function in SSA form, or the same with a few physical registers.
@@ -48,30 +58,37 @@ impl Body {
         name
     }
 
+    fn add(&mut self, value: &str, constant: usize) -> String {
+        self.define(&format!("ADDXri {value}, {}, 0", constant % IMMEDIATES))
+    }
+
     fn store(&mut self, value: &str, base: &str, slot: usize) {
-        self.line(&format!("STRXui {value}, {base}, {} :: (store (s64))", slot % 4000));
+        self.line(&format!("STRXui {value}, {base}, {} :: (store (s64))", slot % IMMEDIATES));
     }
 }
 
-/// A file of `size` units in the shape's direction. Every function has work for sinking and scheduling.
-pub fn file(shape: Shape, size: usize, allocated: bool) -> String {
-    let (count, shape, size) =
-        if let Shape::Functions = shape { (size, Shape::Blocks, 3) } else { (1, shape, size) };
-    let body = body(shape, size, allocated);
-    (0..count)
-        .map(|number| format!("---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n{body}...\n"))
-        .collect()
+/// Writes `size` units in the shape's direction. Every function has work for sinking and scheduling.
+pub fn write(path: &Path, shape: Shape, size: usize, allocated: bool) -> std::io::Result<()> {
+    let (functions, size) = match shape {
+        Shape::Functions => (size, BRANCHES_OF_A_SMALL_FUNCTION),
+        _ => (1, size),
+    };
+    let (mut file, body) = (BufWriter::new(File::create(path)?), body(shape, size, allocated));
+    for number in 0..functions {
+        write!(file, "---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n{body}...\n")?;
+    }
+    file.flush()
 }
 
 fn body(shape: Shape, size: usize, allocated: bool) -> String {
     let mut out = Body { text: String::new(), allocated, blocks: 0, values: 0 };
     out.block();
     let (base, x) = (out.define("COPY $x0"), out.define("COPY $x1"));
-    let mut result = out.define(&format!("LDRXui {base}, 4001 :: (load (s64))"));
+    let mut result = out.define(&format!("LDRXui {base}, {} :: (load (s64))", IMMEDIATES + 1));
     match shape {
         Shape::Functions | Shape::Blocks => {
             for slot in 0..size {
-                let sum = out.define(&format!("ADDXri {x}, {}, 0", slot % 4000));
+                let sum = out.add(&x, slot);
                 out.line(&format!("CBZX {x}, %bb.{}", out.blocks + 1));
                 out.block();
                 out.store(&sum, &base, slot);
@@ -82,8 +99,7 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
             (0..size).for_each(|_| result = out.define(&format!("MADDXrrr {result}, {result}, $xzr")))
         }
         Shape::Uses => {
-            let sums: Vec<String> =
-                (0..size).map(|at| out.define(&format!("ADDXri {result}, {}, 0", at % 4000))).collect();
+            let sums: Vec<String> = (0..size).map(|at| out.add(&result, at)).collect();
             out.line(&format!("CBZX {x}, %bb.2"));
             out.block();
             sums.iter().enumerate().for_each(|(slot, sum)| out.store(sum, &base, slot));
@@ -91,7 +107,7 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
         }
         Shape::LoopDepth => {
             for depth in 0..size {
-                let sum = out.define(&format!("ADDXri {x}, {}, 0", depth % 4000));
+                let sum = out.add(&x, depth);
                 out.block();
                 out.store(&sum, &base, depth);
             }
@@ -103,7 +119,7 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
         Shape::PhiWidth => {
             let mut inputs = Vec::new();
             for at in 0..size {
-                let sum = out.define(&format!("ADDXri {result}, {}, 0", at % 4000));
+                let sum = out.add(&result, at);
                 inputs.push(format!("{sum}, %bb.{at}"));
                 out.line(&if at + 1 == size {
                     format!("B %bb.{size}")
@@ -120,6 +136,16 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
             out.line(&format!("CBZX {x}, %bb.2"));
             out.block();
             (0..size).for_each(|slot| out.store(&x, &base, slot));
+            out.block();
+        }
+        Shape::SinkDistance => {
+            let sums: Vec<String> = (0..size).map(|at| out.add(&x, at)).collect();
+            let exit = size + 1;
+            for _ in 0..size {
+                out.line(&format!("CBZX {x}, %bb.{exit}"));
+                out.block();
+            }
+            sums.iter().enumerate().for_each(|(slot, sum)| out.store(sum, &base, slot));
             out.block();
         }
     }

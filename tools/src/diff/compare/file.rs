@@ -17,6 +17,9 @@ use crate::diff::report::{Section, SectionKind, Status};
 use crate::failure::Failure;
 use crate::syntax_input::{FunctionText, Input};
 
+/// For a smaller function, waking another thread costs more than it saves.
+const PARALLEL_BYTES: usize = 32 << 10;
+
 /// The sections that differ.
 pub(crate) fn compare_files(inputs: [&Input; 2], options: &Options) -> Result<Vec<Section>, Failure> {
     let sources = inputs.map(|input| &input.source);
@@ -68,7 +71,8 @@ pub(crate) fn compare_functions<'a>(
             }
         })
     };
-    let (old, new) = rayon::join(|| read(OLD), || read(NEW));
+    let is_large = functions.iter().flatten().any(|function| function.size() >= PARALLEL_BYTES);
+    let (old, new) = if is_large { rayon::join(|| read(OLD), || read(NEW)) } else { (read(OLD), read(NEW)) };
     let sides = [old?, new?];
     let matching = Matching::new([&sides[OLD].0, &sides[NEW].0], options);
     let changes = Changes::new(&matching);

@@ -1,17 +1,67 @@
 //! Aligning sequences of hashes.
 
-use imara_diff::{Algorithm, Diff, InternedInput};
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
 
-/// The positions of a long common subsequence. Of equal choices it takes the earliest at the start.
-///
-/// The library's search is Myers's, which settles for a longer script once the edit distance passes
-/// about the square root of the length, and so stays near linear.
+use imara_diff::{Algorithm, Diff, InternedInput};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// The most items of a side that one search gets. Its time is quadratic where items repeat.
+const WINDOW: usize = 1024;
+/// So many items in a row, found once on each side, show where longer sequences correspond. A
+/// single item would not: it may be the very line that moved.
+const LANDMARK_LENGTH: usize = 4;
+
+/// The positions of a long common subsequence, in time n log n. Of equal choices it takes the
+/// earliest at the start.
 pub(super) fn align(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
-    let prefix = old.iter().zip(new).take_while(|(old, new)| old == new).count();
-    if prefix == old.len().min(new.len()) {
-        return (0..prefix).map(|at| (at, at)).collect();
+    let is_same = |(old, new): &(&u64, &u64)| old == new;
+    let prefix = old.iter().zip(new).take_while(is_same).count();
+    let suffix = old[prefix..].iter().rev().zip(new[prefix..].iter().rev()).take_while(is_same).count();
+    let [old, new] = [old, new].map(|side| &side[prefix..side.len() - suffix]);
+
+    let mut pairs: Vec<_> = (0..prefix).map(|at| (at, at)).collect();
+    let mut start = (0, 0);
+    for end in landmarks(old, new).into_iter().chain([(old.len(), new.len())]) {
+        let between = align_by_windows(&old[start.0..end.0], &new[start.1..end.1]);
+        pairs.extend(between.into_iter().map(|(old, new)| (prefix + start.0 + old, prefix + start.1 + new)));
+        pairs.extend((end.0 < old.len()).then_some((prefix + end.0, prefix + end.1)));
+        start = (end.0 + 1, end.1 + 1);
     }
+    pairs.extend((0..suffix).map(|at| (prefix + old.len() + at, prefix + new.len() + at)));
+    pairs
+}
+
+/// Pairs, in order, at which to cut sequences that are too long for one search.
+fn landmarks(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+    if old.len().max(new.len()) <= WINDOW {
+        return Vec::new();
+    }
+    let runs =
+        [old, new].map(|side| side.windows(LANDMARK_LENGTH).map(|run| FxBuildHasher.hash_one(run)).zip(0..));
+    longest_in_order(&unique_pairs(runs))
+}
+
+/// Searches a window of each side, and goes on after the last pair that it finds.
+fn align_by_windows(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+    let (mut pairs, mut done) = (Vec::new(), (0, 0));
+    while done.0 < old.len() && done.1 < new.len() {
+        let left = (old.len() - done.0, new.len() - done.1);
+        let found = search(&old[done.0..][..left.0.min(WINDOW)], &new[done.1..][..left.1.min(WINDOW)]);
+        pairs.extend(found.iter().map(|(old, new)| (done.0 + old, done.1 + new)));
+        if left.0.max(left.1) <= WINDOW {
+            break;
+        }
+        let mut step = found.last().map_or((0, 0), |(old, new)| (old + 1, new + 1));
+        // The longer side moves on whatever was found, which bounds the number of searches.
+        let longer = if left.0 > left.1 { &mut step.0 } else { &mut step.1 };
+        *longer = (*longer).max(WINDOW / 2);
+        done = (done.0 + step.0, done.1 + step.1);
+    }
+    pairs
+}
+
+/// Myers's search.
+fn search(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     let mut input = InternedInput::default();
     input.update_before(old.iter().copied());
     input.update_after(new.iter().copied());
@@ -49,10 +99,18 @@ pub(super) fn groups(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Vec<[Vec
     groups
 }
 
-/// The pairs of items whose key is on each side once.
+/// The pairs of items whose key is on each side once, in the order of the old items.
 pub(super) fn unique_pairs(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Vec<(usize, usize)> {
-    let is_unique = |[old, new]: &[Vec<usize>; 2]| old.len() == 1 && new.len() == 1;
-    groups(sides).into_iter().filter(is_unique).map(|[old, new]| (old[0], new[0])).collect()
+    let [old, new] = sides.map(|side| {
+        let mut only_items = FxHashMap::default();
+        for (key, item) in side {
+            only_items.entry(key).and_modify(|only| *only = None).or_insert(Some(item));
+        }
+        only_items
+    });
+    let mut pairs: Vec<_> = old.into_iter().filter_map(|(key, old)| old.zip(*new.get(&key)?)).collect();
+    pairs.sort_unstable();
+    pairs
 }
 
 /// Of pairs in the order of their first items, a longest run whose second items are in order too.
@@ -79,6 +137,34 @@ mod tests {
     #[test]
     fn a_run_that_could_slide_is_not_sure() {
         assert_eq!(align_surely(&[1, 2, 2, 3], &[1, 2, 2, 2, 3]), [(0, 0), (3, 4)]);
+    }
+
+    /// How many pairs there are, once they are found to be in order and of equal items.
+    fn common_length(old: &[u64], new: &[u64]) -> usize {
+        let pairs = align(old, new);
+        assert!(pairs.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1));
+        assert!(pairs.iter().all(|&(at, other)| old[at] == new[other]));
+        pairs.len()
+    }
+
+    #[test]
+    fn long_sequences_meet_again_after_an_insertion_longer_than_a_window() {
+        let old: Vec<u64> = (0..5000).collect();
+        let new: Vec<u64> = (1..100).chain(10_000..13_000).chain(100..4999).collect();
+        assert_eq!(common_length(&old, &new), 4998);
+    }
+
+    #[test]
+    fn an_item_that_moved_far_does_not_part_the_look_alikes_that_it_passed() {
+        let passed = (0..5000).map(|at| at % 3);
+        let old: Vec<u64> = [7].into_iter().chain(passed.clone()).collect();
+        let new: Vec<u64> = passed.chain([7]).collect();
+        assert_eq!(common_length(&old, &new), 5000);
+    }
+
+    #[test]
+    fn long_sequences_with_nothing_in_common_have_no_pairs() {
+        assert_eq!(common_length(&[1; 5000], &[2; 3000]), 0);
     }
 
     #[test]
