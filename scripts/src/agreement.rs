@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use crate::corpus::Corpus;
+use crate::programs::{LLC, RLLC};
+use crate::shares::percent;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -17,9 +19,9 @@ pub struct Options {
     /// Fail below this share of the functions
     #[arg(long, value_name = "PERCENT", default_value_t = 100.0)]
     min: f64,
-    #[arg(long, value_name = "PATH", default_value = "target/release/rllc")]
+    #[arg(long, value_name = "PATH", default_value = RLLC)]
     rllc: PathBuf,
-    #[arg(long, value_name = "PATH", default_value = "llc-22")]
+    #[arg(long, value_name = "PATH", default_value = LLC)]
     llc: PathBuf,
     #[command(flatten)]
     corpus: Corpus,
@@ -36,7 +38,8 @@ fn functions(options: &Options, program: &Path, pass: &str, file: &Path) -> Resu
         .args(&options.flags)
         .args([&locations, "-run-pass", pass, "-o", "-"])
         .arg(file)
-        .output()?;
+        .output()
+        .with_context(|| format!("cannot run {}", program.display()))?;
     let text = if output.status.success() {
         format!("\n{}", String::from_utf8_lossy(&output.stdout))
     } else {
@@ -78,7 +81,7 @@ pub fn run(options: &Options) -> Result<()> {
         .concat();
     let same = all.iter().filter(|&&agrees| agrees).count();
     ensure!(!all.is_empty(), "llc refuses every file, or the pass changes no function");
-    let share = 100.0 * same as f64 / all.len() as f64;
+    let share = percent(same, all.len());
     println!("{same} of {} functions agree: {share:.1}%", all.len());
     ensure!(share >= options.min, "that is below {}%", options.min);
     Ok(())

@@ -7,10 +7,12 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::programs::RLLC;
+
 #[derive(clap::Args)]
 pub struct Options {
     /// The rllc to measure
-    #[arg(long, value_name = "PATH", default_value = "target/release/rllc")]
+    #[arg(long, value_name = "PATH", default_value = RLLC)]
     rllc: PathBuf,
     /// How many instructions the block has
     #[arg(long, value_name = "N", default_value = "100000")]
@@ -112,6 +114,9 @@ enum Shape {
 }
 
 const PHYSICAL_REGISTERS: usize = 8;
+/// Offsets stay small enough for every target's instructions.
+const SLOTS: usize = 200;
+const SLOT_BYTES: usize = 8;
 
 /// A function of one block. Values 0 and 1 are its inputs, and instruction N makes value N.
 fn function(target: &Target, shape: Shape, is_allocated: bool, count: usize) -> Result<String> {
@@ -135,7 +140,7 @@ fn function(target: &Target, shape: Shape, is_allocated: bool, count: usize) -> 
             .replace("{R}", &register(value))
             .replace("{A}", &register(a))
             .replace("{B}", &register(b));
-        writeln!(text, "    {}", line.replace("{N}", &(value % 200 * 8).to_string()))?;
+        writeln!(text, "    {}", line.replace("{N}", &(value % SLOTS * SLOT_BYTES).to_string()))?;
     }
     Ok(text + "...\n")
 }

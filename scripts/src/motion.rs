@@ -1,6 +1,6 @@
 //! Measures the motion checker: it should prove llc's work, and no move that is made to be wrong.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -12,6 +12,10 @@ use rllc_passes::motion_check::{Verdict, check_motion};
 use rllc_targets::Subtargets;
 
 use crate::corpus::Corpus;
+use crate::programs::{LLC, output_of};
+
+/// How many instructions after a load are searched for a store to its address.
+const REACH: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -19,7 +23,7 @@ pub struct Options {
     #[command(flatten)]
     corpus: Corpus,
     /// The llc to run
-    #[arg(long, value_name = "PATH", default_value = "llc-22")]
+    #[arg(long, value_name = "PATH", default_value = LLC)]
     llc: PathBuf,
 }
 
@@ -33,7 +37,7 @@ const SEEDS: [(&str, Seed); 3] = [
 ];
 
 fn following(instr: Instr<'_>) -> impl Iterator<Item = Instr<'_>> {
-    std::iter::successors(instr.next(), |instr| instr.next()).take(50)
+    std::iter::successors(instr.next(), |instr| instr.next()).take(REACH)
 }
 
 fn load_past_store(load: Instr<'_>) -> Option<(Instr<'_>, Instr<'_>)> {
@@ -74,55 +78,59 @@ fn read(text: String) -> Result<Vec<MachineFunction>> {
     file.read_functions(&subtargets).map_err(|errors| anyhow!("{errors:?}"))
 }
 
-/// Proven, undecided or refuted, from 0.
-fn rank(verdict: &Verdict) -> usize {
-    match verdict {
-        Verdict::Proven => 0,
-        Verdict::Undecided(_) => 1,
-        Verdict::Refuted(_) => 2,
+/// A verdict without its finding, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Proven,
+    Undecided,
+    Refuted,
+}
+
+fn rank(before: &MachineFunction, after: &MachineFunction) -> Rank {
+    match check_motion(before, after) {
+        Verdict::Proven => Rank::Proven,
+        Verdict::Undecided(_) => Rank::Undecided,
+        Verdict::Refuted(_) => Rank::Refuted,
     }
 }
 
-const LLC: &str = "files sunk by llc";
+const WORK_OF_LLC: &str = "files sunk by llc";
 
 /// The rank of llc's work on the file, and of each function's first seeded move of each kind.
-fn measure(path: &Path, llc: &Path) -> Result<Vec<(&'static str, usize)>> {
-    let output = Command::new(llc).args(["-run-pass=machine-sink", "-o", "-"]).arg(path).output()?;
-    ensure!(output.status.success(), "llc refuses it");
-    let (before, after) = (read(std::fs::read_to_string(path)?)?, read(String::from_utf8(output.stdout)?)?);
-    let (mut worst, mut ranks) = (0, Vec::new());
+fn measure(path: &Path, llc: &Path) -> Result<Vec<(&'static str, Rank)>> {
+    let sunk = output_of(Command::new(llc).args(["-run-pass=machine-sink", "-o", "-"]).arg(path))?;
+    let (before, after) = (read(std::fs::read_to_string(path)?)?, read(sunk)?);
+    let (mut worst, mut ranks) = (Rank::Proven, Vec::new());
     for function in &before {
         let sunk = after.iter().find(|sunk| sunk.name() == function.name()).context("llc lost a function")?;
-        worst = worst.max(rank(&check_motion(function, sunk)));
+        worst = worst.max(rank(function, sunk));
         for (kind, seed) in SEEDS {
             let Some((instr, next)) = function.instrs().find_map(seed) else { continue };
             let mut spoiled = function.clone();
             spoiled.move_to(instr.id(), Place::Before(next.id()));
-            let found = rank(&check_motion(function, &spoiled));
-            if found == 0 {
+            let found = rank(function, &spoiled);
+            if found == Rank::Proven {
                 println!("{}: {kind} is proven in {}: {instr}", path.display(), function.name());
             }
             ranks.push((kind, found));
         }
     }
-    if worst != 0 {
+    if worst != Rank::Proven {
         println!("{}: llc's work is not proven", path.display());
     }
-    ranks.push((LLC, worst));
+    ranks.push((WORK_OF_LLC, worst));
     Ok(ranks)
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let measure = |path: PathBuf| measure(&path, &options.llc).with_context(|| path.display().to_string());
-    let ranks: Vec<_> = options.corpus.files()?.into_par_iter().map(measure).collect::<Result<_>>()?;
-    let mut counts: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
-    ranks.into_iter().flatten().for_each(|(kind, rank)| counts.entry(kind).or_default()[rank] += 1);
-    for (kind, [proven, undecided, refuted]) in &counts {
+    let ranks = options.corpus.files()?.into_par_iter().map(measure).collect::<Result<Vec<_>>>()?.concat();
+    for kind in ranks.iter().map(|&(kind, _)| kind).collect::<BTreeSet<_>>() {
+        let count = |rank| ranks.iter().filter(|&&found| found == (kind, rank)).count();
+        let [proven, undecided, refuted] = [Rank::Proven, Rank::Undecided, Rank::Refuted].map(count);
         println!("{kind}: {proven} proven, {undecided} undecided, {refuted} refuted");
     }
-    let is_sound = |(&kind, &[proven, _, refuted]): (&&str, &[usize; 3])| {
-        if kind == LLC { refuted == 0 } else { proven == 0 }
-    };
-    ensure!(counts.iter().all(is_sound), "llc's work is refuted, or a wrong move is proven");
+    let is_sound = |&(kind, rank): &_| rank != if kind == WORK_OF_LLC { Rank::Refuted } else { Rank::Proven };
+    ensure!(ranks.iter().all(is_sound), "llc's work is refuted, or a wrong move is proven");
     Ok(())
 }

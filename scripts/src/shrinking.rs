@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::compare_tests::{Programs, report};
+use crate::programs::Programs;
+use crate::shares::report;
 
 #[derive(clap::Args)]
 pub struct ExtractOptions {

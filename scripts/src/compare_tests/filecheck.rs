@@ -7,7 +7,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Options, report};
+use super::Options;
+use crate::shares::report;
 
 type Damage = fn(&mut Vec<String>, usize);
 
@@ -21,7 +22,8 @@ const DAMAGES: [(&str, Damage); 6] = [
     ("joined", |lines, at| lines[at - 1] = format!("{} {}", lines[at - 1].clone(), lines.remove(at))),
 ];
 
-pub fn compare(options: &Options, calls: &Path) -> Result<()> {
+/// Whether the two agree on every input.
+pub fn compare(options: &Options, calls: &Path) -> Result<bool> {
     let (mut real, mut damaged, mut noticed) = (Vec::new(), Vec::new(), 0);
     for call in fs::read_dir(calls)? {
         let call = call?.path();
@@ -64,12 +66,12 @@ pub fn compare(options: &Options, calls: &Path) -> Result<()> {
             damaged.push((format!("line {} {name}: {}", at + 1, args.join(" ")), theirs == ours));
         }
     }
-    report("rmir filecheck agrees on llc's output", real);
-    report(
+    let on_real = report("rmir filecheck agrees on llc's output", real);
+    let on_damaged = report(
         &format!("rmir filecheck agrees on damaged output, of which FileCheck refuses {noticed}"),
         damaged,
     );
-    Ok(())
+    Ok(on_real && on_damaged)
 }
 
 fn is_instruction(line: &str) -> bool {

@@ -11,6 +11,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use self::lit::Lit;
+use crate::programs::Programs;
+use crate::shares::report;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -21,16 +23,6 @@ pub struct Options {
     only: Vec<Comparison>,
     #[command(flatten)]
     programs: Programs,
-}
-
-#[derive(clap::Args)]
-pub struct Programs {
-    /// The folder with LLVM's tools
-    #[arg(long, value_name = "FOLDER", default_value = "/usr/lib/llvm-22/bin")]
-    pub llvm: PathBuf,
-    /// The rmir to compare
-    #[arg(long, value_name = "PATH", default_value = "target/release/rmir")]
-    pub rmir: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -48,14 +40,16 @@ enum Comparison {
 /// Each test's path below its folder, with PASS, FAIL, XFAIL or UNSUPPORTED.
 type Verdicts = BTreeMap<String, String>;
 
+/// Fails on any miss, except of rllc itself, which differs from llc in known ways.
 pub fn run(options: &Options) -> Result<()> {
     let wanted = |comparison| options.only.is_empty() || options.only.contains(&comparison);
     let lit = Lit::new(&options.programs.llvm)?;
+    let mut all_agree = true;
     if [Comparison::Verdicts, Comparison::Rllc, Comparison::Filecheck].into_iter().any(wanted) {
         let reference = lit.run(&options.folder)?;
         if wanted(Comparison::Verdicts) {
             let ours = rmir_test(options, true)?;
-            report(
+            all_agree &= report(
                 "rmir test --llc agrees with lit",
                 reference.iter().map(|(test, v)| (test, ours.get(test) == Some(v))),
             );
@@ -74,25 +68,18 @@ pub fn run(options: &Options) -> Result<()> {
             report("supported tests of llc's errors pass with rllc", errors);
         }
         if wanted(Comparison::Filecheck) {
-            filecheck::compare(options, &lit.filecheck_calls())?;
+            all_agree &= filecheck::compare(options, &lit.filecheck_calls())?;
         }
     }
     if wanted(Comparison::UpdateChecks) {
-        compare_updates(options, &lit)?;
+        all_agree &= compare_updates(options, &lit)?;
     }
+    ensure!(all_agree, "rmir and LLVM's tools disagree");
     Ok(())
 }
 
 fn passed(verdicts: &Verdicts, test: &str) -> bool {
     verdicts.get(test).is_some_and(|verdict| verdict == "PASS")
-}
-
-/// Lists the misses, then the share of hits.
-pub fn report<T: std::fmt::Display>(claim: &str, cases: impl IntoIterator<Item = (T, bool)>) {
-    let (hits, misses): (Vec<_>, Vec<_>) = cases.into_iter().partition(|(_, holds)| *holds);
-    misses.iter().for_each(|(case, _)| println!("  miss: {case}"));
-    let total = hits.len() + misses.len();
-    println!("{claim}: {} of {total} ({:.2}%)", hits.len(), 100.0 * hits.len() as f64 / total as f64);
 }
 
 /// What an rmir subcommand prints for all the tests of a folder, with paths relative to it.
@@ -121,7 +108,7 @@ fn rmir_test(options: &Options, with_llc: bool) -> Result<Verdicts> {
         .collect())
 }
 
-fn compare_updates(options: &Options, lit: &Lit) -> Result<()> {
+fn compare_updates(options: &Options, lit: &Lit) -> Result<bool> {
     let copy = tempfile::tempdir()?;
     let copied = Command::new("cp").arg("-RL").arg(options.folder.join(".")).arg(copy.path()).status()?;
     ensure!(copied.success(), "cannot copy {}", options.folder.display());
@@ -138,7 +125,9 @@ fn compare_updates(options: &Options, lit: &Lit) -> Result<()> {
         }
     }
     let (verdicts, again) = (lit.run(copy.path())?, update()?);
-    report("updated tests pass under lit", updated.iter().map(|test| (test, passed(&verdicts, test))));
-    report("a second update changes nothing", updated.iter().map(|test| (test, !again.contains(test))));
-    Ok(())
+    let pass =
+        report("updated tests pass under lit", updated.iter().map(|test| (test, passed(&verdicts, test))));
+    let stay =
+        report("a second update changes nothing", updated.iter().map(|test| (test, !again.contains(test))));
+    Ok(pass && stay)
 }

@@ -1,24 +1,26 @@
-//! Compares uniformity, annotation and lowering on AMDGPU with llc's.
+//! Compares annotation and lowering on AMDGPU with llc's, on generated kernels.
 
 mod kernel;
+mod uniformity;
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
+pub use uniformity::{UniformityOptions, compare_uniformity};
 
-use crate::corpus::Corpus;
+use crate::programs::{LLVM_FOLDER, RLLC};
+use crate::shares::print_share;
 
 #[derive(clap::Args)]
 struct Tools {
     /// The folder with LLVM's llc and opt
-    #[arg(long, value_name = "FOLDER", default_value = "/usr/lib/llvm-22/bin")]
+    #[arg(long, value_name = "FOLDER", default_value = LLVM_FOLDER)]
     llvm: PathBuf,
     /// The rllc to compare
-    #[arg(long, value_name = "PATH", default_value = "target/release/rllc")]
+    #[arg(long, value_name = "PATH", default_value = RLLC)]
     rllc: PathBuf,
 }
 
@@ -37,14 +39,6 @@ pub struct KernelOptions {
     keep: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
-pub struct UniformityOptions {
-    #[command(flatten)]
-    tools: Tools,
-    #[command(flatten)]
-    corpus: Corpus,
-}
-
 /// Runs a program in a folder, and returns what it printed to standard error.
 fn run(program: &Path, folder: &Path, arguments: &str, input: &Path) -> Result<String> {
     let program = std::path::absolute(program)?;
@@ -53,12 +47,6 @@ fn run(program: &Path, folder: &Path, arguments: &str, input: &Path) -> Result<S
     let errors = String::from_utf8_lossy(&output.stderr).into_owned();
     ensure!(output.status.success(), "{} failed: {}", program.display(), errors.lines().next().unwrap_or(""));
     Ok(errors)
-}
-
-/// Prints how many agree, and says whether that is enough.
-fn report(what: &str, agreeing: usize, total: usize, least_percent: usize) -> bool {
-    println!("{what}: {agreeing} of {total} ({:.2}%)", 100.0 * agreeing as f64 / total.max(1) as f64);
-    total != 0 && agreeing * 100 >= total * least_percent
 }
 
 struct Kernel<'a> {
@@ -134,8 +122,9 @@ impl Kernel<'_> {
 }
 
 pub fn compare_kernels(options: &KernelOptions) -> Result<()> {
-    const CHECKS: [(&str, usize); 3] =
-        [("annotation", 90), ("lowering after SelectionDAG", 95), ("lowering after GlobalISel", 95)];
+    /// Each with the percentage that must agree.
+    const CHECKS: [(&str, f64); 3] =
+        [("annotation", 90.0), ("lowering after SelectionDAG", 95.0), ("lowering after GlobalISel", 95.0)];
     let temporary = tempfile::tempdir()?;
     let root = options.keep.as_deref().unwrap_or(temporary.path());
     let check = |seed: u64| -> Result<(u64, [Verdict; 3])> {
@@ -158,63 +147,15 @@ pub fn compare_kernels(options: &KernelOptions) -> Result<()> {
         let made: Vec<_> =
             verdicts.iter().filter_map(|(seed, all)| Some((seed, all[index].as_ref()?))).collect();
         for (seed, verdict) in &made {
-            verdict.as_ref().inspect_err(|error| println!("seed {seed}, {name}: {error:#}")).ok();
+            if let Err(error) = verdict {
+                println!("seed {seed}, {name}: {error:#}");
+            }
         }
         is_enough &=
-            report(name, made.iter().filter(|made| made.1.is_ok()).count(), made.len(), least_percent);
+            print_share(name, made.iter().filter(|(_, verdict)| verdict.is_ok()).count(), made.len())
+                >= least_percent;
         println!("  left out, since llc fails or finds no divergent branch: {}", verdicts.len() - made.len());
     }
     ensure!(is_enough, "too few kernels agree");
-    Ok(())
-}
-
-/// Each value of a listing, as its function, its name and whether it is divergent.
-fn values(listing: &str) -> Vec<(&str, &str, bool)> {
-    let mut function = "";
-    let mut values = Vec::new();
-    for line in listing.lines() {
-        function = line.strip_prefix("MachineUniformityInfo for function: ").unwrap_or(function);
-        // llc ends no line after a physical register that has several definitions.
-        let mut line = line;
-        while let Some(rest) = line.strip_prefix("             $") {
-            line = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
-        }
-        let divergent = line.strip_prefix("  DIVERGENT: ");
-        let entry = divergent.or(line.strip_prefix("             ")).and_then(|entry| entry.split_once(": "));
-        if let Some((name, _)) = entry.filter(|(name, _)| name.starts_with('%') && !name.contains(' ')) {
-            values.push((function, name, divergent.is_some()));
-        }
-    }
-    values
-}
-
-pub fn compare_uniformity(options: &UniformityOptions) -> Result<()> {
-    let compare = |file: &PathBuf| -> Option<[usize; 3]> {
-        let listing =
-            |program: &Path| run(program, ".".as_ref(), "-run-pass=print-machine-uniformity -o -", file);
-        let reference = listing(&options.tools.llvm.join("llc")).ok()?;
-        let ours = listing(&options.tools.rllc).unwrap_or_else(|error| format!("{error:#}"));
-        let [theirs, mine] =
-            [&reference, &ours].map(|listing| values(listing).into_iter().collect::<HashSet<_>>());
-        // A function whose values are all uniform lists none, so the longer listing gives the total.
-        let (agreeing, total) = (theirs.intersection(&mine).count(), theirs.len().max(mine.len()));
-        let layout = |listing: &str| -> String {
-            listing.lines().skip_while(|line| !line.starts_with("MachineUniformityInfo")).collect()
-        };
-        let is_identical = layout(&ours) == layout(&reference);
-        if !is_identical {
-            println!("{}: the listing differs, and {} of {total} values", file.display(), total - agreeing);
-        }
-        Some([agreeing, total, usize::from(is_identical)])
-    };
-    let files = options.corpus.files()?;
-    let counts: Vec<[usize; 3]> = files.par_iter().filter_map(compare).collect();
-    let [agreeing, total, identical] = [0, 1, 2].map(|index| counts.iter().map(|count| count[index]).sum());
-    println!(
-        "listings identical but for line ends: {identical} of {}; llc fails on {} more",
-        counts.len(),
-        files.len() - counts.len()
-    );
-    ensure!(report("values", agreeing, total, 98), "too few values agree");
     Ok(())
 }

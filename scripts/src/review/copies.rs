@@ -7,6 +7,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+/// How many lines from its original a twin is inserted, at most.
+const TWIN_DISTANCE: usize = 5;
+
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
@@ -113,7 +116,7 @@ pub fn with_insertion(text: &str, random: &mut Random) -> Option<(usize, String)
     let (mut lines, _, mut instructions) = body_lines(text);
     instructions.retain(|&index| !lines[index].trim_end().ends_with('{'));
     let original = random.pick(&instructions)?;
-    instructions.retain(|index| index.abs_diff(original) <= 5);
+    instructions.retain(|index| index.abs_diff(original) <= TWIN_DISTANCE);
     let at = random.pick(&instructions)?;
     let twin = match lines[original].split_once(" = ") {
         Some((results, rest)) => format!("{} = {rest}", RESULT.replace_all(results, "%9000000${1}")),

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::{llc, rmir};
-use crate::compare_tests::Programs;
+use crate::programs::Programs;
 
 /// A function and a pass.
 type Steps = BTreeSet<(String, String)>;

@@ -10,8 +10,11 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use self::copies::Random;
-use crate::compare_tests::Programs;
 use crate::corpus::Corpus;
+use crate::programs::Programs;
+
+const TIMED_RUNS: usize = 5;
+const LIMIT_SECONDS: f64 = 2.0;
 
 #[derive(clap::Subcommand)]
 pub enum Task {
@@ -117,7 +120,7 @@ fn bench(programs: &Programs, file: &Path) -> Result<()> {
     ensure!(output.status.success(), "llc fails on {}", file.display());
     std::fs::write(&sunk, &output.stdout)?;
     let mut seconds = Vec::new();
-    for _ in 0..5 {
+    for _ in 0..TIMED_RUNS {
         let start = Instant::now();
         ensure!(
             rmir(programs, &["diff"], &[file, sunk.path()])?.status.code() == Some(1),
@@ -126,8 +129,9 @@ fn bench(programs: &Programs, file: &Path) -> Result<()> {
         seconds.push(start.elapsed().as_secs_f64());
     }
     seconds.sort_by(f64::total_cmp);
+    let median = seconds[TIMED_RUNS / 2];
     let megabytes = output.stdout.len() as f64 / 1e6;
-    println!("{}: {megabytes:.1} MB, {:.2} s (median of 5)", file.display(), seconds[2]);
-    ensure!(seconds[2] < 2.0, "that is 2 s or more");
+    println!("{}: {megabytes:.1} MB, {median:.2} s (median of {TIMED_RUNS})", file.display());
+    ensure!(median < LIMIT_SECONDS, "that is {LIMIT_SECONDS} s or more");
     Ok(())
 }
