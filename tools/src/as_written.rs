@@ -1,13 +1,15 @@
-//! Operands and blocks as the input spells them, since reading renumbers them.
+//! Instructions, registers and blocks as the input spells them. Reading numbers them anew, but the
+//! user is looking at the file.
 
+use rllc_mir::syntax::{Entity, references};
 use rllc_mir::text::grammar::{self, Builder, OperandSyntax, SyntaxError};
-use rllc_mir::{AccessWords, Block, Instr, MemAccess, RegFlags, Source};
+use rllc_mir::{AccessWords, Block, Instr, MemAccess, Reg, RegFlags};
 
 /// The explicit operands of one instruction, each without its flags and class.
 #[derive(Default)]
-struct Written(Vec<String>);
+struct Operands(Vec<String>);
 
-impl<'a> Builder<'a> for Written {
+impl<'a> Builder<'a> for Operands {
     fn operand(
         &mut self,
         text: &'a str,
@@ -24,16 +26,28 @@ impl<'a> Builder<'a> for Written {
     }
 }
 
-pub(super) fn words<'a>(instr: Instr<'a>, access: &'a MemAccess, source: &Source) -> AccessWords<'a> {
-    let mut written = Written::default();
-    if grammar::line(source.slice(instr.span()), &mut written).is_err() {
-        written.0.clear();
-    }
-    AccessWords { instr, access, written: written.0 }
+pub(crate) fn instr_text(instr: Instr<'_>) -> &str {
+    instr.function().module().source().slice(instr.span()).trim()
 }
 
-/// A block's label as the input has it, without its name: `bb.3`.
-pub(super) fn label(block: Block<'_>, source: &Source) -> String {
-    let written = grammar::label_head(source.slice(block.span())).ok();
-    written.map_or_else(|| format!("bb.{}", block.id().0), |(_, label)| format!("bb.{}", label.number))
+/// What describes an instruction's access.
+pub(crate) fn access_words<'a>(instr: Instr<'a>, access: &'a MemAccess) -> AccessWords<'a> {
+    let mut operands = Operands::default();
+    let written = grammar::line(instr_text(instr), &mut operands).map_or(Vec::new(), |_| operands.0);
+    AccessWords { instr, access, written }
+}
+
+/// The name of one of an instruction's registers.
+pub(crate) fn reg_name(instr: Instr<'_>, reg: Reg) -> String {
+    let virtual_regs =
+        |text| references(text).filter(|found| found.entity == Entity::VirtReg).map(|found| found.text);
+    let (printed_instr, printed_reg) = (instr.to_string(), instr.function().reg_text(reg));
+    let mut names = virtual_regs(&printed_instr).zip(virtual_regs(instr_text(instr)));
+    names.find(|(printed, _)| *printed == printed_reg).map_or(printed_reg, |(_, written)| written.to_owned())
+}
+
+/// The number in a block's label.
+pub(crate) fn block_number(block: Block<'_>) -> u32 {
+    let label = grammar::label_head(block.function().module().source().slice(block.span()).trim_start());
+    label.ok().and_then(|(_, label)| label.number.parse().ok()).unwrap_or(block.id().0)
 }

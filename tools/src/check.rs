@@ -33,29 +33,25 @@ pub(crate) fn compare_files(before: &Input, after: &Input, streams: &mut Streams
 
     let (mut text, mut proven, mut refuted, mut undecided) = (String::new(), 0, 0, 0);
     for (name, span, verdict) in &verdicts {
-        let (finding, level, word) = match verdict {
-            Some(Verdict::Refuted(finding)) => (finding, Heading::Error, "refuted"),
-            Some(Verdict::Undecided(finding)) => (finding, Heading::Warning, "undecided"),
-            other => {
-                proven += usize::from(other.is_some());
+        let (count, level, word, finding) = match verdict {
+            None => continue,
+            Some(Verdict::Refuted(finding)) => (&mut refuted, Heading::Error, "refuted", finding),
+            Some(Verdict::Undecided(finding)) => (&mut undecided, Heading::Warning, "undecided", finding),
+            Some(_) => {
+                proven += 1;
                 continue;
             }
         };
-        *(if matches!(level, Heading::Error) { &mut refuted } else { &mut undecided }) += 1;
-        let mut show = |side, span, level, message: &str| {
+        *count += 1;
+        let show = |side, span, level, message: &str| {
             let input = if side == Side::Before { before } else { after };
-            text += &render_place(input.source(), span, level, message, None, streams.color_stdout);
+            render_place(input.source(), span, level, message, None, streams.color_stdout)
         };
-        let headline = format!("{word} in `{name}`: {}", finding.message);
-        let (first, others) =
-            finding.notes.split_first().map_or((None, &[][..]), |(first, others)| (Some(first), others));
-        show(
-            first.map_or(Side::After, |note| note.side),
-            first.map_or(*span, |note| note.span),
-            level,
-            &headline,
-        );
-        others.iter().for_each(|note| show(note.side, note.span, Heading::Note, note.text));
+        // The headline stands at the first note's place, or else at the function.
+        let mut notes = finding.notes.iter();
+        let (side, span) = notes.next().map_or((Side::After, *span), |note| (note.side, note.span));
+        text += &show(side, span, level, &format!("{word} in `{name}`: {}", finding.message));
+        text.extend(notes.map(|note| show(note.side, note.span, Heading::Note, note.text)));
     }
 
     let (word, status) = match (refuted, undecided) {

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use rllc_mir::{Diagnostic, Source};
+use rllc_mir::{Diagnostic, Source, did_you_mean};
 
 use crate::Streams;
 use crate::render::{render_diagnostics, render_message};
@@ -30,6 +30,16 @@ impl Failure {
 
     pub(crate) fn located(source: &Source, diagnostics: &[Diagnostic]) -> Self {
         Self::Located(render_diagnostics(source, diagnostics, true))
+    }
+
+    /// `--function` names none of the functions of a file.
+    pub(crate) fn no_function<'n>(
+        file: &str,
+        wanted: &str,
+        names: impl IntoIterator<Item = &'n str>,
+    ) -> Self {
+        let advice = did_you_mean(wanted, names).map(|advice| format!("; {advice}")).unwrap_or_default();
+        Self::Message(format!("{file} has no function `{wanted}`{advice}"))
     }
 
     /// The text to show, ending in a newline unless it is empty.

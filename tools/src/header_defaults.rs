@@ -1,13 +1,12 @@
 //! Which header values say no more than leaving their key out.
 
+use rllc_mir::RegFlags;
+use rllc_mir::syntax::{Entity, Function, references};
 use rustc_hash::FxHashSet;
-
-use super::{Entity, Function, references};
-use crate::ir::RegFlags;
 
 /// The defaults of one function's header. A few depend on its body.
 #[derive(Clone, Copy, Debug)]
-pub struct Defaults {
+pub(crate) struct Defaults {
     is_ssa: bool,
     has_phis: bool,
     has_virt_regs: bool,
@@ -15,7 +14,7 @@ pub struct Defaults {
 }
 
 impl Defaults {
-    pub fn of(function: &Function<'_>) -> Self {
+    pub(crate) fn of(function: &Function<'_>) -> Self {
         let declares_registers =
             ["registers", "liveins"].iter().filter_map(|key| function.entry(key)).any(|entry| {
                 entry.value.contains("id:")
@@ -42,7 +41,7 @@ impl Defaults {
     /// Whether `key: value` may be left out of the mapping, or of a row of the list, that stands
     /// under the key `parent`, which is empty at the top. A key that we do not know has no default
     /// but the empty value.
-    pub fn is_default(&self, parent: &str, key: &str, value: &str) -> bool {
+    pub(crate) fn is_default(&self, parent: &str, key: &str, value: &str) -> bool {
         let truth = |holds| if holds { "true" } else { "false" };
         let default = match (parent, key) {
             // An empty list of callee-saved registers overrides the target's.
@@ -111,3 +110,15 @@ const FIXED: &[(&str, &str, &[&str])] = &[
         "fp64-fp16-output-denormals",
     ]),
 ];
+
+#[cfg(test)]
+#[rstest::rstest]
+#[case("%0 = A\n B %0", [true, true, false])]
+#[case("%0 = PHI\n B implicit-def %0", [false, false, false])]
+#[case("undef %a.sub0 = A", [false, true, false])]
+#[case("$a = A", [true, true, true])]
+fn properties_default_to_what_the_body_shows(#[case] body: &str, #[case] expected: [bool; 3]) {
+    let text = format!("name: f\nbody: |\n bb.0:\n {body}");
+    let defaults = Defaults::of(&Function::parse(&text));
+    assert_eq!(["isSSA", "noPhis", "noVRegs"].map(|key| defaults.is_default("", key, "true")), expected);
+}

@@ -3,14 +3,17 @@
 //! Each takes its arguments, without the program's name, and the [`Streams`] to talk through, and
 //! returns its exit status.
 
+mod as_written;
 mod cfg;
 mod check;
 mod cli;
 mod dag;
 mod diff;
+mod dot;
 mod failure;
 mod filecheck;
 mod fmt;
+mod header_defaults;
 mod input;
 mod io;
 #[doc(hidden)]

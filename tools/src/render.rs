@@ -5,7 +5,10 @@ use anstyle::{AnsiColor, Style};
 use rllc_mir::{Diagnostic, Severity, Source, Span};
 
 /// How many bytes of a long line are shown before a span, and after its start.
-const CONTEXT: (usize, usize) = (100, 160);
+const BYTES_BEFORE: usize = 100;
+const BYTES_AFTER: usize = 160;
+/// Wider than any excerpt, so that the renderer trims nothing more.
+const RENDERED_WIDTH: usize = 400;
 /// How many bytes of a message are shown, since it may quote a huge token.
 const LONGEST_MESSAGE: usize = 1000;
 
@@ -30,7 +33,7 @@ pub(crate) fn render_message(program: &str, cause: &str, color: bool) -> String 
     heading(program, Heading::Error, cause, color)
 }
 
-/// `warning: cause`, for a doubt that has no place.
+/// `rllc: warning: cause`, for a doubt that has no place.
 pub(crate) fn render_warning(cause: &str, color: bool) -> String {
     heading("rllc", Heading::Warning, cause, color)
 }
@@ -71,7 +74,11 @@ pub(crate) fn render_place(
     let group = group.element(snippet).elements(help.map(|help| Level::HELP.message(help)));
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     let place = format!("{}:{line}:{column}", source.name());
-    format!("{}{}\n", heading(&place, level, message, color), renderer.term_width(400).render(&[group]))
+    format!(
+        "{}{}\n",
+        heading(&place, level, message, color),
+        renderer.term_width(RENDERED_WIDTH).render(&[group])
+    )
 }
 
 fn heading(place: &str, level: Heading, message: &str, color: bool) -> String {
@@ -94,8 +101,8 @@ fn heading(place: &str, level: Heading, message: &str, color: bool) -> String {
 fn excerpt(text: &str, start: usize, end: usize) -> (String, std::ops::Range<usize>) {
     let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
     let line_end = start + text[start..].split('\n').next().unwrap_or_default().trim_end_matches('\r').len();
-    let from = text.floor_char_boundary(line_start.max(start.saturating_sub(CONTEXT.0)));
-    let to = text.floor_char_boundary(line_end.min(start + CONTEXT.1));
+    let from = text.floor_char_boundary(line_start.max(start.saturating_sub(BYTES_BEFORE)));
+    let to = text.floor_char_boundary(line_end.min(start + BYTES_AFTER));
     let lead = if from > line_start { "..." } else { "" };
     let tail = if to < line_end { "..." } else { "" };
     let end = text.floor_char_boundary(end.clamp(start, to));

@@ -1,6 +1,6 @@
 //! The functions of a file that is read without a target: MIR documents, or dumps pasted from llc.
 
-use rllc_mir::syntax::{self, Body, DUMP_START, Dump, Function};
+use rllc_mir::syntax::{self, Body, DUMP_START, Dump, File, Function};
 use rllc_mir::text::documents::{Document, documents, has_content};
 use rllc_mir::text::yaml::Node;
 use rllc_mir::{Diagnostic, Source};
@@ -8,22 +8,22 @@ use rllc_mir::{Diagnostic, Source};
 use crate::failure::Failure;
 
 /// How many faults are shown at once.
-pub(crate) const MOST_ERRORS: usize = 20;
+const MOST_ERRORS: usize = 20;
 
-/// A file, ready for [`Input::contents`].
-pub(crate) struct Input {
+/// A file, ready for [`SyntaxInput::contents`].
+pub(crate) struct SyntaxInput {
     pub(crate) source: Source,
     holds_dumps: bool,
 }
 
 /// A function that is not yet parsed.
 #[derive(Clone, Copy)]
-pub(crate) enum FunctionText<'a> {
+pub(crate) enum UnparsedFunction<'a> {
     Document(&'a str),
     Dump(Dump<'a>),
 }
 
-impl Input {
+impl SyntaxInput {
     pub(crate) fn new(source: Source) -> Result<Self, Failure> {
         check_line_ends(&source)?;
         // A comment of a MIR file may quote a dump, but then a `name` or `---` follows.
@@ -37,25 +37,25 @@ impl Input {
     }
 
     /// The documents of embedded IR, and the functions.
-    pub(crate) fn contents(&self) -> (Vec<&str>, Vec<FunctionText<'_>>) {
+    pub(crate) fn contents(&self) -> (Vec<&str>, Vec<UnparsedFunction<'_>>) {
         if self.holds_dumps {
             return (
                 Vec::new(),
-                syntax::dumps(self.source.text()).into_iter().map(FunctionText::Dump).collect(),
+                syntax::dumps(self.source.text()).into_iter().map(UnparsedFunction::Dump).collect(),
             );
         }
         let (mut ir, mut functions) = (Vec::new(), Vec::new());
         for document in documents(self.source.text()) {
             match document {
                 Document::Ir(text) => ir.push(text),
-                Document::Function(text) => functions.push(FunctionText::Document(text)),
+                Document::Function(text) => functions.push(UnparsedFunction::Document(text)),
             }
         }
         (ir, functions)
     }
 }
 
-impl<'a> FunctionText<'a> {
+impl<'a> UnparsedFunction<'a> {
     pub(crate) fn name(&self) -> &'a str {
         match self {
             Self::Dump(dump) => dump.name,
@@ -91,9 +91,18 @@ impl<'a> FunctionText<'a> {
 }
 
 /// A file whose lines end in a lone carriage return would read as one line, often a comment.
-pub(crate) fn check_line_ends(source: &Source) -> Result<(), Failure> {
+fn check_line_ends(source: &Source) -> Result<(), Failure> {
     rllc_mir::text::documents::check_line_ends(source.text())
         .map_err(|error| Failure::located(source, &[error]))
+}
+
+/// The tree of a whole file, if it is well formed.
+pub(crate) fn checked_file(source: &Source) -> Result<File<'_>, Failure> {
+    check_line_ends(source)?;
+    let file = File::parse(source.text());
+    let mut faults = file.errors();
+    faults.truncate(MOST_ERRORS);
+    if faults.is_empty() { Ok(file) } else { Err(Failure::located(source, &faults)) }
 }
 
 /// The header of a function, if both it and the body are well formed.

@@ -81,7 +81,7 @@ impl TargetArgs {
         let mut command = text.next().unwrap_or_default().to_owned();
         while command.ends_with('\\') {
             command.pop();
-            command = format!("{command} {}", text.next().unwrap_or_default());
+            command.extend([" ", text.next().unwrap_or_default()]);
         }
         let words = shlex::split(command.split('|').next().unwrap_or_default()).unwrap_or_default();
         let values = |flag: &'static str| {

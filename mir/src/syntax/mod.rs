@@ -5,7 +5,6 @@
 //! input back. To change a file, collect [`Edits`] to its slices.
 
 mod body;
-mod defaults;
 mod dump;
 mod edits;
 mod file;
@@ -16,7 +15,6 @@ mod renumber;
 mod tests;
 
 pub use body::{Block, Body, Part, Role, Statement, StatementKind};
-pub use defaults::Defaults;
 pub use dump::{DUMP_END, DUMP_START, Dump, dumps, without_slot_indexes};
 pub use edits::Edits;
 pub use file::{File, Function, Piece};

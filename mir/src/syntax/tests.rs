@@ -62,17 +62,6 @@ fn tabs_may_indent_a_header() {
     assert_eq!(file.functions().next().unwrap().entries().count(), 3);
 }
 
-#[rstest]
-#[case("%0 = A\n B %0", [true, true, false])]
-#[case("%0 = PHI\n B implicit-def %0", [false, false, false])]
-#[case("undef %a.sub0 = A", [false, true, false])]
-#[case("$a = A", [true, true, true])]
-fn properties_default_to_what_the_body_shows(#[case] body: &str, #[case] expected: [bool; 3]) {
-    let text = format!("name: f\nbody: |\n bb.0:\n {body}");
-    let defaults = Defaults::of(&Function::parse(&text));
-    assert_eq!(["isSSA", "noPhis", "noVRegs"].map(|key| defaults.is_default("", key, "true")), expected);
-}
-
 #[test]
 fn a_dump_loses_its_slot_indexes_and_keeps_its_positions() {
     let text = "# *** IR Dump After X (x) ***:\n# Machine code for function a: b: NoPHIs\nFrame Objects:\n\n\

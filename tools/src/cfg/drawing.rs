@@ -17,6 +17,17 @@ const NARROW: f64 = 360.0;
 const LABEL_WIDTH: f64 = 44.0;
 /// A block with more successors shows their probabilities only under the pointer.
 const MOST_LABELS: usize = 8;
+const LABEL_HEIGHT: f64 = 8.0;
+/// From a probability to its edge and its block.
+const LABEL_GAP: f64 = 4.0;
+/// SVG paths of arrowheads, from their tips.
+const ARROW_DOWN: &str = "l-4 -7h8z";
+const ARROW_UP: &str = "l-4 7h8z";
+const ARROW_LEFT: &str = "l7 -5v8z";
+/// The path of an edge from a block to itself, from its lower end, and the room that it takes.
+const SELF_LOOP: &str = "c26 8 26 -22 0 -14";
+const SELF_LOOP_WIDTH: f64 = 22.0;
+const SELF_LOOP_HEIGHT: f64 = 14.0;
 
 #[derive(Template)]
 #[template(path = "graph.html")]
@@ -109,10 +120,12 @@ impl Drawing {
             drawn
         };
         let edges = graph.edges.iter().zip(&layout.routes).map(draw).collect();
-        let caption = match graph.hidden {
-            0 => String::new(),
-            hidden => format!("{hidden} more blocks are away from the changes"),
-        };
+        let omissions = [
+            (graph.hidden, "more blocks are away from the changes"),
+            (layout.straight_edges, "edges run straight across blocks, since there are too many to route"),
+        ];
+        let omissions = omissions.iter().filter(|(count, _)| *count > 0);
+        let caption = omissions.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join("; ");
         // The loop of a block to itself, with its label, hangs out on the right.
         let overhang = if ends.iter().any(|(from, to)| from == to) { LABEL_WIDTH } else { 0.0 };
         let (width, height) = (layout.size.0 + overhang, layout.size.1);
@@ -149,20 +162,19 @@ fn class_of(node: &Node) -> &'static str {
 
 fn draw_edge(graph: &Graph, edge: &Edge, route: &[[Point; 2]], [from, to]: [Frame; 2]) -> DrawnEdge {
     let (path, arrow, (x, y)) = match (route.first(), route.last()) {
-        (Some(&[upper, _]), Some(&[_, lower])) if from.y < to.y => (
-            curve(route),
-            format!("M{:.0} {:.0}l-4 -7h8z", lower.0, lower.1),
-            (upper.0 + 4.0, upper.1 + 12.0),
-        ),
-        (Some(&[upper, _]), Some(&[_, lower])) => {
-            (curve(route), format!("M{:.0} {:.0}l-4 7h8z", upper.0, upper.1), (lower.0 + 4.0, lower.1 - 4.0))
+        (Some(&[(x, top), _]), Some(&[_, tip])) if from.y < to.y => {
+            (curve(route), shape_at(tip, ARROW_DOWN), (x + LABEL_GAP, top + LABEL_GAP + LABEL_HEIGHT))
+        }
+        (Some(&[tip, _]), Some(&[_, (x, bottom)])) => {
+            (curve(route), shape_at(tip, ARROW_UP), (x + LABEL_GAP, bottom - LABEL_GAP))
         }
         _ => {
-            let (x, y) = (from.x + from.width, from.y + from.height / 2);
+            let (x, y) = ((from.x + from.width) as f64, (from.y + from.height / 2) as f64);
+            let (start, tip) = ((x, y + SELF_LOOP_HEIGHT / 2.0), (x, y - SELF_LOOP_HEIGHT / 2.0));
             (
-                format!("M{x} {}c26 8 26 -22 0 -14", y + 7),
-                format!("M{x} {}l7 -5v8z", y - 7),
-                (x as f64 + 22.0, y as f64 + 4.0),
+                shape_at(start, SELF_LOOP),
+                shape_at(tip, ARROW_LEFT),
+                (x + SELF_LOOP_WIDTH, y + LABEL_HEIGHT / 2.0),
             )
         }
     };
@@ -183,6 +195,10 @@ fn draw_edge(graph: &Graph, edge: &Edge, route: &[[Point; 2]], [from, to]: [Fram
     );
     let label = edge.label().map(|text| Label { x: x as i64, y: y as i64, text, ..Label::default() });
     DrawnEdge { class, path, arrow, tooltip, label }
+}
+
+fn shape_at((x, y): Point, shape: &str) -> String {
+    format!("M{x:.0} {y:.0}{shape}")
 }
 
 /// Straight down along each stretch, and an S-curve from one to the next.

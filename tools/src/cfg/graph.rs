@@ -51,6 +51,7 @@ pub(super) struct Edge {
 
 impl Edge {
     pub(super) fn label(&self) -> Option<String> {
+        // Decimals keep a rare edge from reading as 0%, and its sibling as 100%.
         self.probability.map(|probability| match 100.0 * probability {
             percent if (0.95..99.5).contains(&percent) || percent == 0.0 || percent == 100.0 => {
                 format!("{percent:.0}%")
@@ -90,8 +91,8 @@ impl Graph {
             let label = block.statements[0].parts[0].text.to_owned();
             graph.nodes.push(Node { label, ..Node::default() });
             let written = written_successors(block).or(is_dump.then(Vec::new));
-            let falls =
-                if written.is_none() && from + 1 < blocks.len() { falls_through(block) } else { Some(false) };
+            let may_fall = written.is_none() && from + 1 < blocks.len();
+            let ending = if may_fall { ending_of(block) } else { Ending::Stops };
             let targets = written.unwrap_or_else(|| named_blocks(block));
             let total: f64 = targets.iter().filter_map(|(_, weight)| *weight).sum();
             let edge = Edge {
@@ -114,15 +115,15 @@ impl Graph {
                 graph.edges.push(Edge { to, probability, ..edge });
                 falls_already |= to == edge.to;
             }
-            if falls != Some(false) && !falls_already {
-                graph.edges.push(Edge { is_guess: falls.is_none(), ..edge });
+            if ending != Ending::Stops && !falls_already {
+                graph.edges.push(Edge { is_guess: ending == Ending::Unknown, ..edge });
             }
         }
         graph.find_loops();
         (graph, undefined)
     }
 
-    pub(super) fn add_instructions(&mut self, body: &Body<'_>) {
+    pub(crate) fn add_instructions(&mut self, body: &Body<'_>) {
         for (node, block) in self.nodes.iter_mut().zip(body.blocks().filter(|block| block.label.is_some())) {
             let code = block.statements.iter().filter(|statement| {
                 matches!(statement.kind, StatementKind::Instruction | StatementKind::Unparsed(_))
@@ -132,7 +133,7 @@ impl Graph {
         }
     }
 
-    pub(super) fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         let counted =
             |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let counts = [(self.nodes.len(), "block"), (self.edges.len(), "edge"), (self.loops.len(), "loop")];
@@ -203,13 +204,24 @@ fn named_blocks<'a>(block: &Block<'_, 'a>) -> Targets<'a> {
         .collect()
 }
 
-/// Whether control may run off the end of a block, by the first of our targets that has its last opcode.
-fn falls_through(block: &Block<'_, '_>) -> Option<bool> {
+/// Whether control may run off the end of a block.
+#[derive(PartialEq, Eq)]
+enum Ending {
+    Stops,
+    FallsThrough,
+    Unknown,
+}
+
+/// By the first of our targets that has the block's last opcode.
+fn ending_of(block: &Block<'_, '_>) -> Ending {
     let mut code = block.statements.iter().rev().filter(|statement| !statement.is_debug());
-    let Some(last) = code.find_map(|statement| statement.opcode()) else { return Some(true) };
-    rllc_targets::TARGETS.iter().map(|(target, _)| target.facts()).find_map(|facts| {
-        Some(!facts.opcode(facts.find_opcode(last)?).flags().contains(OpcodeFlags::BARRIER))
-    })
+    let Some(last) = code.find_map(|statement| statement.opcode()) else { return Ending::FallsThrough };
+    let mut targets = rllc_targets::TARGETS.iter().map(|(target, _)| target.facts());
+    match targets.find_map(|facts| Some(facts.opcode(facts.find_opcode(last)?).flags())) {
+        Some(flags) if flags.contains(OpcodeFlags::BARRIER) => Ending::Stops,
+        Some(_) => Ending::FallsThrough,
+        None => Ending::Unknown,
+    }
 }
 
 struct Adjacency {

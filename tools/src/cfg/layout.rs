@@ -21,7 +21,13 @@ pub(super) struct Layout {
     /// For each edge, from its upper end to its lower, the top and bottom of each vertical stretch.
     /// An edge from a box to itself has none.
     pub(super) routes: Vec<Vec<[Point; 2]>>,
+    /// How many edges got no slots.
+    pub(super) straight_edges: usize,
 }
+
+/// Indexes into [`Item::neighbours`].
+const ABOVE: usize = 0;
+const BELOW: usize = 1;
 
 /// A box, or the slot of an edge.
 #[derive(Default)]
@@ -58,10 +64,10 @@ pub(super) fn layout(sizes: &[Point], edges: &[(usize, usize)], order: &[usize])
     let mut rows = vec![Vec::new(); items.iter().map(|item| item.row + 1).max().unwrap_or(0)];
     (0..items.len()).for_each(|item| rows[items[item].row].push(item));
     for sweep in 0..ORDERING_SWEEPS + SPACING_SWEEPS {
-        let looks_down = sweep % 2;
+        let side = if sweep % 2 == 0 { ABOVE } else { BELOW };
         for step in 0..rows.len() {
-            let index = if looks_down == 0 { step } else { rows.len() - 1 - step };
-            place_row(&mut items, &mut rows[index], sweep, looks_down);
+            let index = if side == ABOVE { step } else { rows.len() - 1 - step };
+            place_row(&mut items, &mut rows[index], sweep < ORDERING_SWEEPS, side);
         }
     }
     finish(items, &rows, &chains, sizes.len())
@@ -79,15 +85,15 @@ fn chain(items: &mut Vec<Item>, (upper, lower): (usize, usize), boxes: usize) ->
     }
     chain.push(lower);
     for pair in chain.windows(2) {
-        items[pair[0]].neighbours[1].push(pair[1]);
-        items[pair[1]].neighbours[0].push(pair[0]);
+        items[pair[0]].neighbours[BELOW].push(pair[1]);
+        items[pair[1]].neighbours[ABOVE].push(pair[0]);
     }
     chain
 }
 
-/// Moves each item of a row as near to the middle of its neighbours as the others allow.
-fn place_row(items: &mut [Item], row: &mut Vec<usize>, sweep: usize, side: usize) {
-    let is_ordering = sweep < ORDERING_SWEEPS;
+/// Moves each item of a row as near to the middle of its neighbours as the others allow. While
+/// ordering, only those on one `side` count, and items may pass each other.
+fn place_row(items: &mut [Item], row: &mut Vec<usize>, is_ordering: bool, side: usize) {
     let wish = |&index: &usize| {
         let item = &items[index];
         let sides = if is_ordering { &item.neighbours[side..=side] } else { &item.neighbours[..] };
@@ -151,7 +157,10 @@ fn finish(mut items: Vec<Item>, rows: &[Vec<usize>], chains: &[Vec<usize>], boxe
         }
     }
     let corners = items[..boxes].iter().map(|item| (item.x - item.size.0 / 2.0, bands[item.row].0)).collect();
-    Layout { size: (width, (top - ROW_GAP).max(0.0) + BORDER), corners, routes }
+    let skips_rows =
+        |chain: &&Vec<usize>| matches!(chain[..], [upper, lower] if items[lower].row > items[upper].row + 1);
+    let straight_edges = chains.iter().filter(skips_rows).count();
+    Layout { size: (width, (top - ROW_GAP).max(0.0) + BORDER), corners, routes, straight_edges }
 }
 
 #[cfg(test)]
@@ -162,7 +171,7 @@ mod tests {
     fn boxes_do_not_overlap_and_edges_pass_beside_them() {
         let sizes = [(80.0, 20.0), (200.0, 60.0), (40.0, 20.0), (80.0, 20.0)];
         let edges = [(0, 1), (0, 2), (1, 3), (2, 3), (0, 3), (3, 0), (2, 2)];
-        let Layout { corners, routes, size } = layout(&sizes, &edges, &[0, 1, 2, 3]);
+        let Layout { corners, routes, size, straight_edges } = layout(&sizes, &edges, &[0, 1, 2, 3]);
         let covers = |item: usize, x: f64| (corners[item].0..corners[item].0 + sizes[item].0).contains(&x);
         assert_eq!(corners[1].1, corners[2].1);
         assert!(!covers(1, corners[2].0) && !covers(2, corners[1].0));
@@ -171,5 +180,14 @@ mod tests {
             assert!(!covers(1, route[1][0].0) && !covers(2, route[1][0].0));
         }
         assert!(routes[6].is_empty());
+        assert_eq!(straight_edges, 0);
+    }
+
+    #[test]
+    fn edges_beyond_the_last_slot_are_counted() {
+        let (boxes, slots_of_an_edge) = (1002, 1000);
+        let long_edges = vec![(0, boxes - 1); MOST_SLOTS / slots_of_an_edge + 3];
+        let edges: Vec<_> = (1..boxes).map(|next| (next - 1, next)).chain(long_edges).collect();
+        assert_eq!(layout(&vec![(9.0, 9.0); boxes], &edges, &Vec::from_iter(0..boxes)).straight_edges, 3);
     }
 }

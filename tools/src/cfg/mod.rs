@@ -1,4 +1,4 @@
-//! `rmir cfg`: control-flow graphs as DOT, or drawn in a page.
+//! Control-flow graphs, read without a target: as DOT, or drawn for a page.
 
 mod dot;
 mod drawing;
@@ -6,81 +6,7 @@ mod graph;
 mod layout;
 mod merge;
 
-use std::path::PathBuf;
-
+pub(crate) use dot::to_dot;
 pub(crate) use drawing::Drawing;
 pub(crate) use graph::Graph;
 pub(crate) use merge::BlockChange;
-use rllc_mir::{Diagnostic, Span, did_you_mean};
-
-use crate::failure::{Failure, Outcome};
-use crate::page::Page;
-use crate::syntax_input::{FunctionText, Input};
-use crate::{Streams, io};
-
-/// Write each function's control-flow graph, with loops and probabilities, as DOT or as a page
-#[derive(clap::Args)]
-pub(crate) struct Args {
-    /// A MIR file of any target, or a function's dump from llc; - is standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
-    /// Only this function
-    #[arg(long, value_name = "NAME")]
-    function: Option<String>,
-    /// Leave the instructions out
-    #[arg(long)]
-    labels_only: bool,
-    /// Draw the graphs in one HTML page, which needs no other program
-    #[arg(long)]
-    html: bool,
-    /// Where to write
-    #[arg(short, value_name = "FILE", default_value = "-")]
-    output: PathBuf,
-}
-
-pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let input = Input::new(io::read_source(&args.file, streams)?)?;
-    let source = &input.source;
-    let mut graphs = Vec::new();
-    for function in chosen(&input, args.function.as_deref())? {
-        let body = function.body(source)?;
-        let (mut graph, undefined) = Graph::read(&body, matches!(function, FunctionText::Dump(_)));
-        if let Some(block) = undefined {
-            let fault = Diagnostic::error(
-                Span::within(source.text(), block),
-                format!("no block is labelled `{}`", &block[1..]),
-            );
-            return Err(Failure::located(source, &[fault]));
-        }
-        if !args.labels_only {
-            graph.add_instructions(&body);
-        }
-        graphs.push((function.name(), graph));
-    }
-    let mut out = Vec::new();
-    if args.html {
-        let mut page = Page::start(&mut out, source.name(), "control flow")?;
-        for (name, graph) in &graphs {
-            page.section(name, &graph.summary())?;
-            page.write(&Drawing::new(graph, |_| None))?;
-        }
-        page.finish()?;
-    } else {
-        out.extend(graphs.iter().flat_map(|(name, graph)| dot::write(name, graph).into_bytes()));
-    }
-    io::write_output(&args.output, [out], streams)?;
-    Ok(0)
-}
-
-fn chosen<'a>(input: &'a Input, name: Option<&str>) -> Result<Vec<FunctionText<'a>>, Failure> {
-    let (_, all) = input.contents();
-    let chosen: Vec<_> =
-        all.iter().copied().filter(|function| name.is_none_or(|name| function.name() == name)).collect();
-    if !chosen.is_empty() {
-        return Ok(chosen);
-    }
-    let advice = name.and_then(|name| did_you_mean(name, all.iter().map(FunctionText::name)));
-    let name = name.map_or(String::new(), |name| format!(" named `{name}`"));
-    let advice = advice.map_or(String::new(), |advice| format!("; {advice}"));
-    Err(Failure::Message(format!("{} has no machine function{name}{advice}", input.source.name())))
-}

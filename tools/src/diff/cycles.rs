@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::report::Section;
+use crate::as_written::block_number;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::target_args::TargetArgs;
@@ -58,7 +59,7 @@ fn estimate(block: Block<'_>, model: &SchedModel) -> Estimate {
     let instrs: Vec<Instr<'_>> = block.instrs().collect();
     let repeated = simulate(model, &instrs, &Settings::default());
     Estimate {
-        block: format!("bb.{}", mca::regions::written_number(block)),
+        block: format!("bb.{}", block_number(block)),
         once: simulate(model, &instrs, &Settings { iterations: 1, ..Settings::default() }).cycles,
         per_iteration: repeated.cycles as f64 / f64::from(repeated.iterations),
         guessed: repeated
@@ -79,12 +80,12 @@ pub(super) fn add(sections: &mut [Section], sources: [Source; 2], flags: &Target
     let (mut no_input, mut no_output, mut no_warnings) = (std::io::empty(), std::io::sink(), std::io::sink());
     let streams = &mut Streams::new(&mut no_input, &mut no_output, &mut no_warnings);
     let (target, [old, new]) = (mca::target_for(flags, flags.mcpu.as_deref()), sources);
-    let tells_target = |source: &Source| (source.text().contains("RUN:"), !source.text().is_empty());
-    let is_swapped = tells_target(&old) > tells_target(&new);
-    let (first, second) = if is_swapped { (old, new) } else { (new, old) };
+    let clues_to_target = |source: &Source| (source.text().contains("RUN:"), !source.text().is_empty());
+    let old_tells_more = clues_to_target(&old) > clues_to_target(&new);
+    let (first, second) = if old_tells_more { (old, new) } else { (new, old) };
     let first = Input::new(first, &target, streams)?;
     let second = Input::new(second, &target.as_resolved(&first.file, &first.subtargets), streams)?;
-    let inputs = if is_swapped { [first, second] } else { [second, first] };
+    let inputs = if old_tells_more { [first, second] } else { [second, first] };
     let functions = [inputs[0].functions()?, inputs[1].functions()?];
     let by_name: [FxHashMap<&str, &MachineFunction>; 2] =
         functions.each_ref().map(|all| all.iter().map(|function| (function.name(), function)).collect());

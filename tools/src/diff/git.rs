@@ -7,11 +7,14 @@ use std::process::Command;
 use super::inputs::{Content, FilePair, is_mir};
 use crate::failure::Failure;
 
+/// The mode that git gives a file on the side that lacks it.
+const ABSENT_MODE: &str = "000000";
+
 pub(super) fn has_started_us() -> bool {
     std::env::var_os("GIT_DIFF_PATH_TOTAL").is_some()
 }
 
-pub(super) fn pager_takes_color() -> bool {
+pub(crate) fn pager_takes_color() -> bool {
     std::env::var_os("GIT_PAGER_IN_USE").is_some()
         && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty())
 }
@@ -40,7 +43,7 @@ pub(super) fn changed_files(revisions: &str, paths: &[&Path]) -> Result<Vec<File
             if status.starts_with(['R', 'C']) { records.next().unwrap_or(old_path) } else { old_path };
         let side = |path: &str, mode: &str, id: Option<&str>| {
             let content = match (mode, id) {
-                ("000000", _) => Content::Absent,
+                (ABSENT_MODE, _) => Content::Absent,
                 (_, None) => Content::File(top.join(path)),
                 (_, Some(id)) => Content::Blob(id.to_owned()),
             };

@@ -12,7 +12,7 @@ use crate::{Streams, io};
 const ABSENT: &str = "/dev/null";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(crate) enum Origin {
     Files,
     Folders,
     GitRange,
@@ -29,7 +29,7 @@ pub(super) enum Content {
 }
 
 /// The old file and the new, each with its name.
-pub(super) struct FilePair(pub(super) [(String, Content); 2]);
+pub(crate) struct FilePair(pub(super) [(String, Content); 2]);
 
 impl FilePair {
     pub(super) fn load(self) -> Result<([String; 2], [Vec<u8>; 2]), Failure> {
@@ -44,7 +44,7 @@ impl FilePair {
     }
 }
 
-pub(super) fn find(
+pub(crate) fn find(
     paths: &[OsString],
     revisions: Option<&str>,
     streams: &mut Streams,
@@ -57,6 +57,7 @@ pub(super) fn find(
             Err(Failure::message("only one of the two files can be standard input"))
         }
         (_, [old, new]) => Ok((Origin::Files, vec![FilePair([file(old, streams)?, file(new, streams)?])])),
+        // git gives the name, then the file, id and mode of each side; for a rename, the new name and a note.
         (_, [name, old, _, _, new, _, _, renamed @ ..]) if matches!(renamed.len(), 0 | 2) => {
             let named = |name: &Path, path: &Path| {
                 let content =

@@ -95,7 +95,8 @@ impl Section {
     pub(crate) fn weakenings(&self) -> Vec<(Weakening, &Change, usize)> {
         let mut found = BTreeMap::new();
         for (weakening, change) in self.changes.iter().filter_map(|change| Some((change.weakens?, change))) {
-            found.entry(weakening).or_insert((weakening, change, 0)).2 += 1;
+            let (.., count) = found.entry(weakening).or_insert((weakening, change, 0));
+            *count += 1;
         }
         found.into_values().collect()
     }

@@ -1,5 +1,6 @@
 use rstest::rstest;
 
+use super::read::Ignored;
 use super::report::{Section, Weakening};
 use super::*;
 
@@ -67,7 +68,7 @@ fn edited(text: &str, edits: &str) -> String {
 }
 
 fn sections(old: &str, new: &str, ignored: Ignored) -> Vec<Section> {
-    let inputs = [old, new].map(|text| Input::new(Source::new("a.mir", text)).unwrap());
+    let inputs = [old, new].map(|text| SyntaxInput::new(Source::new("a.mir", text)).unwrap());
     compare::compare_files(inputs.each_ref(), &Options { ignored, ..Options::default() }).unwrap()
 }
 

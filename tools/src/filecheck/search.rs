@@ -18,6 +18,9 @@ use super::posix;
 const BACK_REFERENCE_BUDGET: usize = 50_000_000;
 /// A DFA's state is remembered at every so many bytes, to cut short a scan that was made before.
 const CHECKPOINT_SPACING: usize = 32;
+/// The memory that one expression may take, beyond which it is too complex.
+const DFA_CACHE_BYTES: usize = 64 << 20;
+const LARGEST_NFA_BYTES: usize = 4 << 20;
 const TOO_COMPLEX: &str = "the pattern is too complex to match";
 
 pub(super) enum Part {
@@ -52,9 +55,9 @@ impl Regexes {
         // Clearing the cache would renumber the states that a search remembers.
         let config = DFA::config().match_kind(MatchKind::All).minimum_cache_clear_count(Some(0));
         let dfa = DFA::builder()
-            .configure(config.cache_capacity(1 << 26))
+            .configure(config.cache_capacity(DFA_CACHE_BYTES))
             .syntax(syntax.case_insensitive(self.ignore_case))
-            .thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(1 << 22)))
+            .thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(LARGEST_NFA_BYTES)))
             .build(regex)
             .map_err(|error| {
                 let cause =

@@ -141,25 +141,35 @@ pub(super) fn say_the_same(first: &Node<'_>, second: &Node<'_>) -> bool {
     flattened(first) == flattened(second)
 }
 
-/// Every scalar in order, with the length of each mapping and list before its content.
-fn flattened<'n>(root: &'n Node<'_>) -> Vec<Result<&'n str, usize>> {
+#[derive(PartialEq, Eq)]
+enum Token<'n> {
+    Scalar(&'n str),
+    /// The start of a mapping or list with so many entries.
+    Open(usize),
+}
+
+/// The values in order, without their places.
+fn flattened<'n>(root: &'n Node<'_>) -> Vec<Token<'n>> {
     let (mut flat, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
         match &node.value {
-            Value::Scalar(text) => flat.push(Ok(&**text)),
+            Value::Scalar(text) => flat.push(Token::Scalar(text)),
             Value::List(items) => {
-                flat.push(Err(items.len()));
+                flat.push(Token::Open(items.len()));
                 pending.extend(items.iter().rev());
             }
             Value::Map(entries) => {
-                flat.push(Err(entries.len()));
+                flat.push(Token::Open(entries.len()));
                 pending.extend(entries.iter().rev().flat_map(|(key, value)| [value, key]));
             }
+            // These come from the direct reader, and must equal what the YAML reader makes of the same rows.
             Value::Registers(rows) => {
-                flat.push(Err(rows.len()));
+                flat.push(Token::Open(rows.len()));
                 for row in rows {
-                    let scalars = ["id", row.id, "class", row.class, "preferred-register", row.hint, "flags"];
-                    flat.extend([Err(4)].into_iter().chain(scalars.map(Ok)).chain([Err(0)]));
+                    let fields = [["id", row.id], ["class", row.class], ["preferred-register", row.hint]];
+                    let no_flags = [Token::Scalar("flags"), Token::Open(0)];
+                    flat.push(Token::Open(fields.len() + 1));
+                    flat.extend(fields.into_iter().flatten().map(Token::Scalar).chain(no_flags));
                 }
             }
         }

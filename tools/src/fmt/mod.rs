@@ -1,4 +1,4 @@
-//! `rmir fmt`: one layout for MIR of any target, with every comment kept.
+//! One layout for MIR of any target, with every comment kept.
 
 mod body;
 mod header;
@@ -6,34 +6,15 @@ pub(crate) mod simplify;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
-
 use rayon::prelude::*;
+use rllc_mir::Source;
 use rllc_mir::syntax::{self, File, Function, Piece};
-use rllc_mir::{Diagnostic, Source, Span};
 
-use crate::failure::{Failure, Outcome};
-use crate::syntax_input::{MOST_ERRORS, check_line_ends};
-use crate::{Streams, io, lit};
-
-/// Tidy MIR of any target or LLVM version, keeping every comment
-#[derive(clap::Args)]
-pub(crate) struct Args {
-    /// The file to print; with --check or --write, any files and folders
-    #[arg(value_name = "PATH", default_value = "-")]
-    paths: Vec<PathBuf>,
-    /// List the files that would change, and exit with 1 if there are any
-    #[arg(long, conflicts_with = "write")]
-    check: bool,
-    /// Rewrite the files in place
-    #[arg(long, short)]
-    write: bool,
-    #[command(flatten)]
-    style: Style,
-}
+use crate::failure::Failure;
+use crate::syntax_input::checked_file;
 
 #[derive(Clone, Copy, Default, clap::Args)]
-struct Style {
+pub(crate) struct Style {
     /// Number blocks and virtual registers in the order in which they appear
     #[arg(long)]
     renumber: bool,
@@ -42,55 +23,8 @@ struct Style {
     simplify: bool,
 }
 
-pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let files = match &args.paths[..] {
-        [only] if io::is_standard(only) && args.write => {
-            return Err(Failure::message("--write needs files, not standard input"));
-        }
-        [only] if io::is_standard(only) || !only.is_dir() => args.paths.clone(),
-        paths if args.check || args.write => lit::find_tests(paths).map_err(Failure::Message)?,
-        _ => return Err(Failure::message("only one file can be printed; give --check or --write for more")),
-    };
-    let mut status = 0;
-    for path in &files {
-        match format_path(path, &args, streams) {
-            Ok(would_change) => status = status.max(u8::from(would_change && args.check)),
-            Err(failure) if files.len() == 1 => return Err(failure),
-            Err(failure) => {
-                streams.say(&failure.render("rmir", streams.color_stderr));
-                status = crate::rmir::TROUBLE;
-            }
-        }
-    }
-    Ok(status)
-}
-
-/// Returns whether the file was untidy.
-fn format_path(path: &Path, args: &Args, streams: &mut Streams) -> Result<bool, Failure> {
-    let source = io::read_source(path, streams)?;
-    let mut tidy = format(&source, args.style)?;
-    if let Some(at) = source.text().find("@LINE").filter(|_| tidy != source.text()) {
-        let span = Span::within(source.text(), &source.text()[at..][.."@LINE".len()]);
-        let cause = "the file is left as it is, because this check depends on where its lines are";
-        streams.report(&source, &[Diagnostic::warning(span, cause)]);
-        tidy = source.text().to_owned();
-    }
-    let would_change = tidy != source.text();
-    match (args.check, args.write) {
-        (false, false) => streams.stdout.write_all(tidy.as_bytes())?,
-        (true, _) if would_change => streams.print_verdict(&format!("not formatted: {}\n", source.name()))?,
-        (_, true) if would_change => io::write_file(path, [tidy])?,
-        _ => {}
-    }
-    Ok(would_change)
-}
-
-fn format(source: &Source, style: Style) -> Result<String, Failure> {
-    check_line_ends(source)?;
-    let errors = File::parse(source.text()).errors();
-    if !errors.is_empty() {
-        return Err(Failure::located(source, &errors[..errors.len().min(MOST_ERRORS)]));
-    }
+pub(crate) fn format(source: &Source, style: Style) -> Result<String, Failure> {
+    checked_file(source)?;
     let mut text = source.text().replace("\r\n", "\n");
     if style.simplify {
         text = simplify::simplify(&text);

@@ -1,9 +1,10 @@
 //! Leaving out what a reader of MIR would assume. A line with a comment on it stays.
 
 use rllc_mir::Span;
-use rllc_mir::syntax::{Defaults, Edits, Entry, File, Role, Statement, entries};
+use rllc_mir::syntax::{Edits, Entry, File, Role, Statement, entries};
 
 use super::header::flow_tokens;
+use crate::header_defaults::Defaults;
 
 /// No key with a default stands deeper.
 const DEEPEST: usize = 3;

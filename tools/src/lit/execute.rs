@@ -1,22 +1,20 @@
 //! Running RUN lines. Our own commands run in process, and the stages of a pipeline one after another.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt::Write as _;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use rllc_mir::{Diagnostic, Source};
 
 use super::Runner;
+use super::builtins::{count, drop_passes, take_word};
+use super::report::FailedPipeline;
 use super::script::Run;
 use super::shell::{self, Command, Places, Redirect, When};
 use crate::failure::Failure;
-use crate::process::{Deadline, Finished, Plumbing, Stopped, run_in_process, run_program, shell_quoted};
+use crate::process::{Deadline, Finished, Plumbing, Stopped, run_in_process, run_program};
 use crate::render::render_diagnostics;
 use crate::{FileCheck, Streams, cli, io};
-
-/// How many bytes of a failed pipeline's messages are shown.
-const LONGEST_REPORT: usize = 16_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -74,7 +72,7 @@ impl Session<'_> {
         })?;
         let mut failure = None;
         for (when, pipeline) in &pipelines {
-            if *when == if failure.is_some() { When::AfterSuccess } else { When::AfterFailure } {
+            if matches!((when, &failure), (When::AfterSuccess, Some(_)) | (When::AfterFailure, None)) {
                 continue;
             }
             let (mut piped, mut log, mut failed) = (Vec::new(), Vec::new(), None);
@@ -90,22 +88,10 @@ impl Session<'_> {
                 failed = failed.or((status != 0).then_some((command, status)));
             }
             failure = failed.map(|(command, status)| {
-                let program = command.words.iter().take(1 + usize::from(command.words[0] == "not"));
-                let program: Vec<String> = program.map(shell_quoted).collect();
-                let mut report = at_line(format!("`{}` exited with status {status}", program.join(" ")));
-                let _ = writeln!(report, "$ {}", self.for_a_shell(pipeline));
                 let messages = if log.is_empty() { &piped } else { &log };
-                report += String::from_utf8_lossy(&messages[..messages.len().min(LONGEST_REPORT)]).trim_end();
-                let expects_error = |stage: &Command| stage.words.starts_with(&["not".into(), "llc".into()]);
-                let is_wording = self.runner.llc.is_none()
-                    && pipeline.iter().any(expects_error)
-                    && !expects_error(command);
-                let note = if is_wording {
-                    "note: rllc refuses the input too, but in its own words; --llc runs an llc\n"
-                } else {
-                    ""
-                };
-                Failure::Located(format!("{}\n{note}", report.trim_end()))
+                let failed =
+                    FailedPipeline { pipeline, command, status, messages, llc: self.runner.llc.as_ref() };
+                Failure::Located(at_line(failed.headline()) + &failed.details())
             });
         }
         failure.map_or(Ok(()), |failure| Err(Halt::Failed(failure)))
@@ -182,14 +168,14 @@ impl Session<'_> {
                 _ => break (first, rest.to_vec()),
             }
         };
-        let is_foreign = program == "llc" && self.runner.llc.is_none();
-        if is_foreign && negations.contains(&true) {
+        let stands_in_for_llc = program == "llc" && self.runner.llc.is_none();
+        if stands_in_for_llc && negations.contains(&true) {
             return Err(Halt::Unsupported("it expects llc to crash".to_owned()));
         }
         let mut finished =
             self.run_program(program, args, &environment, plumbing, !negations.is_empty(), places)?;
         // A test may check that rllc, by that name, refuses something.
-        if let Some(cause) = finished.lacked.take().filter(|_| is_foreign || negations.is_empty()) {
+        if let Some(cause) = finished.lacked.take().filter(|_| stands_in_for_llc || negations.is_empty()) {
             return Err(Halt::Unsupported(cause));
         }
         for wants_crash in negations.into_iter().rev() {
@@ -260,57 +246,4 @@ impl Session<'_> {
         }
         Ok(Finished::default())
     }
-
-    /// A pipeline as it can be pasted into a shell.
-    fn for_a_shell(&self, pipeline: &[Command]) -> String {
-        let spell = |command: &Command| {
-            let mut words = &command.words[..];
-            let is_negated = take_word(&mut words, "not");
-            take_word(&mut words, "--crash");
-            let mut text: Vec<String> = words.iter().map(shell_quoted).collect();
-            if let Some(program) = text.first_mut() {
-                match (program.as_str(), &self.runner.llc) {
-                    ("llc", Some(llc)) => *program = shell_quoted(&llc.program),
-                    ("llc", None) => *program = "rllc".to_owned(),
-                    ("FileCheck", _) => *program = "rmir filecheck".to_owned(),
-                    _ => {}
-                }
-            }
-            for (redirect, file) in &command.redirects {
-                text.push(format!("{redirect}{}", file.as_ref().map(shell_quoted).unwrap_or_default()));
-            }
-            if is_negated { format!("(! {})", text.join(" ")) } else { text.join(" ") }
-        };
-        pipeline.iter().map(spell).collect::<Vec<_>>().join(" | ")
-    }
-}
-
-/// Takes `word` off the front of `words`, if it is there.
-fn take_word(words: &mut &[OsString], word: &str) -> bool {
-    words.first().is_some_and(|first| first == word) && words.split_off_first().is_some()
-}
-
-/// Makes an llc command run no pass, and says whether it named one.
-fn drop_passes(args: &mut Vec<OsString>) -> bool {
-    let (mut kept, mut passes, mut given) = (Vec::new(), Vec::new(), std::mem::take(args).into_iter());
-    while let Some(arg) = given.next() {
-        let flag =
-            arg.to_str().and_then(|arg| arg.strip_prefix('-')).unwrap_or_default().trim_start_matches('-');
-        match flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value.into()))) {
-            ("run-pass" | "passes", value) => passes.extend(value.or_else(|| given.next())),
-            _ => kept.push(arg),
-        }
-    }
-    kept.extend((!passes.is_empty()).then(|| "-run-pass=none".into()));
-    *args = kept;
-    passes.iter().any(|pass| pass != "none")
-}
-
-/// LLVM's `count N`, which passes when its input has N lines.
-fn count(args: &[OsString], input: &[u8]) -> Finished {
-    let lines = memchr::memchr_iter(b'\n', input).count();
-    if args == [lines.to_string().as_str()] {
-        return Finished::default();
-    }
-    Finished { status: 1, stderr: format!("the input has {lines} lines\n").into(), ..Finished::default() }
 }

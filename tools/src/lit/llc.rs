@@ -9,7 +9,7 @@ use crate::failure::Failure;
 use crate::process::{Deadline, Plumbing, run_program};
 
 /// The start of an architecture's name in `llc --version`, and its target's name in lit's features.
-const TARGET_NAMES: [(&str, &str); 10] = [
+const OWN_TARGETS: [(&str, &str); 7] = [
     ("aarch64", "aarch64"),
     ("amdgcn", "amdgpu"),
     ("hexagon", "hexagon"),
@@ -17,12 +17,11 @@ const TARGET_NAMES: [(&str, &str); 10] = [
     ("ppc", "powerpc"),
     ("riscv", "riscv"),
     ("x86", "x86"),
-    ("loongarch", "loongarch"),
-    ("nvptx", "nvptx"),
-    ("wasm", "webassembly"),
 ];
-/// How many of those rllc has.
-const OWN_TARGETS: usize = 7;
+/// The same for the targets that rllc lacks, where the two names may differ.
+const OTHER_TARGETS: [(&str, &str); 3] =
+    [("loongarch", "loongarch"), ("nvptx", "nvptx"), ("wasm", "webassembly")];
+const VERSION_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 pub(crate) struct NamedLlc {
     pub(crate) program: PathBuf,
@@ -34,7 +33,7 @@ pub(crate) struct NamedLlc {
 impl NamedLlc {
     /// Asks the llc what it supports.
     pub(crate) fn new(program: &Path) -> Result<Self, Failure> {
-        let deadline = Deadline::after(Duration::from_secs(60));
+        let deadline = Deadline::after(VERSION_TIME_LIMIT);
         let version = run_program(Command::new(program).arg("--version"), Plumbing::default(), deadline)
             .map_err(|error| Failure::Message(format!("cannot run {}: {error}", program.display())))?;
         let mut folders: Vec<PathBuf> =
@@ -58,7 +57,7 @@ fn host_features() -> Vec<String> {
 }
 
 pub(super) fn own_features() -> Vec<String> {
-    let targets = TARGET_NAMES[..OWN_TARGETS].iter().map(|(_, target)| format!("{target}-registered-target"));
+    let targets = OWN_TARGETS.iter().map(|(_, target)| format!("{target}-registered-target"));
     targets.chain(host_features()).collect()
 }
 
@@ -70,7 +69,8 @@ fn features_of(version: &str) -> Vec<String> {
         } else if line.ends_with("with assertions.") {
             features.push("asserts".to_owned());
         } else if let Some((architecture, _)) = line.split_once(" - ") {
-            let known = TARGET_NAMES.iter().find(|(start, _)| architecture.starts_with(start));
+            let known =
+                OWN_TARGETS.iter().chain(&OTHER_TARGETS).find(|(start, _)| architecture.starts_with(start));
             features.push(format!(
                 "{}-registered-target",
                 known.map_or(architecture.trim(), |(_, target)| target)

@@ -1,8 +1,10 @@
 //! Running test files by their RUN lines, with the verdicts of LLVM's lit.
 
+mod builtins;
 mod condition;
 mod execute;
 mod llc;
+mod report;
 mod script;
 mod shell;
 
@@ -12,13 +14,16 @@ use std::time::Duration;
 pub(crate) use execute::{Captured, Mode};
 pub(crate) use llc::NamedLlc;
 use rllc_mir::Source;
-pub(crate) use script::directives;
+pub(crate) use script::{Directive, directives};
 
 use self::execute::{Halt, Session};
 use self::script::Script;
 use crate::failure::Failure;
 use crate::io;
 use crate::process::Deadline;
+
+/// For `cargo test`, which runs an unoptimised build on a machine that is busy with other tests.
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// How a test came out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +48,7 @@ pub struct Runner {
 
 impl Default for Runner {
     fn default() -> Self {
-        Self { llc: None, features: Vec::new(), time_limit: Duration::from_secs(120), color: false }
+        Self { llc: None, features: Vec::new(), time_limit: DEFAULT_TIME_LIMIT, color: false }
     }
 }
 

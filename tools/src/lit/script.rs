@@ -18,7 +18,20 @@ pub(crate) enum Keyword {
     Redefine,
 }
 
-/// A RUN line, with its continuations joined.
+/// A line with a keyword, and its continuations.
+pub(crate) struct Directive {
+    pub(crate) keyword: Keyword,
+    pub(crate) text: String,
+    pub(crate) span: Span,
+}
+
+impl Directive {
+    fn goes_on(&self) -> bool {
+        self.text.ends_with('\\')
+    }
+}
+
+/// A RUN line, with its definitions put in.
 pub(super) struct Run {
     pub(super) command: String,
     pub(super) span: Span,
@@ -36,7 +49,7 @@ impl Script {
     pub(super) fn read(source: &Source, features: &[String]) -> Result<Self, Diagnostic> {
         let mut script = Self::default();
         let mut definitions: Vec<(String, String)> = Vec::new();
-        for (keyword, text, span) in directives(source.text())? {
+        for Directive { keyword, text, span } in directives(source.text())? {
             match keyword {
                 Keyword::Run => {
                     let command = expand(text, &definitions)
@@ -94,8 +107,8 @@ fn expand(command: String, definitions: &[(String, String)]) -> Option<String> {
 }
 
 /// The directives up to `END.`. One that ends in a backslash goes on in the next of its kind.
-pub(crate) fn directives(text: &str) -> Result<Vec<(Keyword, String, Span)>, Diagnostic> {
-    let mut found: Vec<(Keyword, String, Span)> = Vec::new();
+pub(crate) fn directives(text: &str) -> Result<Vec<Directive>, Diagnostic> {
+    let mut found: Vec<Directive> = Vec::new();
     for line in text.lines().take_while(|line| !line.trim_end().ends_with("END.")) {
         let Some((keyword, rest)) =
             line.match_indices(':').find_map(|(colon, _)| keyword_before(line, colon))
@@ -106,18 +119,17 @@ pub(crate) fn directives(text: &str) -> Result<Vec<(Keyword, String, Span)>, Dia
             let cause = "this line ends in a carriage return alone; save the file with LF or CRLF line ends";
             return Err(Diagnostic::error(Span::within(text, &rest[at..=at]), cause));
         }
-        match found.last_mut().filter(|(_, so_far, _)| so_far.ends_with('\\')) {
-            Some((open, so_far, _)) if *open == keyword => {
-                so_far.pop();
-                *so_far += " ";
-                *so_far += rest;
+        match found.last_mut().filter(|last| last.goes_on()) {
+            Some(open) if open.keyword == keyword => {
+                open.text.pop();
+                open.text.extend([" ", rest]);
             }
             Some(_) => break,
-            None => found.push((keyword, rest.to_owned(), Span::within(text, rest))),
+            None => found.push(Directive { keyword, text: rest.to_owned(), span: Span::within(text, rest) }),
         }
     }
-    match found.last().filter(|(_, text, _)| text.ends_with('\\')) {
-        Some((keyword, _, span)) => {
+    match found.last().filter(|last| last.goes_on()) {
+        Some(Directive { keyword, span, .. }) => {
             Err(Diagnostic::error(*span, format!("this ends in `\\`, but no {keyword} line continues it")))
         }
         None => Ok(found),

@@ -74,6 +74,11 @@ pub(super) fn parse<'t>(line: &'t str, places: &Places) -> Result<Vec<(When, Pip
     }
 }
 
+enum Item {
+    Word(OsString),
+    Redirect(Redirect, Option<OsString>),
+}
+
 fn command<'t>(text: &'t str, places: &Places) -> IResult<&'t str, Command> {
     let substituted = |text| word(text).map(|(rest, word)| (rest, places.substitute(&word)));
     let copy = alt((
@@ -89,16 +94,16 @@ fn command<'t>(text: &'t str, places: &Places) -> IResult<&'t str, Command> {
         value(Redirect::Input, tag("<")),
     ));
     let item = alt((
-        copy.map(|redirect| Err((redirect, None))),
-        (to_file, preceded(space0, substituted).map(Some)).map(Err),
-        preceded(not(char('#')), substituted).map(Ok),
+        copy.map(|redirect| Item::Redirect(redirect, None)),
+        (to_file, preceded(space0, substituted)).map(|(redirect, file)| Item::Redirect(redirect, Some(file))),
+        preceded(not(char('#')), substituted).map(Item::Word),
     ));
     let (rest, items) = preceded(space0, many1(terminated(item, space0))).parse(text)?;
     let mut command = Command::default();
     for item in items {
         match item {
-            Ok(word) => command.words.push(word),
-            Err(redirect) => command.redirects.push(redirect),
+            Item::Word(word) => command.words.push(word),
+            Item::Redirect(redirect, file) => command.redirects.push((redirect, file)),
         }
     }
     Ok((rest, command))
@@ -134,6 +139,7 @@ impl Places<'_> {
         ];
         let (mut out, mut rest) = (OsString::new(), word);
         while let Some((before, after)) = rest.split_once('%') {
+            // `%/s` asks for forward slashes, which a Unix path has already.
             let key = after.strip_prefix('/').unwrap_or(after);
             let found = meanings.iter().find_map(|(name, meaning)| Some((*meaning, key.strip_prefix(name)?)));
             let (meaning, tail) = found.unwrap_or(("%".as_ref(), after));

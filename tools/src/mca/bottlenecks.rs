@@ -4,7 +4,8 @@ use std::io::{Result, Write};
 
 use rllc_passes::mca::{Bottlenecks, Cause, Link, Simulation};
 
-use super::{ratio, rounded, written_reg};
+use super::{ratio, rounded};
+use crate::as_written::reg_name;
 
 pub(super) fn write(
     out: &mut dyn Write,
@@ -36,7 +37,7 @@ pub(super) fn write(
 /// The register or the resource of a wait.
 pub(super) fn subject(simulation: &Simulation<'_>, link: &Link) -> Option<String> {
     match link.cause {
-        Cause::Register(reg) => Some(written_reg(simulation.instrs[link.from].instr, reg)),
+        Cause::Register(reg) => Some(reg_name(simulation.instrs[link.from].instr, reg)),
         Cause::Unit(unit) => Some(simulation.units[usize::from(unit)].resource.to_owned()),
         Cause::Memory => None,
     }

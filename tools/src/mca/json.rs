@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 
 use super::bottlenecks::subject;
 use super::tables::total_unit_cycles;
-use super::{Views, ratio, written};
+use super::{Views, ratio};
+use crate::as_written::instr_text;
 
 /// The entry of `CodeRegions` for one region.
 pub(crate) fn region(name: &str, cpu: &str, simulation: &Simulation<'_>, views: Views) -> Value {
-    let texts: Vec<&str> = simulation.instrs.iter().map(|info| written(info.instr)).collect();
+    let texts: Vec<&str> = simulation.instrs.iter().map(|info| instr_text(info.instr)).collect();
     let mut region = json!({ "Name": name, "Instructions": texts });
     region["TargetInfo"] = json!({ "CPUName": cpu, "Resources": resource_names(simulation) });
     if views.summary {

@@ -10,9 +10,10 @@ mod timeline;
 use std::io::{Result, Write};
 
 use rllc_mir::sched_model::SchedModel;
-use rllc_mir::{Diagnostic, Instr, MachineFunction, Reg};
+use rllc_mir::{Diagnostic, MachineFunction};
 use rllc_passes::mca::Simulation;
 
+use crate::as_written::instr_text;
 use crate::render::printable;
 use crate::target_args::TargetArgs;
 
@@ -52,25 +53,8 @@ pub(crate) fn model_of(function: &MachineFunction, cpu: &str) -> std::result::Re
         .with_help("name another with -mcpu"))
 }
 
-/// An instruction as the file has it. Printing it would number its registers and blocks anew.
-fn written(instr: Instr<'_>) -> &str {
-    instr.function().module().source().slice(instr.span()).trim()
-}
-
-/// The name that the file gives one of an instruction's registers.
-fn written_reg(instr: Instr<'_>, reg: Reg) -> String {
-    let numbered = |text: &str| -> Vec<String> {
-        let digits =
-            text.split('%').skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-        digits.filter(|digits| !digits.is_empty()).map(|digits| format!("%{digits}")).collect()
-    };
-    let name = instr.function().reg_text(reg);
-    let mut pairs = numbered(&instr.to_string()).into_iter().zip(numbered(written(instr)));
-    pairs.find(|(printed, _)| *printed == name).map_or(name, |(_, written)| written)
-}
-
 fn instr_texts(simulation: &Simulation<'_>) -> Vec<String> {
-    simulation.instrs.iter().map(|info| printable(written(info.instr))).collect()
+    simulation.instrs.iter().map(|info| printable(instr_text(info.instr))).collect()
 }
 
 /// A quotient that is 0 for an empty run.

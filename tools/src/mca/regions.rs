@@ -3,6 +3,8 @@
 use rllc_mir::analysis::Cycles;
 use rllc_mir::{Block, Instr, MachineFunction};
 
+use crate::as_written::block_number;
+
 /// The part of each function that was asked for. Blocks are known by the numbers in their labels.
 #[derive(Clone, Copy)]
 pub(crate) enum Selection {
@@ -19,27 +21,17 @@ pub(crate) struct Region<'f> {
     pub instrs: Vec<Instr<'f>>,
 }
 
-/// The number in a block's label. Reading numbers blocks anew, but the user is looking at the file.
-pub(crate) fn written_number(block: Block<'_>) -> u32 {
-    let label = block.function().module().source().slice(block.span());
-    let digits = label
-        .trim_start()
-        .strip_prefix("bb.")
-        .and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-    digits.and_then(|digits| digits.parse().ok()).unwrap_or(block.id().0)
-}
-
 /// The regions of a function that have any code. A loop runs all its blocks, in the order of the text.
 pub(crate) fn select(function: &MachineFunction, selection: Selection) -> Vec<Region<'_>> {
     let region = |label: String, blocks: &[Block<'_>]| {
         let instrs = blocks.iter().flat_map(|block| function.block(block.id()).instrs());
         Region { name: format!("{}:{label}", function.name()), instrs: instrs.collect() }
     };
-    let of_block = |block: Block<'_>| region(format!("bb.{}", written_number(block)), &[block]);
+    let of_block = |block: Block<'_>| region(format!("bb.{}", block_number(block)), &[block]);
     let mut regions: Vec<Region<'_>> = match selection {
         Selection::EachBlock => function.blocks().map(of_block).collect(),
         Selection::Block(number) => {
-            function.blocks().filter(|&block| written_number(block) == number).map(of_block).collect()
+            function.blocks().filter(|&block| block_number(block) == number).map(of_block).collect()
         }
         Selection::InnerLoops | Selection::Loop(_) => {
             let loops = loops(function, selection).into_iter();
@@ -53,9 +45,9 @@ pub(crate) fn select(function: &MachineFunction, selection: Selection) -> Vec<Re
 /// The number of each selected loop's header, and its blocks.
 fn loops(function: &MachineFunction, selection: Selection) -> Vec<(u32, Vec<Block<'_>>)> {
     let cycles = Cycles::new(function);
-    let header = |cycle| written_number(function.block(cycles.header(cycle)));
+    let header = |cycle| block_number(function.block(cycles.header(cycle)));
     if let Selection::Loop(number) = selection {
-        let named = function.blocks().find(|&block| written_number(block) == number);
+        let named = function.blocks().find(|&block| block_number(block) == number);
         let around = named.and_then(|block| cycles.cycle_of(block.id())).into_iter();
         let blocks = |cycle| function.blocks().filter(|block| cycles.contains(cycle, block.id())).collect();
         return around.map(|cycle| (header(cycle), blocks(cycle))).collect();

@@ -1,10 +1,10 @@
 //! The accesses of a function as JSON, an object a line.
 
-use rllc_mir::{Extension, Footprint, Instr, MachineFunction, MemAccess, Source, Step, WriteBack};
+use rllc_mir::{Extension, Footprint, Instr, MachineFunction, MemAccess, Step, WriteBack};
 use serde::Serialize;
 
-use super::spelling::words;
 use super::{Access, accesses};
+use crate::as_written::access_words;
 
 #[derive(Serialize)]
 struct Row<'a> {
@@ -68,12 +68,13 @@ struct Update {
     result: Option<usize>,
 }
 
-pub(crate) fn json(function: &MachineFunction, source: &Source) -> String {
+pub(crate) fn json(function: &MachineFunction) -> String {
+    let source = function.module().source();
     let mut text = String::new();
     for (position, block) in function.blocks().enumerate() {
         for Access { instr, index, answer } in accesses(block) {
             let answer = match answer {
-                Ok(access) => Answer::Given(Box::new(given(instr, &access, source))),
+                Ok(access) => Answer::Given(Box::new(given(instr, &access))),
                 Err(reason) => Answer::Declined { reason: reason.into(), detail: reason.to_string() },
             };
             let line = source.line_column(instr.span().start).0;
@@ -87,8 +88,8 @@ pub(crate) fn json(function: &MachineFunction, source: &Source) -> String {
     text
 }
 
-fn given(instr: Instr<'_>, access: &MemAccess, source: &Source) -> Given {
-    let words = words(instr, access, source);
+fn given(instr: Instr<'_>, access: &MemAccess) -> Given {
+    let words = access_words(instr, access);
     let view = instr.base_offset_width().ok();
     let (width, width_from) = match (access.width, view.as_ref().and_then(|view| view.width)) {
         (Some(width), _) => {

@@ -3,7 +3,6 @@
 mod json;
 mod lint;
 mod pairs;
-mod spelling;
 mod table;
 
 pub(crate) use json::json;
@@ -29,9 +28,4 @@ fn accesses(block: Block<'_>) -> impl Iterator<Item = Access<'_>> {
             || instr.opcode_flags().intersects(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)
             || instr.is_inline_asm() && instr.may_load_or_store()
     })
-}
-
-/// Text from the input, without the characters that would drive a terminal or break a line.
-fn printable(text: &str) -> String {
-    text.replace('\t', " ").replace(char::is_control, "\u{fffd}")
 }

@@ -2,21 +2,22 @@
 
 use std::fmt::Write;
 
-use rllc_mir::{Instr, MachineFunction, Operand, Overlap, Source};
+use rllc_mir::{Instr, MachineFunction, Operand, Overlap};
 use rllc_passes::alias::{AliasAnalysis, AliasFacts};
 
-use super::spelling::{label, words};
-use super::{Access, accesses, printable};
+use super::{Access, accesses};
+use crate::as_written::{access_words, block_number};
+use crate::render::printable;
 
 /// Each access is compared with this many later ones at most, so that the output stays linear.
 const WINDOW: usize = 200;
 
-pub(crate) fn pairs(function: &MachineFunction, source: &Source) -> String {
+pub(crate) fn pairs(function: &MachineFunction) -> String {
     let alias = AliasAnalysis::new(AliasFacts::All);
     let mut text = format!("function {}\n", printable(function.name()));
     for block in function.blocks() {
-        let label = label(block, source);
-        let all: Vec<_> = accesses(block).map(|access| (access.instr, name(&access, source))).collect();
+        let label = format!("bb.{}", block_number(block));
+        let all: Vec<_> = accesses(block).map(|access| (access.instr, name(&access))).collect();
         for (position, (first, first_name)) in all.iter().enumerate() {
             let mut tracker = Tracker::new(*first);
             for (second, second_name) in all[position + 1..].iter().take(WINDOW) {
@@ -39,8 +40,8 @@ pub(crate) fn pairs(function: &MachineFunction, source: &Source) -> String {
 }
 
 /// `#2 LDRXui [%0 + 8]`
-fn name(Access { instr, index, answer }: &Access<'_>, source: &Source) -> String {
-    let address = answer.as_ref().map(|access| format!(" {}", words(*instr, access, source).address()));
+fn name(Access { instr, index, answer }: &Access<'_>) -> String {
+    let address = answer.as_ref().map(|access| format!(" {}", access_words(*instr, access).address()));
     format!("#{index} {}{}", instr.name(), printable(&address.unwrap_or_default()))
 }
 

@@ -2,27 +2,30 @@
 
 use std::fmt::Write;
 
-use rllc_mir::{MachineFunction, Source};
+use rllc_mir::MachineFunction;
 
-use super::spelling::{label, words};
-use super::{Access, accesses, printable};
+use super::{Access, accesses};
+use crate::as_written::{access_words, block_number, instr_text};
+use crate::render::printable;
 
 /// One long cell does not push a whole column aside.
 const WIDEST_COLUMN: usize = 60;
 
-pub(crate) fn table(function: &MachineFunction, source: &Source) -> String {
+pub(crate) fn table(function: &MachineFunction) -> String {
+    let source = function.module().source();
     let mut rows = vec![["line", "block", "kind", "access", "instruction"].map(str::to_owned)];
     for block in function.blocks() {
+        let label = format!("bb.{}", block_number(block));
         rows.extend(accesses(block).map(|Access { instr, answer, .. }| {
             let (kind, access) = match &answer {
                 Ok(access) => {
-                    let words = words(instr, access, source);
+                    let words = access_words(instr, access);
                     (words.direction(), printable(&words.extent()))
                 }
                 Err(reason) => ("-", format!("no answer: {reason}")),
             };
             let line = source.line_column(instr.span().start).0.to_string();
-            [line, label(block, source), kind.to_owned(), access, printable(source.slice(instr.span()))]
+            [line, label.clone(), kind.to_owned(), access, printable(instr_text(instr))]
         }));
     }
 

@@ -1,12 +1,20 @@
 //! `rmir completions`.
 
-use clap::CommandFactory;
+use clap::builder::PossibleValuesParser;
+use clap::{Command, CommandFactory};
 
 use crate::Streams;
 use crate::failure::Outcome;
 
 /// Print a shell's completion script for rmir or rllc
+///
+/// Long flags complete when typed with two dashes. To install, do this for rmir and again for rllc:
+///
+///   rmir completions bash rmir > ~/.local/share/bash-completion/completions/rmir
+///   rmir completions zsh rmir > "${fpath[1]}/_rmir"
+///   rmir completions fish rmir > ~/.config/fish/completions/rmir.fish
 #[derive(clap::Args)]
+#[command(verbatim_doc_comment)]
 pub(crate) struct Args {
     /// The shell that will read the script
     shell: clap_complete::Shell,
@@ -16,11 +24,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let mut command =
-        if args.program == "rllc" { crate::llc::Args::command() } else { super::Rmir::command() };
+    let mut command = if args.program == "rllc" { rllc_command() } else { super::Rmir::command() };
     // The generator panics when a write fails, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, args.program, &mut script);
     streams.stdout.write_all(&script)?;
     Ok(0)
+}
+
+/// rllc itself takes any name for a pass, so that it can say what it lacks.
+fn rllc_command() -> Command {
+    let names = rllc_passes::passes().iter().map(rllc_passes::Pass::name).chain(["none"]);
+    crate::llc::Args::command()
+        .mut_arg("run_pass", |flag| flag.value_parser(PossibleValuesParser::new(names)))
 }

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use rllc_mir::Source;
-
 use crate::Streams;
 use crate::failure::Outcome;
 use crate::input::Input;
@@ -32,10 +30,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let input = Input::open(&args.file, &args.target, streams)?;
-    let source: &Source = input.source();
     if args.lint {
         let findings = input.map_functions(|function| Ok(lint(&function)))?.concat();
-        streams.report(source, &findings);
+        streams.report(input.source(), &findings);
         return Ok(u8::from(!findings.is_empty()));
     }
     let write = match args {
@@ -43,7 +40,7 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
         Args { pairs: true, .. } => pairs,
         _ => table,
     };
-    for text in input.map_functions(|function| Ok(write(&function, source)))? {
+    for text in input.map_functions(|function| Ok(write(&function)))? {
         streams.stdout.write_all(text.as_bytes())?;
     }
     Ok(0)

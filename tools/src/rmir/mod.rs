@@ -1,18 +1,23 @@
-//! The `rmir` command: the list of its subcommands.
+//! The `rmir` command: the list of its subcommands. Each has a module here with its command line.
 
 use std::ffi::OsString;
 
 use crate::failure::{Outcome, finish};
-use crate::{Streams, cfg, cli, dag, diff, fmt, trace};
+use crate::{Streams, cli};
 
+mod cfg;
 mod check;
 mod completions;
+mod dag;
+mod diff;
 mod extract;
 pub(crate) mod filecheck;
+mod fmt;
 mod mca;
 mod mem;
 mod reduce;
 mod test;
+mod trace;
 mod update_checks;
 
 /// The exit status for bad input or usage. 1 is left for a subcommand's own "no".

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::log::Snapshot;
 
 #[derive(Default)]
-pub(super) struct History {
-    current: Option<(String, Snapshot)>,
+pub(crate) struct History {
+    current: Option<Snapshot>,
     shelf: Option<File>,
     /// The start and the length of each function's snapshot in `shelf`.
     places: FxHashMap<String, (u64, usize)>,
@@ -18,10 +18,10 @@ pub(super) struct History {
 
 impl History {
     /// Takes a function's latest snapshot out.
-    pub(super) fn take(&mut self, name: &str) -> std::io::Result<Option<Snapshot>> {
+    pub(crate) fn take(&mut self, name: &str) -> std::io::Result<Option<Snapshot>> {
         match self.current.take() {
-            Some((current, snapshot)) if current == name => return Ok(Some(snapshot)),
-            Some((other, snapshot)) => self.shelve(other, &snapshot)?,
+            Some(current) if current.function == name => return Ok(Some(current)),
+            Some(other) => self.shelve(other)?,
             None => {}
         }
         let (Some(shelf), Some(&(start, length))) = (&mut self.shelf, self.places.get(name)) else {
@@ -34,17 +34,17 @@ impl History {
     }
 
     /// Follows [`History::take`].
-    pub(super) fn put(&mut self, name: String, snapshot: Snapshot) {
-        self.current = Some((name, snapshot));
+    pub(crate) fn put(&mut self, snapshot: Snapshot) {
+        self.current = Some(snapshot);
     }
 
-    fn shelve(&mut self, name: String, snapshot: &Snapshot) -> std::io::Result<()> {
+    fn shelve(&mut self, snapshot: Snapshot) -> std::io::Result<()> {
         let shelf = match &mut self.shelf {
             Some(shelf) => shelf,
             empty => empty.insert(tempfile::tempfile()?),
         };
-        let bytes = serde_json::to_vec(snapshot)?;
-        self.places.insert(name, (shelf.seek(SeekFrom::End(0))?, bytes.len()));
+        let bytes = serde_json::to_vec(&snapshot)?;
+        self.places.insert(snapshot.function, (shelf.seek(SeekFrom::End(0))?, bytes.len()));
         shelf.write_all(&bytes)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::io::BufRead;
 
-use rllc_mir::syntax::{DUMP_END, DUMP_START, without_slot_indexes};
+use rllc_mir::syntax::{DUMP_END, DUMP_START, dumps, without_slot_indexes};
+
+use crate::io::BYTE_ORDER_MARK;
 
 /// The banner above a dump.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -27,17 +29,18 @@ impl Banner {
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
-pub(super) struct Snapshot {
+pub(crate) struct Snapshot {
+    pub(crate) function: String,
     pub(super) banner: Option<Banner>,
     /// The line of the log that `text` starts at.
-    pub(super) first_line: usize,
+    pub(crate) first_line: usize,
     /// One dump, without its slot indexes.
     pub(super) text: String,
     /// Whether it has its last line.
-    pub(super) is_whole: bool,
+    pub(crate) is_whole: bool,
 }
 
-pub(super) struct Log<R> {
+pub(crate) struct Log<R> {
     reader: R,
     line_number: usize,
     line: Vec<u8>,
@@ -46,11 +49,11 @@ pub(super) struct Log<R> {
 }
 
 impl<R: BufRead> Log<R> {
-    pub(super) fn new(reader: R) -> Self {
+    pub(crate) fn new(reader: R) -> Self {
         Self { reader, line_number: 0, line: Vec::new(), banner: None, open: None }
     }
 
-    pub(super) fn next_snapshot(&mut self) -> std::io::Result<Option<Snapshot>> {
+    fn next_snapshot(&mut self) -> std::io::Result<Option<Snapshot>> {
         loop {
             self.line.clear();
             if self.reader.read_until(b'\n', &mut self.line)? == 0 {
@@ -58,23 +61,40 @@ impl<R: BufRead> Log<R> {
             }
             self.line_number += 1;
             let line = String::from_utf8_lossy(&self.line);
-            let line = line.trim_start_matches('\u{feff}');
+            let line = line.trim_start_matches(BYTE_ORDER_MARK);
             let ended = if line.starts_with(DUMP_START) {
-                let (banner, text) = (self.banner.take(), line.to_owned());
-                self.open.replace(Snapshot { banner, first_line: self.line_number, text, is_whole: false })
+                self.open.replace(Snapshot {
+                    function: dumps(line).first().map_or("", |dump| dump.name).to_owned(),
+                    banner: self.banner.take(),
+                    first_line: self.line_number,
+                    text: line.to_owned(),
+                    is_whole: false,
+                })
             } else if line.starts_with(DUMP_END) {
                 self.open.take().map(|snapshot| Snapshot { is_whole: true, ..snapshot })
             } else if line.trim_start_matches(['#', ';', ' ']).starts_with("*** IR Dump ") {
                 self.banner = Banner::parse(line);
                 self.open.take()
             } else {
-                self.open.iter_mut().for_each(|snapshot| snapshot.text += &without_slot_indexes(line));
+                match &mut self.open {
+                    Some(snapshot) => snapshot.text += &without_slot_indexes(line),
+                    // The banner was above IR, and says nothing of a later dump that has none.
+                    None => _ = self.banner.take_if(|_| !line.trim_ascii().is_empty()),
+                }
                 None
             };
             if ended.is_some() {
                 return Ok(ended);
             }
         }
+    }
+}
+
+impl<R: BufRead> Iterator for Log<R> {
+    type Item = std::io::Result<Snapshot>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_snapshot().transpose()
     }
 }
 

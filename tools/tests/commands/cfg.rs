@@ -43,9 +43,9 @@ fn the_page_draws_every_block_and_escapes_it() {
 
 #[rstest::rstest]
 #[case("bad.mir", "bad.mir:4:27: error: no block is labelled `bb.9`")]
-#[case("a.mir --function ab", "rmir: error: a.mir has no machine function named `ab`; did you mean `a\"b`?")]
+#[case("a.mir --function ab", "rmir: error: a.mir has no function `ab`; did you mean `a\"b`?")]
 fn trouble_names_its_cause(#[case] arguments: &str, #[case] message: &str) {
     let sandbox = Sandbox::with(&[("a.mir", LOOP), ("bad.mir", &LOOP.replace("%bb.2", "%bb.9"))]);
     let ran = sandbox.rmir(&format!("cfg {arguments}"));
-    assert!(ran.status == 2 && ran.stderr.starts_with(message), "{ran:?}");
+    ran.assert_trouble(message);
 }

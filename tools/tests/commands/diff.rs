@@ -50,8 +50,7 @@ fn formats(#[case] flags: &str, #[case] expected: &str) {
 
 #[test]
 fn json_gives_places_and_operands() {
-    let report: serde_json::Value =
-        serde_json::from_str(&example().rmir("diff --json a.mir b.mir").stdout).unwrap();
+    let report = example().rmir("diff --json a.mir b.mir").json();
     let expected = serde_json::json!({
         "kind": "changed", "aspect": "code", "note": "0 → 1", "operands": [{ "old": "0", "new": "1" }],
         "old": { "line": 13, "block": "bb.0", "text": "%3:gpr64 = LDRXui %0, 0 :: (load (s64))" },

@@ -28,8 +28,7 @@ fn each_changed_block_has_its_estimates(#[case] format: &str) {
 
 #[test]
 fn json_has_the_figures() {
-    let ran = moved().rmir("diff --cycles -mtriple=x86_64 -mcpu=skylake --json old new");
-    let report: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    let report = moved().rmir("diff --cycles -mtriple=x86_64 -mcpu=skylake --json old new").json();
     let first = &report["files"][0]["sections"][0]["cycles"][0];
     assert_eq!((first["old"]["once"].as_u64(), first["new"]["once"].as_u64()), (Some(6), Some(4)));
 }

@@ -85,7 +85,7 @@ fn a_named_llc_runs_any_pass_with_its_own_features_and_tools() {
         "REQUIRES: asserts\nRUN: llc -run-pass=greedy | sibling | FileCheck %s\nCHECK: RAN -RUN-PASS=GREEDY";
     let sandbox =
         Sandbox::with(&[("my bin/llc", llc), ("my bin/sibling", "#!/bin/sh\ntr a-z A-Z"), ("t.mir", test)]);
-    assert_eq!(sandbox.rmir("test --llc 'my bin/llc' t.mir").stdout, "1 passed, 0 failed, 0 skipped\n");
+    sandbox.rmir("test --llc 'my bin/llc' t.mir").assert_one_passed();
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn reports_a_folder() {
     let xml = sandbox.read("out.xml");
     assert!(xml.contains(r#"tests="2" failures="1""#) && xml.contains("a &#60;&#38;&#62;.mir"), "{xml}");
     assert_eq!(xml.matches("</failure>").count(), 1);
-    assert_eq!(sandbox.rmir("test . --filter deep").stdout, "1 passed, 0 failed, 0 skipped\n");
+    sandbox.rmir("test . --filter deep").assert_one_passed();
     assert_eq!(sandbox.rmir("test . --filter nothing").status, 2);
 }
 

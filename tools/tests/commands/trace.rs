@@ -30,6 +30,8 @@ fn sandbox() -> Sandbox {
         ("log", &log.concat()),
         ("before", &before),
         ("cut", cut),
+        ("late", &log[3]),
+        ("unnamed", &format!("{}{}", log[0], log[1].split_once('\n').unwrap().1)),
         ("a", &log[1]),
         ("b", &log[3]),
     ])
@@ -48,6 +50,8 @@ fn sandbox() -> Sandbox {
     0,
     "function f\n  isel: made %1:r = TWO  ; bb.0, line 12\n  dce: removed %1:r = TWO  ; bb.0, line 41\n"
 )]
+#[case("--find TWO late", 0, "function f\n  sink: has %1:r = TWO  ; bb.0, line 8\n")]
+#[case("--stat unnamed", 0, "function f\n  dump at line 4: added\n")]
 #[case("--find THREE log", 1, "")]
 fn lists_the_passes(#[case] arguments: &str, #[case] status: i32, #[case] expected: &str) {
     let ran = sandbox().rmir(&format!("trace {arguments}"));
@@ -78,6 +82,14 @@ fn a_cut_log_gets_a_warning_and_another_file_an_error() {
     sandbox.write("other", "name: f\n");
     let other = sandbox.rmir("trace other");
     assert!(other.status == 2 && other.stderr.contains("holds no dump"));
+}
+
+#[rstest]
+#[case("--function h", "log: warning: no dump is of a function `h`\n")]
+#[case("--pass idle,snik", "log: warning: no dump follows a pass `snik`\n")]
+fn a_name_that_the_log_lacks_is_pointed_out(#[case] flags: &str, #[case] warning: &str) {
+    let ran = sandbox().rmir(&format!("trace log {flags}"));
+    assert_eq!((ran.status, &*ran.stderr), (1, warning));
 }
 
 #[test]

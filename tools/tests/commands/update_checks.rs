@@ -9,7 +9,7 @@ fn updated(test: &str) -> String {
     assert_eq!(sandbox.rmir("update-checks --check t.mir").status, 1);
     assert_eq!(sandbox.read("t.mir"), test);
     assert_eq!(sandbox.rmir("update-checks t.mir").stdout, "updated: t.mir\n");
-    assert_eq!(sandbox.rmir("test t.mir").stdout, "1 passed, 0 failed, 0 skipped\n");
+    sandbox.rmir("test t.mir").assert_one_passed();
     assert_eq!(sandbox.rmir("update-checks --check t.mir").status, 0);
     sandbox.read("t.mir")
 }

@@ -15,24 +15,24 @@ use crate::cfg::Graph;
 use crate::diff::read::{self, Listing, MetadataIds};
 use crate::diff::report::{Section, SectionKind, Status};
 use crate::failure::Failure;
-use crate::syntax_input::{FunctionText, Input};
+use crate::syntax_input::{SyntaxInput, UnparsedFunction};
 
 /// For a smaller function, waking another thread costs more than it saves.
 const PARALLEL_BYTES: usize = 32 << 10;
 
 /// The sections that differ.
-pub(crate) fn compare_files(inputs: [&Input; 2], options: &Options) -> Result<Vec<Section>, Failure> {
+pub(crate) fn compare_files(inputs: [&SyntaxInput; 2], options: &Options) -> Result<Vec<Section>, Failure> {
     let sources = inputs.map(|input| &input.source);
-    let [(old_ir, old_functions), (new_ir, new_functions)] = inputs.map(Input::contents);
+    let [(old_ir, old_functions), (new_ir, new_functions)] = inputs.map(SyntaxInput::contents);
     let (ir, metadata) =
         compare_ir(sources, [only_ir(sources[OLD], &old_ir)?, only_ir(sources[NEW], &new_ir)?], options);
-    let mut pairs = paired(old_functions, new_functions, FunctionText::name);
+    let mut pairs = paired(old_functions, new_functions, UnparsedFunction::name);
     if let [[None, new], [old, None]] = pairs[..] {
         pairs = vec![[old, new]];
     }
     let metadata = metadata.as_ref().map_or([None, None], |[old, new]| [Some(old), Some(new)]);
-    let compare = |&pair: &[Option<FunctionText<'_>>; 2]| match pair {
-        [Some(FunctionText::Document(old)), Some(same @ FunctionText::Document(new))]
+    let compare = |&pair: &[Option<UnparsedFunction<'_>>; 2]| match pair {
+        [Some(UnparsedFunction::Document(old)), Some(same @ UnparsedFunction::Document(new))]
             if old == new && metadata[OLD].is_none() =>
         {
             same.body(sources[NEW]).map(|_| None)
@@ -54,18 +54,18 @@ pub(crate) fn compare_plain_lines(sources: [&Source; 2], options: &Options) -> O
 
 pub(crate) fn compare_functions<'a>(
     sources: [&'a Source; 2],
-    functions: [Option<FunctionText<'a>>; 2],
+    functions: [Option<UnparsedFunction<'a>>; 2],
     metadata: [Option<&MetadataIds>; 2],
     options: &Options,
 ) -> Result<Option<Section>, Failure> {
     let read = |side: usize| -> Result<(Listing<'a>, Body<'a>), Failure> {
         Ok(match functions[side] {
             None => (Listing::empty(sources[side]), Body::default()),
-            Some(FunctionText::Dump(dump)) => {
+            Some(UnparsedFunction::Dump(dump)) => {
                 let body = Body::parse(dump.body);
                 (read::dump(sources[side], &dump, &body, options.ignored), body)
             }
-            Some(FunctionText::Document(text)) => {
+            Some(UnparsedFunction::Document(text)) => {
                 let function = Function::parse(text);
                 (read::function(sources[side], &function, metadata[side], options.ignored)?, function.body)
             }
@@ -77,7 +77,7 @@ pub(crate) fn compare_functions<'a>(
     let matching = Matching::new([&sides[OLD].0, &sides[NEW].0], options);
     let changes = Changes::new(&matching);
     let graph = (options.graphs && !changes.changes.is_empty()).then(|| {
-        let is_dump = |side: usize| matches!(functions[side], Some(FunctionText::Dump(_)));
+        let is_dump = |side: usize| matches!(functions[side], Some(UnparsedFunction::Dump(_)));
         changes.merged_graph([OLD, NEW].map(|side| Graph::read(&sides[side].1, is_dump(side)).0))
     });
     let name = functions[NEW].or(functions[OLD]).map_or("", |function| function.name()).to_owned();

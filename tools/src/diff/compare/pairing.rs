@@ -156,11 +156,10 @@ impl Matching<'_> {
             return;
         }
         let tokens = [OLD, NEW].map(|side| {
+            let unlike_any_other = |line| FxBuildHasher.hash_one(("alone", side, line));
             let token = |line| match self.lines.shared(side, line) {
-                Some(pair) => FxBuildHasher.hash_one((2, pair)),
-                None => self
-                    .likeness(side, line, likeness)
-                    .unwrap_or_else(|| FxBuildHasher.hash_one((side, line))),
+                Some(pair) => FxBuildHasher.hash_one(("paired", pair)),
+                None => self.likeness(side, line, likeness).unwrap_or_else(|| unlike_any_other(line)),
             };
             lines[side].clone().map(token).collect::<Vec<_>>()
         });

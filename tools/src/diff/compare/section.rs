@@ -3,6 +3,7 @@
 use super::changes::{Changes, Step};
 use super::{NEW, OLD};
 use crate::cfg::{BlockChange, Graph};
+use crate::diff::read::HEADER;
 use crate::diff::report::{Row, Section, SectionKind, Status};
 
 impl Changes<'_, '_> {
@@ -26,8 +27,7 @@ impl Changes<'_, '_> {
     fn rows(&self, context: usize) -> Vec<Row> {
         let changed: Vec<usize> =
             (0..self.steps.len()).filter(|&at| self.steps[at].change.is_some()).collect();
-        let header_end =
-            self.steps.partition_point(|step| self.block_of(step).1 == crate::diff::read::HEADER);
+        let header_end = self.steps.partition_point(|step| self.block_of(step).1 == HEADER);
         let (mut rows, mut done) = (Vec::new(), 0);
         for at in changed {
             let (start, end) = match at < header_end {

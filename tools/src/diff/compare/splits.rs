@@ -20,13 +20,14 @@ impl Splits {
             return Self(FxHashMap::default());
         }
         let [old_edges, new_edges] = matching.sides.map(edges);
-        let mut neighbours = vec![[Vec::new(), Vec::new()]; new_side.blocks.len()];
+        let mut predecessors = vec![Vec::new(); new_side.blocks.len()];
+        let mut successors = predecessors.clone();
         for (from, to) in new_edges {
-            neighbours[to][0].push(from);
-            neighbours[from][1].push(to);
+            predecessors[to].push(from);
+            successors[from].push(to);
         }
         let split = |block: usize| {
-            let (&[from], &[to]) = (&neighbours[block][0][..], &neighbours[block][1][..]) else {
+            let (&[from], &[to]) = (&predecessors[block][..], &successors[block][..]) else {
                 return None;
             };
             let old_edge = matching.blocks.partner(NEW, from).zip(matching.blocks.partner(NEW, to))?;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::NEW;
 use super::changes::Changes;
+use super::{NEW, OLD};
 use crate::diff::read::{directive_suffix, prefixes};
 use crate::diff::report::{Change, ChangeKind, Weakening};
 
@@ -15,7 +15,7 @@ impl Changes<'_, '_> {
         for step in self.steps.iter().rev() {
             let change = step.change.map(|index| &mut self.changes[index]);
             if let Some(new) = step.lines[NEW] {
-                let is_inserted = step.lines[super::OLD].is_none();
+                let is_inserted = step.lines[OLD].is_none();
                 replacements = match directive_suffix(&self.matching.sides[NEW].lines[new].text) {
                     "NEXT" | "EMPTY" => usize::MAX,
                     _ if is_inserted => replacements.saturating_add(1),
@@ -75,12 +75,19 @@ impl Changes<'_, '_> {
     }
 }
 
-/// How closely a directive says where its match is.
-fn hold_on_place(suffix: &str) -> u8 {
+/// How closely a directive says where its match is, the loosest first.
+#[derive(PartialEq, PartialOrd)]
+enum Hold {
+    AnyOrder,
+    InOrder,
+    Adjacent,
+}
+
+fn hold_on_place(suffix: &str) -> Hold {
     match suffix {
-        "NEXT" | "SAME" | "EMPTY" => 2,
-        "DAG" => 0,
-        _ => 1,
+        "NEXT" | "SAME" | "EMPTY" => Hold::Adjacent,
+        "DAG" => Hold::AnyOrder,
+        _ => Hold::InOrder,
     }
 }
 

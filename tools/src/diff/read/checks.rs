@@ -20,10 +20,10 @@ pub(crate) fn run_lines(source: &Source) -> Result<Listing<'_>, Failure> {
     if !source.text().contains("RUN:") {
         return Ok(writer.listing);
     }
-    for (keyword, command, span) in
+    for lit::Directive { keyword, text, span } in
         lit::directives(source.text()).map_err(|fault| Failure::located(source, &[fault]))?
     {
-        let (keyword, command) = (keyword.to_string(), command.split_ascii_whitespace().collect::<Vec<_>>());
+        let (keyword, command) = (keyword.to_string(), text.split_ascii_whitespace().collect::<Vec<_>>());
         let line = format!("{keyword}: {}", command.join(" "));
         for word in line.split_ascii_whitespace() {
             writer.exactly(word);

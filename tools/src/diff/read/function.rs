@@ -1,13 +1,14 @@
 //! The listing of a function, from its document or from llc's dump of it.
 
 use rllc_mir::Source;
-use rllc_mir::syntax::{Body, Defaults, Dump, Function};
+use rllc_mir::syntax::{Body, Dump, Function};
 
 use super::Ignored;
 use super::listing::{Kind, Listing};
 use super::writer::{Holes, MetadataIds, Text, Writer};
 use crate::diff::report::Aspect;
 use crate::failure::Failure;
+use crate::header_defaults::Defaults;
 use crate::syntax_input::checked_header;
 
 pub(crate) fn function<'a>(

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use rllc_mir::syntax::{Defaults, Entity, references};
+use rllc_mir::syntax::{Entity, references};
 use rllc_mir::text::yaml::{Node, Value};
 use rllc_mir::{RegFlags, Span};
 
 use super::listing::Kind;
 use super::writer::{Holes, Text, Writer};
 use crate::diff::report::Aspect;
+use crate::header_defaults::Defaults;
 
 /// The lists in which the order of rows means nothing, and what the rows declare.
 const TABLES: [(&str, Option<Entity>); 11] = [

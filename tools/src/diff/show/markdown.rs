@@ -12,7 +12,7 @@ pub(crate) fn file(file: &FileDiff) -> String {
         out.extend(warnings(section).map(|warning| format!("> **{warning}**\n\n")));
         out.extend(section.cycles.iter().map(|cycles| format!("{}\n\n", code_span(&cycles.to_string()))));
         let lines = lines(section);
-        let fence = backticks_around(&lines, 3);
+        let fence = backticks_around(&lines, "```".len());
         out += &format!("{fence}diff\n{lines}{fence}\n\n");
     }
     out

@@ -8,6 +8,7 @@ use crate::render::printable;
 
 /// A column is never narrower than this.
 const NARROWEST: usize = 20;
+const DIVIDER: &str = " │ ";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Layout {
@@ -91,8 +92,9 @@ impl Terminal {
     }
 
     fn side_by_side(&self, lines: [Option<Shown<'_>>; 2], digits: usize, width: usize) -> String {
-        let gutter_width = digits + 3;
-        let text_width = (width.saturating_sub(3) / 2).saturating_sub(gutter_width).max(NARROWEST);
+        let gutter_width = "+ ".len() + digits + " ".len();
+        let column_width = width.saturating_sub(DIVIDER.chars().count()) / 2;
+        let text_width = column_width.saturating_sub(gutter_width).max(NARROWEST);
         let [left, right] = [0, 1].map(|side| {
             let Some(line) = &lines[side] else { return Vec::new() };
             let mut gutter = format!("{} {:>digits$} ", line.sign, line.place.line);
@@ -106,7 +108,7 @@ impl Terminal {
             let [(left, length), (right, _)] =
                 [&left, &right].map(|cells| cells.get(at).cloned().unwrap_or_default());
             let padding = " ".repeat(gutter_width + text_width - length);
-            format!("{left}{padding} │ {right}").trim_end().to_owned() + "\n"
+            format!("{left}{padding}{DIVIDER}{right}").trim_end().to_owned() + "\n"
         };
         (0..left.len().max(right.len())).map(row).collect()
     }

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{TestResult, tally};
+use super::{Tally, TestResult, tally};
 use crate::failure::Failure;
 use crate::lit::Verdict;
 
@@ -39,7 +39,7 @@ impl Suite<'_> {
 }
 
 pub(super) fn render(results: &[TestResult]) -> Result<String, Failure> {
-    let (_, failed, skipped) = tally(results);
+    let Tally { failed, skipped, .. } = tally(results);
     let xml = Suite { results, failed, skipped }.render().map_err(Failure::message)?;
     // XML has no way to write these characters.
     Ok(xml.replace(

@@ -82,11 +82,16 @@ struct TestResult {
     time: Duration,
 }
 
-/// How many tests passed, failed and were skipped.
-fn tally(results: &[TestResult]) -> (usize, usize, usize) {
+struct Tally {
+    passed: usize,
+    failed: usize,
+    skipped: usize,
+}
+
+fn tally(results: &[TestResult]) -> Tally {
     let failed = results.iter().filter(|result| matches!(result.verdict, Verdict::Failed(_))).count();
     let skipped = results.iter().filter(|result| matches!(result.verdict, Verdict::Unsupported(_))).count();
-    (results.len() - failed - skipped, failed, skipped)
+    Tally { passed: results.len() - failed - skipped, failed, skipped }
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
@@ -112,7 +117,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
         .install(|| tests.into_par_iter().with_max_len(1).filter_map(run_one).collect());
     progress.finish_and_clear();
 
-    let (passed, failed, skipped) = tally(&results);
+    let Tally { passed, failed, skipped } = tally(&results);
     let mut report: String =
         results.iter().map(|result| describe(result, &args, streams.color_stdout)).collect();
     report += &format!("{passed} passed, {failed} failed, {skipped} skipped\n");

@@ -20,6 +20,9 @@ const SHORT_NAMES: [(&str, &str); 11] = [
     ("UNMERGE_VALUES", "UV"),
 ];
 
+/// How much of an opcode that ends in `_PSEUDO` names a variable in LLVM's tests, whose lines should stay.
+const PSEUDO_NAME_LENGTH: usize = 7;
+
 /// A numbered virtual register, an address, or what FileCheck would not read as text.
 static SPECIAL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"%[0-9]+(?-u:\b)|<0x[0-9a-f]+>|\[\[+|\{\{+").expect("a valid expression"));
@@ -79,7 +82,7 @@ fn fresh_name(opcode: &str, counts: &mut FxHashMap<String, usize>) -> String {
     let mut stem =
         opcode.strip_prefix("G_").filter(|rest| rest.starts_with(char::is_alphabetic)).unwrap_or(opcode);
     if opcode.ends_with("_PSEUDO") {
-        stem = &stem[..stem.len().min(7)]; // As in LLVM's tests, so that their lines stay.
+        stem = &stem[..stem.len().min(PSEUDO_NAME_LENGTH)];
     }
     let stem = SHORT_NAMES.iter().find(|(long, _)| *long == stem).map_or(stem, |(_, short)| short);
     let stem =

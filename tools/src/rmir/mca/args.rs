@@ -1,0 +1,160 @@
+//! The command line of `rmir mca`.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use clap::value_parser;
+use rllc_passes::mca::{Aliasing, Settings};
+
+use crate::mca::Views;
+use crate::mca::regions::Selection;
+use crate::target_args::TargetArgs;
+
+/// llvm-mca's defaults, which 0 also stands for.
+const ITERATIONS: u32 = 100;
+const TIMELINE_ITERATIONS: u32 = 10;
+const WIDEST_DISPATCH: i64 = 1024;
+
+/// Count the cycles that blocks or loops take on a CPU's scheduling model
+///
+/// The flags and the report follow llvm-mca's. Without --block, --loop or --loops, each block is
+/// simulated by itself. -mcpu chooses the model for every function; several CPUs, with commas between
+/// them, give one table. Without it, each function runs on the CPU that it is tuned for.
+#[derive(clap::Parser)]
+#[command(args_override_self = true)]
+pub(crate) struct Args {
+    /// A MIR file at any stage, or - for standard input
+    #[arg(default_value = "-")]
+    pub(super) file: PathBuf,
+    /// Only this function
+    #[arg(long, value_name = "NAME")]
+    pub(super) function: Option<String>,
+    /// Only this block, such as bb.2
+    #[arg(long, value_parser = block_number, conflicts_with_all = ["loop_at", "loops"])]
+    block: Option<u32>,
+    /// The innermost loop around this block, as one run of all its blocks
+    #[arg(long = "loop", value_name = "BLOCK", value_parser = block_number, conflicts_with = "loops")]
+    loop_at: Option<u32>,
+    /// Each innermost loop
+    #[arg(long)]
+    loops: bool,
+
+    /// How many times the code runs; 0 also means 100
+    #[arg(long, value_name = "N", default_value_t = ITERATIONS, help_heading = "Simulation")]
+    iterations: u32,
+    /// Which accesses wait for an earlier store or load
+    #[arg(long, value_name = "WHEN", default_value = "never", help_heading = "Simulation")]
+    alias: Alias,
+    /// llvm-mca's spelling: false is --alias=always
+    #[arg(long, value_name = "BOOL", conflicts_with = "alias", help_heading = "Simulation")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    noalias: Option<bool>,
+    /// The micro-ops that enter the pipeline in a cycle; 0 for the model's
+    #[arg(long, value_name = "N", default_value = "0", help_heading = "Simulation")]
+    #[arg(value_parser = value_parser!(u32).range(..=WIDEST_DISPATCH))]
+    dispatch: u32,
+    /// The cycles charged for a call
+    #[arg(long, value_name = "CYCLES", default_value = "100", help_heading = "Simulation")]
+    pub(super) call_latency: u16,
+
+    #[command(flatten)]
+    pub(super) views: ViewArgs,
+    #[command(flatten)]
+    pub(super) target: TargetArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Alias {
+    /// None, as llvm-mca assumes
+    Never,
+    /// Those that the memory queries and the embedded IR cannot tell apart
+    Queries,
+    /// All
+    Always,
+}
+
+macro_rules! view_args {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        #[derive(clap::Args)]
+        #[command(next_help_heading = "Views")]
+        pub(super) struct ViewArgs {
+            $(
+                $(#[$doc])*
+                #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+                #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
+                $name: Option<bool>,
+            )*
+            /// The iterations that the timeline shows; 0 also means 10
+            #[arg(long, value_name = "N", default_value_t = TIMELINE_ITERATIONS)]
+            timeline_max_iterations: u32,
+            /// The cycles that the timeline shows; 0 for no limit
+            #[arg(long, value_name = "N", default_value = "80")]
+            timeline_max_cycles: u64,
+            /// Print the views as JSON
+            #[arg(long)]
+            pub(super) json: bool,
+        }
+    };
+}
+
+view_args! {
+    /// The totals [default: true]
+    summary_view,
+    /// Each instruction's micro-ops, latency and throughput [default: true]
+    instruction_info,
+    /// The use of each unit [default: true]
+    resource_pressure,
+    /// Each instruction's way through the pipeline
+    timeline,
+    /// What instructions wait for, and the costliest chain of waits
+    bottleneck_analysis,
+    /// Turn on, or off, every view that is not named
+    all_views,
+}
+
+impl ViewArgs {
+    fn shows(&self, view: Option<bool>, by_default: bool) -> bool {
+        view.or(self.all_views).unwrap_or(by_default)
+    }
+
+    pub(super) fn views(&self) -> Views {
+        Views {
+            summary: self.shows(self.summary_view, true),
+            instruction_info: self.shows(self.instruction_info, true),
+            resource_pressure: self.shows(self.resource_pressure, true),
+            timeline_cycles: if self.timeline_max_cycles == 0 { u64::MAX } else { self.timeline_max_cycles },
+        }
+    }
+}
+
+/// Takes `bb.2`, `%bb.2.name` or `2`.
+fn block_number(text: &str) -> Result<u32, &'static str> {
+    let digits = text.trim_start_matches('%').trim_start_matches("bb.").split('.').next();
+    digits.and_then(|digits| digits.parse().ok()).ok_or("expected a block such as bb.2")
+}
+
+impl Args {
+    pub(super) fn settings(&self) -> Settings {
+        let or_default = |value: u32, default: u32| if value == 0 { default } else { value };
+        let views = &self.views;
+        let timeline_iterations = or_default(views.timeline_max_iterations, TIMELINE_ITERATIONS);
+        Settings {
+            iterations: or_default(self.iterations, ITERATIONS),
+            aliasing: match (self.alias, self.noalias) {
+                (Alias::Always, _) | (_, Some(false)) => Aliasing::Always,
+                (Alias::Queries, _) => Aliasing::Queried,
+                (Alias::Never, _) => Aliasing::Never,
+            },
+            call_latency: self.call_latency.into(),
+            width: NonZeroU32::new(self.dispatch),
+            timeline_iterations: if views.shows(views.timeline, false) { timeline_iterations } else { 0 },
+            find_bottlenecks: views.shows(views.bottleneck_analysis, false),
+        }
+    }
+
+    pub(super) fn selection(&self) -> Selection {
+        let whole = if self.loops { Selection::InnerLoops } else { Selection::EachBlock };
+        self.block.map(Selection::Block).or(self.loop_at.map(Selection::Loop)).unwrap_or(whole)
+    }
+}
