@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use rllc_mir::{Diagnostic, Source, did_you_mean};
 
 use crate::Streams;
-use crate::render::{render_diagnostics, render_message};
+use crate::render::{render_diagnostics, render_message, render_warning};
 
 /// A command's exit status, or why it stopped.
 pub(crate) type Outcome = Result<u8, Failure>;
@@ -94,7 +94,7 @@ impl Streams<'_> {
 
     /// Warns of something that has no place in an input.
     pub(crate) fn warn(&mut self, cause: &str) {
-        self.say(&crate::render::render_warning(cause, self.color_stderr));
+        self.say(&render_warning(self.program, cause, self.color_stderr));
     }
 
     /// Shows diagnostics that do not end the run.

@@ -4,6 +4,10 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use rllc_mir::{Diagnostic, Severity, Source, Span};
 
+pub(crate) const NO_BREAK_SPACE: char = '\u{a0}';
+/// It starts a terminal's colour codes.
+pub(crate) const ESCAPE: char = '\x1b';
+
 /// How many bytes of a long line are shown before a span, and after its start.
 const BYTES_BEFORE: usize = 100;
 const BYTES_AFTER: usize = 160;
@@ -33,9 +37,9 @@ pub(crate) fn render_message(program: &str, cause: &str, color: bool) -> String 
     heading(program, Heading::Error, cause, color)
 }
 
-/// `rllc: warning: cause`, for a doubt that has no place.
-pub(crate) fn render_warning(cause: &str, color: bool) -> String {
-    heading("rllc", Heading::Warning, cause, color)
+/// `PROGRAM: warning: cause`, for a doubt that has no place.
+pub(crate) fn render_warning(program: &str, cause: &str, color: bool) -> String {
+    heading(program, Heading::Warning, cause, color)
 }
 
 /// One line of the input, without the control characters that would drive a terminal or break the line.
@@ -65,13 +69,15 @@ pub(crate) fn render_place(
     let start = source.text().floor_char_boundary(span.start as usize);
     let (line, column) = source.line_column(start as u32);
     let (shown, marked) = excerpt(source.text(), start, span.end as usize);
+    let unseen = unseen_characters(&shown).filter(|_| matches!(level, Heading::Error));
     let snippet = Snippet::source(shown).line_start(line).annotation(AnnotationKind::Primary.span(marked));
     let group = Group::with_level(match level {
         Heading::Error => Level::ERROR,
         Heading::Warning => Level::WARNING,
         Heading::Note | Heading::Remark => Level::NOTE,
     });
-    let group = group.element(snippet).elements(help.map(|help| Level::HELP.message(help)));
+    let group =
+        group.element(snippet).elements(help.into_iter().chain(unseen).map(|help| Level::HELP.message(help)));
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     let place = format!("{}:{line}:{column}", source.name());
     format!(
@@ -79,6 +85,15 @@ pub(crate) fn render_place(
         heading(&place, level, message, color),
         renderer.term_width(RENDERED_WIDTH).render(&[group])
     )
+}
+
+/// Advice for a line that looks right and is not.
+fn unseen_characters(line: &str) -> Option<&'static str> {
+    if line.contains(NO_BREAK_SPACE) {
+        Some("this line has no-break spaces, as text from a web page may; replace them with plain ones")
+    } else {
+        line.contains(ESCAPE).then_some("this line has a terminal's colour codes; remove them")
+    }
 }
 
 fn heading(place: &str, level: Heading, message: &str, color: bool) -> String {
@@ -122,6 +137,13 @@ mod tests {
     fn shows_place_line_caret_and_help() {
         let expected = "a.mir:2:3: error: bad\n  |\n2 | é two\n  |   ^^^\n  |\n  = help: mend it\n";
         assert_eq!(rendered("one\r\né two\r\n", 8, 11), expected);
+    }
+
+    #[rstest::rstest]
+    #[case("A\u{a0}1", "no-break spaces")]
+    #[case("\x1b[1mA 1", "colour codes")]
+    fn names_what_cannot_be_seen(#[case] line: &str, #[case] advice: &str) {
+        assert!(rendered(line, 0, 1).contains(advice));
     }
 
     #[test]

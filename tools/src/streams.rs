@@ -22,6 +22,8 @@ pub struct Streams<'a> {
     pub color_stderr: bool,
     /// Whether these are the process's own streams, so that its terminal and signals are the command's.
     pub(crate) owns_process: bool,
+    /// What warnings call the command.
+    pub(crate) program: &'static str,
     /// The pass, target or flag for lack of which the command failed. A test that needs it is skipped.
     pub(crate) lacked: Option<String>,
 }
@@ -40,6 +42,7 @@ impl<'a> Streams<'a> {
             color_stdout: false,
             color_stderr: false,
             owns_process: false,
+            program: "rllc",
             lacked: None,
         }
     }
@@ -61,6 +64,7 @@ pub fn run_as_process(command: fn(&[OsString], &mut Streams) -> u8) -> ExitCode 
         color_stdout: AutoStream::choice(&stdout) != ColorChoice::Never,
         color_stderr: AutoStream::choice(&stderr) != ColorChoice::Never,
         owns_process: true,
+        program: "rllc",
         lacked: None,
         stdin: &mut std::io::stdin(),
         stdout: &mut BufWriter::with_capacity(1 << 16, stdout),

@@ -1,11 +1,14 @@
 //! The functions of a file that is read without a target: MIR documents, or dumps pasted from llc.
 
+use std::borrow::Cow;
+
 use rllc_mir::syntax::{self, Body, DUMP_START, Dump, File, Function};
 use rllc_mir::text::documents::{Document, documents, has_content};
 use rllc_mir::text::yaml::Node;
 use rllc_mir::{Diagnostic, Source};
 
 use crate::failure::Failure;
+use crate::render::{ESCAPE, NO_BREAK_SPACE};
 
 /// How many faults are shown at once.
 const MOST_ERRORS: usize = 20;
@@ -27,13 +30,15 @@ impl SyntaxInput {
     pub(crate) fn new(source: Source) -> Result<Self, Failure> {
         check_line_ends(&source)?;
         // A comment of a MIR file may quote a dump, but then a `name` or `---` follows.
-        let text = source.text();
-        let is_mir = || text.lines().any(|line| line.starts_with("name:") || line.starts_with("---"));
-        let has_code = || text.lines().any(has_content);
-        if !text.contains(DUMP_START) || is_mir() || !has_code() {
-            return Ok(Self { source, holds_dumps: false });
-        }
-        Ok(Self { source: Source::new(source.name(), syntax::without_slot_indexes(text)), holds_dumps: true })
+        let is_mir = source.text().lines().any(|line| line.starts_with("name:") || line.starts_with("---"));
+        let pasted = (!is_mir).then(|| as_llc_wrote_it(source.text()));
+        Ok(match pasted.filter(|text| text.contains(DUMP_START) && text.lines().any(has_content)) {
+            Some(text) => Self {
+                source: Source::new(source.name(), syntax::without_slot_indexes(&text)),
+                holds_dumps: true,
+            },
+            None => Self { source, holds_dumps: false },
+        })
     }
 
     /// The documents of embedded IR, and the functions.
@@ -90,8 +95,17 @@ impl<'a> UnparsedFunction<'a> {
     }
 }
 
+/// Part of a log, without what a terminal or a web page added. No line of a dump is an error, so
+/// nothing would point these out.
+pub(crate) fn as_llc_wrote_it(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() && !text.contains(ESCAPE) {
+        return text.into();
+    }
+    anstream::adapter::strip_str(text).to_string().replace(NO_BREAK_SPACE, " ").into()
+}
+
 /// A file whose lines end in a lone carriage return would read as one line, often a comment.
-fn check_line_ends(source: &Source) -> Result<(), Failure> {
+pub(crate) fn check_line_ends(source: &Source) -> Result<(), Failure> {
     rllc_mir::text::documents::check_line_ends(source.text())
         .map_err(|error| Failure::located(source, &[error]))
 }

@@ -8,6 +8,7 @@ use super::pattern::Pattern;
 use super::search::Regexes;
 use super::{FileCheck, or_default};
 use crate::failure::Failure;
+use crate::syntax_input::check_line_ends;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "UPPERCASE")]
@@ -118,6 +119,7 @@ pub(super) fn read_plan(
     regexes: &mut Regexes,
 ) -> Result<Vec<Step>, Failure> {
     validate_prefixes(options)?;
+    check_line_ends(checks)?;
     let mut implicit = Vec::new();
     for text in &options.implicit_check_not {
         let name = format!("--implicit-check-not={text}");

@@ -96,6 +96,7 @@ fn a_value_that_cannot_be_had_fails(#[case] flags: &str, #[case] checks: &str) {
 #[case("--check-prefixes=A,A", "A: a")]
 #[case("-D1=a", "CHECK: a")]
 #[case("", "CHECK:")]
+#[case("", "CHECK: a\rCHECK: never read\r")]
 #[case("", "CHECK-NEXT: a")]
 #[case("", "CHECK: a / CHECK-EMPTY: a")]
 #[case("", "CHECK: a / CHECK_NEXT: a")]

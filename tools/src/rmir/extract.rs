@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rllc_mir::syntax::File;
-use rllc_mir::{Source, did_you_mean};
+use rllc_mir::Source;
 
 use crate::failure::{Failure, Outcome};
 use crate::process::Deadline;
 use crate::shrink::target::{PassFlags, run_rllc};
 use crate::shrink::{functions, ir, strip};
+use crate::syntax_input::checked_file;
 use crate::target_args::TargetArgs;
 use crate::{Streams, io};
 
@@ -54,19 +54,14 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
 }
 
 fn keep_functions(source: &Source, wanted: &[String]) -> Result<String, Failure> {
-    let file = File::parse(source.text());
-    let errors = file.errors();
-    if !errors.is_empty() {
-        return Err(Failure::located(source, &errors[..errors.len().min(20)]));
-    }
+    let file = checked_file(source)?;
     let names: Vec<String> =
         file.functions().map(|function| functions::name(function).unwrap_or_default()).collect();
     if names.is_empty() {
         return Err(Failure::Message(format!("{} has no machine function", source.name())));
     }
     if let Some(missing) = wanted.iter().find(|name| !names.contains(name)) {
-        let advice = did_you_mean(missing, &names).map(|advice| format!("; {advice}")).unwrap_or_default();
-        return Err(Failure::Message(format!("{} has no function `{missing}`{advice}", source.name())));
+        return Err(Failure::no_function(source.name(), missing, names.iter().map(String::as_str)));
     }
     Ok(ir::prune(&functions::remove(&file, |at| !wanted.is_empty() && !wanted.contains(&names[at]))))
 }

@@ -61,8 +61,11 @@ subcommands! {
 
 /// Runs `rmir` on its arguments, without the program's name, and returns the exit status.
 pub fn rmir(args: &[OsString], streams: &mut Streams) -> u8 {
-    match cli::parse(args, TROUBLE, streams) {
+    let outer_program = std::mem::replace(&mut streams.program, "rmir");
+    let status = match cli::parse(args, TROUBLE, streams) {
         Ok(command) => finish("rmir", dispatch(command, streams), TROUBLE, streams),
         Err(status) => status,
-    }
+    };
+    streams.program = outer_program;
+    status
 }

@@ -44,7 +44,8 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     };
     let mut log = Log::new(reader);
     let Some(first) = log.next().transpose().map_err(unreadable)? else {
-        let advice = "make the log with `llc -print-after-all FILE 2> LOG`, as UTF-8";
+        let advice =
+            "make the log with `llc -print-after-all FILE 2> LOG`, as UTF-8 with LF or CRLF line ends";
         return Err(Failure::Message(format!("{name} holds no dump of a machine function; {advice}")));
     };
     let mut output = match args.view.html {

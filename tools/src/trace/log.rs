@@ -5,6 +5,7 @@ use std::io::BufRead;
 use rllc_mir::syntax::{DUMP_END, DUMP_START, dumps, without_slot_indexes};
 
 use crate::io::BYTE_ORDER_MARK;
+use crate::syntax_input::as_llc_wrote_it;
 
 /// The banner above a dump.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -61,7 +62,7 @@ impl<R: BufRead> Log<R> {
             }
             self.line_number += 1;
             let line = String::from_utf8_lossy(&self.line);
-            let line = line.trim_start_matches(BYTE_ORDER_MARK);
+            let line = &*as_llc_wrote_it(line.trim_start_matches(BYTE_ORDER_MARK));
             let ended = if line.starts_with(DUMP_START) {
                 self.open.replace(Snapshot {
                     function: dumps(line).first().map_or("", |dump| dump.name).to_owned(),

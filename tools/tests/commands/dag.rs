@@ -19,3 +19,9 @@ fn a_mistyped_function_gets_advice() {
     let ran = sandbox().rmir("dag -mtriple=riscv64 --function wrok a.mir");
     ran.assert_trouble("rmir: error: a.mir has no function `wrok`; did you mean `work`?");
 }
+
+#[test]
+fn a_warning_names_rmir() {
+    let ran = sandbox().rmir("dag -mtriple=riscv64 -mattr=+unheard-of a.mir");
+    assert!(ran.stderr.starts_with("rmir: warning: riscv has no feature"), "{ran:?}");
+}

@@ -98,3 +98,17 @@ fn diff_and_cfg_take_a_pasted_dump() {
     assert_eq!(sandbox.rmir("diff --stat a b").stdout, "a → b\n  f: 1 moved\n");
     assert!(sandbox.rmir("cfg b").stdout.contains("n0 -> n1;"));
 }
+
+#[rstest]
+#[case::from_a_web_page(" ", "\u{a0}")]
+#[case::from_a_terminal("\n", "\x1b[0m\n\x1b[1;32m")]
+#[case::from_windows("\n", "\r\n")]
+fn a_copied_log_reads_as_the_original(#[case] old: &str, #[case] new: &str) {
+    let (original, copy) = (sandbox(), sandbox());
+    for name in ["log", "a", "b"] {
+        copy.write(name, &original.read(name).replace(old, new));
+    }
+    for command in ["trace log", "diff a b", "cfg b"] {
+        assert_eq!(copy.rmir(command).stdout, original.rmir(command).stdout, "{command}");
+    }
+}
