@@ -11,6 +11,17 @@ fn declares_what_is_mentioned() {
 }
 
 #[rstest]
+#[case("CBZX %p, %bb.1", 2)]
+#[case("CBZX %p, %bb.7\nB %bb.4294967295", 3)]
+#[case("B %bb.1\nbb.1:\nB %bb.0", 2)]
+fn a_branch_leads_to_a_block_of_the_function(#[case] text: &str, #[case] block_count: usize) {
+    let snippet = Snippet::parse("aarch64", text).unwrap();
+    let blocks: Vec<_> = snippet.function().blocks().map(|block| block.id()).collect();
+    assert_eq!(blocks.len(), block_count);
+    assert!(blocks.contains(&snippet.first().operands().last().unwrap().block().unwrap()));
+}
+
+#[rstest]
 #[case("mips", "NOP", "unknown triple, CPU or feature `mips`")]
 #[case("aarch64 cortex-z1", "NOP", "unknown triple, CPU or feature `cortex-z1`")]
 #[case("aarch64 +sve,+svf", "NOP", "unknown triple, CPU or feature `+svf`")]
