@@ -17,7 +17,7 @@ pub struct Processor {
 impl Processor {
     /// A CPU, or `default_cpu` if it is empty, with a list of changes to its features. It is tuned for
     /// itself if `tune_cpu` is empty, and has the target's first mode.
-    pub fn new(facts: &TargetFacts, [cpu, default_cpu]: [&str; 2], tune_cpu: &str, changes: &str) -> Self {
+    pub fn new(facts: &TargetFacts, cpu: &str, default_cpu: &str, tune_cpu: &str, changes: &str) -> Self {
         let cpu = if cpu.is_empty() { default_cpu } else { cpu };
         let tune_cpu = if tune_cpu.is_empty() { cpu } else { tune_cpu };
         let features = facts.features_of(cpu, tune_cpu, changes);
@@ -85,12 +85,6 @@ impl Subtarget {
         self.facts.find_feature(name).is_some_and(|feature| self.has(feature))
     }
 
-    /// The name of the hardware mode.
-    #[doc(hidden)]
-    pub fn hardware_mode(&self) -> &'static str {
-        self.mode.name
-    }
-
     /// The class that an opcode asks of the operand at a position.
     #[inline]
     pub fn operand_class(&self, opcode: Opcode, index: usize) -> Option<RegClassId> {
@@ -100,13 +94,16 @@ impl Subtarget {
     /// The size of a class's registers; the smallest size, if they are scalable.
     #[inline]
     pub fn class_size_bits(&self, class: RegClassId) -> u32 {
-        self.mode.class_sizes.get(class.index()).map_or(0, |sizes| sizes[0])
+        self.mode.class_sizes.get(class.index()).map_or(0, |&[size, ..]| size)
     }
 
     /// The size and the alignment in bytes of a slot to which a register of a class is spilled.
     #[doc(hidden)]
     pub fn class_spill_bytes(&self, class: RegClassId) -> (u32, u32) {
-        self.mode.class_sizes.get(class.index()).map_or((0, 0), |sizes| (sizes[1] / 8, sizes[2] / 8))
+        self.mode
+            .class_sizes
+            .get(class.index())
+            .map_or((0, 0), |&[_, size, alignment]| (size / 8, alignment / 8))
     }
 
     /// The members of a class that an allocator may use, if they are not reserved.

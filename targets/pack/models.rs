@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use super::{Blob, Facts, Row, number};
 
 /// In the order of the fields of `Machine`.
-const MACHINE_KEYS: [&str; 11] = [
+const MACHINE_KEYS: [&str; 10] = [
     "issue-width",
     "micro-op-buffer",
     "load-latency",
     "high-latency",
-    "mispredict-penalty",
     "post-ra",
     "intervals",
     "reorder-buffer",
@@ -18,6 +17,7 @@ const MACHINE_KEYS: [&str; 11] = [
     "load-queue",
     "store-queue",
 ];
+const RESOURCE_FIELDS: usize = 5;
 const TIMING_FLAGS: [&str; 3] = ["begins", "ends", "retires-early"];
 /// A test's number is its position here plus one.
 const TESTS: [&str; 7] = ["same", "reg", "imm", "kind", "is-reg", "is-imm", "is-global"];
@@ -167,22 +167,21 @@ impl<'a> Shared<'a> {
     fn read_row(&mut self, keyword: &str, mut row: Row<'a>, model: &mut Model) {
         match keyword {
             "machine" => {
-                for (key, value) in row.filter_map(|field| field.split_once('=')) {
+                let figures = row.filter_map(|field| field.split_once('='));
+                // No pass predicts branches.
+                for (key, value) in figures.filter(|&(key, _)| key != "mispredict-penalty") {
                     let position = MACHINE_KEYS.iter().position(|&known| known == key);
                     model.machine[position.expect("a machine has only known keys")] = number(value);
                 }
             }
             "register-file" => {
-                model.register_files.extend([
-                    self.name(row.word()),
-                    row.number(),
-                    row.number(),
-                    row.number(),
-                ]);
+                let _name = row.word();
+                model.register_files.extend([row.number::<u16>(), row.number(), row.number()]);
                 model.register_files.push(self.register_costs.add(row.flat_map(fields::<3>).collect()));
             }
             "resource" => {
-                model.resources.resize(model.resources.len().max(5), 0);
+                // LLVM numbers resources from 1, so the first row is blank.
+                model.resources.resize(model.resources.len().max(RESOURCE_FIELDS), 0);
                 model.resources.extend([
                     self.name(row.word()),
                     row.number(),
@@ -237,8 +236,8 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
     blob.table("model-machines", models.iter().flat_map(|model| model.machine), |field, out| {
         _ = out.u32(field)
     });
-    lists_of_rows(blob, "model-resources", 5, models.iter().map(|model| &model.resources));
-    lists_of_rows(blob, "model-register-files", 5, models.iter().map(|model| &model.register_files));
+    lists_of_rows(blob, "model-resources", RESOURCE_FIELDS, models.iter().map(|model| &model.resources));
+    lists_of_rows(blob, "model-register-files", 4, models.iter().map(|model| &model.register_files));
     lists_of_rows(blob, "model-timings", 5, models.iter().map(|model| &model.timings));
     lists_of_rows(blob, "model-class-timings", 1, models.iter().map(|model| &model.class_timings));
     lists_of_rows(blob, "model-class-itins", 1, models.iter().map(|model| &model.class_itineraries));

@@ -3,27 +3,45 @@
 //! [`Subtargets`] is what a file is read against, and a [`Snippet`] is the short way from a line of MIR to an
 //! instruction.
 //!
-//! ```
-//! use rllc_mir::{MirFile, Source, subtarget::Triple};
+//! # Reading a file, and asking where it loads and stores
 //!
-//! let file = MirFile::new(Source::new("f.mir", "name: f\nbody: |\n  bb.0:\n    $x0 = LDRXui $x1, 2\n"))?;
-//! let subtargets = rllc_targets::Subtargets::new(Triple::new("aarch64"), "cortex-a55", "").expect("a known target");
-//! let function = file.read_function(0, &subtargets).expect("well-formed text");
-//! assert!(function.instrs().all(|instr| instr.may_load()));
+//! ```
+//! use rllc_mir::subtarget::Triple;
+//! use rllc_mir::{MirFile, NoAnswer, Source};
+//! use rllc_targets::Subtargets;
+//!
+//! let text = "
+//! name: sum
+//! body: |
+//!   bb.0:
+//!     $x2 = LDRXui $x1, 2
+//!     $x0 = ADDXrr $x0, $x2
+//! ";
+//! let file = MirFile::new(Source::new("sum.mir", text))?;
+//! let subtargets = Subtargets::new(Triple::new("aarch64"), "cortex-a55", "").expect("AArch64 is a target");
+//! let function = file.read_function(0, &subtargets).map_err(|mut errors| errors.remove(0))?;
+//!
+//! let mut answers = function.instrs().map(|instr| instr.mem_access().map(|access| access.describe(instr)));
+//! assert_eq!(answers.next(), Some(Ok("load [$x1 + 16], 8 bytes".to_owned())));
+//! assert_eq!(answers.next(), Some(Err(NoAnswer::NotAnAccess)));
 //! # Ok::<(), rllc_mir::Diagnostic>(())
 //! ```
+//!
+//! [`MemAccess`](rllc_mir::MemAccess) has the parts of an address, and [`MemoryHooks`](rllc_mir::MemoryHooks)
+//! lists the other queries.
 
+#![warn(missing_docs)]
 // Opcodes keep LLVM's spelling, in patterns too.
 #![allow(non_upper_case_globals)]
 
 #[doc(hidden)]
 #[macro_use]
 pub mod constants;
+mod data_layout;
 mod frame;
 mod lookup;
 mod memory;
-#[cfg(test)]
-mod model_tests;
+mod pairs;
 mod reserved;
 mod snippet;
 #[cfg(test)]

@@ -10,6 +10,7 @@ mod processors;
 mod registers;
 mod symbols;
 
+pub(crate) use blob::set_bits;
 pub use blob::{Aligned, Blob, Lists, Names, has_bit};
 pub use opcodes::{OpcodeDesc, OpcodeFlags, OperandDesc, OperandName};
 pub(crate) use processors::Mode;

@@ -38,7 +38,6 @@ impl FeatureSet {
 /// The tables that depend on the hardware mode.
 #[derive(Clone, Copy)]
 pub(crate) struct Mode {
-    pub name: &'static str,
     pub operand_classes: &'static [u16],
     /// For each class, its size, spill size and spill alignment in bits.
     pub class_sizes: &'static [[u32; 3]],
@@ -142,7 +141,6 @@ impl TargetFacts {
         let tables = &self.processors;
         let index = tables.mode_names.find(name).unwrap_or(0);
         Mode {
-            name: tables.mode_names.get(index),
             operand_classes: tables.operand_classes.get(index),
             class_sizes: tables.class_sizes.get(index),
             dwarf_numbers: tables.dwarf_numbers.get(index),

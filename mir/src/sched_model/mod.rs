@@ -144,11 +144,6 @@ impl SchedModel {
         files.map(|file| (file, self.tables.register_costs.get(file.costs.into())))
     }
 
-    /// A register file's name.
-    pub fn register_file_name(&self, file: &RegisterFile) -> &'static str {
-        self.tables.names.get(file.name.into())
-    }
-
     /// An instruction's timing, given its operands; `None` if the model has no data for it.
     #[inline]
     pub fn timing(&self, instr: Instr<'_>) -> Option<Timing> {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Itinerary;
 use crate::Instr;
+use crate::facts::set_bits;
 
 type Assignments = SmallVec<[u64; 8]>;
 
@@ -47,10 +48,8 @@ impl Packet {
             if self.is_empty() { SmallVec::from_slice(&[0]) } else { self.assignments.clone() };
         for stage in itinerary.stages {
             let mut longer = Assignments::new();
-            let mut choices = stage.units;
-            while choices != 0 {
-                let units = target.units_of_choice(choices & choices.wrapping_neg());
-                choices &= choices - 1;
+            for choice in set_bits(std::iter::once(stage.units)) {
+                let units = target.units_of_choice(1 << choice);
                 longer
                     .extend(assignments.iter().filter(|&&used| used & units == 0).map(|&used| used | units));
             }

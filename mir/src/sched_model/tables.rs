@@ -18,7 +18,6 @@ pub struct Machine {
     pub load_latency: u32,
     /// The latency of a slow instruction for which there is no data.
     pub high_latency: u32,
-    pub mispredict_penalty: u32,
     post_ra: u32,
     intervals: u32,
     /// How many micro-ops can be in flight; 0 if `micro_op_buffer` says so.
@@ -37,7 +36,6 @@ impl Machine {
         micro_op_buffer: 0,
         load_latency: 4,
         high_latency: 10,
-        mispredict_penalty: 10,
         post_ra: 0,
         intervals: 0,
         reorder_buffer: 0,
@@ -60,7 +58,7 @@ impl Machine {
 pub(super) struct Tables {
     cpu_names: Names,
     cpu_models: &'static [u16],
-    /// Those of resources and register files.
+    /// Those of resources.
     pub names: Names,
     pub slow_opcodes: &'static [[u32; 2]],
 

@@ -4,6 +4,7 @@ use zerocopy::{FromBytes, Immutable};
 
 use super::tables::Tables;
 use crate::RegClassId;
+use crate::facts::has_bit;
 
 /// Stands for a latency that the model marks as unknown.
 const UNKNOWN_LATENCY: u32 = 1000;
@@ -117,13 +118,18 @@ pub struct Timing {
 }
 
 impl Timing {
+    // In the order of `TIMING_FLAGS` in the build script.
+    const BEGINS_GROUP: u16 = 1;
+    const ENDS_GROUP: u16 = 2;
+    const RETIRES_EARLY: u16 = 4;
+
     #[inline]
     pub(super) fn new(tables: &Tables, row: &TimingRow) -> Self {
         Self {
             micro_ops: row.micro_ops.into(),
-            begins_group: row.flags & 1 != 0,
-            ends_group: row.flags & 2 != 0,
-            retires_early: row.flags & 4 != 0,
+            begins_group: row.flags & Self::BEGINS_GROUP != 0,
+            ends_group: row.flags & Self::ENDS_GROUP != 0,
+            retires_early: row.flags & Self::RETIRES_EARLY != 0,
             uses: tables.uses.get(row.uses.into()),
             writes: tables.writes.get(row.writes.into()),
             reads: tables.reads.get(row.reads.into()),
@@ -157,7 +163,6 @@ impl Timing {
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct RegisterFile {
-    pub(super) name: u16,
     /// 0 for any number.
     pub registers: u16,
     /// How many moves it can remove in a cycle; 0 for any number.
@@ -199,19 +204,28 @@ impl RegisterCost {
 pub struct Renaming(pub(super) u16);
 
 impl Renaming {
+    const ZERO_IDIOM: u16 = 1;
+    const BREAKS_DEPENDENCES: u16 = 2;
+    const REMOVABLE_MOVE: u16 = 4;
+    /// Above the flags is a bit for each use that is ignored. None stands for all the explicit ones.
+    const IGNORED_USES_SHIFT: u32 = 3;
+
     /// Whether the result is zero, whatever the registers hold.
     pub fn is_zero_idiom(self) -> bool {
-        self.0 & 1 != 0
+        self.0 & Self::ZERO_IDIOM != 0
     }
 
     /// Whether the result does not wait for the use with this number.
     pub fn ignores_use(self, use_index: usize, is_implicit: bool) -> bool {
-        let mask = u32::from(self.0 >> 3);
-        self.0 & 2 != 0 && if mask == 0 { !is_implicit } else { use_index < 16 && mask >> use_index & 1 != 0 }
+        let is_listed = match self.0 >> Self::IGNORED_USES_SHIFT {
+            0 => !is_implicit,
+            uses => has_bit(&[uses.into()], use_index),
+        };
+        self.0 & Self::BREAKS_DEPENDENCES != 0 && is_listed
     }
 
     /// Whether this is a move or an exchange that renaming may carry out alone.
     pub fn is_removable_move(self) -> bool {
-        self.0 & 4 != 0
+        self.0 & Self::REMOVABLE_MOVE != 0
     }
 }

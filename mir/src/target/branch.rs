@@ -1,6 +1,6 @@
 //! Understanding and rewriting the branches that end a block.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Block, BlockId, Instr, InstrId, MachineFunction, Name, NewInstr, Opcode, Operand, Place, Reg};
 
@@ -43,23 +43,28 @@ impl Condition {
         Some((Self { opcode: branch.opcode(), operands, destination_index }, destination))
     }
 
-    /// The branch to a block.
+    /// The branch to a block. Implicit operands that the condition has stand for the opcode's.
     pub fn branch_to(&self, destination: BlockId) -> NewInstr {
-        let (before, after) = self.operands.split_at(self.destination_index.min(self.operands.len()));
-        NewInstr::new(self.opcode).operands(before.to_vec()).operand(destination).operands(after.to_vec())
+        let mut branch = NewInstr::new(self.opcode).operands(self.operands.iter().copied());
+        branch.operands.insert(self.destination_index.min(self.operands.len()), destination.into());
+        branch.add_implicit = !self.operands.iter().any(Operand::is_implicit);
+        branch
     }
 
-    /// The condition with the other opcode of its pair, if it is in one.
-    pub fn with_paired_opcode(&self, pairs: &[(Opcode, Opcode)]) -> Option<Self> {
-        let mut both_ways = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
-        let (_, opcode) = both_ways.find(|&(opcode, _)| opcode == self.opcode)?;
-        Some(Self { opcode, ..self.clone() })
+    /// The same operands under another opcode.
+    pub fn with_opcode(&self, opcode: Opcode) -> Self {
+        Self { opcode, ..self.clone() }
     }
 
-    /// The condition with `bits` toggled in its code, which is the first operand.
+    /// The first operand, if it is an integer: the code of a condition that has one.
+    pub fn code(&self) -> Option<i64> {
+        self.operands.first()?.imm()
+    }
+
+    /// The condition with `bits` toggled in its code.
     pub fn with_toggled_code(&self, bits: i64) -> Option<Self> {
-        let mut toggled = self.clone();
-        toggled.operands[0] = (self.operands.first()?.imm()? ^ bits).into();
+        let (mut toggled, code) = (self.clone(), self.code()?);
+        toggled.operands[0] = (code ^ bits).into();
         Some(toggled)
     }
 }
@@ -121,30 +126,29 @@ pub trait BranchHooks {
         branch: &Branch,
         location: Option<Name>,
     ) {
-        let jump = match *branch {
-            Branch::FallThrough => None,
-            Branch::Jump(destination) => Some(destination),
+        let (mut instrs, jump) = match *branch {
+            Branch::FallThrough => return,
+            Branch::Jump(destination) => (SmallVec::new(), Some(destination)),
             Branch::Conditional { ref condition, taken, otherwise } => {
-                self.insert_conditional(function, block, condition, (taken, otherwise), location);
-                otherwise
+                let not_taken = otherwise.or(function.block(block).next().map(Block::id)).unwrap_or(taken);
+                (self.conditional_instrs(condition, taken, not_taken), otherwise)
             }
         };
-        if let Some(destination) = jump {
-            let jump = NewInstr::new(self.jump_opcode()).operand(destination).debug_location(location);
-            function.insert(Place::End(block), jump);
+        instrs.extend(jump.map(|destination| NewInstr::new(self.jump_opcode()).operand(destination)));
+        for instr in instrs {
+            function.insert(Place::End(block), instr.debug_location(location));
         }
     }
 
-    /// Appends the conditional part of a branch, given its `taken` and `otherwise`.
-    fn insert_conditional(
+    /// The instructions that go to `taken` if a condition holds. If not, they fall through or go to `not_taken`.
+    fn conditional_instrs(
         &self,
-        function: &mut MachineFunction,
-        block: BlockId,
         condition: &Condition,
-        (taken, _): (BlockId, Option<BlockId>),
-        location: Option<Name>,
-    ) {
-        function.insert(Place::End(block), condition.branch_to(taken).debug_location(location));
+        taken: BlockId,
+        not_taken: BlockId,
+    ) -> SmallVec<[NewInstr; 2]> {
+        let _ = not_taken;
+        smallvec![condition.branch_to(taken)]
     }
 
     /// Updates whatever else names the destination, once a block's branches lead to `new` instead of `old`.

@@ -24,7 +24,8 @@ pub struct SimulationHints {
 /// A target's corrections to its scheduling models.
 #[doc(hidden)]
 pub trait TargetLatency {
-    /// Which of the extractor's `registersOfEachKind` the register operand at a position resembles.
+    /// The kind of the register at a position, for models whose timing depends on it: a position in the
+    /// list that `registersOfEachKind` gives in `scripts/extractor/variants.cpp`.
     fn register_kind(&self, instr: Instr<'_>, index: usize) -> u8 {
         let _ = (instr, index);
         0

@@ -7,6 +7,7 @@ mod branch;
 mod latency;
 mod memory;
 mod motion;
+mod reg_set;
 mod registers;
 mod rewrite;
 mod syntax;
@@ -25,7 +26,9 @@ pub use memory::*;
 #[doc(hidden)]
 pub use motion::{FoldedAccess, MotionHooks};
 #[doc(hidden)]
-pub use registers::{PhysRegSet, TargetRegisterInfo};
+pub use reg_set::PhysRegSet;
+#[doc(hidden)]
+pub use registers::TargetRegisterInfo;
 #[doc(hidden)]
 pub use rewrite::{Form, PointerOrigin, RewriteHooks};
 #[doc(hidden)]
@@ -36,7 +39,7 @@ pub use verify::{InstrFault, VerifyHooks};
 use crate::facts::TargetFacts;
 use crate::subtarget::{Processor, Subtarget, Triple};
 use crate::text::yaml::{Fields, Writer};
-use crate::{Diagnostic, MachineFunction};
+use crate::{Diagnostic, Instr, MachineFunction, VReg};
 
 /// All that a target knows of its instructions: the sum of one small trait a topic. Of those, the
 /// [memory queries](MemoryHooks) are public.
@@ -95,14 +98,14 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
 
     /// How an instruction's results compare between the lanes of a wave.
     #[doc(hidden)]
-    fn lane_behaviour(&self, instr: crate::Instr<'_>) -> LaneBehaviour {
+    fn lane_behaviour(&self, instr: Instr<'_>) -> LaneBehaviour {
         let _ = instr;
         LaneBehaviour::FollowsOperands
     }
 
     /// Whether a register holds one value for a whole wave, whatever defines it.
     #[doc(hidden)]
-    fn is_wave_register(&self, function: &MachineFunction, reg: crate::VReg) -> bool {
+    fn is_wave_register(&self, function: &MachineFunction, reg: VReg) -> bool {
         let _ = (function, reg);
         false
     }

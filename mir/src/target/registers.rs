@@ -1,6 +1,6 @@
 //! What a target says of its registers beyond the tables.
 
-use crate::{MachineFunction, PhysReg, RegMask, RegMaskId};
+use crate::{MachineFunction, PhysReg, PhysRegSet, Reg, RegClassId, RegMask, RegMaskId, RegOperand};
 
 /// The hooks for registers.
 pub trait TargetRegisterInfo {
@@ -34,6 +34,26 @@ impl MachineFunction {
         }
     }
 
+    /// The class of a virtual register, or the smallest class that has a physical one.
+    #[doc(hidden)]
+    #[inline]
+    pub fn reg_class(&self, reg: Reg) -> Option<RegClassId> {
+        match reg.virt() {
+            Some(reg) => self.class_of(reg),
+            None => self.facts().minimal_class(reg.phys()?),
+        }
+    }
+
+    /// The size of the register, or of the part of it, that an operand names.
+    #[doc(hidden)]
+    #[inline]
+    pub fn operand_bits(&self, operand: RegOperand) -> Option<u32> {
+        if operand.sub_reg.is_part() {
+            return self.facts().sub_reg_size(operand.sub_reg);
+        }
+        Some(self.subtarget().class_size_bits(self.reg_class(operand.reg)?))
+    }
+
     /// The calling convention as the IR writes it; `ccc` without IR.
     #[doc(hidden)]
     pub fn calling_convention(&self) -> &str {
@@ -44,69 +64,5 @@ impl MachineFunction {
     #[doc(hidden)]
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.ir()?.attribute(name)
-    }
-}
-
-/// A set of physical registers.
-#[derive(Clone, Debug, Default)]
-pub struct PhysRegSet {
-    words: Vec<u64>,
-}
-
-impl PhysRegSet {
-    /// Whether `reg` is in the set.
-    #[inline]
-    pub fn contains(&self, reg: PhysReg) -> bool {
-        self.words.get(reg.index() / 64).is_some_and(|word| word >> (reg.index() % 64) & 1 != 0)
-    }
-
-    /// Adds `reg`, and says whether it is new.
-    #[inline]
-    pub fn insert(&mut self, reg: PhysReg) -> bool {
-        if self.words.len() <= reg.index() / 64 {
-            self.words.resize(reg.index() / 64 + 1, 0);
-        }
-        let new = !self.contains(reg);
-        self.words[reg.index() / 64] |= 1 << (reg.index() % 64);
-        new
-    }
-
-    /// Takes `reg` out.
-    #[inline]
-    pub fn remove(&mut self, reg: PhysReg) {
-        if let Some(word) = self.words.get_mut(reg.index() / 64) {
-            *word &= !(1 << (reg.index() % 64));
-        }
-    }
-
-    /// Takes every register out.
-    pub fn clear(&mut self) {
-        self.words.fill(0);
-    }
-
-    /// The registers, in rising order.
-    pub fn iter(&self) -> impl Iterator<Item = PhysReg> + '_ {
-        self.words.iter().enumerate().flat_map(|(index, &word)| {
-            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests
-                .take_while(|&rest| rest != 0)
-                .map(move |rest| PhysReg((index as u32 * 64 + rest.trailing_zeros()) as u16))
-        })
-    }
-}
-
-impl Extend<PhysReg> for PhysRegSet {
-    fn extend<I: IntoIterator<Item = PhysReg>>(&mut self, regs: I) {
-        for reg in regs {
-            self.insert(reg);
-        }
-    }
-}
-
-impl FromIterator<PhysReg> for PhysRegSet {
-    fn from_iter<I: IntoIterator<Item = PhysReg>>(regs: I) -> Self {
-        let mut set = Self::default();
-        set.extend(regs);
-        set
     }
 }

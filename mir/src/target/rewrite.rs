@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::facts::OpcodeDesc;
 use crate::{Instr, MachineFunction, Opcode, Operand, PhysReg};
 
 /// An opcode with its operands, apart from any instruction, so that a rewrite can be tried out.
@@ -29,9 +30,14 @@ impl<'f> Form<'f> {
         self.operands.get(index)?.imm()
     }
 
-    /// How many operands the opcode declares.
-    pub fn declared_count(&self) -> usize {
-        self.function.facts().opcode(self.opcode).num_operands()
+    /// What the target says of the opcode.
+    pub fn desc(&self) -> &'static OpcodeDesc {
+        self.function.facts().opcode(self.opcode)
+    }
+
+    /// The position of the last operand that the opcode declares.
+    pub fn last_declared(&self) -> Option<usize> {
+        self.desc().num_operands().checked_sub(1)
     }
 
     /// The same operands under the opcode of this name, if there is one.
@@ -72,7 +78,7 @@ impl<'f> Form<'f> {
 
     /// Exchanges the first two inputs, if both are registers.
     pub fn swapped_first_inputs(self) -> Option<Self> {
-        let first = self.function.facts().opcode(self.opcode).num_defs();
+        let first = self.desc().num_defs();
         self.swapped_regs(first, first + 1)
     }
 }

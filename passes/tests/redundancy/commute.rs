@@ -3,7 +3,7 @@ use rstest::rstest;
 
 use crate::read;
 
-/// Each expected form is what LLVM 22's `commuteInstruction` makes.
+/// Each expected form is what LLVM 22's `commuteInstruction` makes, except that it also commutes DPP.
 #[rstest]
 #[case(
     "x86_64",
@@ -60,6 +60,11 @@ use crate::read;
     None
 )]
 #[case::literal_stays_first("amdgcn", "%0:vgpr_32 = V_AND_B32_e64 255, $vgpr1, implicit $exec", None)]
+#[case::only_the_first_source_crosses_lanes(
+    "amdgcn",
+    "%0:vgpr_32 = V_AND_B32_dpp $vgpr0, $vgpr1, $vgpr2, 273, 15, 15, 1, implicit $exec",
+    None
+)]
 #[case("lanai", "%0:gpr = ADD_I_LO $r6, 1", None)]
 fn commutes(#[case] triple: &str, #[case] line: &str, #[case] expected: Option<&str>) {
     let result = line.split_once(" = ").unwrap().0;

@@ -3,12 +3,16 @@
 use rllc_mir::{Block, BlockId, Branch, BranchHooks, Condition, Instr, Opcode, Reg, UnknownBranch};
 
 use super::AArch64;
+use crate::pairs::partner;
 
 opcodes!(aarch64: B, Bcc, CBZW, CBZX, CBNZW, CBNZX, TBZW, TBZX, TBNZW, TBNZX);
 opcodes!(aarch64: CBWPri, CBXPri, CBWPrr, CBXPrr, CBBAssertExt, CBHAssertExt);
 opcodes!(aarch64: SpeculationBarrierISBDSBEndBB, SpeculationBarrierSBEndBB);
 
 const OPPOSITES: [(Opcode, Opcode); 4] = [(CBZW, CBNZW), (CBZX, CBNZX), (TBZW, TBNZW), (TBZX, TBNZX)];
+
+/// Opposite codes differ in their lowest bit, but this one and the next both mean "always".
+const ALWAYS: i64 = 14;
 
 fn has_condition_code(opcode: Opcode) -> bool {
     matches!(opcode, Bcc | CBWPri | CBXPri | CBWPrr | CBXPrr | CBBAssertExt | CBHAssertExt)
@@ -28,17 +32,15 @@ impl BranchHooks for AArch64 {
 
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
         let opcode = instr.opcode();
-        let is_known =
-            has_condition_code(opcode) || OPPOSITES.iter().any(|&(a, b)| opcode == a || opcode == b);
+        let is_known = has_condition_code(opcode) || partner(&OPPOSITES, opcode).is_some();
         Condition::of(is_known.then_some(instr)?)
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
         if has_condition_code(condition.opcode) {
-            // Codes 14 and 15 both mean "always".
-            condition.with_toggled_code(1).filter(|opposite| opposite.operands[0].imm() < Some(14))
+            condition.with_toggled_code(1).filter(|opposite| opposite.code() < Some(ALWAYS))
         } else {
-            condition.with_paired_opcode(&OPPOSITES)
+            Some(condition.with_opcode(partner(&OPPOSITES, condition.opcode)?))
         }
     }
 

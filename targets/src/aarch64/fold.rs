@@ -1,13 +1,23 @@
 //! Folding additions and extensions into AArch64's addressing modes.
 
+use std::ops::Range;
+
 use rllc_mir::facts::generic;
-use rllc_mir::{FoldedAccess, Instr, Opcode, Reg, VReg};
+use rllc_mir::{Extension, FoldedAccess, Instr, Opcode, Reg, VReg};
+
+use super::memory_pairs::PAIR_OFFSETS;
+use super::shifts::{Extend, shifted_constant};
 
 opcodes!(aarch64: ADDXri, SUBXri, ADDXrr, ADDXrs, ADDXrx, SBFMXri, ORRWrs);
 registers!(aarch64: WZR);
 classes!(aarch64: GPR32, GPR64, GPR64sp);
 sub_regs!(aarch64: SUB_32);
 features!(aarch64: ADDR_LSL_SLOW_14, SLOW_STRQRO_STORE);
+
+/// In bytes.
+const UNSCALED_OFFSETS: Range<i64> = -256..256;
+/// In units of the width.
+const SCALED_OFFSETS: Range<i64> = 0..4096;
 
 /// One load or store in its four addressing modes.
 struct Family {
@@ -58,18 +68,11 @@ families! {
     1: LDRSBWui LDURSBWi LDRSBWroX LDRSBWroW;
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Extend {
-    None,
-    Zero,
-    Sign,
-}
-
 /// An operand of some instruction that is to become the index of an access.
 struct Index<'f> {
     holder: Instr<'f>,
     position: usize,
-    extend: Extend,
+    extend: Extension,
     shift: i64,
 }
 
@@ -84,15 +87,20 @@ pub(super) fn fold_address(access: Instr<'_>, reg: VReg, address: Instr<'_>) -> 
     let unit = if access.opcode() == family.scaled { family.bytes } else { 1 };
     let offset = access.imm(2)?.checked_mul(unit)?;
     let base = address.whole_reg(1)?;
-    let addend = || address.imm(2)?.checked_mul(1 << address.imm(3).filter(|shift| matches!(shift, 0 | 12))?);
     let index = |extend, shift| Index { holder: address, position: 2, extend, shift };
     let index = match (address.opcode(), address.imm(3)) {
-        (ADDXri, _) => return with_offset(&family, base, offset, offset.checked_add(addend()?)?),
-        (SUBXri, _) => return with_offset(&family, base, offset, offset.checked_sub(addend()?)?),
-        (ADDXrr, _) => index(Extend::None, 0),
-        (ADDXrs, Some(shift)) => index(Extend::None, shift),
-        (ADDXrx, Some(operand)) if operand >> 3 == 2 => index(Extend::Zero, operand & 7),
-        (ADDXrx, Some(operand)) if operand >> 3 == 6 => index(Extend::Sign, operand & 7),
+        (ADDXri, _) => {
+            return with_offset(&family, base, offset, offset.checked_add(shifted_constant(address)?)?);
+        }
+        (SUBXri, _) => {
+            return with_offset(&family, base, offset, offset.checked_sub(shifted_constant(address)?)?);
+        }
+        (ADDXrr, _) => index(Extension::None, 0),
+        (ADDXrs, Some(shift)) => index(Extension::None, shift),
+        (ADDXrx, _) => {
+            let extend = Extend::of(address)?;
+            index(extend.of_word()?, extend.shift)
+        }
         _ => return None,
     };
     let is_slow = family.scaled == STRQui && access.subtarget().has(SLOW_STRQRO_STORE)
@@ -122,7 +130,7 @@ fn fold_extension(
     };
     let index = match extension.opcode() {
         SBFMXri if (extension.imm(2)?, extension.imm(3)?) == (0, 31) => {
-            Index { holder: extension, position: 1, extend: Extend::Sign, shift }
+            Index { holder: extension, position: 1, extend: Extension::Signed32, shift }
         }
         generic::SUBREG_TO_REG if (extension.imm(1)?, extension.imm(3)?) == (0, SUB_32.0.into()) => {
             let (function, narrow) = (extension.function(), extension.reg(2)?.virt()?);
@@ -130,7 +138,7 @@ fn fold_extension(
             if mov.opcode() != ORRWrs || mov.reg(1)? != WZR || mov.imm(3)? != 0 {
                 return None;
             }
-            Index { holder: mov, position: 2, extend: Extend::Zero, shift }
+            Index { holder: mov, position: 2, extend: Extension::Unsigned32, shift }
         }
         _ => return None,
     };
@@ -139,14 +147,14 @@ fn fold_extension(
 
 fn with_offset(family: &Family, base: Reg, old: i64, new: i64) -> Option<FoldedAccess> {
     // An access that could become half of a pair stays within a pair's reach.
-    let pair_reach = -64 * family.bytes..=63 * family.bytes;
+    let pair_reach = PAIR_OFFSETS.start() * family.bytes..=PAIR_OFFSETS.end() * family.bytes;
     if family.bytes >= 4 && pair_reach.contains(&old) && !pair_reach.contains(&new) {
         return None;
     }
-    if (-256..256).contains(&new) {
+    if UNSCALED_OFFSETS.contains(&new) {
         return Some(FoldedAccess::with_offset(family.unscaled, base, new));
     }
-    let fits = new % family.bytes == 0 && (0..4096).contains(&(new / family.bytes));
+    let fits = new % family.bytes == 0 && SCALED_OFFSETS.contains(&(new / family.bytes));
     fits.then(|| FoldedAccess::with_offset(family.scaled, base, new / family.bytes))
 }
 
@@ -154,16 +162,16 @@ fn with_index(family: &Family, base: Reg, index: &Index<'_>) -> Option<FoldedAcc
     let (function, facts) = (index.holder.function(), index.holder.facts());
     let operand = index.holder.operand(index.position)?.as_reg()?;
     let class = function.class_of(operand.reg.virt()?)?;
-    let takes_low_half = index.extend != Extend::None && facts.is_subclass(class, GPR64);
+    let takes_low_half = index.extend != Extension::None && facts.is_subclass(class, GPR64);
     let fits = (index.shift == 0 || index.shift == family.bytes.ilog2().into())
         && (!operand.sub_reg.is_part() || takes_low_half && operand.sub_reg == SUB_32)
         && facts.common_subclass(function.class_of(base.virt()?)?, GPR64sp).is_some();
     fits.then(|| FoldedAccess {
-        opcode: if index.extend == Extend::None { family.wide_index } else { family.narrow_index },
+        opcode: if index.extend == Extension::None { family.wide_index } else { family.narrow_index },
         base,
         base_class: Some(GPR64sp),
         index: Some(operand.reg),
         index_part: takes_low_half.then_some((SUB_32, GPR32)),
-        immediates: [(index.extend == Extend::Sign).into(), (index.shift != 0).into()].into(),
+        immediates: [(index.extend == Extension::Signed32).into(), (index.shift != 0).into()].into(),
     })
 }

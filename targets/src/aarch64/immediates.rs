@@ -4,6 +4,7 @@
 pub(super) fn takes_two_instructions_at_most(value: u64) -> bool {
     let halfwords = [0, 16, 32, 48].map(|shift| 0xffff_u64 << shift);
     let plain_halfwords = |value: u64| halfwords.iter().filter(|&&mask| value & mask == 0).count();
+    // An `ORR` makes the rest, and a `MOVK` the halfword.
     let is_logical_but_for = |mask: u64| {
         [0, u64::MAX, value.rotate_left(32)]
             .into_iter()
@@ -24,6 +25,7 @@ fn is_logical(value: u64) -> bool {
     runs == 64 / period
 }
 
+/// Every value that [`is_logical`] accepts.
 fn logical_immediates() -> impl Iterator<Item = u64> {
     [2, 4, 8, 16, 32, 64].into_iter().flat_map(|period: u32| {
         let each_period = u64::MAX / (u64::MAX >> (64 - period));

@@ -9,19 +9,25 @@ classes!(aarch64: GPR32, GPR64, FPR8, FPR16, FPR16_LO, FPR32, FPR64, FPR64_LO, F
 
 const FLOATING_POINT: [RegClassId; 8] = [FPR8, FPR16, FPR16_LO, FPR32, FPR64, FPR64_LO, FPR128, FPR128_LO];
 
+// The kinds of register, in the extractor's order.
+const VIRTUAL_INTEGER: u8 = 0;
+const PHYSICAL_INTEGER: u8 = 1;
+const OTHER_FLOATING_POINT: u8 = 2;
+const PHYSICAL_QUADWORD: u8 = 3;
+
 impl TargetLatency for AArch64 {
     fn register_kind(&self, instr: Instr<'_>, index: usize) -> u8 {
         let reg = instr.reg(index).unwrap_or(Reg::NONE);
         let is_physical_in = |class| reg.phys().is_some_and(|reg| instr.facts().class_contains(class, reg));
         let class = reg.virt().and_then(|reg| instr.function().class_of(reg));
         if is_physical_in(GPR32) || is_physical_in(GPR64) {
-            1
+            PHYSICAL_INTEGER
         } else if is_physical_in(FPR128) {
-            3
+            PHYSICAL_QUADWORD
         } else if FLOATING_POINT.iter().any(|&floating| class == Some(floating) || is_physical_in(floating)) {
-            2
+            OTHER_FLOATING_POINT
         } else {
-            0
+            VIRTUAL_INTEGER
         }
     }
 

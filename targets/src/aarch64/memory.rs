@@ -48,6 +48,6 @@ impl MemoryHooks for AArch64 {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+        memory::stack_slot_access(instr, SHAPES.find(instr)?)
     }
 }

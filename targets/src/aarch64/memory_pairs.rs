@@ -1,5 +1,7 @@
 //! Which two AArch64 accesses can later become one `ldp` or `stp`.
 
+use std::ops::RangeInclusive;
+
 use rllc_mir::{Instr, InstrFlags, MemFlags, Opcode};
 
 opcodes!(aarch64:
@@ -7,6 +9,9 @@ opcodes!(aarch64:
     STRSui, STRDui, STRQui, STRWui, STRXui, STURSi, STURDi, STURQi, STURWi, STURXi, STR_ZXI,
 );
 features!(aarch64: SLOW_PAIRED_128);
+
+/// The offsets that a pair can have, in units of one of its halves.
+pub(super) const PAIR_OFFSETS: RangeInclusive<i64> = -64..=63;
 
 /// The first of the target's flags on a memory operand, `aarch64-suppress-pair`.
 const SUPPRESS_PAIR: MemFlags = MemFlags::from_bits_retain(1 << 6);
@@ -34,7 +39,8 @@ fn is_candidate(instr: Instr<'_>, family: Opcode) -> bool {
     let suits_subtarget = match family {
         LDRQui | STRQui => !subtarget.has(SLOW_PAIRED_128),
         LDR_ZXI | STR_ZXI => {
-            let range = function.ir().and_then(|ir| ir.attribute("vscale_range"));
+            // A vector of exactly 128 bits can be saved as a NEON register.
+            let range = function.attribute("vscale_range");
             !subtarget.triple().is_big_endian() && matches!(range, Some("1" | "1,1" | "1, 1"))
         }
         _ => true,
@@ -67,7 +73,7 @@ fn are_neighbours(first: Instr<'_>, second: Instr<'_>) -> Option<bool> {
     let (low, high) = (first.base_offset_width().ok()?, second.base_offset_width().ok()?);
     let width = i64::try_from(low.width?.bytes).ok()?;
     let (low, high) = (elements(low.offset, width)?, elements(high.offset, width)?);
-    if !(-64..64).contains(&low) {
+    if !PAIR_OFFSETS.contains(&low) {
         return None;
     }
     match (first.operand(1)?.frame_index(), second.operand(1)?.frame_index()) {

@@ -4,12 +4,11 @@ use rllc_mir::facts::generic;
 use rllc_mir::{Extension, IndexRegister, Instr, RegisterSum};
 use smallvec::smallvec;
 
+use super::shifts::{Extend, shifted_constant};
+
 opcodes!(aarch64: ADDXri, SUBXri, ADDXrr, ADDXrs, ADDXrx, SBFMXri, ORRWrs);
 registers!(aarch64: WZR);
 sub_regs!(aarch64: SUB_32);
-
-const UNSIGNED_WORD: i64 = 2;
-const SIGNED_WORD: i64 = 6;
 
 /// Whether it loads, and the letters for the data: `SW` in `LDRSWui`, `LDURSWi` and `LDRSWroX`.
 pub(super) fn family(name: &'static str) -> Option<(bool, &'static str)> {
@@ -27,21 +26,15 @@ pub(super) fn as_sum(instr: Instr<'_>) -> Option<RegisterSum> {
         Some(IndexRegister::new(position, 1 << shift, extension))
     };
     let whole = |position| term(position, 0, Extension::None);
-    let immediate = || instr.imm(2)?.checked_mul(1 << instr.imm(3).filter(|shift| matches!(shift, 0 | 12))?);
     let (terms, constant) = match instr.opcode() {
-        ADDXri => (smallvec![whole(1)?], immediate()?),
-        SUBXri => (smallvec![whole(1)?], immediate()?.checked_neg()?),
+        ADDXri => (smallvec![whole(1)?], shifted_constant(instr)?),
+        SUBXri => (smallvec![whole(1)?], shifted_constant(instr)?.checked_neg()?),
         ADDXrr => (smallvec![whole(1)?, whole(2)?], 0),
         // The codes below 64 are left shifts.
         ADDXrs => (smallvec![whole(1)?, term(2, instr.imm(3)?, Extension::None)?], 0),
         ADDXrx => {
-            let code = instr.imm(3)?;
-            let extension = match code >> 3 {
-                UNSIGNED_WORD => Extension::Unsigned32,
-                SIGNED_WORD => Extension::Signed32,
-                _ => return None,
-            };
-            (smallvec![whole(1)?, term(2, code & 7, extension)?], 0)
+            let extend = Extend::of(instr)?;
+            (smallvec![whole(1)?, term(2, extend.shift, extend.of_word()?)?], 0)
         }
         SBFMXri if (instr.imm(2)?, instr.imm(3)?) == (0, 31) => {
             (smallvec![term(1, 0, Extension::Signed32)?], 0)

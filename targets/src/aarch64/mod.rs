@@ -3,6 +3,7 @@
 mod boundary;
 mod branch;
 mod fold;
+mod function_info;
 mod immediates;
 mod latency;
 mod memory;
@@ -10,6 +11,8 @@ mod memory_pairs;
 mod memory_sums;
 mod motion;
 mod registers;
+mod shifts;
+mod syntax;
 mod target;
 mod verify;
 

@@ -1,13 +1,18 @@
 //! What is cheap on AArch64, and what is a copy.
 
 use rllc_mir::facts::generic;
-use rllc_mir::{FoldedAccess, Instr, MotionHooks, RegClassId, VReg};
+use rllc_mir::{FoldedAccess, Instr, MotionHooks, VReg};
 
+use super::shifts::{Extend, SHIFT_AMOUNT};
 use super::{AArch64, fold, immediates};
 
 opcodes!(aarch64: ADDWrs, ADDXrs, SUBWrs, SUBXrs, MOVi32imm, MOVi64imm, ORRWrs, ORRXrs);
 registers!(aarch64: WZR, XZR);
 features!(aarch64: ALU_LSL_FAST, EXYNOS_CHEAP_AS_MOVE);
+
+// The longest left shifts that cost nothing.
+const FAST_SHIFT: i64 = 4;
+const FAST_EXYNOS_SHIFT: i64 = 3;
 
 impl MotionHooks for AArch64 {
     fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
@@ -17,7 +22,7 @@ impl MotionHooks for AArch64 {
         match instr.opcode() {
             generic::COPY => !crosses_register_files(instr),
             ADDWrs | ADDXrs | SUBWrs | SUBXrs => {
-                instr.subtarget().has(ALU_LSL_FAST) && matches!(instr.imm(3), Some(..=4))
+                instr.subtarget().has(ALU_LSL_FAST) && matches!(instr.imm(3), Some(..=FAST_SHIFT))
             }
             MOVi32imm => true,
             MOVi64imm => {
@@ -35,7 +40,7 @@ impl MotionHooks for AArch64 {
             ORRXrs => unshifted_with(XZR),
             _ => false,
         };
-        is_move.then_some(2)
+        (is_move && instr.reg(2).is_some()).then_some(2)
     }
 
     fn sink_fold_option(&self) -> Option<&'static str> {
@@ -48,11 +53,7 @@ impl MotionHooks for AArch64 {
 }
 
 fn crosses_register_files(copy: Instr<'_>) -> bool {
-    let class = |index| -> Option<RegClassId> {
-        let reg = copy.reg(index)?;
-        reg.virt()
-            .map_or_else(|| copy.facts().minimal_class(reg.phys()?), |reg| copy.function().class_of(reg))
-    };
+    let class = |index| copy.function().reg_class(copy.reg(index)?);
     class(0).zip(class(1)).is_some_and(|(to, from)| copy.facts().common_subclass(to, from).is_none())
 }
 
@@ -62,12 +63,14 @@ fn is_cheap_on_exynos(instr: Instr<'_>) -> bool {
     if !matches!(operation, "ADD" | "SUB" | "AND" | "BIC" | "EON" | "EOR" | "ORN" | "ORR") {
         return false;
     }
-    match (form.trim_start_matches('S').strip_prefix(['W', 'X']), instr.imm(3)) {
-        (Some("ri" | "rr"), _) => true,
-        (Some("rs"), Some(shift)) => shift & 63 == 0 || shift <= 3,
-        (Some("rx" | "rx64"), Some(extend)) => {
-            extend & 7 == 0 || matches!(extend >> 3, 2 | 3) && extend & 7 <= 3
+    match form.trim_start_matches('S').strip_prefix(['W', 'X']) {
+        Some("ri" | "rr") => true,
+        Some("rs") => {
+            instr.imm(3).is_some_and(|shift| shift & SHIFT_AMOUNT == 0 || shift <= FAST_EXYNOS_SHIFT)
         }
+        Some("rx" | "rx64") => Extend::of(instr).is_some_and(|extend| {
+            extend.shift == 0 || extend.is_wide_and_unsigned() && extend.shift <= FAST_EXYNOS_SHIFT
+        }),
         _ => false,
     }
 }

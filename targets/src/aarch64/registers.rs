@@ -2,7 +2,7 @@
 
 use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
 
-use super::target::Info;
+use super::function_info::Info;
 use super::{AArch64, FACTS};
 use crate::frame;
 use crate::reserved::{Reserved, reserved_by_user, through};

@@ -3,7 +3,8 @@
 use rllc_mir::text::yaml::{Fields, Node, Writer};
 use rllc_mir::{Diagnostic, MachineFunction, PhysReg, RegClassId};
 
-use super::function_info::{Convention, register_in, register_text};
+use super::convention::Convention;
+use super::info_values::{register_in, register_text};
 use super::limits::{generation, uses_flat_scratch};
 
 classes!(amdgpu: SGPR_32, SREG_64, SGPR_128, VGPR_32);
@@ -28,6 +29,7 @@ const fn whole(reg: PhysReg) -> Option<Argument> {
     Some(Argument { place: Place::Register(reg), mask: None })
 }
 
+/// The three ids share a register, with ten bits each.
 const fn work_item_id(dimension: u32) -> Option<Argument> {
     Some(Argument { place: Place::Register(VGPR31), mask: Some(0x3ff << (10 * dimension)) })
 }
@@ -54,6 +56,8 @@ const KEYS: [(&str, RegClassId, Option<Argument>); 19] = [
     ("workItemIDY", VGPR_32, work_item_id(1)),
     ("workItemIDZ", VGPR_32, work_item_id(2)),
 ];
+
+// Positions in `KEYS`.
 const SEGMENT_BUFFER: usize = 0;
 const WAVE_OFFSET: usize = 13;
 

@@ -1,46 +1,16 @@
 //! AMDGPU's `machineFunctionInfo`.
 
 use rllc_mir::text::yaml::{Fields, Node, Value, Writer};
-use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg, PhysRegSet, RegClassId};
+use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg, PhysRegSet};
 
-use super::FACTS;
 use super::arguments::Arguments;
+use super::convention::Convention;
+use super::info_values::{frame_register, optional_register, register_list, register_text, stack_object};
 use super::limits::{Hardware, RegisterBudget, generation, work_group_sizes};
 
 registers!(amdgpu: PRIVATE_RSRC_REG, FP_REG, SP_REG, VGPR0);
 classes!(amdgpu: SGPR_32, SGPR_128);
 features!(amdgpu: MAI_INSTS, GFX90A_INSTS);
-
-/// The kinds of calling convention.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Convention {
-    Kernel,
-    ComputeShader,
-    GraphicsShader,
-    Chain,
-    GraphicsCallable,
-    Callable,
-}
-
-impl Convention {
-    pub fn of(function: &MachineFunction) -> Self {
-        match function.calling_convention() {
-            "amdgpu_kernel" | "spir_kernel" => Self::Kernel,
-            "amdgpu_cs" => Self::ComputeShader,
-            "amdgpu_vs" | "amdgpu_ls" | "amdgpu_hs" | "amdgpu_es" | "amdgpu_gs" | "amdgpu_ps" => {
-                Self::GraphicsShader
-            }
-            "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => Self::Chain,
-            "amdgpu_gfx" | "amdgpu_gfx_whole_wave" => Self::GraphicsCallable,
-            _ => Self::Callable,
-        }
-    }
-
-    /// Whether the hardware starts the function.
-    pub fn is_entry(self) -> bool {
-        matches!(self, Self::Kernel | Self::ComputeShader | Self::GraphicsShader)
-    }
-}
 
 /// The floating-point modes, each on by default. From gfx12 the first two are gone, and follow the convention.
 const MODES: [&str; 6] = [
@@ -51,6 +21,9 @@ const MODES: [&str; 6] = [
     "fp64-fp16-input-denormals",
     "fp64-fp16-output-denormals",
 ];
+
+/// How much the loads of a cluster may bring in.
+pub(super) const DEFAULT_CLUSTER_DWORDS: u32 = 8;
 
 /// What AMDGPU keeps for a function.
 #[derive(Clone)]
@@ -88,63 +61,10 @@ pub struct Info {
     exec_copy_sgpr: Option<PhysReg>,
     long_branch_register: Option<PhysReg>,
     has_init_whole_wave: bool,
-    pub dynamic_vgpr_block_size: u32,
+    dynamic_vgpr_block_size: u32,
     dynamic_vgpr_scratch: u32,
     preloaded_argument_sgprs: u32,
     is_whole_wave_function: bool,
-}
-
-pub(super) fn register_text(reg: Option<PhysReg>) -> String {
-    reg.map_or(String::new(), |reg| format!("${}", FACTS.reg_name(reg)))
-}
-
-pub(super) fn register_in(node: &Node<'_>, class: RegClassId) -> Result<PhysReg, Diagnostic> {
-    let reg = node.phys_reg(&FACTS)?;
-    if FACTS.class_contains(class, reg) {
-        return Ok(reg);
-    }
-    Err(node.error(format!(
-        "this key takes a register of class `{}`, which `{}` is not",
-        FACTS.class_name(class),
-        node.text()?
-    )))
-}
-
-/// A register of a class, or the placeholder that stands for it until one is chosen.
-fn frame_register(
-    node: Option<&Node<'_>>,
-    class: RegClassId,
-    placeholder: PhysReg,
-) -> Result<PhysReg, Diagnostic> {
-    match node {
-        Some(node) if node.phys_reg(&FACTS)? != placeholder => register_in(node, class),
-        _ => Ok(placeholder),
-    }
-}
-
-fn optional_register(node: Option<&Node<'_>>) -> Result<Option<PhysReg>, Diagnostic> {
-    Ok(node.map(|node| node.phys_reg(&FACTS)).transpose()?.filter(|&reg| reg != PhysReg::NONE))
-}
-
-fn register_list(nodes: &[Node<'_>]) -> Result<Vec<PhysReg>, Diagnostic> {
-    nodes.iter().map(|node| node.phys_reg(&FACTS)).collect()
-}
-
-/// `%stack.N` or `%fixed-stack.N`, without the object's name.
-fn stack_object(node: &Node<'_>, function: &MachineFunction) -> Result<String, Diagnostic> {
-    let mut parts = node.text()?.split('.');
-    let (kind, objects) = match parts.next() {
-        Some(kind @ "%stack") => (kind, &function.frame.objects),
-        Some(kind @ "%fixed-stack") => (kind, &function.frame.fixed_objects),
-        _ => return Err(node.error("expected a stack object, such as `%stack.0`")),
-    };
-    // llc leaves dead objects out, so ids have gaps.
-    let id = parts.next().and_then(|number| number.parse().ok());
-    let position = objects.iter().position(|object| Some(object.written_id) == id);
-    position
-        .map(|position| if kind == "%stack" { position } else { objects.len() - 1 - position })
-        .map(|number| format!("{kind}.{number}"))
-        .ok_or_else(|| node.error("the function has no such stack object"))
 }
 
 fn read_modes(
@@ -154,18 +74,19 @@ fn read_modes(
     let mut modes = [true; MODES.len()];
     if let Some(node) = node {
         node.fields(|fields| {
-            modes
-                .iter_mut()
-                .zip(MODES)
-                .try_for_each(|(on, key)| fields.bool(key, true).map(|value| *on = value))
+            for (on, key) in modes.iter_mut().zip(MODES) {
+                *on = fields.bool(key, true)?;
+            }
+            Ok(())
         })?;
     }
     if generation(function.subtarget()) >= 12 {
-        modes[0] = matches!(
+        let [ieee, dx10_clamp, ..] = &mut modes;
+        *ieee = matches!(
             Convention::of(function),
             Convention::Kernel | Convention::Callable | Convention::GraphicsCallable
         );
-        modes[1] = true;
+        *dx10_clamp = true;
     }
     Ok(modes)
 }
@@ -202,7 +123,7 @@ impl Info {
             arguments: Arguments::of_convention(function),
             pixel_input_address: fields.int("psInputAddr", 0)?,
             pixel_input_enable: fields.int("psInputEnable", 0)?,
-            max_memory_cluster_dwords: fields.int("maxMemoryClusterDWords", 8)?,
+            max_memory_cluster_dwords: fields.int("maxMemoryClusterDWords", DEFAULT_CLUSTER_DWORDS)?,
             modes: read_modes(fields.get("mode"), function)?,
             high_address_bits: fields.int("highBitsOf32BitAddress", 0)?,
             occupancy: fields.int("occupancy", 0)?,
@@ -279,7 +200,7 @@ impl FunctionInfo for Info {
         out.optional_map("argumentInfo", |out| self.arguments.write(out));
         out.optional("psInputAddr", self.pixel_input_address, 0);
         out.optional("psInputEnable", self.pixel_input_enable, 0);
-        out.optional("maxMemoryClusterDWords", self.max_memory_cluster_dwords, 8);
+        out.optional("maxMemoryClusterDWords", self.max_memory_cluster_dwords, DEFAULT_CLUSTER_DWORDS);
         out.optional_map("mode", |out| {
             MODES.into_iter().zip(self.modes).for_each(|(key, on)| out.optional(key, on, true))
         });

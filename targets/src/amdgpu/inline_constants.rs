@@ -1,26 +1,51 @@
 //! The constants that an encoding holds inline.
 
+use std::ops::RangeInclusive;
+
+const INTEGERS: RangeInclusive<i64> = -16..=64;
+
+/// The inline values of one floating-point format: 0.5, 1, 2 and 4 of either sign, and 1/2π.
+struct Format {
+    bits: u32,
+    magnitudes: [i64; 4],
+    inverse_two_pi: i64,
+}
+
+const HALF: Format =
+    Format { bits: 16, magnitudes: [0x3800, 0x3c00, 0x4000, 0x4400], inverse_two_pi: 0x3118 };
+const BRAIN: Format =
+    Format { bits: 16, magnitudes: [0x3f00, 0x3f80, 0x4000, 0x4080], inverse_two_pi: 0x3e22 };
+const SINGLE: Format = Format {
+    bits: 32,
+    magnitudes: [0x3f00 << 16, 0x3f80 << 16, 0x4000 << 16, 0x4080 << 16],
+    inverse_two_pi: 0x3e22_f983,
+};
+const DOUBLE: Format = Format {
+    bits: 64,
+    magnitudes: [0x3fe0 << 48, 0x3ff0 << 48, 0x4000 << 48, 0x4010 << 48],
+    inverse_two_pi: 0x3fc4_5f30_6dc9_c882,
+};
+
+/// Whether a value fits in so many bits, with or without a sign.
+fn fits(value: i64, bits: u32) -> bool {
+    matches!(value >> (bits - 1), -1..=1)
+}
+
+impl Format {
+    fn holds(&self, value: i64) -> bool {
+        let magnitude = value & (i64::MAX >> (64 - self.bits));
+        value == self.inverse_two_pi || fits(value, self.bits) && self.magnitudes.contains(&magnitude)
+    }
+}
+
 /// Whether a value needs no literal word after the instruction, at one of the widths.
-pub fn is_inline_constant(value: i64) -> bool {
-    // 0.5, 1, 2 and 4 of either sign, and 1/2π.
-    let is_listed = |sign: u32, fraction: u32, half: i64, inverse_two_pi: i64| {
-        let magnitude = value & ((1u64 << sign) - 1) as i64;
-        let fits = sign == 63 || matches!(value >> sign, -1..=1);
-        value == inverse_two_pi || fits && (0..4).any(|doublings| magnitude == half + (doublings << fraction))
-    };
-    (-16..=64).contains(&value)
-        || is_listed(15, 10, 0x3800, 0x3118)
-        || is_listed(31, 23, 0x3f00_0000, 0x3e22_f983)
-        || is_listed(63, 52, 0x3fe0_0000_0000_0000, 0x3fc4_5f30_6dc9_c882)
+pub(super) fn is_inline_constant(value: i64) -> bool {
+    INTEGERS.contains(&value) || [HALF, SINGLE, DOUBLE].iter().any(|format| format.holds(value))
 }
 
 /// Whether a value may be inline in an operand of fewer than 64 bits, of brain floats or of packed halves.
-pub fn is_packed_inline_constant(value: i64) -> bool {
-    let is_half = |half: i16| {
-        is_inline_constant(half.into()) || is_inline_constant(i64::from(half) << 16) || half == 0x3e22
-    };
-    let (low, high) = (value as i16, (value >> 16) as i16);
-    let fits_word = matches!(value >> 31, -1..=1);
-    fits_word && is_inline_constant((value as i32).into())
-        || fits_word && is_half(low) && (high == 0 || high == -1 || high == low)
+pub(super) fn is_packed_inline_constant(value: i64) -> bool {
+    let (word, low, high) = (value as i32, value as i16, (value >> 16) as i16);
+    let low_is_inline = is_inline_constant(low.into()) || BRAIN.holds(low.into());
+    fits(value, 32) && (is_inline_constant(word.into()) || low_is_inline && [0, -1, low].contains(&high))
 }

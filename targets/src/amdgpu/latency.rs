@@ -1,34 +1,32 @@
 //! AMDGPU's corrections to its scheduling models.
 
 use rllc_mir::sched_model::{OperandAt, SchedModel};
-use rllc_mir::{Instr, Reg, SimulationHints, TargetLatency};
+use rllc_mir::{Instr, Operand, Reg, RegOperand, SimulationHints, TargetLatency};
 
 use super::Amdgpu;
-use super::kinds::{REGISTER_FILES, SCALAR_FILE};
+use super::kinds::is_scalar_class;
 use super::wait_counters::{counters, limits};
 
 registers!(amdgpu: VCC_LO);
+
+// The kinds of register, in the extractor's order.
+const SCALAR: u8 = 0;
+const NARROW_VECTOR: u8 = 1;
+const WIDE_VECTOR: u8 = 2;
 
 /// A vector copy up to this size is timed as one 32-bit move.
 const NARROW_COPY_BITS: u32 = 256;
 
 impl TargetLatency for Amdgpu {
     fn register_kind(&self, instr: Instr<'_>, index: usize) -> u8 {
-        let Some(operand) = instr.operand(index).and_then(|operand| operand.as_reg()) else { return 0 };
-        let facts = instr.facts();
-        let class = match operand.reg.virt() {
-            Some(reg) => instr.function().class_of(reg),
-            None => operand.reg.phys().and_then(|reg| facts.minimal_class(reg)),
+        let function = instr.function();
+        let is_vector = |operand: &RegOperand| {
+            function.reg_class(operand.reg).is_some_and(|class| !is_scalar_class(class))
         };
-        let Some(class) = class else { return 0 };
-        if facts.class_ts_flags(class) & REGISTER_FILES == SCALAR_FILE {
-            return 0;
-        }
-        let part_bits = operand.sub_reg.is_part().then(|| facts.sub_reg_size(operand.sub_reg)).flatten();
-        if part_bits.unwrap_or_else(|| instr.subtarget().class_size_bits(class)) <= NARROW_COPY_BITS {
-            1
-        } else {
-            2
+        match instr.operand(index).and_then(Operand::as_reg).filter(is_vector) {
+            None => SCALAR,
+            Some(vector) if function.operand_bits(vector) <= Some(NARROW_COPY_BITS) => NARROW_VECTOR,
+            Some(_) => WIDE_VECTOR,
         }
     }
 

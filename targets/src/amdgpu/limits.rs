@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use rllc_mir::MachineFunction;
 use rllc_mir::subtarget::Subtarget;
 
-use super::function_info::{Convention, Info};
+use super::convention::Convention;
+use super::function_info::Info;
 
 features!(amdgpu: SEA_ISLANDS, SOUTHERN_ISLANDS, VOLCANIC_ISLANDS, GFX9, GFX10, GFX11, GFX12);
 features!(amdgpu: GFX90A_INSTS, GFX10_3_INSTS = "gfx10-3-insts", GFX1250_INSTS, MAI_INSTS, WAVEFRONTSIZE32, CUMODE);
@@ -36,15 +37,19 @@ pub struct Hardware {
     pub generation: u32,
     pub wave_size: u32,
     /// The most waves that one execution unit holds: the highest occupancy.
-    pub max_waves: u32,
-    pub execution_units: u32,
-    pub local_memory: u32,
-    pub barriers: u32,
-    pub total_vgprs: u32,
+    max_waves: u32,
+    /// How many share a work group and its local memory.
+    execution_units: u32,
+    /// In bytes.
+    local_memory: u32,
+    barriers: u32,
+    total_vgprs: u32,
     pub addressable_vgprs: u32,
+    /// Registers are handed out in multiples of this.
     pub vgpr_granule: u32,
-    pub addressable_sgprs: u32,
-    pub trap_sgprs: u32,
+    addressable_sgprs: u32,
+    /// What a trap handler takes from each wave.
+    trap_sgprs: u32,
 }
 
 impl Hardware {
@@ -114,6 +119,7 @@ impl Hardware {
 
     /// How many waves fit if each has `count` SGPRs.
     pub fn occupancy_with_sgprs(&self, count: u32) -> u32 {
+        // Ten waves fit, and one fewer above each of these counts.
         let steps: &[u32] = match self.generation {
             10.. => return self.max_waves,
             8.. => &[80, 88, 100],
@@ -229,6 +235,7 @@ impl RegisterBudget {
     }
 }
 
+/// The VGPRs and the AGPRs in a shared file. An instruction can name 256 of each, and AGPRs come in fours.
 fn split_vector_file(function: &MachineFunction, size: u32) -> (u32, u32) {
     let (least_agprs, most_agprs) = match numbers(function, "amdgpu-agpr-alloc") {
         Some((least, most)) => (least.min(256).next_multiple_of(4), most.unwrap_or(u32::MAX)),

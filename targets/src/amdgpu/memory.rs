@@ -7,8 +7,8 @@ use rllc_mir::{
     Overlap, PhysReg, StackSlotAccess,
 };
 
-use super::function_info::Info;
-use super::{Amdgpu, BLOB};
+use super::function_info::{DEFAULT_CLUSTER_DWORDS, Info};
+use super::{Amdgpu, BLOB, address_spaces, kinds};
 use crate::memory::{self, Shape, Shapes, Slot, Traits};
 
 registers!(amdgpu: SGPR_NULL);
@@ -16,10 +16,7 @@ features!(amdgpu: GFX8_INSTS);
 
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
 
-const DEFAULT_CLUSTER_DWORDS: u64 = 8;
-
-/// The address space of the global data share.
-const REGION_SPACE: u32 = 2;
+const DWORD_BYTES: u8 = 4;
 
 /// The kinds of access that LLVM tells apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,23 +32,20 @@ enum Path {
 
 fn path(instr: Instr<'_>) -> Path {
     let by_flags = [
-        (1 << 25, Path::DataShare),
-        (3 << 17, Path::Buffer),
-        (1 << 19, Path::Scalar),
-        (1 << 51, Path::Global),
-        (1 << 56, Path::Scratch),
-        (1 << 24, Path::Flat),
+        (kinds::DATA_SHARE, Path::DataShare),
+        (kinds::BUFFER, Path::Buffer),
+        (kinds::SCALAR_MEMORY, Path::Scalar),
+        (kinds::GLOBAL, Path::Global),
+        (kinds::SCRATCH, Path::Scratch),
+        (kinds::FLAT, Path::Flat),
     ];
-    by_flags
-        .into_iter()
-        .find(|(flags, _)| instr.desc().ts_flags() & flags != 0)
-        .map_or(Path::Other, |(_, path)| path)
+    by_flags.into_iter().find(|&(kind, _)| kinds::is(instr, kind)).map_or(Path::Other, |(_, path)| path)
 }
 
 /// Before gfx8, a scalar load's immediate counts dwords.
 fn for_generation(instr: Instr<'_>, mut shape: Shape) -> Shape {
     if path(instr) == Path::Scalar && !instr.subtarget().has(GFX8_INSTS) {
-        shape.offset_factor = 4;
+        shape.offset_factor = DWORD_BYTES.into();
     }
     shape
 }
@@ -62,6 +56,11 @@ fn pair_view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
     let follows = slot(shape.offset)?.checked_add(1) == Some(slot(shape.second_offset)?);
     memory::llvm_view(instr, &Shape { in_llvm_view: shape.width.try_into().ok()?, ..*shape })
         .filter(|_| follows)
+}
+
+/// What a buffer access takes its vector register for: an offset, an index, both, or a whole address.
+fn buffer_mode(instr: Instr<'_>) -> Option<&'static str> {
+    ["_OFFEN", "_IDXEN", "_BOTHEN", "_ADDR64"].into_iter().find(|mode| instr.name().contains(mode))
 }
 
 impl Amdgpu {
@@ -75,6 +74,7 @@ impl Amdgpu {
         };
         let is_pair = |instr| SHAPES.find(instr).is_some_and(|shape| shape.second_offset != Slot::NONE);
         memory::views_are_apart(a, b, stated_view)
+            && self.combine_bases_alike(a, b)
             && (!is_pair(a) && !is_pair(b)
                 || AccessRelation::between(a, b, |_, _| true).overlap != Overlap::Certain)
     }
@@ -85,7 +85,7 @@ impl MemoryHooks for Amdgpu {
         let shape = for_generation(instr, *SHAPES.of(instr)?);
         let mut access = memory::describe(instr, &shape, &[PhysReg::NONE, SGPR_NULL])?;
         if shape.selector.get().map_or(Ok(0), |gds| memory::immediate(instr, gds))? != 0 {
-            access.address_space = Some(REGION_SPACE);
+            access.address_space = Some(address_spaces::REGION);
         }
         if let Footprint::Halves { second_offset } = access.footprint
             && second_offset - access.offset == i64::from(shape.width / 2)
@@ -135,9 +135,10 @@ impl MemoryHooks for Amdgpu {
             return false;
         };
         let limit = match (x.bases.first(), y.bases.first()) {
-            (Some(&a), Some(&b)) if memory::same_base_pointer(first, a, second, b, cluster) => {
-                cluster_dwords(first)
-            }
+            (Some(&a), Some(&b)) if memory::same_base_pointer(first, a, second, b, cluster) => first
+                .function()
+                .info::<Info>()
+                .map_or(DEFAULT_CLUSTER_DWORDS, |info| info.max_memory_cluster_dwords),
             (None, None) => DEFAULT_CLUSTER_DWORDS,
             _ => return false,
         };
@@ -146,17 +147,15 @@ impl MemoryHooks for Amdgpu {
         cluster
             .bytes
             .checked_div(accesses)
-            .is_some_and(|bytes| bytes.div_ceil(4).saturating_mul(accesses) <= limit)
+            .is_some_and(|bytes| bytes.div_ceil(DWORD_BYTES.into()).saturating_mul(accesses) <= limit.into())
+    }
+
+    fn combine_bases_alike(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
+        // A stack object is no base in LLVM's view, so an access without a mode may be compared with any.
+        buffer_mode(a).zip(buffer_mode(b)).is_none_or(|(one, other)| one == other)
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+        memory::stack_slot_access(instr, SHAPES.find(instr)?)
     }
-}
-
-fn cluster_dwords(instr: Instr<'_>) -> u64 {
-    instr
-        .function()
-        .info::<Info>()
-        .map_or(DEFAULT_CLUSTER_DWORDS, |info| info.max_memory_cluster_dwords.into())
 }

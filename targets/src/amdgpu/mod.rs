@@ -1,15 +1,19 @@
 //! AMDGPU.
 
+mod address_spaces;
 mod arguments;
 mod boundary;
 mod branch;
+mod convention;
 pub mod function_info;
+mod info_values;
 mod inline_constants;
 pub mod kinds;
 mod latency;
 pub mod limits;
 mod memory;
 mod motion;
+mod operands;
 mod registers;
 mod rewrite;
 mod syntax;

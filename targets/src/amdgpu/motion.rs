@@ -4,7 +4,8 @@ use rllc_mir::facts::{OpcodeFlags, generic};
 use rllc_mir::{Instr, MotionHooks, VReg};
 
 use super::Amdgpu;
-use super::kinds::{REGISTER_FILES, SCALAR_FILE, VECTOR_ALU};
+use super::kinds::{self, SCALAR_ALU, SPILL, VECTOR_ALU, is_scalar_class};
+use super::operands::named;
 
 opcodes!(amdgpu: ATOMIC_FENCE, SI_IF, SI_ELSE, SI_LOOP, SI_IF_BREAK, V_READFIRSTLANE_B32, WWM_COPY);
 opcodes!(amdgpu: S_AND_B32, S_AND_B64, S_AND_SAVEEXEC_B32, S_AND_SAVEEXEC_B64);
@@ -13,7 +14,7 @@ opcodes!(amdgpu: SI_SPILL_WWM_V32_SAVE, SI_SPILL_WWM_V32_RESTORE, SI_SPILL_WWM_A
 registers!(amdgpu: EXEC);
 operand_names!(amdgpu: SDST);
 
-const SCALAR_SPILL: u64 = 1 | 1 << 26;
+/// `WWM_REG`, among the flags of a virtual register.
 const WHOLE_WAVE_VREG: u8 = 1;
 
 impl MotionHooks for Amdgpu {
@@ -24,7 +25,7 @@ impl MotionHooks for Amdgpu {
     /// The mask only says which lanes of a vector result are written, unless the result is a scalar.
     fn is_ignorable_use(&self, instr: Instr<'_>, index: usize) -> bool {
         instr.operand(index).is_some_and(|used| used.is_implicit() && used.reg() == Some(EXEC.into()))
-            && instr.desc().ts_flags() & VECTOR_ALU != 0
+            && kinds::is(instr, VECTOR_ALU)
             && instr.opcode() != V_READFIRSTLANE_B32
             && (!instr.has(OpcodeFlags::COMPARE) || is_only_used_masked(instr))
     }
@@ -37,7 +38,7 @@ impl MotionHooks for Amdgpu {
             generic::IMPLICIT_DEF if defines_whole_wave_register(instr) => true,
             generic::COPY => false,
             _ => {
-                instr.desc().ts_flags() & SCALAR_SPILL == SCALAR_SPILL
+                kinds::is(instr, SPILL) && kinds::is(instr, SCALAR_ALU)
                     || !instr.is_terminator() && instr.modifies_reg(EXEC)
             }
         }
@@ -48,13 +49,12 @@ impl MotionHooks for Amdgpu {
     }
 
     fn needs_uniform_value(&self, instr: Instr<'_>, reg: VReg) -> bool {
-        let is_scalar = |class| instr.facts().class_ts_flags(class) & REGISTER_FILES == SCALAR_FILE;
         // The scalars of SI_IF_BREAK hold a bit for each thread.
-        instr.opcode() != SI_IF_BREAK && instr.function().class_of(reg).is_some_and(is_scalar)
+        instr.opcode() != SI_IF_BREAK && instr.function().class_of(reg).is_some_and(is_scalar_class)
     }
 
     fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {
-        (instr.opcode() == WWM_COPY).then_some(1)
+        (instr.opcode() == WWM_COPY && instr.reg(1).is_some()).then_some(1)
     }
 }
 
@@ -65,8 +65,7 @@ fn defines_whole_wave_register(instr: Instr<'_>) -> bool {
 
 /// Whether every user of a comparison drops the bits of inactive threads.
 fn is_only_used_masked(compare: Instr<'_>) -> bool {
-    let result =
-        compare.facts().named_operand(compare.opcode(), SDST).and_then(|index| compare.reg(index)?.virt());
+    let result = named(compare, SDST).and_then(|(_, result)| result.vreg());
     result.is_some_and(|result| {
         compare.function().uses_of(result).all(|used| match used.instr.opcode() {
             S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64 => true,

@@ -28,6 +28,7 @@ impl TargetRegisterInfo for Amdgpu {
                 && !function.frame.fixed_objects.is_empty()
                 && crate::frame::is_realigned(function)
             {
+                // The base pointer.
                 reserved.with_aliases([SGPR34]);
             }
         }
@@ -60,35 +61,22 @@ impl TargetRegisterInfo for Amdgpu {
 fn fixed_and_beyond(budget: RegisterBudget) -> PhysRegSet {
     static KNOWN: Mutex<BTreeMap<RegisterBudget, PhysRegSet>> = Mutex::new(BTreeMap::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    known
-        .entry(budget)
-        .or_insert_with(|| {
-            let mut reserved = Reserved::new(&FACTS);
-            reserved.with_aliases([
-                MODE,
-                EXEC,
-                FLAT_SCR,
-                M0,
-                SRC_VCCZ,
-                SRC_EXECZ,
-                SRC_SCC,
-                SRC_POPS_EXITING_WAVE_ID,
-            ]);
-            reserved.with_aliases([SRC_SHARED_BASE, SRC_SHARED_LIMIT, SRC_PRIVATE_BASE, SRC_PRIVATE_LIMIT]);
-            reserved.with_aliases([
-                SRC_FLAT_SCRATCH_BASE,
-                ASYNCCNT,
-                TENSORCNT,
-                XNACK_MASK,
-                LDS_DIRECT,
-                TBA,
-                TMA,
-            ]);
-            reserved.with_aliases(through(TTMP0, TTMP15).chain([SGPR_NULL64]));
-            reserved.with_aliases(through(SGPR0, SGPR105).skip(budget.sgprs as usize));
-            reserved.with_aliases(through(VGPR0, VGPR1023).skip(budget.vgprs as usize));
-            reserved.with_aliases(through(AGPR0, AGPR255).skip(budget.agprs as usize));
-            reserved.set
-        })
-        .clone()
+    let set = known.entry(budget).or_insert_with(|| {
+        let mut reserved = Reserved::new(&FACTS);
+        reserved.with_aliases([MODE, EXEC, FLAT_SCR, M0, XNACK_MASK, LDS_DIRECT, ASYNCCNT, TENSORCNT]);
+        reserved.with_aliases([
+            SRC_VCCZ,
+            SRC_EXECZ,
+            SRC_SCC,
+            SRC_POPS_EXITING_WAVE_ID,
+            SRC_FLAT_SCRATCH_BASE,
+        ]);
+        reserved.with_aliases([SRC_SHARED_BASE, SRC_SHARED_LIMIT, SRC_PRIVATE_BASE, SRC_PRIVATE_LIMIT]);
+        reserved.with_aliases(through(TTMP0, TTMP15).chain([TBA, TMA, SGPR_NULL64]));
+        reserved.with_aliases(through(SGPR0, SGPR105).skip(budget.sgprs as usize));
+        reserved.with_aliases(through(VGPR0, VGPR1023).skip(budget.vgprs as usize));
+        reserved.with_aliases(through(AGPR0, AGPR255).skip(budget.agprs as usize));
+        reserved.set
+    });
+    set.clone()
 }

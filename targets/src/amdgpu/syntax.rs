@@ -1,8 +1,9 @@
-//! The mnemonic that `S_DELAY_ALU` prints its immediate as.
+//! AMDGPU's spellings and defaults: the immediate of `S_DELAY_ALU`, `$vcc` in narrow waves, and address spaces.
 
 use rllc_mir::{Instr, MachineFunction, MemPointer, Opcode, TargetSyntax};
 
 use super::Amdgpu;
+use super::address_spaces::{CONSTANT, FLAT, PRIVATE};
 
 opcodes!(amdgpu: S_DELAY_ALU);
 registers!(amdgpu: VCC, VCC_LO);
@@ -23,17 +24,20 @@ const DEPENDENCES: [&str; 12] = [
     "SALU_CYCLE_3",
 ];
 const SKIPS: [&str; 8] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4", "SKIP_5", "SKIP_6"];
-const CONSTANT_SPACE: u32 = 4;
-const PRIVATE_SPACE: u32 = 5;
+
+// From its lowest bit, the immediate has a dependence, a count of instructions to skip, and a second dependence.
+const SKIP_SHIFT: u32 = 4;
+const SECOND_SHIFT: u32 = 7;
 
 impl TargetSyntax for Amdgpu {
     fn print_immediate(&self, instr: Instr<'_>, _: usize, value: i64) -> Option<String> {
         let bits = usize::try_from(value).ok().filter(|_| instr.opcode() == S_DELAY_ALU)?;
-        let first = format!(".id0_{}", DEPENDENCES.get(bits & 15)?);
-        if bits >> 4 == 0 {
+        let first = format!(".id0_{}", DEPENDENCES.get(bits % (1 << SKIP_SHIFT))?);
+        if bits >> SKIP_SHIFT == 0 {
             return Some(first);
         }
-        Some(format!("{first}_skip_{}_id1_{}", SKIPS[bits >> 4 & 7], DEPENDENCES.get(bits >> 7)?))
+        let skip = SKIPS[(bits >> SKIP_SHIFT) % SKIPS.len()];
+        Some(format!("{first}_skip_{skip}_id1_{}", DEPENDENCES.get(bits >> SECOND_SHIFT)?))
     }
 
     fn read_immediate(&self, opcode: Opcode, text: &str) -> Option<i64> {
@@ -41,9 +45,9 @@ impl TargetSyntax for Amdgpu {
         let (first, rest) = text.split_once("_skip_").unwrap_or((text, "SAME_id1_NONE"));
         let (skip, second) = rest.split_once("_id1_")?;
         let code = |names: &[&str], name| names.iter().position(|known| *known == name);
-        Some(
-            (code(&DEPENDENCES, first)? | code(&SKIPS, skip)? << 4 | code(&DEPENDENCES, second)? << 7) as i64,
-        )
+        let (first, skip, second) =
+            (code(&DEPENDENCES, first)?, code(&SKIPS, skip)?, code(&DEPENDENCES, second)?);
+        (first | skip << SKIP_SHIFT | second << SECOND_SHIFT).try_into().ok()
     }
 
     /// With waves of 32 lanes, an implicit `$vcc` is its low half.
@@ -63,9 +67,9 @@ impl TargetSyntax for Amdgpu {
 
     fn pseudo_address_space(&self, pointer: MemPointer) -> u32 {
         match pointer {
-            MemPointer::Stack | MemPointer::FrameIndex(_) => PRIVATE_SPACE,
-            MemPointer::Custom(_) => 0,
-            _ => CONSTANT_SPACE,
+            MemPointer::Stack | MemPointer::FrameIndex(_) => PRIVATE,
+            MemPointer::Custom(_) => FLAT,
+            _ => CONSTANT,
         }
     }
 }

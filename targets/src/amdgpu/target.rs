@@ -8,7 +8,7 @@ use rllc_mir::text::yaml::Fields;
 use rllc_mir::{Diagnostic, FunctionInfo, Instr, LaneBehaviour, MachineFunction, Target, VReg};
 
 use super::function_info::Info;
-use super::{Amdgpu, FACTS, uniformity};
+use super::{Amdgpu, FACTS, address_spaces, uniformity};
 
 features!(amdgpu: WAVEFRONTSIZE32, WAVEFRONTSIZE64, GFX10, GFX11, GFX12, VGPR_ALIGN2, XNACK, XNACK_SUPPORT);
 features!(amdgpu: FLAT_FOR_GLOBAL, FLAT_ADDRESS_SPACE, GFX8_INSTS);
@@ -31,7 +31,7 @@ impl Target for Amdgpu {
             "+promote-alloca,+load-store-opt,+enable-ds128,+enable-prt-strict-null,{system},{waves},{features}"
         );
         let mut processor =
-            Processor::new(&FACTS, [cpu, if is_hsa { "generic-hsa" } else { "generic" }], tune_cpu, &all);
+            Processor::new(&FACTS, cpu, if is_hsa { "generic-hsa" } else { "generic" }, tune_cpu, &all);
         let set = &mut processor.features;
         let is_wave32 = set.has(WAVEFRONTSIZE32)
             || !set.has(WAVEFRONTSIZE64)
@@ -70,13 +70,7 @@ impl Target for Amdgpu {
     }
 
     fn pointer_bits(&self, _: &Subtarget, address_space: u32) -> u32 {
-        match address_space {
-            2 | 3 | 5 | 6 => 32,
-            7 => 160,
-            8 => 128,
-            9 => 192,
-            _ => 64,
-        }
+        address_spaces::pointer_bits(address_space)
     }
 
     fn lane_behaviour(&self, instr: Instr<'_>) -> LaneBehaviour {

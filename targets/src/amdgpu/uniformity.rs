@@ -4,17 +4,16 @@ use std::sync::LazyLock;
 
 use rllc_mir::facts::{Names, OpcodeFlags, generic, has_bit};
 use rllc_mir::{
-    Instr, LaneBehaviour, LiteralKind, LowLevelType, MachineFunction, Operand, Reg, RegClassId, RegConstraint,
+    Instr, LaneBehaviour, LiteralKind, LowLevelType, MachineFunction, Operand, Reg, RegConstraint,
 };
 
+use super::address_spaces::{FLAT, PRIVATE};
+use super::kinds::is_scalar_class;
 use super::{BLOB, FACTS};
 
 opcodes!(amdgpu: WWM_COPY);
 banks!(amdgpu: SGPR);
 features!(amdgpu: GLOBALLY_ADDRESSABLE_SCRATCH);
-
-const FLAT_SPACE: u32 = 0;
-const PRIVATE_SPACE: u32 = 5;
 
 struct Sources {
     divergent: &'static [u64],
@@ -42,13 +41,6 @@ pub fn intrinsic_of<'f>(instr: Instr<'f>) -> Option<&'f str> {
     })
 }
 
-/// Whether a class has only scalar registers.
-pub fn is_scalar_class(class: RegClassId) -> bool {
-    const KINDS: u8 = 0b111 << 2;
-    const SCALAR: u8 = 0b100 << 2;
-    FACTS.class_ts_flags(class) & KINDS == SCALAR
-}
-
 /// Whether a register holds a value or a bit for each lane; `None` if it has no bank or class yet.
 pub(super) fn holds_lanes(function: &MachineFunction, reg: Reg) -> Option<bool> {
     let (constraint, ty) = match reg.virt() {
@@ -69,7 +61,7 @@ fn exposes_lane_address(instr: Instr<'_>) -> bool {
         .iter()
         .filter_map(|operand| instr.function().vreg(operand.vreg()?).ty?.address_space());
     instr.subtarget().has(GLOBALLY_ADDRESSABLE_SCRATCH)
-        && (spaces.next(), spaces.next()) == (Some(FLAT_SPACE), Some(PRIVATE_SPACE))
+        && (spaces.next(), spaces.next()) == (Some(FLAT), Some(PRIVATE))
 }
 
 pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
@@ -90,8 +82,7 @@ pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
     } else if has_bit(sources.private_loads, opcode.index()) {
         // One private address means other memory in each lane, and a flat one may be private.
         let accesses = instr.mem_operands();
-        accesses.is_empty()
-            || accesses.iter().any(|access| matches!(access.address_space, FLAT_SPACE | PRIVATE_SPACE))
+        accesses.is_empty() || accesses.iter().any(|access| matches!(access.address_space, FLAT | PRIVATE))
     } else if opcode == generic::G_ADDRSPACE_CAST || intrinsic == Some("llvm.amdgcn.addrspacecast.nonnull") {
         exposes_lane_address(instr)
     } else {

@@ -2,14 +2,15 @@
 
 use rllc_mir::Instr;
 
-use super::kinds::{ATOMIC_WITHOUT_RESULT, BUFFER, DATA_SHARE, EXPORT, FLAT, IMAGE, SCALAR_MEMORY};
+use super::kinds::{self, ATOMIC_WITHOUT_RESULT, BUFFER, DATA_SHARE, EXPORT, FLAT, IMAGE, SCALAR_MEMORY};
+use super::operands::is_set;
 
 opcodes!(amdgpu: S_WAITCNT, S_WAITCNT_soft, S_WAITCNT_VMCNT, S_WAITCNT_EXPCNT, S_WAITCNT_LGKMCNT, S_WAITCNT_VSCNT);
 opcodes!(amdgpu: S_SENDMSG, S_SENDMSGHALT);
 features!(amdgpu: CI_INSTS, GFX9_INSTS, GFX10_INSTS, GFX11_INSTS, VSCNT);
 operand_names!(amdgpu: GDS);
 
-// The counters, in the order of `limits`.
+// The bits of `SimulationHints::counters`, in the order of `limits`.
 const VECTOR_MEMORY: u8 = 1;
 const EXPORTS: u8 = 2;
 const LOCAL_AND_SCALAR: u8 = 4;
@@ -17,13 +18,12 @@ const VECTOR_STORES: u8 = 8;
 
 /// The counters that count an instruction. As in llvm-mca, any flat access may be to local memory.
 pub(super) fn counters(instr: Instr<'_>) -> u8 {
-    let is = |flags: u64| instr.desc().ts_flags() & flags != 0;
+    let is = |kind| kinds::is(instr, kind);
     let when = |condition: bool, counter: u8| if condition { counter } else { 0 };
     let only_stores = instr.may_store() && (!instr.may_load() || is(ATOMIC_WITHOUT_RESULT));
     let vector = if only_stores && instr.subtarget().has(VSCNT) { VECTOR_STORES } else { VECTOR_MEMORY };
     if is(DATA_SHARE) {
-        let global = instr.facts().named_operand(instr.opcode(), GDS).and_then(|index| instr.imm(index));
-        LOCAL_AND_SCALAR | when(global.is_some_and(|flag| flag != 0), EXPORTS)
+        LOCAL_AND_SCALAR | when(is_set(instr, GDS), EXPORTS)
     } else if is(FLAT) {
         LOCAL_AND_SCALAR | vector
     } else if is(BUFFER | IMAGE) {
@@ -43,6 +43,7 @@ pub(super) fn limits(instr: Instr<'_>) -> [Option<u8>; 4] {
     let Some(word) = instr.imm(0) else { return [None; 4] };
     let field = |shift: u32, bits: u32| (word >> shift & ((1 << bits) - 1)) as u8;
     let has = |feature| instr.subtarget().has(feature);
+    // The fields grew, and gfx11 laid them out anew.
     let [vector, exports, local] = if has(GFX11_INSTS) {
         [field(10, 6), field(0, 3), field(4, 6)]
     } else {

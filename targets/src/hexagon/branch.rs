@@ -7,6 +7,7 @@ use rllc_mir::{
 };
 
 use super::{FACTS, Hexagon};
+use crate::pairs::{partner, with_partner_part};
 
 opcodes!(hexagon: J2_jump, ENDLOOP0, ENDLOOP1, J2_loop0i, J2_loop0r, J2_loop1i, J2_loop1r);
 opcodes!(hexagon: J2_jumpt, J2_jumpf, J2_jumptpt, J2_jumpfpt, J2_jumptnew, J2_jumpfnew, J2_jumptnewpt, J2_jumpfnewpt);
@@ -17,6 +18,8 @@ const OPPOSITES: [(Opcode, Opcode); 4] = [
     (J2_jumptnew, J2_jumpfnew),
     (J2_jumptnewpt, J2_jumpfnewpt),
 ];
+/// A jump that compares a new value has its sense in its name.
+const NEW_VALUE_SENSES: [(&str, &str); 1] = [("_t_jumpnv_", "_f_jumpnv_")];
 
 impl BranchHooks for Hexagon {
     fn jump_opcode(&self) -> Opcode {
@@ -26,7 +29,7 @@ impl BranchHooks for Hexagon {
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
         let opcode = instr.opcode();
         let is_known = matches!(opcode, ENDLOOP0 | ENDLOOP1)
-            || OPPOSITES.iter().any(|&(a, b)| opcode == a || opcode == b)
+            || partner(&OPPOSITES, opcode).is_some()
             || instr.name().contains("_jumpnv_") && instr.desc().num_operands() == 3;
         let (mut condition, destination) = Condition::of(is_known.then_some(instr)?)?;
         for operand in &mut condition.operands {
@@ -38,12 +41,9 @@ impl BranchHooks for Hexagon {
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
-        condition.with_paired_opcode(&OPPOSITES).or_else(|| {
-            let (comparison, hint) = FACTS.opcode_name(condition.opcode).split_once("_jumpnv_")?;
-            let (comparison, sense) = comparison.rsplit_once('_')?;
-            let opposite = format!("{comparison}_{}_jumpnv_{hint}", if sense == "t" { 'f' } else { 't' });
-            Some(Condition { opcode: FACTS.find_opcode(&opposite)?, ..condition.clone() })
-        })
+        let by_name =
+            || FACTS.find_opcode(&with_partner_part(&NEW_VALUE_SENSES, FACTS.opcode_name(condition.opcode))?);
+        Some(condition.with_opcode(partner(&OPPOSITES, condition.opcode).or_else(by_name)?))
     }
 
     fn analyze_branch(&self, block: Block<'_>) -> Result<Branch, UnknownBranch> {

@@ -2,6 +2,7 @@
 
 mod boundary;
 mod branch;
+mod function_info;
 mod latency;
 mod memory;
 mod motion;
@@ -15,3 +16,4 @@ crate::constants::target_facts!("hexagon");
 pub struct Hexagon;
 
 impl rllc_mir::RewriteHooks for Hexagon {}
+impl rllc_mir::TargetSyntax for Hexagon {}

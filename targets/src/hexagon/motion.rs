@@ -7,6 +7,7 @@ use super::Hexagon;
 opcodes!(hexagon: A2_tfrsi, Y2_barrier);
 registers!(hexagon: USR);
 
+/// A bit of an opcode's flags.
 const FLOATING_POINT: u64 = 1 << 48;
 
 impl MotionHooks for Hexagon {

@@ -2,7 +2,7 @@
 
 use rllc_mir::{MachineFunction, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
-use super::target::Info;
+use super::function_info::Info;
 use super::{FACTS, Hexagon};
 use crate::reserved::{Reserved, through};
 

@@ -1,17 +1,16 @@
-//! Hexagon's subtargets, data layout and `machineFunctionInfo`.
+//! Hexagon's subtargets and data layout.
 
 use std::sync::Arc;
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Triple};
-use rllc_mir::text::yaml::{Fields, Writer};
-use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg, Target, TargetSyntax};
+use rllc_mir::text::yaml::Fields;
+use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
+use super::function_info::Info;
 use super::{FACTS, Hexagon};
 
 features!(hexagon: HVX, HVXV60, HVXV68, HVX_QFLOAT, HVX_LENGTH64B, HVX_LENGTH128B);
-
-impl TargetSyntax for Hexagon {}
 
 impl Target for Hexagon {
     fn facts(&self) -> &'static TargetFacts {
@@ -19,7 +18,7 @@ impl Target for Hexagon {
     }
 
     fn processor(&self, _: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
-        let mut processor = Processor::new(&FACTS, [cpu, "hexagonv68"], tune_cpu, features);
+        let mut processor = Processor::new(&FACTS, cpu, "hexagonv68", tune_cpu, features);
         let set = &mut processor.features;
         // HVX without a version has the CPU's.
         if set.has(HVX) && !set.has(HVXV60) {
@@ -45,7 +44,7 @@ impl Target for Hexagon {
     }
 
     fn function_alignment(&self, function: &MachineFunction) -> u64 {
-        if function.is_optimized_for_size() { 4 } else { 16 }
+        if function.optimizes_for_size() { 4 } else { 16 }
     }
 
     fn stack_alignment(&self, _: &MachineFunction) -> u64 {
@@ -57,19 +56,6 @@ impl Target for Hexagon {
         _: &MachineFunction,
         fields: Option<&mut Fields<'_, '_>>,
     ) -> Result<Option<Arc<dyn FunctionInfo>>, Diagnostic> {
-        let base = fields.and_then(|fields| fields.filled("stackAlignBaseReg"));
-        Ok(Some(Arc::new(Info { aligned_stack_base: base.map(|node| node.phys_reg(&FACTS)).transpose()? })))
-    }
-}
-
-pub(super) struct Info {
-    /// The register that points into a realigned frame.
-    pub aligned_stack_base: Option<PhysReg>,
-}
-
-impl FunctionInfo for Info {
-    fn write(&self, _: &MachineFunction, out: &mut Writer<'_>) {
-        let name = self.aligned_stack_base.map_or(String::new(), |reg| format!("${}", FACTS.reg_name(reg)));
-        out.field("stackAlignBaseReg", name);
+        Ok(Some(Arc::new(Info::read(fields)?)))
     }
 }

@@ -16,6 +16,7 @@ impl BranchHooks for Lanai {
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
+        // Opposite codes differ in their lowest bit.
         condition.with_toggled_code(1)
     }
 }

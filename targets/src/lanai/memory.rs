@@ -15,16 +15,18 @@ static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
 
 const ADD: i64 = 0;
 const SUBTRACT: i64 = 2;
+/// Carries, logic and the three shifts.
+const OTHER_OPERATIONS: [i64; 8] = [1, 3, 4, 5, 6, 0x17, 0x27, 0x37];
 const PRE_MODIFY: i64 = 0x40;
 const POST_MODIFY: i64 = 0x80;
 
-/// Rewrites the shape by the ALU operand at `position`.
+/// Rewrites the shape by the ALU operand at `position`, and says whether the operation is an addition.
 fn with_operation(instr: Instr<'_>, mut shape: Shape, position: usize) -> Result<(Shape, bool), NoAnswer> {
     let code = memory::immediate(instr, position)?;
     let (operation, modify) = (code & !(PRE_MODIFY | POST_MODIFY), code & (PRE_MODIFY | POST_MODIFY));
-    // Only a register is combined otherwise than by adding: by carries, logic or a shift.
-    let is_known =
-        operation == ADD || shape.index != Slot::NONE && matches!(operation, 1..=6 | 0x17 | 0x27 | 0x37);
+    // Only a register is combined otherwise than by adding.
+    let is_known = operation == ADD
+        || shape.index != Slot::NONE && (operation == SUBTRACT || OTHER_OPERATIONS.contains(&operation));
     if !is_known || modify == PRE_MODIFY | POST_MODIFY {
         return Err(NoAnswer::MalformedOperand { position });
     }
@@ -42,6 +44,7 @@ fn with_operation(instr: Instr<'_>, mut shape: Shape, position: usize) -> Result
     Ok((shape, operation == ADD))
 }
 
+/// LLVM answers only for a register plus an immediate that leaves the register as it is.
 fn view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
     instr.reg(1)?;
     memory::llvm_view(instr, shape).filter(|_| instr.imm(3) == Some(ADD) && instr.operands().len() == 4)
@@ -73,6 +76,6 @@ impl MemoryHooks for Lanai {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+        memory::stack_slot_access(instr, SHAPES.find(instr)?)
     }
 }

@@ -2,11 +2,9 @@
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Triple};
-use rllc_mir::{MachineFunction, Target, TargetSyntax};
+use rllc_mir::{MachineFunction, Target};
 
 use super::{FACTS, Lanai};
-
-impl TargetSyntax for Lanai {}
 
 impl Target for Lanai {
     fn facts(&self) -> &'static TargetFacts {
@@ -15,7 +13,7 @@ impl Target for Lanai {
 
     fn processor(&self, _: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
         // Unless a CPU is named, llc schedules without any model.
-        Processor { tune_cpu: cpu.to_owned(), ..Processor::new(&FACTS, [cpu, "generic"], tune_cpu, features) }
+        Processor { tune_cpu: cpu.to_owned(), ..Processor::new(&FACTS, cpu, "generic", tune_cpu, features) }
     }
 
     fn data_layout(&self, _: &Triple) -> String {
@@ -26,5 +24,3 @@ impl Target for Lanai {
         8
     }
 }
-
-impl rllc_mir::TargetLatency for Lanai {}

@@ -7,6 +7,8 @@ use super::Lanai;
 
 opcodes!(lanai: ADJCALLSTACKDOWN, ADJCALLSTACKUP, BRCC, RET);
 
+const RETURN_DELAY_SLOTS: usize = 2;
+
 impl VerifyHooks for Lanai {
     fn call_frame_opcodes(&self, _: &Subtarget) -> [Opcode; 2] {
         [ADJCALLSTACKDOWN, ADJCALLSTACKUP]
@@ -15,7 +17,7 @@ impl VerifyHooks for Lanai {
     /// The epilogue fills the delay slots after a return.
     fn may_follow_terminator(&self, instr: Instr<'_>) -> bool {
         std::iter::successors(instr.prev(), |earlier| earlier.prev())
-            .take(2)
+            .take(RETURN_DELAY_SLOTS)
             .any(|earlier| earlier.opcode() == RET)
     }
 

@@ -16,6 +16,13 @@ pub(crate) fn immediate(instr: Instr<'_>, position: usize) -> Result<i64, NoAnsw
     instr.imm(position).ok_or(malformed(position))
 }
 
+/// The size in the memory operand, if there is just one.
+fn only_stated_width(instr: Instr<'_>) -> Option<MemSize> {
+    let [stated] = instr.mem_operands() else { return None };
+    stated.size().filter(|size| size.bytes != 0)
+}
+
+/// The factor that an immediate stands for, which is a count of bits below 8.
 fn shift(instr: Instr<'_>, position: usize) -> Result<i64, NoAnswer> {
     let count = immediate(instr, position)?;
     if (0..8).contains(&count) { Ok(1 << count) } else { Err(malformed(position)) }
@@ -215,7 +222,7 @@ impl Reader<'_> {
             access.width = Some(MemSize { bytes, scalable: shape.is(Traits::SCALABLE_WIDTH) });
         } else if matches!(access.footprint, Footprint::Whole | Footprint::Part | Footprint::Derived) {
             // A memory operand speaks of the whole access, never of one lane.
-            access.width = super::only_stated_width(instr);
+            access.width = only_stated_width(instr);
             access.width_is_stated = access.width.is_some();
         }
         Ok(())

@@ -8,5 +8,5 @@ mod view;
 pub(crate) use access::{describe, immediate};
 pub(crate) use shape::{Shape, Shapes, Slot, Traits};
 pub(crate) use view::{
-    llvm_view, only_stated_width, same_base_pointer, same_bases, stack_slot_access, views_are_apart,
+    llvm_view, same_base_pointer, same_bases, stack_slot_access, view_with_stated_width, views_are_apart,
 };

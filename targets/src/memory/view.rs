@@ -1,6 +1,6 @@
 //! LLVM's view of an access, and the pieces of the queries that are built on it.
 
-use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemSize, Operand, Positions, StackSlotAccess};
+use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemSize, Operand, Positions, StackSlotAccess};
 
 use super::{Shape, Traits};
 
@@ -32,10 +32,12 @@ pub(crate) fn llvm_view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWid
     Some(view)
 }
 
-/// The size in the memory operand, if there is just one.
-pub(crate) fn only_stated_width(instr: Instr<'_>) -> Option<MemSize> {
+/// [`llvm_view`] on the targets where LLVM needs exactly one memory operand, and takes its width.
+pub(crate) fn view_with_stated_width(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
     let [stated] = instr.mem_operands() else { return None };
-    stated.size().filter(|size| size.bytes != 0)
+    let mut view = llvm_view(instr, shape)?;
+    view.width = stated.size();
+    Some(view)
 }
 
 /// Whether two lists of operands are pairwise identical.
@@ -79,15 +81,11 @@ pub(crate) fn same_base_pointer(
 }
 
 /// A spill or a reload: an opcode that LLVM counts as one, at the very start of a stack object.
-pub(crate) fn stack_slot_access(
-    instr: Instr<'_>,
-    shape: &Shape,
-    access: &MemAccess,
-) -> Option<StackSlotAccess> {
-    let register = shape.spills.get()?;
-    let is_whole = !instr.operand(register)?.as_reg()?.sub_reg.is_part();
+pub(crate) fn stack_slot_access(instr: Instr<'_>, shape: &Shape) -> Option<StackSlotAccess> {
+    let register = shape.spills.get().filter(|&position| instr.whole_reg(position).is_some())?;
+    let access = instr.mem_access().ok()?;
     let is_start =
         access.offset == 0 && access.index.is_none() && access.symbol.is_none() && access.segment.is_none();
     let slot = access.bases.iter().find_map(|&position| instr.operand(position)?.frame_index())?;
-    (is_whole && is_start).then(|| StackSlotAccess::new(slot, register, access.width))
+    is_start.then(|| StackSlotAccess::new(slot, register, access.width))
 }

@@ -3,8 +3,16 @@
 use rllc_mir::{BlockId, BranchHooks, Condition, Instr, Opcode};
 
 use super::PowerPc;
+use crate::pairs::partner;
 
 opcodes!(ppc: B, BCC, BC, BCn, BDNZ, BDZ, BDNZ8, BDZ8);
+
+const OPPOSITES: [(Opcode, Opcode); 3] = [(BC, BCn), (BDNZ, BDZ), (BDNZ8, BDZ8)];
+
+// Bits of the code of `BCC`.
+const HINTS_TAKEN: i64 = 1;
+const HAS_HINT: i64 = 2;
+const IF_SET: i64 = 8;
 
 impl BranchHooks for PowerPc {
     fn jump_opcode(&self) -> Opcode {
@@ -12,15 +20,15 @@ impl BranchHooks for PowerPc {
     }
 
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
-        Condition::of(matches!(instr.opcode(), BCC | BC | BCn | BDNZ | BDZ | BDNZ8 | BDZ8).then_some(instr)?)
+        let is_known = instr.opcode() == BCC || partner(&OPPOSITES, instr.opcode()).is_some();
+        Condition::of(is_known.then_some(instr)?)
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
         if condition.opcode != BCC {
-            return condition.with_paired_opcode(&[(BC, BCn), (BDNZ, BDZ), (BDNZ8, BDZ8)]);
+            return Some(condition.with_opcode(partner(&OPPOSITES, condition.opcode)?));
         }
-        // Bit 3 is the sense of the test. If bit 1 says that there is a hint, bit 0 is the hint.
-        let has_hint = condition.operands.first()?.imm()? & 2 != 0;
-        condition.with_toggled_code(8 | i64::from(has_hint))
+        let hint = if condition.code()? & HAS_HINT != 0 { HINTS_TAKEN } else { 0 };
+        condition.with_toggled_code(IF_SET | hint)
     }
 }

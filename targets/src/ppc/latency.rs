@@ -8,7 +8,9 @@ use super::PowerPc;
 opcodes!(ppc: ADDI8, ADDIS8, LD, LWZ);
 classes!(ppc: CRRC, CRBITRC);
 
-/// The processors on which a branch sees a condition two cycles late.
+const CONDITION_DELAY: u32 = 2;
+
+/// The processors on which a branch sees a condition [`CONDITION_DELAY`] cycles late.
 const SLOW_CONDITIONS: [&str; 17] = [
     "750", "7400", "7450", "970", "e5500", "g3", "g4", "g4+", "g5", "ppc64le", "pwr4", "pwr5", "pwr5x",
     "pwr6", "pwr6x", "pwr7", "pwr8",
@@ -27,7 +29,7 @@ impl TargetLatency for PowerPc {
         if !user.0.is_branch() || !is_condition(def) {
             return latency;
         }
-        let delay = if SLOW_CONDITIONS.contains(&def.0.subtarget().cpu()) { 2 } else { 0 };
+        let delay = if SLOW_CONDITIONS.contains(&def.0.subtarget().cpu()) { CONDITION_DELAY } else { 0 };
         Some(latency.unwrap_or_else(|| self.instr_latency(model, def.0)) + delay)
     }
 

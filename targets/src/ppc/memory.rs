@@ -30,10 +30,7 @@ impl MemoryHooks for PowerPc {
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        let [stated] = instr.mem_operands() else { return None };
-        let mut view = memory::llvm_view(instr, &as_written(instr, *SHAPES.find(instr)?))?;
-        view.width = stated.size();
-        Some(view)
+        memory::view_with_stated_width(instr, &as_written(instr, *SHAPES.find(instr)?))
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
@@ -60,6 +57,6 @@ impl MemoryHooks for PowerPc {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+        memory::stack_slot_access(instr, SHAPES.find(instr)?)
     }
 }

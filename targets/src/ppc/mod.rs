@@ -14,3 +14,5 @@ crate::constants::target_facts!("ppc");
 
 /// The back end.
 pub struct PowerPc;
+
+impl rllc_mir::TargetSyntax for PowerPc {}

@@ -9,12 +9,18 @@ registers!(ppc: X1, X2);
 
 /// An insert without a rotation is the insert of the other input under the opposite mask.
 fn commute_insert(form: Form<'_>) -> Option<Form<'_>> {
-    let (first, last) = (form.imm(4)? & 31, form.imm(5)? & 31);
-    let takes_every_bit = (last + 1) & 31 == first;
-    if form.imm(3)? != 0 || takes_every_bit {
+    const ROTATION: usize = 3;
+    const MASK_FIRST: usize = 4;
+    const MASK_LAST: usize = 5;
+    let wrapped = |bit: i64| bit.rem_euclid(32);
+    let (first, last) = (wrapped(form.imm(MASK_FIRST)?), wrapped(form.imm(MASK_LAST)?));
+    let takes_every_bit = wrapped(last + 1) == first;
+    if form.imm(ROTATION)? != 0 || takes_every_bit {
         return None;
     }
-    form.swapped_regs(1, 2)?.map_imm(4, |_| Some((last + 1) & 31))?.map_imm(5, |_| Some((first + 31) & 31))
+    form.swapped_regs(1, 2)?
+        .map_imm(MASK_FIRST, |_| Some(wrapped(last + 1)))?
+        .map_imm(MASK_LAST, |_| Some(wrapped(first - 1)))
 }
 
 impl RewriteHooks for PowerPc {

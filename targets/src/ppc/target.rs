@@ -2,13 +2,12 @@
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Triple};
-use rllc_mir::{MachineFunction, Target, TargetSyntax};
+use rllc_mir::{MachineFunction, Target};
 
 use super::{FACTS, PowerPc};
+use crate::data_layout::order_and_pointers;
 
 features!(ppc: SPE, FPU);
-
-impl TargetSyntax for PowerPc {}
 
 impl Target for PowerPc {
     fn facts(&self) -> &'static TargetFacts {
@@ -28,7 +27,7 @@ impl Target for PowerPc {
         let features = format!("{system},+invariant-function-descriptors,+crbits,{width},{features}");
         let tune_cpu = if tune_cpu.is_empty() { cpu } else { tune_cpu };
         let cpu = if cpu == "generic" { "" } else { cpu };
-        let mut processor = Processor::new(&FACTS, [cpu, default_cpu], tune_cpu, &features);
+        let mut processor = Processor::new(&FACTS, cpu, default_cpu, tune_cpu, &features);
         if !processor.features.has(SPE) {
             processor.features.set(FPU, true);
         }
@@ -36,12 +35,11 @@ impl Target for PowerPc {
     }
 
     fn data_layout(&self, triple: &Triple) -> String {
-        let order = if triple.is_big_endian() { "E" } else { "e" };
-        let sizes = if triple.is_64_bit() { "i64:64-i128:128-n32:64" } else { "p:32:32-i64:64-n32" };
+        let integers = if triple.is_64_bit() { "i64:64-i128:128-n32:64" } else { "i64:64-n32" };
         let doubles = if triple.is_aix() { "-f64:32:64" } else { "" };
         let has_wide_vectors = triple.is_64_bit() && (triple.is_aix() || triple.is_linux());
         let vectors = if has_wide_vectors { "-S128-v256:256:256-v512:512:512" } else { "" };
-        format!("{order}-{sizes}{doubles}{vectors}")
+        format!("{}-{integers}{doubles}{vectors}", order_and_pointers(triple))
     }
 
     fn function_alignment(&self, function: &MachineFunction) -> u64 {
@@ -49,7 +47,7 @@ impl Target for PowerPc {
         let fetches_by_line = cpu.starts_with("pwr") && cpu != "pwr3"
             || matches!(cpu, "ppc64le" | "970" | "g5" | "a2" | "future")
             || cpu.starts_with("e5");
-        if fetches_by_line && !function.is_optimized_for_size() { 16 } else { 4 }
+        if fetches_by_line && !function.optimizes_for_size() { 16 } else { 4 }
     }
 
     fn stack_alignment(&self, _: &MachineFunction) -> u64 {

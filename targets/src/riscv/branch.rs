@@ -4,6 +4,7 @@ use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{BlockId, BranchHooks, Condition, Instr, Opcode};
 
 use super::RiscV;
+use crate::pairs::partner;
 
 opcodes!(riscv: PseudoBR, PseudoJump, C_J);
 
@@ -26,9 +27,8 @@ impl BranchHooks for RiscV {
     }
 
     fn jump_destination(&self, instr: Instr<'_>) -> Option<BlockId> {
-        matches!(instr.opcode(), PseudoBR | PseudoJump | C_J)
-            .then(|| instr.explicit_operands().last())??
-            .block()
+        let is_jump = matches!(instr.opcode(), PseudoBR | PseudoJump | C_J);
+        instr.explicit_operands().last().filter(|_| is_jump)?.block()
     }
 
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
@@ -37,6 +37,6 @@ impl BranchHooks for RiscV {
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
-        condition.with_paired_opcode(OPPOSITES)
+        Some(condition.with_opcode(partner(OPPOSITES, condition.opcode)?))
     }
 }

@@ -19,20 +19,13 @@ static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
 const CACHE_LINE_BYTES: u64 = 64;
 const LONGEST_CLUSTER: u32 = 4;
 
-fn view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
-    let [stated] = instr.mem_operands() else { return None };
-    let mut view = memory::llvm_view(instr, shape)?;
-    view.width = stated.size();
-    Some(view)
-}
-
 impl MemoryHooks for RiscV {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
         memory::describe(instr, SHAPES.of(instr)?, &[X0])
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        view(instr, SHAPES.find(instr)?)
+        memory::view_with_stated_width(instr, SHAPES.find(instr)?)
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
@@ -40,7 +33,7 @@ impl MemoryHooks for RiscV {
         memory::views_are_apart(a, b, |instr| {
             let shape =
                 SHAPES.find(instr).filter(|shape| shape.offset.get() == Some(2) && shape.bases().eq([1]))?;
-            view(instr, &Shape { in_llvm_view: 0, ..*shape })
+            memory::view_with_stated_width(instr, &Shape { in_llvm_view: 0, ..*shape })
         })
     }
 
@@ -66,6 +59,6 @@ impl MemoryHooks for RiscV {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+        memory::stack_slot_access(instr, SHAPES.find(instr)?)
     }
 }

@@ -2,6 +2,7 @@
 
 mod boundary;
 mod branch;
+mod function_info;
 mod immediates;
 mod latency;
 mod memory;

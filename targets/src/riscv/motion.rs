@@ -12,6 +12,9 @@ opcodes!(riscv: LB, LBU, LH, LH_INX, LHU, LW, LW_INX, LWU, LD, LD_RV32, FLH, FLW
 opcodes!(riscv: SB, SH, SH_INX, SW, SW_INX, SD, SD_RV32, FSH, FSW, FSD);
 registers!(riscv: X0);
 
+/// What the 12 bits of a load or store hold.
+const OFFSETS: std::ops::Range<i64> = -2048..2048;
+
 const SIGN_INJECTIONS: [Opcode; 7] =
     [FSGNJ_D, FSGNJ_S, FSGNJ_H, FSGNJ_D_INX, FSGNJ_D_IN32X, FSGNJ_S_INX, FSGNJ_H_INX];
 const LOADS: [Opcode; 13] = [LB, LBU, LH, LH_INX, LHU, LW, LW_INX, LWU, LD, LD_RV32, FLH, FLW, FLD];
@@ -44,14 +47,16 @@ impl MotionHooks for RiscV {
     }
 
     fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {
-        match instr.opcode() {
+        let source = match instr.opcode() {
             ADD | OR | XOR if reads_zero(instr, 2) && !reads_zero(instr, 1) => Some(1),
             ADD | OR | XOR | SH1ADD | SH2ADD | SH3ADD | SH1ADD_UW | SH2ADD_UW | SH3ADD_UW => {
                 reads_zero(instr, 1).then_some(2)
             }
             ADDI => (instr.imm(2) == Some(0)).then_some(1),
             _ => (instr.has(OpcodeFlags::MOVE_REG) || is_float_move(instr)).then_some(1),
-        }
+        };
+        // `ADDI` also takes the address of a stack object.
+        source.filter(|&position| instr.reg(position).is_some())
     }
 
     fn sink_fold_option(&self) -> Option<&'static str> {
@@ -66,8 +71,7 @@ impl MotionHooks for RiscV {
         {
             return None;
         }
-        let offset =
-            access.imm(2)?.checked_add(address.imm(2)?).filter(|offset| (-2048..2048).contains(offset))?;
+        let offset = access.imm(2)?.checked_add(address.imm(2)?).filter(|offset| OFFSETS.contains(offset))?;
         Some(FoldedAccess::with_offset(opcode, address.whole_reg(1)?, offset))
     }
 }

@@ -17,17 +17,8 @@ impl TargetRegisterInfo for RiscV {
         let mut reserved = Reserved::new(&FACTS);
         let subtarget = function.subtarget();
         reserved.with_supers([X0_H, X2_H, X3_H, X4_H, DUMMY_REG_PAIR_WITH_X0]);
-        reserved.with_supers(through(T0, T15).chain([
-            VL,
-            VLENB,
-            VTYPE,
-            VXSAT,
-            VXRM,
-            FRM,
-            FFLAGS,
-            SF_VCIX_STATE,
-            SSP,
-        ]));
+        reserved.with_supers([VL, VLENB, VTYPE, VXSAT, VXRM, FRM, FFLAGS, SF_VCIX_STATE, SSP]);
+        reserved.with_supers(through(T0, T15));
         reserved.with_supers(
             reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(X0_H.0 + number)),
         );

@@ -6,23 +6,28 @@ use super::{FACTS, RiscV};
 
 opcodes!(riscv: PseudoVADD_VV_M1, PseudoVMAND_MM_B1, VSETVLI, VSETIVLI);
 
+// The bits of a policy operand.
+pub(super) const TAIL_AGNOSTIC: i64 = 1;
+const MASK_AGNOSTIC: i64 = 2;
+
 /// Operand types have no names in the facts, so each is known by an operand that has it.
 fn type_of(opcode: Opcode, index: usize) -> Option<u8> {
     Some(FACTS.operands(opcode).get(index)?.operand_type())
 }
 
-fn policy(tail_agnostic: bool, mask_agnostic: bool) -> String {
-    format!("{}, {}", if tail_agnostic { "ta" } else { "tu" }, if mask_agnostic { "ma" } else { "mu" })
+fn policy(bits: i64) -> String {
+    let tail = if bits & TAIL_AGNOSTIC != 0 { "ta" } else { "tu" };
+    let mask = if bits & MASK_AGNOSTIC != 0 { "ma" } else { "mu" };
+    format!("{tail}, {mask}")
 }
 
-fn vector_type(bits: i64) -> String {
-    let grouping = ["m1", "m2", "m4", "m8", "mf16", "mf8", "mf4", "mf2"][bits as usize & 7];
-    let alternative = if bits & 0x100 != 0 { "alt" } else { "" };
-    format!(
-        "e{}{alternative}, {grouping}, {}",
-        8 << (bits >> 3 & 7),
-        policy(bits & 0x40 != 0, bits & 0x80 != 0)
-    )
+/// From its lowest bit, `vtype` has three for the grouping, three for the element's size, two for the policy
+/// and one for the alternative format.
+fn vector_type(vtype: i64) -> String {
+    let grouping = ["m1", "m2", "m4", "m8", "mf16", "mf8", "mf4", "mf2"][vtype as usize & 7];
+    let element_bits = 8 << (vtype >> 3 & 7);
+    let alternative = if vtype >> 8 & 1 != 0 { "alt" } else { "" };
+    format!("e{element_bits}{alternative}, {grouping}, {}", policy(vtype >> 6))
 }
 
 impl TargetSyntax for RiscV {
@@ -33,9 +38,10 @@ impl TargetSyntax for RiscV {
         let comment = if ty == type_of(VSETVLI, 2) || ty == type_of(VSETIVLI, 2) {
             vector_type(value)
         } else if ty == type_of(PseudoVADD_VV_M1, 5) || ty == type_of(PseudoVMAND_MM_B1, 4) {
+            // The logarithm of the element's size, or 0 for a mask.
             format!("e{}", if value == 0 { 8 } else { 1u32.checked_shl(value.try_into().ok()?)? })
         } else if ty == type_of(PseudoVADD_VV_M1, 6) {
-            policy(value & 1 != 0, value & 2 != 0)
+            policy(value)
         } else {
             return None;
         };

@@ -1,15 +1,17 @@
-//! RISC-V's subtargets, data layout and `machineFunctionInfo`.
+//! RISC-V's subtargets and data layout.
 
 use std::sync::Arc;
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Triple};
-use rllc_mir::text::yaml::{Fields, Writer};
+use rllc_mir::text::yaml::Fields;
 use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
+use super::function_info::Info;
 use super::{FACTS, RiscV};
+use crate::data_layout::order_and_pointers;
 
-features!(riscv: E);
+features!(riscv: E, ZCA);
 
 impl Target for RiscV {
     fn facts(&self) -> &'static TargetFacts {
@@ -20,17 +22,16 @@ impl Target for RiscV {
         let (mode, default_cpu) =
             if triple.is_64_bit() { ("64", "generic-rv64") } else { ("32", "generic-rv32") };
         let cpu = if cpu == "generic" { "" } else { cpu };
-        Processor { mode, ..Processor::new(&FACTS, [cpu, default_cpu], tune_cpu, features) }
+        Processor { mode, ..Processor::new(&FACTS, cpu, default_cpu, tune_cpu, features) }
     }
 
     fn data_layout(&self, triple: &Triple) -> String {
-        let order = if triple.is_big_endian() { "E" } else { "e" };
-        let sizes = if triple.is_64_bit() { "p:64:64-i64:64-i128:128-n32:64" } else { "p:32:32-i64:64-n32" };
-        format!("{order}-{sizes}-S128")
+        let integers = if triple.is_64_bit() { "i64:64-i128:128-n32:64" } else { "i64:64-n32" };
+        format!("{}-{integers}-S128", order_and_pointers(triple))
     }
 
     fn function_alignment(&self, function: &MachineFunction) -> u64 {
-        if function.subtarget().has_feature("zca") { 2 } else { 4 }
+        if function.subtarget().has(ZCA) { 2 } else { 4 }
     }
 
     fn stack_alignment(&self, function: &MachineFunction) -> u64 {
@@ -43,24 +44,6 @@ impl Target for RiscV {
         _: &MachineFunction,
         fields: Option<&mut Fields<'_, '_>>,
     ) -> Result<Option<Arc<dyn FunctionInfo>>, Diagnostic> {
-        let mut info = Info::default();
-        if let Some(fields) = fields {
-            info.var_args_frame_index = fields.int("varArgsFrameIndex", 0)?;
-            info.var_args_save_size = fields.int("varArgsSaveSize", 0)?;
-        }
-        Ok(Some(Arc::new(info)))
-    }
-}
-
-#[derive(Default)]
-struct Info {
-    var_args_frame_index: i32,
-    var_args_save_size: i32,
-}
-
-impl FunctionInfo for Info {
-    fn write(&self, _: &MachineFunction, out: &mut Writer<'_>) {
-        out.field("varArgsFrameIndex", self.var_args_frame_index);
-        out.field("varArgsSaveSize", self.var_args_save_size);
+        Ok(Some(Arc::new(Info::read(fields)?)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod facts;
 mod function_info;
+mod models;
 mod subtargets;
 
 use rllc_mir::subtarget::Triple;

@@ -1,9 +1,9 @@
 //! X86's branches. A floating-point comparison for equality takes two, which count as one condition.
 
 use rllc_mir::{
-    Block, BlockId, Branch, BranchHooks, Condition, Instr, MachineFunction, Name, Opcode, Place, Reg,
-    SymbolKind, UnknownBranch,
+    Block, BlockId, Branch, BranchHooks, Condition, Instr, NewInstr, Opcode, Reg, SymbolKind, UnknownBranch,
 };
+use smallvec::{SmallVec, smallvec};
 
 use super::X86;
 
@@ -19,11 +19,7 @@ const NOT_EQUAL_OR_PARITY: i64 = 16;
 const EQUAL_AND_NO_PARITY: i64 = 17;
 
 fn with_code(code: i64) -> Condition {
-    Condition { opcode: JCC_1, operands: [code.into()].into_iter().collect(), destination_index: 0 }
-}
-
-fn code_of(condition: &Condition) -> Option<i64> {
-    condition.operands.first()?.imm()
+    Condition { opcode: JCC_1, operands: smallvec![code.into()], destination_index: 0 }
 }
 
 /// Where control goes when no branch to `taken` is taken, judged by the edges.
@@ -34,8 +30,10 @@ fn other_successor(block: Block<'_>, taken: BlockId) -> Option<BlockId> {
     others.next().is_none().then_some(first)
 }
 
-fn table_at(instr: Instr<'_>, displacement: usize) -> Option<usize> {
-    let symbol = instr.operand(displacement)?.symbol()?;
+/// The jump table that is the displacement of an instruction's address, which follows its results.
+fn table_in_address(instr: Instr<'_>) -> Option<usize> {
+    const DISPLACEMENT: usize = 3;
+    let symbol = instr.operand(instr.desc().num_defs() + DISPLACEMENT)?.symbol()?;
     (symbol.kind == SymbolKind::JumpTable).then_some(symbol.id as usize)
 }
 
@@ -48,7 +46,7 @@ impl BranchHooks for X86 {
         // A rebuilt branch would lose the `undef` of its flags.
         let is_known = instr.opcode() == JCC_1 && !instr.uses().any(|flags| flags.is_undef());
         Condition::of(is_known.then_some(instr)?)
-            .filter(|(condition, _)| matches!(code_of(condition), Some(0..16)))
+            .filter(|(condition, _)| matches!(condition.code(), Some(0..NOT_EQUAL_OR_PARITY)))
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
@@ -71,7 +69,7 @@ impl BranchHooks for X86 {
                 Branch::Conditional { condition: later, taken, otherwise } => {
                     let skips_later =
                         || Some(destination) == otherwise.or_else(|| other_successor(block, taken));
-                    let code = match code_of(&earlier).zip(code_of(&later)).ok_or(UnknownBranch)? {
+                    let code = match earlier.code().zip(later.code()).ok_or(UnknownBranch)? {
                         (first, second) if first == second && destination == taken => first,
                         (NOT_EQUAL, PARITY) | (PARITY, NOT_EQUAL) if destination == taken => {
                             NOT_EQUAL_OR_PARITY
@@ -87,28 +85,17 @@ impl BranchHooks for X86 {
         Ok(branch)
     }
 
-    fn insert_conditional(
+    fn conditional_instrs(
         &self,
-        function: &mut MachineFunction,
-        block: BlockId,
         condition: &Condition,
-        (taken, otherwise): (BlockId, Option<BlockId>),
-        location: Option<Name>,
-    ) {
-        let otherwise = otherwise.or(function.block(block).next().map(Block::id)).unwrap_or(taken);
-        let mut append = |condition: &Condition, destination| {
-            function.insert(Place::End(block), condition.branch_to(destination).debug_location(location));
-        };
-        match code_of(condition) {
-            Some(NOT_EQUAL_OR_PARITY) => {
-                append(&with_code(NOT_EQUAL), taken);
-                append(&with_code(PARITY), taken);
-            }
-            Some(EQUAL_AND_NO_PARITY) => {
-                append(&with_code(NOT_EQUAL), otherwise);
-                append(&with_code(NO_PARITY), taken);
-            }
-            _ => append(condition, taken),
+        taken: BlockId,
+        not_taken: BlockId,
+    ) -> SmallVec<[NewInstr; 2]> {
+        let jump_if = |code, destination| with_code(code).branch_to(destination);
+        match condition.code() {
+            Some(NOT_EQUAL_OR_PARITY) => smallvec![jump_if(NOT_EQUAL, taken), jump_if(PARITY, taken)],
+            Some(EQUAL_AND_NO_PARITY) => smallvec![jump_if(NOT_EQUAL, not_taken), jump_if(NO_PARITY, taken)],
+            _ => smallvec![condition.branch_to(taken)],
         }
     }
 
@@ -118,11 +105,11 @@ impl BranchHooks for X86 {
             opcodes.contains(&def.opcode()).then_some(def)
         };
         match terminator.opcode() {
-            JMP32m | JMP64m => table_at(terminator, 3),
+            JMP32m | JMP64m => table_in_address(terminator),
             // Position-independent code adds an entry to the table's own address.
             JMP32r | JMP64r => {
                 let sum = producer(terminator, 0, [ADD32rr, ADD64rr])?;
-                (1..=2).find_map(|index| table_at(producer(sum, index, [LEA32r, LEA64r])?, 4))
+                (1..=2).find_map(|index| table_in_address(producer(sum, index, [LEA32r, LEA64r])?))
             }
             _ => None,
         }
@@ -135,7 +122,7 @@ impl BranchHooks for X86 {
             if block.function().subtarget().triple().is_64_bit() { TEST64rr } else { TEST32rr };
         let is_null_check = test.opcode() == pointer_test
             && test.operand(0)?.is_identical(test.operand(1)?)
-            && matches!(code_of(&condition)?, EQUAL | NOT_EQUAL);
+            && matches!(condition.code()?, EQUAL | NOT_EQUAL);
         test.reg(0).filter(|_| is_null_check)
     }
 }

@@ -3,18 +3,16 @@
 use rllc_mir::{Instr, PhysReg, SimulationHints, TargetLatency};
 
 use super::X86;
+use super::encoding::is_vex_or_later;
 
 opcodes!(x86: LFENCE, MFENCE, SFENCE);
 registers!(x86: ESP, RSP);
 classes!(x86: GR32, VR128X, VR256X);
 
-/// The field of an opcode's flags that is zero for the encodings before VEX.
-const ENCODING: u64 = 3 << 29;
-
 impl TargetLatency for X86 {
     fn clears_super_regs(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
         let is_in = |class| instr.facts().class_contains(class, reg);
-        is_in(GR32) || instr.desc().ts_flags() & ENCODING != 0 && (is_in(VR128X) || is_in(VR256X))
+        is_in(GR32) || is_vex_or_later(instr.desc()) && (is_in(VR128X) || is_in(VR256X))
     }
 
     fn simulation_hints(&self, instr: Instr<'_>) -> SimulationHints {

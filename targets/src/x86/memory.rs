@@ -13,6 +13,9 @@ registers!(x86: RIP, EIP, RIZ, EIZ, GS, FS, SS);
 
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
 
+/// The address space that the IR gives to each segment.
+const SEGMENT_SPACES: [(PhysReg, u32); 3] = [(GS, 256), (FS, 257), (SS, 258)];
+
 impl MemoryHooks for X86 {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
         let shape = SHAPES.of(instr)?;
@@ -20,7 +23,7 @@ impl MemoryHooks for X86 {
         if let Some(position) = shape.selector.get() {
             let segment = instr.reg(position).ok_or(NoAnswer::MalformedOperand { position })?;
             access.segment = (!segment.is_none()).then_some(position);
-            let space = [(GS, 256), (FS, 257), (SS, 258)].into_iter().find(|&(reg, _)| segment == reg);
+            let space = SEGMENT_SPACES.into_iter().find(|&(reg, _)| segment == reg);
             access.address_space = space.map(|(_, space)| space).or(access.address_space);
         }
         // The instruction pointer differs at each instruction; only a symbol cancels it.
@@ -42,6 +45,6 @@ impl MemoryHooks for X86 {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?, &self.mem_access(instr).ok()?)
+        memory::stack_slot_access(instr, SHAPES.find(instr)?)
     }
 }

@@ -2,6 +2,8 @@
 
 mod boundary;
 mod branch;
+mod encoding;
+mod function_info;
 mod latency;
 mod memory;
 mod motion;
@@ -15,4 +17,4 @@ crate::constants::target_facts!("x86");
 /// The back end.
 pub struct X86;
 
-pub(crate) use target::explicit_pointer_bits;
+impl rllc_mir::TargetSyntax for X86 {}

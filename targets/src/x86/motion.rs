@@ -1,7 +1,7 @@
 //! What may move on X86.
 
 use rllc_mir::facts::OpcodeFlags;
-use rllc_mir::{Instr, MotionHooks, RegClassId};
+use rllc_mir::{Instr, MotionHooks, Operand, RegClassId};
 
 use super::X86;
 
@@ -14,7 +14,7 @@ impl MotionHooks for X86 {
     }
 
     fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {
-        let result = instr.operand(0)?.as_reg()?;
+        let [Operand::Reg(result), Operand::Reg(_), ..] = instr.operands() else { return None };
         let extends_with_zeros = result.is_undef() && result.sub_reg.is_part();
         (instr.has(OpcodeFlags::MOVE_REG) && !extends_with_zeros).then_some(1)
     }

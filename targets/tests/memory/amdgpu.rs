@@ -1,4 +1,4 @@
-use rllc_mir::Cluster;
+use rllc_mir::{AccessRelation, Cluster, Overlap};
 use rstest::rstest;
 
 const TARGET: &str = "amdgcn gfx900";
@@ -119,4 +119,19 @@ fn finds_spills(#[case] line: &str, #[case] expected: Option<(&str, usize, u64)>
 fn scalar_offsets_count_dwords_before_gfx8() {
     assert_eq!(crate::access("amdgcn tahiti", "%v = S_LOAD_DWORD_IMM %p, 9, 0"), "load [%p + 36], 4 bytes");
     assert_eq!(crate::access("amdgcn fiji", "%v = S_LOAD_DWORD_IMM %p, 9, 0"), "load [%p + 9], 4 bytes");
+}
+
+#[rstest]
+#[case("IDXEN", true)]
+#[case("OFFEN", false)]
+fn an_index_into_a_buffer_is_not_an_offset(#[case] mode: &str, #[case] are_apart: bool) {
+    let store = |mode, offset| {
+        format!(
+            "BUFFER_STORE_DWORD_{mode} %v, %i, %r:sgpr_128, 0, {offset}, 0, 0, implicit $exec :: (store (s32))"
+        )
+    };
+    let snippet = crate::parse("amdgcn gfx900", &format!("{}\n{}", store("IDXEN", 0), store(mode, 16)));
+    let (a, b) = (snippet.first(), snippet.last());
+    assert_eq!(a.is_trivially_disjoint(b), are_apart);
+    assert_eq!(AccessRelation::between(a, b, |_, _| true).overlap == Overlap::Disjoint, are_apart);
 }

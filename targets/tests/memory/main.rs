@@ -7,7 +7,6 @@ mod lanai;
 mod ppc;
 mod riscv;
 mod snippet;
-mod totality;
 mod x86;
 
 use rllc_mir::Cluster;

@@ -35,6 +35,7 @@ fn cheapness(#[case] target: &str, #[case] instr: &str, #[case] is_cheap: bool) 
 #[case("riscv64", "$x10 = ADDI $x11, 0", Some(1))]
 #[case("riscv64", "$x10 = OR $x0, $x11", Some(2))]
 #[case("riscv64", "$x10 = ADDI $x11, 1", None)]
+#[case("riscv64", "$x10 = ADDI &table, 0", None)]
 fn moves(#[case] target: &str, #[case] instr: &str, #[case] source: Option<usize>) {
     let function = read(target, instr);
     assert_eq!(function.target().moved_operand(last(&function)), source);

@@ -94,7 +94,7 @@ pub struct IndexRegister {
 }
 
 impl IndexRegister {
-    /// An index.
+    /// The register at the position `operand`, widened and then multiplied by `scale`.
     pub fn new(operand: usize, scale: i64, extension: Extension) -> Self {
         Self { operand, scale, extension }
     }
@@ -154,7 +154,7 @@ pub struct WriteBack {
 }
 
 impl WriteBack {
-    /// A write-back.
+    /// A write-back with each of its fields.
     pub fn new(before: bool, step: Step, result: Option<usize>) -> Self {
         Self { before, step, result }
     }

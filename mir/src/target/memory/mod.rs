@@ -83,7 +83,7 @@ pub struct StackSlotAccess {
 }
 
 impl StackSlotAccess {
-    /// An answer.
+    /// An answer about the register at the position `register`.
     pub fn new(slot: FrameIndex, register: usize, width: Option<MemSize>) -> Self {
         Self { slot, register, width }
     }
@@ -113,7 +113,16 @@ impl Cluster {
     }
 }
 
-/// The hooks behind the memory queries of [`Instr`], which document them.
+/// A target's side of the memory queries. Ask them through these methods of [`Instr`], which add what holds
+/// on every target:
+///
+/// | Query | Answer |
+/// |---|---|
+/// | [`Instr::mem_access`] | The whole address and extent |
+/// | [`Instr::base_offset_width`] | Bases, offset and width, where LLVM has them |
+/// | [`Instr::is_trivially_disjoint`] | Whether two accesses need no order |
+/// | [`Instr::should_cluster`] | Whether a scheduler should keep two together |
+/// | [`Instr::stack_slot_load`], [`Instr::stack_slot_store`] | The slot and register of a reload or a spill |
 pub trait MemoryHooks {
     /// See [`Instr::mem_access`].
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer>;
@@ -142,6 +151,13 @@ pub trait MemoryHooks {
         None
     }
 
+    /// Whether equal bases mean one address in two accesses, which each have several.
+    #[doc(hidden)]
+    fn combine_bases_alike(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
+        let _ = (a, b);
+        true
+    }
+
     /// For an access whose operands are its data and then its address: a value that it shares with
     /// the opcodes that differ from it only in addressing mode.
     #[doc(hidden)]
@@ -167,7 +183,7 @@ pub struct RegisterSum {
 
 /// The memory queries. Each takes any instruction, however malformed, and none panics.
 impl Instr<'_> {
-    /// The whole address and extent of the access.
+    /// The whole address and extent of the access, or why there is none. [`MemAccess::describe`] puts it in words.
     pub fn mem_access(self) -> Result<MemAccess, NoAnswer> {
         self.function().target().mem_access(self)
     }

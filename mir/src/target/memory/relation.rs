@@ -56,13 +56,11 @@ impl AccessRelation {
         if !same_segment || x.address_space.zip(y.address_space).is_some_and(|(one, other)| one != other) {
             return possible("different address spaces");
         }
-        // Opcodes with several bases give them different roles, which only their classes tell apart.
+        // Opcodes with several bases give them different roles, which their classes mostly tell apart.
         let same_role = |(&at, &other): (&usize, &usize)| a.operand_class(at) == b.operand_class(other);
         let pairs = || x.bases.iter().zip(y.bases.iter());
-        if x.bases.len() != y.bases.len()
-            || !pairs().all(same)
-            || x.bases.len() > 1 && !pairs().all(same_role)
-        {
+        let same_roles = || pairs().all(same_role) && a.function().target().combine_bases_alike(a, b);
+        if x.bases.len() != y.bases.len() || !pairs().all(same) || x.bases.len() > 1 && !same_roles() {
             return possible("different bases");
         }
         let same_index = match (x.index, y.index) {

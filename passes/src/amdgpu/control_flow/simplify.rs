@@ -1,7 +1,7 @@
 //! The clean-ups that follow lowering.
 
 use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, NewInstr, Operand, Place, Reg};
-use rllc_targets::amdgpu::uniformity::is_scalar_class;
+use rllc_targets::amdgpu::kinds::is_scalar_class;
 use rustc_hash::FxHashSet;
 
 use super::masks::Masks;

@@ -1,11 +1,15 @@
-//! Every opcode of every target goes through every query, with operands that are missing, extra,
+//! Every opcode of every target goes through every query and hook, with operands that are missing, extra,
 //! of the wrong kind and extreme. Tests are built with overflow checks.
 
+use std::hint::black_box;
+
 use rllc_mir::facts::OpcodeFlags;
+use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{
-    AccessRelation, Cluster, Instr, MachineFunction, MemOperand, NewInstr, NoAnswer, Opcode, Operand,
-    Overlap, Place,
+    AccessRelation, Cluster, Form, Instr, MachineFunction, MemOperand, NewInstr, NoAnswer, Opcode, Operand,
+    Overlap, Place, VReg,
 };
+use rllc_targets::Snippet;
 use rstest::rstest;
 
 /// One operand of each kind, of which the first is a register, and memory operands of every sort of size.
@@ -81,7 +85,7 @@ fn ask(instr: Instr<'_>, other: Instr<'_>) -> bool {
     assert!(instr.stack_slot_load().is_none() || instr.stack_slot_store().is_none(), "{instr}");
     assert!(!other.should_cluster(instr, Cluster::new(u32::MAX, u64::MAX)), "{instr}");
     // These have no right answer here, but must have one.
-    std::hint::black_box((
+    black_box((
         instr.is_trivially_disjoint(other),
         other.should_cluster(instr, Cluster::new(2, 8)),
         AccessRelation::between(instr, other, |_, _| true),
@@ -90,16 +94,49 @@ fn ask(instr: Instr<'_>, other: Instr<'_>) -> bool {
     answer.is_ok()
 }
 
+/// Asks the hooks that are not about memory. A position that one of them gives must be an operand's.
+fn ask_the_rest(instr: Instr<'_>, other: Instr<'_>, model: &SchedModel) {
+    let (hooks, count) = (instr.function().target(), instr.operands().len());
+    let fault = hooks.check_instruction(instr).err();
+    assert!(fault.and_then(|fault| fault.operand).is_none_or(|position| position < count), "{instr}");
+    assert!(hooks.moved_operand(instr).is_none_or(|position| instr.reg(position).is_some()), "{instr}");
+    if let Some((condition, destination)) = hooks.conditional_branch(instr) {
+        let twice =
+            hooks.reverse_condition(&condition).and_then(|opposite| hooks.reverse_condition(&opposite));
+        assert!(twice.is_none_or(|twice| twice == condition), "{instr}");
+        black_box(condition.branch_to(destination));
+    }
+    black_box((hooks.commute(Form::of(instr)), hooks.fold_address(instr, VReg(1), other)));
+    black_box((hooks.is_as_cheap_as_a_move(instr), hooks.is_block_prologue(instr), hooks.may_sink(instr)));
+    black_box((hooks.is_scheduling_boundary(instr), hooks.lane_behaviour(instr), hooks.jump_table_of(instr)));
+    black_box((hooks.simulation_hints(instr), model.instr_latency(instr), model.renaming(instr)));
+    // One position is past the end.
+    for index in 0..=count {
+        black_box((hooks.is_ignorable_use(instr, index), hooks.register_kind(instr, index)));
+        black_box(instr.imm(index).map(|value| hooks.print_immediate(instr, index, value)));
+    }
+    black_box(model.operand_latency((instr, 0), Some((other, count))));
+}
+
 #[rstest]
 fn every_query_takes_every_opcode(
-    #[values("aarch64", "amdgcn", "x86_64", "riscv64", "powerpc64le", "hexagon", "lanai")] target: &str,
+    #[values(
+        "aarch64 exynos-m5",
+        "amdgcn gfx90a",
+        "x86_64 btver2",
+        "riscv64 sifive-x280",
+        "powerpc64le",
+        "hexagon",
+        "lanai v11"
+    )]
+    target: &str,
 ) {
-    let snippet = crate::parse(target, SAMPLES);
+    let snippet = Snippet::parse(target, SAMPLES).unwrap();
     let (samples, stated): (&[Operand], &[MemOperand]) =
         (snippet.first().operands(), snippet.first().mem_operands());
     let (facts, block) = (snippet.function().facts(), snippet.first().block_id());
     let (mut random, mut accesses, mut answered) = (Random(0x5eed), 0, 0);
-    let mut function = snippet.function().clone();
+    let (mut function, model) = (snippet.function().clone(), SchedModel::of(snippet.function().subtarget()));
     for opcode in facts.opcodes() {
         if function.instr_count() > 1000 {
             function = snippet.function().clone();
@@ -107,13 +144,15 @@ fn every_query_takes_every_opcode(
         let is_access =
             facts.opcode(opcode).flags().intersects(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE);
         let (mut previous, mut has_answer) = (snippet.first().id(), false);
-        for variant in if is_access { 0..VARIANTS } else { VARIANTS - 1..VARIANTS } {
+        for variant in (0..VARIANTS).filter(|&variant| is_access || variant == 1 || variant == VARIANTS - 1) {
             let operands = make(&function, opcode, variant, samples, &mut random);
             let first = random.below(stated.len());
             let stated = &stated[first..stated.len().min(first + [1, 1, 0, 2][random.below(4)])];
             let id = function
                 .insert(Place::End(block), NewInstr::new(opcode).operands(operands).mem_operands(stated));
-            has_answer |= ask(function.instr(id), function.instr(std::mem::replace(&mut previous, id)));
+            let (instr, other) = (function.instr(id), function.instr(std::mem::replace(&mut previous, id)));
+            has_answer |= ask(instr, other);
+            ask_the_rest(instr, other, &model);
         }
         accesses += usize::from(is_access);
         answered += usize::from(has_answer);

@@ -1,0 +1,86 @@
+//! AMDGPU's rules of well-formedness.
+
+mod alignment;
+mod cross_lane;
+mod image;
+mod sources;
+mod sub_dword;
+
+use rllc_mir::facts::OperandDesc;
+use rllc_mir::subtarget::Subtarget;
+use rllc_mir::{Instr, InstrFault, LiteralKind, Opcode, Operand, PhysReg, VerifyHooks};
+
+use super::operands::named_imm;
+use super::{Amdgpu, kinds};
+
+opcodes!(amdgpu: ADJCALLSTACKUP, ADJCALLSTACKDOWN);
+registers!(amdgpu: VCC, VCC_LO);
+features!(amdgpu: VGPR_ALIGN2);
+operand_names!(amdgpu: simm16, src0_modifiers, src1_modifiers, src2_modifiers);
+
+type Checked = Result<(), InstrFault>;
+
+/// The rules that only some kinds of instruction have.
+const RULES_BY_KIND: [(u64, Rule); 6] = [
+    (kinds::SUB_DWORD, sub_dword::check),
+    (kinds::CROSS_LANE, cross_lane::check),
+    (kinds::IMAGE, image::check),
+    (kinds::VECTOR_ALU, sources::check_vector),
+    (kinds::TWO_SCALAR_SOURCES, sources::check_scalar),
+    (kinds::SCALAR_WITH_CONSTANT, check_short_constant),
+];
+
+type Rule = fn(Instr<'_>) -> Checked;
+
+impl VerifyHooks for Amdgpu {
+    /// The stack grows upward.
+    fn call_frame_opcodes(&self, _: &Subtarget) -> [Opcode; 2] {
+        [ADJCALLSTACKUP, ADJCALLSTACKDOWN]
+    }
+
+    fn check_instruction(&self, instr: Instr<'_>) -> Checked {
+        let own_kinds = instr.desc().ts_flags();
+        if own_kinds == 0 {
+            return Ok(());
+        }
+        check_operand_kinds(instr)?;
+        if instr.subtarget().has(VGPR_ALIGN2) {
+            alignment::check(instr)?;
+        }
+        RULES_BY_KIND.iter().filter(|(kind, _)| own_kinds & kind != 0).try_for_each(|(_, rule)| rule(instr))
+    }
+
+    /// With waves of 32 lanes, the low half stands for the whole.
+    fn may_omit_implicit(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
+        reg == VCC && instr.reg_operands().any(|(_, operand)| operand.is_implicit() && operand.reg == VCC_LO)
+    }
+}
+
+fn check_operand_kinds(instr: Instr<'_>) -> Checked {
+    let declared = instr.facts().operands(instr.opcode()).iter().zip(instr.operands());
+    for (index, (desc, operand)) in declared.enumerate() {
+        match operand {
+            Operand::Imm(..) => {}
+            _ if matches!(desc.name(), Some(src0_modifiers | src1_modifiers | src2_modifiers)) => {
+                return InstrFault::at(index, "expected an immediate that holds a source's modifiers");
+            }
+            Operand::Literal(LiteralKind::Float, _) => {
+                return InstrFault::at(index, "write a floating-point constant as the integer of its bits");
+            }
+            Operand::Block(..) if desc.operand_type() == OperandDesc::IMMEDIATE && !instr.is_terminator() => {
+                return InstrFault::at(index, "expected an immediate");
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_short_constant(instr: Instr<'_>) -> Checked {
+    match named_imm(instr, simm16) {
+        Some((index, value)) if i16::try_from(value).is_err() && u16::try_from(value).is_err() => {
+            InstrFault::at(index, "this operand has 16 bits")
+        }
+        _ => Ok(()),
+    }
+}
