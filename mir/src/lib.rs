@@ -2,7 +2,17 @@
 //!
 //! A [`MirFile`] reads into [`MachineFunction`]s, given the subtargets of `rllc-targets`. Read a function
 //! through the views [`Block`] and [`Instr`], change it through its own methods, and print it with `Display`.
-//! [`MemoryHooks`] has the queries about loads and stores.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Read a file | [`MirFile`]; the front page of `rllc-targets` has a whole example |
+//! | Ask where an instruction loads or stores | [`Instr::mem_access`]; [`MemoryHooks`] lists the other queries |
+//! | Follow a virtual register | [`MachineFunction::def_of`], [`MachineFunction::uses_of`] |
+//! | Change a function | [`MachineFunction::insert`], [`MachineFunction::erase`], [`MachineFunction::replace_all_uses`] |
+//! | Say where an error is | [`Diagnostic`], [`Source::line_column`] |
+//! | Verify, or run a pass | `rllc-passes` |
+//!
+//! Finding a file's functions needs no target:
 //!
 //! ```
 //! use rllc_mir::{MirFile, Source};

@@ -99,6 +99,13 @@ const ENVIRONMENTS: &[&str] = &[
 ];
 
 /// A triple such as `x86_64-unknown-linux-gnu`. Parts may be missing, as in `x86_64-linux` or `amdgcn--`.
+///
+/// ```
+/// use rllc_mir::subtarget::{Arch, Triple};
+///
+/// let triple = Triple::new("arm64_32-apple-watchos9");
+/// assert_eq!((triple.arch(), triple.os(), triple.pointer_bits()), (Arch::AArch64, "watchos", 32));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Triple {
     text: String,

@@ -71,6 +71,16 @@ pub fn triple_for_arch(name: &str, base: Option<&Triple>) -> Option<Triple> {
 }
 
 /// The subtargets of one run, made once for each distinct set of function attributes.
+///
+/// As in llc, a function's own `target-cpu` beats the CPU given here, and the features given here are applied
+/// after its `target-features`.
+///
+/// ```
+/// use rllc_mir::subtarget::Triple;
+///
+/// let subtargets = rllc_targets::Subtargets::new(Triple::new("x86_64"), "haswell", "-avx2").expect("a target");
+/// assert!(subtargets.base().has_feature("avx") && !subtargets.base().has_feature("avx2"));
+/// ```
 pub struct Subtargets {
     target: &'static dyn Target,
     triple: Triple,
@@ -82,7 +92,8 @@ pub struct Subtargets {
 }
 
 impl Subtargets {
-    /// `cpu` and `features` are those of `-mcpu` and `-mattr`, and may be empty. `None` if no back end fits.
+    /// `cpu` and `features` are those of `-mcpu` and `-mattr`, and may be empty. A name that the target
+    /// does not know adds nothing. `None` if no back end fits the triple.
     pub fn new(triple: Triple, cpu: &str, features: &str) -> Option<Self> {
         let target = target_for(&triple)?;
         Some(Self {
@@ -112,7 +123,6 @@ impl Subtargets {
 }
 
 impl SubtargetSource for Subtargets {
-    /// As in llc, a function's own CPU beats `-mcpu`, and `-mattr` is applied after its own features.
     fn for_function(&self, function: Option<IrFunction<'_>>) -> Arc<Subtarget> {
         let attribute = |name| function.and_then(|function| function.attribute(name));
         let soft_float = if attribute("use-soft-float") == Some("true") { "+soft-float," } else { "" };

@@ -1,6 +1,6 @@
 //! A pipeline simulator: how many cycles a run of instructions takes when it repeats.
 //!
-//! A [`Program`] is made once from the instructions and the model. One of two engines then plays it,
+//! A `Program` is made once from the instructions and the model. One of two engines then plays it,
 //! with every event at an absolute cycle, so that cycles in which nothing happens cost nothing and
 //! memory depends on the processor, not on the number of iterations.
 
