@@ -1,12 +1,16 @@
 //! `dead-mi-elimination`: erases the instructions that have no effect and whose results nothing reads.
 
+use std::collections::BTreeSet;
+
 use rllc_mir::analysis::reverse_post_order;
 use rllc_mir::facts::generic;
 use rllc_mir::{
-    Block, BlockId, IdMap, Instr, InstrId, LaneMask, MachineFunction, Operand, PhysReg, RegOperand, RegUnit,
+    Block, BlockId, Diagnostic, IdMap, Instr, InstrId, LaneMask, MachineFunction, Operand, PhysReg,
+    RegOperand, RegUnit,
 };
 use rustc_hash::FxHashSet;
 
+use crate::budget::report_cap;
 use crate::callee_saved::restored_regs;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
@@ -14,19 +18,25 @@ use crate::{Pass, PassContext, Remark, RemarkKind};
 /// registers against the sweep's direction needs more than two.
 const MAX_SWEEPS: usize = 32;
 
-pub(crate) const PASS: Pass =
-    Pass::new("dead-mi-elimination", "Erase unused instructions", |function, context| {
-        let order = reverse_post_order(function);
-        for _ in 0..MAX_SWEEPS {
-            let mut sweep =
-                Sweep { function, context, live: FxHashSet::default(), swept: IdMap::default(), erased: 0 };
-            order.iter().rev().for_each(|&block| sweep.block(block));
-            if sweep.erased == 0 {
-                break;
-            }
+pub(crate) const PASS: Pass = Pass::new("dead-mi-elimination", "Erase unused instructions", run);
+
+fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
+    let order = reverse_post_order(function);
+    for _ in 0..MAX_SWEEPS {
+        let mut sweep =
+            Sweep { function, context, live: FxHashSet::default(), swept: IdMap::default(), erased: 0 };
+        order.iter().rev().for_each(|&block| sweep.block(block));
+        if sweep.erased == 0 {
+            return Ok(());
         }
-        Ok(())
-    });
+    }
+    report_cap(
+        context,
+        function,
+        &format!("{MAX_SWEEPS} sweeps have each erased something, and no more are made"),
+    );
+    Ok(())
+}
 
 struct Sweep<'a, 'c> {
     function: &'a mut MachineFunction,
@@ -72,7 +82,7 @@ impl Sweep<'_, '_> {
             self.live.extend(units.map(|(unit, _)| unit));
         }
         let mut next = self.function.block(block).bundles().next_back().map(Instr::id);
-        let mut feeders = Vec::new();
+        let mut feeders = BTreeSet::new();
         while let Some(id) = next {
             let instr = self.function.instr(id);
             next = instr.prev_bundle().map(Instr::id);
@@ -83,7 +93,7 @@ impl Sweep<'_, '_> {
             }
         }
         // A loop's PHI is swept after what feeds it, so that is looked at again here.
-        while let Some(id) = feeders.pop() {
+        while let Some(id) = feeders.pop_last() {
             let instr = self.function.instr(id);
             if !instr.is_erased() && !instr.is_inside_bundle() && is_dead(instr, |_| false) {
                 self.erase(id, &mut feeders);
@@ -91,7 +101,7 @@ impl Sweep<'_, '_> {
         }
     }
 
-    fn erase(&mut self, id: InstrId, feeders: &mut Vec<InstrId>) {
+    fn erase(&mut self, id: InstrId, feeders: &mut BTreeSet<InstrId>) {
         let instr = self.function.instr(id);
         let defs = instr.uses().filter_map(|used| self.function.def_of(used.reg.virt()?));
         feeders.extend(defs.filter(|def| self.swept[def.block_id()]).map(Instr::id));
@@ -114,11 +124,9 @@ fn step_backward(live: &mut FxHashSet<RegUnit>, instr: Instr<'_>) {
     for operand in instr.operands() {
         match *operand {
             Operand::Reg(def) if def.is_def() => {
-                def.reg
-                    .phys()
-                    .into_iter()
-                    .flat_map(|reg| facts.reg_units(reg))
-                    .for_each(|unit| _ = live.remove(&unit));
+                for unit in def.reg.phys().into_iter().flat_map(|reg| facts.reg_units(reg)) {
+                    live.remove(&unit);
+                }
             }
             // A unit survives a call if some preserved register holds it.
             Operand::RegMask(mask) => {

@@ -1,8 +1,7 @@
 //! The source location of an instruction that comes to stand for two.
 
-use rllc_mir::MachineFunction;
-use rllc_mir::Name;
 use rllc_mir::module::{Module, node_field, node_number};
+use rllc_mir::{MachineFunction, Name};
 
 /// Chains of scopes or of inlined calls longer than this are taken to be cycles.
 const MAX_DEPTH: usize = 256;
@@ -18,14 +17,15 @@ struct Location<'a> {
     inlined_at: Option<&'a str>,
 }
 
-fn resolve<'a>(module: &'a Module, written: &'a str) -> &'a str {
+/// The text of a node that is written as `!7`, or is spelled out.
+pub(crate) fn resolve_node<'a>(module: &'a Module, written: &'a str) -> &'a str {
     node_number(written).and_then(|number| module.metadata(number)).unwrap_or(written)
 }
 
 /// A scope, and those around it up to its subprogram.
 fn scopes<'a>(module: &'a Module, scope: &'a str) -> impl Iterator<Item = &'a str> {
     let outer = |&scope: &&'a str| {
-        let node = resolve(module, scope);
+        let node = resolve_node(module, scope);
         node_field(node, "scope")
             .filter(|_| node.trim_start_matches("distinct ").starts_with("!DILexicalBlock"))
     };
@@ -35,7 +35,7 @@ fn scopes<'a>(module: &'a Module, scope: &'a str) -> impl Iterator<Item = &'a st
 /// A location, and the calls that it is inlined at, outermost first.
 fn inlining_chain<'a>(module: &'a Module, written: &'a str) -> Vec<Location<'a>> {
     let read = |written: &'a str| {
-        let field = |key| node_field(resolve(module, written), key);
+        let field = |key| node_field(resolve_node(module, written), key);
         let scope = field("scope")?;
         let (line, column) = (field("line").unwrap_or("0"), field("column").unwrap_or("0"));
         let subprogram = scopes(module, scope).last()?;
@@ -57,7 +57,7 @@ fn spell(line: &str, column: &str, scope: &str, inlined_at: Option<&str>) -> Str
 fn merge_pair(module: &Module, a: Location, b: Location, inlined_at: Option<&str>) -> Option<String> {
     let around_a: Vec<&str> = scopes(module, a.scope).collect();
     let scope = scopes(module, b.scope).find(|scope| around_a.contains(scope))?;
-    let file = |scope| node_field(resolve(module, scope), "file");
+    let file = |scope| node_field(resolve_node(module, scope), "file");
     let same_line = a.line == b.line && file(a.scope) == file(scope) && file(b.scope) == file(scope);
     let line = if same_line { a.line } else { "0" };
     let column = if same_line && a.column == b.column { a.column } else { "0" };

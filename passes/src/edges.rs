@@ -4,6 +4,7 @@ use rllc_mir::{Block, BlockId, Branch, Instr, MachineFunction, Name, Operand, Pr
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::debug_location::merged_location;
+use crate::phis::rename_incoming_block;
 
 /// Why no block can be put on an edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -72,15 +73,8 @@ pub(crate) fn split_edges(
     let detours: FxHashMap<(BlockId, BlockId), BlockId> =
         edges.iter().zip(&blocks).filter_map(|(&edge, block)| Some((edge, block.ok()?))).collect();
     let mut visited = FxHashSet::default();
-    let mut inputs = Vec::new();
     for &(_, to) in edges.iter().filter(|&&(_, to)| visited.insert(to)) {
-        for phi in function.block(to).phis() {
-            let detour = |(index, _, from)| Some((phi.id(), index + 1, *detours.get(&(from, to))?));
-            inputs.extend(phi.phi_inputs().filter_map(detour));
-        }
-    }
-    for (phi, index, block) in inputs {
-        function.set_operand(phi, index, block);
+        rename_incoming_block(function, to, |from| detours.get(&(from, to)).copied());
     }
     blocks
 }
@@ -123,7 +117,7 @@ pub(crate) fn redirect(function: &mut MachineFunction, block: BlockId, old: Bloc
 }
 
 /// Rewrites a block's branches for the block that now follows it, given the one that `followed` it before.
-pub(crate) fn update_branch(function: &mut MachineFunction, id: BlockId, followed: Option<BlockId>) {
+fn update_branch(function: &mut MachineFunction, id: BlockId, followed: Option<BlockId>) {
     let (target, block) = (function.target(), function.block(id));
     let Ok(branch) = target.analyze_branch(block) else { return };
     let follows = |other: BlockId| block.next().is_some_and(|next| next.id() == other);
@@ -157,4 +151,11 @@ fn branch_location(function: &mut MachineFunction, block: BlockId) -> Option<Nam
     let branches = function.block(block).terminators().filter(|instr| instr.is_branch());
     let locations: Vec<_> = branches.map(Instr::debug_location).collect();
     locations.into_iter().reduce(|a, b| merged_location(function, a, b))?
+}
+
+/// Whether control runs off the end of the previous block into this one.
+pub(crate) fn is_fallen_into(block: Block<'_>) -> bool {
+    block.prev().is_some_and(|above| {
+        above.successors().contains(&block.id()) && !above.last_non_debug().is_some_and(Instr::is_barrier)
+    })
 }

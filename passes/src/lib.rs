@@ -62,12 +62,15 @@ mod aarch64;
 #[doc(hidden)]
 pub mod alias;
 mod amdgpu;
+mod block_heads;
+mod budget;
 mod callee_saved;
 mod constant_regs;
 mod cse;
 mod dead_instrs;
 #[doc(hidden)]
 pub mod debug_location;
+mod debug_values;
 mod edges;
 mod gvn_sink;
 mod hexagon;

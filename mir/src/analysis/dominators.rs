@@ -1,6 +1,7 @@
 //! Dominator and post-dominator trees, by Lengauer and Tarjan's algorithm.
 
 use super::ControlFlow;
+use super::exits::exits;
 use super::order::DepthFirst;
 use crate::{BlockId, IdMap};
 
@@ -15,6 +16,8 @@ pub struct DominatorTree {
 #[derive(Clone, Copy, Debug, Default)]
 struct Node {
     parent: Option<BlockId>,
+    /// Some ancestor, chosen so that any other is O(log n) jumps and parents away. None for a root.
+    jump: Option<BlockId>,
     /// The position in the tree's pre-order.
     position: u32,
     /// The blocks in the subtree; 0 for a block outside the tree.
@@ -64,6 +67,7 @@ impl DominatorTree {
                 let above = nodes[parent];
                 let slot = (above.first_child + above.child_count) as usize;
                 node.depth = above.depth + 1;
+                node.jump = Some(jump_below(&nodes, parent));
                 node.position = match above.child_count {
                     0 => above.position + 1,
                     _ => nodes[children[slot - 1]].position + nodes[children[slot - 1]].size,
@@ -129,16 +133,26 @@ impl DominatorTree {
         self.is_reachable(block).then(|| self.nodes[block].position)
     }
 
-    /// The closest block that dominates both, in time linear in the depth.
+    /// The closest block that dominates both, in logarithmic time.
     pub fn common_dominator(&self, mut first: BlockId, second: BlockId) -> Option<BlockId> {
         if !self.is_reachable(first) || !self.is_reachable(second) {
             return None;
         }
         while !self.dominates(first, second) {
-            first = self.parent(first)?;
+            let still_below = self.nodes[first].jump.filter(|&jump| !self.dominates(jump, second));
+            first = still_below.or(self.parent(first))?;
         }
         Some(first)
     }
+}
+
+/// Where a child of `parent` jumps to: two jumps of equal length make one that is longer than both.
+fn jump_below(nodes: &IdMap<BlockId, Node>, parent: BlockId) -> BlockId {
+    let Some((near, far)) = nodes[parent].jump.and_then(|near| Some((near, nodes[near].jump?))) else {
+        return parent;
+    };
+    let are_equal = nodes[parent].depth - nodes[near].depth == nodes[near].depth - nodes[far].depth;
+    if are_equal { far } else { parent }
 }
 
 /// By depth-first number, the number of the immediate dominator.
@@ -213,58 +227,5 @@ impl Forest {
             top = below;
         }
         self.best[node as usize]
-    }
-}
-
-/// The blocks without successors, and one block of each region that reaches none of them.
-fn exits(graph: &impl ControlFlow) -> Vec<BlockId> {
-    let mut exits: Vec<BlockId> = graph.blocks().filter(|&b| graph.successors(b).is_empty()).collect();
-    let mut leaves = IdMap::filled(graph.block_count(), false);
-    mark_reaching(graph, exits.clone(), &mut leaves);
-    if graph.blocks().all(|block| leaves[block]) {
-        return exits;
-    }
-    let mut layout = IdMap::filled(graph.block_count(), 0);
-    for (position, block) in graph.blocks().enumerate() {
-        layout[block] = position;
-    }
-    // Searches for the furthest block may overlap. Past this many steps a block stands for itself.
-    let mut budget = 64 * graph.block_count();
-    let mut searched_from = IdMap::filled(graph.block_count(), None);
-    let mut chosen = Vec::new();
-    for start in graph.blocks() {
-        let (mut furthest, mut pending) = (start, vec![start]);
-        while budget > 0
-            && let Some(block) = pending.pop()
-        {
-            if !leaves[block] && searched_from[block].replace(start) != Some(start) {
-                furthest = block;
-                budget -= 1;
-                let known = pending.len();
-                pending.extend(graph.successors(block));
-                pending[known..].sort_unstable_by_key(|&successor| layout[successor]);
-            }
-        }
-        if !leaves[start] {
-            chosen.push(furthest);
-            mark_reaching(graph, vec![furthest], &mut leaves);
-        }
-    }
-    // A choice that leads to a later one was not in an endless loop after all.
-    let mut reaches_later = IdMap::filled(graph.block_count(), false);
-    for &block in chosen.iter().rev() {
-        if !reaches_later[block] {
-            exits.push(block);
-            mark_reaching(graph, vec![block], &mut reaches_later);
-        }
-    }
-    exits
-}
-
-fn mark_reaching(graph: &impl ControlFlow, mut pending: Vec<BlockId>, marks: &mut IdMap<BlockId, bool>) {
-    while let Some(block) = pending.pop() {
-        if !std::mem::replace(&mut marks[block], true) {
-            pending.extend(graph.predecessors(block));
-        }
     }
 }

@@ -5,6 +5,7 @@
 mod control_flow;
 mod cycles;
 mod dominators;
+mod exits;
 mod frequency;
 mod order;
 mod soft_float;

@@ -75,6 +75,10 @@ proptest! {
             for below in graph.blocks() {
                 prop_assert_eq!(tree.dominates(above, below), !graph.reaches(BlockId(0), below, |b| b != above));
                 prop_assert_eq!(tree.children(above).contains(&below), tree.parent(below) == Some(above));
+                let mut upward = std::iter::successors(Some(above), |&block| tree.parent(block));
+                let are_reachable = tree.is_reachable(above) && tree.is_reachable(below);
+                let common = upward.find(|&block| are_reachable && tree.dominates(block, below));
+                prop_assert_eq!(tree.common_dominator(above, below), common);
             }
         }
     }
@@ -160,4 +164,30 @@ fn deep_nests_need_no_stack() {
     assert_eq!(Cycles::new(&graph).block_depth(innermost), count / 2 - 1);
     assert!(DominatorTree::post_dominators(&graph).dominates(innermost, BlockId(0)));
     assert!(graph.even_frequencies().of(innermost) > 1 << 53);
+}
+
+#[test]
+fn long_arms_have_their_fork_as_common_dominator() {
+    let (fork, arm) = (300, 500);
+    let chain =
+        (1..=fork + 2 * arm).map(|block| (if block == fork + arm + 1 { fork } else { block - 1 }, block));
+    let tree = DominatorTree::new(&Graph::new(fork + 2 * arm + 1, chain));
+    for block in 0..=fork + arm {
+        assert_eq!(
+            tree.common_dominator(BlockId(block), BlockId(fork + 2 * arm)),
+            Some(BlockId(block.min(fork)))
+        );
+    }
+}
+
+/// The innermost of the nested loops has an edge to every header.
+#[rstest]
+#[case(100, false)]
+#[case(2000, true)]
+fn frequencies_drop_exits_only_past_their_cap(#[case] depth: u32, #[case] is_rough: bool) {
+    let forward = (0..=depth).map(|block| (block, block + 1));
+    let graph = Graph::new(depth + 2, forward.chain((1..=depth).map(|header| (depth, header))));
+    let frequencies = graph.even_frequencies();
+    assert_eq!(frequencies.is_rough(), is_rough);
+    assert!(graph.blocks().all(|block| frequencies.of(block) > 0));
 }

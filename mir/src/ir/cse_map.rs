@@ -102,10 +102,12 @@ impl CseMap {
     ) {
         let mut users = users(uses);
         done.changed.extend(&users);
+        // The latest of many equal instructions is the quickest to take out.
+        users.reverse();
         users.retain(|&user| self.table.remove(function.instr(user)));
         function.redirect(uses, new);
-        users.iter().for_each(|&user| self.table.insert(function.instr(user)));
-        pending.extend(users.into_iter().rev());
+        users.iter().rev().for_each(|&user| self.table.insert(function.instr(user)));
+        pending.extend(users);
     }
 
     /// An instruction to erase and the one to stand for it, of which `changed` is either.

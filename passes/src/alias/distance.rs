@@ -17,6 +17,10 @@ fn fits((low, high): Bounds, bits: u32) -> bool {
     wrap(low, bits) == low && wrap(high, bits) == high
 }
 
+fn unsigned_maximum((low, high): Bounds, bits: u32) -> i128 {
+    if low < 0 { (1 << bits) - 1 } else { high }
+}
+
 fn greatest_common_divisor(mut a: i128, mut b: i128) -> i128 {
     while b != 0 {
         (a, b) = (b, a % b);
@@ -109,23 +113,20 @@ impl Values<'_> {
         found.filter(|&bounds| bounds.0 <= bounds.1 && fits(bounds, bits)).unwrap_or(all_of(bits))
     }
 
-    fn unsigned_maximum(&mut self, value: Value, bits: u32, depth: u32) -> i128 {
-        let (low, high) = self.bounds(value, bits, depth);
-        if low < 0 { (1 << bits) - 1 } else { high }
-    }
-
     fn derived_bounds(&mut self, value: Value, bits: u32, depth: u32) -> Option<Bounds> {
         match *self.kind(value) {
             Kind::Integer(number) => Some((wrap(number, bits), wrap(number, bits))),
             Kind::Extend { from, from_bits, signed: true, .. } => Some(self.bounds(from, from_bits, depth)),
-            Kind::Extend { from, from_bits, .. } => Some((0, self.unsigned_maximum(from, from_bits, depth))),
+            Kind::Extend { from, from_bits, .. } => {
+                Some((0, unsigned_maximum(self.bounds(from, from_bits, depth), from_bits)))
+            }
             Kind::Select { arms, .. } => {
                 let [a, b] = arms.map(|arm| self.bounds(arm, bits, depth));
                 Some((a.0.min(b.0), a.1.max(b.1)))
             }
             Kind::Arithmetic { operation, operands: [left, right], .. } => {
                 let (a, b) = (self.bounds(left, bits, depth), self.bounds(right, bits, depth));
-                let unsigned = |(low, high): Bounds| if low < 0 { (1 << bits) - 1 } else { high };
+                let unsigned = |bounds| unsigned_maximum(bounds, bits);
                 let shift = (b.0 == b.1 && (0..bits.into()).contains(&b.0)).then_some(b.0);
                 match operation {
                     Arithmetic::And => Some((0, unsigned(a).min(unsigned(b)))),

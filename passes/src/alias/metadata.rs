@@ -5,6 +5,8 @@ use smallvec::SmallVec;
 
 /// A chain of type nodes longer than this is taken to be a cycle.
 const MAX_TYPE_DEPTH: usize = 256;
+/// How many of the scopes that an access excludes are read.
+const MAX_EXCLUDED_SCOPES: usize = 256;
 
 /// An access of a scalar type, at an offset in a value of a base type.
 #[derive(Clone, Copy)]
@@ -71,12 +73,10 @@ pub(super) fn types_differ(module: &Module, a: u32, b: u32) -> bool {
 /// Whether, in some domain, every scope of one access is among those that the other excludes.
 pub(super) fn scopes_exclude(module: &Module, scopes: u32, excluded: u32) -> bool {
     let domain = |scope: u32| node_number(operands(module, scope).nth(1)?);
-    let list = |node| operands(module, node).filter_map(node_number).take(MAX_TYPE_DEPTH);
-    let excluded: SmallVec<[u32; 8]> = list(excluded).collect();
-    let scopes: SmallVec<[(Option<u32>, bool); 8]> = operands(module, scopes)
-        .filter_map(node_number)
-        .map(|scope| (domain(scope), excluded.contains(&scope)))
-        .collect();
+    let list = |node| operands(module, node).filter_map(node_number);
+    let excluded: SmallVec<[u32; 8]> = list(excluded).take(MAX_EXCLUDED_SCOPES).collect();
+    let scopes: SmallVec<[(Option<u32>, bool); 8]> =
+        list(scopes).map(|scope| (domain(scope), excluded.contains(&scope))).collect();
     let covered =
         |domain: Option<u32>| scopes.iter().all(|&(other, is_excluded)| other != domain || is_excluded);
     scopes.iter().any(|&(domain, is_excluded)| is_excluded && domain.is_some() && covered(domain))

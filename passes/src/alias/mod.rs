@@ -1,7 +1,10 @@
 //! Whether two instructions can touch the same memory, with llc's precision, since passes must
 //! decide as llc's do. The target is asked first, then the memory operands, then the embedded IR.
 
+mod call;
+mod causes;
 mod distance;
+mod escapes;
 mod linear;
 mod metadata;
 mod objects;
@@ -12,7 +15,8 @@ mod whole;
 
 use std::cell::RefCell;
 
-use objects::Escapes;
+pub use causes::{Disjoint, MayOverlap};
+use escapes::Escapes;
 use pointers::{Location, Query, Relation};
 use rllc_mir::module::node_number;
 use rllc_mir::{
@@ -43,56 +47,6 @@ impl AliasFacts {
     pub fn of(options: &Options) -> Self {
         if options.alias_metadata { Self::All } else { Self::Pointers }
     }
-}
-
-/// Why two instructions need not keep their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
-pub enum Disjoint {
-    #[strum(to_string = "neither writes memory")]
-    NoStore,
-    #[strum(to_string = "one does not access memory")]
-    NoAccess,
-    #[strum(to_string = "the target tells their addresses apart")]
-    Target,
-    #[strum(to_string = "one is to memory that the IR cannot point to")]
-    HiddenFromIr,
-    #[strum(to_string = "they are at different offsets of one object")]
-    Offsets,
-    #[strum(to_string = "they are to different objects")]
-    DistinctObjects,
-    #[strum(to_string = "one is to a local object whose address never escapes")]
-    NeverEscapes,
-    #[strum(to_string = "one is larger than the other's whole object")]
-    ObjectTooSmall,
-    #[strum(to_string = "one is through a null or undefined pointer")]
-    UndefinedPointer,
-    #[strum(to_string = "their address spaces do not overlap")]
-    AddressSpaces,
-    #[strum(to_string = "their !tbaa types differ")]
-    Types,
-    #[strum(to_string = "their alias scopes exclude each other")]
-    Scopes,
-}
-
-/// Why two instructions must keep their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
-pub enum MayOverlap {
-    #[strum(to_string = "a call may access any memory")]
-    Call,
-    #[strum(to_string = "one has no memory operand")]
-    NoMemOperand,
-    #[strum(to_string = "they have too many memory operands to compare")]
-    TooManyOperands,
-    #[strum(to_string = "a memory operand names no IR value to compare")]
-    NoIrValue,
-    #[strum(to_string = "the size of one is not a known number of bytes")]
-    UnknownSize,
-    #[strum(to_string = "their bytes overlap")]
-    SameBytes,
-    #[strum(to_string = "their IR pointers are not compared on this target")]
-    NotCompared,
-    #[strum(to_string = "their IR pointers may point to the same memory")]
-    Pointers,
 }
 
 /// Something that accesses are made to, which is distinct from every other.
@@ -140,6 +94,15 @@ fn is_visible_to_ir(function: &MachineFunction, pointer: MemPointer) -> bool {
         | MemPointer::Custom(_) => false,
         _ => true,
     }
+}
+
+/// Whether a stack object may also be reached by a pointer that does not name it.
+fn has_other_names(function: &MachineFunction, pointer: MemPointer) -> bool {
+    let MemPointer::FrameIndex(index) = pointer else { return false };
+    let object = function.frame.object(index);
+    object.is_none_or(|object| {
+        if index.is_fixed() { object.aliased } else { object.kind != StackObjectKind::SpillSlot }
+    })
 }
 
 impl Memo {
@@ -231,7 +194,7 @@ impl AliasAnalysis {
     }
 
     /// Whether two stated accesses can share a byte.
-    pub fn compare_operands(
+    pub(crate) fn compare_operands(
         &self,
         function: &MachineFunction,
         a: &MemOperand,
@@ -282,7 +245,7 @@ impl AliasAnalysis {
     }
 
     /// The objects that an access may be to, if all are known. A volatile or atomic access has none.
-    pub fn underlying_objects(
+    fn underlying_objects(
         &self,
         function: &MachineFunction,
         access: &MemOperand,
@@ -292,10 +255,7 @@ impl AliasAnalysis {
         }
         if access.pointer.is_pseudo() {
             // Around a tail call, two fixed objects may share bytes.
-            let is_shared = function.frame.info.has_tail_call
-                || matches!(access.pointer, MemPointer::FrameIndex(index) if function.frame.object(index).is_none_or(|object| {
-                    if index.is_fixed() { object.aliased } else { object.kind != StackObjectKind::SpillSlot }
-                }));
+            let is_shared = function.frame.info.has_tail_call || has_other_names(function, access.pointer);
             let may_alias = is_visible_to_ir(function, access.pointer);
             return (!is_shared)
                 .then(|| smallvec![UnderlyingObject { object: Object::Pseudo(access.pointer), may_alias }]);
@@ -320,7 +280,7 @@ impl AliasAnalysis {
         };
         let mut values = Memo::values(&mut memo.values, function);
         let object = values.object(x);
-        object == values.object(y) && !matches!(*values.kind(object), values::Kind::Undefined)
+        object == values.object(y) && !matches!(*values.kind(object), Kind::Undefined)
     }
 
     /// The objects of all of an instruction's accesses. It is empty if any is unknown.

@@ -1,75 +1,13 @@
 //! From the text of an IR value to its [`Kind`].
 
-use rllc_mir::module::{IrFunction, IrGlobalId, IrParameter, IrValueId, Module, Tokens, TypeShape, inside};
+use rllc_mir::module::{IrGlobalId, IrParameter, IrValueId, Tokens, TypeShape, inside};
 
+use super::call::{Argument, Call};
 use super::values::{Gep, Index, Kind, NoWrap, Value, Values};
 
 /// Linkages under which another definition may take a global's place.
 const REPLACEABLE: [&str; 6] =
     ["weak", "linkonce", "common", "extern_weak", "external", "externally_initialized"];
-
-/// The parts of a call.
-pub(super) struct Call<'a> {
-    /// Flags and the attributes of the result.
-    prefix: &'a str,
-    pub callee: Option<IrFunction<'a>>,
-    arguments: &'a str,
-}
-
-/// An argument of a call, with the parameter that receives it.
-pub(super) struct Argument<'a> {
-    passed: IrParameter<'a>,
-    declared: Option<IrParameter<'a>>,
-}
-
-impl<'a> Call<'a> {
-    pub fn parse(module: &'a Module, text: &'a str) -> Option<Self> {
-        let mut tokens = Tokens::new(text);
-        tokens.find_type()?;
-        let prefix = tokens.since(text);
-        let callee =
-            tokens.tree()?.strip_prefix('@').and_then(|name| module.global_function(module.global(name)?));
-        let arguments = inside(tokens.trees().find(|tree| tree.starts_with('('))?);
-        Some(Self { prefix, callee: callee.map(|id| module.function(id)), arguments })
-    }
-
-    pub fn arguments(&self) -> impl Iterator<Item = Argument<'a>> {
-        let mut declared = self.callee.into_iter().flat_map(IrFunction::parameters);
-        IrParameter::list(self.arguments).map(move |passed| Argument { passed, declared: declared.next() })
-    }
-
-    pub fn is_intrinsic(&self, families: &[&str]) -> bool {
-        let name = self.callee.map(IrFunction::name).unwrap_or_default();
-        name.strip_prefix("llvm.").is_some_and(|name| families.iter().any(|family| name.starts_with(family)))
-    }
-
-    /// Whether the result points into the object of the first argument.
-    pub fn derives_from_first_argument(&self) -> bool {
-        self.is_intrinsic(&[
-            "ptrmask",
-            "launder.invariant.group",
-            "strip.invariant.group",
-            "aarch64.irg",
-            "aarch64.tagp",
-            "amdgcn.make.buffer.rsrc",
-            "threadlocal.address",
-        ])
-    }
-}
-
-impl<'a> Argument<'a> {
-    /// An attribute's argument, stated by the call or else by the callee.
-    pub fn attribute(&self, name: &str) -> Option<&'a str> {
-        let stated =
-            [Some(self.passed), self.declared].into_iter().flatten().find(|side| side.has_attribute(name));
-        stated.map(|side| side.attribute(name).unwrap_or_default())
-    }
-
-    /// The value, unless it is a constant expression.
-    pub fn token(&self) -> &'a str {
-        Tokens::new(self.passed.attributes).trees().last().unwrap_or_default()
-    }
-}
 
 fn has_word(text: &str, word: &str) -> bool {
     Tokens::new(text).after(word).is_some()
@@ -91,10 +29,13 @@ impl Values<'_> {
             first,
             "getelementptr" | "bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint" | "add" | "sub"
         ) {
+            // A constant expression ends with its bracketed operands. The brackets of `inrange` come first.
             let mut previous = first;
-            while tokens.tree().is_some_and(|tree| {
-                std::mem::replace(&mut previous, tree) == "inrange" || !tree.starts_with('(')
-            }) {}
+            while let Some(tree) = tokens.tree()
+                && (previous == "inrange" || !tree.starts_with('('))
+            {
+                previous = tree;
+            }
         }
         self.operand(tokens.since(start), space, depth)
     }
@@ -243,6 +184,7 @@ impl Values<'_> {
                     unsigned: disjoint || has_word(flags, "nuw"),
                 };
                 let second = items.next()?;
+                // Only a constant expression repeats the type before its second operand.
                 let second = match depth {
                     0 => self.leading_operand(Tokens::new(second), 0, depth),
                     _ => self.typed(second, depth)?,

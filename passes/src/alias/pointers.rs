@@ -4,8 +4,8 @@ use rllc_mir::module::IrBlockId;
 use smallvec::SmallVec;
 
 use super::Disjoint;
+use super::escapes::Escapes;
 use super::linear::Address;
-use super::objects::Escapes;
 use super::values::{Kind, Value, Values};
 
 /// How many comparisons one query may make, and how deeply they may nest. Past either, it gives up.
@@ -89,6 +89,7 @@ impl<'a> Query<'a> {
         let key = (a.min(b), a.max(b), self.across_iterations);
         if let Some((_, relied_on)) = self.open.iter_mut().find(|(open, _)| *open == key) {
             *relied_on = true;
+            // This cause gives way to that of any other case.
             return Relation::Apart(Disjoint::UndefinedPointer);
         }
         self.open.push((key, false));
@@ -204,9 +205,8 @@ impl<'a> Query<'a> {
         let mut all = None;
         for (a, b) in pairs {
             let relation = self.compare(a, b);
-            if *all.insert(all.map_or(relation, |earlier: Relation| earlier.or(relation)))
-                == Relation::Unknown
-            {
+            all = Some(all.map_or(relation, |earlier: Relation| earlier.or(relation)));
+            if all == Some(Relation::Unknown) {
                 break;
             }
         }

@@ -7,36 +7,37 @@
 mod partial;
 mod physical;
 mod profit;
+mod respell;
 
 use physical::PhysicalRefs;
 use rllc_mir::analysis::DominatorTree;
-use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{
-    BlockId, Expression, ExpressionTable, ExtendedLives, Form, Instr, InstrId, MachineFunction, Opcode,
-    Operand, Properties, RegFlags, ReplaceError,
+    BlockId, Diagnostic, Expression, ExpressionTable, ExtendedLives, Instr, InstrId, MachineFunction, Opcode,
+    Operand, Properties, ReplaceError,
 };
 
 use crate::constant_regs::ConstantRegs;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
-pub(crate) const PASS: Pass =
-    Pass::new("machine-cse", "Eliminate common subexpressions", |function, context| {
-        let dominators = DominatorTree::new(function);
-        let order = walk_order(function, &dominators);
-        let mut cse = Cse {
-            constants: ConstantRegs::default(),
-            rules: profit::Rules::new(context.options()),
-            available: ExpressionTable::default(),
-            lives: ExtendedLives::default(),
-            function,
-            context,
-        };
-        cse.hoist_partial_redundancies(&dominators, &order);
-        cse.eliminate(&dominators, &order);
-        Ok(())
-    })
+pub(crate) const PASS: Pass = Pass::new("machine-cse", "Eliminate common subexpressions", run)
     .requires(Properties::IS_SSA)
     .with_options(profit::OPTIONS);
+
+fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
+    let dominators = DominatorTree::new(function);
+    let order = walk_order(function, &dominators);
+    let mut cse = Cse {
+        constants: ConstantRegs::default(),
+        rules: profit::Rules::new(context.options()),
+        available: ExpressionTable::default(),
+        lives: ExtendedLives::default(),
+        function,
+        context,
+    };
+    cse.hoist_partial_redundancies(&dominators, &order);
+    cse.eliminate(&dominators, &order);
+    Ok(())
+}
 
 /// Why an instruction stays although an equal one dominates it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
@@ -143,67 +144,6 @@ impl Cse<'_, '_> {
             }),
         }
         outcome.is_ok()
-    }
-
-    /// Lets an instruction read the sources of the copies that it reads, and says whether it changed.
-    fn propagate_copies(&mut self, id: InstrId) -> bool {
-        let mut changed = false;
-        for index in 0..self.function.instr(id).operands().len() {
-            changed |= self.propagate_copy(id, index).is_some();
-        }
-        changed
-    }
-
-    fn propagate_copy(&mut self, id: InstrId, index: usize) -> Option<()> {
-        let used = self
-            .function
-            .instr(id)
-            .operand(index)?
-            .as_reg()
-            .filter(|operand| operand.is_use())?
-            .reg
-            .virt()?;
-        let copy = self.function.def_of(used).filter(|def| def.is_copy() && def.whole_reg(0).is_some())?;
-        let source = copy.whole_reg(1)?.virt().filter(|&source| source != used)?;
-        let undefined = copy.uses().next()?.flags & RegFlags::UNDEF;
-        let (is_bundled, copy) = (copy.heads_bundle() || copy.is_inside_bundle(), copy.id());
-        self.function.constrain_like(source, used).ok()?;
-        self.lives.extend(self.function, source);
-        self.function.update_reg(id, index, |operand| {
-            operand.reg = source.into();
-            operand.flags = (operand.flags - RegFlags::KILL) | undefined;
-        });
-        if self.function.uses_of(used).next().is_none() && !is_bundled {
-            self.function.redirect_all_uses(used, source);
-            self.function.erase(copy);
-            self.context.count("copies coalesced", 1);
-        }
-        Some(())
-    }
-
-    /// Leaves the instruction commuted if that gives it an equal. Otherwise it is commuted back,
-    /// which for a few ends in another spelling, as it does in llc.
-    fn equal_when_commuted(&mut self, id: InstrId) -> Option<InstrId> {
-        let instr = Some(self.function.instr(id)).filter(|instr| instr.has(OpcodeFlags::COMMUTABLE))?;
-        let target = self.function.target();
-        let mut form = target.commute(Form::of(instr))?;
-        let equal = self.equal_to(form.opcode, &form.operands);
-        if equal.is_none() {
-            form = target.commute(form.clone()).unwrap_or(form);
-        }
-        let (count, Form { opcode, operands, .. }) = (instr.operands().len(), form);
-        if opcode != instr.opcode() || operands[..] != *instr.operands() {
-            self.function.set_opcode(id, opcode);
-            (operands.len()..count).rev().for_each(|index| self.function.remove_operand(id, index));
-            for (index, &operand) in operands.iter().enumerate() {
-                if index < count {
-                    self.function.set_operand(id, index, operand)
-                } else {
-                    self.function.push_operand(id, operand)
-                }
-            }
-        }
-        equal
     }
 
     /// Erases an instruction in favour of an equal one that dominates it.

@@ -12,6 +12,7 @@ use rllc_mir::{
 
 use super::Cse;
 use super::physical::PhysicalRefs;
+use crate::budget::{ROUGH_FREQUENCIES, report_cap};
 use crate::{Remark, RemarkKind};
 
 /// The one result of an instruction that is worth computing earlier, and safe to.
@@ -61,6 +62,9 @@ impl Cse<'_, '_> {
                     homes[first] = Some(above);
                 }
             }
+        }
+        if frequencies.get().is_some_and(BlockFrequencies::is_rough) {
+            report_cap(self.context, self.function, ROUGH_FREQUENCIES);
         }
     }
 

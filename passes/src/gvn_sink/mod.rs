@@ -14,6 +14,7 @@ use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{Block, BlockId, Diagnostic, ExtendedLives, Instr, MachineFunction, Properties};
 
 use crate::alias::{AliasAnalysis, AliasFacts};
+use crate::budget::report_cap;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
 /// How many sets of predecessors are tried at one join.
@@ -55,13 +56,19 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
             from.index().max(join.index()) >= original_count || !dominators.dominates(join, from)
         };
         let mut refused: Vec<BlockId> = Vec::new();
-        for _ in 0..MAX_ROUNDS {
+        for round in 0.. {
             let block = function.block(join);
             let sources = block.predecessors().iter().map(|&from| function.block(from));
             let sources = sources.filter(|&from| {
                 is_forward(from.id()) && only_continues(from) && refused.binary_search(&from.id()).is_err()
             });
             let Some(plan) = plan::best(block, sources.collect(), &alias) else { break };
+            if round == MAX_ROUNDS {
+                let consequence =
+                    format!("no more than {MAX_ROUNDS} sets of predecessors of {block:?} are tried");
+                report_cap(context, function, &consequence);
+                break;
+            }
             report(context, function, &plan);
             if plan.pays() {
                 joins.extend(rewrite::apply(function, &plan, &mut lives));

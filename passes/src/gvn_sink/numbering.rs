@@ -9,8 +9,11 @@ use smallvec::SmallVec;
 
 use crate::alias::AliasAnalysis;
 
+/// A bit for each entry of a [`Tail`].
+type EntrySet = u32;
+
 /// How many instructions at the end of a block are looked at.
-const WINDOW: usize = 32;
+const WINDOW: usize = EntrySet::BITS as usize;
 
 /// Who reads a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,8 +54,8 @@ struct Entry<'f> {
     instr: Instr<'f>,
     /// The step in which it was taken.
     step: Option<usize>,
-    /// The later entries that it cannot pass, a bit for each; none if it cannot sink at all.
-    obstacles: Option<u32>,
+    /// The later entries that it cannot pass; none if it cannot sink at all.
+    obstacles: Option<EntrySet>,
 }
 
 /// The end of one predecessor, last instruction first.
@@ -60,7 +63,7 @@ pub(super) struct Tail<'f> {
     pub block: Block<'f>,
     join: Block<'f>,
     entries: Vec<Entry<'f>>,
-    taken: u32,
+    taken: EntrySet,
 }
 
 /// Whether nothing is moved past this instruction, nor is it moved.

@@ -60,27 +60,37 @@ pub(super) fn phi_column(phi: Instr<'_>, sources: &[BlockId]) -> Option<Vec<VReg
     sources.iter().map(|from| phi.whole_reg(*inputs.get(from)?)?.virt()).collect()
 }
 
+/// A tail that has an instruction of some number, and how far from its end.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Vote {
+    tail: usize,
+    distance: usize,
+}
+
 /// Takes the instruction that most tails agree on, and drops the tails that lack it.
 fn take_most_common(tails: &mut Vec<Tail<'_>>, step: usize) -> Option<()> {
-    let mut votes: FxHashMap<Number, Vec<(usize, usize)>> = FxHashMap::default();
+    let mut polls: FxHashMap<Number, Vec<Vote>> = FxHashMap::default();
     for (tail, candidates) in tails.iter().map(Tail::candidates).enumerate() {
-        for (at, number) in candidates {
-            let voters = votes.entry(number).or_default();
-            if voters.last().is_none_or(|&(last, _)| last != tail) {
-                voters.push((tail, at));
+        for (distance, number) in candidates {
+            let votes = polls.entry(number).or_default();
+            if votes.last().is_none_or(|last| last.tail != tail) {
+                votes.push(Vote { tail, distance });
             }
         }
     }
-    let rank = |voters: &Vec<(usize, usize)>| {
-        (voters.len(), Reverse((voters.iter().map(|&(_, at)| at).sum::<usize>(), voters[0])))
+    // Ties go to the instruction nearest the ends, and never by the order of the table.
+    let rank = |votes: &Vec<Vote>| {
+        let distance: usize = votes.iter().map(|vote| vote.distance).sum();
+        (votes.len(), Reverse((distance, votes[0])))
     };
-    let voters = votes.into_values().filter(|voters| voters.len() > 1).max_by_key(rank)?;
-    let mut voters = voters.into_iter().peekable();
-    let mut positions = 0..;
-    tails.retain_mut(|tail| {
-        let position = positions.next();
-        voters.next_if(|&(voter, _)| Some(voter) == position).map(|(_, at)| tail.take(at, step)).is_some()
-    });
+    let winner = polls.into_values().filter(|votes| votes.len() > 1).max_by_key(rank)?;
+    let mut votes = winner.into_iter().peekable();
+    for (position, mut tail) in std::mem::take(tails).into_iter().enumerate() {
+        if let Some(vote) = votes.next_if(|vote| vote.tail == position) {
+            tail.take(vote.distance, step);
+            tails.push(tail);
+        }
+    }
     Some(())
 }
 

@@ -2,14 +2,15 @@
 
 use rllc_mir::facts::generic;
 use rllc_mir::{
-    BlockId, ExtendedLives, Instr, InstrId, MachineFunction, MemOperand, MemPointer, NewInstr, Operand,
-    Place, Probability, Reg, RegFlags, RegOperand, VReg,
+    BlockId, ExtendedLives, InstrId, MachineFunction, MemOperand, MemPointer, NewInstr, Place, Probability,
+    RegFlags, RegOperand, VReg,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{Plan, column, phi_column};
 use crate::debug_location::merged_location;
-use crate::phis::{new_phi, split_phi};
+use crate::debug_values::forget_debug_uses;
+use crate::phis::{end_of_phis, new_phi, split_phis};
 
 /// Carries out a plan, and gives the block that it made.
 pub(super) fn apply(
@@ -23,7 +24,7 @@ pub(super) fn apply(
         .phis()
         .filter_map(|phi| Some((phi_column(phi, &plan.sources)?, phi.id(), phi.whole_reg(0)?.virt()?)))
         .collect();
-    let (place, block) = (block.before(block.instrs().find(|instr| !instr.is_phi())), block.id());
+    let (place, block) = (end_of_phis(block), block.id());
     let mut sinking = Sinking {
         place,
         block,
@@ -68,9 +69,7 @@ fn split_off(function: &mut MachineFunction, join: BlockId, sources: &[BlockId])
         function.replace_successor(source, join, block);
     }
     function.add_successor(block, join, Probability::ONE);
-    for phi in function.block(join).phis().map(Instr::id).collect::<Vec<_>>() {
-        split_phi(function, phi, &members, block);
-    }
+    split_phis(function, join, &members, block);
     block
 }
 
@@ -108,7 +107,7 @@ impl Sinking<'_> {
             self.function.set_reg_flags(kept, index, RegFlags::KILL, false);
             let Some(regs) = column(row.iter().map(|&id| self.function.instr(id)), index) else { continue };
             if operand.is_def() {
-                regs.iter().for_each(|&reg| self.forget_debug_uses(reg));
+                regs.iter().for_each(|&reg| forget_debug_uses(self.function, reg));
                 self.values.insert(regs.clone(), regs[0]);
                 self.results.insert(regs);
             } else {
@@ -145,17 +144,10 @@ impl Sinking<'_> {
         regs.iter().for_each(|&reg| self.lives.extend(self.function, reg));
         let inputs =
             regs.iter().map(|&reg| RegOperand::new(reg, RegFlags::empty())).zip(self.sources.iter().copied());
-        let value = new_phi(self.function, self.block, first, inputs);
+        let place = end_of_phis(self.function.block(self.block));
+        let value = new_phi(self.function, place, first, inputs);
         self.values.insert(regs, value);
         value
-    }
-
-    /// A variable has no location where its value is no longer computed.
-    fn forget_debug_uses(&mut self, reg: VReg) {
-        let uses = self.function.all_uses_of(reg).filter(|used| used.operand.is_debug());
-        for (id, index) in uses.map(|used| (used.instr.id(), used.index)).collect::<Vec<_>>() {
-            self.function.set_operand(id, index, Operand::use_of(Reg::NONE));
-        }
     }
 
     /// Erases a PHI whose inputs have become the one register `value`.

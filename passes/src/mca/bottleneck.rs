@@ -8,6 +8,8 @@ use super::units::{Layout, bits};
 
 /// A wait that happens in fewer than one iteration in this many is left out of the chain.
 const RARE: u64 = 10;
+/// A cycle in which work piled up behind a wait counts this much more than one that was hidden.
+const PRESSURE_WEIGHT: u64 = 2;
 
 /// What one instruction waits for in another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -131,12 +133,12 @@ impl Analysis {
     /// Records the waits of an instruction that is about to issue.
     pub fn blame(&mut self, layout: &Layout, op: usize, blame: &Blame) {
         let mut add = |from: usize, cause: Cause, cost: u64| {
-            let wait = self.waits.entry((op, from, cause)).or_default();
-            *wait = (wait.0 + cost, wait.1 + 1);
+            let (total_cost, count) = self.waits.entry((op, from, cause)).or_default();
+            *total_cost += cost;
+            *count += 1;
         };
-        // A cycle in which work piled up behind the wait counts for more than one that was hidden.
         if let Some((from, cause, cycles @ 1..)) = blame.last_arrival {
-            add(from as usize, cause, u64::from(cycles) + 2 * u64::from(blame.data_cycles));
+            add(from as usize, cause, u64::from(cycles) + PRESSURE_WEIGHT * u64::from(blame.data_cycles));
         }
         for kind in plain_kinds(layout, blame.blockers).filter(|_| blame.resource_cycles > 0) {
             let kind = &layout.kinds[kind];

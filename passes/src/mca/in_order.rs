@@ -74,7 +74,9 @@ impl Core<'_, '_> {
     /// Moves on to the cycle in which an instruction can issue.
     fn wait(&mut self, sequence: u64, index: usize, op: &Op<'_>) {
         let program = self.program;
-        if (self.slots + 1..=program.width).contains(&op.micro_ops) || op.begins_group && self.has_issued {
+        // One that is wider than the processor starts at once, since no cycle would have room for it.
+        let needs_more_slots = op.micro_ops > self.slots && op.micro_ops <= program.width;
+        if needs_more_slots || op.begins_group && self.has_issued {
             self.advance_to(self.now + 1);
         }
 
@@ -133,7 +135,7 @@ impl Core<'_, '_> {
                 return;
             };
             blame.blockers = blockers;
-            blame.resource_cycles += (next - self.now) as u32;
+            blame.resource_cycles = blame.resource_cycles.saturating_add((next - self.now) as u32);
             let stalls = Stalls { resources: blockers, stages_are_busy: blockers == 0, ..Stalls::default() };
             self.recorder.stall(self.program, &stalls, next - self.now);
             self.advance_to(next);

@@ -6,6 +6,9 @@
 use super::Aliasing;
 use super::program::Op;
 
+/// Loads that have issued are dropped from the list once there are more than this many.
+const MAX_ISSUED_LOADS: usize = 64;
+
 /// What an access waits for in an older one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Until {
@@ -61,7 +64,7 @@ impl MemoryOrder {
             older.extend(self.load_barrier.map(finished));
             // Dropping what has issued keeps the list within the window when there is no store.
             let issued = self.loads.iter().take_while(|&&load| !is_waiting(load)).count();
-            if issued == self.loads.len() || issued > 64 {
+            if issued == self.loads.len() || issued > MAX_ISSUED_LOADS {
                 self.loads.drain(..issued);
             }
             self.loads.push(sequence);

@@ -201,9 +201,8 @@ impl<'p> Core<'p, '_> {
     }
 
     fn take_arrived(&mut self) -> Option<u64> {
-        let &Reverse((_, sequence)) = self.pending.peek().filter(|first| first.0.0 <= self.now)?;
-        self.pending.pop();
-        Some(sequence)
+        self.pending.peek().filter(|&&Reverse((cycle, _))| cycle <= self.now)?;
+        self.pending.pop().map(|Reverse((_, sequence))| sequence)
     }
 
     /// Issuing frees no unit, so one pass in the order of rank finds all that can go.
@@ -330,8 +329,11 @@ impl<'p> Core<'p, '_> {
         self.stalls.dispatched += op.micro_ops;
         let &Flight { unissued, ready_at, .. } = self.flight(sequence);
         let skips_queues = demand.skips_queues || op.latency == 0 && demand.claims.is_empty();
+        // The last of those that it follows puts it in the queue, on issuing.
         if unissued > 0 {
-        } else if ready_at > now {
+            return;
+        }
+        if ready_at > now {
             self.pending.push(Reverse((ready_at, sequence)));
         } else if skips_queues && self.units.blockers(demand) == 0 {
             self.issue(sequence);
@@ -364,7 +366,9 @@ impl<'p> Core<'p, '_> {
             let blame = &mut self.window[sequence as usize & mask].blame;
             blame.resource_cycles += u32::from(blame.blockers & stalls.resources != 0);
         }
-        for &Reverse((_, sequence)) in self.pending.iter().filter(|entry| entry.0.1 < first_new) {
+        for &Reverse((_, sequence)) in
+            self.pending.iter().filter(|&&Reverse((_, sequence))| sequence < first_new)
+        {
             let flight = &mut self.window[sequence as usize & mask];
             if self.units.blockers(&self.program.demands[self.program.ops[flight.op].demand]) == 0 {
                 stalls.blame_data(&mut flight.blame, 1);

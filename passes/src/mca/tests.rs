@@ -175,3 +175,15 @@ fn memory_dependences(#[case] word: u32, #[case] step: &str, #[case] waits: [boo
     let cycles = |aliasing| cycles_per_iteration("aarch64 neoverse-n1", &text, aliasing);
     assert_eq!([Aliasing::Never, Aliasing::Queried, Aliasing::Always].map(|it| cycles(it) >= 5.0), waits);
 }
+
+#[test]
+fn the_greatest_width_is_no_limit() {
+    let snippet =
+        Snippet::parse("aarch64 cortex-a55", "$x0 = ADDXri $x2, 1, 0\n$x1 = ADDXri $x2, 1, 0").unwrap();
+    let model = SchedModel::of(snippet.function().subtarget());
+    let instrs: Vec<Instr<'_>> = snippet.function().instrs().collect();
+    let cycles = |width: u32| {
+        simulate(&model, &instrs, &Settings { width: width.try_into().ok(), ..Settings::default() }).cycles
+    };
+    assert_eq!(cycles(u32::MAX), cycles(1000));
+}

@@ -8,6 +8,8 @@ use super::{Both, Proof};
 
 /// Additions that share operands can make a sum of any length.
 const MOST_STEPS: usize = 512;
+/// How many low bits of a register an extension reads, at most.
+const EXTENDED_BITS: u8 = 32;
 
 #[derive(Clone, Copy)]
 struct Term {
@@ -99,7 +101,7 @@ fn without_low_part(program: &Program<'_>, value: Value) -> Proof<Value> {
         Value::Result { instr, operand, sub_reg }
             if sub_reg.is_part()
                 && facts.sub_reg_offset(sub_reg) == Some(0)
-                && facts.sub_reg_size(sub_reg) >= Some(32) =>
+                && facts.sub_reg_size(sub_reg) >= Some(EXTENDED_BITS.into()) =>
         {
             program.through_copies(Value::Result { instr, operand, sub_reg: SubRegIdx::NONE })
         }

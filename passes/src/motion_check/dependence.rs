@@ -6,9 +6,13 @@ use rustc_hash::FxHashSet;
 
 use super::graph::SegmentId;
 use super::pinned::Partners;
-use super::program::{Program, adjusts_call_stack, sets_reserved_register};
+use super::program::{Place, Program, adjusts_call_stack, sets_reserved_register};
 use super::{Both, Finding, Proof, Side};
 use crate::alias::{AliasAnalysis, AliasFacts};
+
+const STEPS_PER_ALIAS_QUERY: usize = 20;
+/// Comparing this many places costs about as much as a step.
+const PLACES_PER_STEP: usize = 4;
 
 /// Why two instructions may not swap places.
 #[derive(Clone, Copy)]
@@ -117,23 +121,14 @@ impl<'a> Dependences<'a> {
             .refuted_if(dependence.is_certain))
     }
 
-    /// The earlier function's pinned instructions that can run between the two places of a load.
-    fn crossed_by(&self, loads: Both<Instr<'a>>) -> Proof<Vec<Instr<'a>>> {
-        let places = self.programs.zip(loads).map(|(program, load)| program.place(load));
-        let (graph, budget) = (self.programs.before.graph, self.programs.before.budget);
-        let pinned = |segment| self.programs.before.pinned[segment].iter().copied();
-        let comes_first = |side, instr: Instr<'a>| {
-            let instr =
-                if side == Side::Before { Some(instr) } else { self.partners.of(Side::Before, instr) };
-            instr.is_some_and(|instr| self.programs.on(side).place(instr) < *places.on(side))
-        };
-        budget.spend((pinned(places.before.segment).len() + pinned(places.after.segment).len()) / 8)?;
+    /// The earlier function's pinned instructions that can run between the two places of an instruction.
+    fn crossed_by(&self, moved: Both<Instr<'a>>) -> Proof<Vec<Instr<'a>>> {
+        let places = self.programs.zip(moved).map(|(program, instr)| program.place(instr));
         if places.map(|place| place.segment).agree() {
-            let has_swapped =
-                |&instr: &Instr<'a>| comes_first(Side::Before, instr) != comes_first(Side::After, instr);
-            return Ok(pinned(places.before.segment).filter(has_swapped).collect());
+            return self.crossed_within_segment(places);
         }
 
+        let (graph, budget) = (self.programs.before.graph, self.programs.before.budget);
         let (upper, lower) = match (places.before.segment, places.after.segment) {
             (before, after) if graph.dominators.dominates(before, after) => (Side::Before, Side::After),
             (before, after) if graph.dominators.dominates(after, before) => (Side::After, Side::Before),
@@ -141,23 +136,48 @@ impl<'a> Dependences<'a> {
                 let finding = Finding::new(
                     "an instruction has moved to a place that is neither above nor below its old one",
                 );
-                return Err(finding.at_both(loads, "it stood here", "and now stands here").undecided());
+                return Err(finding.at_both(moved, "it stood here", "and now stands here").undecided());
             }
         };
         let (top, bottom) = (places.on(upper).segment, places.on(lower).segment);
-        let mut crossed: Vec<_> = pinned(top).filter(|&instr| !comes_first(upper, instr)).collect();
-        crossed.extend(pinned(bottom).filter(|&instr| comes_first(lower, instr)));
+        let around = self.programs.zip(places).map(|(program, place)| program.pinned_around(place));
+        let ((_, below_top), (above_bottom, _)) = (*around.on(upper), *around.on(lower));
+        budget.spend(below_top.len() + above_bottom.len())?;
+        let original =
+            |side, instr| if side == Side::Before { Some(instr) } else { self.partners.of(side, instr) };
+        let mut crossed: Vec<_> = below_top.iter().filter_map(|&instr| original(upper, instr)).collect();
+        crossed.extend(above_bottom.iter().filter_map(|&instr| original(lower, instr)));
         // A path that comes back to the top loads again, so the walk stops there.
         let (mut seen, mut pending) =
             (FxHashSet::from_iter([top]), graph.segments.predecessors(bottom).to_vec());
         while let Some(segment) = pending.pop() {
             if seen.insert(segment) {
-                budget.spend(1 + pinned(segment).len())?;
-                crossed.extend(pinned(segment));
+                let pinned = &self.programs.before.pinned[segment];
+                budget.spend(1 + pinned.len())?;
+                crossed.extend(pinned);
                 pending.extend(graph.segments.predecessors(segment));
             }
         }
         Ok(crossed)
+    }
+
+    fn crossed_within_segment(&self, places: Both<Place>) -> Proof<Vec<Instr<'a>>> {
+        let (segment, budget) = (places.before.segment, self.programs.before.budget);
+        let pinned = &self.programs.before.pinned[segment];
+        if !self.partners.is_reordered[segment] {
+            let ranks =
+                self.programs.zip(places).map(|(program, place)| program.pinned_around(place).0.len());
+            budget.spend(ranks.before.abs_diff(ranks.after))?;
+            return Ok(pinned[ranks.before.min(ranks.after)..ranks.before.max(ranks.after)].to_vec());
+        }
+        budget.spend(pinned.len() / PLACES_PER_STEP)?;
+        let has_swapped = |&instr: &Instr<'a>| {
+            let partner = self.partners.of(Side::Before, instr);
+            let comes_first =
+                partner.is_some_and(|partner| self.programs.after.place(partner) < places.after);
+            comes_first != (self.programs.before.place(instr) < places.before)
+        };
+        Ok(pinned.iter().copied().filter(has_swapped).collect())
     }
 
     fn between_pinned(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<Option<Dependence>> {
@@ -178,7 +198,7 @@ impl<'a> Dependences<'a> {
         match (is_plain_access(a), is_plain_access(b)) {
             (true, _) => self.through_memory(a, b),
             (_, true) => self.through_memory(b, a),
-            _ => self.programs.before.budget.spend(1).map(|()| None),
+            _ => Ok(self.programs.before.budget.spend(1).map(|()| None)?),
         }
     }
 
@@ -215,10 +235,11 @@ impl<'a> Dependences<'a> {
 
     fn may_alias(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<bool> {
         let program = self.programs.before;
-        program.budget.spend(20)?;
         let same_value =
             |x, y| program.same_value(program.operand_value(a, x)?, program.operand_value(b, y)?);
         let relation = self.alias.relate(a, b, |x, y| same_value(x, y).unwrap_or(false));
+        // This comes last, so that a comparison which ran out of steps is not taken for an overlap.
+        program.budget.spend(STEPS_PER_ALIAS_QUERY)?;
         Ok(relation.overlap != Overlap::Disjoint)
     }
 }

@@ -10,7 +10,8 @@ use rllc_mir::{Block, BlockId, IdMap, Instr, InstrId, MachineFunction, Operand};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::likeness::{plain, same_operation};
+use super::block_ends::{decisions, exits, passes_on, tests_opposite};
+use super::likeness::same_operation;
 use super::{Both, Finding, Proof, Side};
 
 /// The analyses take any graph whose nodes are numbered like blocks.
@@ -122,66 +123,6 @@ impl Graph {
     }
 }
 
-/// Where an unconditional branch leads. Such a branch is only layout.
-pub(super) fn jump_destination(instr: Instr<'_>) -> Option<BlockId> {
-    instr.function().target().jump_destination(instr)
-}
-
-/// The terminators that can run and that do more than jump.
-fn decisions(block: Block<'_>) -> impl Iterator<Item = Instr<'_>> {
-    let terminators = block.terminators().flat_map(Instr::bundle).filter(|instr| !instr.is_debug());
-    terminators.filter(|&instr| jump_destination(instr).is_none())
-}
-
-/// The blocks that the terminators name, then the one that control falls into. `None` if the block's
-/// end is not well formed.
-fn exits(block: Block<'_>) -> Option<SmallVec<[BlockId; 2]>> {
-    let mut exits = SmallVec::new();
-    let mut falls_through = true;
-    for bundle in block.bundles().skip_while(|instr| !instr.is_terminator()).filter(|instr| !instr.is_debug())
-    {
-        if !bundle.is_terminator() || !falls_through {
-            return None;
-        }
-        // A return from a funclet also names the funclet that it returns into.
-        let is_edge = |exit: &BlockId| !bundle.is_return() || block.successors().contains(exit);
-        let branches = bundle.bundle().filter(|member| member.is_terminator());
-        exits
-            .extend(branches.flat_map(Instr::operands).filter_map(|operand| operand.block()).filter(is_edge));
-        falls_through = !bundle.bundle().any(|member| jump_destination(member).is_some());
-    }
-    // Lanai's conditional branch is listed as a barrier.
-    let stops =
-        |last: Instr<'_>| last.is_barrier() && last.function().target().conditional_branch(last).is_none();
-    let falls_through = falls_through && !block.last_non_debug().is_some_and(stops);
-    let next = block.next().filter(|&next| falls_through && !next.is_entered_sideways());
-    exits.extend(next.map(Block::id).filter(|next| block.successors().contains(next)));
-    exits.iter().all(|exit| block.successors().contains(exit)).then_some(exits)
-}
-
-/// The block that follows, if this one only lies on an edge.
-fn passes_on(block: Block<'_>) -> Option<Block<'_>> {
-    let (&[_], &[next]) = (block.predecessors(), block.successors()) else { return None };
-    let is_plain = block.prev().is_some()
-        && !block.is_entered_sideways()
-        && !block.attributes().machine_address_taken
-        && block.attributes().ir_address_taken.is_none()
-        && decisions(block).next().is_none()
-        && exits(block).is_some_and(|exits| exits.len() == 1);
-    is_plain.then(|| block.function().block(next))
-}
-
-fn tests_opposite(branches: Both<Instr<'_>>) -> bool {
-    let target = branches.before.function().target();
-    let conditions = branches.map(|branch| target.conditional_branch(branch));
-    let (Some((before, _)), Some((after, _))) = (conditions.before, conditions.after) else { return false };
-    target.reverse_condition(&before).is_some_and(|opposite| {
-        let expected = opposite.operands.iter().map(|operand| plain(branches.before.function(), operand));
-        opposite.opcode == after.opcode
-            && expected.eq(after.operands.iter().map(|operand| plain(branches.after.function(), operand)))
-    })
-}
-
 fn differs(blocks: Both<Block<'_>>, how: &str) -> super::Verdict {
     let finding = Finding::new(format!("the control flow differs by more than split edges: {how}"));
     finding
@@ -285,13 +226,14 @@ impl<'f> Matcher<'f> {
 
     fn compare_jump_tables(&self) -> Proof {
         let tables = self.functions.map(|function| &function.header.jump_tables.tables);
-        let is_reached = |block| self.first_blocks.iter().any(|first| first.before == block);
+        let reached: FxHashSet<BlockId> = self.first_blocks.iter().map(|first| first.before).collect();
         let leads_alike =
             |(&before, &after): (&BlockId, &BlockId)| self.first_blocks.contains(&Both::new(before, after));
+        // A table of unreachable code does not matter.
         let is_alike = |(before, after): (&Vec<BlockId>, &Vec<BlockId>)| {
             before.len() == after.len()
                 && (before.iter().zip(after).all(leads_alike)
-                    || before.first().is_some_and(|&first| !is_reached(first)))
+                    || before.first().is_some_and(|first| !reached.contains(first)))
         };
         if tables.map(Vec::len).agree() && tables.before.iter().zip(tables.after).all(is_alike) {
             return Ok(());

@@ -9,8 +9,8 @@
 //!    are *pinned*. Each has a partner in the same segment, so the two run on the same paths, and
 //!    two of them that swap places are independent (`pinned`, `dependence`).
 //! 3. **Values.** Every register is read as if in SSA form: a use stands for the one definition, or
-//!    the merge of definitions, that reaches it (`values`). Partners must read equal values. Two
-//!    values are equal if they come from partners, from merges in one segment whose inputs are equal,
+//!    the merge of definitions, that reaches it (`values`, `origins`). Partners must read equal values.
+//!    Two values are equal if they come from partners, from merges in one segment whose inputs are equal,
 //!    or from one operation on equal values, wherever it stands; addresses may also be equal as sums
 //!    (`address`). A pair that is met again is assumed equal, which is induction on the steps of
 //!    a run (`proof`). Two loads are one operation only if nothing on a path between their places may
@@ -23,18 +23,24 @@
 //! verifier, and ignores debug instructions.
 
 mod address;
+mod block_ends;
 mod dependence;
 mod graph;
 mod likeness;
+mod origins;
 mod pinned;
 mod placement;
 mod program;
 mod proof;
 mod values;
 
-use std::cell::Cell;
-
 use rllc_mir::{Diagnostic, Instr, MachineFunction, Span};
+
+use crate::budget::{Budget, OutOfSteps};
+
+/// The cap on the searches that could be quadratic.
+const BASE_STEPS: usize = 20_000_000;
+const STEPS_EACH: usize = 100;
 
 /// What the checker has found out about two functions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,18 +136,9 @@ impl Finding {
     }
 }
 
-/// Caps the searches that could be quadratic.
-struct Budget(Cell<usize>);
-
-impl Budget {
-    const BASE_STEPS: usize = 20_000_000;
-    const STEPS_PER_INSTR: usize = 100;
-
-    fn spend(&self, steps: usize) -> Proof {
-        let left = self.0.get().checked_sub(steps);
-        self.0.set(left.unwrap_or(0));
-        left.map(drop)
-            .ok_or_else(|| Finding::new("the proof needs more steps than it is allowed").undecided())
+impl From<OutOfSteps> for Verdict {
+    fn from(_: OutOfSteps) -> Self {
+        Finding::new("the proof needs more steps than it is allowed").undecided()
     }
 }
 
@@ -174,8 +171,7 @@ pub(crate) fn verify_motion(
 
 fn prove(functions: Both<&MachineFunction>) -> Proof {
     likeness::compare_headers(functions)?;
-    let steps = Budget::STEPS_PER_INSTR.saturating_mul(functions.before.instr_count());
-    let budget = Budget(Cell::new(Budget::BASE_STEPS.saturating_add(steps)));
+    let budget = Budget::new(functions.before, BASE_STEPS, STEPS_EACH);
     let graph = graph::Graph::match_functions(functions)?;
     let programs = Both::new(Side::Before, Side::After)
         .map(|side| program::Program::new(functions.on(side), side, &graph, &budget));

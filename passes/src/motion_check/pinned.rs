@@ -6,6 +6,7 @@ use rllc_mir::analysis::ControlFlow;
 use rllc_mir::{IdMap, Instr, InstrId};
 use rustc_hash::FxHashMap;
 
+use super::graph::SegmentId;
 use super::likeness::spelling_key;
 use super::program::Program;
 use super::{Both, Finding, Proof, Side, Verdict};
@@ -14,6 +15,8 @@ pub(super) struct Partners<'a> {
     /// Every pair, in the earlier function's order.
     pub pairs: Vec<Both<Instr<'a>>>,
     of: Both<IdMap<InstrId, Option<Instr<'a>>>>,
+    /// Whether any two pinned instructions of a segment have swapped places.
+    pub is_reordered: IdMap<SegmentId, bool>,
 }
 
 /// Pairs instructions of equal keys in their order, and returns those that are left over.
@@ -39,7 +42,7 @@ pub(super) fn pair_by_key<'a>(
 
 impl<'a> Partners<'a> {
     pub fn find(programs: Both<&Program<'a>>) -> Proof<Self> {
-        let mut partners = Self { pairs: Vec::new(), of: Both::default() };
+        let mut partners = Self { pairs: Vec::new(), of: Both::default(), is_reordered: IdMap::default() };
         let mut strays: Both<Vec<Instr<'a>>> = Both::default();
         // A branch may have been inverted, so terminators go by their order alone.
         let key =
@@ -51,6 +54,7 @@ impl<'a> Partners<'a> {
             if !left.before.is_empty() || !left.after.is_empty() {
                 (pairs, left) = pair_by_key(lists, key);
             }
+            partners.is_reordered[segment] = !pairs.is_sorted_by_key(|pair| programs.after.place(pair.after));
             partners.pairs.append(&mut pairs);
             strays.before.append(&mut left.before);
             strays.after.append(&mut left.after);

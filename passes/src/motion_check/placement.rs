@@ -2,12 +2,11 @@
 
 use rllc_mir::analysis::{ControlFlow, CycleId};
 use rllc_mir::{Instr, RegOperand};
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::SegmentId;
+use super::origins::Origin;
 use super::program::{Place, Program};
-use super::values::Origin;
 use super::{Both, Finding, Proof, Side};
 
 /// Checks a move, and says whether the instruction now runs only after it would have run before.

@@ -5,10 +5,12 @@ use rllc_mir::facts::generic;
 use rllc_mir::{BlockId, IdMap, Instr, InstrFlags, InstrId, MachineFunction, RegOperand};
 use rustc_hash::FxHashMap;
 
-use super::graph::{Graph, SegmentId, jump_destination};
+use super::Side;
+use super::block_ends::jump_destination;
+use super::graph::{Graph, SegmentId};
 use super::likeness::operation_key;
-use super::values::Definitions;
-use super::{Budget, Side};
+use super::origins::Definitions;
+use crate::budget::Budget;
 
 /// A point of a segment: just before the instruction at a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,6 +49,7 @@ pub(super) struct Program<'a> {
     calls: IdMap<SegmentId, u32>,
     epochs: IdMap<SegmentId, u32>,
     key_counts: FxHashMap<u64, u32>,
+    phi_inputs: FxHashMap<(InstrId, BlockId), RegOperand>,
 }
 
 fn is_ignored(instr: Instr<'_>) -> bool {
@@ -103,6 +106,7 @@ impl<'a> Program<'a> {
             calls: IdMap::default(),
             epochs: IdMap::default(),
             key_counts: FxHashMap::default(),
+            phi_inputs: FxHashMap::default(),
         };
         for segment in graph.segments.blocks() {
             let instrs =
@@ -128,6 +132,21 @@ impl<'a> Program<'a> {
         self.entries[instr.id()] = Some(entry);
         self.instrs.push(instr);
         self.definitions.add(instr, place);
+        if instr.is_phi() {
+            for (_, input, from) in instr.phi_inputs() {
+                self.phi_inputs.entry((instr.id(), from)).or_insert(input);
+            }
+        }
+    }
+
+    pub fn phi_input(&self, phi: Instr<'_>, from: BlockId) -> Option<RegOperand> {
+        self.phi_inputs.get(&(phi.id(), from)).copied()
+    }
+
+    /// The pinned instructions of a segment that come before a place in it, and the rest.
+    pub fn pinned_around(&self, place: Place) -> (&[Instr<'a>], &[Instr<'a>]) {
+        let pinned = &self.pinned[place.segment];
+        pinned.split_at(pinned.partition_point(|&instr| self.place(instr) < place))
     }
 
     /// Where an instruction stands, unless it can never run.

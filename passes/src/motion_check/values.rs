@@ -1,14 +1,11 @@
-//! What a register holds at a place, found as SSA construction would find it.
+//! What a read of a register sees, through any copies.
 
-use std::cell::{OnceCell, RefCell};
-
-use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{IdMap, Instr, InstrId, Operand, Reg, RegClassId, RegOperand, RegUnit, SubRegIdx, VReg};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rllc_mir::{Instr, InstrId, Operand, Reg, RegClassId, RegOperand, SubRegIdx};
 use smallvec::SmallVec;
 
 use super::Proof;
 use super::graph::SegmentId;
+use super::origins::{Cell, Origin};
 use super::program::{Place, Program};
 
 /// What a read sees.
@@ -20,67 +17,6 @@ pub(super) enum Value {
     Result { instr: InstrId, operand: usize, sub_reg: SubRegIdx },
     /// Whatever the cells of a register hold at a place.
     Cells { reg: Reg, sub_reg: SubRegIdx, place: Place },
-}
-
-/// The smallest piece of a register that can be written on its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Cell {
-    Unit(RegUnit),
-    Lane(VReg, u32),
-}
-
-/// Where the content of a cell comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Origin {
-    /// Nothing has written a virtual register, or a definition of another part has discarded this one.
-    Nowhere,
-    /// The caller.
-    Entry,
-    /// A definition, or a mask that does not preserve the cell.
-    Operand(InstrId, usize),
-    /// Different origins on the edges into a segment.
-    Merge(SegmentId),
-}
-
-type Writes = Vec<(Place, Origin)>;
-
-/// The writes of one cell, and the segments where they merge.
-struct History {
-    writes: Writes,
-    merges: FxHashSet<SegmentId>,
-    on_entry: FxHashMap<SegmentId, Origin>,
-}
-
-#[derive(Default)]
-pub(super) struct Definitions {
-    units: IdMap<RegUnit, Writes>,
-    masks: Vec<(Place, InstrId, usize)>,
-    histories: RefCell<FxHashMap<Cell, History>>,
-    frontiers: OnceCell<IdMap<SegmentId, Vec<SegmentId>>>,
-}
-
-impl Definitions {
-    /// Notes the physical registers that an instruction writes. Places must come in rising order.
-    pub fn add(&mut self, instr: Instr<'_>, place: Place) {
-        for (index, operand) in instr.operands().iter().enumerate() {
-            if operand.reg_mask().is_some() {
-                self.masks.push((place, instr.id(), index));
-            }
-            let written =
-                operand.as_reg().filter(|operand| operand.is_def()).and_then(|operand| operand.reg.phys());
-            for unit in written
-                .filter(|&reg| !instr.facts().reg_is_constant(reg))
-                .into_iter()
-                .flat_map(|reg| instr.facts().reg_units(reg))
-            {
-                let writes = &mut self.units[unit];
-                // An implicit definition of a wider register follows the operand that says what is written.
-                if writes.last().is_none_or(|&(last, _)| last != place) {
-                    writes.push((place, Origin::Operand(instr.id(), index)));
-                }
-            }
-        }
-    }
 }
 
 impl Program<'_> {
@@ -106,11 +42,10 @@ impl Program<'_> {
 
     /// The value that a PHI takes on an edge, if it names that edge's block.
     pub fn incoming_value(&self, phi: Instr<'_>, edge: SegmentId) -> Proof<Option<Value>> {
-        self.budget.spend(phi.operands().len() / 16)?;
-        let input = phi.phi_inputs().find(|&(.., block)| Some(block) == self.last_block(edge));
-        input
-            .map(|(_, operand, _)| self.through_copies(self.direct_value(operand, Place::end_of(edge))?))
-            .transpose()
+        let Some(input) = self.last_block(edge).and_then(|from| self.phi_input(phi, from)) else {
+            return Ok(None);
+        };
+        self.through_copies(self.direct_value(input, Place::end_of(edge))?).map(Some)
     }
 
     fn direct_value(&self, operand: RegOperand, place: Place) -> Proof<Value> {
@@ -257,113 +192,6 @@ impl Program<'_> {
             }
             Value::Undefined => Ok(Vec::new()),
         }
-    }
-
-    /// The last write of a cell on the way to a place.
-    pub fn origin(&self, cell: Cell, place: Place) -> Proof<Origin> {
-        let mut histories = self.definitions.histories.borrow_mut();
-        let history = match histories.entry(cell) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(new) => new.insert(self.history(cell)?),
-        };
-        let last_write = |place: Place| {
-            let (at, origin) =
-                *history.writes[..history.writes.partition_point(|&(at, _)| at < place)].last()?;
-            (at.segment == place.segment).then_some(origin)
-        };
-        let (mut place, mut passed) = (place, Vec::new());
-        let origin = loop {
-            if let Some(origin) = last_write(place).or_else(|| history.on_entry.get(&place.segment).copied())
-            {
-                break origin;
-            }
-            if history.merges.contains(&place.segment) {
-                break Origin::Merge(place.segment);
-            }
-            passed.push(place.segment);
-            match self.graph.dominators.parent(place.segment) {
-                Some(parent) => place = Place::end_of(parent),
-                None if matches!(cell, Cell::Unit(_)) => break Origin::Entry,
-                None => break Origin::Nowhere,
-            }
-        };
-        self.budget.spend(1 + passed.len())?;
-        history.on_entry.extend(passed.into_iter().map(|segment| (segment, origin)));
-        Ok(origin)
-    }
-
-    fn history(&self, cell: Cell) -> Proof<History> {
-        let mut writes = match cell {
-            Cell::Unit(unit) => self.unit_writes(unit),
-            Cell::Lane(reg, lane) => self.lane_writes(reg, lane),
-        };
-        writes.sort_by_key(|&(place, _)| place);
-        self.budget.spend(writes.len())?;
-
-        let frontiers = self.frontiers()?;
-        let mut merges = FxHashSet::default();
-        let mut pending: Vec<SegmentId> = writes.iter().map(|(place, _)| place.segment).collect();
-        pending.dedup();
-        while let Some(segment) = pending.pop() {
-            self.budget.spend(frontiers[segment].len())?;
-            pending.extend(frontiers[segment].iter().filter(|&&merge| merges.insert(merge)));
-        }
-        Ok(History { writes, merges, on_entry: FxHashMap::default() })
-    }
-
-    /// A call's mask comes first, so that its results count. Masks say nothing of reserved registers.
-    fn unit_writes(&self, unit: RegUnit) -> Writes {
-        let (function, facts) = (self.function, self.function.facts());
-        let smallest = facts.unit_regs(unit).iter().copied().min_by_key(|&reg| facts.reg_units(reg).len());
-        let smallest = smallest.filter(|&reg| !function.is_reserved(reg) || facts.reg_is_artificial(reg));
-        let clobbers = self.definitions.masks.iter().filter(|&&(_, instr, index)| {
-            let mask = function.instr(instr).operand(index).and_then(Operand::reg_mask);
-            mask.zip(smallest).is_some_and(|(mask, reg)| function.mask_clobbers(mask, reg))
-        });
-        let clobbers = clobbers.map(|&(place, instr, index)| (place, Origin::Operand(instr, index)));
-        clobbers.chain(self.definitions.units[unit].iter().copied()).collect()
-    }
-
-    fn lane_writes(&self, reg: VReg, lane: u32) -> Writes {
-        let covers = |sub_reg: SubRegIdx| {
-            !sub_reg.is_part() || self.function.facts().sub_reg_lane_mask(sub_reg).0 >> lane & 1 != 0
-        };
-        let mut writes: Writes = (self.function.defs_of(reg))
-            .filter(|def| covers(def.operand.sub_reg) || def.operand.is_undef())
-            .filter_map(|def| {
-                let origin = if covers(def.operand.sub_reg) {
-                    Origin::Operand(def.instr.id(), def.index)
-                } else {
-                    Origin::Nowhere
-                };
-                Some((self.find(def.instr)?, origin))
-            })
-            .collect();
-        // Of two definitions in one instruction, the one that covers the lane counts.
-        writes.sort_by_key(|&(_, origin)| origin != Origin::Nowhere);
-        writes
-    }
-
-    /// For each segment, the merges at which its dominance ends.
-    fn frontiers(&self) -> Proof<&IdMap<SegmentId, Vec<SegmentId>>> {
-        if let Some(known) = self.definitions.frontiers.get() {
-            return Ok(known);
-        }
-        let (segments, dominators) = (&self.graph.segments, &self.graph.dominators);
-        let mut frontiers: IdMap<SegmentId, Vec<SegmentId>> = IdMap::default();
-        for merge in segments.blocks() {
-            for &edge in segments.predecessors(merge) {
-                let upwards = std::iter::successors(Some(edge), |&segment| dominators.parent(segment));
-                for segment in upwards.take_while(|&segment| Some(segment) != dominators.parent(merge)) {
-                    if frontiers[segment].last() == Some(&merge) {
-                        break;
-                    }
-                    self.budget.spend(1)?;
-                    frontiers[segment].push(merge);
-                }
-            }
-        }
-        Ok(self.definitions.frontiers.get_or_init(|| frontiers))
     }
 
     /// Whether two reads of this side see one value.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::reason::Stay;
-use crate::sink::debug_values::{Follower, debug_regs};
+use crate::debug_values::{Follower, debug_regs};
 
 /// The instructions that stay between a copy and the end of its block.
 #[derive(Default)]

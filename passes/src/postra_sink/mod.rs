@@ -11,22 +11,36 @@ use rllc_mir::{Block, BlockId, Diagnostic, Instr, InstrId, MachineFunction, Prop
 
 use self::below::Below;
 use self::reason::Stay;
+use crate::block_heads::Heads;
+use crate::budget::{Budget, OutOfSteps, report_cap};
 use crate::callee_saved::UnsavedRegs;
-use crate::sink::debug_values::move_with;
-use crate::sink::head::Heads;
+use crate::debug_values::move_with;
 use crate::{Pass, PassContext, Remark, RemarkKind};
+
+/// A step is one successor asked about a copy. Without a cap, n copies that sink through n blocks take n² steps.
+const BASE_STEPS: usize = 200_000;
+const STEPS_EACH: usize = 50;
 
 pub(crate) const PASS: Pass =
     Pass::new("postra-machine-sink", "Sink copies into successors after register allocation", run)
         .requires(Properties::NO_VREGS);
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
+    if sink_copies(function, context).is_err() {
+        report_cap(context, function, "sinking has used up its steps, and stops where it is");
+    }
+    Ok(())
+}
+
+fn sink_copies(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), OutOfSteps> {
+    let budget = Budget::new(function, BASE_STEPS, STEPS_EACH);
     let (mut below, mut heads) = (Below::default(), Heads::default());
     let unsaved = UnsavedRegs::of(function);
     let explains = context.wants(RemarkKind::Missed);
     for id in function.blocks().map(Block::id).collect::<Vec<_>>() {
         let block = function.block(id);
-        if !explains && !block.successors().iter().any(|&to| can_receive(block, function.block(to))) {
+        let may_sink = block.successors().iter().any(|&to| can_receive(block, function.block(to)));
+        if !may_sink && !explains {
             continue;
         }
         below.start_block();
@@ -34,6 +48,10 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         while let Some(current) = cursor.filter(|_| explains || below.call.is_none()) {
             let instr = function.instr(current);
             cursor = instr.prev_bundle().map(Instr::id);
+            // What is looked at only for its remarks must not use up steps, or they would change the code.
+            if instr.is_copy() && may_sink && below.call.is_none() {
+                budget.spend(instr.block().successors().len())?;
+            }
             match instr.is_copy().then(|| decide(instr, &below, &unsaved, &mut heads)) {
                 Some(Ok(to)) => {
                     report_move(context, instr, to);

@@ -3,6 +3,7 @@
 use rllc_mir::{Instr, InstrId, MachineFunction, VReg};
 
 use super::Sinker;
+use super::decisions::Cap;
 
 /// A chain of copies loses one a round. After this many rounds it goes at once, to keep time linear.
 const PATIENT_ROUNDS: u32 = 32;
@@ -16,6 +17,7 @@ impl Sinker<'_, '_> {
                 function.only_use_of(source).filter(|used| used.instr.block().successors().len() > 1)
             && let Some(next_source) = self.remove_copy(function, next.instr.id())
         {
+            self.decisions.reached(Cap::CopyChain);
             source = next_source;
         }
         true

@@ -1,18 +1,13 @@
-//! Keeping debug values and locations true as code moves. Nothing here affects what moves.
+//! Which debug values go with a sinking instruction. Nothing here affects what moves.
 
 use rllc_mir::analysis::DominatorTree;
-use rllc_mir::module::{node_field, node_number};
-use rllc_mir::{
-    BlockId, Instr, InstrId, MachineFunction, Name, NewInstr, Operand, Place, Reg, RegOperand, SubRegIdx,
-    VReg,
-};
+use rllc_mir::module::node_field;
+use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, Name, Operand, Reg, SubRegIdx, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::debug_location::merged_location;
-
-/// A debug value that is to be repeated after a moved instruction, with the registers that tie it to that.
-pub(crate) type Follower = (InstrId, SmallVec<[Reg; 2]>);
+use crate::debug_location::resolve_node;
+use crate::debug_values::{Follower, debug_regs, leave_behind, point_at};
 
 /// The debug values below the instruction being visited.
 #[derive(Default)]
@@ -29,26 +24,28 @@ pub(super) struct DebugValues {
 
 /// A variable, the part of it that is described, and the call that it was inlined at.
 #[derive(PartialEq, Eq, Hash)]
-struct Variable(Option<Operand>, Option<String>, Option<String>);
+struct Variable {
+    node: Option<Operand>,
+    fragment: Option<String>,
+    inlined_at: Option<String>,
+}
 
 impl Variable {
     fn of(value: Instr<'_>) -> Self {
         let function = value.function();
+        // The variable and its expression follow a `DBG_VALUE`'s two operands, and precede those of a list.
         let position = if value.debug_operand_range().start == 0 { 2 } else { 0 };
-        let node = |name: Name| {
-            let text = function.text(name);
-            node_number(text).and_then(|number| function.module().metadata(number)).unwrap_or(text)
-        };
+        let node = |name: Name| resolve_node(function.module(), function.text(name));
         let fragment = match value.operand(position + 1) {
             Some(&Operand::Literal(_, expression)) => node(expression).split_once("DW_OP_LLVM_fragment"),
             _ => None,
         };
         let call = value.debug_location().and_then(|location| node_field(node(location), "inlinedAt"));
-        Self(
-            value.operand(position).copied(),
-            fragment.map(|(_, bits)| bits.to_owned()),
-            call.map(str::to_owned),
-        )
+        Self {
+            node: value.operand(position).copied(),
+            fragment: fragment.map(|(_, bits)| bits.to_owned()),
+            inlined_at: call.map(str::to_owned),
+        }
     }
 }
 
@@ -89,82 +86,6 @@ impl DebugValues {
     }
 }
 
-/// The register operands that give a variable's value, with their positions.
-pub(crate) fn debug_regs(value: Instr<'_>) -> impl Iterator<Item = (usize, RegOperand)> {
-    let range = value.debug_operand_range();
-    value.reg_operands().filter(move |(index, _)| range.contains(index))
-}
-
-/// Moves an instruction into a block, before another or to the end, and repeats its followers after it.
-pub(crate) fn move_with(
-    function: &mut MachineFunction,
-    id: InstrId,
-    (block, before): (BlockId, Option<InstrId>),
-    followers: &[Follower],
-) {
-    // The old line, shown among the new neighbours, would make a debugger jump back.
-    if let Some(location) = function.instr(id).debug_location() {
-        let mut rest =
-            std::iter::successors(before.map(|id| function.instr(id)), |instr| instr.next_bundle());
-        let neighbour = rest.find(|instr| !instr.is_debug()).and_then(Instr::debug_location);
-        let merged = merged_location(function, Some(location), neighbour);
-        function.set_debug_location(id, merged);
-    }
-    let place = before.map_or(Place::End(block), Place::Before);
-    function.move_to(id, place);
-    for (value, regs) in followers {
-        function.insert(place, NewInstr::copy_of(function.instr(*value)));
-        leave_behind(function, id, *value, regs);
-    }
-}
-
-/// Makes a value that stays above `moved` stop reading that instruction's results, `regs`.
-fn leave_behind(function: &mut MachineFunction, moved: InstrId, value: InstrId, regs: &[Reg]) {
-    let readers: SmallVec<[_; 2]> = debug_regs(function.instr(value)).collect();
-    let affected = readers.iter().filter(|(_, operand)| regs.contains(&operand.reg));
-    let sources: Option<SmallVec<[_; 2]>> = affected
-        .map(|&(index, operand)| Some((index, copy_source(function.instr(moved), operand)?)))
-        .collect();
-    match sources {
-        Some(sources) => sources
-            .into_iter()
-            .for_each(|(index, source)| point_at(function, value, index, source.reg, source.sub_reg)),
-        None => readers
-            .into_iter()
-            .for_each(|(index, _)| point_at(function, value, index, Reg::NONE, SubRegIdx::NONE)),
-    }
-}
-
-/// What `read` equals before `instr` runs, if that is a plain copy to it.
-fn copy_source(instr: Instr<'_>, read: RegOperand) -> Option<RegOperand> {
-    let function = instr.function();
-    let position = if instr.is_copy() { 1 } else { function.target().moved_operand(instr)? };
-    let (result, source) = (instr.operand(0)?.as_reg()?, instr.operand(position)?.as_reg()?);
-    // Before allocation, nothing says how long a physical register keeps its value.
-    let is_lasting = if function.vreg_count() == 0 {
-        source.reg.is_physical()
-    } else {
-        source.reg.is_virtual() && read.reg.is_virtual()
-    };
-    let is_same = read.reg == result.reg && read.sub_reg == result.sub_reg && read.sub_reg == source.sub_reg;
-    (is_lasting && is_same).then_some(source)
-}
-
-pub(super) fn point_at(
-    function: &mut MachineFunction,
-    value: InstrId,
-    index: usize,
-    reg: Reg,
-    sub_reg: SubRegIdx,
-) {
-    function.update_reg(value, index, |operand| {
-        if operand.reg != reg {
-            operand.flags -= rllc_mir::RegFlags::RENAMABLE;
-        }
-        (operand.reg, operand.sub_reg) = (reg, sub_reg);
-    });
-}
-
 /// When a copy goes to `to`, the debug values in blocks that it will no longer dominate read its source.
 pub(super) fn forward_stranded_users(
     function: &mut MachineFunction,
@@ -189,12 +110,7 @@ pub(super) fn forward_stranded_users(
         } else {
             Some(source.sub_reg)
         };
-        point_at(
-            function,
-            value,
-            index,
-            whole.map_or(Reg::NONE, |_| source.reg),
-            whole.unwrap_or(SubRegIdx::NONE),
-        );
+        let (reg, sub_reg) = whole.map_or((Reg::NONE, SubRegIdx::NONE), |whole| (source.reg, whole));
+        point_at(function, value, index, reg, sub_reg);
     }
 }

@@ -1,10 +1,35 @@
 //! The record of what the pass did: counts, traces and remarks.
 
+use std::collections::BTreeSet;
+
 use rllc_mir::{Block, BlockId, Instr, InstrId, MachineFunction};
 use rustc_hash::FxHashMap;
 
 use super::reason::Stay;
+use crate::budget::{ROUGH_FREQUENCIES, report_cap};
 use crate::{PassContext, Remark, RemarkKind};
+
+/// The short cuts that keep extreme functions fast. They may change the output, but never its meaning.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cap {
+    Steps,
+    Stores,
+    CopyChain,
+    Pressure,
+    Frequencies,
+}
+
+impl Cap {
+    fn consequence(self) -> &'static str {
+        match self {
+            Self::Steps => "sinking has used up its steps, and stops where it is",
+            Self::Stores => "a load is compared with only the most telling of many stores",
+            Self::CopyChain => "a long chain of copies is removed at once",
+            Self::Pressure => "register pressure is no longer measured after each move",
+            Self::Frequencies => ROUGH_FREQUENCIES,
+        }
+    }
+}
 
 pub(super) struct Decisions<'a, 'c> {
     context: &'a mut PassContext<'c>,
@@ -13,6 +38,7 @@ pub(super) struct Decisions<'a, 'c> {
     folded: usize,
     split: usize,
     repeated: usize,
+    caps: BTreeSet<Cap>,
     /// If missed remarks are wanted, the latest reason of each instruction, or none once it has moved.
     reasons: Option<FxHashMap<InstrId, Option<Stay>>>,
 }
@@ -20,7 +46,16 @@ pub(super) struct Decisions<'a, 'c> {
 impl<'a, 'c> Decisions<'a, 'c> {
     pub fn new(context: &'a mut PassContext<'c>) -> Self {
         let reasons = context.wants(RemarkKind::Missed).then(FxHashMap::default);
-        Self { context, sunk: 0, coalesced: 0, folded: 0, split: 0, repeated: 0, reasons }
+        Self {
+            context,
+            sunk: 0,
+            coalesced: 0,
+            folded: 0,
+            split: 0,
+            repeated: 0,
+            caps: BTreeSet::new(),
+            reasons,
+        }
     }
 
     /// A number that rises with every change.
@@ -73,10 +108,14 @@ impl<'a, 'c> Decisions<'a, 'c> {
         self.report(|| Remark::new("SunkIntoCycle", instr.span(), message()));
     }
 
+    pub fn reached(&mut self, cap: Cap) {
+        self.caps.insert(cap);
+    }
+
     #[inline]
     pub fn stays(&mut self, id: InstrId, reason: Stay) {
-        if let Some(Some(latest)) =
-            self.reasons.as_mut().map(|reasons| reasons.entry(id).or_insert(Some(reason)))
+        if let Some(reasons) = &mut self.reasons
+            && let Some(latest) = reasons.entry(id).or_insert(Some(reason))
         {
             *latest = reason;
         }
@@ -103,6 +142,7 @@ impl<'a, 'c> Decisions<'a, 'c> {
         self.context.count("instructions folded", self.folded);
         self.context.count("critical edges split", self.split);
         self.context.count("instructions repeated in cycles", self.repeated);
+        self.caps.iter().for_each(|cap| report_cap(self.context, function, cap.consequence()));
         let Some(reasons) = self.reasons else { return };
         let computes = |instr: &Instr<'_>| {
             !instr.is_phi() && !instr.is_terminator() && instr.defs().any(|def| def.reg.is_virtual())

@@ -8,7 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sinker;
 use super::reason::Refusal;
+use crate::budget::OutOfSteps;
 use crate::edges::split_edges;
+
+/// Splitting an edge scans the other edges of its two blocks. This many cost about as much as a step.
+const EDGES_PER_STEP: usize = 512;
+/// How many copies a value is followed through. The cap also ends a ring of them in unreachable code.
+const MAX_COPIES: usize = 64;
 
 type Edge = (BlockId, BlockId);
 
@@ -112,9 +118,20 @@ impl Sinker<'_, '_> {
     }
 
     /// Ends a round, and says whether the graph changed.
-    pub(super) fn split_requested_edges(&mut self, function: &mut MachineFunction) -> bool {
+    pub(super) fn split_requested_edges(
+        &mut self,
+        function: &mut MachineFunction,
+    ) -> Result<bool, OutOfSteps> {
         let requested = std::mem::take(&mut self.edge_splits).requested;
-        if self.settings.uses_frequencies && !requested.is_empty() {
+        if requested.is_empty() {
+            return Ok(false);
+        }
+        let scanned = |&(from, to): &Edge| {
+            function.block(from).successors().len() + function.block(to).predecessors().len()
+        };
+        self.budget.spend(requested.iter().map(scanned).sum::<usize>() / EDGES_PER_STEP)?;
+        // They are to be those of the graph as it was read.
+        if self.settings.uses_frequencies {
             self.shape.frequencies(function);
         }
         let mut splits = Vec::new();
@@ -130,11 +147,11 @@ impl Sinker<'_, '_> {
             self.exits.forget();
             self.start_epoch();
         }
-        !splits.is_empty()
+        Ok(!splits.is_empty())
     }
 }
 
-/// The register that a chain of copies starts from. The cap also ends a ring of copies in unreachable code.
+/// The register that a chain of copies starts from.
 fn origin_of(function: &MachineFunction, reg: Reg) -> Reg {
     let source = |reg: &Reg| {
         let def = function.def_of(reg.virt()?)?;
@@ -144,5 +161,5 @@ fn origin_of(function: &MachineFunction, reg: Reg) -> Reg {
             _ => None,
         }
     };
-    std::iter::successors(Some(reg), source).take(64).last().unwrap_or(reg)
+    std::iter::successors(Some(reg), source).take(MAX_COPIES).last().unwrap_or(reg)
 }

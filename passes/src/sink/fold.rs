@@ -3,14 +3,17 @@
 use rllc_mir::facts::generic;
 use rllc_mir::{
     FoldedAccess, Instr, InstrId, LiteralKind, MachineFunction, NewInstr, Operand, OperandRef, PhysReg,
-    Place, Reg, RegClassId, RegConstraint, RegFlags, RegOperand, SubRegIdx, VReg,
+    Place, Reg, RegClassId, RegConstraint, RegFlags, RegOperand, VReg,
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::Sinker;
-use super::debug_values::point_at;
 use super::legality::check_effects;
+use super::{Sinker, UNSETTLED};
 use crate::constant_regs::ConstantRegs;
+use crate::debug_values::forget_debug_uses;
+
+/// Folding keeps an instruction's inputs alive in place of its result, so it may have only this many.
+const MAX_INPUTS: usize = 2;
 
 /// What takes the place of one user.
 enum Replacement {
@@ -42,10 +45,7 @@ impl Sinker<'_, '_> {
             function.erase(user);
         }
         for value in plan.values {
-            let readers = function.all_uses_of(value).filter(|used| used.instr.is_debug());
-            for (reader, index) in readers.map(|used| (used.instr.id(), used.index)).collect::<Vec<_>>() {
-                point_at(function, reader, index, Reg::NONE, SubRegIdx::NONE);
-            }
+            forget_debug_uses(function, value);
             if let Some((def, block)) = function.def_of(value).map(|def| (def.id(), def.block_id())) {
                 self.pressures.changed(block);
                 function.erase(def);
@@ -79,7 +79,7 @@ impl Sinker<'_, '_> {
                 }
                 let replacement = replacement_for(instr, user, value, copy).filter(|_| is_whole)?;
                 if user.block_id() != instr.block_id() && !self.has_room(user, value, &mut extended) {
-                    self.settled_in[instr.block_id()] = 0;
+                    self.settled_in[instr.block_id()] = UNSETTLED;
                     return None;
                 }
                 plan.replacements.push((user.id(), replacement));
@@ -167,7 +167,7 @@ fn input_classes(instr: Instr<'_>, constants: &ConstantRegs) -> Option<SmallVec<
         match *operand {
             Operand::Reg(operand) if operand.is_def() => return None,
             Operand::Reg(operand) => match (operand.reg.virt(), operand.reg.phys()) {
-                (Some(reg), _) if classes.len() < 2 => classes.push(instr.function().class_of(reg)?),
+                (Some(reg), _) if classes.len() < MAX_INPUTS => classes.push(instr.function().class_of(reg)?),
                 (None, reg) if reg.is_none_or(|reg| constants.is_harmless_use(instr, index, reg)) => {}
                 _ => return None,
             },

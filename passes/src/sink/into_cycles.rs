@@ -3,12 +3,15 @@
 
 use rllc_mir::analysis::CycleId;
 use rllc_mir::sched_model::SchedModel;
-use rllc_mir::{Block, BlockId, Instr, InstrId, MachineFunction, MemPointer, NewInstr, Place, VReg};
+use rllc_mir::{
+    BlockId, Instr, InstrId, MachineFunction, MemOperand, MemPointer, NewInstr, Reg, RegOperand, VReg,
+};
 use rustc_hash::FxHashMap;
 
 use super::legality::{check_effects, clobbered_live_in, reads_changing_memory};
-use super::{Sinker, debug_values, pressure};
+use super::{Sinker, pressure};
 use crate::constant_regs::ConstantRegs;
+use crate::debug_values::point_at;
 
 /// Each stage runs only if the one before left some preheader short of registers.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,28 +79,21 @@ impl Sinker<'_, '_> {
                 *repeats.entry(block).or_insert_with(|| self.repeat_at_top(function, id, result, block));
             function.set_reg(user, index, repeat);
         }
-        let readers = function.all_uses_of(result).filter(|used| used.instr.is_debug());
-        let readers: Vec<_> =
-            readers.map(|used| (used.instr.id(), used.index, used.operand.sub_reg)).collect();
-        let is_dead = function.uses_of(result).next().is_none();
-        for (reader, index, part) in readers.into_iter().filter(|_| is_dead) {
+        if function.uses_of(result).next().is_some() {
+            return;
+        }
+        let readers =
+            function.all_uses_of(result).map(|used| (used.instr.id(), used.index, used.operand.sub_reg));
+        for (reader, index, part) in readers.collect::<Vec<_>>() {
             let repeat = repeats.get(&function.instr(reader).block_id());
-            debug_values::point_at(
-                function,
-                reader,
-                index,
-                repeat.map_or(rllc_mir::Reg::NONE, |&reg| reg.into()),
-                part,
-            );
+            point_at(function, reader, index, repeat.map_or(Reg::NONE, |&reg| reg.into()), part);
         }
-        if is_dead {
-            function.erase(id);
-        }
+        function.erase(id);
     }
 
     /// Whether a repeat of `instr` at the top of the user's block would come before the user, and do no harm.
     fn can_precede(&mut self, instr: Instr<'_>, user: Instr<'_>) -> bool {
-        let block: Block<'_> = user.block();
+        let block = user.block();
         self.heads.first_after(block).is_some_and(|first| !user.comes_before(first))
             && clobbered_live_in(instr, block).is_none()
             && self
@@ -116,7 +112,7 @@ impl Sinker<'_, '_> {
         let instr = function.instr(id);
         self.decisions.repeated(instr, block);
         self.stale_kills.add_inputs(instr);
-        let place: Place = function.block(block).before(self.heads.first_after(function.block(block)));
+        let place = function.block(block).before(self.heads.first_after(function.block(block)));
         let new = function.insert(place, NewInstr::copy_of(instr).debug_location(None));
         let repeat = function.new_vreg_like(result);
         function.set_reg(new, 0, repeat);
@@ -127,9 +123,8 @@ impl Sinker<'_, '_> {
 /// The one result of an instruction of a preheader that computes the same in every iteration.
 fn invariant_result(instr: Instr<'_>, constants: &ConstantRegs) -> Option<VReg> {
     let result = instr.first_result()?;
-    let is_table =
-        |access: &rllc_mir::MemOperand| matches!(access.pointer, MemPointer::Got | MemPointer::ConstantPool);
-    let is_harmless = |(index, operand): (usize, rllc_mir::RegOperand)| match operand.reg.phys() {
+    let is_table = |access: &MemOperand| matches!(access.pointer, MemPointer::Got | MemPointer::ConstantPool);
+    let is_harmless = |(index, operand): (usize, RegOperand)| match operand.reg.phys() {
         Some(reg) if operand.is_use() => {
             constants.is_harmless_use(instr, index, reg)
                 || instr.function().target().is_caller_preserved(instr.function(), reg)

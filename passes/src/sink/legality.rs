@@ -136,7 +136,7 @@ pub(super) fn reads_changing_memory(instr: Instr<'_>) -> bool {
     instr.may_load() && !instr.is_invariant_load()
 }
 
-pub(super) fn is_fence(instr: Instr<'_>) -> bool {
+fn is_fence(instr: Instr<'_>) -> bool {
     let target = instr.function().target();
     instr.has_side_effects()
         && instr.bundle().any(|part| {

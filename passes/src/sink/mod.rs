@@ -4,12 +4,11 @@
 //! step down the dominator tree at a time. Edges that were asked for are split between rounds.
 
 mod coalesce;
-pub(crate) mod debug_values;
+mod debug_values;
 mod decisions;
 mod destination;
 mod edge_splits;
 mod fold;
-pub(crate) mod head;
 mod into_cycles;
 mod kills;
 mod legality;
@@ -26,10 +25,9 @@ use rllc_mir::facts::generic;
 use rllc_mir::{Block, BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, Properties};
 
 use self::debug_values::DebugValues;
-use self::decisions::Decisions;
+use self::decisions::{Cap, Decisions};
 use self::destination::Exits;
 use self::edge_splits::EdgeSplits;
-use self::head::Heads;
 use self::kills::StaleKills;
 use self::pressure::Pressures;
 use self::reason::Stay;
@@ -37,16 +35,28 @@ use self::settings::Settings;
 use self::shape::Shape;
 use self::stores::Crossings;
 use self::uses::UseCache;
+use crate::block_heads::Heads;
+use crate::budget::{Budget, OutOfSteps};
 use crate::constant_regs::ConstantRegs;
-use crate::{Pass, PassContext};
+use crate::debug_values::move_with;
+use crate::{Pass, PassContext, RemarkKind};
 
 pub(crate) const PASS: Pass = Pass::new("machine-sink", "Sink instructions toward their uses", run)
     .requires(Properties::IS_SSA)
     .with_options(settings::OPTIONS);
 
+/// A step is one look at an instruction. Without a cap, n values that sink through n blocks take n² steps.
+const BASE_STEPS: usize = 200_000;
+const STEPS_EACH: usize = 50;
+/// Passing over this many settled blocks costs about as much as a step.
+const SKIPS_PER_STEP: usize = 32;
+/// An epoch that never comes, for a block that must be visited again.
+const UNSETTLED: u32 = 0;
+
 /// The state of one run. It does not hold the function, so that deciding can borrow what moving changes.
 struct Sinker<'a, 'c> {
     settings: Settings,
+    budget: Budget,
     decisions: Decisions<'a, 'c>,
     shape: Shape,
     constants: ConstantRegs,
@@ -67,13 +77,14 @@ struct Sinker<'a, 'c> {
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let settings = Settings::new(function, context);
-    let has_work = settings.folds || settings.into_cycles || context.wants(crate::RemarkKind::Missed);
+    let has_work = settings.folds || settings.into_cycles || context.wants(RemarkKind::Missed);
     if !has_work && function.blocks().all(|block| block.successors().len() < 2) {
         return Ok(());
     }
     let mut sinker = Sinker {
         crossings: Crossings::new(context.options()),
         settings,
+        budget: Budget::new(function, BASE_STEPS, STEPS_EACH),
         decisions: Decisions::new(context),
         shape: Shape::new(function),
         constants: ConstantRegs::default(),
@@ -84,35 +95,44 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         heads: Heads::default(),
         debug_values: DebugValues::default(),
         stale_kills: StaleKills::default(),
-        epoch: 1,
+        epoch: UNSETTLED + 1,
         rounds: 0,
-        settled_in: IdMap::filled(function.block_count(), 0),
+        settled_in: IdMap::filled(function.block_count(), UNSETTLED),
     };
-    sinker.run_rounds(function);
+    if sinker.run_rounds(function).is_err() {
+        sinker.decisions.reached(Cap::Steps);
+    }
     if sinker.settings.into_cycles {
         sinker.sink_into_cycles(function);
     }
     sinker.stale_kills.clear(function);
+    if sinker.pressures.has_given_stale_answer() {
+        sinker.decisions.reached(Cap::Pressure);
+    }
+    if sinker.shape.has_rough_frequencies() {
+        sinker.decisions.reached(Cap::Frequencies);
+    }
     sinker.decisions.finish(function);
     Ok(())
 }
 
 impl Sinker<'_, '_> {
-    fn run_rounds(&mut self, function: &mut MachineFunction) {
+    fn run_rounds(&mut self, function: &mut MachineFunction) -> Result<(), OutOfSteps> {
         let mut layout: Vec<BlockId> = function.blocks().map(Block::id).collect();
         loop {
             self.rounds += 1;
+            self.budget.spend(layout.len() / SKIPS_PER_STEP)?;
             let changes = self.decisions.changes();
             for &block in &layout {
                 if self.settled_in[block] != self.epoch {
-                    self.visit(function, block);
+                    self.visit(function, block)?;
                 }
             }
-            if self.split_requested_edges(function) {
+            if self.split_requested_edges(function)? {
                 layout = function.blocks().map(Block::id).collect();
             }
             if self.decisions.changes() == changes {
-                return;
+                return Ok(());
             }
         }
     }
@@ -122,18 +142,20 @@ impl Sinker<'_, '_> {
         self.uses.clear();
     }
 
-    fn visit(&mut self, function: &mut MachineFunction, id: BlockId) {
+    fn visit(&mut self, function: &mut MachineFunction, id: BlockId) -> Result<(), OutOfSteps> {
+        self.budget.spend(1)?;
         self.settled_in[id] = self.epoch;
         let block = function.block(id);
         let branches = block.successors().len() > 1;
         // In an unreachable cycle there would be nowhere to stop.
         if !self.shape.dominators.is_reachable(id) {
-            return self.decisions.all_stay(block, Stay::Unreachable);
+            self.decisions.all_stay(block, Stay::Unreachable);
+            return Ok(());
         }
         if !branches {
             self.decisions.all_stay(block, Stay::OneWayOut);
             if !self.settings.folds {
-                return;
+                return Ok(());
             }
         }
         self.debug_values.start_block();
@@ -147,7 +169,10 @@ impl Sinker<'_, '_> {
                 if branches && instr.is_debug_value() {
                     self.debug_values.see(instr);
                 }
-            } else if self.settings.folds && self.fold(function, current)
+                continue;
+            }
+            self.budget.spend(1)?;
+            if self.settings.folds && self.fold(function, current)
                 || branches && self.coalesce(function, current)
             {
                 self.start_epoch();
@@ -156,13 +181,14 @@ impl Sinker<'_, '_> {
                     Ok(destination) => self.sink(function, current, destination),
                     Err(reason) => {
                         if reason.is_provisional() {
-                            self.settled_in[id] = 0;
+                            self.settled_in[id] = UNSETTLED;
                         }
                         self.decisions.stays(current, reason);
                     }
                 }
             }
         }
+        Ok(())
     }
 
     fn sink(&mut self, function: &mut MachineFunction, id: InstrId, to: BlockId) {
@@ -170,12 +196,12 @@ impl Sinker<'_, '_> {
         let from = instr.block_id();
         self.decisions.sunk(instr, to);
         self.stale_kills.add_inputs(instr);
-        self.settled_in[to] = 0;
+        self.settled_in[to] = UNSETTLED;
         for input in instr.uses().filter_map(|used| used.reg.virt()) {
             self.uses.forget(input);
             // A definition in this block is still to be visited.
             if let Some(def) = function.def_of(input).filter(|def| def.block_id() != from) {
-                self.settled_in[def.block_id()] = 0;
+                self.settled_in[def.block_id()] = UNSETTLED;
             }
         }
         self.pressures.changed(from);
@@ -183,6 +209,6 @@ impl Sinker<'_, '_> {
         let before = self.heads.first_after(function.block(to)).map(Instr::id);
         let followers = self.debug_values.followers(function, id);
         debug_values::forward_stranded_users(function, id, to, &self.shape.dominators);
-        debug_values::move_with(function, id, (to, before), &followers);
+        move_with(function, id, (to, before), &followers);
     }
 }

@@ -3,6 +3,8 @@
 use rllc_mir::{Block, BlockId, Instr, MachineFunction, Reg, RegClassId, RegUnit, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::budget::Budget;
+
 /// The peaks of the blocks that were asked about. As in llc, an answer stands until the next block is
 /// visited, whatever sinks meanwhile.
 #[derive(Default)]
@@ -11,7 +13,9 @@ pub(super) struct Pressures {
     /// By pressure set; empty until the first question.
     limits: Vec<i32>,
     visit: u32,
-    instrs_measured: usize,
+    /// Made at the first question. A step is one instruction measured.
+    budget: Option<Budget>,
+    has_given_stale_answer: bool,
 }
 
 struct Peak {
@@ -28,6 +32,10 @@ impl Pressures {
         self.visit += 1;
     }
 
+    pub fn has_given_stale_answer(&self) -> bool {
+        self.has_given_stale_answer
+    }
+
     pub fn changed(&mut self, block: BlockId) {
         if let Some(peak) = self.peaks.get_mut(&block) {
             peak.is_stale = true;
@@ -39,10 +47,14 @@ impl Pressures {
         let (function, visit) = (block.function(), self.visit);
         let unmeasured = || Peak { by_set: Vec::new(), last_asked_in: visit, is_stale: true };
         let peak = self.peaks.entry(block.id()).or_insert_with(unmeasured);
-        let is_affordable = self.instrs_measured / Self::MEASURE_LIMIT < function.instr_count();
-        if peak.by_set.is_empty() || peak.is_stale && peak.last_asked_in != visit && is_affordable {
-            self.instrs_measured += block.instrs().count();
-            (peak.by_set, peak.is_stale) = (measure(block), false);
+        let budget = self.budget.get_or_insert_with(|| Budget::new(function, 0, Self::MEASURE_LIMIT));
+        if peak.by_set.is_empty() || peak.is_stale && peak.last_asked_in != visit {
+            let size = || block.instrs().filter(|instr| !instr.is_debug()).count();
+            if peak.by_set.is_empty() || !budget.has_run_out() && budget.spend(size()).is_ok() {
+                (peak.by_set, peak.is_stale) = (measure(block), false);
+            } else {
+                self.has_given_stale_answer = true;
+            }
         }
         peak.last_asked_in = visit;
         if self.limits.is_empty() {

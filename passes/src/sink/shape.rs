@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use rllc_mir::analysis::{BlockFrequencies, CycleId, Cycles, DominatorTree};
-use rllc_mir::{BlockId, InstrId, MachineFunction};
+use rllc_mir::{BlockId, InstrId, MachineFunction, Probability};
 
 pub(super) struct Shape {
     pub dominators: DominatorTree,
@@ -37,6 +37,10 @@ impl Shape {
         self.frequencies.get_or_init(|| BlockFrequencies::of_function(function, &self.dominators))
     }
 
+    pub fn has_rough_frequencies(&self) -> bool {
+        self.frequencies.get().is_some_and(BlockFrequencies::is_rough)
+    }
+
     /// A branch at which threads may leave a cycle in different iterations.
     pub fn divergent_exit(&self, function: &MachineFunction, cycle: CycleId) -> Option<InstrId> {
         let exits = self.divergent_exits.get_or_init(|| {
@@ -63,7 +67,7 @@ impl Shape {
         if let Some(frequencies) = frequencies.get_mut() {
             for &(from, middle) in splits {
                 let probability = function.block(from).probability_to(middle);
-                frequencies.add_edge_block(from, middle, probability.unwrap_or(rllc_mir::Probability::ZERO));
+                frequencies.add_edge_block(from, middle, probability.unwrap_or(Probability::ZERO));
             }
         }
         *self = Self { frequencies, ..Self::new(function) };

@@ -8,7 +8,9 @@ use super::reason::Obstacle;
 use crate::alias::{AliasAnalysis, Object};
 
 /// Up to this many stores are simply compared one by one.
-const FEW: usize = 64;
+pub(super) const FEW_STORES: usize = 64;
+/// Two offsets of less than this are too close for one access to wrap round to the other.
+const MAX_OFFSET: u64 = 1 << 30;
 
 type Objects = SmallVec<[Object; 2]>;
 
@@ -31,7 +33,7 @@ struct Row {
 
 impl StoreIndex {
     pub fn new(function: &MachineFunction, aliases: &AliasAnalysis, stores: Vec<InstrId>) -> Self {
-        if stores.len() <= FEW {
+        if stores.len() <= FEW_STORES {
             let row = Row { base: None, stores: stores.into_iter().map(|id| (0, id)).collect() };
             return Self { groups: vec![Group { objects: Objects::new(), rows: vec![row] }] };
         }
@@ -95,7 +97,7 @@ fn objects_of(aliases: &AliasAnalysis, instr: Instr<'_>) -> Objects {
 }
 
 /// The base and offset of an access to one run of bytes, whose length the opcode fixes, from a base that
-/// never changes. The offset is small enough that no address wraps round.
+/// never changes.
 fn plain_address(instr: Instr<'_>) -> Option<(Operand, i64)> {
     let access = instr.mem_access().ok()?;
     let &[position] = &*access.bases else { return None };
@@ -109,6 +111,6 @@ fn plain_address(instr: Instr<'_>) -> Option<(Operand, i64)> {
         && access.width.is_some_and(|width| !width.scalable)
         && !(access.width_is_stated || access.scalable || access.touches_more)
         && (access.index.is_none() && access.symbol.is_none() && access.segment.is_none())
-        && access.offset.unsigned_abs() < 1 << 30;
+        && access.offset.unsigned_abs() < MAX_OFFSET;
     is_plain.then_some((base, access.offset))
 }

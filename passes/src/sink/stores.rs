@@ -4,8 +4,9 @@ use rllc_mir::{BlockId, Instr, InstrId, MachineFunction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sinker;
+use super::decisions::Cap;
 use super::reason::Obstacle;
-use super::store_index::StoreIndex;
+use super::store_index::{FEW_STORES, StoreIndex};
 use crate::Options;
 use crate::alias::{AliasAnalysis, AliasFacts};
 
@@ -41,6 +42,9 @@ impl Sinker<'_, '_> {
         if !self.crossings.stores.contains_key(&(from, to)) {
             let stores =
                 self.blocks_between(function, from, to).and_then(|blocks| self.stores_in(function, &blocks));
+            if stores.as_ref().is_ok_and(|stores| stores.len() > FEW_STORES) {
+                self.decisions.reached(Cap::Stores);
+            }
             let index = stores.map(|stores| StoreIndex::new(function, &self.crossings.aliases, stores));
             self.crossings.stores.insert((from, to), index);
         }

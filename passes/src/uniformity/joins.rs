@@ -3,11 +3,14 @@
 //! Each successor of the branch gets a label, and labels flow forward. A block that receives two
 //! different labels is reached by disjoint paths: it is a join, and passes on a label of its own.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use rllc_mir::analysis::{CycleId, Cycles, reverse_post_order};
 use rllc_mir::{BlockId, IdMap, MachineFunction};
 use rustc_hash::FxHashMap;
+
+use crate::budget::{Budget, OutOfSteps};
 
 /// The blocks that a divergent branch affects.
 #[derive(Default)]
@@ -23,37 +26,36 @@ pub(super) struct JoinFinder<'a> {
     cycles: &'a Cycles,
     /// A topological order in which each cycle's blocks are together, the header first.
     positions: IdMap<BlockId, usize>,
-    /// For each cycle, the blocks outside it that it leads to.
-    exits: Vec<Vec<BlockId>>,
+    /// For each cycle, the blocks outside it that it leads to. All of them together may be quadratic.
+    exits: Vec<OnceCell<Vec<BlockId>>>,
+    budget: &'a Budget,
 }
 
 impl<'a> JoinFinder<'a> {
-    pub fn new(function: &'a MachineFunction, cycles: &'a Cycles) -> Self {
-        let mut exits = vec![Vec::new(); cycles.iter().len()];
-        for block in function.blocks() {
-            for &next in block.successors() {
-                let left = enclosing(cycles, block.id()).take_while(|&cycle| !cycles.contains(cycle, next));
-                left.for_each(|cycle| exits[cycle.index()].push(next));
-            }
-        }
-        Self { function, cycles, positions: compact_order(function, cycles), exits }
+    pub fn new(function: &'a MachineFunction, cycles: &'a Cycles, budget: &'a Budget) -> Self {
+        let exits = vec![OnceCell::new(); cycles.iter().len()];
+        Self { function, cycles, positions: compact_order(function, cycles), exits, budget }
     }
 
-    pub fn exits(&self, cycle: CycleId) -> &[BlockId] {
-        &self.exits[cycle.index()]
+    fn exits(&self, cycle: CycleId) -> Result<&[BlockId], OutOfSteps> {
+        let (known, blocks) = (&self.exits[cycle.index()], self.cycles.blocks(cycle));
+        self.budget.spend(known.get().map_or(blocks.len(), Vec::len))?;
+        Ok(known.get_or_init(|| {
+            let successors = blocks.iter().flat_map(|&block| self.function.block(block).successors());
+            successors.copied().filter(|&next| !self.cycles.contains(cycle, next)).collect()
+        }))
     }
 
     /// The cycle around `branch` that `block` is the header of.
     fn next_iteration(&self, block: BlockId, branch: BlockId) -> Option<CycleId> {
         let cycle = self.cycles.cycle_of(block)?;
-        (self.cycles.header(cycle) == block
-            && self.cycles.is_reducible(cycle)
-            && self.cycles.contains(cycle, branch))
-        .then_some(cycle)
+        let is_only_entry = self.cycles.entries(cycle) == [block];
+        (is_only_entry && self.cycles.contains(cycle, branch)).then_some(cycle)
     }
 
     /// Takes time in proportion to the blocks between the branch and the point where all paths have met.
-    pub fn effects_of(&self, branch: BlockId) -> Effects {
+    pub fn effects_of(&self, branch: BlockId) -> Result<Effects, OutOfSteps> {
+        self.budget.spend(self.cycles.block_depth(branch) as usize)?;
         let mut flow = Flow { finder: self, branch, labels: FxHashMap::default(), pending: BTreeSet::new() };
         let mut effects = Effects::default();
         let own_cycle = self.cycles.cycle_of(branch);
@@ -65,7 +67,7 @@ impl<'a> JoinFinder<'a> {
         }
         // Within an irreducible cycle a single path can still come round and meet an earlier one.
         let irreducible =
-            enclosing(self.cycles, branch).take_while(|&cycle| !self.cycles.is_reducible(cycle)).last();
+            self.cycles.around(branch).take_while(|&cycle| !self.cycles.is_reducible(cycle)).last();
         while let Some((_, block)) = flow.pending.pop_first() {
             if flow.pending.is_empty() && !irreducible.is_some_and(|cycle| self.cycles.contains(cycle, block))
             {
@@ -77,18 +79,19 @@ impl<'a> JoinFinder<'a> {
             let label = flow.labels[&block];
             // Lanes that go round again may later leave by any exit.
             let (onward, met) = match self.next_iteration(block, branch) {
-                Some(cycle) => (self.exits(cycle), &mut effects.cycle_exits),
+                Some(cycle) => (self.exits(cycle)?, &mut effects.cycle_exits),
                 None => (self.function.block(block).successors(), &mut effects.joins),
             };
+            self.budget.spend(1 + onward.len())?;
             met.extend(onward.iter().copied().filter(|&next| flow.reach(next, label)));
         }
-        for cycle in enclosing(self.cycles, branch).filter(|&cycle| !self.cycles.is_reducible(cycle)) {
+        for cycle in self.cycles.around(branch).filter(|&cycle| !self.cycles.is_reducible(cycle)) {
             let inside = flow.labels.get(&self.cycles.header(cycle));
             effects
                 .cycle_exits
-                .extend(self.exits(cycle).iter().filter(|exit| flow.labels.get(exit) != inside));
+                .extend(self.exits(cycle)?.iter().filter(|exit| flow.labels.get(exit) != inside));
         }
-        effects
+        Ok(effects)
     }
 }
 
@@ -108,7 +111,8 @@ impl Flow<'_> {
         let new = if meets { block } else { label };
         if old != Some(new) {
             self.labels.insert(block, new);
-            // Seen from the branch, the header of a cycle around it comes after all of that cycle.
+            // Seen from the branch, the header of a cycle around it comes after all of that cycle,
+            // and an inner header before an outer one.
             let position = self.finder.positions[block];
             let turn = match self.finder.next_iteration(block, self.branch) {
                 Some(cycle) => (position + self.finder.cycles.blocks(cycle).len() - 1, usize::MAX - position),
@@ -118,11 +122,6 @@ impl Flow<'_> {
         }
         meets
     }
-}
-
-/// The cycles around a block, from the innermost.
-pub(super) fn enclosing(cycles: &Cycles, block: BlockId) -> impl Iterator<Item = CycleId> + '_ {
-    std::iter::successors(cycles.cycle_of(block), |&cycle| cycles.parent(cycle))
 }
 
 /// Numbers the blocks in reverse post-order, except that a header reserves a run of places for its cycle.

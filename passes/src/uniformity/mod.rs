@@ -12,8 +12,15 @@ use rllc_mir::analysis::{CycleId, Cycles, DominatorTree};
 use rllc_mir::facts::generic;
 use rllc_mir::{BlockId, IdMap, Instr, InstrId, LaneBehaviour, MachineFunction, Reg, VReg};
 
-use joins::{JoinFinder, enclosing};
+use joins::JoinFinder;
 pub(crate) use print::PRINT_MACHINE_UNIFORMITY;
+
+use crate::PassContext;
+use crate::budget::{Budget, OutOfSteps, report_cap};
+
+/// A step is one block, edge or use looked at for a branch. Without a cap, n nested branches take n² steps.
+const BASE_STEPS: usize = 10_000_000;
+const STEPS_EACH: usize = 100;
 
 /// A use, outside a cycle, of a value that each lane takes from its own last iteration.
 struct TemporalUse {
@@ -31,18 +38,31 @@ pub struct Uniformity {
     tangled_cycles: Vec<CycleId>,
     cycles_left_apart: Vec<CycleId>,
     temporal_uses: Vec<TemporalUse>,
+    /// Whether the steps ran out, so that every branch was taken to part the lanes.
+    is_pessimistic: bool,
 }
 
 impl Uniformity {
     pub fn new(function: &MachineFunction, dominators: &DominatorTree, cycles: &Cycles) -> Self {
+        Self::within(&Budget::new(function, BASE_STEPS, STEPS_EACH), function, dominators, cycles)
+    }
+
+    pub(crate) fn within(
+        budget: &Budget,
+        function: &MachineFunction,
+        dominators: &DominatorTree,
+        cycles: &Cycles,
+    ) -> Self {
         let mut spread = Spread {
             function,
             dominators,
             cycles,
-            finder: JoinFinder::new(function, cycles),
+            finder: JoinFinder::new(function, cycles, budget),
+            budget,
             settled: IdMap::default(),
             is_left_apart: vec![false; cycles.iter().len()],
-            is_tangled: vec![false; cycles.iter().len()],
+            is_tangled: IdMap::default(),
+            is_join: IdMap::default(),
             pending: Vec::new(),
             found: Self::default(),
         };
@@ -54,10 +74,10 @@ impl Uniformity {
             }
         }
         while let Some(instr) = spread.pending.pop() {
-            if instr.is_terminator() {
-                spread.follow_branch(instr.block_id());
-            } else {
+            if !instr.is_terminator() {
                 spread.follow_results(instr);
+            } else if !spread.found.is_pessimistic && spread.follow_branch(instr.block_id()).is_err() {
+                spread.assume_lanes_part_everywhere();
             }
         }
         spread.found
@@ -72,6 +92,14 @@ impl Uniformity {
     pub fn has_divergent_branch(&self, block: BlockId) -> bool {
         self.branches[block]
     }
+
+    pub(crate) fn report_cap(&self, context: &mut PassContext<'_>, function: &MachineFunction) {
+        if self.is_pessimistic {
+            let consequence =
+                "the search for joins has used up its steps, so lanes are taken to part at every branch";
+            report_cap(context, function, consequence);
+        }
+    }
 }
 
 struct Spread<'f> {
@@ -79,10 +107,12 @@ struct Spread<'f> {
     dominators: &'f DominatorTree,
     cycles: &'f Cycles,
     finder: JoinFinder<'f>,
+    budget: &'f Budget,
     /// The instructions that are always uniform, or are marked already.
     settled: IdMap<InstrId, bool>,
     is_left_apart: Vec<bool>,
-    is_tangled: Vec<bool>,
+    is_tangled: IdMap<BlockId, bool>,
+    is_join: IdMap<BlockId, bool>,
     pending: Vec<Instr<'f>>,
     found: Uniformity,
 }
@@ -129,84 +159,114 @@ impl<'f> Spread<'f> {
         }
     }
 
-    fn follow_branch(&mut self, branch: BlockId) {
+    fn follow_branch(&mut self, branch: BlockId) -> Result<(), OutOfSteps> {
         if !self.dominators.is_reachable(branch) {
-            return;
+            return Ok(());
         }
-        let effects = self.finder.effects_of(branch);
+        let (cycles, effects) = (self.cycles, self.finder.effects_of(branch)?);
         let mut tangled = Vec::new();
         for join in effects.joins {
+            self.budget.spend(cycles.block_depth(join) as usize)?;
             match self.cycle_entered_apart(branch, join) {
                 Some(cycle) => tangled.push(cycle),
-                None => self
-                    .function
-                    .block(join)
-                    .phis()
-                    .filter(|&phi| !has_one_input(phi))
-                    .for_each(|phi| self.mark(phi)),
+                None => self.mark_phis(join),
             }
         }
-        tangled.sort_by_key(|&cycle| self.cycles.depth(cycle));
-        tangled.into_iter().for_each(|cycle| self.mark_whole_cycle(cycle));
+        tangled.sort_by_key(|&cycle| cycles.depth(cycle));
+        for cycle in tangled {
+            self.budget.spend(if self.lies_in_tangled(cycle) { 0 } else { cycles.blocks(cycle).len() })?;
+            self.mark_whole_cycle(cycle);
+        }
         for exit in effects.cycle_exits {
-            let left = enclosing(self.cycles, branch).take_while(|&cycle| !self.cycles.contains(cycle, exit));
-            if let Some(cycle) = left.last() {
-                self.mark_uses_outside(cycle);
+            self.budget.spend(cycles.block_depth(branch) as usize)?;
+            if let Some(cycle) = cycles.left_between(branch, exit).last() {
+                self.mark_uses_outside(cycle)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Marks all that any branch could make divergent, in linear time.
+    fn assume_lanes_part_everywhere(&mut self) {
+        self.found.is_pessimistic = true;
+        let (function, cycles) = (self.function, self.cycles);
+        cycles
+            .iter()
+            .rev()
+            .filter(|&cycle| !cycles.is_reducible(cycle))
+            .for_each(|cycle| self.mark_whole_cycle(cycle));
+        for block in function.blocks() {
+            self.mark_phis(block.id());
+            let Some(cycle) = cycles.cycle_of(block.id()) else { continue };
+            let users = block.instrs().flat_map(results).flat_map(|value| function.uses_of(value));
+            users
+                .filter(|user| !cycles.contains(cycle, user.instr.block_id()))
+                .for_each(|user| self.mark(user.instr));
+        }
+    }
+
+    fn mark_phis(&mut self, join: BlockId) {
+        if !std::mem::replace(&mut self.is_join[join], true) {
+            let choosing = self.function.block(join).phis().filter(|&phi| !has_one_input(phi));
+            choosing.for_each(|phi| self.mark(phi));
         }
     }
 
     /// The largest irreducible cycle whose iterations lanes may count differently once they meet at `join`.
     fn cycle_entered_apart(&self, branch: BlockId, join: BlockId) -> Option<CycleId> {
-        let cycles = self.cycles;
-        let from_inside = enclosing(cycles, join)
-            .find(|&cycle| cycles.contains(cycle, branch))
-            .filter(|&shared| {
-                !cycles.is_reducible(shared) && !self.dominators.strictly_dominates(branch, join)
+        let (cycles, dominators) = (self.cycles, self.dominators);
+        let mut shared = cycles.around(join).skip_while(|&cycle| !cycles.contains(cycle, branch)).peekable();
+        let may_be_reentered = shared.peek().is_some_and(|&innermost| !cycles.is_reducible(innermost))
+            && !dominators.strictly_dominates(branch, join);
+        let from_inside = shared
+            .take_while(|&cycle| {
+                may_be_reentered && !dominators.strictly_dominates(cycles.header(cycle), join)
             })
-            .and_then(|shared| {
-                std::iter::successors(Some(shared), |&cycle| cycles.parent(cycle))
-                    .take_while(|&cycle| !self.dominators.strictly_dominates(cycles.header(cycle), join))
-                    .last()
-            });
-        let from_outside =
-            || enclosing(cycles, join).take_while(|&cycle| !cycles.contains(cycle, branch)).last();
-        from_inside.or_else(|| from_outside().filter(|&cycle| !cycles.is_reducible(cycle)))
+            .last();
+        from_inside
+            .or_else(|| cycles.left_between(join, branch).last().filter(|&cycle| !cycles.is_reducible(cycle)))
     }
 
     fn lies_in_tangled(&self, cycle: CycleId) -> bool {
-        enclosing(self.cycles, self.cycles.header(cycle)).any(|around| self.is_tangled[around.index()])
+        self.is_tangled[self.cycles.header(cycle)]
     }
 
     fn mark_whole_cycle(&mut self, cycle: CycleId) {
         if self.lies_in_tangled(cycle) {
             return;
         }
-        self.is_tangled[cycle.index()] = true;
         self.found.tangled_cycles.push(cycle);
         for &block in self.cycles.blocks(cycle) {
-            let body = self.function.block(block).instrs().take_while(|instr| !instr.is_terminator());
-            body.for_each(|instr| self.mark(instr));
+            if !std::mem::replace(&mut self.is_tangled[block], true) {
+                let body = self.function.block(block).instrs().take_while(|instr| !instr.is_terminator());
+                body.for_each(|instr| self.mark(instr));
+            }
         }
     }
 
-    fn mark_uses_outside(&mut self, cycle: CycleId) {
+    fn mark_uses_outside(&mut self, cycle: CycleId) -> Result<(), OutOfSteps> {
         if std::mem::replace(&mut self.is_left_apart[cycle.index()], true) {
-            return;
+            return Ok(());
         }
         self.found.cycles_left_apart.push(cycle);
         if self.lies_in_tangled(cycle) {
-            return;
+            return Ok(());
         }
         let (function, cycles) = (self.function, self.cycles);
-        for value in
-            cycles.blocks(cycle).iter().flat_map(|&block| function.block(block).instrs()).flat_map(results)
-        {
-            for user in function.uses_of(value).filter(|user| !cycles.contains(cycle, user.instr.block_id()))
+        self.budget.spend(cycles.blocks(cycle).len())?;
+        let instrs = cycles.blocks(cycle).iter().flat_map(|&block| function.block(block).instrs());
+        for instr in instrs.filter(|instr| !instr.is_debug()) {
+            self.budget.spend(1)?;
+            for (value, user) in
+                results(instr).flat_map(|value| function.uses_of(value).map(move |used| (value, used.instr)))
             {
-                self.mark(user.instr);
-                self.found.temporal_uses.push(TemporalUse { value, user: user.instr.id(), cycle });
+                self.budget.spend(1)?;
+                if !cycles.contains(cycle, user.block_id()) {
+                    self.mark(user);
+                    self.found.temporal_uses.push(TemporalUse { value, user: user.id(), cycle });
+                }
             }
         }
+        Ok(())
     }
 }

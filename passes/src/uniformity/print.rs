@@ -20,6 +20,7 @@ pub(crate) const PRINT_MACHINE_UNIFORMITY: Pass = Pass::new(
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let cycles = Cycles::new(function);
     let uniformity = Uniformity::new(function, &DominatorTree::new(function), &cycles);
+    uniformity.report_cap(context, function);
     let mut only_defs = FxHashMap::default();
     for instr in function.instrs() {
         for def in instr.defs() {
@@ -74,8 +75,8 @@ impl Listing<'_> {
     fn write(&self, out: &mut String) -> std::fmt::Result {
         let Self { function, uniformity, .. } = *self;
         writeln!(out, "MachineUniformityInfo for function: @{}", function.name())?;
-        if !uniformity.values.iter().any(|value| *value.1)
-            && !uniformity.branches.iter().any(|block| *block.1)
+        if uniformity.values.iter().all(|(_, &is_divergent)| !is_divergent)
+            && uniformity.branches.iter().all(|(_, &is_divergent)| !is_divergent)
         {
             return writeln!(out, "ALL VALUES UNIFORM");
         }
@@ -83,7 +84,7 @@ impl Listing<'_> {
             ("CYCLES ASSUMED DIVERGENT:", &uniformity.tangled_cycles),
             ("CYCLES WITH DIVERGENT EXIT:", &uniformity.cycles_left_apart),
         ];
-        for (title, cycles) in lists.into_iter().filter(|list| !list.1.is_empty()) {
+        for (title, cycles) in lists.into_iter().filter(|(_, cycles)| !cycles.is_empty()) {
             writeln!(out, "{title}")?;
             cycles.iter().try_for_each(|&cycle| writeln!(out, "  {}", self.cycle(cycle)))?;
         }

@@ -1,6 +1,7 @@
 //! Alias analysis, the replacement of uses, and the passes that remove redundant instructions.
 
 mod alias;
+mod caps;
 mod commute;
 mod interpreter;
 mod motion;
@@ -21,4 +22,8 @@ fn read(triple: &str, features: &str, ir: &str, body: &str) -> MachineFunction {
     let text = format!("{module}---\nname: f\ntracksRegLiveness: true\nbody: |\n{}...\n", indented(body));
     let subtargets = Subtargets::new(Triple::new(triple), "", features).unwrap();
     MirFile::new(Source::new("test.mir", text)).unwrap().read_function(0, &subtargets).unwrap()
+}
+
+fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
 }

@@ -10,7 +10,7 @@ use rstest::rstest;
 
 use crate::interpreter::run;
 use crate::programs::program;
-use crate::read;
+use crate::{lines, read};
 
 fn summary(verdict: Verdict) -> String {
     match verdict {
@@ -186,6 +186,43 @@ fn a_convergent_operation_keeps_its_block() {
     };
     let verdict = check("amdgcn", &body(read_lane, ""), &body("", read_lane));
     assert!(verdict.ends_with("its control dependence is broken"), "{verdict}");
+}
+
+/// The outermost header reads what the innermost loop writes.
+#[rstest]
+#[case(3)]
+#[case(4000)]
+fn follows_a_register_out_of_nested_loops(#[case] depth: u32) {
+    let headers = lines(depth - 1, |n| format!("bb.{}:", n + 2));
+    let latches = lines(depth, |n| format!("CBZX $x0, %bb.{}\nbb.{}:", depth - n, depth + 1 + n));
+    let body = |source: &str| {
+        format!(
+            "bb.0:\nbb.1:\nSTRXui $x1, $x0, 0 :: (store (s64))\n{headers}$x1 = COPY {source}\n{latches}RET_ReallyLR"
+        )
+    };
+    assert_eq!(check("aarch64", &body("$x2"), &body("$x2")), "proven");
+    let verdict = check("aarch64", &body("$x2"), &body("$x3"));
+    assert!(verdict.starts_with("refuted: COPY does not see the value"), "{verdict}");
+}
+
+#[test]
+fn proves_a_long_block_of_accesses() {
+    let pairs =
+        lines(10_000, |_| "$x1 = LDRXui $x0, 0 :: (load (s64))\nSTRXui $x1, $x2, 0 :: (store (s64))".into());
+    let function = read("aarch64", "", "", &format!("bb.0:\n{pairs}RET_ReallyLR"));
+    assert_eq!(check_motion(&function, &function), Verdict::Proven);
+}
+
+#[test]
+fn proves_a_wide_phi() {
+    let tests = lines(12_000, |n| format!("CBZX %0, %bb.12001\nbb.{}:", n + 1));
+    let inputs: String = (0..=12_000).map(|n| format!(", %0, %bb.{n}")).collect();
+    let body = format!(
+        "bb.0:\n%0:gpr64 = COPY $x0\n{tests}bb.12001:\n%1:gpr64 = PHI {}\nRET_ReallyLR implicit %1",
+        &inputs[2..]
+    );
+    let function = read("aarch64", "", "", &body);
+    assert_eq!(check_motion(&function, &function), Verdict::Proven);
 }
 
 /// Moves one instruction to a random place. The two functions agree on every call unless the move is wrong.

@@ -97,3 +97,16 @@ fn flags_that_are_read_must_be_computed_in_place(#[case] dead: &str, #[case] exp
     ));
     assert_eq!(CseMap::new(&function).dominating_equal(function.instr(InstrId(3))), expected);
 }
+
+#[test]
+fn a_user_whose_flags_are_read_gains_no_equal() {
+    let mut function = function(
+        "%2:gpr32 = SUBSWrr %1, %1, implicit-def dead $nzcv
+        %3:gpr32 = SUBSWrr %0, %1, implicit-def $nzcv
+        %4:gpr32 = CSELWr %2, %3, 3, implicit $nzcv",
+    );
+    let mut map = CseMap::new(&function);
+    let done = map.replace_all_uses(&mut function, VReg(0), VReg(1)).unwrap();
+    assert_eq!((done.changed, done.merged), (vec![InstrId(3)], vec![]));
+    assert_eq!(map.dominating_equal(function.instr(InstrId(3))), None);
+}

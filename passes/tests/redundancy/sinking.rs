@@ -6,7 +6,7 @@ use rllc_passes::{Pipeline, Report, find_pass, verify};
 use rstest::rstest;
 
 use crate::programs::program;
-use crate::read;
+use crate::{lines, read};
 
 const ENTRY: &str = "bb.0:\nliveins: $x0, $x1\n%0:gpr64common = COPY $x0\n%1:gpr64common = COPY $x1\n";
 
@@ -14,10 +14,6 @@ fn sink(ir: &str, body: &str) -> MachineFunction {
     let mut function = read("aarch64", "", ir, body);
     Pipeline::new([*find_pass("machine-sink").unwrap()]).run(&mut function, &mut Report::default()).unwrap();
     function
-}
-
-fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
-    (0..count).map(|index| line(index) + "\n").collect()
 }
 
 /// The stores write every other word through `%0`, into `%p`.

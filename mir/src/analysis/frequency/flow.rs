@@ -1,5 +1,7 @@
 //! The flow of mass through nested regions.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
 use super::components::cyclic_components;
@@ -12,6 +14,14 @@ use crate::{BlockId, IdMap, Probability};
 type NodeId = usize;
 
 const WHOLE: u64 = u64::MAX;
+/// The order of shares decides who gets the rounding error. llc sorts lists of up to this many.
+const MAX_SORTED_SHARES: usize = 128;
+/// An endless loop counts as repeating 2^12 times, or it would make all else look equally cold.
+const ENDLESS_REPEATS_LOG2: i64 = 12;
+/// Each loop hands its exits to the one around it. Once this many have been handed on, and
+/// [`FEW_EXITS`] more for each block, a loop hands on only that few, the likeliest.
+const BASE_EXITS: usize = 1_000_000;
+const FEW_EXITS: usize = 16;
 
 /// A block, or a loop that has been solved and now acts as one.
 struct Node {
@@ -40,24 +50,34 @@ enum Role {
 
 struct Flow {
     nodes: Vec<Node>,
+    exits_left: usize,
+    has_dropped_exits: bool,
 }
 
-/// The frequency of each reachable block, relative to one call of the function.
+#[derive(Default)]
+pub(super) struct Estimates {
+    /// The frequency of each reachable block, relative to one call of the function.
+    pub blocks: Vec<(BlockId, SoftFloat)>,
+    pub has_dropped_exits: bool,
+}
+
 pub(super) fn estimate(
     graph: &impl ControlFlow,
     loops: &Cycles,
     probability: impl Fn(BlockId, usize) -> Probability,
     header_weight: impl Fn(BlockId) -> Option<u64>,
-) -> Vec<(BlockId, SoftFloat)> {
+) -> Estimates {
     let order = reverse_post_order(graph);
     if order.is_empty() {
-        return Vec::new();
+        return Estimates::default();
     }
     let mut rank = IdMap::filled(graph.block_count(), 0);
     for (position, &block) in order.iter().enumerate() {
         rank[block] = position;
     }
-    let mut flow = Flow { nodes: Vec::with_capacity(order.len()) };
+    let exits_left = BASE_EXITS + FEW_EXITS * order.len();
+    let mut flow = Flow { nodes: Vec::with_capacity(order.len()), exits_left, has_dropped_exits: false };
+    // The whole function is solved last, as one more region after the loops.
     let function = loops.iter().len();
     let mut members = vec![Vec::new(); function + 1];
     for (position, &block) in order.iter().enumerate() {
@@ -82,7 +102,8 @@ pub(super) fn estimate(
             flow.collapse(&members, exits, &returned);
         }
     }
-    order.into_iter().zip(flow.frequencies()).collect()
+    let blocks = order.into_iter().zip(flow.frequencies()).collect();
+    Estimates { blocks, has_dropped_exits: flow.has_dropped_exits }
 }
 
 impl Flow {
@@ -167,8 +188,7 @@ impl Flow {
 
     /// Replaces weights by shares that add up to `mass`, one for each distinct node.
     fn divide(&self, mut mass: u64, shares: &mut Vec<(NodeId, u64)>) {
-        // The order decides who gets the rounding error. llc sorts all but long lists.
-        let unsorted = (shares.len() > 128).then(|| shares.clone());
+        let unsorted = (shares.len() > MAX_SORTED_SHARES).then(|| shares.clone());
         let total: u128 = shares.iter().map(|&(_, weight)| u128::from(weight)).sum();
         shares.sort_unstable_by_key(|&(node, _)| self.nodes[node].rank);
         shares.dedup_by(|next, kept| {
@@ -181,7 +201,8 @@ impl Flow {
             *shares = unsorted;
         }
         if total > u128::from(u32::MAX) {
-            let shift = (97 - total.leading_zeros()).min(33);
+            // Weights are cut to fit 32 bits in all, with one to spare for rounding up.
+            let shift = (total.ilog2() + 1).min(u64::BITS) - (u32::BITS - 1);
             for (_, weight) in shares.iter_mut() {
                 *weight = ((*weight >> shift) + ((*weight >> (shift - 1)) & 1)).max(1);
             }
@@ -196,10 +217,15 @@ impl Flow {
     }
 
     /// Makes one node of a loop whose mass has been spread.
-    fn collapse(&mut self, members: &[NodeId], exits: Vec<(NodeId, u64)>, returned: &[u64]) {
+    fn collapse(&mut self, members: &[NodeId], mut exits: Vec<(NodeId, u64)>, returned: &[u64]) {
+        self.exits_left = self.exits_left.saturating_sub(exits.len());
+        if self.exits_left == 0 && exits.len() > FEW_EXITS {
+            exits.sort_by_key(|&(_, mass)| Reverse(mass));
+            exits.truncate(FEW_EXITS);
+            self.has_dropped_exits = true;
+        }
         let repeats = match returned.iter().fold(WHOLE, |left, &mass| left.saturating_sub(mass)) {
-            // An endless loop must not make all else look equally cold.
-            0 => SoftFloat::power_of_two(12),
+            0 => SoftFloat::power_of_two(ENDLESS_REPEATS_LOG2),
             leaving => SoftFloat::power_of_two(0) / SoftFloat::from_mass(leaving),
         };
         let region = self.add(self.nodes[members[0]].rank, exits, Some(repeats));

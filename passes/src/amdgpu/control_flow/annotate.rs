@@ -3,8 +3,8 @@
 use rllc_mir::analysis::{Cycles, DominatorTree};
 use rllc_mir::facts::generic::{G_BR, G_CONSTANT, G_INTRINSIC, G_INTRINSIC_W_SIDE_EFFECTS, G_PHI, G_XOR};
 use rllc_mir::{
-    BlockId, Diagnostic, IdMap, Instr, InstrId, LiteralKind, LowLevelType, MachineFunction, NewInstr,
-    Operand, Place, Probability, Properties, RegConstraint, VReg,
+    Block, BlockId, Diagnostic, IdMap, Instr, LiteralKind, LowLevelType, MachineFunction, NewInstr, Operand,
+    Place, Probability, Properties, RegConstraint, VReg,
 };
 use rllc_targets::amdgpu::uniformity::intrinsic_of;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::loop_exits::route_through_exit_phis;
 use super::masks::Masks;
 use super::regions::{self, Region, Shape};
-use crate::phis::split_phi;
+use crate::budget::Budget;
+use crate::phis::split_phis;
 use crate::uniformity::Uniformity;
 use crate::{Pass, PassContext, edges};
 
@@ -25,20 +26,40 @@ pub(crate) const ANNOTATE_CONTROL_FLOW: Pass = Pass::new(
 .requires(Properties::IS_SSA)
 .mandatory();
 
+/// A step is one block, edge or value looked at for a region. Without a cap, n nested ones take n² steps.
+const BASE_STEPS: usize = 20_000_000;
+const STEPS_EACH: usize = 100;
+
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
-    context.count("divergent branches annotated", annotate(function)?);
+    let dominators = DominatorTree::new(function);
+    let uniformity = Uniformity::new(function, &dominators, &Cycles::new(function));
+    uniformity.report_cap(context, function);
+    let budget = Budget::new(function, BASE_STEPS, STEPS_EACH);
+    let mut regions = Vec::new();
+    for region in regions::find(function, &dominators, &uniformity) {
+        let region = region?;
+        budget.spend(region.steps(function)).map_err(|_| too_deep(function))?;
+        regions.push(region);
+    }
+    context.count("divergent branches annotated", regions.len());
+    if !regions.is_empty() {
+        annotate(function, &dominators, regions);
+        route_through_exit_phis(function, &budget).map_err(|_| too_deep(function))?;
+    }
     Ok(())
 }
 
-/// Says how many branches it annotated.
-pub(super) fn annotate(function: &mut MachineFunction) -> Result<usize, Diagnostic> {
-    let (dominators, cycles) = (DominatorTree::new(function), Cycles::new(function));
-    let mut regions = regions::find(function, &dominators, &Uniformity::new(function, &dominators, &cycles))?;
+fn too_deep(function: &MachineFunction) -> Diagnostic {
+    let message = format!("the branches and loops of `{}` nest too deeply to annotate", function.name());
+    Diagnostic::error(function.span(), message)
+}
+
+fn annotate(function: &mut MachineFunction, dominators: &DominatorTree, mut regions: Vec<Region>) {
     regions.sort_by_key(|region| dominators.position(region.block));
     let mut annotator = Annotator {
         mask_bits: Masks::of(function.subtarget()).lanes,
         region_at: regions.iter().map(|region| (region.block, region)).collect(),
-        dominators: &dominators,
+        dominators,
         made_for: IdMap::default(),
         no_lanes: None,
         function,
@@ -55,10 +76,6 @@ pub(super) fn annotate(function: &mut MachineFunction) -> Result<usize, Diagnost
     for region in regions.iter().rev().filter(|region| !continued.contains(&region.block)) {
         annotator.close(region, masks[&region.block]);
     }
-    if !regions.is_empty() {
-        route_through_exit_phis(function);
-    }
-    Ok(regions.len())
 }
 
 struct Annotator<'a> {
@@ -158,9 +175,12 @@ impl Annotator<'_> {
             self.call(region, here, name, &[verdict, mask], &[waiting.unwrap_or(condition)]);
         }
         self.function.set_reg(region.branch, 0, verdict);
-        if waiting.is_some() && self.function.all_uses_of(condition).next().is_none() {
-            let phi = self.function.def_of(condition).map(Instr::id);
-            phi.into_iter().for_each(|phi| self.function.erase(phi));
+        // An else reads the waiting lanes, and not the PHI that stood for them.
+        if waiting.is_some()
+            && self.function.all_uses_of(condition).next().is_none()
+            && let Some(phi) = self.function.def_of(condition).map(Instr::id)
+        {
+            self.function.erase(phi);
         }
         mask
     }
@@ -190,10 +210,10 @@ impl Annotator<'_> {
         body: &FxHashSet<BlockId>,
     ) -> VReg {
         let (before, after) = (self.scalar(self.mask_bits), self.scalar(self.mask_bits));
-        let no_lanes = match (self.no_lanes, self.dominators.pre_order().first()) {
-            (None, Some(&entry)) => self.constant(self.before_terminators(entry), self.mask_bits, "0"),
-            (known, _) => known.unwrap_or(before),
-        };
+        let entry = self.dominators.pre_order()[0];
+        let no_lanes = self
+            .no_lanes
+            .unwrap_or_else(|| self.constant(self.before_terminators(entry), self.mask_bits, "0"));
         self.no_lanes = Some(no_lanes);
         let inputs = self.function.block(header).predecessors().iter().flat_map(|&from| {
             // A loop within this one may share its header, and must not lose what is collected.
@@ -237,15 +257,8 @@ impl Annotator<'_> {
         let join = self.function.block(region.join);
         let sources: Vec<BlockId> =
             join.predecessors().iter().copied().filter(|&from| self.leaves_by(region, from)).collect();
-        let (phis, live_ins): (Vec<InstrId>, _) =
-            (join.phis().map(Instr::id).collect(), join.live_ins().to_vec());
-        let above = join.prev();
-        let falls_in = above.filter(|above| {
-            above.successors().contains(&region.join)
-                && !above.last_non_debug().is_some_and(Instr::is_barrier)
-        });
-        let (above, falls_in) = (above.map(|above| above.id()), falls_in.map(|above| above.id()));
-        if let Some(above) = falls_in {
+        let (above, live_ins) = (join.prev().map(Block::id), join.live_ins().to_vec());
+        if let Some(above) = above.filter(|_| edges::is_fallen_into(join)) {
             self.function.insert(Place::End(above), NewInstr::new(G_BR).operand(region.join));
         }
         let block = self.function.new_block(above);
@@ -253,8 +266,7 @@ impl Annotator<'_> {
         *self.function.live_ins_mut(block) = live_ins;
         sources.iter().for_each(|&from| edges::redirect(self.function, from, region.join, block));
         self.function.add_successor(block, region.join, Probability::ONE);
-        let sources = sources.into_iter().collect();
-        phis.into_iter().for_each(|phi| _ = split_phi(self.function, phi, &sources, block));
+        split_phis(self.function, region.join, &sources.into_iter().collect(), block);
         block
     }
 }

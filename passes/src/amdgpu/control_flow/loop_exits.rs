@@ -2,48 +2,57 @@
 //!
 //! Instruction selection relies on it to keep, for each lane, the value of that lane's last iteration.
 
-use rllc_mir::analysis::{Cycles, DominatorTree};
-use rllc_mir::facts::generic;
-use rllc_mir::{BlockId, InstrId, MachineFunction, OperandRef, RegFlags, RegOperand, VReg};
+use std::collections::BTreeSet;
 
-use crate::phis::new_phi;
+use rllc_mir::analysis::{CycleId, Cycles, DominatorTree};
+use rllc_mir::facts::generic;
+use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, OperandRef, RegFlags, RegOperand, VReg};
+
+use crate::budget::{Budget, OutOfSteps};
+use crate::phis::{end_of_phis, new_phi};
 
 /// A use that several exits lead to is left as it is; structured loops have one exit.
-pub(super) fn route_through_exit_phis(function: &mut MachineFunction) {
+pub(super) fn route_through_exit_phis(
+    function: &mut MachineFunction,
+    budget: &Budget,
+) -> Result<(), OutOfSteps> {
     let dominators = DominatorTree::new(function);
     let loops = Cycles::natural_loops(function, &dominators);
     for cycle in loops.iter() {
-        let is_inside = |block: &BlockId| loops.contains(cycle, *block);
-        let mut exits: Vec<BlockId> = loops
-            .blocks(cycle)
-            .iter()
-            .flat_map(|&block| function.block(block).successors())
-            .copied()
-            .filter(|exit| !is_inside(exit))
-            .collect();
-        exits.sort_unstable();
-        exits.dedup();
-        exits.retain(|&exit| function.block(exit).predecessors().iter().all(is_inside));
-        for exit in exits {
-            let blocks = std::iter::successors(dominators.parent(exit), |&block| dominators.parent(block))
-                .take_while(is_inside);
-            let instrs = blocks
-                .flat_map(|block| function.block(block).instrs())
-                .filter(|instr| instr.opcode() != generic::G_CONSTANT);
-            let values: Vec<VReg> =
-                instrs.flat_map(|instr| instr.defs()).filter_map(|def| def.reg.virt()).collect();
+        budget.spend(loops.blocks(cycle).len())?;
+        for exit in own_exits(function, &loops, cycle) {
+            let mut values: Vec<VReg> = Vec::new();
+            let above = std::iter::successors(dominators.parent(exit), |&block| dominators.parent(block));
+            for block in above.take_while(|&block| loops.contains(cycle, block)) {
+                budget.spend(1)?;
+                let instrs =
+                    function.block(block).instrs().filter(|instr| instr.opcode() != generic::G_CONSTANT);
+                values.extend(instrs.flat_map(Instr::defs).filter_map(|def| def.reg.virt()));
+            }
+            let (place, sources) =
+                (end_of_phis(function.block(exit)), function.block(exit).predecessors().to_vec());
             for value in values {
+                budget.spend(1 + function.uses_of(value).count())?;
                 let users = uses_beyond(function, value, exit, &dominators);
                 if !users.is_empty() {
-                    let sources = function.block(exit).predecessors().to_vec();
                     let inputs =
-                        sources.into_iter().map(|from| (RegOperand::new(value, RegFlags::empty()), from));
-                    let left = new_phi(function, exit, value, inputs);
+                        sources.iter().map(|&from| (RegOperand::new(value, RegFlags::empty()), from));
+                    let left = new_phi(function, place, value, inputs);
                     users.into_iter().for_each(|(user, index)| function.set_reg(user, index, left));
                 }
             }
         }
     }
+    Ok(())
+}
+
+/// The blocks outside a loop that only the loop leads to.
+fn own_exits(function: &MachineFunction, loops: &Cycles, cycle: CycleId) -> BTreeSet<BlockId> {
+    let is_inside = |block: &BlockId| loops.contains(cycle, *block);
+    let successors = loops.blocks(cycle).iter().flat_map(|&block| function.block(block).successors());
+    let mut exits: BTreeSet<BlockId> = successors.copied().filter(|exit| !is_inside(exit)).collect();
+    exits.retain(|&exit| function.block(exit).predecessors().iter().all(is_inside));
+    exits
 }
 
 /// The operands that read a value after it has left by `exit`; none, if only debug info does.

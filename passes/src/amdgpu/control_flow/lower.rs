@@ -1,24 +1,27 @@
 //! `si-lower-control-flow`: the control-flow pseudos become operations on the execution mask.
 
-use std::collections::BTreeSet;
-
 use rllc_mir::facts::generic;
 use rllc_mir::{
-    Block, BlockId, Diagnostic, Instr, InstrId, LaneMask, LiveIn, MachineFunction, NewInstr, Opcode, Operand,
-    PhysReg, Place, Probability, Reg, RegConstraint, RegFlags, RegOperand, VReg,
+    BlockId, Diagnostic, Instr, InstrId, MachineFunction, NewInstr, Opcode, Operand, Place, Reg,
+    RegConstraint, RegFlags, RegOperand, VReg,
 };
+use rllc_targets::amdgpu::kinds;
 use rustc_hash::FxHashSet;
 
 use super::masks::Masks;
+use super::pseudo::Pseudo;
 use super::simplify;
+use super::split::split_after;
+use crate::budget::{Budget, report_cap};
 use crate::{Pass, PassContext, PassOption};
 
-rllc_targets::opcodes!(amdgpu: SI_IF, SI_ELSE, SI_IF_BREAK, SI_LOOP, SI_END_CF, SI_WATERFALL_LOOP);
-rllc_targets::opcodes!(amdgpu: S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ, S_BRANCH);
+rllc_targets::opcodes!(amdgpu: SI_END_CF, S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ, S_BRANCH);
 rllc_targets::opcodes!(amdgpu: SI_KILL_F32_COND_IMM_TERMINATOR, SI_KILL_I1_TERMINATOR, SI_DEMOTE_I1);
 rllc_targets::registers!(amdgpu: SCC);
 
-const VECTOR_ALU: u64 = 1 << 1;
+/// A step is one block or instruction searched for the sake of a simplification.
+const BASE_STEPS: usize = 5_000_000;
+const STEPS_EACH: usize = 100;
 
 const REMOVE_REDUNDANT_ENDS: PassOption = PassOption::flag(
     "amdgpu-remove-redundant-endcf",
@@ -33,44 +36,6 @@ pub(crate) const LOWER_CONTROL_FLOW: Pass = Pass::new(
 .only_for("amdgpu")
 .with_options(&[REMOVE_REDUNDANT_ENDS])
 .mandatory();
-
-/// A control-flow pseudo with its operands.
-#[derive(Clone, Copy)]
-enum Pseudo {
-    If { saved: Reg, condition: Operand, skip_to: BlockId },
-    Else { saved: Reg, waiting: Operand, skip_to: BlockId },
-    IfBreak { done: Reg, condition: Operand, done_before: Operand },
-    Loop { done: Operand, header: BlockId },
-    End { saved: RegOperand },
-    Waterfall,
-}
-
-impl Pseudo {
-    fn of(instr: Instr<'_>) -> Result<Option<Self>, Diagnostic> {
-        use Operand::{Block, Reg};
-        Ok(Some(match (instr.opcode(), instr.operands()) {
-            (SI_IF, &[Reg(saved), condition, Block(skip_to, _), ..]) => {
-                Self::If { saved: saved.reg, condition, skip_to }
-            }
-            (SI_ELSE, &[Reg(saved), waiting, Block(skip_to, _), ..]) => {
-                Self::Else { saved: saved.reg, waiting, skip_to }
-            }
-            (SI_IF_BREAK, &[Reg(done), condition, done_before, ..]) => {
-                Self::IfBreak { done: done.reg, condition, done_before }
-            }
-            (SI_LOOP, &[done, Block(header, _), ..]) => Self::Loop { done, header },
-            (SI_END_CF, &[Reg(saved), ..]) => Self::End { saved },
-            (SI_WATERFALL_LOOP, _) => Self::Waterfall,
-            (SI_IF | SI_ELSE | SI_IF_BREAK | SI_LOOP | SI_END_CF, _) => {
-                return Err(Diagnostic::error(
-                    instr.span(),
-                    format!("`{}` has the wrong kinds of operand", instr.name()),
-                ));
-            }
-            _ => return Ok(None),
-        }))
-    }
-}
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let mut pseudos = Vec::new();
@@ -87,6 +52,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         killing_blocks: function.instrs().filter(kills).map(Instr::block_id).collect(),
         whole_masks: FxHashSet::default(),
         ends: Vec::new(),
+        budget: Budget::new(function, BASE_STEPS, STEPS_EACH),
         function,
     };
     context.count("control-flow pseudos lowered", pseudos.len());
@@ -95,9 +61,20 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
     }
     if context.options().flag(REMOVE_REDUNDANT_ENDS).unwrap_or(true) && context.options().opt_level != Some(0)
     {
-        let removed =
-            simplify::remove_redundant_ends(lowering.function, &lowering.ends, &lowering.whole_masks);
+        let removed = simplify::remove_redundant_ends(
+            lowering.function,
+            &lowering.ends,
+            &lowering.whole_masks,
+            &lowering.budget,
+        );
         context.count("redundant ends of regions removed", removed);
+    }
+    if lowering.budget.has_run_out() {
+        report_cap(
+            context,
+            function,
+            "the searches have used up their steps, and later regions are not simplified",
+        );
     }
     Ok(())
 }
@@ -111,6 +88,7 @@ struct Lowering<'f> {
     whole_masks: FxHashSet<Reg>,
     /// What each `SI_END_CF` became.
     ends: Vec<InstrId>,
+    budget: Budget,
 }
 
 impl Lowering<'_> {
@@ -135,8 +113,7 @@ impl Lowering<'_> {
             Pseudo::IfBreak { done, mut condition, done_before } => {
                 // A vector comparison has already left out the lanes that are off.
                 let def = condition.vreg().and_then(|reg| self.function.def_of(reg));
-                if !def.is_some_and(|def| def.block_id() == block && def.desc().ts_flags() & VECTOR_ALU != 0)
-                {
+                if !def.is_some_and(|def| def.block_id() == block && kinds::is(def, kinds::VECTOR_ALU)) {
                     let leaving = self.new_mask();
                     self.emit(id, here, masks.and, leaving, &[exec, condition]);
                     condition = Operand::use_of(leaving);
@@ -207,7 +184,7 @@ impl Lowering<'_> {
         let mut pending = self.function.block(block).successors().to_vec();
         while let Some(next) = pending.pop() {
             if seen.insert(next) {
-                if self.killing_blocks.contains(&next) {
+                if self.killing_blocks.contains(&next) || self.budget.spend(1).is_err() {
                     return false;
                 }
                 pending.extend(self.function.block(next).successors());
@@ -248,7 +225,8 @@ impl Lowering<'_> {
         };
         // The mask is restored first thing in a block, or else last, so that spills around it see the right lanes.
         let (opcode, place) = if is_defined_here {
-            self.split_after(id);
+            let may_kill = self.killing_blocks.contains(&instr.block_id());
+            self.killing_blocks.extend(split_after(self.function, id).filter(|_| may_kill));
             (masks.or_last, Place::Before(id))
         } else {
             (masks.or, Place::Start(instr.block_id()))
@@ -256,52 +234,4 @@ impl Lowering<'_> {
         let end = self.emit(id, place, opcode, masks.exec, &[Operand::use_of(masks.exec), saved.into()]);
         self.ends.push(end);
     }
-
-    /// Moves what follows an instruction to a new block.
-    fn split_after(&mut self, id: InstrId) {
-        let function = &mut *self.function;
-        let (top, first) = (function.instr(id).block_id(), function.instr(id).next());
-        let rest: Vec<InstrId> =
-            std::iter::successors(first, |instr| instr.next_bundle()).map(Instr::id).collect();
-        if rest.is_empty() {
-            return;
-        }
-        let bottom = function.new_block(Some(top));
-        function.block_attributes_mut(bottom).ir_block = function.block(top).attributes().ir_block;
-        rest.into_iter().for_each(|moved| function.move_to(moved, Place::End(bottom)));
-        for next in function.block(top).successors().to_vec() {
-            let probability = function.remove_successor(top, next).unwrap_or(Probability::UNKNOWN);
-            function.add_successor(bottom, next, probability);
-            let inputs = function.block(next).phis().flat_map(|phi| {
-                phi.phi_inputs().filter(|input| input.2 == top).map(move |(index, ..)| (phi.id(), index + 1))
-            });
-            inputs
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|(phi, index)| function.set_operand(phi, index, bottom));
-        }
-        function.add_successor(top, bottom, Probability::UNKNOWN);
-        *function.live_ins_mut(bottom) = live_on_entry(function.block(bottom));
-        if self.killing_blocks.contains(&top) {
-            self.killing_blocks.insert(bottom);
-        }
-    }
-}
-
-/// The physical registers that a block or its successors read before writing, each as the widest live one.
-fn live_on_entry(block: Block<'_>) -> Vec<LiveIn> {
-    let (function, facts) = (block.function(), block.function().facts());
-    let with_parts = |reg: PhysReg| facts.sub_regs(reg).chain([reg]);
-    let after = block.successors().iter().flat_map(|&next| function.block(next).live_ins());
-    let mut live: BTreeSet<PhysReg> = after.flat_map(|live_in| with_parts(live_in.reg)).collect();
-    for instr in block.instrs().rev().filter(|instr| !instr.is_debug()) {
-        live.retain(|&reg| !instr.modifies_reg(reg));
-        live.extend(
-            instr.uses().filter(|used| used.reads()).filter_map(|used| used.reg.phys()).flat_map(with_parts),
-        );
-    }
-    live.retain(|&reg| !function.is_reserved(reg));
-    let widest =
-        live.iter().copied().filter(|&reg| !facts.super_regs(reg).any(|outer| live.contains(&outer)));
-    widest.map(|reg| LiveIn { reg, lanes: LaneMask::ALL }).collect()
 }

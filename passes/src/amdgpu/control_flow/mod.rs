@@ -4,8 +4,10 @@ mod annotate;
 mod loop_exits;
 mod lower;
 mod masks;
+mod pseudo;
 mod regions;
 mod simplify;
+mod split;
 #[cfg(test)]
 mod tests;
 

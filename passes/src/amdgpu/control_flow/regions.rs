@@ -31,10 +31,25 @@ pub(super) struct Region {
     pub is_inverted: bool,
 }
 
+impl Region {
+    /// About what it costs to find the region, open it and close it.
+    pub fn steps(&self, function: &MachineFunction) -> usize {
+        let join = function.block(self.join);
+        let at_join = join.predecessors().len() * (1 + join.phis().count());
+        match &self.shape {
+            Shape::If { .. } => at_join,
+            Shape::Loop { body, .. } => at_join + body.len(),
+        }
+    }
+}
+
+/// Enough targets to tell one way out from two, beside the block itself.
+const TELLING_TARGETS: usize = 3;
+
 /// The ways out of the blocks that one block dominates.
 #[derive(Clone, Default)]
 struct Escapes {
-    /// The targets highest in the tree. Three are enough to tell one way out from two, beside the block itself.
+    /// The targets highest in the tree.
     targets: SmallVec<[BlockId; 4]>,
     /// A block among them that leaves the function.
     exit: Option<BlockId>,
@@ -50,18 +65,17 @@ struct Finder<'a> {
 type Flaw = (BlockId, &'static str);
 
 /// The regions of all reachable divergent branches, in the order of the text.
-pub(super) fn find(
-    function: &MachineFunction,
-    dominators: &DominatorTree,
-    uniformity: &Uniformity,
-) -> Result<Vec<Region>, Diagnostic> {
+pub(super) fn find<'a>(
+    function: &'a MachineFunction,
+    dominators: &'a DominatorTree,
+    uniformity: &'a Uniformity,
+) -> impl Iterator<Item = Result<Region, Diagnostic>> {
     let finder = Finder { function, dominators, escapes: escapes(function, dominators) };
-    let forks = function.blocks().filter(|block| dominators.is_reachable(block.id()));
-    forks
-        .filter(|block| uniformity.has_divergent_branch(block.id()))
+    function
+        .blocks()
+        .filter(|block| dominators.is_reachable(block.id()) && uniformity.has_divergent_branch(block.id()))
         .filter(|block| block.successors().windows(2).any(|pair| pair[0] != pair[1]))
-        .filter_map(|block| finder.region(block).transpose())
-        .collect()
+        .filter_map(move |block| finder.region(block).transpose())
 }
 
 fn escapes(function: &MachineFunction, dominators: &DominatorTree) -> IdMap<BlockId, Escapes> {
@@ -73,7 +87,7 @@ fn escapes(function: &MachineFunction, dominators: &DominatorTree) -> IdMap<Bloc
         targets.retain(|&mut target| !dominators.strictly_dominates(id, target));
         targets.sort_unstable_by_key(|&target| (dominators.depth(target), target));
         targets.dedup();
-        targets.truncate(3);
+        targets.truncate(TELLING_TARGETS);
         let exit = block
             .is_return_block()
             .then_some(id)

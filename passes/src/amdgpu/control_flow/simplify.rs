@@ -1,23 +1,24 @@
 //! The clean-ups that follow lowering.
 
 use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, NewInstr, Operand, Place, Reg};
-use rllc_targets::amdgpu::kinds::is_scalar_class;
+use rllc_targets::amdgpu::kinds::{self, is_scalar_class};
 use rustc_hash::FxHashSet;
 
 use super::masks::Masks;
+use crate::budget::Budget;
+use crate::edges::{is_fallen_into, redirect};
 
 rllc_targets::opcodes!(amdgpu: S_BRANCH);
 rllc_targets::registers!(amdgpu: EXEC);
 
-const SCALAR_ALU: u64 = 1;
 /// How many instructions may lie between two operations that are merged.
 const MERGE_DISTANCE: usize = 1024;
 
 /// Turns `a op (a op b)` into `a op b`, if the instruction is such an AND or OR.
 pub(super) fn merge_repeated_operand(function: &mut MachineFunction, id: InstrId) {
     let instr = function.instr(id);
-    let Some(Merge { nested, inner, other }) = find_merge(instr) else { return };
-    let (kept, result) = (instr.operands()[3 - nested], instr.operands()[nested].vreg());
+    let Some(Merge { nested, repeated, inner, other }) = find_merge(instr) else { return };
+    let (kept, result) = (instr.operands()[repeated], instr.operands()[nested].vreg());
     function.set_operand(id, 1, kept);
     function.set_operand(id, 2, other);
     if result.is_some_and(|result| function.all_uses_of(result).next().is_none()) {
@@ -31,6 +32,8 @@ pub(super) fn merge_repeated_operand(function: &mut MachineFunction, id: InstrId
 struct Merge {
     /// The position of the operand that `inner` defines.
     nested: usize,
+    /// The position of the other operand, which `inner` has too.
+    repeated: usize,
     inner: InstrId,
     /// The operand of `inner` that is not repeated.
     other: Operand,
@@ -42,13 +45,13 @@ fn find_merge(outer: Instr<'_>) -> Option<Merge> {
     }
     let exec = Masks::of(outer.subtarget()).exec;
     let is_stable = |operand: &Operand| operand.reg().is_some_and(|reg| reg.is_virtual() || reg == exec);
-    [1, 2].into_iter().find_map(|nested| {
+    [(1, 2), (2, 1)].into_iter().find_map(|(nested, repeated)| {
         let inner = near_definition(outer, nested).filter(|inner| inner.opcode() == outer.opcode())?;
         let [first, second] = [1, 2].map(|index| inner.operand(index).copied().filter(is_stable));
         let (first, second) = (first?, second?);
-        let mut shared = *outer.operand(3 - nested)?;
+        let mut shared = *outer.operand(repeated)?;
         if shared.vreg().is_some() {
-            let copy = near_definition(outer, 3 - nested).filter(|copy| copy.is_copy())?;
+            let copy = near_definition(outer, repeated).filter(|copy| copy.is_copy())?;
             shared = *copy
                 .operand(1)
                 .filter(|source| source.as_reg().is_some_and(|source| !source.sub_reg.is_part()))?;
@@ -60,7 +63,7 @@ fn find_merge(outer: Instr<'_>) -> Option<Merge> {
         } else {
             return None;
         };
-        Some(Merge { nested, inner: inner.id(), other })
+        Some(Merge { nested, repeated, inner: inner.id(), other })
     })
 }
 
@@ -74,8 +77,8 @@ fn near_definition(user: Instr<'_>, index: usize) -> Option<Instr<'_>> {
     // A copy from the mask only claims to change it.
     let keeps_mask =
         |instr: &Instr<'_>| !instr.modifies_reg(EXEC) || instr.is_copy() && instr.reg(0) != Some(exec.into());
-    let between = std::iter::successors(user.prev(), |instr| instr.prev()).take(MERGE_DISTANCE);
-    between.take_while(keeps_mask).find(|instr| instr.id() == def.id())
+    let between = std::iter::successors(user.prev(), |instr| instr.prev()).filter(|instr| !instr.is_debug());
+    between.take(MERGE_DISTANCE).take_while(keeps_mask).find(|instr| instr.id() == def.id())
 }
 
 fn may_depend_on_mask(instr: Instr<'_>) -> bool {
@@ -86,19 +89,22 @@ fn may_depend_on_mask(instr: Instr<'_>) -> bool {
         });
         class.is_some_and(is_scalar_class)
     } else {
-        !instr.is_call() && instr.desc().ts_flags() & SCALAR_ALU != 0
+        !instr.is_call() && kinds::is(instr, kinds::SCALAR_ALU)
     };
     !instr.is_meta() && (!is_scalar || instr.reads_reg(EXEC))
 }
 
 /// The next instruction that the mask matters to, if the way there does not branch.
-fn next_masked(from: Instr<'_>) -> Option<Instr<'_>> {
+fn next_masked<'f>(from: Instr<'f>, budget: &Budget) -> Option<Instr<'f>> {
     let (mut block, mut first) = (from.block(), from.next());
     let mut seen = FxHashSet::default();
     while seen.insert(block.id()) {
-        let mut rest = std::iter::successors(first, |instr| instr.next());
-        if let Some(masked) = rest.find(|&instr| may_depend_on_mask(instr)) {
-            return Some(masked);
+        budget.spend(1).ok()?;
+        for instr in std::iter::successors(first, |instr| instr.next()).filter(|instr| !instr.is_debug()) {
+            budget.spend(1).ok()?;
+            if may_depend_on_mask(instr) {
+                return Some(instr);
+            }
         }
         let &[only] = block.successors() else { break };
         block = from.function().block(only);
@@ -112,12 +118,13 @@ pub(super) fn remove_redundant_ends(
     function: &mut MachineFunction,
     ends: &[InstrId],
     whole_masks: &FxHashSet<Reg>,
+    budget: &Budget,
 ) -> usize {
     let is_end: FxHashSet<InstrId> = ends.iter().copied().collect();
     let mut removed = 0;
     for &end in ends.iter().rev() {
         let block = function.instr(end).block_id();
-        let outer = next_masked(function.instr(end)).filter(|outer| is_end.contains(&outer.id()));
+        let outer = next_masked(function.instr(end), budget).filter(|outer| is_end.contains(&outer.id()));
         let restored = outer.and_then(|outer| outer.reg(2)).filter(|mask| whole_masks.contains(mask));
         if restored.and_then(Reg::virt).is_some_and(|mask| function.def_of(mask).is_some()) {
             function.erase(end);
@@ -135,12 +142,11 @@ fn remove_if_empty(function: &mut MachineFunction, id: BlockId) {
     if !is_empty || next == id || function.block(next).phis().next().is_some() {
         return;
     }
-    let falls_in = above.successors().contains(&id) && !above.last_non_debug().is_some_and(Instr::is_barrier);
-    let must_jump = falls_in && block.next().map(|below| below.id()) != Some(next);
+    let must_jump = is_fallen_into(block) && block.next().map(|below| below.id()) != Some(next);
     let (above, location) =
         (above.id(), above.terminators().find(|instr| instr.is_branch()).and_then(Instr::debug_location));
     for from in block.predecessors().to_vec() {
-        crate::edges::redirect(function, from, id, next);
+        redirect(function, from, id, next);
     }
     function.erase_block(id);
     if must_jump {

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use rllc_mir::analysis::{Cycles, DominatorTree};
 use rllc_mir::subtarget::Triple;
 use rllc_mir::text::MirFile;
 use rllc_mir::{BlockId, MachineFunction, Source};
@@ -15,7 +16,10 @@ use rllc_targets::amdgpu::uniformity::intrinsic_of;
 use rstest::rstest;
 
 use self::wave::{LANES, Wave};
-use super::annotate::annotate;
+use super::ANNOTATE_CONTROL_FLOW;
+use crate::budget::Budget;
+use crate::uniformity::Uniformity;
+use crate::{Pipeline, Report};
 
 const BLOCKS_FOR_A_LANE: usize = 300;
 
@@ -24,12 +28,19 @@ fn read(text: &str, cpu: &str) -> MachineFunction {
     MirFile::new(Source::new("test.mir", text)).unwrap().read_function(0, &subtargets).unwrap()
 }
 
+/// Says how many branches were annotated.
+fn annotate(function: &mut MachineFunction) -> u64 {
+    let mut report = Report::default();
+    Pipeline::new([ANNOTATE_CONTROL_FLOW]).run(function, &mut report).unwrap();
+    report.statistics.values().sum()
+}
+
 /// Returns the names of the situations that the function has.
 fn check(original: &MachineFunction) -> Vec<String> {
     let mut annotated = original.clone();
-    annotate(&mut annotated).unwrap();
+    annotate(&mut annotated);
     crate::verify(&annotated).unwrap();
-    assert_eq!(annotate(&mut annotated.clone()).unwrap(), 0, "a second run finds more to do");
+    assert_eq!(annotate(&mut annotated.clone()), 0, "a second run finds more to do");
 
     let alone: Vec<Wave> = (0..LANES).map(|lane| Wave::run(original, 1 << lane, BLOCKS_FOR_A_LANE)).collect();
     let all_return = alone.iter().all(|lane| lane.has_returned);
@@ -73,5 +84,18 @@ fn each_lane_of_a_wave_sees_the_blocks_that_it_sees_alone(#[case] cpu: &str, #[c
         ["llvm.amdgcn.if", "llvm.amdgcn.else", "llvm.amdgcn.loop", "returns", "endless", "shared join"]
     {
         assert!(met.borrow().get(situation) >= Some(&10), "too few cases of {situation}: {met:?}");
+    }
+}
+
+proptest::proptest! {
+    #[test]
+    fn uniformity_without_steps_misses_no_divergence(program in programs::program()) {
+        let function = read(&programs::to_mir(&program), "gfx900");
+        let (dominators, cycles) = (DominatorTree::new(&function), Cycles::new(&function));
+        let exact = Uniformity::new(&function, &dominators, &cycles);
+        let rough = Uniformity::within(&Budget::new(&function, 0, 0), &function, &dominators, &cycles);
+        for value in function.vregs().filter(|&value| exact.is_divergent(value)) {
+            assert!(rough.is_divergent(value), "{value:?} in {function}");
+        }
     }
 }

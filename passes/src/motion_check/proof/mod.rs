@@ -1,18 +1,23 @@
 //! The proof that partners read equal values: a list of claims, each of which holds, fails, or
 //! follows from further claims.
 
+mod mismatch;
+mod unused;
+
 use rllc_mir::analysis::ControlFlow;
+use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{IdMap, Instr, InstrId, Operand, Reg, RegOperand, SubRegIdx};
 use rustc_hash::FxHashSet;
 
 use super::address::align_addresses;
 use super::dependence::Dependences;
 use super::graph::SegmentId;
-use super::likeness::{same_operation, same_promises, spelling_key};
-use super::pinned::{Partners, pair_by_key};
+use super::likeness::{same_operation, same_promises};
+use super::origins::{Cell, Origin};
+use super::pinned::Partners;
 use super::placement::{check_definitions, check_masked_copies, check_placement};
 use super::program::{Place, Program, sets_reserved_register};
-use super::values::{Cell, Origin, Value};
+use super::values::Value;
 use super::{Both, Finding, Proof, Side, Verdict};
 use crate::callee_saved::restored_regs;
 
@@ -97,48 +102,6 @@ impl<'a> Prover<'a> {
         restored.chain(self.set_by_name.iter().copied()).collect()
     }
 
-    /// An instruction whose result nothing needs may still trap, so it too must have a counterpart.
-    fn account_for_unused(&mut self) -> Proof {
-        let is_harmless =
-            |instr: Instr<'_>| instr.is_transient() || instr.function().target().as_sum(instr).is_some();
-        let unused = self.programs.zip(self.used.as_ref()).map(|(program, used)| {
-            let instrs = program.instrs.iter().copied();
-            instrs.filter(|&instr| !used[instr.id()] && !is_harmless(instr)).collect::<Vec<_>>()
-        });
-        // Names say most, but mean nothing once registers are renumbered.
-        let programs = self.programs;
-        let segment = |side, instr| u64::from(programs.on(side).place(instr).segment.0);
-        let keys: [&dyn Fn(Side, Instr<'a>) -> u64; 4] = [
-            &|side, instr| spelling_key(instr) ^ segment(side, instr),
-            &|_, instr| spelling_key(instr),
-            &|side, instr| programs.on(side).key(instr) ^ segment(side, instr),
-            &|side, instr| programs.on(side).key(instr),
-        ];
-        let (mut pairs, mut left) = (Vec::new(), unused);
-        for key in keys {
-            let (found, rest) = pair_by_key(left.as_ref().map(Vec::as_slice), key);
-            pairs.extend(found);
-            left = rest;
-        }
-        for pair in pairs {
-            self.claim(Claim::Instrs(pair.map(Instr::id)), Need { readers: pair, is_firm: false });
-            self.settle()?;
-        }
-
-        let instrs = self.programs.after.instrs.iter().copied();
-        let Some(new) =
-            instrs.filter(|&instr| !is_harmless(instr)).find(|instr| !self.not_hoisted[instr.id()])
-        else {
-            return Ok(());
-        };
-        let finding =
-            Finding::new(format!("{} may now run where it did not before, and it may trap", new.name()));
-        self.note(
-            Err(finding.at(Side::After, new.span(), "nothing like it ran on every path to here").undecided()),
-            false,
-        )
-    }
-
     fn claim(&mut self, claim: Claim, need: Need<'a>) {
         if self.claimed.insert(claim) {
             self.pending.push((claim, need));
@@ -172,45 +135,6 @@ impl<'a> Prover<'a> {
 
     fn instrs(&self, ids: Both<InstrId>) -> Both<Instr<'a>> {
         self.programs.zip(ids).map(|(program, id)| program.function.instr(id))
-    }
-
-    /// Whether the instruction's operation is as frequent on both sides, as it is if it has only moved.
-    fn survives(&self, side: Side, instr: Instr<'_>) -> bool {
-        let key = self.programs.on(side).key(instr);
-        self.programs.map(|program| program.count(key)).agree()
-    }
-
-    /// A use sees another definition. That refutes unless one of the two is itself a rewrite.
-    fn different_origins(&self, definitions: Both<Option<InstrId>>, need: Need<'_>) -> Verdict {
-        let mut finding =
-            Finding::new(format!("{} does not see the value that it saw before", need.readers.after.name()));
-        finding = finding.at_both(need.readers, "this use", "is now this use");
-        let mut is_rewrite = false;
-        for (side, text) in [(Side::Before, "it saw this definition"), (Side::After, "it now sees this one")]
-        {
-            if let Some(definition) = definitions.on(side).map(|id| self.programs.on(side).function.instr(id))
-            {
-                finding = finding.at(side, definition.span(), text);
-                is_rewrite |= !self.survives(side, definition);
-            }
-        }
-        if is_rewrite {
-            finding.message =
-                format!("an operand of {} is now computed in another way", need.readers.after.name());
-        }
-        finding.refuted_if(!is_rewrite)
-    }
-
-    fn lost_definition(&self, definition: Option<InstrId>, need: Need<'_>) -> Verdict {
-        let message =
-            format!("{} uses a register that is not defined on every path to it", need.readers.after.name());
-        let mut finding =
-            Finding::new(message).at_both(need.readers, "this use had a value", "this one may have none");
-        if let Some(definition) = definition {
-            let span = self.programs.before.function.instr(definition).span();
-            finding = finding.at(Side::Before, span, "the value came from here");
-        }
-        Verdict::Refuted(finding)
     }
 
     fn equal_values(&mut self, values: Both<Value>, need: Need<'a>) -> Proof {
@@ -296,7 +220,7 @@ impl<'a> Prover<'a> {
     /// Claims equality on each edge into `merge`, for whichever sides merge there.
     fn equal_inputs(&mut self, cells: Both<(Cell, Origin)>, merge: SegmentId, need: Need<'a>) -> Proof {
         for &edge in self.programs.before.graph.segments.predecessors(merge) {
-            let inputs = self.programs.zip(cells).map(|(program, (cell, origin))| {
+            let inputs = self.programs.zip(cells).map(|(program, (cell, origin))| -> Proof<_> {
                 let merges = origin == Origin::Merge(merge);
                 Ok((cell, if merges { program.origin(cell, Place::end_of(edge))? } else { origin }))
             });
@@ -426,7 +350,7 @@ fn same_results(programs: Both<&Program<'_>>, pair: Both<Instr<'_>>) -> bool {
 /// Whether the two read the same registers in another order.
 fn is_commuted(pair: Both<Instr<'_>>) -> bool {
     let mut regs = pair.map(|instr| instr.uses().map(|operand| operand.reg).collect::<Vec<_>>());
-    if !pair.before.has(rllc_mir::facts::OpcodeFlags::COMMUTABLE) || regs.agree() {
+    if !pair.before.has(OpcodeFlags::COMMUTABLE) || regs.agree() {
         return false;
     }
     regs.before.sort_unstable();

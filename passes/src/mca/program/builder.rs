@@ -1,87 +1,17 @@
-//! A run of instructions, with everything looked up that does not change between iterations.
+//! Looking up each instruction's timing, operands and demands.
 
 use std::cell::Cell;
 
 use rllc_mir::facts::generic;
-use rllc_mir::sched_model::{OperandAt, Renaming, ResourceUse, SchedModel, Timing};
+use rllc_mir::sched_model::{Renaming, ResourceUse, SchedModel, Timing};
 use rllc_mir::{Instr, Reg, RegFlags, RegOperand, SimulationHints};
 use rustc_hash::FxHashMap;
 
-use super::demand::Demand;
-use super::registers::{Cells, Home, Places};
-use super::units::Layout;
-use super::{Aliasing, Settings, aliasing};
-
-pub(super) struct Read<'f> {
-    at: OperandAt<'f>,
-    pub cells: Cells,
-    /// Those of the register that renaming treats as one, if a move from it may be removed.
-    pub whole_cells: Cells,
-    pub home: Option<Home>,
-    /// The result does not depend on it.
-    pub is_ignored: bool,
-    timing: Option<Timing>,
-    use_index: usize,
-    /// The write that it last followed, and at what distance.
-    last_delay: Cell<(u32, u32)>,
-}
-
-pub(super) struct Write<'f> {
-    at: OperandAt<'f>,
-    pub op: usize,
-    pub reg: Reg,
-    pub cells: Cells,
-    pub latency: u32,
-    writer: u16,
-    pub home: Option<Home>,
-    /// It changes a part of a renamed register, so it follows that register's last write.
-    pub merges: bool,
-}
-
-/// A PHI: it gives its input another name, and takes no time.
-pub(super) struct Forward {
-    pub from: Cells,
-    pub to: Cells,
-}
-
-/// One instruction.
-pub(super) struct Op<'f> {
-    pub instr: Instr<'f>,
-    pub timing: Option<Timing>,
-    /// The model has nothing on it, and its figures are defaults.
-    pub lacks_data: bool,
-    pub micro_ops: u32,
-    pub latency: u32,
-    pub demand: usize,
-    pub begins_group: bool,
-    pub ends_group: bool,
-    pub retires_early: bool,
-    /// It issues with the instruction before it, which reads the operands of both.
-    pub joins_packet: bool,
-    pub loads: bool,
-    pub stores: bool,
-    pub hints: SimulationHints,
-    pub renaming: Renaming,
-    pub forwards: Vec<Forward>,
-    pub reads: Vec<Read<'f>>,
-    /// Positions in [`Program::writes`]. The slowest comes last, so that it is the one that stays.
-    pub writes: std::ops::Range<u32>,
-    /// How many instructions earlier each access is that must finish first.
-    pub alias_distances: Vec<u32>,
-}
-
-pub(super) struct Program<'m, 'f> {
-    pub model: &'m SchedModel,
-    pub layout: Layout,
-    pub ops: Vec<Op<'f>>,
-    pub writes: Vec<Write<'f>>,
-    pub demands: Vec<Demand>,
-    pub cell_count: usize,
-    pub width: u32,
-    /// How many instructions run in all.
-    pub length: u64,
-    pub aliasing: Aliasing,
-}
+use super::{Forward, Op, Program, Read, Write, runs_other_code};
+use crate::mca::demand::Demand;
+use crate::mca::registers::{Home, Places};
+use crate::mca::units::Layout;
+use crate::mca::{Aliasing, Settings, aliasing};
 
 impl<'m, 'f> Program<'m, 'f> {
     pub fn new(model: &'m SchedModel, instrs: &[Instr<'f>], settings: &Settings) -> Self {
@@ -126,30 +56,6 @@ impl<'m, 'f> Program<'m, 'f> {
             }
         }
         builder.finish()
-    }
-
-    #[inline]
-    pub fn writes_of(&self, op: &Op<'_>) -> &[Write<'f>] {
-        &self.writes[op.writes.start as usize..op.writes.end as usize]
-    }
-
-    /// The cycles from the issue of a write's instruction to the earliest issue of a reader.
-    #[inline]
-    pub fn delay(&self, write: u32, read: &Read<'_>) -> u32 {
-        if read.last_delay.get().0 != write {
-            read.last_delay.set((write, self.compute_delay(&self.writes[write as usize], read)));
-        }
-        read.last_delay.get().1
-    }
-
-    fn compute_delay(&self, write: &Write<'_>, read: &Read<'_>) -> u32 {
-        let instr = write.at.0;
-        if self.model.has_timings() || runs_other_code(instr) || instr.is_transient() {
-            let advance = read.timing.map_or(0, |timing| timing.read_advance(read.use_index, write.writer));
-            return write.latency.saturating_add_signed(-advance);
-        }
-        let latency = self.model.operand_latency(write.at, Some(read.at));
-        instr.function().target().adjust_data_latency(self.model, write.at, read.at, write.reg, latency)
     }
 }
 
@@ -305,11 +211,6 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
         }
         program
     }
-}
-
-/// Whether this is a call that comes back. A tail call is only a jump.
-pub fn runs_other_code(instr: Instr<'_>) -> bool {
-    instr.is_call() && !instr.is_return()
 }
 
 /// The registers that the hardware writes or reads, with their positions: the explicit ones and those

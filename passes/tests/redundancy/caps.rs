@@ -1,0 +1,73 @@
+//! Functions on which a pass would take quadratic time: it says so, and leaves valid code.
+
+use rllc_mir::{BlockId, MachineFunction};
+use rllc_passes::{Pipeline, RemarkKind, Report, find_pass, verify};
+use rstest::rstest;
+
+use crate::{lines, read};
+
+/// The remarks about caps, or the errors.
+fn run(pass: &str, function: &mut MachineFunction) -> String {
+    let (mut pipeline, mut report) = (Pipeline::new([*find_pass(pass).unwrap()]), Report::default());
+    pipeline.steps[0].want_remarks(RemarkKind::Analysis);
+    if let Err(errors) = pipeline.run(function, &mut report) {
+        return errors.into_iter().map(|error| error.message).collect();
+    }
+    assert_eq!(verify(function), Ok(()));
+    report.remarks.into_iter().map(|remark| remark.message).collect()
+}
+
+/// Each of the `count` tests leads to the next, or to a block after the last.
+fn ladder(count: u32, top: &str, bottom: &str) -> MachineFunction {
+    let tests = lines(count, |n| format!("CBZX $x0, %bb.{}\nbb.{}:\nliveins: $x0, $x2", count + 1, n + 1));
+    read(
+        "aarch64",
+        "",
+        "",
+        &format!(
+            "bb.0:\nliveins: $x0, $x2\n{top}{tests}{bottom}RET_ReallyLR\nbb.{}:\nRET_ReallyLR",
+            count + 1
+        ),
+    )
+}
+
+fn assert_sinks_unless_capped(pass: &str, mut function: MachineFunction, count: u32, is_capped: bool) {
+    let remarks = run(pass, &mut function);
+    assert_eq!(remarks.contains("sinking has used up its steps"), is_capped, "{remarks}");
+    let mut moving = function.instrs().filter(|instr| instr.defs().next().is_some());
+    assert_eq!(moving.all(|instr| instr.block_id() == BlockId(count)), !is_capped);
+}
+
+#[rstest]
+#[case(100, false)]
+#[case(600, true)]
+fn many_values_sink_through_many_blocks(#[case] count: u32, #[case] is_capped: bool) {
+    let values = lines(count, |n| format!("%{n}:gpr64 = MOVi64imm {n}"));
+    let stores = lines(count, |n| format!("STRXui %{n}, $x0, 0 :: (store (s64))"));
+    assert_sinks_unless_capped("machine-sink", ladder(count, &values, &stores), count, is_capped);
+}
+
+#[rstest]
+#[case(100, false)]
+#[case(300, true)]
+fn many_copies_sink_through_many_blocks(#[case] count: u32, #[case] is_capped: bool) {
+    let copies = lines(count, |_| "renamable $x3 = COPY $x2\nrenamable $x2 = COPY $x3".to_owned());
+    assert_sinks_unless_capped("postra-machine-sink", ladder(count, &copies, ""), count, is_capped);
+}
+
+/// Nested loops, whose branches all test a lane's own value, or of which only one before them does.
+#[rstest]
+#[case(10, "%lane", "print-machine-uniformity", "")]
+#[case(10, "%lane", "si-annotate-control-flow", "")]
+#[case(4000, "%lane", "print-machine-uniformity", "lanes are taken to part at every branch")]
+#[case(6000, "%shared", "si-annotate-control-flow", "nest too deeply to annotate")]
+fn deep_loops_on_a_gpu(#[case] depth: u32, #[case] test: &str, #[case] pass: &str, #[case] expected: &str) {
+    let headers = lines(depth, |n| format!("bb.{}:", n + 3));
+    let latches = lines(depth, |n| format!("G_BRCOND {test}, %bb.{}\nbb.{}:", depth + 2 - n, depth + 3 + n));
+    let body = format!(
+        "bb.0:\nliveins: $vgpr0\n%id:_(s32) = COPY $vgpr0\n%lane:_(s1) = G_TRUNC %id\n%shared:_(s1) = G_IMPLICIT_DEF\n\
+         G_BRCOND %lane, %bb.2\nbb.1:\nbb.2:\n{headers}{latches}S_ENDPGM 0"
+    );
+    let said = run(pass, &mut read("amdgcn", "", "", &body));
+    assert!(said.ends_with(expected) && said.is_empty() == expected.is_empty(), "{said}");
+}
