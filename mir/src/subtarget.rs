@@ -1,6 +1,6 @@
 //! A target as one function sees it: triple, CPU, features and hardware mode.
 
-use crate::facts::{Feature, FeatureSet, Mode, TargetFacts};
+use crate::facts::{Feature, FeatureSet, Mode, OperandDesc, TargetFacts};
 pub use crate::triple::{Arch, Triple};
 use crate::{Opcode, PhysReg, RegClassId, Target};
 
@@ -88,7 +88,14 @@ impl Subtarget {
     /// The class that an opcode asks of the operand at a position.
     #[inline]
     pub fn operand_class(&self, opcode: Opcode, index: usize) -> Option<RegClassId> {
-        self.facts.operands(opcode).get(index)?.class(self.mode.operand_classes).map(RegClassId)
+        self.class_asked_by(self.facts.operands(opcode).get(index)?)
+    }
+
+    /// The class that a declared operand asks for.
+    #[doc(hidden)]
+    #[inline]
+    pub fn class_asked_by(&self, operand: &OperandDesc) -> Option<RegClassId> {
+        operand.class(self.mode.operand_classes).map(RegClassId)
     }
 
     /// The size of a class's registers; the smallest size, if they are scalable.

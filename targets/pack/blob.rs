@@ -141,12 +141,17 @@ impl Blob {
 /// The same function as the reader's; a test finds every name through it.
 fn hash(name: &[u8]) -> usize {
     const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-    let (chunks, tail) = name.as_chunks();
-    let mix = |state: u64, chunk: &[u8; 8]| {
-        (state ^ u64::from_le_bytes(*chunk)).wrapping_mul(MULTIPLIER).rotate_left(29)
+    let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+    let length = name.len();
+    let last_word = match length {
+        0 => 0,
+        1..4 => word(&[name[0], name[length / 2], name[length - 1]]),
+        4..8 => word(&name[..4]) | word(&name[length - 4..]) << 32,
+        _ => word(&name[length - 8..]),
     };
-    let tail = tail.iter().fold(0, |tail, &byte| tail << 8 | u64::from(byte));
-    let state = (chunks.iter().fold(0, mix) ^ tail).wrapping_mul(MULTIPLIER);
+    let mix = |state: u64, chunk: &[u8]| (state ^ word(chunk)).wrapping_mul(MULTIPLIER).rotate_left(29);
+    let state = name[..length.saturating_sub(1)].chunks_exact(8).fold(length as u64, mix);
+    let state = (state.rotate_left(32) ^ last_word).wrapping_mul(MULTIPLIER);
     ((state ^ state >> 32).wrapping_mul(MULTIPLIER) >> 32) as usize
 }
 

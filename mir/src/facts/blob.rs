@@ -115,21 +115,29 @@ pub struct Names {
     text: &'static [u8],
 }
 
+/// A word that tells apart any two names of one length, up to 8 bytes. Its loads overlap, so it needs no loop.
+#[inline]
+const fn last_word(name: &[u8]) -> u64 {
+    match (name.last_chunk(), name.first_chunk(), name.last_chunk(), name) {
+        (Some(word), ..) => u64::from_le_bytes(*word),
+        (_, Some(low), Some(high), _) => {
+            u32::from_le_bytes(*low) as u64 | (u32::from_le_bytes(*high) as u64) << 32
+        }
+        (.., []) => 0,
+        _ => name[0] as u64 | (name[name.len() / 2] as u64) << 8 | (name[name.len() - 1] as u64) << 16,
+    }
+}
+
 /// The build script has the same function.
 #[inline]
-const fn hash(mut name: &[u8]) -> usize {
+const fn hash(name: &[u8]) -> usize {
     const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mut state = 0u64;
-    while let Some((chunk, rest)) = name.split_first_chunk() {
+    let (mut state, mut rest) = (name.len() as u64, name);
+    while let Some((chunk, more @ [_, ..])) = rest.split_first_chunk() {
         state = (state ^ u64::from_le_bytes(*chunk)).wrapping_mul(MULTIPLIER).rotate_left(29);
-        name = rest;
+        rest = more;
     }
-    let mut tail = 0u64;
-    while let [byte, rest @ ..] = name {
-        tail = tail << 8 | *byte as u64;
-        name = rest;
-    }
-    state = (state ^ tail).wrapping_mul(MULTIPLIER);
+    state = (state.rotate_left(32) ^ last_word(name)).wrapping_mul(MULTIPLIER);
     ((state ^ state >> 32).wrapping_mul(MULTIPLIER) >> 32) as usize
 }
 
@@ -171,13 +179,22 @@ impl Names {
         (u32::from_ne_bytes(self.slots[probe & (self.slots.len() - 1)]) as usize).checked_sub(1)
     }
 
+    /// Whether an id has this name. Most names are short enough to need no call of `memcmp`.
+    #[inline]
+    pub fn is(&self, index: usize, name: &str) -> bool {
+        let (known, name) = (self.bytes(index), name.as_bytes());
+        known.len() == name.len()
+            && last_word(known) == last_word(name)
+            && (name.len() <= size_of::<u64>() || known == name)
+    }
+
     /// The first id with this name.
     #[inline]
     pub fn find(&self, name: &str) -> Option<usize> {
         let mut probe = hash(name.as_bytes());
         loop {
             let index = self.candidate(probe)?;
-            if self.bytes(index) == name.as_bytes() {
+            if self.is(index, name) {
                 return Some(index);
             }
             probe = probe.wrapping_add(1);

@@ -1,5 +1,7 @@
 //! Register classes, register banks and pressure sets.
 
+use std::sync::OnceLock;
+
 use zerocopy::{FromBytes, Immutable};
 
 use super::blob::{has_bit, set_bits};
@@ -41,6 +43,7 @@ pub(super) struct Tables {
     class_sets: Lists<u16>,
     unit_weights: &'static [u32],
     unit_sets: Lists<u16>,
+    largest_in_set: OnceLock<Vec<Option<RegClassId>>>,
 }
 
 impl Tables {
@@ -61,6 +64,7 @@ impl Tables {
             class_sets: blob.lists("class-pressure"),
             unit_weights: blob.table("unit-weights"),
             unit_sets: blob.lists("unit-pressure"),
+            largest_in_set: OnceLock::new(),
         }
     }
 
@@ -85,6 +89,12 @@ impl TargetFacts {
     #[inline]
     pub fn class_name(&self, class: RegClassId) -> &'static str {
         self.classes.names.get(class.index())
+    }
+
+    /// Whether a class has this name.
+    #[inline]
+    pub(crate) fn class_is_named(&self, class: RegClassId, name: &str) -> bool {
+        self.classes.names.is(class.index(), name)
     }
 
     /// A class's name in the case that its back end gives it.
@@ -269,6 +279,23 @@ impl TargetFacts {
     #[inline]
     pub fn class_pressure_sets(&self, class: RegClassId) -> &'static [u16] {
         self.classes.class_sets.get(class.index())
+    }
+
+    /// For each pressure set, the first of its classes whose registers together weigh most.
+    pub fn largest_classes_of_pressure_sets(&self) -> &[Option<RegClassId>] {
+        self.classes.largest_in_set.get_or_init(|| {
+            let mut largest = vec![None; self.pressure_set_count()];
+            for class in self.classes() {
+                let size = self.class_weight_limit(class);
+                for &set in self.class_pressure_sets(class) {
+                    let known = &mut largest[usize::from(set)];
+                    if known.is_none_or(|other| size > self.class_weight_limit(other)) {
+                        *known = Some(class);
+                    }
+                }
+            }
+            largest
+        })
     }
 
     /// The pressure that a unit adds to each of its sets.

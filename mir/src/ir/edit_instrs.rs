@@ -135,7 +135,7 @@ impl MachineFunction {
             .splice(at..at, defs.chain(uses).map(|(reg, flags)| RegOperand::new(reg, flags).into()));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert_verbatim(&mut self, place: Place, instr: &NewInstr) -> InstrId {
         let id = InstrId(self.instrs.len() as u32);
         let first = self.operands.len();

@@ -83,6 +83,11 @@ impl MachineFunction {
         self.operands.reserve(bytes / 12);
         self.links.reserve(bytes / 12);
         self.mem_operands.reserve(bytes / 200);
+        self.names.reserve(bytes / 200);
+    }
+
+    pub(crate) fn reserve_vregs(&mut self, count: usize) {
+        self.vregs.reserve(count);
     }
 
     /// The function's name.
@@ -138,9 +143,9 @@ impl MachineFunction {
         self.has_attribute("optsize") || self.has_attribute("minsize")
     }
 
-    /// Whether the IR function is `optsize` or `minsize`.
+    /// Another name for [`optimizes_for_size`](Self::optimizes_for_size).
     pub fn is_optimized_for_size(&self) -> bool {
-        self.has_attribute("optsize") || self.has_attribute("minsize")
+        self.optimizes_for_size()
     }
 
     /// Whether the function has all of `properties`.

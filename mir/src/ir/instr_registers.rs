@@ -57,6 +57,18 @@ impl<'f> Instr<'f> {
         self.subtarget().operand_class(self.opcode(), index)
     }
 
+    /// Whether later passes may change the register of one of its operands: it is physical and
+    /// `renamable`, and the opcode makes no demands on its allocation.
+    #[inline]
+    #[doc(hidden)]
+    pub fn may_rename(self, operand: RegOperand) -> bool {
+        let demands = match operand.is_def() {
+            true => OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ,
+            false => OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ,
+        };
+        operand.is_renamable() && operand.reg.is_physical() && !self.opcode_flags().contains(demands)
+    }
+
     /// The incoming values of a PHI: the position of each, the value and the block that it comes from.
     pub fn phi_inputs(self) -> impl Iterator<Item = (usize, RegOperand, BlockId)> + 'f {
         let pairs = self.operands().get(1..).unwrap_or_default().chunks_exact(2).enumerate();

@@ -24,7 +24,7 @@ impl MachineFunction {
         *self.instrs.get_mut(next as usize).map_or(&mut block.last, |instr| &mut instr.prev) = prev;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn link_instr(&mut self, id: InstrId, place: Place) {
         let (block, prev, next) = self.neighbours(place);
         self.instrs[id.index()].block = block;

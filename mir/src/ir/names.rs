@@ -20,6 +20,13 @@ fn spread(hash: u32) -> u64 {
 }
 
 impl Names {
+    pub fn reserve(&mut self, count: usize) {
+        const USUAL_BYTES: usize = 4;
+        self.text.reserve(count * USUAL_BYTES);
+        self.ranges.reserve(count);
+        self.table.reserve(count, |&(hash, _)| spread(hash));
+    }
+
     pub fn intern(&mut self, text: &str) -> Name {
         let hash = FxBuildHasher.hash_one(text.as_bytes()) as u32;
         if let Some(&(_, name)) =

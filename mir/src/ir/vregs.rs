@@ -208,7 +208,7 @@ impl MachineFunction {
         Some((operand.reg.virt()?.index(), usize::from(operand.is_def())))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn link_slot(&mut self, slot: usize) {
         let Some((reg, chain)) = self.chain_of(slot) else { return };
         let head = &mut self.vregs[reg].heads[chain];

@@ -11,6 +11,8 @@ use crate::Span;
 use crate::text::documents::lines;
 use crate::text::grammar::lexemes::{digits, identifier};
 
+const USUAL_LINE_BYTES: usize = 48;
+
 #[derive(Clone, Copy, Debug)]
 enum Local {
     Value(IrValueId),
@@ -136,11 +138,33 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// A short cut for most of compiler output: a line with one label or instruction, and no name but a number.
+    fn plain_line(&mut self, line: &str) -> Option<()> {
+        let (name, text) = match line.as_bytes().first() {
+            None => return Some(()),
+            Some(b'0'..=b'9') => {
+                let (rest, number) = digits(line).ok()?;
+                let is_alone =
+                    matches!(rest.strip_prefix(':')?.trim_ascii_start().as_bytes(), [] | [b';', ..]);
+                return is_alone.then(|| _ = self.start_block(Some(number)));
+            }
+            Some(b'%') => {
+                let (rest, number) = digits(&line[1..]).ok()?;
+                (Some(number), rest.strip_prefix(" = ")?)
+            }
+            Some(_) => (None, line),
+        };
+        let (operands, opcode) = identifier(text).ok()?;
+        let is_instruction = name.is_some()
+            || is_statement_word(opcode) && matches!(operands.as_bytes(), [b' ', b'a'..=b'z', ..]);
+        let is_alone = memchr::memchr2(b'=', b'}', operands.as_bytes()).is_none();
+        (is_instruction && is_alone).then(|| self.instruction(name, opcode, text))
+    }
+
     /// Reads one line, and gives the closing brace if the function ends on it. Only a `crowded`
     /// line is searched for a second instruction, which keeps compiler output cheap.
     fn line(&mut self, line: &'a str, mut crowded: bool) -> Option<&'a str> {
-        if let Some((name, opcode, text)) = numbered_definition(line).filter(|_| !crowded) {
-            self.instruction(Some(name), opcode, text);
+        if !crowded && self.plain_line(line.trim_ascii_start()).is_some() {
             return None;
         }
         let mut tokens = Tokens::new(line);
@@ -179,14 +203,6 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The number, the opcode and the instruction of `%7 = add …` alone on a line, as most of compiler output is.
-fn numbered_definition(line: &str) -> Option<(&str, &str, &str)> {
-    let (rest, number) = digits(line.trim_ascii_start().strip_prefix('%')?).ok()?;
-    let text = rest.strip_prefix(" = ")?;
-    let (_, opcode) = identifier(text).ok()?;
-    memchr::memchr2(b'=', b'}', text.as_bytes()).is_none().then_some((number, opcode, text))
-}
-
 /// Whether a call that names this type, a result's or a function's, has no result.
 fn is_void(call_type: &str) -> bool {
     call_type.starts_with("void") && !call_type.ends_with('*')
@@ -205,6 +221,8 @@ impl<'a> IrFunction<'a> {
                 reader.define(name, Local::Value(value));
             }
             let text = self.text(self.header().body);
+            reader.body.values.reserve(text.len() / USUAL_LINE_BYTES);
+            reader.body.slots.reserve(text.len() / USUAL_LINE_BYTES);
             let first_is_crowded =
                 !whole[..self.header().body.start as usize].trim_end_matches(' ').ends_with('\n');
             let mut lines = lines(text).enumerate();

@@ -218,33 +218,40 @@ impl<'a> IrFunction<'a> {
             suffix = tokens.since(after);
         }
         tokens.next();
-        let attributes = self.module.attributes_in(suffix).into_iter();
         Some(Header {
             prefix: Span { start: span(prefix).start, end: return_type.start },
             return_type,
             parameters,
             suffix: span(after.get(..suffix.len())?),
             body: span(tokens.rest()),
-            attributes: attributes.map(|(key, value)| (span(key), span(value))).collect(),
+            attributes: self.module.attributes_in(suffix),
         })
     }
 }
 
 impl Module {
     /// The names and values of the attributes in `text`, with each `#N` expanded.
-    pub fn attributes_in<'a>(&'a self, text: &'a str) -> Vec<(&'a str, &'a str)> {
+    fn attributes_in(&self, text: &str) -> Vec<(Span, Span)> {
         let mut found = Vec::new();
         for (key, value) in attribute_list(text) {
             match key.strip_prefix('#').and_then(|number| self.attribute_group(number.parse().ok()?)) {
-                Some(group) => found.extend(attribute_list(group)),
-                None => found.push((key, value)),
+                Some(group) => found.extend_from_slice(group),
+                None => found.push(self.spans_of((key, value))),
             }
         }
         found
     }
 
-    fn attribute_group(&self, number: u32) -> Option<&str> {
-        self.tokens_from(*self.index.attribute_groups.get(&number)?).tree().map(inside)
+    fn attribute_group(&self, number: u32) -> Option<&[(Span, Span)]> {
+        let group = self.index.attribute_groups.get(&number)?;
+        Some(group.attributes.get_or_init(|| {
+            let list = self.tokens_from(group.start).tree().map_or("", inside);
+            attribute_list(list).map(|attribute| self.spans_of(attribute)).collect()
+        }))
+    }
+
+    fn spans_of(&self, (key, value): (&str, &str)) -> (Span, Span) {
+        (Span::within(self.source.text(), key), Span::within(self.source.text(), value))
     }
 }
 

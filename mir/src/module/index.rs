@@ -15,6 +15,17 @@ pub(super) struct GlobalEntry {
     /// The line after the `=`; empty for a function.
     pub text: Span,
     pub function: Option<IrFunctionId>,
+    /// Kept for all functions, since a variable's type and value can fill megabytes.
+    pub size: OnceLock<Option<u64>>,
+}
+
+/// An `attributes #N = { … }`, which many functions share.
+#[derive(Debug)]
+pub(super) struct AttributeGroup {
+    /// Where the text after the `=` starts.
+    pub start: u32,
+    /// Each name and value.
+    pub attributes: OnceLock<Vec<(Span, Span)>>,
 }
 
 #[derive(Debug, Default)]
@@ -25,8 +36,7 @@ pub(super) struct Index {
     pub globals: Vec<GlobalEntry>,
     pub named_globals: FxHashMap<Box<str>, IrGlobalId>,
     pub numbered_globals: FxHashMap<u32, IrGlobalId>,
-    /// Where the text after `attributes #N =` starts.
-    pub attribute_groups: FxHashMap<u32, u32>,
+    pub attribute_groups: FxHashMap<u32, AttributeGroup>,
     /// Each node's number and where the text after its `=` starts, sorted by number.
     pub metadata: Vec<(u32, u32)>,
 }
@@ -69,7 +79,7 @@ impl Index {
                     .find_map(|token| token.strip_prefix('@'))?;
                 self.end_function(span.start);
                 let function = IrFunctionId(self.functions.len() as u32);
-                self.add_global(name, GlobalEntry { text: Span::default(), function: Some(function) });
+                self.add_global(name, Span::default(), Some(function));
                 self.functions.push(FunctionEntry {
                     extent: span,
                     name: Span::within(whole, name),
@@ -91,15 +101,13 @@ impl Index {
             }
             ("attributes", _) => {
                 let number = tokens.next()?.strip_prefix('#')?.parse().ok()?;
-                self.attribute_groups.insert(number, tokens.eat("=").then(|| position(tokens))?);
+                let start = tokens.eat("=").then(|| position(tokens))?;
+                self.attribute_groups.insert(number, AttributeGroup { start, attributes: OnceLock::new() });
                 self.end_function(span.start);
             }
             (_, ("@", name)) if tokens.eat("=") => {
                 self.end_function(span.start);
-                self.add_global(
-                    name,
-                    GlobalEntry { text: Span::within(whole, tokens.rest()), function: None },
-                );
+                self.add_global(name, Span::within(whole, tokens.rest()), None);
             }
             (_, ("!", name)) if tokens.eat("=") => {
                 self.end_function(span.start);
@@ -119,9 +127,9 @@ impl Index {
         }
     }
 
-    fn add_global(&mut self, name: &str, entry: GlobalEntry) {
+    fn add_global(&mut self, name: &str, text: Span, function: Option<IrFunctionId>) {
         let id = IrGlobalId(self.globals.len() as u32);
-        self.globals.push(entry);
+        self.globals.push(GlobalEntry { text, function, size: OnceLock::new() });
         match Key::of(name) {
             Key::Number(number) => self.numbered_globals.entry(number).or_insert(id),
             Key::Text(text) => self.named_globals.entry(text.into()).or_insert(id),

@@ -8,8 +8,29 @@ pub struct Tokens<'a> {
     rest: &'a str,
 }
 
-const fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-' | b'+' | b'\\') || byte >= 0x80
+const WORD: u8 = 1;
+/// A bracket, or the start of a string or a comment, in which brackets do not count.
+const NESTS: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < classes.len() {
+        classes[byte] = match byte as u8 {
+            b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' | b'$' | b'-' | b'+' | b'\\' | 0x80.. => {
+                WORD
+            }
+            b'(' | b'[' | b'{' | b'<' | b')' | b']' | b'}' | b'>' | b'"' | b';' | b'/' => NESTS,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline]
+fn class_of(byte: u8) -> u8 {
+    CLASSES[usize::from(byte)]
 }
 
 /// How a token changes the depth of brackets.
@@ -32,7 +53,7 @@ impl<'a> Iterator for Tokens<'a> {
         let end = if bytes.get(start) == Some(&b'"') {
             memchr::memchr(b'"', &bytes[start + 1..]).map_or(bytes.len(), |at| start + at + 2)
         } else {
-            (start + bytes[start..].iter().take_while(|&&byte| is_word_byte(byte)).count()).max(1)
+            (start + bytes[start..].iter().take_while(|&&byte| class_of(byte) == WORD).count()).max(1)
         };
         let (token, rest) = text.split_at_checked(end)?;
         self.rest = rest;
@@ -47,14 +68,23 @@ impl<'a> Tokens<'a> {
     }
 
     /// The text from the next token on.
+    #[inline]
     pub fn rest(&mut self) -> &'a str {
+        self.rest = self.rest.trim_ascii_start();
+        if matches!(self.rest.as_bytes(), [b';' | b'/', ..]) {
+            self.skip_comments();
+        }
+        self.rest
+    }
+
+    fn skip_comments(&mut self) {
         loop {
-            self.rest = self.rest.trim_ascii_start();
-            self.rest = match self.rest.as_bytes() {
-                [b';', ..] => self.rest.split_once('\n').map_or("", |(_, rest)| rest),
-                [b'/', b'*', ..] => self.rest.split_once("*/").map_or("", |(_, rest)| rest),
-                _ => return self.rest,
+            let after = match self.rest.as_bytes() {
+                [b';', ..] => self.rest.split_once('\n'),
+                [b'/', b'*', ..] => self.rest.split_once("*/"),
+                _ => return,
             };
+            self.rest = after.map_or("", |(_, rest)| rest.trim_ascii_start());
         }
     }
 
@@ -83,6 +113,8 @@ impl<'a> Tokens<'a> {
         let start = self.rest();
         let mut depth = nesting(self.next()?);
         while depth > 0 {
+            let plain = self.rest.bytes().take_while(|&byte| class_of(byte) != NESTS).count();
+            self.rest = &self.rest[plain..];
             depth += nesting(self.next()?);
         }
         Some(self.since(start))

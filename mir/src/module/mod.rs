@@ -24,7 +24,7 @@ pub use lexer::{Tokens, inside, unescape};
 pub use metadata::{integer_operand, node_field, node_number, node_operands};
 use rustc_hash::FxHashMap;
 use types::{NamedType, address_space_in};
-pub use types::{TypeLayout, TypeShape};
+pub use types::{TypeLayout, TypeShape, stated_alignment};
 
 pub use crate::ids::{IrBlockId, IrFunctionId, IrGlobalId, IrValueId};
 use crate::{Source, Span};
@@ -38,6 +38,22 @@ pub struct Module {
     layout: OnceLock<DataLayout>,
     named_types: OnceLock<FxHashMap<Box<str>, NamedType>>,
     uses_address_spaces: OnceLock<bool>,
+}
+
+/// What follows the `=` of a variable or alias.
+#[derive(Clone, Copy, Debug)]
+pub struct GlobalText<'a> {
+    /// The linkage and the like, up to and with the keyword.
+    pub prefix: &'a str,
+    /// `global`, `constant`, `alias` or `ifunc`.
+    pub keyword: &'a str,
+    pub rest: Tokens<'a>,
+}
+
+impl GlobalText<'_> {
+    fn is_variable(&self) -> bool {
+        matches!(self.keyword, "global" | "constant")
+    }
 }
 
 impl Module {
@@ -142,9 +158,21 @@ impl Module {
         self.index.globals.get(global.index())?.function
     }
 
-    /// The first line of a variable or alias, from after its `=`.
-    pub fn global_text(&self, global: IrGlobalId) -> &str {
-        self.index.globals.get(global.index()).map_or("", |entry| self.source.slice(entry.text))
+    /// The first line of a variable or alias, cut at its keyword.
+    pub fn global_text(&self, global: IrGlobalId) -> Option<GlobalText<'_>> {
+        let text = self.source.slice(self.index.globals.get(global.index())?.text);
+        let mut rest = Tokens::new(text);
+        let keyword = rest.find(|word| matches!(*word, "global" | "constant" | "alias" | "ifunc"))?;
+        Some(GlobalText { prefix: rest.since(text), keyword, rest })
+    }
+
+    /// The bytes that a variable takes, rounded up to the alignment that it states.
+    pub fn variable_size(&self, global: IrGlobalId) -> Option<u64> {
+        *self.index.globals.get(global.index())?.size.get_or_init(|| {
+            let mut tokens = self.global_text(global).filter(GlobalText::is_variable)?.rest;
+            let layout = self.type_layout(tokens.rest()).filter(|layout| !layout.scalable)?;
+            layout.size.checked_next_multiple_of(stated_alignment(tokens.rest()))
+        })
     }
 
     /// The address space that `@NAME` lies in.
@@ -158,13 +186,10 @@ impl Module {
             let stated = self.function(function).attribute("addrspace").and_then(|space| space.parse().ok());
             return stated.unwrap_or_else(|| self.layout().program_address_space);
         }
-        let text = self.global_text(global);
-        let mut tokens = Tokens::new(text);
-        let kind = tokens.find(|word| matches!(*word, "global" | "constant" | "alias" | "ifunc"));
-        let stated = match kind {
-            Some("alias" | "ifunc") => tokens.after(",").and_then(|mut aliasee| aliasee.take_type()),
-            _ => Some(tokens.since(text)),
-        };
+        let stated = self.global_text(global).and_then(|text| match text.is_variable() {
+            true => Some(text.prefix),
+            false => text.rest.after(",")?.take_type(),
+        });
         stated.and_then(address_space_in).unwrap_or(0)
     }
 

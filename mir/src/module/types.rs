@@ -70,6 +70,11 @@ pub(super) fn address_space_in(text: &str) -> Option<u32> {
     Tokens::new(text).after("addrspace")?.parenthesized()?.trim().parse().ok()
 }
 
+/// The `N` of an `align N` outside all brackets, or else 1.
+pub fn stated_alignment(text: &str) -> u64 {
+    Tokens::new(text).after("align").and_then(|mut rest| rest.next()?.parse().ok()).unwrap_or(1)
+}
+
 /// Finds every `%name = type …`.
 pub(super) fn named_types(whole: &str, ir: &str) -> FxHashMap<Box<str>, NamedType> {
     let definition = |at: usize| {

@@ -34,6 +34,26 @@ pub fn offset_in(whole: &str, part: &str) -> usize {
     Span::within(whole, part).start as usize
 }
 
+/// Where the lines after the first start, if their first byte is wanted. It is for a rare first byte:
+/// the test of a whole chunk compiles to vector instructions, so the lines between cost nothing.
+#[inline]
+fn lines_starting(text: &str, is_wanted: impl Fn(u8) -> bool + Copy) -> impl Iterator<Item = usize> {
+    const CHUNK: usize = 128;
+    let is_start = move |(&before, &first): (&u8, &u8)| (before == b'\n') & is_wanted(first);
+    let (befores, firsts) = (text.as_bytes(), text.as_bytes().get(1..).unwrap_or_default());
+    let chunks =
+        befores.chunks(CHUNK).zip(firsts.chunks(CHUNK)).map(|(befores, firsts)| befores.iter().zip(firsts));
+    chunks
+        .enumerate()
+        .filter(move |(_, pairs)| pairs.clone().fold(false, |found, pair| found | is_start(pair)))
+        .flat_map(move |(chunk, pairs)| {
+            pairs
+                .enumerate()
+                .filter(move |&(_, pair)| is_start(pair))
+                .map(move |(at, _)| chunk * CHUNK + at + 1)
+        })
+}
+
 /// Refuses a file whose lines end in a carriage return alone, which would read as one line.
 pub fn check_line_ends(text: &str) -> Result<(), Diagnostic> {
     let first_line = lines(text).next().unwrap_or_default().trim_ascii_end();
@@ -53,14 +73,15 @@ pub enum Document<'a> {
 
 /// The documents of a file, in order. What lies between them is markers, comments and blank lines.
 pub fn documents(text: &str) -> Vec<Document<'_>> {
-    let bytes = text.as_bytes();
-    let is_marker = |&at: &usize| bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace);
-    let starts_of = |marker: &'static str| {
-        let first = text.starts_with(&marker[1..]).then_some(0);
-        first.into_iter().chain(memchr::memmem::find_iter(bytes, marker).map(|at| at + 1)).filter(is_marker)
+    let is_marker = |&at: &usize| match &text.as_bytes()[at..] {
+        [b'-', b'-', b'-', rest @ ..] | [b'.', b'.', b'.', rest @ ..] => {
+            rest.first().is_none_or(u8::is_ascii_whitespace)
+        }
+        _ => false,
     };
-    let mut markers: Vec<usize> = starts_of("\n---").chain(starts_of("\n...")).collect();
-    markers.sort_unstable();
+    let candidates =
+        std::iter::once(0).chain(lines_starting(text, |first| (first == b'-') | (first == b'.')));
+    let markers: Vec<usize> = candidates.filter(is_marker).collect();
     let starts = std::iter::once(0).chain(markers.iter().map(|at| at + 3));
     let ends = markers.iter().copied().chain([text.len()]);
     starts.zip(ends).filter_map(|(start, end)| classify(&text[start..end])).collect()
@@ -116,7 +137,10 @@ impl<'a> FunctionText<'a> {
         let outdented = |line: &&str| {
             line.as_bytes().get(..=key_indent).is_none_or(|start| start.iter().any(|&b| b != b' '))
         };
-        let next_key = lines(rest).filter(outdented).find(|line| has_content(line));
+        let candidates = lines_starting(rest, |first| (first != b' ') | (key_indent != 0));
+        let next_key = (std::iter::once(0).chain(candidates))
+            .filter_map(|start| lines(&rest[start..]).next())
+            .find(|line| outdented(line) && has_content(line));
         let (body, after) = rest.split_at(next_key.map_or(rest.len(), |line| offset_in(rest, line)));
         Self { whole, before: &whole[..key_start], key, body, after }
     }
@@ -133,6 +157,17 @@ mod tests {
             [Document::Ir("  ir\n"), Document::Function("name: a\n"), Document::Function("name: b")];
         assert_eq!(documents(text), expected);
         assert_eq!(documents("name: a\n...x: 1\n"), [Document::Function("name: a\n...x: 1\n")]);
+    }
+
+    #[test]
+    fn a_line_is_found_wherever_the_chunks_are_cut() {
+        for length in 0..300 {
+            let text = format!("{}\n-\n \n-", "-".repeat(length));
+            assert_eq!(
+                Vec::from_iter(lines_starting(&text, |first| first == b'-')),
+                [length + 1, length + 5]
+            );
+        }
     }
 
     #[test]

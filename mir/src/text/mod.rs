@@ -17,10 +17,10 @@ use crate::{Diagnostic, PhysReg, Span};
 
 /// The physical register that is written `text`, with its `$`.
 #[inline]
-pub fn find_phys_reg(facts: &TargetFacts, text: &str, span: Span) -> Result<PhysReg, Diagnostic> {
-    match text.strip_prefix('$') {
-        Some("noreg") => Ok(PhysReg::NONE),
-        name => name.and_then(|name| facts.find_reg(name)).ok_or_else(|| unknown_phys_reg(facts, text, span)),
+fn find_phys_reg(facts: &TargetFacts, text: &str) -> Option<PhysReg> {
+    match text.strip_prefix('$')? {
+        "noreg" => Some(PhysReg::NONE),
+        name => facts.find_reg(name),
     }
 }
 

@@ -1,6 +1,6 @@
 //! From the text of an IR value to its [`Kind`].
 
-use rllc_mir::module::{IrGlobalId, IrParameter, IrValueId, Tokens, TypeShape, inside};
+use rllc_mir::module::{IrGlobalId, IrParameter, IrValueId, Tokens, TypeShape, inside, stated_alignment};
 
 use super::call::{Argument, Call};
 use super::values::{Gep, Index, Kind, NoWrap, Value, Values};
@@ -73,17 +73,13 @@ impl Values<'_> {
         if self.module.global_function(id).is_some() {
             return Some(Kind::Global { size: None });
         }
-        let text = self.module.global_text(id);
-        let mut tokens = Tokens::new(text);
-        let keyword = tokens.find(|word| matches!(*word, "global" | "constant" | "alias" | "ifunc"))?;
-        let replaceable = REPLACEABLE.iter().any(|linkage| has_word(tokens.since(text), linkage));
-        if keyword == "alias" {
-            let aliasee = tokens.items().nth(1).filter(|_| !replaceable)?;
+        let text = self.module.global_text(id)?;
+        let replaceable = REPLACEABLE.iter().any(|linkage| has_word(text.prefix, linkage));
+        if text.keyword == "alias" {
+            let aliasee = text.rest.items().nth(1).filter(|_| !replaceable)?;
             return self.typed(aliasee, 0).map(Kind::Same);
         }
-        let size = self.size_of(tokens.rest()).filter(|_| !replaceable && keyword != "ifunc");
-        let rounded = |size: u64| size.checked_next_multiple_of(stated_alignment(tokens.rest()));
-        Some(Kind::Global { size: size.and_then(rounded) })
+        Some(Kind::Global { size: self.module.variable_size(id).filter(|_| !replaceable) })
     }
 
     pub fn parse_local(&mut self, id: IrValueId) -> Option<Kind> {
@@ -246,8 +242,4 @@ impl Values<'_> {
         }
         Some(offset)
     }
-}
-
-fn stated_alignment(text: &str) -> u64 {
-    Tokens::new(text).after("align").and_then(|mut rest| rest.next()?.parse().ok()).unwrap_or(1)
 }

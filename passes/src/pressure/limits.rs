@@ -10,21 +10,12 @@ pub fn allocatable_count(function: &MachineFunction, class: RegClassId) -> usize
 /// The limit of each pressure set: the target's, less the reserved registers of the set's largest class.
 pub(crate) fn of(function: &MachineFunction) -> Vec<i32> {
     let facts = function.facts();
-    let mut largest: Vec<Option<(RegClassId, u32)>> = vec![None; facts.pressure_set_count()];
-    for class in facts.classes() {
-        let size = facts.class_weight_limit(class);
-        for &set in facts.class_pressure_sets(class) {
-            if largest[usize::from(set)].is_none_or(|(_, other)| size > other) {
-                largest[usize::from(set)] = Some((class, size));
-            }
-        }
-    }
-    let reserved_units = |(class, _): (RegClassId, u32)| match allocatable_count(function, class) {
+    let reserved_units = |class: RegClassId| match allocatable_count(function, class) {
         0 => 0,
         usable => facts.class_weight(class) * facts.class_members(class).len().saturating_sub(usable) as u32,
     };
     let limit = |(set, class): (usize, Option<_>)| {
         function.target().pressure_set_limit(function, set) as i32 - class.map_or(0, reserved_units) as i32
     };
-    largest.into_iter().enumerate().map(limit).collect()
+    facts.largest_classes_of_pressure_sets().iter().copied().enumerate().map(limit).collect()
 }

@@ -51,7 +51,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
             None => require_at(index, variadic || may_be_extra(operand), "one explicit operand too many")?,
         }
         if let Operand::Reg(reg) = *operand {
-            check_register(instr, index, reg, index < declared.len())?;
+            check_register(instr, index, reg, declared.get(index))?;
         }
     }
     check_implicit(instr, &operands[declared.len()..])
@@ -105,7 +105,12 @@ fn check_explicit(instr: Instr<'_>, index: usize, operand: &Operand, desc: &Oper
 }
 
 #[inline]
-fn check_register(instr: Instr<'_>, index: usize, operand: RegOperand, is_declared: bool) -> Checked {
+fn check_register(
+    instr: Instr<'_>,
+    index: usize,
+    operand: RegOperand,
+    desc: Option<&OperandDesc>,
+) -> Checked {
     let function = instr.function();
     if operand.reg.is_none() {
         return Ok(());
@@ -116,7 +121,7 @@ fn check_register(instr: Instr<'_>, index: usize, operand: RegOperand, is_declar
         "only a debug instruction can have a `debug-use`",
     )?;
     if let Some(def) = operand.tied_to().filter(|_| operand.is_use()).and_then(|def| instr.reg(def)) {
-        let must_match = is_declared && def.is_physical() && operand.reg.is_physical()
+        let must_match = desc.is_some() && def.is_physical() && operand.reg.is_physical()
             || function.has(Properties::TIED_OPERANDS_REWRITTEN);
         if must_match && def != operand.reg {
             return InstrFault::at(
@@ -125,7 +130,7 @@ fn check_register(instr: Instr<'_>, index: usize, operand: RegOperand, is_declar
             );
         }
     }
-    let class = if is_declared { instr.operand_class(index) } else { None };
+    let class = desc.and_then(|desc| function.subtarget().class_asked_by(desc));
     match (operand.reg.virt(), operand.reg.phys()) {
         (Some(reg), _) => check_virtual(instr, index, operand, reg, class),
         (_, Some(reg)) => check_physical(instr, index, operand, reg, class),
@@ -148,15 +153,9 @@ fn check_physical(
             format!("`${}` is not in the class `{}`", facts.reg_name(reg), facts.class_name(class)),
         );
     }
-    let pinned = if operand.is_def() {
-        OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ
-    } else {
-        OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ
-    };
-    let is_renamable = operand.is_renamable() && !instr.opcode_flags().contains(pinned);
     require_at(
         index,
-        !is_renamable || !instr.function().is_reserved(reg),
+        !instr.may_rename(operand) || !instr.function().is_reserved(reg),
         "a reserved register cannot be `renamable`",
     )
 }

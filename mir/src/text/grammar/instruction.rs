@@ -1,12 +1,11 @@
 //! The syntax of one instruction: definitions, flags, opcode, operands, annotations and memory operands.
 
 use nom::Parser;
-use nom::bytes::complete::tag;
 use nom::combinator::recognize;
 
 use super::lexemes::*;
 use super::memory::mem_operand;
-use super::operand::{self, mc_symbol, register, register_flag};
+use super::operand::{self, mc_symbol, plain_register, register, register_flag};
 use super::{Builder, MemSyntax, OperandSyntax};
 use crate::ir::{InstrFlags, RegFlags};
 
@@ -56,8 +55,10 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
         let start = skip_blanks(rest);
         let (after_word, word) = identifier(start).or_else(|_| expected(start, "an opcode"))?;
         rest = after_word;
-        let is_lower_case = word.as_bytes()[0].is_ascii_lowercase();
-        match INSTRUCTION_FLAGS.iter().find(|(name, _)| is_lower_case && *name == word) {
+        if word.as_bytes()[0].is_ascii_uppercase() {
+            break word;
+        }
+        match INSTRUCTION_FLAGS.iter().find(|(name, _)| *name == word) {
             Some(&(_, flag)) => flags |= flag,
             None => break word,
         }
@@ -69,9 +70,9 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
         next = skip_blanks(after(rest, ",").unwrap_or(rest));
     }
     while !ends_operands(next) {
-        rest = match annotation(next) {
-            Some(found) => found.map(|(rest, (key, value))| (builder.annotation(key, value), rest))?.1,
-            None => any_operand(next, builder)?.0,
+        rest = match plain_operand(next, builder) {
+            Some(rest) => rest,
+            None => any_item(next, builder)?.0,
         };
         next = skip_blanks(rest);
         match next.strip_prefix(',') {
@@ -94,6 +95,13 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
 
 #[inline]
 fn definitions<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
+    if let Some((rest, mut reg)) = plain_register(input)
+        && let Some(after_sign) = rest.strip_prefix(" =")
+    {
+        reg.flags |= RegFlags::DEF;
+        builder.operand(consumed(input, rest), None, Ok(&OperandSyntax::Reg(reg)));
+        return Ok((after_sign, ()));
+    }
     let starts_with_register = match input.as_bytes().first() {
         Some(b'%' | b'$') => true,
         Some(b'A'..=b'Z') => false,
@@ -132,25 +140,49 @@ fn annotation(input: &str) -> Option<Parsed<'_, (&str, &str)>> {
     Some(value.map(|(rest, value)| (rest, (key, value))))
 }
 
-#[inline]
+/// A short cut for the integers and registers that most operands are. It gives what follows one.
+#[inline(always)]
+fn plain_operand<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Option<&'a str> {
+    let ends_here = |rest: &str| matches!(rest.as_bytes(), [] | [b',', ..] | [b' ', b':', b':', ..]);
+    if matches!(input.as_bytes(), [b'0'..=b'9' | b'-', ..]) {
+        let (rest, text) = integer(input).ok().filter(|(rest, _)| ends_here(rest))?;
+        builder.operand(text, None, Ok(&OperandSyntax::Int(text)));
+        return Some(rest);
+    }
+    let (rest, reg) = plain_register(input).filter(|(rest, _)| ends_here(rest))?;
+    builder.operand(consumed(input, rest), None, Ok(&OperandSyntax::Reg(reg)));
+    Some(rest)
+}
+
+/// An annotation or an operand.
+#[inline(never)]
+fn any_item<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
+    match annotation(input) {
+        Some(found) => found.map(|(rest, (key, value))| (rest, builder.annotation(key, value))),
+        None => any_operand(input, builder),
+    }
+}
+
 fn any_operand<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
     let (start, target_flags) = match input.strip_prefix("target-flags") {
         Some(list) => parenthesized(list).map(|(rest, flags)| (skip_blanks(rest), Some(flags)))?,
         None => (input, None),
     };
-    let error = match operand::operand(start) {
-        Ok((rest, operand)) => {
-            let next = skip_blanks(rest);
-            if next.starts_with(',') || ends_operands(next) || annotation(next).is_some() {
-                builder.operand(consumed(input, rest), target_flags, Ok(&operand));
-                return Ok((rest, ()));
+    let parsed = operand::operand(start);
+    let (rest, syntax) = match &parsed {
+        Ok((rest, operand)) => match skip_blanks(rest) {
+            next if next.starts_with(',') || ends_operands(next) || annotation(next).is_some() => {
+                (*rest, Ok(operand))
             }
-            SyntaxError { at: next, expected: "`,` between operands" }
-        }
-        Err(error) => error.into(),
+            next => (input, Err(SyntaxError { at: next, expected: "`,` between operands" })),
+        },
+        Err(error) => (input, Err(error.clone().into())),
     };
-    let (rest, text) = balanced(input).map_err(|_| nom::Err::Error(error))?;
-    builder.operand(text, target_flags, Err(error));
+    let rest = match syntax {
+        Ok(_) => rest,
+        Err(error) => balanced(input).map_err(|_| nom::Err::Error(error))?.0,
+    };
+    builder.operand(consumed(input, rest), target_flags, syntax);
     Ok((rest, ()))
 }
 

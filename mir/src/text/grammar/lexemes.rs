@@ -1,8 +1,7 @@
 //! The smallest pieces of a body line. Each parser starts at its piece and leaves the blanks after it.
 
 use nom::Parser;
-use nom::bytes::complete::tag;
-use nom::character::complete::{hex_digit1, one_of};
+use nom::character::complete::hex_digit1;
 use nom::combinator::{opt, recognize};
 use nom::error::{ErrorKind, ParseError};
 
@@ -41,12 +40,23 @@ pub fn expected<'a, T>(at: &'a str, expected: &'static str) -> Parsed<'a, T> {
     Err(nom::Err::Error(SyntaxError { at, expected }))
 }
 
+/// Exactly this text. nom's own `tag` compares in a loop, where this compiles to a word or two.
+#[inline(always)]
+pub fn tag<'a>(text: &'static str) -> impl Fn(&'a str) -> Parsed<'a, &'a str> {
+    #[inline(always)]
+    move |input| match input.strip_prefix(text) {
+        Some(rest) => Ok((rest, consumed(input, rest))),
+        None => Err(nom::Err::Error(SyntaxError::from_error_kind(input, ErrorKind::Tag))),
+    }
+}
+
 /// Runs `parser` after any blanks, and names what it wants if it fails.
-#[inline]
+#[inline(always)]
 pub fn want<'a, T>(
     what: &'static str,
     mut parser: impl Parser<&'a str, Output = T, Error = SyntaxError<'a>>,
 ) -> impl FnMut(&'a str) -> Parsed<'a, T> {
+    #[inline(always)]
     move |input| {
         let input = skip_blanks(input);
         parser.parse(input).or_else(|_| expected(input, what))
@@ -56,14 +66,16 @@ pub fn want<'a, T>(
 const DIGIT: u8 = 1;
 const REGISTER: u8 = 2;
 const IDENTIFIER: u8 = 4;
+const HEX_DIGIT: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0u8;
     while byte < 128 {
         classes[byte as usize] = match byte {
-            b'0'..=b'9' => DIGIT | REGISTER | IDENTIFIER,
-            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' | b'$' => REGISTER | IDENTIFIER,
+            b'0'..=b'9' => DIGIT | HEX_DIGIT | REGISTER | IDENTIFIER,
+            b'a'..=b'f' | b'A'..=b'F' => HEX_DIGIT | REGISTER | IDENTIFIER,
+            b'g'..=b'z' | b'G'..=b'Z' | b'_' | b'-' | b'$' => REGISTER | IDENTIFIER,
             b'.' => IDENTIFIER,
             _ => 0,
         };
@@ -72,7 +84,7 @@ static CLASSES: [u8; 256] = {
     classes
 };
 
-#[inline]
+#[inline(always)]
 fn run_of<'a>(class: u8, input: &'a str, what: &'static str) -> Parsed<'a, &'a str> {
     let length = input.bytes().take_while(|&byte| CLASSES[usize::from(byte)] & class != 0).count();
     let (run, rest) = input.split_at(length);
@@ -96,6 +108,11 @@ pub fn register_name(input: &str) -> Parsed<'_, &str> {
     run_of(REGISTER, input, "a register's name")
 }
 
+#[inline]
+pub(crate) fn is_identifier_byte(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] & IDENTIFIER != 0
+}
+
 /// Whether a name can be written without quotes.
 pub fn is_identifier(name: &str) -> bool {
     identifier(name).is_ok_and(|(rest, _)| rest.is_empty())
@@ -116,7 +133,12 @@ pub fn integer(input: &str) -> Parsed<'_, &str> {
 
 /// A decimal or hexadecimal number without a sign.
 pub fn unsigned(input: &str) -> Parsed<'_, &str> {
-    recognize((tag("0"), one_of("xX"), hex_digit1)).or(digits).parse(input)
+    match input.as_bytes() {
+        [b'0', b'x' | b'X', first, ..] if first.is_ascii_hexdigit() => {
+            run_of(HEX_DIGIT, &input[2..], "a number").map(|(rest, _)| (rest, consumed(input, rest)))
+        }
+        _ => digits(input),
+    }
 }
 
 /// The value of what [`unsigned`] takes, if it fits.
@@ -217,7 +239,7 @@ pub fn balanced(input: &str) -> Parsed<'_, &str> {
             '"' => Some(quoted(rest)?.0),
             '(' | '[' => Some(bracketed(rest)?.0),
             '<' => Some(bracketed(rest).map_or("", |(after, _)| after)),
-            _ => None,
+            _ => identifier(rest).ok().map(|(after, _)| after),
         };
         rest = skipped.unwrap_or(&rest[first.len_utf8()..]);
     }
@@ -254,7 +276,7 @@ pub struct TypeSyntax<'a> {
 
 #[inline]
 pub fn low_level_type(input: &str) -> Parsed<'_, TypeSyntax<'_>> {
-    let element = || want("a type, such as `s32`, `p0` or `<4 x s32>`", (one_of("sp"), digits));
+    let element = || want("a type, such as `s32`, `p0` or `<4 x s32>`", (tag("s").or(tag("p")), digits));
     let (rest, (vscale, elements, (kind, number))) = match input.strip_prefix('<') {
         None => element().map(|element| (false, None, element)).parse(input)?,
         Some(inside) => {
@@ -269,7 +291,7 @@ pub fn low_level_type(input: &str) -> Parsed<'_, TypeSyntax<'_>> {
         rest,
         TypeSyntax {
             text: consumed(input, rest),
-            is_pointer: kind == 'p',
+            is_pointer: kind == "p",
             number,
             elements,
             scalable: vscale,

@@ -1,7 +1,7 @@
 //! The syntax of one memory operand: a bracket after `::`.
 
 use nom::Parser;
-use nom::bytes::complete::{tag, take_until};
+use nom::bytes::complete::take_until;
 use nom::combinator::recognize;
 use nom::sequence::{delimited, preceded};
 

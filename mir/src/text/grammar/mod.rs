@@ -9,12 +9,11 @@ pub mod operand;
 pub use instruction::{ANNOTATIONS, INSTRUCTION_FLAGS};
 pub use lexemes::{Numbered, SyntaxError};
 use lexemes::{
-    Parsed, after, after_word, balanced, consumed, expected, identifier, numbered, skip_blanks, unsigned,
-    want,
+    Parsed, after, after_word, balanced, consumed, expected, identifier, numbered, skip_blanks, tag,
+    unsigned, want,
 };
 pub use memory::MemSyntax;
 use nom::Parser;
-use nom::bytes::complete::tag;
 use nom::combinator::{opt, recognize};
 use nom::sequence::{delimited, preceded};
 pub use operand::OperandSyntax;

@@ -1,7 +1,7 @@
 //! The syntax of one operand.
 
 use nom::Parser;
-use nom::bytes::complete::{tag, take_while, take_while1};
+use nom::bytes::complete::{take_while, take_while1};
 use nom::sequence::delimited;
 
 use super::lexemes::*;
@@ -18,6 +18,13 @@ pub struct RegSyntax<'a> {
     /// What stands in brackets after it: a type for [`low_level_type`], or the digits after `tied-def`.
     pub ty: Option<&'a str>,
     pub tied_def: Option<&'a str>,
+}
+
+impl<'a> RegSyntax<'a> {
+    #[inline]
+    fn bare(flags: RegFlags, name: &'a str) -> Self {
+        Self { flags, name, sub_reg: None, class: None, ty: None, tied_def: None }
+    }
 }
 
 /// What a symbolic operand names. Names are as written after their sigil, with any quotes.
@@ -72,8 +79,41 @@ pub(super) fn register_flag(word: &str) -> Option<RegFlags> {
     REGISTER_FLAGS.iter().find(|(name, _)| *name == word).map(|&(_, flags)| flags)
 }
 
+/// A short cut for [`register`]: a physical or numbered register with at most flags and a class, spaced
+/// as llc prints it. The caller must see that nothing of the operand follows.
+#[inline(always)]
+pub(super) fn plain_register(mut input: &str) -> Option<(&str, RegSyntax<'_>)> {
+    let mut flags = RegFlags::empty();
+    if input.as_bytes().first()?.is_ascii_lowercase() {
+        (input, flags) = printed_flags(input);
+    }
+    let rest = match input.as_bytes() {
+        [b'%', ..] => digits(&input[1..]).ok()?.0,
+        [b'$', ..] => register_name(&input[1..]).ok()?.0,
+        _ => return None,
+    };
+    let name = consumed(input, rest);
+    let (rest, class) = match rest.strip_prefix(':') {
+        Some(class) => identifier(class).map(|(rest, class)| (rest, Some(class))).ok()?,
+        None => (rest, None),
+    };
+    Some((rest, RegSyntax { class, ..RegSyntax::bare(flags, name) }))
+}
+
+/// The flags that stand in the order in which they print, each before one space.
+fn printed_flags(mut input: &str) -> (&str, RegFlags) {
+    let mut flags = RegFlags::empty();
+    for &(word, flag) in &REGISTER_FLAGS {
+        if let Some(rest) = input.strip_prefix(word).and_then(|rest| rest.strip_prefix(' '))
+            && !flags.contains(flag)
+        {
+            (input, flags) = (rest, flags | flag);
+        }
+    }
+    (input, flags)
+}
+
 /// A register with its flags, of which `flags` have been read already.
-#[inline]
 pub fn register(mut input: &str, mut flags: RegFlags) -> Parsed<'_, RegSyntax<'_>> {
     let mut rest = loop {
         match input.as_bytes() {
@@ -90,17 +130,7 @@ pub fn register(mut input: &str, mut flags: RegFlags) -> Parsed<'_, RegSyntax<'_
         }
         input = skip_blanks(rest);
     };
-    let mut reg = RegSyntax {
-        flags,
-        name: consumed(input, rest),
-        sub_reg: None,
-        class: None,
-        ty: None,
-        tied_def: None,
-    };
-    if matches!(rest.as_bytes(), [] | [b',', ..]) {
-        return Ok((rest, reg));
-    }
+    let mut reg = RegSyntax::bare(flags, consumed(input, rest));
     if let Some(after_dot) = rest.strip_prefix('.') {
         (rest, reg.sub_reg) = want("a sub-register index", identifier).map(Some).parse(after_dot)?;
     }
@@ -133,14 +163,13 @@ pub fn mc_symbol(input: &str) -> Parsed<'_, &str> {
     .parse(input)
 }
 
-#[inline]
 pub fn operand(input: &str) -> Parsed<'_, OperandSyntax<'_>> {
-    let plain_register =
+    let any_register =
         || register(input, RegFlags::empty()).map(|(rest, reg)| (rest, OperandSyntax::Reg(reg)));
     match input.as_bytes() {
-        [b'%', b'0'..=b'9', ..] | [b'$', ..] => plain_register(),
+        [b'%', b'0'..=b'9', ..] | [b'$', ..] => any_register(),
         [b'0'..=b'9' | b'-', ..] => integer.map(OperandSyntax::Int).parse(input),
-        [b'%', ..] => numbered_entity(&input[1..]).unwrap_or_else(plain_register),
+        [b'%', ..] => numbered_entity(&input[1..]).unwrap_or_else(any_register),
         [b'@', ..] => symbol(name.map(SymbolSyntax::Global).parse(&input[1..])?),
         [b'&', ..] => symbol(name.map(SymbolSyntax::External).parse(&input[1..])?),
         [b'!', ..] | [b'<', b'0', ..] => metadata.map(OperandSyntax::Metadata).parse(input),
@@ -198,5 +227,17 @@ fn word_operand(input: &str) -> Parsed<'_, OperandSyntax<'_>> {
             parenthesized.map(|arguments| OperandSyntax::Call(word, arguments)).parse(rest)
         }
         _ => Ok((rest, OperandSyntax::Word(word))),
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #[test]
+    fn the_short_cut_reads_a_register_as_the_whole_rule_does(
+        text in "((implicit|implicit-def|def|dead|killed|undef|renamable) {1,2}){0,3}[%$][0-9x]{1,2}(:[a-z_.]{0,2})?(, 1)?"
+    ) {
+        if let Some(short) = plain_register(&text).filter(|(rest, _)| ["", ", 1"].contains(rest)) {
+            proptest::prop_assert_eq!(register(&text, RegFlags::empty()), Ok(short));
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::operand::constraint_name;
 use crate::facts::{OpcodeFlags, generic};
 use crate::inline_asm::{self, AsmFlags, Group};
 use crate::text::grammar::{ANNOTATIONS, INSTRUCTION_FLAGS};
-use crate::{Instr, InstrAnnotations, InstrFlags, Operand, RegFlags, RegOperand, SubRegIdx};
+use crate::{Instr, InstrAnnotations, InstrFlags, LowLevelType, Operand, RegFlags, RegOperand, SubRegIdx};
 
 /// What the operands printed so far mean for the later ones.
 struct Line<'f> {
@@ -83,7 +83,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand_of(&mut self, line: &mut Line<'_>, index: usize, operand: &Operand, before_opcode: bool) {
         match *operand {
             Operand::Reg(reg) => self.reg_of(line, index, reg, before_opcode),
@@ -95,17 +95,10 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reg_of(&mut self, line: &mut Line<'_>, index: usize, mut operand: RegOperand, before_opcode: bool) {
         let (function, instr) = (self.function, line.instr);
-        let pinned = if operand.is_def() {
-            OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ
-        } else {
-            OpcodeFlags::EXTRA_SRC_REG_ALLOC_REQ
-        };
-        if instr.opcode_flags().contains(pinned) {
-            operand.flags -= RegFlags::RENAMABLE;
-        }
+        operand.flags.set(RegFlags::RENAMABLE, instr.may_rename(operand));
         if before_opcode {
             operand.flags -= RegFlags::DEF;
         }
@@ -123,16 +116,21 @@ impl Printer<'_> {
             let _ = write!(self.out, "(tied-def {def})");
         }
         if let Some(ty) = info.and_then(|(_, info)| info.ty) {
-            let declared = function.facts().operands(instr.opcode()).get(index);
-            let shared = declared
-                .and_then(|desc| desc.generic_type_index())
-                .filter(|_| !instr.opcode_flags().contains(OpcodeFlags::VARIADIC));
-            let bit = shared.map_or(0, |type_index| 1 << (type_index % 64));
-            if line.printed_types & bit == 0 {
-                let _ = write!(self.out, "({ty})");
-            }
-            line.printed_types |= bit;
+            self.type_of(line, index, ty);
         }
+    }
+
+    /// Of the operands that the opcode gives one type, only the first shows it.
+    fn type_of(&mut self, line: &mut Line<'_>, index: usize, ty: LowLevelType) {
+        let instr = line.instr;
+        let shared = (instr.facts().operands(instr.opcode()).get(index))
+            .and_then(|desc| desc.generic_type_index())
+            .filter(|_| !instr.opcode_flags().contains(OpcodeFlags::VARIADIC));
+        let bit = shared.map_or(0, |type_index| 1 << (type_index % 64));
+        if line.printed_types & bit == 0 {
+            let _ = write!(self.out, "({ty})");
+        }
+        line.printed_types |= bit;
     }
 
     #[inline]

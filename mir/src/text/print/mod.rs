@@ -34,7 +34,7 @@ struct Printer<'p> {
 }
 
 impl Printer<'_> {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, text: &str) {
         self.out.push_str(text);
     }

@@ -45,7 +45,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn reg(&mut self, reg: Reg) {
         if let Some(reg) = reg.virt() {
             self.put("%");
@@ -61,25 +61,29 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn reg_operand(&mut self, operand: RegOperand) {
         let mut flags = operand.flags - RegFlags::DEBUG;
         if !operand.reg.is_physical() {
             flags -= RegFlags::RENAMABLE;
         }
-        for (word, flag) in REGISTER_FLAGS {
-            if flags.is_empty() {
-                break;
-            } else if flags.contains(flag) {
-                self.put(word);
-                self.put(" ");
-                flags -= flag;
-            }
+        if !flags.is_empty() {
+            self.reg_flags(flags);
         }
         self.reg(operand.reg);
         if operand.sub_reg.is_part() {
             self.put(".");
             self.put(self.function.facts().sub_reg_index_name(operand.sub_reg));
+        }
+    }
+
+    fn reg_flags(&mut self, mut flags: RegFlags) {
+        for &(word, flag) in &REGISTER_FLAGS {
+            if flags.contains(flag) {
+                self.put(word);
+                self.put(" ");
+                flags -= flag;
+            }
         }
     }
 

@@ -3,17 +3,25 @@
 use super::scope::IrKind;
 use super::{Read, Scope};
 use crate::facts::generic;
-use crate::text::documents::lines;
+use crate::text::documents;
 use crate::text::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, SyntaxError};
-use crate::text::{find_phys_reg, keys, spelling};
+use crate::text::{keys, spelling};
 use crate::{BlockId, InstrFlags, InstrId, LaneMask, LiveIn, NewInstr, Operand, Place, Probability};
 
 /// Ties are 16-bit positions.
 const MAX_TIED_POSITION: usize = u16::MAX as usize - 1;
 
+/// The lines of a body that are not blank, without their indentation.
+pub fn lines(body: &str) -> Vec<&str> {
+    const USUAL_LINE_BYTES: usize = 40;
+    let mut lines = Vec::with_capacity(body.len() / USUAL_LINE_BYTES);
+    lines.extend(documents::lines(body).map(str::trim_ascii_start).filter(|line| !line.is_empty()));
+    lines
+}
+
 /// Makes the blocks, since the header and earlier lines may refer to later ones.
-pub fn declare_blocks(scope: &mut Scope<'_>, body: &str) {
-    for line in lines(body).map(str::trim_ascii_start).filter(|line| line.starts_with("bb.")) {
+pub fn declare_blocks(scope: &mut Scope<'_>, lines: &[&str]) {
+    for line in lines.iter().filter(|line| line.starts_with("bb.")) {
         let Ok((rest, label)) = grammar::label_head(line) else { continue };
         let text = grammar::lexemes::consumed(line, rest);
         let id = scope.function.new_block(None);
@@ -38,7 +46,7 @@ fn declare_block(scope: &mut Scope<'_>, id: BlockId, text: &str, label: Numbered
     Ok(())
 }
 
-pub fn read<'a>(scope: &mut Scope<'a>, body: &'a str) {
+pub fn read<'a>(scope: &mut Scope<'a>, lines: &[&'a str]) {
     let instr = NewInstr::new(generic::PHI);
     let mut builder = BodyBuilder {
         scope,
@@ -50,7 +58,7 @@ pub fn read<'a>(scope: &mut Scope<'a>, body: &'a str) {
         bundle: None,
         has_successors: false,
     };
-    for line in lines(body) {
+    for line in lines {
         if let Err(error) = grammar::line(line, &mut builder) {
             let error = builder.scope.syntax_error(error);
             builder.keep(Err::<(), _>(error.into()));
@@ -265,7 +273,7 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
 
     fn live_in(&mut self, reg: &'a str, lanes: Option<&'a str>) {
         let scope = &mut *self.scope;
-        let live = find_phys_reg(scope.facts, reg, scope.span(reg)).map_err(Box::new).and_then(|reg| {
+        let live = scope.phys_reg(reg).and_then(|reg| {
             Ok(LiveIn {
                 reg,
                 lanes: lanes.map_or(Ok(LaneMask::ALL), |mask| scope.unsigned(mask).map(LaneMask))?,
@@ -276,16 +284,19 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
         }
     }
 
-    #[inline]
+    /// Inlined, so that where the grammar knows the kind of operand, only the code for that kind is left.
+    #[inline(always)]
     fn operand(
         &mut self,
         text: &'a str,
         target_flags: Option<&'a str>,
         syntax: Result<&OperandSyntax<'a>, SyntaxError<'a>>,
     ) {
-        let operand = match syntax {
-            Ok(syntax) => self.scope.operand(self.instr.opcode, text, target_flags, syntax),
-            Err(error) => Err(self.scope.syntax_error(error).into()),
+        let operand = match (syntax, target_flags) {
+            (Ok(OperandSyntax::Reg(reg)), None) => self.scope.reg_operand(text, reg).map(Operand::Reg),
+            (Ok(OperandSyntax::Int(digits)), None) => self.scope.immediate(digits).map(Operand::from),
+            (Ok(syntax), _) => self.scope.operand(self.instr.opcode, text, target_flags, syntax),
+            (Err(error), _) => Err(self.scope.syntax_error(error).into()),
         };
         let Some(operand) = self.keep(operand) else { return };
         if let Ok(OperandSyntax::Reg(grammar::operand::RegSyntax { tied_def: Some(digits), .. })) = syntax {

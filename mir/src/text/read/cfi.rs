@@ -2,7 +2,6 @@
 
 use super::{Read, Scope};
 use crate::Name;
-use crate::text::find_phys_reg;
 
 /// Each directive with its arguments: `r` for a register and `n` for a number.
 const DIRECTIVES: [(&str, &str); 16] = [
@@ -62,7 +61,7 @@ impl Scope<'_> {
             return Ok(written.to_owned());
         }
         let subtarget = self.function.subtarget();
-        let number = subtarget.dwarf_number(find_phys_reg(self.facts, written, self.span(written))?);
+        let number = subtarget.dwarf_number(self.phys_reg(written)?);
         match number.and_then(|number| subtarget.reg_of_dwarf_number(number)) {
             Some(reg) => Ok(format!("${}", self.facts.reg_name(reg))),
             None => self.fail(written, format!("`{written}` has no DWARF number")),

@@ -80,10 +80,11 @@ fn read_parts<'a>(
     scope.function.header.alignment = fields.alignment("alignment")?;
     let stated = properties::read(&mut scope.function, fields)?;
     registers::read(scope, fields)?;
-    body::declare_blocks(scope, text.body);
+    let lines = body::lines(text.body);
+    body::declare_blocks(scope, &lines);
     frame::read(scope, fields)?;
     let calls = header::read(scope, fields)?;
-    body::read(scope, text.body);
+    body::read(scope, &lines);
     let info = fields.get("machineFunctionInfo");
     if !scope.errors.is_empty() {
         return Ok(());

@@ -4,10 +4,10 @@ use super::scope::IrKind;
 use super::{Read, Scope};
 use crate::text::grammar::lexemes;
 use crate::text::grammar::operand::{OperandSyntax, RegSyntax, SymbolSyntax};
-use crate::text::{find_phys_reg, spelling};
+use crate::text::spelling;
 use crate::{
     LaneMask, LiteralKind, Name, Opcode, Operand, RegFlags, RegMask, RegMaskId, RegOperand, SubRegIdx,
-    SymbolKind, SymbolOperand, TargetFlags,
+    SymbolKind, SymbolOperand, TargetFlags, VReg,
 };
 
 const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
@@ -32,7 +32,6 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Scope<'_> {
-    #[inline]
     pub(super) fn operand(
         &mut self,
         opcode: Opcode,
@@ -46,10 +45,7 @@ impl Scope<'_> {
                 return self.fail(text, "a register cannot have target flags");
             }
             OperandSyntax::Reg(ref reg) => Operand::Reg(self.reg_operand(text, reg)?),
-            OperandSyntax::Int(digits) => Operand::Imm(
-                digits.parse().or_else(|_| self.number::<u64>(digits).map(|bits| bits as i64))?,
-                flags,
-            ),
+            OperandSyntax::Int(digits) => Operand::Imm(self.immediate(digits)?, flags),
             OperandSyntax::Block(block) => Operand::Block(self.block(block)?, flags),
             OperandSyntax::Stack(object) => Operand::FrameIndex(self.stack_object(object)?, flags),
             OperandSyntax::FixedStack(id) => {
@@ -77,8 +73,14 @@ impl Scope<'_> {
         })
     }
 
+    /// A 64-bit integer, with or without a sign.
     #[inline]
-    fn reg_operand(&mut self, text: &str, syntax: &RegSyntax<'_>) -> Read<RegOperand> {
+    pub(super) fn immediate(&self, digits: &str) -> Read<i64> {
+        digits.parse().or_else(|_| self.number::<u64>(digits).map(|bits| bits as i64))
+    }
+
+    #[inline(always)]
+    pub(super) fn reg_operand(&mut self, text: &str, syntax: &RegSyntax<'_>) -> Read<RegOperand> {
         let mut operand = RegOperand::new(self.reg(syntax.name)?, syntax.flags);
         if operand.flags.contains(if operand.is_def() { RegFlags::KILL } else { RegFlags::DEAD }) {
             return self.fail(
@@ -100,12 +102,7 @@ impl Scope<'_> {
             self.constrain(reg, class)?;
         }
         if let Some(written) = syntax.ty {
-            let ty = self.low_level_type(self.parse_all(written, lexemes::low_level_type)?)?;
-            if let Some(earlier) = self.function.vreg_mut(reg).ty.replace(ty).filter(|&earlier| earlier != ty)
-            {
-                return self
-                    .fail(written, format!("the register has the type `{ty}` here, but `{earlier}` before"));
-            }
+            self.set_type(reg, written)?;
         } else if operand.is_def()
             && self.function.class_of(reg).is_none()
             && self.mentions[reg.index()].constrained
@@ -114,6 +111,17 @@ impl Scope<'_> {
             return self.fail(text, "the definition of a generic register needs a type, such as `(s32)`");
         }
         Ok(operand)
+    }
+
+    /// Gives a register the type that is written. All mentions must agree.
+    fn set_type(&mut self, reg: VReg, written: &str) -> Read<()> {
+        let ty = self.low_level_type(self.parse_all(written, lexemes::low_level_type)?)?;
+        match self.function.vreg_mut(reg).ty.replace(ty).filter(|&earlier| earlier != ty) {
+            Some(earlier) => {
+                self.fail(written, format!("the register has the type `{ty}` here, but `{earlier}` before"))
+            }
+            None => Ok(()),
+        }
     }
 
     fn sub_reg_index(&self, name: &str) -> Read<SubRegIdx> {
@@ -128,7 +136,7 @@ impl Scope<'_> {
     }
 
     fn target_flags(&self, list: &str) -> Read<TargetFlags> {
-        if items(list).next().is_none() {
+        if list.split(',').any(|name| name.trim_ascii().is_empty()) {
             return self.fail(list, "expected the name of a target flag");
         }
         let known = || self.facts.direct_flags().chain(self.facts.bitmask_flags());
@@ -275,7 +283,7 @@ impl Scope<'_> {
     fn custom_mask(&mut self, registers: &str) -> Read<RegMask> {
         let mut words = vec![0; self.facts.reg_count().div_ceil(32)];
         for name in items(registers) {
-            let reg = find_phys_reg(self.facts, name, self.span(name))?;
+            let reg = self.phys_reg(name)?;
             words[reg.index() / 32] |= 1 << (reg.index() % 32);
         }
         Ok(self.function.custom_mask(&words))

@@ -8,6 +8,7 @@ use crate::{Diagnostic, Reg, RegBankId, RegConstraint, VReg};
 pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
     match fields.get("registers") {
         Some(Node { value: Value::Registers(rows), .. }) => {
+            scope.reserve_vregs(rows.len());
             for row in rows {
                 let outcome =
                     scope.number(row.id).and_then(|id| scope.declare_vreg(id, row.id, row.class, row.hint));
@@ -91,9 +92,13 @@ impl Scope<'_> {
     #[inline]
     pub(super) fn constrain(&mut self, reg: VReg, written: &str) -> Read<()> {
         let before = self.function.vreg(reg).constraint;
-        if matches!(before, RegConstraint::Class(class) if self.facts.class_name(class) == written) {
+        if matches!(before, RegConstraint::Class(class) if self.facts.class_is_named(class, written)) {
             return Ok(());
         }
+        self.constrain_anew(reg, before, written)
+    }
+
+    fn constrain_anew(&mut self, reg: VReg, before: RegConstraint, written: &str) -> Read<()> {
         // Marked first, so that a mistyped class is not also reported as a missing one.
         let was_constrained = std::mem::replace(&mut self.mentions[reg.index()].constrained, true);
         let constraint = self.constraint(written)?;

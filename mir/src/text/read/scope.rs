@@ -9,10 +9,10 @@ use super::{MAX_ERRORS, Read, or_span};
 use crate::facts::TargetFacts;
 use crate::text::grammar::lexemes::{self, Offset, TypeSyntax};
 use crate::text::grammar::{Numbered, SyntaxError};
-use crate::text::{MirFile, find_phys_reg, spelling};
+use crate::text::{MirFile, find_phys_reg, spelling, unknown_phys_reg};
 use crate::{
-    BlockId, Diagnostic, FrameIndex, IdMap, LowLevelType, MachineFunction, Name, Reg, RegConstraint, Span,
-    VReg,
+    BlockId, Diagnostic, FrameIndex, IdMap, LowLevelType, MachineFunction, Name, PhysReg, Reg, RegConstraint,
+    Span, VReg,
 };
 
 /// A map from the numbers of the text. Those that are small for the text's size index an array.
@@ -29,7 +29,12 @@ impl<T: Copy> Numbers<T> {
 
     #[inline]
     pub fn get(&self, number: u32) -> Option<T> {
-        self.dense.get(number as usize).map_or_else(|| self.sparse.get(&number).copied(), |found| *found)
+        self.dense.get(number as usize).map_or_else(|| self.get_sparse(number), |found| *found)
+    }
+
+    #[inline(never)]
+    fn get_sparse(&self, number: u32) -> Option<T> {
+        self.sparse.get(&number).copied()
     }
 
     /// Returns what the number stood for before.
@@ -135,7 +140,12 @@ impl<'a> Scope<'a> {
     /// Keeps an error, and goes on.
     #[inline]
     pub fn record<T>(&mut self, outcome: Read<T>) -> Option<T> {
-        outcome.map_err(|error| self.errors.extend((!self.is_full()).then_some(*error))).ok()
+        outcome.map_err(|error| self.add_error(*error)).ok()
+    }
+
+    #[cold]
+    fn add_error(&mut self, error: Diagnostic) {
+        self.errors.extend((!self.is_full()).then_some(error));
     }
 
     /// Parses the whole of `text` with one of the grammar's parsers.
@@ -188,29 +198,47 @@ impl<'a> Scope<'a> {
     }
 
     /// The register that is written `name`, with its sigil. The first mention of a virtual register makes it.
-    #[inline]
+    #[inline(always)]
     pub fn reg(&mut self, name: &str) -> Read<Reg> {
         match name.as_bytes() {
             [b'%', b'0'..=b'9', ..] => Ok(self.numbered_vreg(self.number(&name[1..])?, name).into()),
-            [b'%', ..] => {
-                let key = self.function.intern(&name[1..]);
-                let reg = self.named_vregs.get(&key).copied().unwrap_or_else(|| self.new_vreg(name));
-                self.named_vregs.insert(key, reg);
-                self.function.vreg_mut(reg).name = Some(key);
-                Ok(reg.into())
-            }
+            [b'%', ..] => Ok(self.named_vreg(name).into()),
             b"_" => Ok(Reg::NONE),
-            _ => Ok(find_phys_reg(self.facts, name, self.span(name))?.into()),
+            _ => self.phys_reg(name).map(Reg::from),
         }
     }
 
     #[inline]
+    pub fn phys_reg(&self, name: &str) -> Read<PhysReg> {
+        find_phys_reg(self.facts, name)
+            .ok_or_else(|| unknown_phys_reg(self.facts, name, self.span(name)).into())
+    }
+
+    fn named_vreg(&mut self, name: &str) -> VReg {
+        let key = self.function.intern(&name[1..]);
+        let reg = self.named_vregs.get(&key).copied().unwrap_or_else(|| self.new_vreg(name));
+        self.named_vregs.insert(key, reg);
+        self.function.vreg_mut(reg).name = Some(key);
+        reg
+    }
+
+    #[inline(always)]
     pub fn numbered_vreg(&mut self, number: u32, text: &str) -> VReg {
-        self.vregs.get(number).unwrap_or_else(|| {
-            let reg = self.new_vreg(text);
-            self.vregs.insert(number, reg);
-            reg
-        })
+        self.vregs.get(number).unwrap_or_else(|| self.new_numbered_vreg(number, text))
+    }
+
+    #[inline(never)]
+    fn new_numbered_vreg(&mut self, number: u32, text: &str) -> VReg {
+        let reg = self.new_vreg(text);
+        self.vregs.insert(number, reg);
+        reg
+    }
+
+    /// Makes room for so many virtual registers.
+    pub fn reserve_vregs(&mut self, count: usize) {
+        self.vregs.dense.reserve(count.next_power_of_two());
+        self.mentions.reserve(count);
+        self.function.reserve_vregs(count);
     }
 
     fn new_vreg(&mut self, text: &str) -> VReg {

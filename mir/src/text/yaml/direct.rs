@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use super::{Node, Value};
 use crate::Span;
 use crate::text::documents::{FunctionText, indentation};
+use crate::text::grammar::lexemes::is_identifier_byte;
 
 const MAX_DEPTH: usize = 8;
 
@@ -28,8 +29,9 @@ struct Reader<'a> {
     rest: &'a str,
 }
 
+#[inline]
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+    is_identifier_byte(byte) && byte != b'$'
 }
 
 impl<'a> Reader<'a> {

@@ -7,6 +7,7 @@ use strum::VariantNames;
 
 use super::{Node, Value};
 use crate::facts::TargetFacts;
+use crate::text::{find_phys_reg, unknown_phys_reg};
 use crate::{Diagnostic, PhysReg, Span};
 
 impl<'a> Node<'a> {
@@ -62,7 +63,8 @@ impl<'a> Node<'a> {
 
     /// `$name`.
     pub fn phys_reg(&self, facts: &TargetFacts) -> Result<PhysReg, Diagnostic> {
-        crate::text::find_phys_reg(facts, self.text()?, self.span)
+        let text = self.text()?;
+        find_phys_reg(facts, text).ok_or_else(|| unknown_phys_reg(facts, text, self.span))
     }
 
     /// The items of a list. Nothing at all is an empty list.
