@@ -56,7 +56,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
 fn keep_functions(source: &Source, wanted: &[String]) -> Result<String, Failure> {
     let file = checked_file(source)?;
     let names: Vec<String> =
-        file.functions().map(|function| functions::name(function).unwrap_or_default()).collect();
+        file.functions().map(|function| functions::name(&function.text).unwrap_or_default()).collect();
     if names.is_empty() {
         return Err(Failure::Message(format!("{} has no machine function", source.name())));
     }
@@ -69,8 +69,8 @@ fn keep_functions(source: &Source, wanted: &[String]) -> Result<String, Failure>
 impl Args {
     fn strip(&self, text: &str, target: &TargetArgs) -> String {
         match (self.strip_ir, self.strip_debug) {
-            (true, _) => strip::without_ir(text, target),
-            (false, true) => strip::without_debug_info(text),
+            (true, _) => strip::ir_removal(&File::parse(text), &target.completed_from(text)).apply(),
+            (false, true) => strip::without_debug_info(&File::parse(text)),
             (false, false) => text.to_owned(),
         }
     }

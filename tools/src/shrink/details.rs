@@ -27,6 +27,14 @@ pub(crate) fn header_entries<'a>(file: &File<'a>) -> Vec<&'a str> {
     entries(file).map(|entry| entry.text).collect()
 }
 
+/// The header entries but for the tables that operands refer to by number.
+pub(crate) fn header_settings<'a>(file: &File<'a>) -> impl Iterator<Item = &'a str> {
+    let is_table = |entry: &Entry| {
+        matches!(entry.key, "stack" | "fixedStack" | "constants" | "jumpTable") && entry.value.trim() != "[]"
+    };
+    entries(file).filter(move |entry| !is_table(entry)).map(|entry| entry.text)
+}
+
 /// The keys and list items one level down, and the keys below those keys.
 pub(crate) fn nested_header_entries<'a>(file: &File<'a>) -> Vec<&'a str> {
     let below = |entry: &Entry<'a>| entry.entries().into_iter().map(|inner| inner.text).chain(entry.items());

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use rllc_mir::syntax::{Edits, File, Function, Piece};
-use rllc_mir::text::documents::offset_in;
+use rllc_mir::syntax::{Edits, File, Piece, entries};
+use rllc_mir::text::documents::{FunctionText, offset_in};
 
 /// The file without the machine functions that `goes`, given each one's position.
 pub(crate) fn remove(file: &File, goes: impl Fn(usize) -> bool) -> String {
@@ -15,8 +15,9 @@ pub(crate) fn remove(file: &File, goes: impl Fn(usize) -> bool) -> String {
 }
 
 /// A function's name, with YAML's quotes and escapes resolved.
-pub(crate) fn name(function: &Function) -> Option<String> {
-    serde_yaml::from_str(function.entry("name")?.value).ok()
+pub(crate) fn name(function: &FunctionText) -> Option<String> {
+    let mut header = entries(function.before).into_iter().chain(entries(function.after));
+    serde_yaml::from_str(header.find(|entry| entry.key == "name")?.value).ok()
 }
 
 /// The text of each function's body, by the function's name.

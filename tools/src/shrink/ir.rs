@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use rllc_mir::module::{Tokens, unescape};
-use rllc_mir::syntax::{Edits, File};
-use rllc_mir::text::documents::offset_in;
+use rllc_mir::syntax::Edits;
+use rllc_mir::text::documents::{Document, FunctionText, documents, offset_in};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a declaration may not say before its name.
@@ -122,12 +122,17 @@ fn key(token: &str) -> Option<(char, Cow<'_, str>)> {
 
 /// The file with only the IR that its machine functions need. Other functions become declarations.
 pub(crate) fn prune(text: &str) -> String {
-    let file = File::parse(text);
-    let items = items(file.ir().unwrap_or_default());
+    let (mut items, mut functions) = (Vec::new(), Vec::new());
+    for document in documents(text) {
+        match document {
+            Document::Ir(ir) => items.extend(self::items(ir)),
+            Document::Function(function) => functions.push(FunctionText::new(function)),
+        }
+    }
     let index: FxHashMap<_, usize> =
         items.iter().enumerate().filter_map(|(at, item)| Some((key(item.name?)?, at))).collect();
     let mut whole: FxHashSet<Cow<str>> =
-        file.functions().filter_map(super::functions::name).map(Cow::Owned).collect();
+        functions.iter().filter_map(super::functions::name).map(Cow::Owned).collect();
     // Each item that is referred to, and whether by an alias or a block address, which needs a definition.
     let mut mentions: Vec<(usize, bool)> = Vec::new();
     let mention = |text: &str, in_function: bool, mentions: &mut Vec<(usize, bool)>| {
@@ -138,10 +143,9 @@ pub(crate) fn prune(text: &str) -> String {
             mentions.extend(found.map(|&at| (at, token.starts_with('@') && std::mem::take(&mut needs_body))));
         }
     };
-    for function in file.functions() {
+    for function in &functions {
         // Line by line, so that a stray quote hides no more than that.
         function
-            .text
             .whole
             .lines()
             .flat_map(|line| line.split('\''))

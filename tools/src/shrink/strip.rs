@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-use rllc_mir::syntax::{Edits, Entity, File, Function, Part, Role, StatementKind, references};
+use regex_lite::{Captures, Regex};
+use rllc_mir::syntax::{Edits, Entity, File, Function, Part, Role, Statement, StatementKind, references};
 use rllc_mir::text::documents::offset_in;
 use rllc_mir::text::grammar::OperandSyntax;
 use rllc_mir::text::grammar::memory::{MEMORY_METADATA, MemSyntax, PointerSyntax, mem_operand};
@@ -21,51 +21,46 @@ const DEBUG_ANNOTATIONS: [&str; 3] = ["debug-location", "debug-instr-number", "h
 
 /// A field of a stack object that refers to the IR, and its value.
 static STACK_FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u:\b)(name|(?:debug-info|di)-[a-z]+): *('(?:[^']|'')*'|"[^"]*"|[^,}\r\n]*[^,}\r\n ])"#)
+    Regex::new(r#"\b(name|(?:debug-info|di)-[a-z]+): *('(?:[^']|'')*'|"[^"]*"|[^,}\r\n]*[^,}\r\n ])"#)
         .expect("a valid expression")
 });
 
+/// What a file is stripped of. Each includes the ones before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Loss {
+    DebugInfo,
+    IrBodies,
+    Ir,
+}
+
 /// The file without debug instructions, locations and metadata.
-pub(crate) fn without_debug_info(text: &str) -> String {
-    let (file, mut edits) = (File::parse(text), Edits::new(text));
+pub(crate) fn without_debug_info(file: &File) -> String {
+    let mut edits = stripped_functions(file, Loss::DebugInfo);
     ir::strip_debug_info(file.ir().unwrap_or_default(), &mut edits);
-    for function in file.functions() {
-        let statements = &function.body.statements;
-        remove_entries(function, &DEBUG_KEYS, &mut edits);
-        if statements.iter().any(|statement| statement.is_debug()) {
-            remove_entries(function, &COUNTING_KEYS, &mut edits);
-        }
-        empty_stack_fields(function, |key| key != "name", &mut edits);
-        for statement in statements {
-            if statement.is_debug() {
-                edits.remove_line(statement.text);
-            } else {
-                let is_debug = |part: &Part| DEBUG_ANNOTATIONS.iter().any(|key| part.text.starts_with(key));
-                respell(statement, &mut edits, |part| {
-                    as_written(part).filter(|_| part.role != Role::Annotation || !is_debug(part))
-                });
-            }
-        }
-    }
     ir::prune(&edits.apply())
 }
 
-/// The file without its IR, and so without debug info. A RUN line takes over naming the target.
-pub(crate) fn without_ir(text: &str, flags: &TargetArgs) -> String {
-    let flags = flags.completed_from(text);
-    let text = without_debug_info(text);
-    let (file, mut edits) = (File::parse(&text), Edits::new(&text));
-    if file.ir().is_some() && flags.mtriple.is_some() {
-        name_the_target(&text, &flags.for_a_shell(), &mut edits);
+/// The file with IR that has little but the target and the functions' signatures and attributes.
+pub(crate) fn with_empty_ir(file: &File) -> String {
+    let mut edits = stripped_functions(file, Loss::IrBodies);
+    ir::strip_debug_info(file.ir().unwrap_or_default(), &mut edits);
+    ir::empty_bodies(file.ir().unwrap_or_default(), &mut edits);
+    ir::prune(&edits.apply())
+}
+
+/// The edits that take a file's IR, and so its debug info. A RUN line takes over naming the target.
+pub(crate) fn ir_removal<'a>(file: &File<'a>, target: &TargetArgs) -> Edits<'a> {
+    let mut edits = stripped_functions(file, Loss::Ir);
+    if file.ir().is_some() && target.mtriple.is_some() {
+        name_the_target(file.text, &target.for_a_shell(), &mut edits);
     }
-    functions::remove_ir(&file, &mut edits);
-    file.functions().for_each(|function| detach(function, Globals::BecomeSymbols, &mut edits));
-    edits.apply()
+    functions::remove_ir(file, &mut edits);
+    edits
 }
 
 /// Puts the flags in a new RUN line, or in the file's own if they left the target to the IR.
 fn name_the_target(text: &str, flags: &str, edits: &mut Edits) {
-    let commands: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once("RUN:")?.1)).collect();
+    let commands: Vec<&str> = text.split("RUN:").skip(1).filter_map(|rest| rest.lines().next()).collect();
     if commands.is_empty() {
         edits.replace(&text[..0], format!("# RUN: llc {flags} -run-pass=none %s -o -\n"));
     } else if !commands.iter().any(|command| command.contains("-mtriple") || command.contains("-march")) {
@@ -74,15 +69,6 @@ fn name_the_target(text: &str, flags: &str, edits: &mut Edits) {
             edits.replace(program, format!("{program} {flags}"));
         }
     }
-}
-
-/// The file with IR that has little but the target and the functions' signatures and attributes.
-pub(crate) fn with_empty_ir(text: &str) -> String {
-    let text = without_debug_info(text);
-    let (file, mut edits) = (File::parse(&text), Edits::new(&text));
-    ir::empty_bodies(file.ir().unwrap_or_default(), &mut edits);
-    file.functions().for_each(|function| detach(function, Globals::Stay, &mut edits));
-    ir::prune(&edits.apply())
 }
 
 fn remove_entries(function: &Function, keys: &[&str], edits: &mut Edits) {
@@ -98,41 +84,62 @@ fn empty_stack_fields(function: &Function, goes: impl Fn(&str) -> bool, edits: &
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Globals {
-    Stay,
-    BecomeSymbols,
+fn stripped_functions<'a>(file: &File<'a>, loss: Loss) -> Edits<'a> {
+    let mut edits = Edits::new(file.text);
+    for function in file.functions() {
+        strip_header(function, loss, &mut edits);
+        for statement in &function.body.statements {
+            if statement.is_debug() {
+                edits.remove_line(statement.text);
+                continue;
+            }
+            respell(statement, &mut edits, |part| match part.role {
+                Role::Annotation if DEBUG_ANNOTATIONS.iter().any(|key| part.text.starts_with(key)) => None,
+                _ if loss == Loss::DebugInfo => as_written(part),
+                _ => detached_part(statement, part, loss),
+            });
+        }
+    }
+    edits
 }
 
-/// Rewrites whatever in a function refers to the IR.
-fn detach<'a>(function: &Function<'a>, globals: Globals, edits: &mut Edits<'a>) {
+fn strip_header<'a>(function: &Function<'a>, loss: Loss, edits: &mut Edits<'a>) {
+    remove_entries(function, &DEBUG_KEYS, edits);
+    if function.body.statements.iter().any(Statement::is_debug) {
+        remove_entries(function, &COUNTING_KEYS, edits);
+    }
+    empty_stack_fields(function, |key| key != "name" || loss >= Loss::IrBodies, edits);
+    if loss == Loss::DebugInfo {
+        return;
+    }
     remove_entries(function, &["calledGlobals", "machineMetadataNodes"], edits);
-    empty_stack_fields(function, |_| true, edits);
-    for entry in function.entries().filter(|entry| entry.key != "name") {
+    for entry in function.entries().filter(|entry| !matches!(entry.key, "name" | "registers")) {
         for reference in entry.value.split('"').flat_map(references) {
             match reference.entity {
                 Entity::Block | Entity::Stack => edits.replace(reference.text, unnamed(reference.text)),
-                Entity::Global if entry.key == "constants" && globals != Globals::Stay => {
+                Entity::Global if entry.key == "constants" && loss == Loss::Ir => {
                     edits.replace(reference.text, "null")
                 }
                 _ => {}
             }
         }
     }
-    for statement in &function.body.statements {
-        respell(statement, edits, |part| match (part.role, statement.kind) {
-            (Role::Label, StatementKind::Label(block)) => Some(format!("bb.{}", block.number).into()),
-            (Role::Attribute, _) if part.text.starts_with("%ir-block") => None,
-            (Role::Attribute, _) if part.text.starts_with("ir-block-address-taken") => {
-                let is_said = statement.text.contains("machine-block-address-taken");
-                (!is_said).then_some("machine-block-address-taken".into())
-            }
-            (Role::Successor, _) => Some(unnamed(part.text).into()),
-            (Role::Annotation, _) if references(part.text).next().is_some() => None,
-            (Role::Operand, _) => detached_operand(part, globals),
-            (Role::MemOperand, _) => Some(detached_access(part.text).into()),
-            _ => as_written(part),
-        });
+}
+
+/// A part of a statement, without what refers to the IR.
+fn detached_part<'a>(statement: &Statement<'a>, part: &Part<'a>, loss: Loss) -> Spelling<'a> {
+    match (part.role, statement.kind) {
+        (Role::Label, StatementKind::Label(block)) => Some(format!("bb.{}", block.number).into()),
+        (Role::Attribute, _) if part.text.starts_with("%ir-block") => None,
+        (Role::Attribute, _) if part.text.starts_with("ir-block-address-taken") => {
+            let is_said = statement.text.contains("machine-block-address-taken");
+            (!is_said).then_some("machine-block-address-taken".into())
+        }
+        (Role::Successor, _) => Some(unnamed(part.text).into()),
+        (Role::Annotation, _) if references(part.text).next().is_some() => None,
+        (Role::Operand, _) => detached_operand(part, loss),
+        (Role::MemOperand, _) => Some(detached_access(part.text).into()),
+        _ => as_written(part),
     }
 }
 
@@ -141,8 +148,8 @@ fn unnamed(reference: &str) -> &str {
     reference.match_indices('.').nth(1).map_or(reference, |(second, _)| &reference[..second])
 }
 
-/// A global becomes the external symbol of the same name.
-fn detached_operand<'a>(part: &Part<'a>, globals: Globals) -> Spelling<'a> {
+/// With no IR at all, a global becomes the external symbol of the same name.
+fn detached_operand<'a>(part: &Part<'a>, loss: Loss) -> Spelling<'a> {
     let mut edits = Edits::new(part.text);
     match part.operand() {
         Some(OperandSyntax::Metadata(_)) => return None,
@@ -150,7 +157,7 @@ fn detached_operand<'a>(part: &Part<'a>, globals: Globals) -> Spelling<'a> {
             references(part.text)
                 .for_each(|reference| edits.replace(reference.text, unnamed(reference.text)));
         }
-        Some(OperandSyntax::Symbol(SymbolSyntax::Global(name), _)) if globals != Globals::Stay => {
+        Some(OperandSyntax::Symbol(SymbolSyntax::Global(name), _)) if loss == Loss::Ir => {
             edits.replace(&part.text[offset_in(part.text, name) - 1..][..1], "&");
         }
         Some(OperandSyntax::Symbol(SymbolSyntax::BlockAddress { function, block }, _)) => {

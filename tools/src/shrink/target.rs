@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use rllc_mir::module::Module;
-use rllc_mir::syntax::File;
+use rllc_mir::text::documents::{Document, FunctionText, documents};
 use rllc_mir::{Source, Span};
 
 use crate::process::{Deadline, Finished, Plumbing, Stopped, run_in_process, shell_quoted};
@@ -18,12 +18,14 @@ impl TargetArgs {
 
     /// With what is not given taken from the IR of the file's first machine function.
     pub(crate) fn completed_from(&self, text: &str) -> Self {
-        let file = File::parse(text);
-        let module = Module::new(Arc::new(Source::new("", text)), file.ir().map(|ir| Span::within(text, ir)));
-        let function = file
-            .functions()
-            .next()
-            .and_then(|function| module.find_function(&super::functions::name(function)?));
+        let (ir, first) = match documents(text)[..] {
+            [Document::Ir(ir), Document::Function(first), ..] => (ir, first),
+            [Document::Ir(ir), ..] => (ir, ""),
+            _ => return self.clone(),
+        };
+        let module = Module::new(Arc::new(Source::new("", ir)), Some(Span::within(ir, ir)));
+        let function =
+            super::functions::name(&FunctionText::new(first)).and_then(|name| module.find_function(&name));
         let attribute = |name| module.function(function?).attribute(name).filter(|value| !value.is_empty());
         let triple = self.mtriple.as_deref().or(module.triple());
         // clang lists every RISC-V extension that is off, hundreds of them.

@@ -1,13 +1,17 @@
 //! Deciding whether a candidate is valid and still interesting.
 
-use std::ffi::OsString;
+use std::io::{empty, sink};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rllc_mir::Source;
 use rllc_mir::text::documents::{Document, documents};
 
 use super::Args;
+use crate::Streams;
 use crate::failure::Failure;
+use crate::input::Input;
 use crate::process::{Deadline, Finished, Plumbing, Stopped, run_program};
 use crate::shrink::functions::bodies;
 use crate::shrink::target::run_rllc;
@@ -39,23 +43,27 @@ impl<'a> Judge<'a> {
     }
 
     /// Makes the verifier see every candidate first, or says why it refuses the input.
-    pub(super) fn verify_from_now_on(&mut self, input: &str) -> Result<Option<String>, Failure> {
-        let cause = settled(self.verify(input, Deadline::after(self.args.timeout)))?;
+    pub(super) fn verify_from_now_on(&mut self, input: &str) -> Option<String> {
+        let cause = self.verify(input).err();
         self.verifies = cause.is_none();
-        Ok(cause.map(|cause| cause.lines().take(2).collect::<Vec<_>>().join(" ")))
+        cause.map(|cause| cause.render("rllc", false).lines().next().unwrap_or_default().to_owned())
     }
 
     /// Why a candidate is of no interest, if it is not.
     pub(super) fn objection(&self, text: &str) -> Result<Option<String>, Failure> {
-        settled(self.examine(text))
+        match self.examine(text) {
+            Ok(()) => Ok(None),
+            Err(Objection::Boring(cause)) => Ok(Some(cause)),
+            Err(Objection::Fatal(failure)) => Err(failure),
+        }
     }
 
     fn examine(&self, text: &str) -> Result<(), Objection> {
         let deadline = Deadline::after(self.args.timeout);
-        if self.verifies {
-            self.verify(text, deadline)?;
+        if self.verifies && self.verify(text).is_err() {
+            return Err(Objection::Boring("the verifier refuses it".to_owned()));
         }
-        let flags = [self.target_of(text), self.args.passes.arguments()].concat();
+        let flags = [self.target_of(text).arguments(), self.args.passes.arguments()].concat();
         if let Some(regex) = &self.args.remark {
             let remarks = succeeded("rllc", run_rllc(text, &flags, &ALL_REMARKS, deadline))?.stderr;
             let remarks = String::from_utf8_lossy(&remarks);
@@ -82,14 +90,18 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    fn target_of(&self, text: &str) -> Vec<OsString> {
+    fn target_of(&self, text: &str) -> &TargetArgs {
         let has_ir = matches!(documents(text).first(), Some(Document::Ir(_)));
-        if has_ir { self.with_ir.arguments() } else { self.without_ir.arguments() }
+        if has_ir { &self.with_ir } else { &self.without_ir }
     }
 
-    fn verify(&self, text: &str, deadline: Deadline) -> Result<(), Objection> {
-        let flags = ["-run-pass=none", "-verify-machineinstrs"];
-        succeeded("the verifier", run_rllc(text, &self.target_of(text), &flags, deadline)).map(drop)
+    fn verify(&self, text: &str) -> Result<(), Failure> {
+        let (mut stdin, mut stdout, mut stderr) = (empty(), sink(), sink());
+        let quiet = &mut Streams::new(&mut stdin, &mut stdout, &mut stderr);
+        let source = Source::new(self.args.file.display().to_string(), text);
+        let mut input = Input::new(source, self.target_of(text), quiet)?;
+        input.jobs = NonZeroUsize::new(1);
+        input.map_functions(|function| rllc_passes::verify(&function)).map(drop)
     }
 
     /// Each candidate has a folder of its own, in which the script may leave files beside it.
@@ -100,14 +112,6 @@ impl<'a> Judge<'a> {
         let script: PathBuf = if script.is_file() { std::path::absolute(script)? } else { script.into() };
         let plumbing = Plumbing { stdin: Vec::new(), merge_stderr: true };
         run_program(Command::new(script).args(&self.args.test_arg).arg(path), plumbing, deadline)
-    }
-}
-
-fn settled(examined: Result<(), Objection>) -> Result<Option<String>, Failure> {
-    match examined {
-        Ok(()) => Ok(None),
-        Err(Objection::Boring(cause)) => Ok(Some(cause)),
-        Err(Objection::Fatal(failure)) => Err(failure),
     }
 }
 

@@ -58,7 +58,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     if let Some(cause) = judge.objection(source.text())? {
         return Err(Failure::Message(format!("{} is not interesting to begin with: {cause}", source.name())));
     }
-    if let Some(cause) = judge.verify_from_now_on(source.text())? {
+    if let Some(cause) = judge.verify_from_now_on(source.text()) {
         streams.say(&format!(
             "rmir: note: candidates are not verified, since the input itself does not pass: {cause}\n"
         ));

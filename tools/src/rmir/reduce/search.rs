@@ -12,7 +12,7 @@ use rllc_mir::syntax::{File, renumber};
 use rustc_hash::FxHashMap;
 
 use super::judge::Judge;
-use super::steps::{STEPS, Step};
+use super::steps::STEPS;
 use crate::failure::Failure;
 use crate::process::interrupted;
 
@@ -40,6 +40,38 @@ fn size(text: &str) -> (usize, usize) {
     (memchr::memchr_iter(b'\n', text.as_bytes()).count(), text.len())
 }
 
+/// Where the search stands. A step is tried on all its things at once, then on halves, and so on down
+/// to each one. It works backwards, since later things depend on earlier ones.
+struct Cursor {
+    step: usize,
+    /// How many things a cut takes.
+    length: usize,
+    /// The things from here on have been tried at this length.
+    end: usize,
+}
+
+impl Cursor {
+    fn at(step: usize) -> Self {
+        Self { step, length: usize::MAX, end: usize::MAX }
+    }
+
+    /// Keeps within the things that are left.
+    fn fit(&mut self, count: usize, cuts_runs: bool) {
+        self.length = if cuts_runs { self.length.min(count).max(1) } else { 1 };
+        self.end = self.end.min(count);
+    }
+
+    /// The runs still to try at this length, or if there is none, at half of it.
+    fn runs(&mut self, count: usize) -> Option<impl Iterator<Item = Range<usize>> + use<>> {
+        if self.end == 0 && self.length > 1 {
+            (self.length, self.end) = (self.length.div_ceil(2), count);
+        }
+        let length = self.length;
+        let runs = (1..=self.end).rev().step_by(length).map(move |end| end.saturating_sub(length)..end);
+        (self.end != 0).then_some(runs)
+    }
+}
+
 impl<'a> Search<'a> {
     pub(super) fn new(
         input: &str,
@@ -60,7 +92,10 @@ impl<'a> Search<'a> {
     pub(super) fn run(&mut self) -> Result<(), Failure> {
         loop {
             let before = size(&self.best);
-            STEPS.iter().try_for_each(|step| self.exhaust(step))?;
+            let mut cursor = Cursor::at(0);
+            while let Some(text) = self.next_gain(&mut cursor)? {
+                self.accept(text)?;
+            }
             if size(&self.best) == before {
                 break;
             }
@@ -71,36 +106,27 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Tries a step on all its things at once, then on halves, and so on down to each one. It works
-    /// backwards, since later things depend on earlier ones.
-    fn exhaust(&mut self, step: &Step) -> Result<(), Failure> {
-        let (mut length, mut end) = (if step.cuts_runs { usize::MAX } else { 1 }, usize::MAX);
-        while !interrupted() {
-            let current = self.best.clone();
-            let file = File::parse(&current);
+    /// The next interesting candidate from the cursor on, through all the steps.
+    fn next_gain(&mut self, cursor: &mut Cursor) -> Result<Option<String>, Failure> {
+        let current = self.best.clone();
+        let (file, limit) = (File::parse(&current), size(&current));
+        while let Some(step) = STEPS.get(cursor.step).filter(|_| !interrupted()) {
+            self.progress.set_message(format!("{} lines; cutting {}", limit.0, step.name));
             let things = (step.list)(&file, &self.judge.without_ir);
-            self.progress.set_message(format!("{} lines; cutting {}", size(&current).0, step.name));
-            (length, end) = (length.min(things.count).max(1), end.min(things.count));
-            loop {
-                if interrupted() || (end == 0 && length == 1) {
-                    return Ok(());
-                } else if end == 0 {
-                    (length, end) = (length.min(things.count).div_ceil(2).max(1), things.count);
-                }
-                let ends = (1..=end).rev().step_by(length).take(self.pool.current_num_threads());
-                let runs: Vec<Range<usize>> = ends.map(|end| end.saturating_sub(length)..end).collect();
-                let cut =
-                    |run: &Range<usize>| (things.cut)(run.clone()).filter(|text| size(text) < size(&current));
+            cursor.fit(things.count, step.cuts_runs);
+            while let Some(runs) = cursor.runs(things.count).filter(|_| !interrupted()) {
+                let runs: Vec<Range<usize>> = runs.take(self.pool.current_num_threads()).collect();
+                let cut = |run: &Range<usize>| (things.cut)(run.clone()).filter(|text| size(text) < limit);
                 let candidates = self.pool.install(|| runs.par_iter().map(cut).collect());
                 if let Some((index, text)) = self.first_interesting(candidates)? {
-                    end = runs[index].start;
-                    self.accept(text)?;
-                    break;
+                    cursor.end = runs[index].start;
+                    return Ok(Some(text));
                 }
-                end = runs.last().map_or(0, |run| run.start);
+                cursor.end = runs.last().map_or(0, |run| run.start);
             }
+            *cursor = Cursor::at(cursor.step + 1);
         }
-        Ok(())
+        Ok(None)
     }
 
     fn first_interesting(

@@ -44,16 +44,17 @@ const fn step(name: &'static str, list: for<'a> fn(&'a File<'a>, &'a TargetArgs)
     Step { name, cuts_runs: true, list }
 }
 
-pub(super) const STEPS: [Step; 20] = [
-    step("the IR", |file, flags| once(file.ir().is_some(), || strip::without_ir(file.text, flags))),
-    step("the IR's bodies", |file, _| once(file.ir().is_some(), || strip::with_empty_ir(file.text))),
-    step("debug info", |file, _| once(file.ir().is_some(), || strip::without_debug_info(file.text))),
+pub(super) const STEPS: [Step; 21] = [
+    step("the IR and the headers", |file, target| once(file.ir().is_some(), || bodies_alone(file, target))),
+    step("the IR", |file, target| once(file.ir().is_some(), || strip::ir_removal(file, target).apply())),
+    step("the IR's bodies", |file, _| once(file.ir().is_some(), || strip::with_empty_ir(file))),
+    step("debug info", |file, _| once(file.ir().is_some(), || strip::without_debug_info(file))),
     step("functions", |file, _| without_functions(file, |text| ir::prune(&text))),
     step("functions, but not their IR", |file, _| without_functions(file, |text| text)),
-    step("header defaults", |file, _| once(true, || simplify(file.text))),
-    step("header entries", |file, _| slices(file, details::header_entries(file))),
     step("blocks", |file, _| each(blocks::list(file), |run| blocks::remove(file, run, &[]))),
     step("instructions", |file, _| without_instructions(file, Mending::Rewire)),
+    step("header defaults", |file, _| once(true, || simplify(file.text))),
+    step("header entries", |file, _| slices(file, details::header_entries(file))),
     step("edges", |file, _| each(blocks::edges(file), |run| blocks::remove(file, &[], run))),
     step("jumps", |file, _| each(blocks::list(file), |run| blocks::shortcut(file, run))),
     step("comments", |file, _| slices(file, details::comments(file))),
@@ -74,6 +75,13 @@ pub(super) const STEPS: [Step; 20] = [
         })
     }),
 ];
+
+/// Most faults need only the instructions, and one try shows it.
+fn bodies_alone(file: &File, target: &TargetArgs) -> String {
+    let mut edits = strip::ir_removal(file, target);
+    details::header_settings(file).for_each(|entry| edits.remove(entry));
+    edits.apply()
+}
 
 fn without_functions<'a>(file: &'a File, tidy: fn(String) -> String) -> Things<'a> {
     let count = file.functions().count();
