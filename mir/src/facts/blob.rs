@@ -180,7 +180,7 @@ impl Names {
     }
 
     /// Whether an id has this name. Most names are short enough to need no call of `memcmp`.
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, index: usize, name: &str) -> bool {
         let (known, name) = (self.bytes(index), name.as_bytes());
         known.len() == name.len()

@@ -76,11 +76,16 @@ fn is_statement_word(word: &str) -> bool {
 
 /// Whether a word at the start of a line is the opcode of an instruction with a result.
 fn is_value_opcode(word: &str) -> bool {
-    const OPCODES: &str = "load alloca getelementptr atomicrmw cmpxchg add sub mul udiv sdiv urem srem shl lshr \
-        ashr and or xor fneg fadd fsub fmul fdiv frem icmp fcmp phi select freeze trunc zext sext fptrunc fpext \
-        fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast extractelement \
-        insertelement shufflevector extractvalue insertvalue va_arg landingpad catchpad cleanuppad";
-    OPCODES.split(' ').any(|opcode| opcode == word)
+    #[rustfmt::skip]
+    const OPCODES: &[&str] = &[
+        "load", "alloca", "getelementptr", "atomicrmw", "cmpxchg", "add", "sub", "mul", "udiv", "sdiv", "urem",
+        "srem", "shl", "lshr", "ashr", "and", "or", "xor", "fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "icmp",
+        "fcmp", "phi", "select", "freeze", "trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi",
+        "uitofp", "sitofp", "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast", "extractelement",
+        "insertelement", "shufflevector", "extractvalue", "insertvalue", "va_arg", "landingpad", "catchpad",
+        "cleanuppad",
+    ];
+    OPCODES.contains(&word)
 }
 
 /// The length of the first instruction of a text that may hold several.

@@ -197,6 +197,7 @@ pub(super) enum Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    #[inline]
     pub(super) fn of(written: &'a str) -> Self {
         match written.as_bytes().first() {
             Some(b'"') => Self::Text(unescape(inside(written))),

@@ -39,19 +39,15 @@ pub fn offset_in(whole: &str, part: &str) -> usize {
 #[inline]
 fn lines_starting(text: &str, is_wanted: impl Fn(u8) -> bool + Copy) -> impl Iterator<Item = usize> {
     const CHUNK: usize = 128;
-    let is_start = move |(&before, &first): (&u8, &u8)| (before == b'\n') & is_wanted(first);
-    let (befores, firsts) = (text.as_bytes(), text.as_bytes().get(1..).unwrap_or_default());
-    let chunks =
-        befores.chunks(CHUNK).zip(firsts.chunks(CHUNK)).map(|(befores, firsts)| befores.iter().zip(firsts));
-    chunks
-        .enumerate()
-        .filter(move |(_, pairs)| pairs.clone().fold(false, |found, pair| found | is_start(pair)))
-        .flat_map(move |(chunk, pairs)| {
-            pairs
-                .enumerate()
-                .filter(move |&(_, pair)| is_start(pair))
-                .map(move |(at, _)| chunk * CHUNK + at + 1)
-        })
+    let bytes = text.as_bytes();
+    let is_start = move |bytes: &[u8], at: usize| (bytes[at] == b'\n') & is_wanted(bytes[at + 1]);
+    let may_have_one = move |&from: &usize| {
+        let chunk = bytes[from..].first_chunk::<{ CHUNK + 1 }>();
+        chunk.is_none_or(|chunk| (0..CHUNK).fold(0, |found, at| found | u8::from(is_start(chunk, at))) != 0)
+    };
+    let chunks = (0..bytes.len()).step_by(CHUNK).filter(may_have_one);
+    let places = chunks.flat_map(|from| from..(from + CHUNK).min(bytes.len() - 1));
+    places.filter(move |&at| is_start(bytes, at)).map(|at| at + 1)
 }
 
 /// Refuses a file whose lines end in a carriage return alone, which would read as one line.

@@ -1,6 +1,7 @@
 //! The syntax of one instruction: definitions, flags, opcode, operands, annotations and memory operands.
 
 use nom::Parser;
+use nom::bytes::complete::tag;
 use nom::combinator::recognize;
 
 use super::lexemes::*;

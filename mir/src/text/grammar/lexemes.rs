@@ -1,6 +1,7 @@
 //! The smallest pieces of a body line. Each parser starts at its piece and leaves the blanks after it.
 
 use nom::Parser;
+use nom::bytes::complete::tag;
 use nom::character::complete::hex_digit1;
 use nom::combinator::{opt, recognize};
 use nom::error::{ErrorKind, ParseError};
@@ -40,23 +41,12 @@ pub fn expected<'a, T>(at: &'a str, expected: &'static str) -> Parsed<'a, T> {
     Err(nom::Err::Error(SyntaxError { at, expected }))
 }
 
-/// Exactly this text. nom's own `tag` compares in a loop, where this compiles to a word or two.
-#[inline(always)]
-pub fn tag<'a>(text: &'static str) -> impl Fn(&'a str) -> Parsed<'a, &'a str> {
-    #[inline(always)]
-    move |input| match input.strip_prefix(text) {
-        Some(rest) => Ok((rest, consumed(input, rest))),
-        None => Err(nom::Err::Error(SyntaxError::from_error_kind(input, ErrorKind::Tag))),
-    }
-}
-
 /// Runs `parser` after any blanks, and names what it wants if it fails.
-#[inline(always)]
+#[inline]
 pub fn want<'a, T>(
     what: &'static str,
     mut parser: impl Parser<&'a str, Output = T, Error = SyntaxError<'a>>,
 ) -> impl FnMut(&'a str) -> Parsed<'a, T> {
-    #[inline(always)]
     move |input| {
         let input = skip_blanks(input);
         parser.parse(input).or_else(|_| expected(input, what))
@@ -168,13 +158,20 @@ fn skip_many_blanks(input: &str) -> &str {
 }
 
 /// What follows a mark, if that is next after any blanks.
-#[inline]
+#[inline(always)]
 pub fn after<'a>(input: &'a str, mark: &str) -> Option<&'a str> {
     skip_blanks(input).strip_prefix(mark)
 }
 
+/// What follows a mark that must be next after any blanks. On hot paths it stands for `want(what, tag(mark))`,
+/// which compares in a loop.
+#[inline(always)]
+pub fn need<'a>(input: &'a str, mark: &str, what: &'static str) -> Parsed<'a, ()> {
+    after(input, mark).map_or_else(|| expected(skip_blanks(input), what), |rest| Ok((rest, ())))
+}
+
 /// What follows a whole word, if that is next after any blanks.
-#[inline]
+#[inline(always)]
 pub fn after_word<'a>(input: &'a str, word: &str) -> Option<&'a str> {
     after(input, word).filter(|rest| identifier(rest).is_err())
 }
@@ -274,29 +271,31 @@ pub struct TypeSyntax<'a> {
     pub scalable: bool,
 }
 
+/// Whether it is a pointer, and its number.
+#[inline]
+fn element_type(input: &str) -> Parsed<'_, (bool, &str)> {
+    let input = skip_blanks(input);
+    match input.as_bytes() {
+        [kind @ (b's' | b'p'), b'0'..=b'9', ..] => {
+            digits(&input[1..]).map(|(rest, number)| (rest, (*kind == b'p', number)))
+        }
+        _ => expected(input, "a type, such as `s32`, `p0` or `<4 x s32>`"),
+    }
+}
+
 #[inline]
 pub fn low_level_type(input: &str) -> Parsed<'_, TypeSyntax<'_>> {
-    let element = || want("a type, such as `s32`, `p0` or `<4 x s32>`", (tag("s").or(tag("p")), digits));
-    let (rest, (vscale, elements, (kind, number))) = match input.strip_prefix('<') {
-        None => element().map(|element| (false, None, element)).parse(input)?,
+    let (rest, (vscale, elements, (is_pointer, number))) = match input.strip_prefix('<') {
+        None => element_type(input).map(|(rest, element)| (rest, (false, None, element)))?,
         Some(inside) => {
             let times = || want("`x`", tag("x"));
             let vscale = opt((want("`vscale`", tag("vscale")), times()));
-            (vscale, want("the number of elements", digits), times(), element(), want("`>`", tag(">")))
+            (vscale, want("the number of elements", digits), times(), element_type, want("`>`", tag(">")))
                 .map(|(vscale, count, _, element, _)| (vscale.is_some(), Some(count), element))
                 .parse(inside)?
         }
     };
-    Ok((
-        rest,
-        TypeSyntax {
-            text: consumed(input, rest),
-            is_pointer: kind == "p",
-            number,
-            elements,
-            scalable: vscale,
-        },
-    ))
+    Ok((rest, TypeSyntax { text: consumed(input, rest), is_pointer, number, elements, scalable: vscale }))
 }
 
 /// ` + 8` or ` - 8` after an address.

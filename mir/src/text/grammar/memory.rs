@@ -1,7 +1,7 @@
 //! The syntax of one memory operand: a bracket after `::`.
 
 use nom::Parser;
-use nom::bytes::complete::take_until;
+use nom::bytes::complete::{tag, take_until};
 use nom::combinator::recognize;
 use nom::sequence::{delimited, preceded};
 
@@ -83,7 +83,7 @@ pub fn mem_operand<'a>(input: &'a str, access: &mut MemSyntax<'a>) -> Parsed<'a,
     while let Some(item) = after(rest, ",") {
         rest = property(skip_blanks(item), access)?.0;
     }
-    want("`,` or `)`", tag(")")).map(drop).parse(rest)
+    need(rest, ")", "`,` or `)`")
 }
 
 fn kind<'a>(input: &'a str, access: &mut MemSyntax<'a>) -> Parsed<'a, ()> {
@@ -116,7 +116,7 @@ fn atomicity_and_size<'a>(mut rest: &'a str, access: &mut MemSyntax<'a>) -> Pars
         if let Some(inside) = rest.strip_prefix('(') {
             let (rest, ty) = low_level_type(skip_blanks(inside))?;
             access.size = SizeSyntax::Type(ty);
-            return want("`)`", tag(")")).map(drop).parse(rest);
+            return need(rest, ")", "`)`");
         }
         const SIZE: &str = "a size, such as `(s32)` or `unknown-size`";
         let (after_this, word) = want(SIZE, identifier)(rest)?;

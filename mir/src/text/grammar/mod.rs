@@ -9,15 +9,17 @@ pub mod operand;
 pub use instruction::{ANNOTATIONS, INSTRUCTION_FLAGS};
 pub use lexemes::{Numbered, SyntaxError};
 use lexemes::{
-    Parsed, after, after_word, balanced, consumed, expected, identifier, numbered, skip_blanks, tag,
+    Parsed, after, after_word, balanced, consumed, expected, identifier, need, numbered, skip_blanks,
     unsigned, want,
 };
 pub use memory::MemSyntax;
 use nom::Parser;
+use nom::bytes::complete::tag;
 use nom::combinator::{opt, recognize};
-use nom::sequence::{delimited, preceded};
+use nom::sequence::delimited;
 pub use operand::OperandSyntax;
 
+use super::documents::offset_in;
 use crate::ir::InstrFlags;
 
 /// Receives the parts of a line, in the order of the text. Every `&str` is a slice of the line.
@@ -90,7 +92,7 @@ pub fn line<'a>(line: &'a str, builder: &mut impl Builder<'a>) -> Result<(), Syn
 
 /// `bb.N` with its name. llc prints names without quotes, so one may hold spaces and punctuation.
 pub fn label_head(input: &str) -> Parsed<'_, Numbered<'_>> {
-    let (rest, mut block) = preceded(tag("bb."), numbered).parse(input)?;
+    let (rest, mut block) = numbered(need(input, "bb.", "a block's label")?.0)?;
     let ends_here = |rest: &str| {
         let rest = skip_blanks(rest);
         rest.starts_with('(')
@@ -98,7 +100,9 @@ pub fn label_head(input: &str) -> Parsed<'_, Numbered<'_>> {
                 .strip_prefix(':')
                 .is_some_and(|more| !more.trim_ascii_end().ends_with(':') || more.contains(';'))
     };
-    let from_name = input[3 + block.number.len()..].strip_prefix('.').filter(|_| !ends_here(rest));
+    let from_name = input[offset_in(input, block.number) + block.number.len()..]
+        .strip_prefix('.')
+        .filter(|_| !ends_here(rest));
     let Some((from_name, head)) =
         from_name.and_then(|text| Some((text, text.trim_ascii_end().strip_suffix(':')?)))
     else {
@@ -117,7 +121,10 @@ fn label<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
         loop {
             let (after_item, item) =
                 balanced(list).or_else(|_| expected(list, "an attribute of the block"))?;
-            let (value, key) = want("an attribute of the block", tag("%ir-block.").or(identifier))(item)?;
+            let (value, key) = match item.strip_prefix("%ir-block.") {
+                Some(value) => (value, consumed(item, value)),
+                None => want("an attribute of the block", identifier)(item)?,
+            };
             builder.block_attribute(key, value.trim_ascii());
             match after(after_item, ",") {
                 Some(more) => list = skip_blanks(more),
@@ -127,13 +134,13 @@ fn label<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
         }
         rest = after_list;
     }
-    want("`:` after the block's label", tag(":")).map(drop).parse(rest)
+    need(rest, ":", "`:` after the block's label")
 }
 
 /// The colon after a keyword, and the items of its list.
 fn list<'a>(input: &'a str, mut item: impl FnMut(&'a str) -> Parsed<'a, ()>) -> Parsed<'a, ()> {
     let is_end = |rest: &str| matches!(skip_blanks(rest).as_bytes(), [] | [b';', ..]);
-    let (mut rest, _) = want("`:`", tag(":"))(input)?;
+    let (mut rest, _) = need(input, ":", "`:`")?;
     let mut more = !is_end(rest);
     while more {
         rest = item(skip_blanks(rest))?.0;
@@ -146,11 +153,13 @@ fn successors<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, 
     let (rest, keyword) = identifier(input)?;
     builder.successors(keyword);
     list(rest, |item| {
-        let (rest, block) = want("a block, such as `%bb.1`", preceded(tag("%bb."), numbered))(item)?;
+        let block = item.strip_prefix("%bb.").and_then(|block| numbered(block).ok());
+        let Some((rest, block)) = block else { return expected(item, "a block, such as `%bb.1`") };
         let (rest, weight) = match after(rest, "(") {
-            Some(inside) => (want("a weight", unsigned), want("`)`", tag(")")))
-                .map(|(weight, _)| Some(weight))
-                .parse(inside)?,
+            Some(inside) => {
+                let (rest, weight) = want("a weight", unsigned)(inside)?;
+                (need(rest, ")", "`)`")?.0, Some(weight))
+            }
             None => (rest, None),
         };
         builder.successor(block, weight);

@@ -1,7 +1,7 @@
 //! The syntax of one operand.
 
 use nom::Parser;
-use nom::bytes::complete::{take_while, take_while1};
+use nom::bytes::complete::{tag, take_while, take_while1};
 use nom::sequence::delimited;
 
 use super::lexemes::*;
@@ -143,7 +143,7 @@ pub fn register(mut input: &str, mut flags: RegFlags) -> Parsed<'_, RegSyntax<'_
         } else {
             (rest, reg.ty) = low_level_type.map(|ty| Some(ty.text)).parse(skip_blanks(inside))?;
         }
-        rest = want("`)`", tag(")"))(rest)?.0;
+        rest = need(rest, ")", "`)`")?.0;
     }
     Ok((rest, reg))
 }
@@ -169,6 +169,7 @@ pub fn operand(input: &str) -> Parsed<'_, OperandSyntax<'_>> {
     match input.as_bytes() {
         [b'%', b'0'..=b'9', ..] | [b'$', ..] => any_register(),
         [b'0'..=b'9' | b'-', ..] => integer.map(OperandSyntax::Int).parse(input),
+        [b'%', b'b', b'b', b'.', ..] => numbered.map(OperandSyntax::Block).parse(&input["%bb.".len()..]),
         [b'%', ..] => numbered_entity(&input[1..]).unwrap_or_else(any_register),
         [b'@', ..] => symbol(name.map(SymbolSyntax::Global).parse(&input[1..])?),
         [b'&', ..] => symbol(name.map(SymbolSyntax::External).parse(&input[1..])?),
@@ -184,7 +185,6 @@ fn numbered_entity(input: &str) -> Option<Parsed<'_, OperandSyntax<'_>>> {
     let (rest, kind) = register_name(input).ok()?;
     let rest = rest.strip_prefix('.')?;
     Some(match kind {
-        "bb" => numbered.map(OperandSyntax::Block).parse(rest),
         "stack" => numbered.map(OperandSyntax::Stack).parse(rest),
         "fixed-stack" => digits.map(OperandSyntax::FixedStack).parse(rest),
         "subreg" => identifier.map(OperandSyntax::SubRegIndex).parse(rest),

@@ -106,9 +106,15 @@ impl Printer<'_> {
 
     fn instrs(&mut self, block: Block<'_>) {
         for instr in block.instrs() {
-            self.put(if instr.is_inside_bundle() { "      " } else { "    " });
+            self.put("    ");
+            if instr.is_inside_bundle() {
+                self.put("  ");
+            }
             self.instr(instr);
-            self.put(if instr.heads_bundle() { " {\n" } else { "\n" });
+            if instr.heads_bundle() {
+                self.put(" {");
+            }
+            self.put("\n");
             if instr.is_inside_bundle() && !instr.next().is_some_and(|next| next.is_inside_bundle()) {
                 self.put("    }\n");
             }

@@ -57,7 +57,10 @@ impl Printer<'_> {
 
     #[inline]
     fn separate(&mut self, needs_comma: &mut bool) {
-        if std::mem::replace(needs_comma, true) { self.put(", ") } else { self.put(" ") }
+        if std::mem::replace(needs_comma, true) {
+            self.put(",");
+        }
+        self.put(" ");
     }
 
     fn annotations(&mut self, all: &InstrAnnotations, needs_comma: &mut bool) {

@@ -50,7 +50,7 @@ impl Printer<'_> {
     }
 
     /// Prints each item, with `separator` between two.
-    #[inline]
+    #[inline(always)]
     fn separated<T>(
         &mut self,
         separator: &str,

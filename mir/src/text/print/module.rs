@@ -22,7 +22,8 @@ impl MirFile {
             pieces.push("--- |\n");
             let mut kept_from = 0;
             for at in memchr::memchr3_iter(b';', b'#', b'\r', text.as_bytes()) {
-                let before = text[..at].trim_end_matches([' ', '\t']);
+                let blanks = text[..at].bytes().rev().take_while(|&byte| byte == b' ' || byte == b'\t');
+                let before = &text[..at - blanks.count()];
                 let dropped = if text.as_bytes()[at] == b'\r' {
                     at..at + 1
                 } else if before.is_empty() || before.ends_with('\n') {
