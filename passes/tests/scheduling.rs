@@ -1,12 +1,12 @@
 //! Random blocks must compute the same after scheduling, in an order that debug values do not change.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use proptest::prelude::*;
 use rllc_mir::subtarget::Triple;
 use rllc_mir::{MachineFunction, MirFile, Reg, Source};
 use rllc_passes::sched::Scheduler;
-use rllc_passes::{Pipeline, Report, find_pass};
+use rllc_passes::{Pipeline, RemarkKind, Report, find_pass};
 use rllc_targets::Subtargets;
 use rstest::rstest;
 
@@ -50,7 +50,8 @@ fn read(cpu: &str, steps: &[Step], is_allocated: bool, with_debug_values: bool) 
     MirFile::new(Source::new("test.mir", text)).unwrap().read_function(0, &subtargets).unwrap()
 }
 
-fn schedule(function: &mut MachineFunction, is_allocated: bool, direction: &str) {
+/// Schedules, and gives the names of the caps that were met.
+fn schedule(function: &mut MachineFunction, is_allocated: bool, direction: &str) -> BTreeSet<&'static str> {
     let pass = *find_pass(if is_allocated { "postmisched" } else { "machine-scheduler" }).unwrap();
     let mut pipeline = Pipeline::new([pass]);
     for &option in pass.options() {
@@ -60,7 +61,10 @@ fn schedule(function: &mut MachineFunction, is_allocated: bool, direction: &str)
             _ => {}
         }
     }
-    pipeline.run(function, &mut Report::default()).unwrap();
+    pipeline.steps[0].want_remarks(RemarkKind::Analysis);
+    let mut report = Report::default();
+    pipeline.run(function, &mut report).unwrap();
+    report.remarks.iter().map(|remark| remark.name).filter(|name| name.ends_with("Cap")).collect()
 }
 
 /// The returned values, the memory at the end, and the volatile stores in order.
@@ -115,19 +119,33 @@ proptest! {
 
 /// Enough accesses to go behind a barrier in one region, and enough instructions to be cut into pieces.
 #[rstest]
-#[case(1_500, 1, 1_506)]
-#[case(5_000, 39, 128)]
+#[case(500, 1, 506, None)]
+#[case(1_500, 1, 1_506, Some("AccessCap"))]
+#[case(5_000, 39, 128, Some("RegionCap"))]
 fn long_blocks_are_bounded_and_keep_meaning(
     #[case] count: usize,
     #[case] regions: usize,
     #[case] largest: usize,
+    #[case] cap: Option<&str>,
 ) {
     let step = |at: usize| ([4, 4, 4, 1, 4, 4, 6][at % 7], at % 5, at % 6, at / 3 % 6, (at * 5 % 64) as i64);
     let mut function = read("sifive-u74", &(0..count).map(step).collect::<Vec<_>>(), false, false);
     let sizes: Vec<usize> = Scheduler::regions(&function).iter().map(|region| region.size).collect();
     assert_eq!((sizes.len(), sizes.iter().max()), (regions, Some(&largest)));
     let (expected, before) = (execute(&function), code(&function));
-    schedule(&mut function, false, "bidirectional");
+    assert_eq!(schedule(&mut function, false, "bidirectional"), BTreeSet::from_iter(cap));
     assert_ne!(code(&function), before);
     assert_eq!(execute(&function), expected);
+}
+
+#[rstest]
+#[case(256, None)]
+#[case(257, Some("CandidateCap"))]
+fn a_remark_says_when_a_pick_leaves_out_candidates(#[case] width: usize, #[case] cap: Option<&str>) {
+    let lines: String = (0..width).map(|at| format!("    %{at}:gpr = ADDI $x0, {at}\n")).collect();
+    let text = format!("name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{lines}    PseudoRET\n");
+    let subtargets = Subtargets::new(Triple::new("riscv64"), "", "").unwrap();
+    let mut function =
+        MirFile::new(Source::new("test.mir", text)).unwrap().read_function(0, &subtargets).unwrap();
+    assert_eq!(schedule(&mut function, false, "topdown"), BTreeSet::from_iter(cap));
 }

@@ -5,7 +5,7 @@ use rllc_mir::facts::generic;
 use rllc_mir::sched_model::Packet;
 
 use super::pairs::{can_store_at_once, may_load_current};
-use crate::sched::{Dag, EdgeKind, MOST_AVAILABLE, NodeId, Side};
+use crate::sched::{Dag, EdgeKind, MOST_AVAILABLE, NodeId, Side, dequeue};
 
 /// In a shorter block, more instructions count as being on the critical path.
 const LONG_BLOCK: u32 = 50;
@@ -36,9 +36,7 @@ fn takes_no_unit(instr: Instr<'_>) -> bool {
 
 /// Whether `succ` needs a result of `pred` that cannot reach it within a packet.
 fn needs_later_packet(dag: &Dag<'_>, pred: NodeId, succ: NodeId) -> bool {
-    let (down, up) = (dag.graph.succs(pred), dag.graph.preds(succ));
-    let (edges, end) = if down.len() < up.len() { (down, succ) } else { (up, pred) };
-    edges.iter().any(|edge| edge.node() == end && edge.kind == EdgeKind::Data && edge.latency > 0)
+    dag.graph.edges_between(pred, succ).any(|edge| edge.kind == EdgeKind::Data && edge.latency > 0)
         && dag
             .instr(pred)
             .zip(dag.instr(succ))
@@ -118,12 +116,7 @@ impl End {
     }
 
     pub fn remove(&mut self, node: NodeId) {
-        for queue in [&mut self.available, &mut self.waiting] {
-            if let Some(position) = queue.iter().position(|&other| other == node) {
-                queue.swap_remove(position);
-                return;
-            }
-        }
+        dequeue([&mut self.available, &mut self.waiting], node);
     }
 
     fn close_packet(&mut self) {

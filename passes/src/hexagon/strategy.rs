@@ -5,7 +5,9 @@ use rllc_mir::BlockId;
 use super::packets::End;
 use super::pairs::{is_pseudo, may_load_current};
 use crate::pressure::Change;
-use crate::sched::{Dag, EdgeKind, NodeId, Pick, Plan, Reason, Side, Sides, Strategy, growing_sides};
+use crate::sched::{
+    Dag, EdgeKind, NodeId, Pick, Plan, Reason, Side, Sides, Strategy, forced_pick, growing_sides,
+};
 
 // What each circumstance adds to a node's score.
 const PER_CYCLE_OF_CRITICAL_PATH: i32 = 10;
@@ -151,10 +153,8 @@ impl Strategy for FillPackets {
     }
 
     fn pick(&mut self, dag: &mut Dag<'_>) -> Pick {
-        for side in growing_sides(self.only_side) {
-            if let Some(node) = self.ends[side].only_choice(dag) {
-                return Pick { node, side, reason: Reason::OnlyChoice };
-            }
+        if let Some(pick) = forced_pick(self.only_side, |side| self.ends[side].only_choice(dag)) {
+            return pick;
         }
         let candidates = growing_sides(self.only_side).filter_map(|side| self.best_at(dag, side));
         let best = candidates.reduce(|bottom, top| if top.score > bottom.score { top } else { bottom });

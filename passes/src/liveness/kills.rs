@@ -25,13 +25,7 @@ impl<'f> Units<'f> {
     fn start(&mut self, block: BlockId) {
         let (function, block) = (self.function, self.function.block(block));
         self.live.fill(false);
-        for live in block.successors().iter().flat_map(|&successor| function.block(successor).live_ins()) {
-            for (unit, _) in
-                function.facts().reg_units_with_lanes(live.reg).filter(|it| (it.1 & live.lanes).any())
-            {
-                self.live[unit.index()] = true;
-            }
-        }
+        super::live_out_units(block).for_each(|unit| self.live[unit.index()] = true);
         if block.is_return_block() {
             let objects = function.frame.objects.iter().chain(&function.frame.fixed_objects);
             objects

@@ -9,7 +9,7 @@ use super::graph::{EdgeKind, NodeId, Side};
 use super::hazards::Scoreboard;
 use super::loops::LoopBound;
 use super::plan::Plan;
-use super::strategy::{Dag, Pick, Reason, Strategy};
+use super::strategy::{Dag, Pick, Reason, Strategy, forced_pick};
 use crate::pressure::Delta;
 
 pub struct Balanced {
@@ -95,11 +95,6 @@ impl Balanced {
     }
 }
 
-/// The sides that a schedule grows from, in the order in which they are asked.
-pub fn growing_sides(only_side: Option<Side>) -> impl Iterator<Item = Side> {
-    [Side::Bottom, Side::Top].into_iter().filter(move |&side| only_side.is_none_or(|only| only == side))
-}
-
 impl Strategy for Balanced {
     fn start(&mut self, dag: &mut Dag<'_>) {
         self.frontier.start(dag);
@@ -115,10 +110,8 @@ impl Strategy for Balanced {
     }
 
     fn pick(&mut self, dag: &mut Dag<'_>) -> Pick {
-        for side in growing_sides(self.only_side) {
-            if let Some(node) = self.frontier.zones[side].only_choice(dag) {
-                return Pick { node, side, reason: Reason::OnlyChoice };
-            }
+        if let Some(pick) = forced_pick(self.only_side, |side| self.frontier.zones[side].only_choice(dag)) {
+            return pick;
         }
         if let Some(side) = self.only_side {
             return self.best_of(dag, side, Aim::default()).pick();

@@ -25,7 +25,7 @@ impl Candidate {
     pub fn new(dag: &Dag<'_>, node: NodeId, side: Side, aim: Aim, pressure: Delta) -> Self {
         let cycles_on = |resource: usize| {
             let uses = dag.graph[node].resources.iter().filter(|used| usize::from(used.resource) == resource);
-            if resource == 0 { 0 } else { uses.map(|used| u32::from(used.release_at)).sum() }
+            uses.map(|used| u32::from(used.release_at)).sum()
         };
         Self {
             node,
@@ -33,8 +33,8 @@ impl Candidate {
             reason: Reason::NodeOrder,
             pressure,
             urgency: urgency(dag, node, side),
-            spared_cycles: cycles_on(aim.spare),
-            demanded_cycles: cycles_on(aim.demand),
+            spared_cycles: aim.spare.map_or(0, cycles_on),
+            demanded_cycles: aim.demand.map_or(0, cycles_on),
         }
     }
 

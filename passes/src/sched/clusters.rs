@@ -8,7 +8,7 @@ use super::strategy::Dag;
 use crate::alias::AliasAnalysis;
 
 /// Above this product of accesses and nodes, accesses are grouped by a common predecessor
-/// instead of being tested for paths between them.
+/// instead of being tested for paths between them. llc counts the product in whole thousands.
 const MOST_PATH_TESTS: usize = 1_000_999;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,16 +6,16 @@ use super::candidate::Candidate;
 use super::graph::{NodeId, Side, Sides};
 use super::hazards::Hazards;
 use super::strategy::{Dag, Pick};
-use super::zone::{Work, Zone};
+use super::zone::{ISSUE_SLOTS, Work, Zone};
 
 /// What one side's next pick should achieve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Aim {
     pub shorten_path: bool,
-    /// A resource to use less of, or 0.
-    pub spare: usize,
-    /// A resource to use more of, or 0.
-    pub demand: usize,
+    /// A resource to use less of.
+    pub spare: Option<usize>,
+    /// A resource to use more of.
+    pub demand: Option<usize>,
 }
 
 pub struct Frontier {
@@ -65,14 +65,14 @@ impl Frontier {
 
     /// The issue slots that the unscheduled nodes need.
     pub fn remaining_issue(&self) -> i64 {
-        self.remaining.0[0]
+        self.remaining.0[ISSUE_SLOTS]
     }
 
     /// What a side should aim for. `sees_other` counts the work outside it; `hurries` always
     /// shortens the path unless that work is the bound.
     pub fn aim(&self, dag: &Dag<'_>, side: Side, sees_other: bool, hurries: bool) -> Aim {
         let zone = &self.zones[side];
-        let (mut outside, mut outside_work) = (0, 0);
+        let (mut outside, mut outside_work) = (ISSUE_SLOTS, 0);
         if sees_other && dag.model.has_timings() {
             for (resource, (done, left)) in
                 self.zones[side.opposite()].done.0.iter().zip(&self.remaining.0).enumerate()
@@ -86,11 +86,13 @@ impl Frontier {
         let is_bound_outside =
             outside_work > (i64::from(latency) + 1) * i64::from(dag.model.latency_factor());
         let is_late = zone.cycle > 0 && zone.cycle + latency > self.critical_path;
-        let differs = zone.busiest != outside;
+        let aim_at = |resource: usize, is_bound: bool| {
+            (is_bound && zone.busiest != outside && resource != ISSUE_SLOTS).then_some(resource)
+        };
         Aim {
             shorten_path: !is_bound_outside && (hurries || is_late),
-            spare: if differs && zone.is_resource_bound { zone.busiest } else { 0 },
-            demand: if differs && is_bound_outside { outside } else { 0 },
+            spare: aim_at(zone.busiest, zone.is_resource_bound),
+            demand: aim_at(outside, is_bound_outside),
         }
     }
 

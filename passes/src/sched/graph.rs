@@ -256,11 +256,11 @@ impl Graph {
         if side == Side::Top { self.preds(node) } else { self.succs(node) }
     }
 
-    /// Whether an edge of any kind joins the two.
-    pub fn has_edge(&self, pred: NodeId, succ: NodeId) -> bool {
+    /// The edges that join the two, as seen from the one that has fewer.
+    pub fn edges_between(&self, pred: NodeId, succ: NodeId) -> impl Iterator<Item = &Edge> {
         let (down, up) = (self.succs(pred), self.preds(succ));
         let (edges, end) = if down.len() < up.len() { (down, succ) } else { (up, pred) };
-        edges.iter().any(|edge| edge.node() == end)
+        edges.iter().filter(move |edge| edge.node() == end)
     }
 
     /// Adds an edge while the graph is built from the bottom up, so that a twin of it can only be
@@ -284,7 +284,7 @@ impl Graph {
         {
             return false;
         }
-        if edge.kind == EdgeKind::Artificial && self.has_edge(edge.node(), succ) {
+        if edge.kind == EdgeKind::Artificial && self.edges_between(edge.node(), succ).next().is_some() {
             return true;
         }
         match self.preds[succ].iter().find(|other| other.is_same(&edge)) {

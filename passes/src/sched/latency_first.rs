@@ -2,13 +2,12 @@
 
 use rllc_mir::sched_model::SchedModel;
 
-use super::balanced::growing_sides;
 use super::candidate::{Bias, Candidate, Contest, Verdict};
 use super::frontier::{Aim, Frontier};
 use super::graph::{NodeId, Side};
 use super::hazards::{Hazards, Scoreboard};
 use super::plan::Plan;
-use super::strategy::{Dag, Pick, Reason, Strategy};
+use super::strategy::{Dag, Pick, Strategy, forced_pick};
 use crate::pressure::Delta;
 
 pub struct LatencyFirst {
@@ -68,10 +67,8 @@ impl Strategy for LatencyFirst {
     }
 
     fn pick(&mut self, dag: &mut Dag<'_>) -> Pick {
-        for side in growing_sides(self.only_side) {
-            if let Some(node) = self.frontier.zones[side].only_choice(dag) {
-                return Pick { node, side, reason: Reason::OnlyChoice };
-            }
+        if let Some(pick) = forced_pick(self.only_side, |side| self.frontier.zones[side].only_choice(dag)) {
+            return pick;
         }
         if let Some(side) = self.only_side {
             return self.best_of(dag, side, self.frontier.aim(dag, side, false, true)).pick();

@@ -8,7 +8,7 @@ use super::strategy::Dag;
 use crate::alias::{AliasAnalysis, AliasFacts, Object, UnderlyingObject};
 
 /// When this many accesses wait to be compared, the lower half goes behind a barrier.
-const MOST_WAITING: usize = 1000;
+pub(super) const MOST_WAITING: usize = 1000;
 
 /// The accesses below the current node and above the nearest barrier, by what they are to.
 #[derive(Default)]

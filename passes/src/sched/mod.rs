@@ -6,6 +6,7 @@
 mod balanced;
 mod bookings;
 mod candidate;
+mod caps;
 mod clusters;
 mod copies;
 mod frontier;
@@ -25,7 +26,7 @@ mod scheduler;
 mod strategy;
 mod zone;
 
-pub use balanced::{Balanced, growing_sides};
+pub use balanced::Balanced;
 pub use candidate::{Bias, Candidate, Contest, Verdict, lower};
 pub use frontier::{Aim, Frontier};
 pub use fusion::fuse;
@@ -37,5 +38,5 @@ pub use passes::{AFTER_ALLOCATION, BEFORE_ALLOCATION, scheduler_for};
 pub use plan::{AdjustEdge, Driver, EdgeOperands, FusionRule, Mutation, Phase, Plan};
 pub use region::Region;
 pub use scheduler::Scheduler;
-pub use strategy::{Dag, Pick, Reason, Strategy};
+pub use strategy::{Dag, Pick, Reason, Strategy, dequeue, forced_pick, growing_sides};
 pub use zone::{MOST_AVAILABLE, Zone};

@@ -1,13 +1,12 @@
 //! Cuts a block into the runs of instructions that are scheduled together.
 
 use rllc_mir::facts::generic;
-use rllc_mir::{Block, Instr, MachineFunction};
-use rllc_mir::{BlockId, InstrId};
+use rllc_mir::{Block, BlockId, Instr, InstrId, MachineFunction};
 
 /// The most instructions that are scheduled as one region.
-const LARGEST_REGION: usize = 4096;
+pub(super) const LARGEST_REGION: usize = 4096;
 /// A longer run is cut into pieces of this size, which makes the work linear in its length.
-const PIECE: usize = 128;
+pub(super) const PIECE: usize = 128;
 
 /// The instructions between two that stay in place.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +18,8 @@ pub struct Region {
     pub boundary: Option<InstrId>,
     /// How many instructions it has, a bundle as one and debug instructions aside.
     pub size: usize,
+    /// Whether it is cut from a run that is too long for one region.
+    pub is_piece: bool,
 }
 
 impl Region {
@@ -44,7 +45,7 @@ fn is_boundary(instr: Instr<'_>) -> bool {
 
 /// Appends the regions of a block, from the last to the first.
 pub fn find_regions(block: Block<'_>, regions: &mut Vec<Region>) {
-    let mut open = Region { block: block.id(), above: None, boundary: None, size: 0 };
+    let mut open = Region { block: block.id(), above: None, boundary: None, size: 0, is_piece: false };
     for instr in block.bundles().rev().filter(|instr| !instr.is_debug_or_probe()) {
         if is_boundary(instr) {
             close(block.function(), Region { above: Some(instr.id()), ..open }, regions);
@@ -65,7 +66,7 @@ fn close(function: &MachineFunction, region: Region, regions: &mut Vec<Region>) 
     let mut boundary = region.boundary;
     for piece in instrs.rchunks(PIECE + 1) {
         let above = if piece.len() > PIECE { Some(piece[0]) } else { region.above };
-        regions.push(Region { above, boundary, size: piece.len().min(PIECE), ..region });
+        regions.push(Region { above, boundary, size: piece.len().min(PIECE), is_piece: true, ..region });
         boundary = above;
     }
 }

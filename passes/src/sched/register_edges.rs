@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::graph::{Cause, Edge, EdgeKind, NodeId};
 use super::plan::{AdjustEdge, EdgeOperands};
 use super::strategy::Dag;
-use crate::liveness::{Grain, Holder};
+use crate::liveness::{Grain, Holder, live_out_units};
 
 const NIL: u32 = u32::MAX;
 
@@ -85,14 +85,9 @@ impl RegisterEdges {
         if boundary.is_some_and(|instr| instr.is_call() || instr.is_barrier()) {
             return;
         }
-        let successors = function.block(dag.region.block).successors().iter();
-        for live in successors.flat_map(|&successor| function.block(successor).live_ins()) {
-            for (unit, _) in
-                function.facts().reg_units_with_lanes(live.reg).filter(|it| (it.1 & live.lanes).any())
-            {
-                let uses = &mut self.mentions(dag, Holder::Unit(unit)).uses;
-                uses.extend(uses.is_empty().then_some(Mention::new(exit, None, LaneMask::ALL)));
-            }
+        for unit in live_out_units(function.block(dag.region.block)) {
+            let uses = &mut self.mentions(dag, Holder::Unit(unit)).uses;
+            uses.extend(uses.is_empty().then_some(Mention::new(exit, None, LaneMask::ALL)));
         }
     }
 

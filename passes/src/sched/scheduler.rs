@@ -2,7 +2,6 @@
 
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{InstrId, MachineFunction, RegFlags};
-
 use strum::EnumMessage;
 
 use super::clusters::Clustering;
@@ -13,7 +12,7 @@ use super::plan::{Mutation, Phase, Plan};
 use super::region::{Region, find_regions};
 use super::register_edges::RegisterEdges;
 use super::strategy::{Dag, Pick, Strategy};
-use super::{copies, fusion};
+use super::{caps, copies, fusion};
 use crate::alias::{AliasAnalysis, AliasFacts};
 use crate::liveness::{Grain, Holder, LiveCursor, TooManyLiveRanges, clear_stale_kills};
 use crate::pressure::Pressure;
@@ -208,6 +207,9 @@ impl Scheduler {
     pub fn commit(&mut self, function: &mut MachineFunction, region: Region, context: &mut PassContext<'_>) {
         context.count("regions scheduled", 1);
         let is_changed = !self.order.nodes().is_sorted();
+        if context.wants(RemarkKind::Analysis) {
+            caps::report(function, region, &self.graph, &self.picks, context);
+        }
         if context.wants(RemarkKind::Analysis) || is_changed && context.wants(RemarkKind::Passed) {
             self.report_picks(function, context);
         }

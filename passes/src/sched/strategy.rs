@@ -92,3 +92,29 @@ pub trait Strategy {
     /// Learns that the pick is in place, before the nodes that it frees are released.
     fn placed(&mut self, dag: &mut Dag<'_>, pick: Pick);
 }
+
+/// The sides that a schedule grows from, in the order in which they are asked.
+pub fn growing_sides(only_side: Option<Side>) -> impl Iterator<Item = Side> {
+    [Side::Bottom, Side::Top].into_iter().filter(move |&side| only_side.is_none_or(|only| only == side))
+}
+
+/// The pick of the first growing side that has only one choice.
+#[inline]
+pub fn forced_pick(
+    only_side: Option<Side>,
+    mut only_choice: impl FnMut(Side) -> Option<NodeId>,
+) -> Option<Pick> {
+    growing_sides(only_side)
+        .find_map(|side| Some(Pick { node: only_choice(side)?, side, reason: Reason::OnlyChoice }))
+}
+
+/// Takes a node out of the first queue that has it. The last takes its place, on which later ties depend.
+#[inline]
+pub fn dequeue(queues: [&mut Vec<NodeId>; 2], node: NodeId) {
+    for queue in queues {
+        if let Some(at) = queue.iter().position(|&other| other == node) {
+            queue.swap_remove(at);
+            return;
+        }
+    }
+}

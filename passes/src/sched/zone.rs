@@ -5,12 +5,15 @@ use rllc_mir::sched_model::SchedModel;
 use super::bookings::Bookings;
 use super::graph::{NodeId, Side};
 use super::hazards::Hazards;
-use super::strategy::Dag;
+use super::strategy::{Dag, dequeue};
 
 /// No more nodes than this are compared for one pick.
 pub const MOST_AVAILABLE: usize = 256;
 
-/// Work, in the unit that makes the model's resources comparable. Position 0 is for issue slots.
+/// No model has a resource 0, so that position stands for the issue slots.
+pub(super) const ISSUE_SLOTS: usize = 0;
+
+/// The work of each resource, in the unit that makes the model's resources comparable.
 #[derive(Default)]
 pub(super) struct Work(pub Vec<i64>);
 
@@ -29,7 +32,8 @@ impl Work {
                 (usize::from(used.resource), used.release_at.saturating_sub(used.acquire_at));
             (resource, i64::from(model.resource_factor(resource)) * i64::from(cycles))
         });
-        std::iter::once((0, i64::from(node.micro_ops) * i64::from(model.micro_op_factor()))).chain(resources)
+        std::iter::once((ISSUE_SLOTS, i64::from(node.micro_ops) * i64::from(model.micro_op_factor())))
+            .chain(resources)
     }
 }
 
@@ -49,7 +53,7 @@ pub struct Zone {
     /// What is left of the longest path from a scheduled node to the other side.
     dependent_latency: u32,
     pub(super) done: Work,
-    /// The resource with the most work, or 0 for the issue slots.
+    /// The resource with the most work.
     pub(super) busiest: usize,
     pub(super) is_resource_bound: bool,
     bookings: Bookings,
@@ -71,7 +75,7 @@ impl Zone {
             expected_latency: 0,
             dependent_latency: 0,
             done: Work::default(),
-            busiest: 0,
+            busiest: ISSUE_SLOTS,
             is_resource_bound: false,
             bookings: Bookings::new(model, side),
             hazards,
@@ -87,7 +91,7 @@ impl Zone {
         self.hazards.iter_mut().for_each(|hazards| hazards.reset());
         (self.cycle, self.issued, self.expected_latency, self.dependent_latency) = (0, 0, 0, 0);
         (self.must_recheck_pending, self.is_resource_bound) = (false, false);
-        (self.earliest_ready, self.busiest, self.cluster) = (u32::MAX, 0, None);
+        (self.earliest_ready, self.busiest, self.cluster) = (u32::MAX, ISSUE_SLOTS, None);
     }
 
     /// The cycles that the scheduled nodes take.
@@ -145,12 +149,7 @@ impl Zone {
     /// Forgets a node that has been picked, on either side.
     #[inline]
     pub fn remove(&mut self, node: NodeId) {
-        for queue in [&mut self.available, &mut self.pending] {
-            if let Some(at) = queue.iter().position(|&other| other == node) {
-                queue.swap_remove(at);
-                return;
-            }
-        }
+        dequeue([&mut self.available, &mut self.pending], node);
     }
 
     fn promote_pending(&mut self, dag: &Dag<'_>) {
@@ -236,7 +235,7 @@ impl Zone {
             self.done.0[resource] += amount;
             remaining.0[resource] -= amount;
             // The issue slots take over only once they lead by a whole cycle.
-            let lead = if resource == 0 { model.latency_factor().into() } else { 1 };
+            let lead = if resource == ISSUE_SLOTS { model.latency_factor().into() } else { 1 };
             if self.done.0[resource] >= self.done.0[self.busiest] + lead {
                 self.busiest = resource;
             }

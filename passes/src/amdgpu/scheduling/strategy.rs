@@ -5,8 +5,8 @@ use rllc_mir::{Instr, MachineFunction};
 
 use crate::pressure::{Change, Delta};
 use crate::sched::{
-    Aim, Balanced, Candidate, Contest, Dag, MOST_AVAILABLE, NodeId, Pick, Plan, Reason, Side, Strategy,
-    Verdict, growing_sides,
+    Aim, Balanced, Candidate, Contest, Dag, MOST_AVAILABLE, NodeId, Pick, Plan, Side, Strategy, Verdict,
+    forced_pick,
 };
 
 /// One instruction is taken to add no more VGPRs than this, so they are watched from this far below the limit.
@@ -156,11 +156,11 @@ impl Strategy for Occupancy {
     }
 
     fn pick(&mut self, dag: &mut Dag<'_>) -> Pick {
-        for side in growing_sides(self.balanced.only_side) {
-            let only = self.balanced.frontier.zones[side].only_choice(dag);
-            if let Some(node) = only.filter(|_| !self.weighs_pending(dag, side)) {
-                return Pick { node, side, reason: Reason::OnlyChoice };
-            }
+        let forced = forced_pick(self.balanced.only_side, |side| {
+            self.balanced.frontier.zones[side].only_choice(dag).filter(|_| !self.weighs_pending(dag, side))
+        });
+        if let Some(pick) = forced {
+            return pick;
         }
         let (best, waits) = match self.balanced.only_side {
             Some(side) => self.best_of(dag, side, Aim::default()),

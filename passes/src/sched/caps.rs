@@ -1,0 +1,64 @@
+//! Saying where a cap on the work has shaped a schedule.
+
+use rllc_mir::MachineFunction;
+
+use super::graph::{Cause, Graph, Side};
+use super::memory_edges::MOST_WAITING;
+use super::region::{LARGEST_REGION, PIECE, Region};
+use super::strategy::Pick;
+use super::zone::MOST_AVAILABLE;
+use crate::{PassContext, Remark, RemarkKind};
+
+/// Remarks on each cap that the region has met, now that it is scheduled by these picks.
+pub(super) fn report(
+    function: &MachineFunction,
+    region: Region,
+    graph: &Graph,
+    picks: &[Pick],
+    context: &mut PassContext<'_>,
+) {
+    let Some(first) = graph[0].instr.map(|id| function.instr(id)) else { return };
+    let mut say = |name, message: String| {
+        context.remark(RemarkKind::Analysis, || Remark::new(name, first.span(), message));
+    };
+    if region.is_piece {
+        let cause = format!("it is cut from a run of more than {LARGEST_REGION}");
+        say("RegionCap", format!("the region that starts here has at most {PIECE} instructions: {cause}"));
+    }
+    if graph.nodes().flat_map(|node| graph.succs(node)).any(|edge| edge.cause == Cause::AccessLimit) {
+        let cause = format!("{MOST_WAITING} waited to be compared");
+        say(
+            "AccessCap",
+            format!("accesses of the region that starts here are kept behind a barrier: {cause}"),
+        );
+    }
+    if most_candidates(graph, picks) > MOST_AVAILABLE {
+        let effect = format!("compared only {MOST_AVAILABLE} of the instructions that were free");
+        say("CandidateCap", format!("a pick in the region that starts here {effect}"));
+    }
+}
+
+/// The most nodes that dependences left free for one pick.
+fn most_candidates(graph: &Graph, picks: &[Pick]) -> usize {
+    let mut turns = vec![0; graph.exit()];
+    picks.iter().enumerate().for_each(|(turn, pick)| turns[pick.node] = turn);
+    let most_at = |side: Side| {
+        // A node is free from the turn after its last blocker went to this side, until its own.
+        let mut changes = vec![0isize; picks.len() + 1];
+        for node in graph.nodes() {
+            let blockers =
+                graph.edges(node, side).iter().filter(|it| !it.is_weak() && it.node() != graph.exit());
+            let freed = blockers.map(|edge| turns[edge.node()] + 1).max().unwrap_or(0);
+            if freed <= turns[node] {
+                changes[freed] += 1;
+                changes[turns[node] + 1] -= 1;
+            }
+        }
+        let counts = changes.iter().scan(0, |count, change| {
+            *count += change;
+            Some(count.unsigned_abs())
+        });
+        counts.zip(picks).filter(|(_, pick)| pick.side == side).map(|(count, _)| count).max().unwrap_or(0)
+    };
+    most_at(Side::Top).max(most_at(Side::Bottom))
+}
