@@ -149,7 +149,6 @@ impl OperandDesc {
     pub const GENERIC_IMMEDIATE: u8 = 12;
 
     const CLASS_BY_MODE: u8 = 1;
-    const PREDICATE: u8 = 2;
     const OPTIONAL_DEF: u8 = 4;
     const EARLY_CLOBBER: u8 = 16;
 
@@ -169,12 +168,6 @@ impl OperandDesc {
     #[inline]
     pub fn is_early_clobber(&self) -> bool {
         self.flags & Self::EARLY_CLOBBER != 0
-    }
-
-    /// Whether the operand is a part of the instruction's predicate.
-    #[inline]
-    pub fn is_predicate(&self) -> bool {
-        self.flags & Self::PREDICATE != 0
     }
 
     /// Whether the operand is a definition that may be `$noreg`.

@@ -197,12 +197,6 @@ impl MachineFunction {
         self.names.get(name)
     }
 
-    /// One more than the highest [`Name`].
-    #[doc(hidden)]
-    pub fn name_count(&self) -> usize {
-        self.names.len()
-    }
-
     /// A mask of `words`, in which register N is bit N.
     #[doc(hidden)]
     pub fn custom_mask(&mut self, words: &[u32]) -> RegMask {

@@ -45,8 +45,4 @@ impl Names {
     pub fn get(&self, name: Name) -> &str {
         self.ranges.get(name.index()).map_or("", |&(start, end)| &self.text[start as usize..end as usize])
     }
-
-    pub fn len(&self) -> usize {
-        self.ranges.len()
-    }
 }

@@ -150,11 +150,6 @@ impl<'a> IrFunction<'a> {
         IrParameter::list(self.text(self.header().parameters))
     }
 
-    /// Whether its parameters end in `...`.
-    pub fn is_variadic(self) -> bool {
-        self.text(self.header().parameters).trim_end().ends_with("...")
-    }
-
     /// The type of its result.
     pub fn return_type(self) -> &'a str {
         self.text(self.header().return_type)
@@ -163,11 +158,6 @@ impl<'a> IrFunction<'a> {
     /// Whether it has no result.
     pub fn returns_void(self) -> bool {
         self.return_type() == "void"
-    }
-
-    /// Whether it names a personality routine.
-    pub fn has_personality(self) -> bool {
-        self.has_attribute("personality")
     }
 
     /// The number of its `DISubprogram`.

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::text::spelling::unquoted;
+
 /// The tokens of a text. A token is a word, a string, a name with its sigil, or one other character.
 #[derive(Clone, Copy, Debug)]
 pub struct Tokens<'a> {
@@ -200,32 +202,9 @@ impl<'a> Key<'a> {
     #[inline]
     pub(super) fn of(written: &'a str) -> Self {
         match written.as_bytes().first() {
-            Some(b'"') => Self::Text(unescape(inside(written))),
+            Some(b'"') => Self::Text(unquoted(written)),
             Some(b'0'..=b'9') => written.parse().map_or(Self::Text(written.into()), Self::Number),
             _ => Self::Text(written.into()),
         }
     }
-}
-
-/// Resolves `\\` and `\XX`.
-pub fn unescape(text: &str) -> Cow<'_, str> {
-    if !text.contains('\\') {
-        return text.into();
-    }
-    let digit = |byte: u8| char::from(byte).to_digit(16);
-    let mut bytes = Vec::with_capacity(text.len());
-    let mut rest = text.as_bytes();
-    while let Some((&first, tail)) = rest.split_first() {
-        let (byte, tail) = match (first, tail) {
-            (b'\\', [b'\\', after @ ..]) => (first, after),
-            (b'\\', [high, low, after @ ..]) => match digit(*high).zip(digit(*low)) {
-                Some((high, low)) => ((high * 16 + low) as u8, after),
-                None => (first, tail),
-            },
-            _ => (first, tail),
-        };
-        bytes.push(byte);
-        rest = tail;
-    }
-    String::from_utf8_lossy(&bytes).into_owned().into()
 }

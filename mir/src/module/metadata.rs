@@ -41,12 +41,6 @@ impl Module {
         Some(tokens.since(start))
     }
 
-    /// Whether node `!number` exists.
-    #[inline]
-    pub fn has_metadata(&self, number: u32) -> bool {
-        self.metadata_start(number).is_some()
-    }
-
     #[inline]
     fn metadata_start(&self, number: u32) -> Option<u32> {
         let nodes = &self.index.metadata;

@@ -20,7 +20,7 @@ pub use function::{IrFunction, IrParameter};
 use index::Index;
 use layout::DataLayout;
 use lexer::Key;
-pub use lexer::{Tokens, inside, unescape};
+pub use lexer::{Tokens, inside};
 pub use metadata::{integer_operand, node_field, node_number, node_operands};
 use rustc_hash::FxHashMap;
 use types::{NamedType, address_space_in};

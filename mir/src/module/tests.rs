@@ -55,7 +55,7 @@ fn reads_headers(#[values("\n", "\r\n")] newline: &str) {
     assert_eq!(kernel.attribute("target-cpu"), Some("gfx900"));
     assert_eq!(kernel.attribute("vscale_range"), Some("1,16"));
     assert_eq!((kernel.align(), kernel.subprogram()), (Some(16), Some(7)));
-    assert!(kernel.has_attribute("flag") && kernel.has_personality() && kernel.returns_void());
+    assert!(kernel.has_attribute("flag") && kernel.has_attribute("personality") && kernel.returns_void());
     assert!(!kernel.has_attribute("optnone") && function(&module, "short").has_attribute("optnone"));
     let in_registers: Vec<_> =
         kernel.parameters().map(|parameter| parameter.has_attribute("inreg")).collect();

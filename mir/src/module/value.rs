@@ -111,11 +111,6 @@ impl<'a> IrFunction<'a> {
     pub fn irreducible_header_weight(self, name: &str) -> Option<u64> {
         self.module.metadata_count(self.block_attachment(name, "!irr_loop")?)
     }
-
-    /// How often a profile saw the function entered.
-    pub fn entry_count(self) -> Option<u64> {
-        self.module.metadata_count(self.attachment("!prof")?)
-    }
 }
 
 /// The `ptr` of `ptr (i32, ...)`.

@@ -3,31 +3,37 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-/// The bytes that a name stands for, with its quotes and escapes undone.
-fn unescape(written: &str) -> Vec<u8> {
-    let Some(inside) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
-        return written.into();
-    };
-    let (mut bytes, mut at) = (Vec::with_capacity(inside.len()), 0);
-    while let Some(&byte) = inside.as_bytes().get(at) {
-        let code = inside.get(at + 1..at + 3).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        let (byte, length) = match (byte, inside.as_bytes().get(at + 1), code) {
-            (b'\\', Some(b'\\'), _) => (b'\\', 2),
-            (b'\\', _, Some(code)) => (code, 3),
-            _ => (byte, 1),
+/// The bytes of a text, with `\\` and `\XX` resolved.
+fn unescaped_bytes(text: &str) -> Vec<u8> {
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    let (mut bytes, mut rest) = (Vec::with_capacity(text.len()), text.as_bytes());
+    while let Some((&first, tail)) = rest.split_first() {
+        let (byte, tail) = match (first, tail) {
+            (b'\\', [b'\\', after @ ..]) => (first, after),
+            (b'\\', [high, low, after @ ..]) => match digit(*high).zip(digit(*low)) {
+                Some((high, low)) => ((high * 16 + low) as u8, after),
+                None => (first, tail),
+            },
+            _ => (first, tail),
         };
         bytes.push(byte);
-        at += length;
+        rest = tail;
     }
     bytes
 }
 
+fn inside_quotes(written: &str) -> Option<&str> {
+    written.strip_prefix('"')?.strip_suffix('"')
+}
+
 /// The text that a name stands for, with its quotes and escapes undone.
+#[inline]
 pub fn unquoted(written: &str) -> Cow<'_, str> {
-    if written.starts_with('"') {
-        String::from_utf8_lossy(&unescape(written)).into_owned().into()
-    } else {
-        written.into()
+    match inside_quotes(written) {
+        Some(text) if text.contains('\\') => {
+            String::from_utf8_lossy(&unescaped_bytes(text)).into_owned().into()
+        }
+        text => text.unwrap_or(written).into(),
     }
 }
 
@@ -63,7 +69,7 @@ pub fn name(written: &str) -> Cow<'_, str> {
     if is_slot(written) || is_plain(written.as_bytes()) {
         written.into()
     } else {
-        quoted_if_needed(&unescape(written)).into()
+        quoted_if_needed(&inside_quotes(written).map_or_else(|| written.into(), unescaped_bytes)).into()
     }
 }
 

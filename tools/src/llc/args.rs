@@ -112,12 +112,13 @@ fn llc_switch(arg: Arg) -> Arg {
     optional.value_parser(BoolishValueParser::new())
 }
 
+/// It is made at every start, so it opens no target.
 fn epilogue() -> String {
     let listed: String =
         passes().iter().map(|pass| format!("  {:28} {}\n", pass.name(), pass.summary())).collect();
-    let targets = TARGETS.map(|(target, triple)| format!("{} ({triple})", target.facts().name())).join(", ");
+    let targets = TARGETS.map(|(_, triple)| triple).join(", ");
     format!(
-        "Passes:\n  {:28} Read, verify and print\n{listed}\nTargets, each with a triple:\n  {targets}\n\n\
+        "Passes:\n  {:28} Read, verify and print\n{listed}\nTargets, by their usual triples:\n  {targets}\n\n\
          Exit status:\n  0 on success, also when the reader of the output goes away\n  \
          1 for a mistake in the flags or the input, a failed check, or output that cannot be written",
         "none"

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rllc_mir::Source;
+use rllc_mir::syntax::File;
 
 use crate::failure::{Failure, Outcome};
 use crate::process::Deadline;

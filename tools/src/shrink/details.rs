@@ -13,10 +13,14 @@ const OPTIONAL_REGISTER_FLAGS: [&str; 4] = ["killed", "dead", "renamable", "earl
 /// The file without some slices of it, and without the lines that this empties.
 pub(crate) fn remove_slices(text: &str, slices: &[&str]) -> String {
     let mut edits = Edits::new(text);
+    remove_from(&mut edits, slices.iter().copied());
+    edits.apply()
+}
+
+pub(crate) fn remove_from<'a>(edits: &mut Edits, slices: impl Iterator<Item = &'a str>) {
     for slice in slices {
         if slice.ends_with('\n') { edits.remove(slice) } else { edits.remove_line(slice) }
     }
-    edits.apply()
 }
 
 fn entries<'t, 'a>(file: &'t File<'a>) -> impl Iterator<Item = &'t Entry<'a>> {

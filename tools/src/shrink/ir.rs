@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use rllc_mir::module::{Tokens, unescape};
+use rllc_mir::module::Tokens;
 use rllc_mir::syntax::Edits;
 use rllc_mir::text::documents::{Document, FunctionText, documents, offset_in};
+use rllc_mir::text::spelling::unquoted;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a declaration may not say before its name.
@@ -117,7 +118,7 @@ pub(crate) fn settings(ir: &str) -> Vec<&str> {
 /// `@"f"` and `@f` are one name.
 fn key(token: &str) -> Option<(char, Cow<'_, str>)> {
     let sigil = token.chars().next().filter(|sigil| "@%$#!".contains(*sigil))?;
-    Some((sigil, unescape(token[1..].trim_matches('"'))))
+    Some((sigil, unquoted(&token[1..])))
 }
 
 /// The file with only the IR that its machine functions need. Other functions become declarations.

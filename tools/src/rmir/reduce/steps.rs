@@ -45,7 +45,7 @@ const fn step(name: &'static str, list: for<'a> fn(&'a File<'a>, &'a TargetArgs)
 }
 
 pub(super) const STEPS: [Step; 21] = [
-    step("the IR and the headers", |file, target| once(file.ir().is_some(), || bodies_alone(file, target))),
+    step("all but the instructions", |file, target| once(file.ir().is_some(), || bodies_alone(file, target))),
     step("the IR", |file, target| once(file.ir().is_some(), || strip::ir_removal(file, target).apply())),
     step("the IR's bodies", |file, _| once(file.ir().is_some(), || strip::with_empty_ir(file))),
     step("debug info", |file, _| once(file.ir().is_some(), || strip::without_debug_info(file))),
@@ -79,7 +79,7 @@ pub(super) const STEPS: [Step; 21] = [
 /// Most faults need only the instructions, and one try shows it.
 fn bodies_alone(file: &File, target: &TargetArgs) -> String {
     let mut edits = strip::ir_removal(file, target);
-    details::header_settings(file).for_each(|entry| edits.remove(entry));
+    details::remove_from(&mut edits, details::header_settings(file).chain(details::comments(file)));
     edits.apply()
 }
 
