@@ -16,7 +16,7 @@ struct Class {
     first_member: u16,
     flags: u16,
     ts_flags: u16,
-    copy_cost: u16,
+    _copy_cost: u16,
     weight: u32,
     weight_limit: u32,
 }
@@ -178,11 +178,6 @@ impl TargetFacts {
     #[inline]
     pub fn class_ts_flags(&self, class: RegClassId) -> u8 {
         self.classes.classes.get(class.index()).map_or(0, |row| row.ts_flags as u8)
-    }
-
-    /// The cost of a copy within the class; 255 if it is very costly or impossible.
-    pub fn class_copy_cost(&self, class: RegClassId) -> u8 {
-        self.classes.classes.get(class.index()).map_or(u8::MAX, |row| row.copy_cost as u8)
     }
 
     /// The largest subclass whose registers all have this part.

@@ -205,7 +205,6 @@ pub(super) struct Tables {
     descs: &'static [OpcodeDesc],
     operands: Lists<OperandDesc>,
     implicit: Lists<PhysReg>,
-    operand_names: Names,
 }
 
 impl Tables {
@@ -215,7 +214,6 @@ impl Tables {
             descs: blob.table("opcodes"),
             operands: blob.lists("operands"),
             implicit: blob.lists("implicit"),
-            operand_names: blob.names("operand-names"),
         }
     }
 }
@@ -271,10 +269,5 @@ impl TargetFacts {
     #[inline]
     pub fn named_operand(&self, opcode: Opcode, name: OperandName) -> Option<usize> {
         self.operands(opcode).iter().position(|operand| operand.name == name.0)
-    }
-
-    /// The text of an operand name.
-    pub fn operand_name(&self, name: OperandName) -> &'static str {
-        self.opcodes.operand_names.get(name.0.into())
     }
 }

@@ -12,6 +12,7 @@ pub use scale::{ScaleOptions, scale};
 use wait4::Wait4;
 
 use crate::corpus::Corpus;
+use crate::programs::{LLC, RLLC};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -24,9 +25,9 @@ pub struct Options {
     /// rllc's threads [default: one a core]
     #[arg(long, value_name = "N")]
     jobs: Option<usize>,
-    #[arg(long, value_name = "PATH", default_value = "target/release/rllc")]
+    #[arg(long, value_name = "PATH", default_value = RLLC)]
     rllc: PathBuf,
-    #[arg(long, value_name = "PATH", default_value = "llc-22")]
+    #[arg(long, value_name = "PATH", default_value = LLC)]
     llc: PathBuf,
     #[command(flatten)]
     corpus: Corpus,

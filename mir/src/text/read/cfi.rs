@@ -1,26 +1,36 @@
 //! The directives of `CFI_INSTRUCTION`.
 
+use self::Argument::{Byte, Number, Register};
 use super::{Read, Scope};
 use crate::Name;
 
-/// Each directive with its arguments: `r` for a register and `n` for a number.
-const DIRECTIVES: [(&str, &str); 16] = [
-    ("same_value", "r"),
-    ("offset", "rn"),
-    ("rel_offset", "rn"),
-    ("val_offset", "rn"),
-    ("def_cfa_register", "r"),
-    ("def_cfa_offset", "n"),
-    ("adjust_cfa_offset", "n"),
-    ("def_cfa", "rn"),
-    ("llvm_def_aspace_cfa", "rnn"),
-    ("remember_state", ""),
-    ("restore", "r"),
-    ("restore_state", ""),
-    ("undefined", "r"),
-    ("register", "rr"),
-    ("window_save", ""),
-    ("negate_ra_sign_state", ""),
+#[derive(Clone, Copy)]
+enum Argument {
+    Register,
+    Number,
+    Byte,
+}
+
+/// Each directive with its arguments. `escape` may repeat its one.
+const DIRECTIVES: [(&str, &[Argument]); 18] = [
+    ("escape", &[Byte]),
+    ("same_value", &[Register]),
+    ("offset", &[Register, Number]),
+    ("rel_offset", &[Register, Number]),
+    ("val_offset", &[Register, Number]),
+    ("def_cfa_register", &[Register]),
+    ("def_cfa_offset", &[Number]),
+    ("adjust_cfa_offset", &[Number]),
+    ("def_cfa", &[Register, Number]),
+    ("llvm_def_aspace_cfa", &[Register, Number, Number]),
+    ("remember_state", &[]),
+    ("restore", &[Register]),
+    ("restore_state", &[]),
+    ("undefined", &[Register]),
+    ("register", &[Register, Register]),
+    ("window_save", &[]),
+    ("negate_ra_sign_state", &[]),
+    ("negate_ra_sign_state_with_pc", &[]),
 ];
 
 impl Scope<'_> {
@@ -29,27 +39,22 @@ impl Scope<'_> {
         let (word, list) = text.split_once([' ', '\t']).unwrap_or((text, ""));
         let arguments: Vec<&str> =
             list.split(',').map(str::trim_ascii).filter(|item| !item.is_empty()).collect();
-        let shape = match word {
-            _ if word == "<unserializable" || list.starts_with("<mcsymbol ") => {
-                return Ok(self.function.intern(text));
-            }
-            "escape" => &"b".repeat(arguments.len().max(1)),
-            "negate_ra_sign_state_with_pc" => "",
-            _ => DIRECTIVES.iter().find(|(name, _)| *name == word).map(|(_, shape)| *shape).ok_or_else(
-                || {
-                    self.error(word, format!("unknown CFI directive `{word}`"))
-                        .with_nearest(word, DIRECTIVES.map(|(name, _)| name))
-                },
-            )?,
+        if word == "<unserializable" || list.starts_with("<mcsymbol ") {
+            return Ok(self.function.intern(text));
+        }
+        let Some(&(_, shape)) = DIRECTIVES.iter().find(|(name, _)| *name == word) else {
+            let error = self.error(word, format!("unknown CFI directive `{word}`"));
+            return Err(error.with_nearest(word, DIRECTIVES.map(|(name, _)| name)).into());
         };
+        let shape = shape.repeat(if word == "escape" { arguments.len().max(1) } else { 1 });
         if shape.len() != arguments.len() {
             return self
                 .fail(text, format!("`{word}` takes {} arguments, not {}", shape.len(), arguments.len()));
         }
-        let printed = shape.chars().zip(arguments).map(|(kind, argument)| match kind {
-            'r' => self.cfi_register(argument),
-            'n' => Ok(self.number::<i32>(argument)?.to_string()),
-            _ => Ok(format!("0x{:02x}", self.unsigned::<u8>(argument)?)),
+        let printed = shape.into_iter().zip(arguments).map(|(kind, argument)| match kind {
+            Register => self.cfi_register(argument),
+            Number => Ok(self.number::<i32>(argument)?.to_string()),
+            Byte => Ok(format!("0x{:02x}", self.unsigned::<u8>(argument)?)),
         });
         let printed = printed.collect::<Read<Vec<_>>>()?.join(", ");
         Ok(self.function.intern(&format!("{word} {printed}")))
