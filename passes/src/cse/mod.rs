@@ -10,6 +10,7 @@ mod profit;
 mod respell;
 
 use physical::PhysicalRefs;
+use respell::KnownUses;
 use rllc_mir::analysis::DominatorTree;
 use rllc_mir::{
     BlockId, Diagnostic, Expression, ExpressionTable, ExtendedLives, Instr, InstrId, MachineFunction, Opcode,
@@ -31,6 +32,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         rules: profit::Rules::new(context.options()),
         available: ExpressionTable::default(),
         lives: ExtendedLives::default(),
+        known_uses: KnownUses::default(),
         function,
         context,
     };
@@ -71,6 +73,7 @@ struct Cse<'a, 'c> {
     rules: profit::Rules,
     available: ExpressionTable,
     lives: ExtendedLives,
+    known_uses: KnownUses,
 }
 
 /// Each block before those that it dominates. The order among siblings decides which copy is hoisted.

@@ -49,7 +49,7 @@ impl Rules {
         };
         let block = instr.block_id();
         let is_near = || home == block || has_edge(function.block(home), instr.block());
-        // llc's option does not lower this limit: llc has none here.
+        // llc looks at every use here, whatever the option says, which would be quadratic.
         let looked_at = || users(new).take(self.use_limit.max(DEFAULT_USE_LIMIT));
         let obstacle = if function.target().is_as_cheap_as_a_move(instr) && !is_near() {
             Obstacle::Cheap

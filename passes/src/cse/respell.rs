@@ -1,9 +1,33 @@
 //! Other spellings of an instruction, under which it may have an equal.
 
 use rllc_mir::facts::OpcodeFlags;
-use rllc_mir::{Form, InstrId, RegFlags};
+use rllc_mir::{Form, InstrId, MachineFunction, RegFlags, VReg};
+use rustc_hash::FxHashMap;
 
 use super::Cse;
+
+/// Operands that read a copy's result when last listed, so that its debug uses are not passed over again
+/// for each use that it loses.
+#[derive(Default)]
+pub(super) struct KnownUses(FxHashMap<VReg, Vec<(InstrId, usize)>>);
+
+impl KnownUses {
+    fn is_used(&mut self, function: &MachineFunction, reg: VReg) -> bool {
+        let Some(first) = function.all_uses_of(reg).next() else { return false };
+        if !first.operand.is_debug() {
+            return true;
+        }
+        let known = self.0.entry(reg).or_default();
+        let is_gone = |&mut (id, index): &mut (InstrId, usize)| {
+            function.instr(id).is_erased() || function.instr(id).reg(index) != Some(reg.into())
+        };
+        while known.pop_if(is_gone).is_some() {}
+        if known.is_empty() {
+            known.extend(function.uses_of(reg).map(|used| (used.instr.id(), used.index)));
+        }
+        !known.is_empty()
+    }
+}
 
 impl Cse<'_, '_> {
     /// Lets an instruction read the sources of the copies that it reads, and says whether it changed.
@@ -28,7 +52,7 @@ impl Cse<'_, '_> {
             operand.reg = source.into();
             operand.flags = (operand.flags - RegFlags::KILL) | undefined;
         });
-        if self.function.uses_of(used).next().is_none() && !is_bundled {
+        if !is_bundled && !self.known_uses.is_used(self.function, used) {
             self.function.redirect_all_uses(used, source);
             self.function.erase(copy);
             self.context.count("copies coalesced", 1);

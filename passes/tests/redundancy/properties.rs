@@ -55,6 +55,21 @@ proptest! {
     }
 
     #[test]
+    fn debug_values_never_change_the_code(body in program(), pass in prop::sample::select(&PASSES[..])) {
+        let with_value = |line: &str| match line.split_once(':') {
+            Some((reg, rest)) if reg.starts_with('%') && !rest.contains("PHI") => format!("{line}\nDBG_VALUE {reg}, $noreg\n"),
+            _ => format!("{line}\n"),
+        };
+        let code = |body: &str| {
+            let mut function = read("aarch64", "", "", body);
+            apply(pass, &mut function, &mut Report::default());
+            let instrs = function.instrs().filter(|instr| !instr.is_debug());
+            instrs.map(|instr| (instr.block_id(), instr.opcode(), instr.operands().to_vec())).collect::<Vec<_>>()
+        };
+        prop_assert_eq!(code(&body.lines().map(with_value).collect::<String>()), code(&body));
+    }
+
+    #[test]
     fn the_map_survives_any_replacements(body in program(), pairs in prop::collection::vec(any::<(u32, u32)>(), 1..12)) {
         let mut function = read("aarch64", "", "", &body);
         let (mut map, cycles) = (CseMap::new(&function), on_cycles(&function));

@@ -1,11 +1,9 @@
-//! `machine-sink` on functions that are too large, or too many, to write out.
+//! `machine-sink` on functions that are too large to write out.
 
-use proptest::prelude::*;
 use rllc_mir::{BlockId, MachineFunction, VReg};
 use rllc_passes::{Pipeline, Report, find_pass, verify};
 use rstest::rstest;
 
-use crate::programs::program;
 use crate::{lines, read};
 
 const ENTRY: &str = "bb.0:\nliveins: $x0, $x1\n%0:gpr64common = COPY $x0\n%1:gpr64common = COPY $x1\n";
@@ -58,21 +56,5 @@ fn every_input_of_a_wide_phi_gets_its_edge() {
     for (_, input, from) in function.def_of(VReg(1002)).unwrap().phi_inputs().take(1000) {
         assert_eq!(function.def_of(input.reg.virt().unwrap()).unwrap().block_id(), from);
         assert_eq!(function.block(from).successors().len(), 1);
-    }
-}
-
-proptest! {
-    #[test]
-    fn debug_values_never_change_the_code(body in program()) {
-        let with_value = |line: &str| match line.split_once(':') {
-            Some((reg, rest)) if reg.starts_with('%') && !rest.contains("PHI") => format!("{line}\nDBG_VALUE {reg}, $noreg\n"),
-            _ => format!("{line}\n"),
-        };
-        let code = |body: &str| {
-            let function = sink("", body);
-            let instrs = function.instrs().filter(|instr| !instr.is_debug());
-            instrs.map(|instr| (instr.block_id(), instr.opcode(), instr.operands().to_vec())).collect::<Vec<_>>()
-        };
-        prop_assert_eq!(code(&body.lines().map(with_value).collect::<String>()), code(&body));
     }
 }

@@ -35,7 +35,7 @@ impl Region {
     /// About what it costs to find the region, open it and close it.
     pub fn steps(&self, function: &MachineFunction) -> usize {
         let join = function.block(self.join);
-        let at_join = join.predecessors().len() * (1 + join.phis().count());
+        let at_join = join.predecessors().len() * (1 + join.phis().count()) / EDGES_PER_STEP;
         match &self.shape {
             Shape::If { .. } => at_join,
             Shape::Loop { body, .. } => at_join + body.len(),
@@ -43,6 +43,8 @@ impl Region {
     }
 }
 
+/// Scanning this many edges into a join costs about as much as a step.
+const EDGES_PER_STEP: usize = 8;
 /// Enough targets to tell one way out from two, beside the block itself.
 const TELLING_TARGETS: usize = 3;
 
