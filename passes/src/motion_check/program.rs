@@ -172,6 +172,11 @@ impl<'a> Program<'a> {
         self.key_counts.get(&key).copied().unwrap_or(0)
     }
 
+    /// Whether every operation is as frequent here as in `other`.
+    pub fn has_operations_of(&self, other: &Program<'_>) -> bool {
+        self.key_counts == other.key_counts
+    }
+
     pub fn calls_before(&self, instr: Instr<'_>) -> u32 {
         self.entries[instr.id()].map_or(0, |entry| entry.calls_before)
     }

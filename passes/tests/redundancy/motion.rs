@@ -188,6 +188,24 @@ fn a_convergent_operation_keeps_its_block() {
     assert!(verdict.ends_with("its control dependence is broken"), "{verdict}");
 }
 
+#[test]
+fn a_use_that_has_lost_its_phi_is_refuted_unless_code_was_rewritten() {
+    let body = |[first, second]: [&str; 2], join: &str, used: &str| {
+        format!(
+            "bb.0:\n%n:gpr32 = COPY $w0\n%x:gpr32 = COPY $w1\n%y:gpr32 = COPY $w2\nCBZW %n, %bb.2\n\
+             bb.1:\n{first}\nB %bb.3\nbb.2:\n{second}\nbb.3:\n{join}\nRET_ReallyLR implicit {used}"
+        )
+    };
+    let sums = ["%s:gpr32 = ADDWrr %x, %x", "%t:gpr32 = ADDWrr %y, %y"];
+    let (needless, choice) = ("%p:gpr32 = PHI %n, %bb.1, %n, %bb.2", "%p:gpr32 = PHI %x, %bb.1, %y, %bb.2");
+
+    let merged = body(["", ""], &format!("{choice}\n%s:gpr32 = ADDWrr %p, %p"), "%n");
+    let verdict = check("aarch64", &body(sums, needless, "%p"), &merged);
+    assert!(verdict.starts_with("undecided"), "{verdict}");
+    let verdict = check("aarch64", &body(sums, choice, "%p"), &body(sums, choice, "%n"));
+    assert!(verdict.starts_with("refuted"), "{verdict}");
+}
+
 /// The outermost header reads what the innermost loop writes.
 #[rstest]
 #[case(3)]

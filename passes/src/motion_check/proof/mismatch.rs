@@ -23,7 +23,8 @@ impl Prover<'_> {
             if let Some(definition) = definitions.on(side).map(|id| self.programs.on(side).function.instr(id))
             {
                 finding = finding.at(side, definition.span(), text);
-                is_rewrite |= !self.survives(side, definition);
+                // PHIs all look alike, so a new one can make up the count for one that a rewrite removed.
+                is_rewrite |= !self.survives(side, definition) || definition.is_phi() && self.has_rewrites;
             }
         }
         if is_rewrite {

@@ -49,6 +49,8 @@ pub(super) struct Prover<'a> {
     not_hoisted: IdMap<InstrId, bool>,
     /// The reserved registers that some instruction sets by name.
     set_by_name: Vec<Reg>,
+    /// Whether some operation has come or gone, and not only moved.
+    has_rewrites: bool,
     first_doubt: Option<Verdict>,
 }
 
@@ -68,6 +70,7 @@ impl<'a> Prover<'a> {
             used: Both::default(),
             not_hoisted: IdMap::default(),
             set_by_name,
+            has_rewrites: !programs.before.has_operations_of(programs.after),
             first_doubt: None,
         }
     }
