@@ -77,6 +77,8 @@ pub fn did_you_mean<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<It
     let typed_letters = letters(typed);
     let mut near: Vec<(usize, S)> = candidates
         .into_iter()
+        // A fuzzer mistypes on nearly every input, and would spend its time among 50,000 opcodes.
+        .take(if cfg!(fuzzing) { 100 } else { usize::MAX })
         .filter(|name| name.as_ref().len().abs_diff(typed.len()) <= limit)
         .filter(|name| (letters(name.as_ref()) ^ typed_letters).count_ones() as usize <= 2 * limit)
         .map(|name| (strsim::osa_distance(&folded, &name.as_ref().to_ascii_lowercase()), name))

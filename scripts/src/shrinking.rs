@@ -74,16 +74,16 @@ pub fn check_extract(options: &ExtractOptions) -> Result<()> {
             cases.push((format!("{} {name}", file.display()), accepted));
         }
     }
-    report("llc accepts the extracted function", cases);
+    ensure!(report("llc accepts the extracted function", cases), "llc refuses some");
     Ok(())
 }
 
 pub fn bench_reduce(options: &ReduceOptions) -> Result<()> {
     let ReduceOptions { programs, patience, .. } = options;
     println!(
-        "| File | Opcode | Lines | rmir: lines | seconds | llc accepts | llvm-reduce: lines | seconds |"
+        "| File | Opcode | Lines | rmir: lines | seconds | llc accepts | llvm-reduce: lines | seconds | Ratio |"
     );
-    println!("|---|---|--:|--:|--:|---|--:|--:|");
+    println!("|---|---|--:|--:|--:|---|--:|--:|--:|");
     for task in &options.tasks {
         let (file, opcode) = task.rsplit_once(':').context("a task is FILE:OPCODE")?;
         let text = fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?;
@@ -115,13 +115,13 @@ pub fn bench_reduce(options: &ReduceOptions) -> Result<()> {
                 .arg(patience.to_string())
                 .arg(programs.llvm.join("llvm-reduce"))
                 .args(["-mtriple", triple]);
-            let (status, lines, seconds) = timed(&mut command, &theirs)?;
+            let (status, lines, their_seconds) = timed(&mut command, &theirs)?;
             let ending = match status.code() {
                 Some(0) => "",
                 Some(124) => ", stopped",
                 _ => ", crashed",
             };
-            print!(" {lines} | {seconds:.2}{ending} |");
+            print!(" {lines} | {their_seconds:.2}{ending} | {:.0} |", their_seconds / seconds);
         }
         println!();
     }
