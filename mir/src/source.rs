@@ -1,5 +1,6 @@
 //! An input text and positions in it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// A range of bytes of a [`Source`].
@@ -33,14 +34,20 @@ impl Span {
 #[derive(Debug)]
 pub struct Source {
     name: String,
-    text: String,
+    text: Cow<'static, str>,
     line_starts: std::sync::OnceLock<Vec<u32>>,
 }
 
 impl Source {
     /// Names a text.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), line_starts: std::sync::OnceLock::new() }
+        Self::without_copy(name.into(), Cow::Owned(text.into()))
+    }
+
+    /// Names a text that may lie in a mapped file.
+    #[doc(hidden)]
+    pub fn without_copy(name: String, text: Cow<'static, str>) -> Self {
+        Self { name, text, line_starts: std::sync::OnceLock::new() }
     }
 
     /// The file's name.

@@ -47,7 +47,8 @@ macro_rules! target_facts {
             &rllc_mir::facts::Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".bin")));
 
         /// The packed tables, which constants can search.
-        pub static BLOB: rllc_mir::facts::Blob = rllc_mir::facts::Blob::new(BYTES);
+        // SAFETY: the build script packs each name from a `str`.
+        pub static BLOB: rllc_mir::facts::Blob = unsafe { rllc_mir::facts::Blob::new(BYTES) };
 
         /// The target's tables.
         pub static FACTS: std::sync::LazyLock<rllc_mir::facts::TargetFacts> =

@@ -1,5 +1,6 @@
 //! A MIR file with its target, and working through its functions in parallel.
 
+use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -71,11 +72,7 @@ impl Input {
         let indices = 0..self.file.function_count();
         let is_large = self.source().text().len() >= PARALLEL_BYTES && indices.len() > 1;
         let outcomes: Vec<Result<_, Vec<Diagnostic>>> = if is_large && self.jobs != NonZeroUsize::new(1) {
-            let pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(self.jobs.map_or(0, NonZeroUsize::get).min(indices.len()));
-            pool.build()
-                .map_err(Failure::message)?
-                .install(|| indices.into_par_iter().with_max_len(1).map(one).collect())
+            self.in_parallel(one)?
         } else {
             indices.map(one).collect()
         };
@@ -96,6 +93,18 @@ impl Input {
             }
         }
         if errors.is_empty() { Ok(results) } else { Err(self.failure(errors)) }
+    }
+
+    /// The largest functions start first, so that no thread is left with one at the end.
+    fn in_parallel<T: Send>(&self, work: impl Fn(usize) -> T + Sync) -> Result<Vec<T>, Failure> {
+        let mut indices = Vec::from_iter(0..self.file.function_count());
+        indices.sort_by_key(|&index| Reverse(self.file.document(index).len().checked_ilog2()));
+        let threads = self.jobs.map_or(0, NonZeroUsize::get).min(indices.len());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Failure::message)?;
+        let mut done: Vec<_> =
+            pool.install(|| indices.into_iter().par_bridge().map(|index| (index, work(index))).collect());
+        done.sort_unstable_by_key(|&(index, _)| index);
+        Ok(done.into_iter().map(|(_, result)| result).collect())
     }
 
     fn failure(&self, mut errors: Vec<Diagnostic>) -> Failure {

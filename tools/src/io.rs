@@ -1,8 +1,10 @@
 //! Reading inputs and writing outputs, where `-` names a standard stream.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::str::Utf8Error;
 
 use rllc_mir::{Diagnostic, Source, Span};
 
@@ -45,25 +47,27 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
     fs::read(path).map_err(|error| Failure::Message(format!("cannot read {}: {error}", path.display())))
 }
 
-pub(crate) fn decode(name: String, mut bytes: Vec<u8>) -> Result<Source, Failure> {
+pub(crate) fn decode(name: String, bytes: impl Into<Cow<'static, [u8]>>) -> Result<Source, Failure> {
+    let mut bytes = bytes.into();
     if i32::try_from(bytes.len()).is_err() {
         return Err(Failure::Message(format!("{name} is larger than 2 GiB")));
     }
     if bytes.starts_with(BYTE_ORDER_MARK.as_bytes()) {
-        bytes.drain(..BYTE_ORDER_MARK.len());
+        bytes.to_mut().drain(..BYTE_ORDER_MARK.len());
     }
-    match String::from_utf8(bytes) {
-        Ok(text) => Ok(Source::new(name, text)),
-        Err(error) => {
-            let at = error.utf8_error().valid_up_to() as u32;
-            let diagnostic = Diagnostic::error(Span { start: at, end: at }, "the input is not UTF-8 text")
-                .with_help("save it as UTF-8; bitcode and object files are not MIR");
-            Err(Failure::located(
-                &Source::new(name, String::from_utf8_lossy(error.as_bytes())),
-                &[diagnostic],
-            ))
+    let refuse = |bytes: &[u8], error: Utf8Error| {
+        let at = error.valid_up_to() as u32;
+        let diagnostic = Diagnostic::error(Span { start: at, end: at }, "the input is not UTF-8 text")
+            .with_help("save it as UTF-8; bitcode and object files are not MIR");
+        Failure::located(&Source::new(&name, String::from_utf8_lossy(bytes)), &[diagnostic])
+    };
+    let text = match bytes {
+        Cow::Borrowed(bytes) => str::from_utf8(bytes).map_err(|error| refuse(bytes, error))?.into(),
+        Cow::Owned(bytes) => {
+            String::from_utf8(bytes).map_err(|error| refuse(error.as_bytes(), error.utf8_error()))?.into()
         }
-    }
+    };
+    Ok(Source::without_copy(name, text))
 }
 
 /// Writes the parts, in order, to a file, or to standard output for `-`.
@@ -128,7 +132,7 @@ mod tests {
 
     #[test]
     fn drops_a_byte_order_mark() {
-        assert_eq!(decode("a".into(), "\u{feff}name: f".into()).unwrap().text(), "name: f");
+        assert_eq!(decode("a".into(), "\u{feff}name: f".as_bytes()).unwrap().text(), "name: f");
     }
 
     #[test]

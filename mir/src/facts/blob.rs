@@ -34,7 +34,10 @@ const fn has_at(bytes: &[u8], at: usize, expected: &[u8]) -> bool {
 
 impl Blob {
     /// Wraps what the build script wrote.
-    pub const fn new(bytes: &'static Aligned<[u8]>) -> Self {
+    ///
+    /// # Safety
+    /// Every name in the bytes must be UTF-8.
+    pub const unsafe fn new(bytes: &'static Aligned<[u8]>) -> Self {
         Self(&bytes.0)
     }
 
@@ -161,9 +164,8 @@ impl Names {
     /// The name of an id, which is empty if the id is out of range.
     #[inline]
     pub fn get(&self, index: usize) -> &'static str {
-        let bytes = self.bytes(index);
-        // SAFETY: ASCII is UTF-8. This runs for every name that is printed, and full validation shows in profiles.
-        if bytes.is_ascii() { unsafe { str::from_utf8_unchecked(bytes) } } else { "" }
+        // SAFETY: the maker of the blob has promised it. A check for every name that is printed shows in profiles.
+        unsafe { str::from_utf8_unchecked(self.bytes(index)) }
     }
 
     /// Every name, in the order of the ids.

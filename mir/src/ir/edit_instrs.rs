@@ -7,6 +7,7 @@ use super::vregs::UseLink;
 use super::{
     Instr, InstrAnnotations, InstrFlags, MachineFunction, MemOperand, NIL, Operand, Reg, RegFlags, RegOperand,
 };
+use crate::facts::OperandDesc;
 use crate::{BlockId, InstrId, Name, Opcode, Span};
 
 /// Where an instruction goes.
@@ -184,7 +185,9 @@ impl MachineFunction {
                 }
             }
         }
-        for (index, desc) in declared.iter().enumerate() {
+        let constrained =
+            |(_, desc): &(usize, &OperandDesc)| desc.is_early_clobber() || desc.tied_to().is_some();
+        for (index, desc) in declared.iter().enumerate().filter(constrained) {
             let Some(Operand::Reg(operand)) = operands.get_mut(index) else { continue };
             if operand.is_implicit() {
                 continue;

@@ -126,7 +126,9 @@ fn cut_short(number: f64) -> f64 {
     let exact = format!("{:.1100}", number.abs());
     let Some((whole, fraction)) = exact.split_once('.').filter(|_| number != 0.0) else { return number };
     let fraction = fraction.trim_end_matches('0');
-    let bits = (number.abs().log2() + fraction.len() as f64 * std::f64::consts::LOG2_10) as usize + 1;
+    // The digits as an integer are the number times 8ⁿ times 1.25ⁿ. `log2` would load libm at every start.
+    let places = fraction.len() as i32;
+    let bits = (binary_exponent(number * 1.25f64.powi(places)) + 3 * places + 1).max(0) as usize;
     let (digits, dropped) = (format!("{whole}{fraction}"), bits.saturating_sub(20) * 59 / 196);
     let kept = &digits[..digits.len().saturating_sub(dropped)];
     format!("{kept}e{}", dropped as i64 - fraction.len() as i64)
@@ -134,12 +136,16 @@ fn cut_short(number: f64) -> f64 {
         .map_or(number, |cut: f64| cut.copysign(number))
 }
 
+fn binary_exponent(number: f64) -> i32 {
+    (number.abs().to_bits() >> 52) as i32 - 1023
+}
+
 fn half_bits(number: f64) -> Option<u16> {
     let sign = u16::from(number.is_sign_negative()) << 15;
     if !number.is_finite() {
         return Some(sign | 0x7c00 | (number.to_bits() >> 42) as u16 & 0x3ff);
     }
-    let exponent = ((number.abs().to_bits() >> 52) as i32 - 1023).max(-14);
+    let exponent = binary_exponent(number).max(-14);
     let significand = number.abs() * 2f64.powi(10 - exponent);
     (exponent <= 15 && significand.fract() == 0.0)
         .then(|| sign | ((((exponent + 14) as u16) << 10) + significand as u16))

@@ -9,7 +9,7 @@ mod operands;
 mod physical;
 mod virtuals;
 
-use rllc_mir::{Block, Diagnostic, Instr, InstrFault, MachineFunction, Properties, Reg, Span};
+use rllc_mir::{Block, Diagnostic, Instr, InstrFault, MachineFunction, Operand, Properties, Reg, Span};
 
 use crate::Pass;
 
@@ -42,15 +42,19 @@ pub fn verify(function: &MachineFunction) -> Result<(), Vec<Diagnostic>> {
             }
             frames.note(instr);
             if tracks_liveness && !instr.is_debug() {
-                for (index, operand) in instr.reg_operands() {
-                    match operand.reg.virt() {
-                        Some(reg) => virtuals.visit(instr, index, reg, operand, &mut faults),
-                        None => physical.visit(instr, index, operand, &mut faults),
+                for (index, operand) in instr.operands().iter().enumerate() {
+                    match *operand {
+                        Operand::Reg(operand) => match operand.reg.virt() {
+                            Some(reg) => virtuals.visit(instr, index, reg, operand, &mut faults),
+                            None => physical.visit(instr, index, operand, &mut faults),
+                        },
+                        Operand::RegMask(mask) => physical.visit_mask(mask),
+                        _ => {}
                     }
                 }
             }
             if tracks_liveness && !instr.flags().contains(rllc_mir::InstrFlags::BUNDLED_SUCC) {
-                physical.step(instr);
+                physical.step();
                 virtuals.step(block);
             }
         }

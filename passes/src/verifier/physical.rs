@@ -1,7 +1,9 @@
 //! Liveness of physical registers: nothing reads one that holds no value.
 
 use rllc_mir::facts::TargetFacts;
-use rllc_mir::{Block, Diagnostic, Instr, MachineFunction, Operand, PhysReg, Properties, RegOperand};
+use rllc_mir::{
+    Block, Diagnostic, Instr, MachineFunction, Operand, PhysReg, Properties, RegMask, RegOperand,
+};
 
 use super::{Faults, label};
 use crate::callee_saved::UnsavedRegs;
@@ -15,6 +17,7 @@ pub(super) struct Liveness<'f> {
     /// What the instruction or bundle in hand kills, or defines without a reader.
     ending: Vec<PhysReg>,
     starting: Vec<PhysReg>,
+    masks: Vec<RegMask>,
 }
 
 impl<'f> Liveness<'f> {
@@ -27,6 +30,7 @@ impl<'f> Liveness<'f> {
             live: vec![0; facts.reg_count().div_ceil(32)],
             ending: Vec::new(),
             starting: Vec::new(),
+            masks: Vec::new(),
         }
     }
 
@@ -64,6 +68,10 @@ impl<'f> Liveness<'f> {
         }
     }
 
+    pub(super) fn visit_mask(&mut self, mask: RegMask) {
+        self.masks.push(mask);
+    }
+
     /// Whether a register that is not itself live may be read all the same.
     fn has_value(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
         let (function, facts) = (self.function, self.facts);
@@ -78,19 +86,18 @@ impl<'f> Liveness<'f> {
             || function.target().is_always_defined(instr, reg)
     }
 
-    /// Applies the instruction or bundle that ends with `last`.
+    /// Applies the instruction or bundle that has just been visited.
     #[inline]
-    pub(super) fn step(&mut self, last: Instr<'_>) {
+    pub(super) fn step(&mut self) {
         while let Some(reg) = self.ending.pop() {
             self.set(reg, false);
         }
-        for member in
-            std::iter::successors(Some(last), |member| member.prev().filter(|_| member.is_inside_bundle()))
-        {
-            for mask in member.operands().iter().filter_map(Operand::reg_mask) {
-                let preserved = self.function.mask_words(mask).iter().chain(std::iter::repeat(&0));
-                self.live.iter_mut().zip(preserved).for_each(|(live, preserved)| *live &= preserved);
-            }
+        while let Some(mask) = self.masks.pop() {
+            let preserved = self.function.mask_words(mask);
+            let words = preserved.len().min(self.live.len());
+            let (covered, beyond) = self.live.split_at_mut(words);
+            covered.iter_mut().zip(preserved).for_each(|(live, preserved)| *live &= preserved);
+            beyond.fill(0);
         }
         while let Some(reg) = self.starting.pop() {
             self.set(reg, true);

@@ -42,7 +42,13 @@ pub(super) struct Liveness<'f> {
 impl<'f> Liveness<'f> {
     pub(super) fn new(function: &'f MachineFunction) -> Self {
         let states = IdMap::filled(function.vreg_count(), State::default());
-        Self { function, states, demands: Vec::new(), kills: Vec::new(), defs: Vec::new() }
+        Self {
+            function,
+            states,
+            demands: Vec::with_capacity(function.instr_count() / 2),
+            kills: Vec::new(),
+            defs: Vec::new(),
+        }
     }
 
     #[inline]

@@ -2,19 +2,23 @@
 
 mod args;
 mod explain;
+mod memory;
 mod pipeline;
 mod trace;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 pub(crate) use args::Args;
 use explain::Explainer;
 use rllc_mir::module::IrFunctionId;
-use rllc_mir::{Diagnostic, IdMap, MachineFunction};
+use rllc_mir::{Diagnostic, IdMap, MachineFunction, PrintOptions, Source};
 use rllc_passes::{Pipeline, Report};
 
-use crate::failure::{self, Outcome};
+use crate::failure::{self, Failure, Outcome};
 use crate::input::Input;
 use crate::{Streams, cli, io};
 
@@ -32,46 +36,80 @@ pub fn rllc(args: &[OsString], streams: &mut Streams) -> u8 {
 struct Compiled {
     name: String,
     ir: Option<IrFunctionId>,
-    text: String,
+    /// Its place in the [`Texts`].
+    text: Range<usize>,
     report: Report,
 }
 
-fn compile(mut function: MachineFunction, pipeline: &Pipeline) -> Result<Compiled, Vec<Diagnostic>> {
+/// The printed functions, in the order in which they were finished.
+struct Texts {
+    bytes: Mutex<Vec<u8>>,
+    options: PrintOptions,
+}
+
+impl Texts {
+    fn add(&self, function: &MachineFunction) -> Range<usize> {
+        let mut text = String::new();
+        function.print(&mut text, self.options);
+        let mut bytes = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        bytes.extend_from_slice(text.as_bytes());
+        bytes.len() - text.len()..bytes.len()
+    }
+}
+
+fn compile(
+    mut function: MachineFunction,
+    pipeline: &Pipeline,
+    texts: &Texts,
+) -> Result<Compiled, Vec<Diagnostic>> {
     rllc_passes::verify(&function)?;
-    let (mut report, mut text) = (Report::default(), String::new());
+    let mut report = Report::default();
     pipeline.run(&mut function, &mut report)?;
-    function.print(&mut text, pipeline.print_options);
-    Ok(Compiled { name: function.name().to_owned(), ir: function.ir().map(|ir| ir.id()), text, report })
+    let (name, ir) = (function.name().to_owned(), function.ir().map(|ir| ir.id()));
+    Ok(Compiled { name, ir, text: texts.add(&function), report })
 }
 
 /// Like llc, prints the functions in the order of the IR, with an empty one for a definition that has no document.
-fn follow_the_ir(input: &Input, pipeline: &Pipeline, functions: &mut Vec<Compiled>) {
+fn follow_the_ir(input: &Input, texts: &Texts, functions: &mut Vec<Compiled>) {
     let mut has_document = IdMap::<IrFunctionId, bool>::default();
     functions.iter().filter_map(|function| function.ir).for_each(|ir| has_document[ir] = true);
     let missing = input.file.module().functions().filter(|ir| ir.is_definition() && !has_document[ir.id()]);
     let emitted = missing.filter(|ir| !ir.has_prefix_word("available_externally"));
     functions.extend(emitted.map(|ir| {
-        let mut text = String::new();
-        input.file.empty_function(ir.id(), &input.subtargets).print(&mut text, pipeline.print_options);
+        let text = texts.add(&input.file.empty_function(ir.id(), &input.subtargets));
         Compiled { name: ir.name().into_owned(), ir: Some(ir.id()), text, report: Report::default() }
     }));
     functions.sort_by_key(|function| function.ir);
 }
 
+fn read_source(path: &Path, streams: &mut Streams) -> Result<Source, Failure> {
+    let may_map = streams.owns_process && !io::is_standard(path);
+    let Some(bytes) = may_map.then(|| memory::map_if_large(path)).flatten() else {
+        return io::read_source(path, streams);
+    };
+    memory::keep_heap();
+    io::decode(path.display().to_string(), bytes)
+}
+
 fn run(args: &Args, streams: &mut Streams) -> Outcome {
     let mut pipeline = pipeline::build(args)?;
     let explainer = Explainer::new(&args.explain, &mut pipeline)?;
-    let mut input = Input::open(&args.input, &args.target, streams)?;
+    let mut input = Input::new(read_source(&args.input, streams)?, &args.target, streams)?;
     let traced = &args.explain.debug_only;
     input.jobs = if traced.is_empty() { args.jobs } else { NonZeroUsize::new(1) };
 
-    let mut functions =
-        trace::traced(traced, streams, || input.map_functions(|function| compile(function, &pipeline)))??;
-    follow_the_ir(&input, &pipeline, &mut functions);
+    let bytes = Mutex::new(memory::huge_buffer(input.source().text().len()));
+    let texts = Texts { bytes, options: pipeline.print_options };
+    let mut functions = trace::traced(traced, streams, || {
+        input.map_functions(|function| compile(function, &pipeline, &texts))
+    })??;
+    follow_the_ir(&input, &texts, &mut functions);
     let reports: Vec<_> =
         functions.iter().map(|function| (function.name.as_str(), &function.report)).collect();
     explainer.show(input.source(), &reports, streams)?;
-    let documents = input.file.ir_document().chain(functions.iter().map(|function| function.text.as_str()));
+    let texts = texts.bytes.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let printed = functions.iter().map(|function| &texts[function.text.clone()]);
+    let documents = input.file.ir_document().map(str::as_bytes).chain(printed);
     io::write_output(&args.output, documents, streams)?;
     if streams.owns_process {
         // The process is about to end, and freeing a large file piece by piece would delay that.

@@ -23,7 +23,7 @@ impl Printer<'_> {
     fn label(&mut self, block: Block<'_>) {
         let (function, attributes) = (self.function, block.attributes());
         self.put("  bb.");
-        self.number(block.id().0);
+        self.short_number(block.id().0);
         let mut opener = " (";
         let mut attribute = |printer: &mut Self, key: &str, value: &str| {
             [std::mem::replace(&mut opener, ", "), key, value].into_iter().for_each(|text| printer.put(text));
@@ -75,7 +75,7 @@ impl Printer<'_> {
                 block.successors().iter().zip(block.probabilities()),
                 |printer, (successor, probability)| {
                     printer.put("%bb.");
-                    printer.number(successor.0);
+                    printer.short_number(successor.0);
                     if weighted {
                         printer.put("(0x");
                         let digit = |shift: u32| {

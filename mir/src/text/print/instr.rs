@@ -58,9 +58,10 @@ impl Printer<'_> {
     #[inline]
     fn separate(&mut self, needs_comma: &mut bool) {
         if std::mem::replace(needs_comma, true) {
-            self.put(",");
+            self.put(", ");
+        } else {
+            self.out.push(' ');
         }
-        self.put(" ");
     }
 
     fn annotations(&mut self, all: &InstrAnnotations, needs_comma: &mut bool) {
@@ -165,7 +166,7 @@ impl Printer<'_> {
             }
             _ => match self.function.target().print_immediate(instr, index, value) {
                 Some(text) => self.put(&text),
-                None => self.number(value),
+                None => self.short_number(value),
             },
         }
     }

@@ -44,6 +44,18 @@ impl Printer<'_> {
         self.out.push_str(itoa::Buffer::new().format(number));
     }
 
+    /// A number that is mostly of a few digits, which are not worth a call of `memcpy`.
+    #[inline(always)]
+    fn short_number(&mut self, number: impl Into<i64>) {
+        let number = number.into();
+        let Ok(short @ 0..1000) = u16::try_from(number) else { return self.number(number) };
+        let digit = |value: u16| char::from(b'0' + (value % 10) as u8);
+        for place in [100, 10].into_iter().filter(|&place| short >= place) {
+            self.out.push(digit(short / place));
+        }
+        self.out.push(digit(short));
+    }
+
     #[inline]
     fn name(&mut self, name: crate::Name) {
         self.out.push_str(self.function.text(name));

@@ -29,7 +29,7 @@ impl Printer<'_> {
             Operand::Imm(value, _) => self.number(value),
             Operand::Block(block, _) => {
                 self.put("%bb.");
-                self.number(block.0);
+                self.short_number(block.0);
             }
             Operand::FrameIndex(index, _) => self.frame_index(index),
             Operand::Symbol(symbol) => self.symbol(symbol),
@@ -51,7 +51,7 @@ impl Printer<'_> {
             self.put("%");
             match self.function.vreg(reg).name {
                 Some(name) => self.name(name),
-                None => self.number(reg.0),
+                None => self.short_number(reg.0),
             }
         } else if let Some(reg) = reg.phys() {
             self.put("$");

@@ -23,8 +23,11 @@ pub fn read(function: &mut MachineFunction, fields: &mut Fields<'_, '_>) -> Resu
 pub fn compute(function: &mut MachineFunction, stated: &Stated) -> Result<(), Diagnostic> {
     let (mut phi, mut fake_use, mut tied, mut tied_apart) = (None, None, false, false);
     for instr in function.instrs() {
-        phi = phi.or(instr.is_phi().then(|| instr.span()));
-        fake_use = fake_use.or((instr.opcode() == generic::FAKE_USE).then(|| instr.span()));
+        if instr.is_phi() {
+            phi.get_or_insert(instr.span());
+        } else if instr.opcode() == generic::FAKE_USE {
+            fake_use.get_or_insert(instr.span());
+        }
         if !tied_apart {
             for (def, used) in instr.uses().filter_map(|used| Some((used.tied_to()?, used))) {
                 tied = true;
