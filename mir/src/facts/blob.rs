@@ -151,7 +151,7 @@ impl Names {
         self.starts.len().saturating_sub(1)
     }
 
-    #[inline]
+    #[inline(always)]
     const fn bytes(&self, index: usize) -> &'static [u8] {
         if index >= self.count() {
             return &[];

@@ -10,20 +10,28 @@ pub struct Tokens<'a> {
     rest: &'a str,
 }
 
-const WORD: u8 = 1;
-/// A bracket, or the start of a string or a comment, in which brackets do not count.
-const NESTS: u8 = 2;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Word,
+    Open,
+    Close,
+    /// It may start a string or a comment, in which brackets do not count.
+    Hiding,
+    Other,
+}
 
-static CLASSES: [u8; 256] = {
-    let mut classes = [0; 256];
+static CLASSES: [Class; 256] = {
+    let mut classes = [Class::Other; 256];
     let mut byte = 0;
     while byte < classes.len() {
         classes[byte] = match byte as u8 {
             b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' | b'$' | b'-' | b'+' | b'\\' | 0x80.. => {
-                WORD
+                Class::Word
             }
-            b'(' | b'[' | b'{' | b'<' | b')' | b']' | b'}' | b'>' | b'"' | b';' | b'/' => NESTS,
-            _ => 0,
+            b'(' | b'[' | b'{' | b'<' => Class::Open,
+            b')' | b']' | b'}' | b'>' => Class::Close,
+            b'"' | b';' | b'/' => Class::Hiding,
+            _ => Class::Other,
         };
         byte += 1;
     }
@@ -31,17 +39,18 @@ static CLASSES: [u8; 256] = {
 };
 
 #[inline]
-fn class_of(byte: u8) -> u8 {
+fn class_of(byte: u8) -> Class {
     CLASSES[usize::from(byte)]
+}
+
+#[inline]
+fn depth_change(class: Class) -> isize {
+    isize::from(class == Class::Open) - isize::from(class == Class::Close)
 }
 
 /// How a token changes the depth of brackets.
 pub(super) fn nesting(token: &str) -> isize {
-    match token.as_bytes() {
-        [b'(' | b'[' | b'{' | b'<'] => 1,
-        [b')' | b']' | b'}' | b'>'] => -1,
-        _ => 0,
-    }
+    if let [byte] = token.as_bytes() { depth_change(class_of(*byte)) } else { 0 }
 }
 
 impl<'a> Iterator for Tokens<'a> {
@@ -55,7 +64,7 @@ impl<'a> Iterator for Tokens<'a> {
         let end = if bytes.get(start) == Some(&b'"') {
             memchr::memchr(b'"', &bytes[start + 1..]).map_or(bytes.len(), |at| start + at + 2)
         } else {
-            (start + bytes[start..].iter().take_while(|&&byte| class_of(byte) == WORD).count()).max(1)
+            (start + bytes[start..].iter().take_while(|&&byte| class_of(byte) == Class::Word).count()).max(1)
         };
         let (token, rest) = text.split_at_checked(end)?;
         self.rest = rest;
@@ -115,8 +124,13 @@ impl<'a> Tokens<'a> {
         let start = self.rest();
         let mut depth = nesting(self.next()?);
         while depth > 0 {
-            let plain = self.rest.bytes().take_while(|&byte| class_of(byte) != NESTS).count();
-            self.rest = &self.rest[plain..];
+            // A type can fill a megabyte, so what lies within is passed by its bytes, not as tokens.
+            let within = self.rest.bytes().map(class_of).take_while(|&class| {
+                let stays_within = class != Class::Hiding && depth + depth_change(class) > 0;
+                depth += if stays_within { depth_change(class) } else { 0 };
+                stays_within
+            });
+            self.rest = &self.rest[within.count()..];
             depth += nesting(self.next()?);
         }
         Some(self.since(start))

@@ -49,7 +49,10 @@ impl PhysRegSet {
 impl Extend<PhysReg> for PhysRegSet {
     fn extend<I: IntoIterator<Item = PhysReg>>(&mut self, regs: I) {
         for reg in regs {
-            self.insert(reg);
+            match self.words.get_mut(reg.index() / 64) {
+                Some(word) => *word |= 1 << (reg.index() % 64),
+                None => _ = self.insert(reg),
+            }
         }
     }
 }
