@@ -191,7 +191,7 @@ impl Names {
     }
 
     /// The first id with this name.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &str) -> Option<usize> {
         let mut probe = hash(name.as_bytes());
         loop {

@@ -10,6 +10,7 @@ mod diff_cycles;
 mod diff_in_git;
 mod extract;
 mod fmt;
+mod large_files;
 mod reduce;
 mod sandbox;
 mod test_runner;

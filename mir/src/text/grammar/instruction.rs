@@ -75,6 +75,11 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
             Some(rest) => rest,
             None => any_item(next, builder)?.0,
         };
+        // The usual separator, before the usual operands, needs no more looking at.
+        if let [b',', b' ', b'$' | b'%' | b'0'..=b'9' | b'a'..=b'z', ..] = rest.as_bytes() {
+            next = &rest[2..];
+            continue;
+        }
         next = skip_blanks(rest);
         match next.strip_prefix(',') {
             Some(more) => next = skip_blanks(more),

@@ -137,7 +137,7 @@ impl Printer<'_> {
         line.printed_types |= bit;
     }
 
-    #[inline]
+    #[inline(always)]
     fn immediate_of(&mut self, line: &mut Line<'_>, index: usize, value: i64) {
         let (instr, facts) = (line.instr, self.function.facts());
         match (instr.opcode(), index) {

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// What follows the colon of a virtual register.
-#[inline]
+#[inline(always)]
 pub fn constraint_name(facts: &TargetFacts, constraint: RegConstraint) -> &'static str {
     match constraint {
         RegConstraint::Class(class) => facts.class_name(class),

@@ -76,6 +76,9 @@ impl Scope<'_> {
     /// A 64-bit integer, with or without a sign.
     #[inline]
     pub(super) fn immediate(&self, digits: &str) -> Read<i64> {
+        if let [digit @ b'0'..=b'9'] = digits.as_bytes() {
+            return Ok((digit - b'0').into());
+        }
         digits.parse().or_else(|_| self.number::<u64>(digits).map(|bits| bits as i64))
     }
 

@@ -89,7 +89,7 @@ impl Scope<'_> {
     }
 
     /// Gives a register the class, the bank or the `_` that is written. All mentions must agree.
-    #[inline]
+    #[inline(always)]
     pub(super) fn constrain(&mut self, reg: VReg, written: &str) -> Read<()> {
         let before = self.function.vreg(reg).constraint;
         if matches!(before, RegConstraint::Class(class) if self.facts.class_is_named(class, written)) {

@@ -134,6 +134,7 @@ impl<'o> Writer<'o> {
         self.out.push_str(&SPACES[..count % SPACES.len()]);
     }
 
+    #[inline(always)]
     fn new_line(&mut self, indent: usize) {
         self.out.push('\n');
         self.spaces(indent);
