@@ -1,4 +1,4 @@
-//! Hexagon's part of `machine-scheduler`: it fills packets from both ends of a region.
+//! Hexagon's scheduling plan. Before allocation it fills packets from both ends of a region.
 
 mod edges;
 mod mutations;
@@ -12,6 +12,7 @@ use crate::sched::{Mutation, Phase, Plan};
 use strategy::FillPackets;
 
 pub(crate) fn adapt_plan(_: &MachineFunction, phase: Phase, plan: &mut Plan) {
+    plan.is_enabled = true;
     plan.adjust_edge = Some(edges::adjust);
     if phase == Phase::BeforeAllocation {
         plan.only_side = None;
