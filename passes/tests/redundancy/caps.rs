@@ -71,3 +71,21 @@ fn deep_loops_on_a_gpu(#[case] depth: u32, #[case] test: &str, #[case] pass: &st
     let said = run(pass, &mut read("amdgcn", "", "", &body));
     assert!(said.ends_with(expected) && said.is_empty() == expected.is_empty(), "{said}");
 }
+
+#[rstest]
+#[case(100, false)]
+#[case(1500, true)]
+fn many_regions_end_in_one_block(#[case] count: u32, #[case] is_capped: bool) {
+    let ends = lines(count, |n| {
+        format!(
+            "%{n}:sreg_64 = COPY $exec\nSI_END_CF %{n}, implicit-def $exec, implicit-def $scc, implicit $exec"
+        )
+    });
+    let mut function = read("amdgcn", "", "", &format!("bb.0:\n{ends}S_ENDPGM 0"));
+    let remarks = run("si-lower-control-flow", &mut function);
+    assert_eq!(remarks.contains("splitting has used up its steps"), is_capped, "{remarks}");
+    assert_eq!(function.blocks().count() == count as usize + 1, !is_capped);
+    let restores = function.instrs().filter(|instr| instr.name().starts_with("S_OR_B64"));
+    let follows_its_copy = restores.filter(|end| end.prev().is_some_and(|copy| copy.reg(0) == end.reg(2)));
+    assert_eq!(follows_its_copy.count(), count as usize);
+}

@@ -12,7 +12,7 @@ use super::masks::Masks;
 use super::pseudo::Pseudo;
 use super::simplify;
 use super::split::split_after;
-use crate::budget::{Budget, report_cap};
+use crate::budget::{Budget, OutOfSteps, report_cap};
 use crate::{Pass, PassContext, PassOption};
 
 rllc_targets::opcodes!(amdgpu: SI_END_CF, S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ, S_BRANCH);
@@ -22,6 +22,9 @@ rllc_targets::registers!(amdgpu: SCC);
 /// A step is one block or instruction searched for the sake of a simplification.
 const BASE_STEPS: usize = 5_000_000;
 const STEPS_EACH: usize = 100;
+/// A step is one instruction that a split moves, or that the search for a mask's definition passes.
+const BASE_SPLIT_STEPS: usize = 1_000_000;
+const SPLIT_STEPS_EACH: usize = 10;
 
 const REMOVE_REDUNDANT_ENDS: PassOption = PassOption::flag(
     "amdgpu-remove-redundant-endcf",
@@ -53,6 +56,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         whole_masks: FxHashSet::default(),
         ends: Vec::new(),
         budget: Budget::new(function, BASE_STEPS, STEPS_EACH),
+        split_budget: Budget::new(function, BASE_SPLIT_STEPS, SPLIT_STEPS_EACH),
         function,
     };
     context.count("control-flow pseudos lowered", pseudos.len());
@@ -69,12 +73,12 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         );
         context.count("redundant ends of regions removed", removed);
     }
-    if lowering.budget.has_run_out() {
-        report_cap(
-            context,
-            function,
-            "the searches have used up their steps, and later regions are not simplified",
-        );
+    let caps = [
+        (lowering.budget, "the searches have used up their steps, and later regions are not simplified"),
+        (lowering.split_budget, "splitting has used up its steps, and later regions end inside their blocks"),
+    ];
+    for (_, consequence) in caps.iter().filter(|(budget, _)| budget.has_run_out()) {
+        report_cap(context, function, consequence);
     }
     Ok(())
 }
@@ -89,6 +93,7 @@ struct Lowering<'f> {
     /// What each `SI_END_CF` became.
     ends: Vec<InstrId>,
     budget: Budget,
+    split_budget: Budget,
 }
 
 impl Lowering<'_> {
@@ -213,23 +218,33 @@ impl Lowering<'_> {
         self.emit(id, here, masks.move_last, masks.exec, &[RegOperand::new(taking, RegFlags::KILL).into()]);
     }
 
+    /// Whether the block of an end computes the mask that it restores.
+    fn is_defined_above(&self, end: Instr<'_>, saved: Reg) -> Result<bool, OutOfSteps> {
+        let is_paid = |_: &Instr<'_>| self.split_budget.spend(1).is_ok();
+        let is_found = match saved.virt() {
+            Some(reg) => (self.function.defs_of(reg).map(|def| def.instr).take_while(is_paid))
+                .any(|def| def.block_id() == end.block_id() && def.comes_before(end)),
+            None => std::iter::successors(end.prev(), |instr| instr.prev())
+                .filter(|instr| !instr.is_debug())
+                .take_while(is_paid)
+                .any(|earlier| earlier.modifies_reg(saved)),
+        };
+        self.split_budget.spend(0).map(|()| is_found)
+    }
+
     fn lower_end(&mut self, id: InstrId, saved: RegOperand) {
         let (instr, masks) = (self.function.instr(id), self.masks);
-        let is_defined_here = match saved.reg.virt() {
-            Some(reg) => self
-                .function
-                .defs_of(reg)
-                .any(|def| def.instr.block_id() == instr.block_id() && def.instr.comes_before(instr)),
-            None => std::iter::successors(instr.prev(), |instr| instr.prev())
-                .any(|earlier| earlier.modifies_reg(saved.reg)),
-        };
         // The mask is restored first thing in a block, or else last, so that spills around it see the right lanes.
-        let (opcode, place) = if is_defined_here {
-            let may_kill = self.killing_blocks.contains(&instr.block_id());
-            self.killing_blocks.extend(split_after(self.function, id).filter(|_| may_kill));
-            (masks.or_last, Place::Before(id))
-        } else {
-            (masks.or, Place::Start(instr.block_id()))
+        let (opcode, place) = match self.is_defined_above(instr, saved.reg) {
+            Ok(true) => {
+                let below = std::iter::successors(instr.next(), |instr| instr.next());
+                _ = self.split_budget.spend(below.filter(|instr| !instr.is_debug()).count());
+                let may_kill = self.killing_blocks.contains(&instr.block_id());
+                self.killing_blocks.extend(split_after(self.function, id).filter(|_| may_kill));
+                (masks.or_last, Place::Before(id))
+            }
+            Ok(false) => (masks.or, Place::Start(instr.block_id())),
+            Err(OutOfSteps) => (masks.or, Place::Before(id)),
         };
         let end = self.emit(id, place, opcode, masks.exec, &[Operand::use_of(masks.exec), saved.into()]);
         self.ends.push(end);
