@@ -107,6 +107,19 @@ impl MachineFunction {
         }
     }
 
+    /// Points the edges to `old` from the chosen blocks at `new`, which they do not lead to yet. It
+    /// passes over the predecessors once, however many move.
+    #[doc(hidden)]
+    pub fn divert_edges(&mut self, old: BlockId, new: BlockId, is_chosen: impl Fn(BlockId) -> bool) {
+        for from in std::mem::take(&mut self.blocks[old.index()].predecessors) {
+            let position = self.successor_position(from, old).filter(|_| is_chosen(from));
+            if let Some(position) = position {
+                self.blocks[from.index()].successors[position] = new;
+            }
+            self.blocks[if position.is_some() { new } else { old }.index()].predecessors.push(from);
+        }
+    }
+
     /// Rescales the probabilities of a block's edges so that they sum to one.
     pub fn normalize_probabilities(&mut self, id: BlockId) {
         Probability::normalize(&mut self.blocks[id.index()].probabilities);

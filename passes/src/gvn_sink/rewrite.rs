@@ -66,8 +66,8 @@ fn split_off(function: &mut MachineFunction, join: BlockId, sources: &[BlockId])
         if let Some((jump, index)) = target {
             function.set_operand(jump, index, block);
         }
-        function.replace_successor(source, join, block);
     }
+    function.divert_edges(join, block, |from| members.contains(&from));
     function.add_successor(block, join, Probability::ONE);
     split_phis(function, join, &members, block);
     block

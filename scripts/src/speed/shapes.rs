@@ -20,6 +20,8 @@ pub enum Shape {
     Uses,
     LoopDepth,
     PhiWidth,
+    /// Predecessors of one block, most of which end alike.
+    JoinWidth,
     /// Stores between a load and its use.
     Stores,
     /// Values that each sink through as many blocks.
@@ -128,6 +130,20 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
                 });
                 out.block();
             }
+            if !allocated {
+                result = out.define(&format!("PHI {}", inputs.join(", ")));
+            }
+        }
+        Shape::JoinWidth => {
+            let (mut inputs, join) = (Vec::new(), 2 * size + 1);
+            for at in 0..size {
+                out.line(&format!("CBZX {x}, %bb.{}", out.blocks + 1));
+                let arm = out.block();
+                inputs.push(format!("{}, %bb.{arm}", out.add(&result, at % 2)));
+                out.line(&format!("B %bb.{join}"));
+                out.block();
+            }
+            inputs.push(format!("{x}, %bb.{}", out.block() - 1));
             if !allocated {
                 result = out.define(&format!("PHI {}", inputs.join(", ")));
             }
