@@ -3,7 +3,7 @@
 use rllc_mir::{MachineFunction, PhysReg};
 
 /// The registers that have a stack slot, each with whether the epilogue restores it.
-fn saves(function: &MachineFunction) -> impl Iterator<Item = (PhysReg, bool)> {
+pub(crate) fn saves(function: &MachineFunction) -> impl Iterator<Item = (PhysReg, bool)> {
     let objects = function.frame.objects.iter().chain(&function.frame.fixed_objects);
     objects.filter_map(|object| object.callee_saved)
 }

@@ -4,14 +4,11 @@ use std::collections::BTreeSet;
 
 use rllc_mir::analysis::reverse_post_order;
 use rllc_mir::facts::generic;
-use rllc_mir::{
-    Block, BlockId, Diagnostic, IdMap, Instr, InstrId, LaneMask, MachineFunction, Operand, PhysReg,
-    RegOperand, RegUnit,
-};
-use rustc_hash::FxHashSet;
+use rllc_mir::{BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, PhysReg, RegOperand};
 
 use crate::budget::report_cap;
 use crate::callee_saved::restored_regs;
+use crate::liveness::LiveUnits;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
 /// Each sweep follows virtual registers to the end. Only a chain that keeps passing through physical
@@ -23,8 +20,8 @@ pub(crate) const PASS: Pass = Pass::new("dead-mi-elimination", "Erase unused ins
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let order = reverse_post_order(function);
     for _ in 0..MAX_SWEEPS {
-        let mut sweep =
-            Sweep { function, context, live: FxHashSet::default(), swept: IdMap::default(), erased: 0 };
+        let live = LiveUnits::new(function.facts());
+        let mut sweep = Sweep { function, context, live, swept: IdMap::default(), erased: 0 };
         order.iter().rev().for_each(|&block| sweep.block(block));
         if sweep.erased == 0 {
             return Ok(());
@@ -42,18 +39,9 @@ struct Sweep<'a, 'c> {
     function: &'a mut MachineFunction,
     context: &'a mut PassContext<'c>,
     /// As in llc, what is live at the top of one block also counts at the end of the next one swept.
-    live: FxHashSet<RegUnit>,
+    live: LiveUnits,
     swept: IdMap<BlockId, bool>,
     erased: usize,
-}
-
-/// The registers that must hold their values at the end of a block.
-fn live_out(block: Block<'_>) -> impl Iterator<Item = (PhysReg, LaneMask)> {
-    let function = block.function();
-    let entering = block.successors().iter().flat_map(move |&next| function.block(next).live_ins());
-    let restores = function.frame.info.callee_saved_info_valid && block.is_return_block();
-    let restored = restores.then(|| restored_regs(function)).into_iter().flatten();
-    entering.map(|live| (live.reg, live.lanes)).chain(restored.map(|reg| (reg, LaneMask::ALL)))
 }
 
 /// Whether an instruction may go. `is_unread` tells of its physical results.
@@ -76,17 +64,16 @@ fn is_dead(instr: Instr<'_>, is_unread: impl Fn(PhysReg) -> bool) -> bool {
 impl Sweep<'_, '_> {
     fn block(&mut self, block: BlockId) {
         self.swept[block] = true;
-        let facts = self.function.facts();
-        for (reg, lanes) in live_out(self.function.block(block)) {
-            let units = facts.reg_units_with_lanes(reg).filter(|&(_, unit_lanes)| (unit_lanes & lanes).any());
-            self.live.extend(units.map(|(unit, _)| unit));
+        self.live.add_live_out(self.function.block(block));
+        if self.function.frame.info.callee_saved_info_valid && self.function.block(block).is_return_block() {
+            restored_regs(self.function).for_each(|reg| self.live.set(reg, true));
         }
         let mut next = self.function.block(block).bundles().next_back().map(Instr::id);
         let mut feeders = BTreeSet::new();
         while let Some(id) = next {
             let instr = self.function.instr(id);
             next = instr.prev_bundle().map(Instr::id);
-            if is_dead(instr, |reg| facts.reg_units(reg).all(|unit| !self.live.contains(&unit))) {
+            if is_dead(instr, |reg| !self.live.overlaps(reg)) {
                 self.erase(id, &mut feeders);
             } else if !instr.is_debug() {
                 step_backward(&mut self.live, instr);
@@ -119,24 +106,8 @@ impl Sweep<'_, '_> {
     }
 }
 
-fn step_backward(live: &mut FxHashSet<RegUnit>, instr: Instr<'_>) {
-    let (function, facts) = (instr.function(), instr.facts());
-    for operand in instr.operands() {
-        match *operand {
-            Operand::Reg(def) if def.is_def() => {
-                for unit in def.reg.phys().into_iter().flat_map(|reg| facts.reg_units(reg)) {
-                    live.remove(&unit);
-                }
-            }
-            // A unit survives a call if some preserved register holds it.
-            Operand::RegMask(mask) => {
-                live.retain(|&unit| {
-                    facts.unit_regs(unit).iter().any(|&reg| !function.mask_clobbers(mask, reg))
-                });
-            }
-            _ => {}
-        }
-    }
+fn step_backward(live: &mut LiveUnits, instr: Instr<'_>) {
+    live.remove_written(instr);
     let read = instr.bundle().flat_map(Instr::reg_operands).filter(|(_, operand)| operand.reads());
-    live.extend(read.filter_map(|(_, operand)| operand.reg.phys()).flat_map(|reg| facts.reg_units(reg)));
+    read.filter_map(|(_, operand)| operand.reg.phys()).for_each(|reg| live.set(reg, true));
 }

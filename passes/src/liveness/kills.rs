@@ -1,56 +1,16 @@
 //! `killed` flags of physical registers.
 
-use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, Operand, PhysReg, RegFlags};
+use rllc_mir::{Block, Instr, InstrId, MachineFunction, PhysReg, RegFlags};
 
-/// A set of register units.
-struct Units<'f> {
-    function: &'f MachineFunction,
-    live: Vec<bool>,
-}
+use super::LiveUnits;
+use crate::callee_saved::saves;
 
-impl<'f> Units<'f> {
-    fn new(function: &'f MachineFunction) -> Self {
-        Self { function, live: vec![false; function.facts().unit_count()] }
-    }
-
-    fn set(&mut self, reg: PhysReg, is_live: bool) {
-        self.function.facts().reg_units(reg).for_each(|unit| self.live[unit.index()] = is_live);
-    }
-
-    fn overlaps(&self, reg: PhysReg) -> bool {
-        self.function.facts().reg_units(reg).any(|unit| self.live[unit.index()])
-    }
-
-    /// Starts at the end of a block. A register that an epilogue has restored belongs to the caller there.
-    fn start(&mut self, block: BlockId) {
-        let (function, block) = (self.function, self.function.block(block));
-        self.live.fill(false);
-        super::live_out_units(block).for_each(|unit| self.live[unit.index()] = true);
-        if block.is_return_block() {
-            let objects = function.frame.objects.iter().chain(&function.frame.fixed_objects);
-            objects
-                .filter_map(|object| object.callee_saved)
-                .for_each(|(reg, is_restored)| self.set(reg, is_restored));
-        }
-    }
-
-    fn remove_written(&mut self, instr: Instr<'_>) {
-        for operand in instr.operands() {
-            match *operand {
-                Operand::Reg(def) if def.is_def() => {
-                    def.reg.phys().into_iter().for_each(|reg| self.set(reg, false))
-                }
-                Operand::RegMask(mask) => {
-                    let function = self.function;
-                    for (unit, live) in self.live.iter_mut().enumerate().filter(|(_, live)| **live) {
-                        let regs = function.facts().unit_regs(rllc_mir::RegUnit(unit as u16)).iter();
-                        let smallest = regs.min_by_key(|&&reg| function.facts().reg_units(reg).len());
-                        *live = !smallest.is_some_and(|&reg| function.mask_clobbers(mask, reg));
-                    }
-                }
-                _ => {}
-            }
-        }
+/// Starts at the end of a block. A register that an epilogue has restored belongs to the caller there.
+fn start_below(live: &mut LiveUnits, block: Block<'_>) {
+    live.clear();
+    live.add_live_out(block);
+    if block.is_return_block() {
+        saves(block.function()).for_each(|(reg, is_restored)| live.set(reg, is_restored));
     }
 }
 
@@ -63,10 +23,10 @@ fn reads(instr: Instr<'_>) -> impl Iterator<Item = (usize, PhysReg, bool)> + '_ 
 /// Flags exactly the last reads in each block, judging by the live-ins of its successors.
 pub fn recompute_kills(function: &mut MachineFunction) {
     let mut changes: Vec<(InstrId, usize, bool)> = Vec::new();
-    let mut live = Units::new(function);
+    let mut live = LiveUnits::new(function.facts());
     let mut members = Vec::new();
     for block in function.blocks() {
-        live.start(block.id());
+        start_below(&mut live, block);
         for head in block.bundles().rev().filter(|instr| !instr.is_debug_or_probe()) {
             members.clear();
             members.extend(head.bundle().filter(|instr| !instr.is_debug_or_probe()));
@@ -98,7 +58,7 @@ pub fn clear_stale_kills(function: &mut MachineFunction, run: impl Iterator<Item
     if !run.iter().any(|&(instr, _)| reads(instr).any(|(.., is_flagged)| is_flagged)) {
         return;
     }
-    let mut read_below = Units::new(function);
+    let mut read_below = LiveUnits::new(function.facts());
     let mut stale = Vec::new();
     for &(instr, moved) in run.iter().rev() {
         read_below.remove_written(instr);
