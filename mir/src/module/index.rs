@@ -39,6 +39,8 @@ pub(super) struct Index {
     pub attribute_groups: FxHashMap<u32, AttributeGroup>,
     /// Each node's number and where the text after its `=` starts, sorted by number.
     pub metadata: Vec<(u32, u32)>,
+    /// The lines that start with `;` or `#`, each with its indentation and line feed.
+    pub possible_comments: Vec<Span>,
 }
 
 impl Index {
@@ -55,6 +57,8 @@ impl Index {
                         .entity(whole, &text[from..], end.saturating_sub(from))
                         .map(|taken| from + taken);
                 }
+            } else if matches!(line.as_bytes().first(), Some(b';' | b'#')) {
+                index.possible_comments.push(Span::within(whole, &text[start..text.len().min(end + 1)]));
             }
             start = end + 1;
         }

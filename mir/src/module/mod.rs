@@ -85,6 +85,11 @@ impl Module {
         self.source.slice(self.ir.unwrap_or_default())
     }
 
+    /// The lines that start with `;` or `#`, each with its indentation and line feed.
+    pub(crate) fn possible_comments(&self) -> impl Iterator<Item = &str> {
+        self.index.possible_comments.iter().map(|&span| self.source.slice(span))
+    }
+
     /// Its `target triple`.
     pub fn triple(&self) -> Option<&str> {
         self.index.triple.map(|span| self.source.slice(span)).filter(|text| !text.is_empty())

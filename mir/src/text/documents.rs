@@ -28,6 +28,15 @@ pub fn has_content(line: &str) -> bool {
     !matches!(line.trim_ascii_start().bytes().next(), None | Some(b'#'))
 }
 
+/// Whether a line of the embedded IR is a YAML comment. A debug record starts with `#` too, and so does a
+/// function's attribute group on a line of its own.
+pub fn is_comment_in_ir(line: &str) -> bool {
+    match line.trim_ascii_start().as_bytes() {
+        [b'#', b'd', b'b', b'g', b'_', ..] | [b'#', b'0'..=b'9', ..] => indentation(line) == 0,
+        text => text.starts_with(b"#"),
+    }
+}
+
 /// Where `part`, a slice of `whole`, starts in it.
 #[inline]
 pub fn offset_in(whole: &str, part: &str) -> usize {

@@ -159,3 +159,11 @@ fn the_ir_is_kept_but_for_check_lines_and_carriage_returns() {
         "--- |\n  ; note: kept\n  @g = global i8 0 ; CHECK: kept\n...\n"
     );
 }
+
+#[test]
+fn lines_of_the_ir_that_start_with_a_hash_are_kept() {
+    let ir =
+        "  define void @f()\n    #0 {\n      #dbg_value(i32 0, !1, !DIExpression(), !2)\n    ret void\n  }\n";
+    let file = MirFile::new(Source::new("a.mir", format!("--- |\n{ir}  # note\n#1 note\n...\n"))).unwrap();
+    assert_eq!(file.ir_document().collect::<String>(), format!("--- |\n{ir}...\n"));
+}

@@ -1,7 +1,7 @@
 //! Listings of text that is not MIR: the embedded IR, and any file's plain lines.
 
 use rllc_mir::syntax::{Entity, references};
-use rllc_mir::text::documents::has_content;
+use rllc_mir::text::documents::is_comment_in_ir;
 use rllc_mir::{RegFlags, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,7 +28,7 @@ pub(crate) fn plain_lines(source: &Source) -> Listing<'_> {
 /// Metadata nodes are the listing's header, and may be renumbered. Comments are left out.
 pub(crate) fn embedded_ir<'a>(source: &'a Source, ir: &'a str, ignored: Ignored) -> Listing<'a> {
     let mut writer = Writer::new(source, ignored);
-    let lines = ir.lines().filter(|line| has_content(line) || line.trim_ascii_start().starts_with("#dbg_"));
+    let lines = ir.lines().filter(|line| !is_comment_in_ir(line));
     let (mut nodes, mut code) = (Vec::new(), Vec::new());
     for line in lines.map(without_comment).filter(|line| !line.is_empty()) {
         match metadata_node(line) {
