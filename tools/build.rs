@@ -1,9 +1,14 @@
-//! Links `rllc` at a fixed address. Relocating its pointers would take an eighth of a run on a small file.
+//! Links `rllc` to start quickly. On a small file, relocating its pointers and loading the unwinder as a
+//! shared library would each take a tenth of the run.
+
+const LINK_ARGS: [&str; 2] = ["-no-pie", "-Wl,--whole-archive,-lgcc_eh,--no-whole-archive"];
 
 fn main() {
     let setting = |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
     if setting("OS") == "linux" && setting("ENV") == "gnu" && !setting("FEATURE").contains("crt-static") {
-        println!("cargo::rustc-link-arg-bin=rllc=-no-pie");
+        for arg in LINK_ARGS {
+            println!("cargo::rustc-link-arg-bin=rllc={arg}");
+        }
     }
     println!("cargo::rerun-if-changed=build.rs");
 }
