@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rllc_mir::analysis::reverse_post_order;
+use rllc_mir::analysis::{MidBlockEdges, reverse_post_order};
 use rllc_mir::facts::generic;
 use rllc_mir::{BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, PhysReg, RegOperand};
 
@@ -19,9 +19,10 @@ pub(crate) const PASS: Pass = Pass::new("dead-mi-elimination", "Erase unused ins
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let order = reverse_post_order(function);
+    let edges = &MidBlockEdges::new(function);
     for _ in 0..MAX_SWEEPS {
         let live = LiveUnits::new(function.facts());
-        let mut sweep = Sweep { function, context, live, swept: IdMap::default(), erased: 0 };
+        let mut sweep = Sweep { function, context, edges, live, swept: IdMap::default(), erased: 0 };
         order.iter().rev().for_each(|&block| sweep.block(block));
         if sweep.erased == 0 {
             return Ok(());
@@ -38,6 +39,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
 struct Sweep<'a, 'c> {
     function: &'a mut MachineFunction,
     context: &'a mut PassContext<'c>,
+    edges: &'a MidBlockEdges,
     /// As in llc, what is live at the top of one block also counts at the end of the next one swept.
     live: LiveUnits,
     swept: IdMap<BlockId, bool>,
@@ -73,16 +75,22 @@ impl Sweep<'_, '_> {
         while let Some(id) = next {
             let instr = self.function.instr(id);
             next = instr.prev_bundle().map(Instr::id);
-            if is_dead(instr, |reg| !self.live.overlaps(reg)) {
+            self.live.add_live_on_exit(self.edges, instr, false);
+            if is_dead(instr, |reg| !self.live.overlaps(reg)) && !self.edges.is_exit(instr) {
                 self.erase(id, &mut feeders);
             } else if !instr.is_debug() {
                 step_backward(&mut self.live, instr);
+                self.live.add_live_on_exit(self.edges, instr, true);
             }
         }
         // A loop's PHI is swept after what feeds it, so that is looked at again here.
         while let Some(id) = feeders.pop_last() {
             let instr = self.function.instr(id);
-            if !instr.is_erased() && !instr.is_inside_bundle() && is_dead(instr, |_| false) {
+            if !instr.is_erased()
+                && !instr.is_inside_bundle()
+                && is_dead(instr, |_| false)
+                && !self.edges.is_exit(instr)
+            {
                 self.erase(id, &mut feeders);
             }
         }

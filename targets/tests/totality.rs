@@ -110,6 +110,7 @@ fn ask_the_rest(instr: Instr<'_>, other: Instr<'_>, model: &SchedModel) {
     black_box((hooks.is_as_cheap_as_a_move(instr), hooks.is_block_prologue(instr), hooks.may_sink(instr)));
     black_box((hooks.is_scheduling_boundary(instr), hooks.lane_behaviour(instr), hooks.jump_table_of(instr)));
     black_box((hooks.simulation_hints(instr), model.instr_latency(instr), model.renaming(instr)));
+    black_box((hooks.exec_change(instr), hooks.writes_lane_mask(instr), instr.may_trap()));
     // One position is past the end.
     for index in 0..=count {
         black_box((hooks.is_ignorable_use(instr, index), hooks.register_kind(instr, index)));

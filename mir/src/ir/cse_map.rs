@@ -1,8 +1,8 @@
 //! A map of a function's expressions that stays right, and merges what becomes equal, as uses are replaced.
 
-use super::replace::{Uses, precedes, users};
+use super::replace::{Dominance, Uses, users};
 use super::{Expression, ExpressionTable, ExtendedLives, Instr, MachineFunction, ReplaceError, Replacement};
-use crate::analysis::DominatorTree;
+use crate::analysis::ExecMasks;
 use crate::{InstrId, VReg};
 
 /// With how many equal instructions a changed one is compared for dominance.
@@ -16,7 +16,8 @@ const MAX_COMPARED: usize = 256;
 #[derive(Clone, Debug)]
 pub struct CseMap {
     table: ExpressionTable,
-    dominators: DominatorTree,
+    dominance: Dominance,
+    exec_masks: ExecMasks,
 }
 
 /// Whether the instruction gives the same results wherever its virtual inputs are known.
@@ -35,9 +36,13 @@ fn is_placeless(instr: Instr<'_>) -> bool {
 impl CseMap {
     /// Enters a function's instructions. Those that are equal already stay apart.
     pub fn new(function: &MachineFunction) -> Self {
-        let mut map = Self { table: ExpressionTable::default(), dominators: DominatorTree::new(function) };
+        let mut map = Self {
+            table: ExpressionTable::default(),
+            dominance: Dominance::new(function),
+            exec_masks: ExecMasks::new(function),
+        };
         for instr in function.instrs() {
-            if map.dominators.is_reachable(instr.block_id()) && is_placeless(instr) {
+            if map.dominance.blocks.is_reachable(instr.block_id()) && is_placeless(instr) {
                 map.table.insert(instr);
             }
         }
@@ -47,7 +52,11 @@ impl CseMap {
     /// An instruction that computes the same as `instr` and has always run before it.
     pub fn dominating_equal(&self, instr: Instr<'_>) -> Option<InstrId> {
         let mut others = self.others(instr).filter(|_| is_placeless(instr));
-        others.find(|&other| precedes(&self.dominators, other, instr)).map(Instr::id)
+        others.find(|&other| self.can_stand_for(other, instr)).map(Instr::id)
+    }
+
+    fn can_stand_for(&self, earlier: Instr<'_>, later: Instr<'_>) -> bool {
+        self.dominance.precedes(earlier, later) && self.exec_masks.check_reuse(earlier, later).is_ok()
     }
 
     fn others<'f>(&self, instr: Instr<'f>) -> impl Iterator<Item = Instr<'f>> {
@@ -63,7 +72,7 @@ impl CseMap {
         old: VReg,
         new: VReg,
     ) -> Result<Replacement, ReplaceError> {
-        let (reached, kept) = function.prepare_replacement(old, new, &self.dominators)?;
+        let (reached, kept) = function.prepare_replacement(old, new, &self.dominance)?;
         let mut done = Replacement { kept: users(&kept), ..Replacement::default() };
         let (mut pending, mut lives) = (Vec::new(), ExtendedLives::default());
         self.redirect(function, &reached, new, &mut done, &mut pending);
@@ -118,7 +127,7 @@ impl CseMap {
                 function.def_of(old).and(function.def_of(new)).is_some()
                     && function.constrained_like(new, old).is_ok()
             };
-            precedes(&self.dominators, kept, erased) && erased.results_paired_with(kept).into_iter().all(fits)
+            self.can_stand_for(kept, erased) && erased.results_paired_with(kept).into_iter().all(fits)
         };
         let others = self.others(changed).filter(|_| !changed.is_erased());
         let (erased, kept) = others.flat_map(|other| [(changed, other), (other, changed)]).find(can_merge)?;

@@ -1,7 +1,7 @@
 //! What an instruction does besides writing registers. The head of a bundle answers for its members.
 
 use super::inline_asm::AsmFlags;
-use super::{Instr, InstrFlags, MemFlags, MemOperand, MemPointer};
+use super::{Instr, InstrFlags, MemFlags, MemOperand, MemPointer, Operand};
 use crate::facts::{OpcodeFlags, generic};
 
 impl Instr<'_> {
@@ -41,6 +41,32 @@ impl Instr<'_> {
     #[inline]
     pub fn may_raise_fp_exception(self) -> bool {
         self.has(OpcodeFlags::MAY_RAISE_FP_EXCEPTION) && !self.flags().contains(InstrFlags::NO_FP_EXCEPT)
+    }
+
+    /// Whether some inputs make it trap, so that it must not run where it did not. The tables give side
+    /// effects to a target's own instructions that trap, such as X86's divisions.
+    #[doc(hidden)]
+    pub fn may_trap(self) -> bool {
+        use generic::*;
+        let is_safe_divisor = || {
+            let divisor = self.function.def_of(self.operands().last()?.vreg()?)?;
+            let (G_CONSTANT, Some(&Operand::Literal(_, text))) = (divisor.opcode(), divisor.operand(1))
+            else {
+                return None;
+            };
+            Some(self.function.text(text).rsplit(' ').next()?.parse::<i128>().ok()? > 0)
+        };
+        match self.opcode() {
+            G_SDIV | G_UDIV | G_SREM | G_UREM | G_SDIVREM | G_UDIVREM => is_safe_divisor() != Some(true),
+            G_SDIVFIX | G_UDIVFIX | G_SDIVFIXSAT | G_UDIVFIXSAT => true,
+            // MIR does not say which intrinsics are `speculatable`.
+            G_INTRINSIC | G_INTRINSIC_CONVERGENT => true,
+            _ => {
+                self.may_load_or_store() && !self.is_invariant_load()
+                    || self.may_raise_fp_exception()
+                    || self.has(OpcodeFlags::TRAP | OpcodeFlags::AUTHENTICATED)
+            }
+        }
     }
 
     /// Whether the result depends on which threads run the instruction together.

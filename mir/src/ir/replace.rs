@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Instr, MachineFunction, OperandRef, RegConstraint, RegFlags, VRegInfo};
-use crate::analysis::DominatorTree;
+use crate::analysis::{DominatorTree, MidBlockEdges};
 use crate::{BlockId, InstrId, VReg};
 
 /// Why a register cannot stand in for another. Nothing has changed.
@@ -63,11 +63,35 @@ impl ExtendedLives {
 /// Operands, each as its instruction and position.
 pub(super) type Uses = SmallVec<[(InstrId, usize); 8]>;
 
-/// Whether `earlier` has run whenever `later` does. Nothing is known of code that never runs.
-pub(super) fn precedes(dominators: &DominatorTree, earlier: Instr<'_>, later: Instr<'_>) -> bool {
-    dominators.is_reachable(earlier.block_id())
-        && (earlier.comes_before(later)
-            || dominators.strictly_dominates(earlier.block_id(), later.block_id()))
+/// Which instructions have always run before which.
+#[derive(Clone, Debug)]
+pub(super) struct Dominance {
+    pub blocks: DominatorTree,
+    mid_block_edges: MidBlockEdges,
+}
+
+impl Dominance {
+    pub fn new(function: &MachineFunction) -> Self {
+        Self { blocks: DominatorTree::new(function), mid_block_edges: MidBlockEdges::new(function) }
+    }
+
+    /// Whether `earlier` has run whenever `later` does. Nothing is known of code that never runs.
+    pub fn precedes(&self, earlier: Instr<'_>, later: Instr<'_>) -> bool {
+        self.blocks.is_reachable(earlier.block_id())
+            && (earlier.comes_before(later)
+                || self.mid_block_edges.dominates(&self.blocks, earlier, later.block_id()))
+    }
+
+    /// Whether the result of `def` is there to be read at a use.
+    fn reaches(&self, def: Instr<'_>, used: OperandRef<'_>) -> bool {
+        let Some(from) = used.incoming_block() else { return self.precedes(def, used.instr) };
+        let is_on_edge = if from == def.block_id() {
+            !used.instr.block().is_entered_sideways() || self.mid_block_edges.exit_before(def).is_none()
+        } else {
+            self.mid_block_edges.dominates(&self.blocks, def, from)
+        };
+        used.instr != def && self.blocks.is_reachable(def.block_id()) && is_on_edge
+    }
 }
 
 impl OperandRef<'_> {
@@ -77,13 +101,6 @@ impl OperandRef<'_> {
     pub fn incoming_block(self) -> Option<BlockId> {
         if self.instr.is_phi() { self.instr.operand(self.index + 1)?.block() } else { None }
     }
-}
-
-/// Whether the result of `def` is there to be read at a use.
-fn is_available(dominators: &DominatorTree, def: Instr<'_>, used: OperandRef<'_>) -> bool {
-    let on_edge =
-        |from| dominators.is_reachable(def.block_id()) && dominators.dominates(def.block_id(), from);
-    used.instr != def && used.incoming_block().map_or_else(|| precedes(dominators, def, used.instr), on_edge)
 }
 
 pub(super) fn users(uses: &Uses) -> Vec<InstrId> {
@@ -99,7 +116,7 @@ impl MachineFunction {
     ///
     /// Each call computes the dominators; a [`CseMap`](super::CseMap) keeps them.
     pub fn replace_all_uses(&mut self, old: VReg, new: VReg) -> Result<Replacement, ReplaceError> {
-        let (reached, kept) = self.prepare_replacement(old, new, &DominatorTree::new(self))?;
+        let (reached, kept) = self.prepare_replacement(old, new, &Dominance::new(self))?;
         self.redirect(&reached, new);
         Ok(Replacement { changed: users(&reached), kept: users(&kept), merged: Vec::new() })
     }
@@ -109,12 +126,12 @@ impl MachineFunction {
         &mut self,
         old: VReg,
         new: VReg,
-        dominators: &DominatorTree,
+        dominance: &Dominance,
     ) -> Result<(Uses, Uses), ReplaceError> {
         let def = self.def_of(old).and(self.def_of(new)).ok_or(ReplaceError::NotSsa)?;
         let (mut reached, mut kept) = (Uses::new(), Uses::new());
         for used in self.all_uses_of(old).filter(|_| old != new) {
-            let side = if is_available(dominators, def, used) { &mut reached } else { &mut kept };
+            let side = if dominance.reaches(def, used) { &mut reached } else { &mut kept };
             side.push((used.instr.id(), used.index));
         }
         self.constrain_like(new, old)?;

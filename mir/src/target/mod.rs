@@ -24,7 +24,7 @@ pub use branch::{Branch, BranchHooks, Condition, UnknownBranch};
 pub use latency::{SimulationHints, TargetLatency};
 pub use memory::*;
 #[doc(hidden)]
-pub use motion::{FoldedAccess, MotionHooks};
+pub use motion::{ExecChange, FoldedAccess, MotionHooks};
 #[doc(hidden)]
 pub use reg_set::PhysRegSet;
 #[doc(hidden)]
@@ -140,4 +140,9 @@ pub enum LaneBehaviour {
 pub trait FunctionInfo: Any + Send + Sync {
     /// Writes the keys below `machineFunctionInfo:`.
     fn write(&self, function: &MachineFunction, out: &mut Writer<'_>);
+
+    /// The keys that only guide heuristics, and do not change what the function does.
+    fn hint_keys(&self) -> &'static [&'static str] {
+        &[]
+    }
 }

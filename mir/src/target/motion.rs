@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::facts::OpcodeFlags;
 use crate::sched_model::SchedModel;
-use crate::{Instr, Opcode, Reg, RegClassId, SubRegIdx, VReg};
+use crate::{Instr, Opcode, PhysReg, Reg, RegClassId, SubRegIdx, VReg};
 
 /// A load or store with a new address: its data operand, then `base`, `index` and `immediates`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +28,28 @@ impl FoldedAccess {
     }
 }
 
+/// What an instruction does to the execution mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum ExecChange {
+    /// A terminator of structured control flow gives each successor the lanes that go there.
+    Diverges,
+    /// Structured control flow turns the lanes on again that took the other way.
+    Reconverges,
+    /// Some lanes are turned off, and none on.
+    Narrows,
+    /// Any lanes may be on afterwards.
+    Sets,
+}
+
 impl Instr<'_> {
+    /// Whether this writes the stack pointer, after which the memory below it belongs to anyone.
+    #[doc(hidden)]
+    pub fn writes_stack_pointer(self) -> bool {
+        let (function, pointer) = (self.function(), self.function().target().stack_pointer());
+        self.defs().any(|def| function.regs_overlap(def.reg, pointer.into()))
+    }
+
     /// Whether the tables call the opcode, and those of its whole bundle, as cheap as a move.
     #[doc(hidden)]
     pub fn is_listed_as_cheap(self) -> bool {
@@ -46,6 +67,9 @@ impl Instr<'_> {
 /// The hooks for code motion.
 #[doc(hidden)]
 pub trait MotionHooks {
+    /// The stack pointer, or a part of it that every mode has.
+    fn stack_pointer(&self) -> PhysReg;
+
     /// Whether running the instruction costs no more than a copy.
     fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
         instr.is_listed_as_cheap()
@@ -81,6 +105,21 @@ pub trait MotionHooks {
 
     /// Whether the result is the same whatever the physical register at `index` holds.
     fn is_ignorable_use(&self, _instr: Instr<'_>, _index: usize) -> bool {
+        false
+    }
+
+    /// Whether an execution mask says which lanes of a wave an instruction runs for.
+    fn has_exec_mask(&self) -> bool {
+        false
+    }
+
+    /// What the instruction does to the execution mask, if anything.
+    fn exec_change(&self, _instr: Instr<'_>) -> Option<ExecChange> {
+        None
+    }
+
+    /// Whether a result is a lane mask: a bit for each lane in a scalar register, with 0 for the inactive ones.
+    fn writes_lane_mask(&self, _instr: Instr<'_>) -> bool {
         false
     }
 

@@ -5,6 +5,7 @@ mod call;
 mod causes;
 mod distance;
 mod escapes;
+mod frame;
 mod linear;
 mod metadata;
 mod objects;
@@ -17,6 +18,7 @@ use std::cell::RefCell;
 
 pub use causes::{Disjoint, MayOverlap};
 use escapes::Escapes;
+pub use frame::StackRegion;
 use pointers::{Location, Query, Relation};
 use rllc_mir::module::node_number;
 use rllc_mir::{

@@ -11,7 +11,7 @@ mod respell;
 
 use physical::PhysicalRefs;
 use respell::KnownUses;
-use rllc_mir::analysis::DominatorTree;
+use rllc_mir::analysis::{DominatorTree, ExecMasks, MidBlockEdges, OtherLanes};
 use rllc_mir::{
     BlockId, Diagnostic, Expression, ExpressionTable, ExtendedLives, Instr, InstrId, MachineFunction, Opcode,
     Operand, Properties, ReplaceError,
@@ -33,11 +33,14 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         available: ExpressionTable::default(),
         lives: ExtendedLives::default(),
         known_uses: KnownUses::default(),
+        dominators: &dominators,
+        mid_block_edges: MidBlockEdges::new(function),
+        exec_masks: ExecMasks::new(function),
         function,
         context,
     };
-    cse.hoist_partial_redundancies(&dominators, &order);
-    cse.eliminate(&dominators, &order);
+    cse.hoist_partial_redundancies(&order);
+    cse.eliminate(&order);
     Ok(())
 }
 
@@ -56,6 +59,12 @@ enum Obstacle {
     LiveAcrossBlocks,
     #[error("it is convergent, and other threads may run in the other block")]
     Convergent,
+    #[error("the other does not run when control leaves its block for an EH pad or an asm goto target")]
+    AfterExit(InstrId),
+    #[error("it is in an EH pad, and unwinding does not keep its physical registers")]
+    Unwinding,
+    #[error("{0}")]
+    OtherLanes(#[from] OtherLanes),
     #[error("it is as cheap as a move, and the other is not in its block or a predecessor")]
     Cheap,
     #[error("it reads no virtual register, and only copies use its result")]
@@ -74,6 +83,9 @@ struct Cse<'a, 'c> {
     available: ExpressionTable,
     lives: ExtendedLives,
     known_uses: KnownUses,
+    dominators: &'a DominatorTree,
+    mid_block_edges: MidBlockEdges,
+    exec_masks: ExecMasks,
 }
 
 /// Each block before those that it dominates. The order among siblings decides which copy is hoisted.
@@ -88,11 +100,11 @@ fn walk_order(function: &MachineFunction, dominators: &DominatorTree) -> Vec<Blo
 }
 
 impl Cse<'_, '_> {
-    fn eliminate(&mut self, dominators: &DominatorTree, order: &[BlockId]) {
+    fn eliminate(&mut self, order: &[BlockId]) {
         let mut in_scope: Vec<InstrId> = Vec::new();
         for &block in order {
             let is_foreign =
-                |id: &mut InstrId| !dominators.dominates(self.function.instr(*id).block_id(), block);
+                |id: &mut InstrId| !self.dominators.dominates(self.function.instr(*id).block_id(), block);
             while let Some(id) = in_scope.pop_if(is_foreign) {
                 self.available.remove(self.function.instr(id));
             }
@@ -139,8 +151,11 @@ impl Cse<'_, '_> {
                 let remark =
                     about(obstacle.into(), format!("{opcode} repeats an instruction, but stays: {obstacle}"));
                 match obstacle {
-                    Obstacle::RegisterChanges(by) => {
+                    Obstacle::RegisterChanges(by) | Obstacle::OtherLanes(OtherLanes::MaskChanges(by)) => {
                         remark.with_related(function.instr(by).span(), "changed here")
+                    }
+                    Obstacle::AfterExit(exit) | Obstacle::OtherLanes(OtherLanes::DivergentExit(exit)) => {
+                        remark.with_related(function.instr(exit).span(), "control leaves here")
                     }
                     _ => remark,
                 }
@@ -153,11 +168,18 @@ impl Cse<'_, '_> {
     fn merge(&mut self, id: InstrId, equal: InstrId) -> Result<(), Obstacle> {
         let (instr, earlier) = (self.function.instr(id), self.function.instr(equal));
         let (block, earlier_block) = (instr.block_id(), earlier.block_id());
+        if let Some(exit) = self.mid_block_edges.exit_before(earlier)
+            && block != earlier_block
+            && !self.mid_block_edges.dominates(self.dominators, earlier, block)
+        {
+            return Err(Obstacle::AfterExit(exit));
+        }
         let physical = PhysicalRefs::of(instr, &self.constants)?;
         let between = physical.unchanged_path(earlier, instr)?;
         if instr.is_convergent() && block != earlier_block {
             return Err(Obstacle::Convergent);
         }
+        self.exec_masks.check_reuse(earlier, instr)?;
         let results = instr.results_paired_with(earlier);
         for &(old, new) in &results {
             self.function.def_of(old).and(self.function.def_of(new)).ok_or(ReplaceError::NotSsa)?;

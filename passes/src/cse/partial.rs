@@ -21,6 +21,7 @@ fn hoistable_result(instr: Instr<'_>) -> Option<VReg> {
     let fits = instr.is_expression()
         && instr.defs().count() == 1
         && !instr.has(OpcodeFlags::NOT_DUPLICABLE | OpcodeFlags::MAY_LOAD)
+        && !instr.may_trap()
         && !instr.function().target().is_as_cheap_as_a_move(instr);
     fits.then_some(result)
 }
@@ -40,7 +41,7 @@ fn share_a_path(function: &MachineFunction, a: BlockId, b: BlockId) -> Option<bo
 }
 
 impl Cse<'_, '_> {
-    pub(super) fn hoist_partial_redundancies(&mut self, dominators: &DominatorTree, order: &[BlockId]) {
+    pub(super) fn hoist_partial_redundancies(&mut self, order: &[BlockId]) {
         // The first instruction of each expression, and the highest block that has computed it so far.
         let mut firsts = ExpressionTable::default();
         let mut homes: IdMap<InstrId, Option<BlockId>> = IdMap::default();
@@ -56,7 +57,7 @@ impl Cse<'_, '_> {
                     continue;
                 };
                 let (home, first) = (homes[first.id()].unwrap_or(first.block_id()), first.id());
-                if let Some(above) = hoisting_place(instr, home, dominators, &frequencies)
+                if let Some(above) = hoisting_place(instr, home, self.dominators, &frequencies)
                     && self.hoist(id, result, above, first)
                 {
                     homes[first] = Some(above);

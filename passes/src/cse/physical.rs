@@ -58,6 +58,11 @@ impl PhysicalRefs {
         self.read.is_empty() && self.delivered.is_empty()
     }
 
+    fn survive_unwinding(&self, function: &MachineFunction) -> bool {
+        let mut read = self.read.iter().filter_map(|reg| reg.phys());
+        self.delivered.is_empty() && read.all(|reg| function.survives_unwinding(reg))
+    }
+
     /// Whether an instruction may change one of the registers. Any call counts.
     fn changed_by(&self, instr: Instr<'_>) -> bool {
         instr.operands().iter().any(|operand| operand.reg_mask().is_some())
@@ -78,6 +83,9 @@ impl PhysicalRefs {
         let crosses = from.block_id() != to.block_id();
         if crosses && to.block().predecessors() != [from.block_id()] {
             return Err(Obstacle::OtherBlock);
+        }
+        if crosses && to.block().attributes().landing_pad && !self.survive_unwinding(function) {
+            return Err(Obstacle::Unwinding);
         }
         if crosses
             && self.delivered.iter().any(|&reg| function.is_allocatable(reg) || function.is_reserved(reg))

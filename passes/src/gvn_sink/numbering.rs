@@ -7,7 +7,7 @@ use rllc_mir::{
 };
 use smallvec::SmallVec;
 
-use crate::alias::AliasAnalysis;
+use crate::alias::{AliasAnalysis, StackRegion};
 
 /// A bit for each entry of a [`Tail`].
 type EntrySet = u32;
@@ -118,7 +118,11 @@ fn may_sink(instr: Instr<'_>, join: Block<'_>) -> bool {
 /// Its physical results are dead, at the end of the block too, so only its inputs and memory count.
 fn may_pass(instr: Instr<'_>, later: Instr<'_>, alias: &AliasAnalysis) -> bool {
     let is_overwritten = |used: RegOperand| used.reg.is_physical() && later.modifies_reg(used.reg);
-    !instr.uses().any(is_overwritten) && (instr.is_invariant_load() || !alias.may_alias(instr, later, true))
+    let loses_memory = StackRegion::changed_by(later).is_some_and(|region| alias.may_access(instr, region));
+    let runs_other_lanes =
+        instr.runs_under_exec_mask() && instr.function().target().exec_change(later).is_some();
+    !(instr.uses().any(is_overwritten) || loses_memory || runs_other_lanes)
+        && (instr.is_invariant_load() || !alias.may_alias(instr, later, true))
 }
 
 impl<'f> Tail<'f> {

@@ -113,11 +113,10 @@ fn evaluate(join: Block<'_>, tails: &[Tail<'_>], steps: usize) -> Plan {
         gone += usize::from(results.contains(&existing));
         inputs.remove(&existing);
     }
-    // The top of such a block changes which threads run, or is entered with registers set.
-    let is_special = join.attributes().landing_pad
-        || join.instrs().any(|instr| {
-            target.is_block_prologue(instr) || instr.is_convergent() && instr.has_side_effects()
-        });
+    // The top of such a block changes which threads run.
+    let is_special = join
+        .instrs()
+        .any(|instr| target.is_block_prologue(instr) || instr.is_convergent() && instr.has_side_effects());
     let needs_block = is_special || sources.len() < join.predecessors().len();
     let balance = Balance {
         saved: rows.iter().filter(|row| !row[0].is_transient()).count() * (sources.len() - 1),

@@ -1,7 +1,7 @@
 //! The virtual registers that are live at the end of each block, in or out of SSA form.
 
-use rllc_mir::{BlockId, LaneMask, VReg};
-use rllc_mir::{MachineFunction, RegOperand};
+use rllc_mir::analysis::MidBlockEdges;
+use rllc_mir::{BlockId, LaneMask, MachineFunction, RegOperand, VReg};
 
 /// Whether the parts of a virtual register live and die on their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,6 +52,9 @@ pub struct BlockLiveness {
     grain: Grain,
     /// Sorted by block.
     live_out: Vec<(BlockId, VReg, LaneMask)>,
+    /// The same for what is live on the edges that leave a block before its end.
+    live_on_exits: Vec<(BlockId, VReg, LaneMask)>,
+    edges: MidBlockEdges,
     /// The lanes of each register that are written anywhere. Others hold nothing, even if they are read.
     written: Vec<LaneMask>,
 }
@@ -61,6 +64,8 @@ pub struct BlockLiveness {
 struct BlockState {
     reg: Option<VReg>,
     ended: LaneMask,
+    /// The lanes that are ended even on an edge that leaves in mid-block.
+    ended_early: LaneMask,
     live_in: LaneMask,
     live_out: LaneMask,
 }
@@ -82,13 +87,18 @@ impl BlockLiveness {
         let mut exposed = exposed_reads(function, grain, &mut written);
         exposed.sort_unstable_by_key(|&(reg, ..)| reg);
 
-        let mut live_out = Vec::new();
+        let edges = MidBlockEdges::new(function);
+        let (mut live_out, mut live_on_exits) = (Vec::new(), Vec::new());
         let mut states = vec![BlockState::default(); function.block_count()];
         let mut work: Vec<(BlockId, LaneMask)> = Vec::new();
         for reads in exposed.chunk_by(|a, b| a.0 == b.0) {
             let reg = reads[0].0;
             for def in function.defs_of(reg) {
-                states[def.instr.block_id().index()].of(reg).ended |= grain.ended_by(function, def.operand);
+                let state = states[def.instr.block_id().index()].of(reg);
+                state.ended |= grain.ended_by(function, def.operand);
+                if edges.exit_before(def.instr).is_none() {
+                    state.ended_early |= grain.ended_by(function, def.operand);
+                }
             }
             let first_entry = live_out.len();
             work.extend(reads.iter().map(|&(_, block, lanes)| (block, lanes & written[reg.index()])));
@@ -96,8 +106,13 @@ impl BlockLiveness {
                 let state = states[block.index()].of(reg);
                 let lanes = lanes & !state.live_in;
                 state.live_in |= lanes;
+                let is_entered_from_exits = lanes.any() && function.block(block).is_entered_sideways();
                 for &pred in function.block(block).predecessors() {
                     let state = states[pred.index()].of(reg);
+                    if is_entered_from_exits {
+                        live_on_exits.push((pred, reg, lanes));
+                        work.push((pred, lanes & !state.ended_early));
+                    }
                     if (lanes & !state.live_out).any() {
                         live_out.extend((!state.live_out.any()).then_some((pred, reg, lanes)));
                         state.live_out |= lanes;
@@ -108,12 +123,24 @@ impl BlockLiveness {
             for (block, _, lanes) in &mut live_out[first_entry..] {
                 *lanes = states[block.index()].live_out;
             }
-            if live_out.len() > PAIRS_IN_ANY_FUNCTION + PAIRS_PER_INSTR * function.instr_count() {
+            if live_out.len() + live_on_exits.len()
+                > PAIRS_IN_ANY_FUNCTION + PAIRS_PER_INSTR * function.instr_count()
+            {
                 return Err(TooManyLiveRanges);
             }
         }
         live_out.sort_by_key(|&(block, ..)| block);
-        Ok(Self { grain, live_out, written })
+        live_on_exits.sort_by_key(|&(block, ..)| block);
+        Ok(Self { grain, live_out, live_on_exits, edges, written })
+    }
+
+    pub fn mid_block_edges(&self) -> &MidBlockEdges {
+        &self.edges
+    }
+
+    /// The registers that are live where control may leave a block before its end.
+    pub fn live_on_exits(&self, block: BlockId) -> impl Iterator<Item = (VReg, LaneMask)> {
+        entries_of(&self.live_on_exits, block)
     }
 
     pub fn grain(&self) -> Grain {
@@ -122,8 +149,7 @@ impl BlockLiveness {
 
     /// The registers that are live at the end of a block.
     pub fn live_out(&self, block: BlockId) -> impl Iterator<Item = (VReg, LaneMask)> {
-        let entries = &self.live_out[self.live_out.partition_point(|entry| entry.0 < block)..];
-        entries.iter().take_while(move |entry| entry.0 == block).map(|&(_, reg, lanes)| (reg, lanes))
+        entries_of(&self.live_out, block)
     }
 
     /// The lanes of a register that can hold a value.
@@ -131,6 +157,14 @@ impl BlockLiveness {
     pub fn written(&self, reg: VReg) -> LaneMask {
         self.written[reg.index()]
     }
+}
+
+fn entries_of(
+    sorted: &[(BlockId, VReg, LaneMask)],
+    block: BlockId,
+) -> impl Iterator<Item = (VReg, LaneMask)> {
+    let entries = &sorted[sorted.partition_point(|entry| entry.0 < block)..];
+    entries.iter().take_while(move |entry| entry.0 == block).map(|&(_, reg, lanes)| (reg, lanes))
 }
 
 /// The reads of values that come from outside their block. A PHI counts as reading on every edge.

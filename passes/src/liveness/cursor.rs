@@ -106,6 +106,22 @@ impl LiveCursor {
         (self.block, self.after) = (Some(block.id()), block.last().map(Instr::id));
     }
 
+    /// Adds what is live on the edges that leave the block at an exit.
+    fn add_live_on_exit(&mut self, exit: Instr<'_>) {
+        let function = exit.function();
+        for (reg, lanes) in Vec::from_iter(self.blocks.live_on_exits(exit.block_id())) {
+            self.add(reg.index(), lanes);
+        }
+        for destination in self.blocks.mid_block_edges().destinations(exit) {
+            let is_kept = |reg| !destination.attributes().landing_pad || function.survives_unwinding(reg);
+            for live in destination.live_ins().iter().filter(|live| is_kept(live.reg)) {
+                for unit in function.facts().reg_units(live.reg) {
+                    self.add(Holder::Unit(unit).index(function), LaneMask::ALL);
+                }
+            }
+        }
+    }
+
     #[inline]
     fn add(&mut self, index: usize, lanes: LaneMask) {
         self.lanes[index] |= lanes;
@@ -116,11 +132,25 @@ impl LiveCursor {
 
     /// Moves the point from after an instruction to before it.
     fn step(&mut self, instr: Instr<'_>) {
-        let (function, grain) = (instr.function(), self.blocks.grain());
         self.after = instr.prev().map(Instr::id);
-        if instr.is_debug() {
+        if !instr.is_debug() {
+            self.pass_operands(instr);
+        }
+        // The point is now after the instruction above, and before this one.
+        let edges = self.blocks.mid_block_edges();
+        if edges.exits(instr.block_id()).is_empty() {
             return;
         }
+        let below = Some(instr).filter(|&exit| edges.is_exit(exit) && exit.leaves_before_it_completes());
+        let above =
+            instr.prev_bundle().filter(|&exit| edges.is_exit(exit) && !exit.leaves_before_it_completes());
+        for exit in below.into_iter().chain(above) {
+            self.add_live_on_exit(exit);
+        }
+    }
+
+    fn pass_operands(&mut self, instr: Instr<'_>) {
+        let (function, grain) = (instr.function(), self.blocks.grain());
         for def in instr.defs() {
             if let Some(reg) = def.reg.virt() {
                 self.lanes[reg.index()] &= !grain.ended_by(function, def);

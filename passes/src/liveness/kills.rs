@@ -1,5 +1,6 @@
 //! `killed` flags of physical registers.
 
+use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::{Block, Instr, InstrId, MachineFunction, PhysReg, RegFlags};
 
 use super::LiveUnits;
@@ -25,12 +26,15 @@ pub fn recompute_kills(function: &mut MachineFunction) {
     let mut changes: Vec<(InstrId, usize, bool)> = Vec::new();
     let mut live = LiveUnits::new(function.facts());
     let mut members = Vec::new();
+    let edges = MidBlockEdges::new(function);
     for block in function.blocks() {
         start_below(&mut live, block);
         for head in block.bundles().rev().filter(|instr| !instr.is_debug_or_probe()) {
             members.clear();
             members.extend(head.bundle().filter(|instr| !instr.is_debug_or_probe()));
+            live.add_live_on_exit(&edges, head, false);
             members.iter().for_each(|&member| live.remove_written(member));
+            live.add_live_on_exit(&edges, head, true);
             // A header speaks for the whole bundle, and hides nothing from its members.
             let (header, rest) = members.split_at(usize::from(head.is_bundle()));
             for &instr in header.iter().chain(rest.iter().rev()) {

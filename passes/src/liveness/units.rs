@@ -1,16 +1,19 @@
 //! The physical registers that are live at a point, for a walk up a block.
 
+use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::{Block, Instr, Operand, PhysReg, RegUnit};
 
-/// The units of physical registers that are live into a block's successors. Some may come twice.
-pub fn live_out_units(block: Block<'_>) -> impl Iterator<Item = RegUnit> {
-    let function = block.function();
-    let live_ins = block.successors().iter().flat_map(|&successor| function.block(successor).live_ins());
-    live_ins.flat_map(|live| {
-        let units = function.facts().reg_units_with_lanes(live.reg);
+fn live_in_units(block: Block<'_>) -> impl Iterator<Item = RegUnit> {
+    block.live_ins().iter().flat_map(move |live| {
+        let units = block.function().facts().reg_units_with_lanes(live.reg);
         units.filter(|&(_, lanes)| (lanes & live.lanes).any()).map(|(unit, _)| unit)
     })
+}
+
+/// The units of physical registers that are live into a block's successors. Some may come twice.
+pub fn live_out_units(block: Block<'_>) -> impl Iterator<Item = RegUnit> {
+    block.successors().iter().flat_map(move |&successor| live_in_units(block.function().block(successor)))
 }
 
 /// A set of register units.
@@ -38,6 +41,16 @@ impl LiveUnits {
 
     pub fn add_live_out(&mut self, block: Block<'_>) {
         live_out_units(block).for_each(|unit| self.live[unit.index()] = true);
+    }
+
+    /// Adds what is live on the edges that leave the block at `instr`. A walk up calls this when it comes
+    /// to the instruction, and again when it has passed it.
+    pub fn add_live_on_exit(&mut self, edges: &MidBlockEdges, instr: Instr<'_>, has_passed: bool) {
+        if edges.is_exit(instr) && instr.leaves_before_it_completes() == has_passed {
+            for unit in edges.destinations(instr).flat_map(live_in_units) {
+                self.live[unit.index()] = true;
+            }
+        }
     }
 
     /// A unit survives a call if some preserved register holds it.

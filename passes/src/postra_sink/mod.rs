@@ -6,6 +6,7 @@ mod below;
 mod live_ins;
 mod reason;
 
+use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{Block, BlockId, Diagnostic, Instr, InstrId, MachineFunction, Properties, RegFlags};
 
@@ -36,6 +37,7 @@ fn sink_copies(function: &mut MachineFunction, context: &mut PassContext<'_>) ->
     let budget = Budget::new(function, BASE_STEPS, STEPS_EACH);
     let (mut below, mut heads) = (Below::default(), Heads::default());
     let unsaved = UnsavedRegs::of(function);
+    let edges = MidBlockEdges::new(function);
     let explains = context.wants(RemarkKind::Missed);
     for id in function.blocks().map(Block::id).collect::<Vec<_>>() {
         let block = function.block(id);
@@ -52,7 +54,7 @@ fn sink_copies(function: &mut MachineFunction, context: &mut PassContext<'_>) ->
             if instr.is_copy() && may_sink && below.call.is_none() {
                 budget.spend(instr.block().successors().len())?;
             }
-            match instr.is_copy().then(|| decide(instr, &below, &unsaved, &mut heads)) {
+            match instr.is_copy().then(|| decide(instr, &below, &unsaved, &edges, &mut heads)) {
                 Some(Ok(to)) => {
                     report_move(context, instr, to);
                     let before = heads.first_after(function.block(to)).map(Instr::id);
@@ -83,7 +85,13 @@ fn can_receive(from: Block<'_>, to: Block<'_>) -> bool {
     to.predecessors().len() == 1 && to.id() != from.id() && to.prev().is_some()
 }
 
-fn decide(copy: Instr<'_>, below: &Below, unsaved: &UnsavedRegs, heads: &mut Heads) -> Result<BlockId, Stay> {
+fn decide(
+    copy: Instr<'_>,
+    below: &Below,
+    unsaved: &UnsavedRegs,
+    edges: &MidBlockEdges,
+    heads: &mut Heads,
+) -> Result<BlockId, Stay> {
     let is_renamable = copy.defs().next().is_some_and(|result| result.is_renamable());
     if !is_renamable || copy.has(OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ) || copy.heads_bundle() {
         return Err(Stay::FixedRegister);
@@ -92,6 +100,12 @@ fn decide(copy: Instr<'_>, below: &Below, unsaved: &UnsavedRegs, heads: &mut Hea
     let to = copy.function().block(live_ins::only_successor_needing(copy, unsaved)?);
     if !can_receive(copy.block(), to) {
         return Err(Stay::Join(to.id()));
+    }
+    if to.attributes().landing_pad {
+        return Err(Stay::EhPad(to.id()));
+    }
+    if let Some(exit) = edges.exit_before(copy).filter(|_| to.is_entered_sideways()) {
+        return Err(Stay::AfterExit(to.id(), exit));
     }
     heads
         .conflict(to, copy, |index, _| copy.function().target().is_ignorable_use(copy, index))

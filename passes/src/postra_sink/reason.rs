@@ -14,6 +14,8 @@ pub(super) enum Stay {
     Unsaved(PhysReg),
     NeededTwice(BlockId, BlockId),
     Join(BlockId),
+    EhPad(BlockId),
+    AfterExit(BlockId, InstrId),
     Prologue(InstrId),
 }
 
@@ -44,6 +46,14 @@ impl Stay {
                 (format!("both bb.{a} and bb.{b} need its result"), None)
             }
             Self::Join(BlockId(to)) => (format!("bb.{to}, which needs its result, has other ways in"), None),
+            Self::EhPad(BlockId(to)) => (
+                format!("bb.{to}, which needs its result, is an EH pad, and unwinding may lose its source"),
+                None,
+            ),
+            Self::AfterExit(BlockId(to), exit) => (
+                format!("it does not run on the way to bb.{to}, which an asm goto above it leads to"),
+                Some(exit),
+            ),
             Self::Prologue(id) => {
                 (format!("it cannot follow the prologue of {:?}", function.instr(id).block()), Some(id))
             }

@@ -133,19 +133,14 @@ impl Strategy for Balanced {
 
 /// Brings the scheduled copies and constants whose only partner is the pick next to it.
 fn gather_physical_copies(dag: &mut Dag<'_>, Pick { node, side, .. }: Pick) {
-    for edge in dag
-        .graph
-        .edges(node, side)
-        .iter()
-        .filter(|edge| edge.kind == EdgeKind::Data && edge.reg.is_physical())
-    {
-        let partner = edge.node();
-        if partner != dag.graph.exit()
-            && dag.graph.edges(partner, side.opposite()).len() == 1
-            && let Some(instr) = dag.instr(partner)
-            && (instr.is_copy() || instr.opcode_flags().contains(OpcodeFlags::MOVE_IMM))
-        {
-            dag.order.bring_beside(partner, node, side);
-        }
-    }
+    let graph = &*dag.graph;
+    let edges = graph.edges(node, side).iter();
+    let partners = edges.filter(|edge| edge.kind == EdgeKind::Data && edge.reg.is_physical());
+    let is_lone_copy = |&partner: &NodeId| {
+        let instr = graph[partner].instr.map(|id| dag.function.instr(id));
+        partner != graph.exit()
+            && graph.edges(partner, side.opposite()).len() == 1
+            && instr.is_some_and(|it| it.is_copy() || it.opcode_flags().contains(OpcodeFlags::MOVE_IMM))
+    };
+    dag.order.gather(partners.map(|edge| edge.node()).filter(is_lone_copy), node, side);
 }

@@ -116,10 +116,14 @@ impl Order {
         self.bottom = slot;
     }
 
-    /// Moves a scheduled node next to another, on the `side` of it.
-    pub fn bring_beside(&mut self, node: NodeId, anchor: NodeId, side: Side) {
+    /// Moves scheduled nodes, one after the other, before the instruction that now stands at the
+    /// `side` boundary of `anchor`.
+    pub fn gather(&mut self, nodes: impl IntoIterator<Item = NodeId>, anchor: NodeId, side: Side) {
         let anchor = self.slot_of_node[anchor];
-        self.lift(node, if side == Side::Top { anchor } else { self.slots[anchor].next });
+        let before = if side == Side::Top { anchor } else { self.slots[anchor].next };
+        for node in nodes {
+            self.lift(node, before);
+        }
     }
 
     fn lift(&mut self, node: NodeId, before: usize) {

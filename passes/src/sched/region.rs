@@ -1,5 +1,6 @@
 //! Cuts a block into the runs of instructions that are scheduled together.
 
+use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::facts::generic;
 use rllc_mir::{Block, BlockId, Instr, InstrId, MachineFunction};
 
@@ -44,10 +45,10 @@ fn is_boundary(instr: Instr<'_>) -> bool {
 }
 
 /// Appends the regions of a block, from the last to the first.
-pub fn find_regions(block: Block<'_>, regions: &mut Vec<Region>) {
+pub fn find_regions(block: Block<'_>, edges: &MidBlockEdges, regions: &mut Vec<Region>) {
     let mut open = Region { block: block.id(), above: None, boundary: None, size: 0, is_piece: false };
     for instr in block.bundles().rev().filter(|instr| !instr.is_debug_or_probe()) {
-        if is_boundary(instr) {
+        if is_boundary(instr) || edges.is_exit(instr) {
             close(block.function(), Region { above: Some(instr.id()), ..open }, regions);
             open = Region { boundary: Some(instr.id()), size: 0, ..open };
         } else {

@@ -1,5 +1,6 @@
 //! Schedules one region after another: builds the graph, lets a strategy pick, and moves the instructions.
 
+use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{InstrId, MachineFunction, RegFlags};
 use strum::EnumMessage;
@@ -70,7 +71,10 @@ impl Scheduler {
     /// The regions of each block in turn, from the block's last to its first.
     pub fn regions(function: &MachineFunction) -> Vec<Region> {
         let mut regions = Vec::new();
-        function.blocks().for_each(|block| find_regions(block, &mut regions));
+        let edges = MidBlockEdges::new(function);
+        for block in function.blocks() {
+            find_regions(block, &edges, &mut regions);
+        }
         regions
     }
 

@@ -17,12 +17,17 @@ impl Sinker<'_, '_> {
         let below = *barrier;
         if instr.acts_as_store() || is_fence(instr) {
             *barrier = Some(instr.id());
+        } else if barrier.is_none() {
+            self.stack_changes.add(instr);
         }
         check_effects(instr)?;
         if let Some(barrier) = below.filter(|_| reads_changing_memory(instr)) {
             return Err(Stay::BarrierBelow(barrier));
         }
         let (to, feeds_phi) = self.find_destination(instr)?;
+        if let Some(change) = self.stack_changes.obstacle_to(instr, self.crossings.aliases()) {
+            return Err(Stay::StackFreedBelow(change));
+        }
         let to = instr.function().block(to);
         self.check_arrival(instr, to)?;
         let need = self.obstacle_at_join(instr, to).or(feeds_phi.then_some(EdgeNeed::PhiInput));
@@ -77,6 +82,19 @@ impl Sinker<'_, '_> {
     fn check_arrival(&self, instr: Instr<'_>, to: Block<'_>) -> Result<(), Stay> {
         if to.is_entered_sideways() {
             return Err(Stay::EnteredMidBlock(to.id()));
+        }
+        // Only an unused result can be sent to a join that the path from an exit leads to as well.
+        let is_unused = || {
+            instr
+                .defs()
+                .filter_map(|def| def.reg.virt())
+                .all(|reg| instr.function().uses_of(reg).next().is_none())
+        };
+        if let Some(exit) = self.mid_block_edges.exit_before(instr)
+            && to.predecessors().len() > 1
+            && is_unused()
+        {
+            return Err(Stay::AfterExit(to.id(), exit));
         }
         if let Some(branch) = self.divergent_exit_on_the_way(instr, to.id()) {
             return Err(Stay::LeavesDivergentCycle(branch));

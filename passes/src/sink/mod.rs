@@ -17,10 +17,12 @@ mod profit;
 mod reason;
 mod settings;
 mod shape;
+mod stack_changes;
 mod store_index;
 mod stores;
 mod uses;
 
+use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::facts::generic;
 use rllc_mir::{Block, BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, Properties};
 
@@ -33,6 +35,7 @@ use self::pressure::Pressures;
 use self::reason::Stay;
 use self::settings::Settings;
 use self::shape::Shape;
+use self::stack_changes::StackChanges;
 use self::stores::Crossings;
 use self::uses::UseCache;
 use crate::block_heads::Heads;
@@ -64,6 +67,9 @@ struct Sinker<'a, 'c> {
     uses: UseCache,
     edge_splits: EdgeSplits,
     crossings: Crossings,
+    /// Those below the instruction that is being decided.
+    stack_changes: StackChanges,
+    mid_block_edges: MidBlockEdges,
     pressures: Pressures,
     heads: Heads,
     debug_values: DebugValues,
@@ -91,6 +97,8 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         exits: Exits::default(),
         uses: UseCache::default(),
         edge_splits: EdgeSplits::default(),
+        stack_changes: StackChanges::default(),
+        mid_block_edges: MidBlockEdges::new(function),
         pressures: Pressures::default(),
         heads: Heads::default(),
         debug_values: DebugValues::default(),
@@ -160,6 +168,7 @@ impl Sinker<'_, '_> {
         }
         self.debug_values.start_block();
         self.pressures.start_block();
+        self.stack_changes.clear();
         let mut barrier = None;
         let mut cursor = block.bundles().next_back().map(Instr::id);
         while let Some(current) = cursor {

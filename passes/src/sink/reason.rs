@@ -14,6 +14,8 @@ pub(super) enum Stay {
     NoResult,
     /// A store, call or fence below a load, in the same block.
     BarrierBelow(InstrId),
+    /// A lifetime marker or a write of the stack pointer below a load, in the same block.
+    StackFreedBelow(InstrId),
     ReadsPhysReg(PhysReg),
     WritesPhysReg(PhysReg),
     PinnedClass,
@@ -24,6 +26,7 @@ pub(super) enum Stay {
     RunsAsOften(BlockId),
     Pressure(BlockId, u16),
     EnteredMidBlock(BlockId),
+    AfterExit(BlockId, InstrId),
     LeavesDivergentCycle(InstrId),
     ClobbersLiveIn(PhysReg, BlockId),
     NullCheck,
@@ -91,6 +94,7 @@ pub(super) enum Obstacle {
     LongBlock(BlockId, usize),
     Ordered(InstrId),
     Store(InstrId, MayOverlap),
+    StackFreed(InstrId),
 }
 
 /// Why an edge is not split.
@@ -136,6 +140,7 @@ impl Stay {
                 "a store follows, and within one block the pass does not compare addresses".into()
             }
             Self::BarrierBelow(_) => "a call, fence or ordered access follows, and no load passes one".into(),
+            Self::StackFreedBelow(_) => "it may read stack memory whose life ends further down".into(),
             Self::ReadsPhysReg(read) => {
                 format!("it reads ${}, which may hold another value further down", reg(read))
             }
@@ -157,6 +162,9 @@ impl Stay {
                 format!(
                     "bb.{to} is entered by an exception or by inline assembly, not from the end of a block"
                 )
+            }
+            Self::AfterExit(BlockId(to), _) => {
+                format!("control may leave the block above it, and then reach bb.{to} without its inputs")
             }
             Self::LeavesDivergentCycle(_) => {
                 "it reads a scalar of a cycle that threads may leave in different iterations".into()
@@ -182,7 +190,8 @@ impl Stay {
     fn culprits(self) -> [Option<(InstrId, &'static str)>; 2] {
         let one = |id, note| [Some((id, note)), None];
         match self {
-            Self::BarrierBelow(id) => one(id, "the load would have to pass this"),
+            Self::BarrierBelow(id) | Self::StackFreedBelow(id) => one(id, "the load would have to pass this"),
+            Self::AfterExit(_, id) => one(id, "control may leave here"),
             Self::UsedHere(id) => one(id, "used here"),
             Self::UsesApart(Some((first, last))) => {
                 [Some((first, "used here")), (first != last).then_some((last, "and here"))]
@@ -190,7 +199,8 @@ impl Stay {
             Self::LeavesDivergentCycle(id) => one(id, "threads part here"),
             Self::Prologue(id) => one(id, "this must run first, and shares a register with it"),
             Self::NeedsEdge {
-                need: EdgeNeed::Memory(Obstacle::Ordered(id) | Obstacle::Store(id, _)),
+                need:
+                    EdgeNeed::Memory(Obstacle::Ordered(id) | Obstacle::Store(id, _) | Obstacle::StackFreed(id)),
                 ..
             } => one(id, "the load would have to pass this"),
             _ => [None, None],
@@ -223,6 +233,9 @@ impl EdgeNeed {
                 format!(
                     "a call, side effect or ordered access can run before bb.{to}, and no load passes one"
                 )
+            }
+            Self::Memory(Obstacle::StackFreed(_)) => {
+                format!("it may read stack memory whose life ends before bb.{to}")
             }
             Self::Memory(Obstacle::Store(_, cause)) => {
                 format!("a store that can run before bb.{to} may change what it loads ({cause})")

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Sinker;
 use super::decisions::Cap;
 use super::reason::Obstacle;
+use super::stack_changes::StackChanges;
 use super::store_index::{FEW_STORES, StoreIndex};
 use crate::Options;
 use crate::alias::{AliasAnalysis, AliasFacts};
@@ -13,11 +14,15 @@ use crate::alias::{AliasAnalysis, AliasFacts};
 /// What is known of the ways between pairs of blocks. Stores never sink, so it outlives a round.
 pub(super) struct Crossings {
     aliases: AliasAnalysis,
-    stores: FxHashMap<(BlockId, BlockId), Result<StoreIndex, Obstacle>>,
+    stores: FxHashMap<(BlockId, BlockId), Result<(StoreIndex, StackChanges), Obstacle>>,
     verdicts: FxHashMap<(InstrId, BlockId, BlockId), Result<(), Obstacle>>,
 }
 
 impl Crossings {
+    pub fn aliases(&self) -> &AliasAnalysis {
+        &self.aliases
+    }
+
     pub fn new(options: &Options) -> Self {
         Self {
             aliases: AliasAnalysis::new(AliasFacts::of(options)),
@@ -40,16 +45,20 @@ impl Sinker<'_, '_> {
             return Err(Obstacle::NotExamined);
         }
         if !self.crossings.stores.contains_key(&(from, to)) {
-            let stores =
+            let found =
                 self.blocks_between(function, from, to).and_then(|blocks| self.stores_in(function, &blocks));
-            if stores.as_ref().is_ok_and(|stores| stores.len() > FEW_STORES) {
+            if found.as_ref().is_ok_and(|(stores, _)| stores.len() > FEW_STORES) {
                 self.decisions.reached(Cap::Stores);
             }
-            let index = stores.map(|stores| StoreIndex::new(function, &self.crossings.aliases, stores));
+            let aliases = &self.crossings.aliases;
+            let index = found.map(|(stores, changes)| (StoreIndex::new(function, aliases, stores), changes));
             self.crossings.stores.insert((from, to), index);
         }
         let Crossings { aliases, stores, verdicts } = &mut self.crossings;
-        let stores = stores[&(from, to)].as_ref().map_err(|&obstacle| obstacle)?;
+        let (stores, changes) = stores[&(from, to)].as_ref().map_err(|&obstacle| obstacle)?;
+        if let Some(change) = changes.obstacle_to(load, aliases) {
+            return Err(Obstacle::StackFreed(change));
+        }
         *verdicts.entry((load.id(), from, to)).or_insert_with(|| stores.check(aliases, load))
     }
 
@@ -81,8 +90,12 @@ impl Sinker<'_, '_> {
         Ok(found.split_off(2))
     }
 
-    fn stores_in(&self, function: &MachineFunction, blocks: &[BlockId]) -> Result<Vec<InstrId>, Obstacle> {
-        let mut stores = Vec::new();
+    fn stores_in(
+        &self,
+        function: &MachineFunction,
+        blocks: &[BlockId],
+    ) -> Result<(Vec<InstrId>, StackChanges), Obstacle> {
+        let (mut stores, mut changes) = (Vec::new(), StackChanges::default());
         for &block in blocks {
             for (earlier, instr) in
                 function.block(block).bundles().filter(|instr| !instr.is_debug_or_probe()).enumerate()
@@ -94,8 +107,9 @@ impl Sinker<'_, '_> {
                 } else if instr.may_store() {
                     stores.push(instr.id());
                 }
+                changes.add(instr);
             }
         }
-        Ok(stores)
+        Ok((stores, changes))
     }
 }

@@ -110,3 +110,14 @@ fn a_user_whose_flags_are_read_gains_no_equal() {
     assert_eq!((done.changed, done.merged), (vec![InstrId(3)], vec![]));
     assert_eq!(map.dominating_equal(function.instr(InstrId(3))), None);
 }
+
+#[test]
+fn a_value_from_below_an_asm_goto_does_not_reach_its_target() {
+    let body = "bb.0:\nsuccessors: %bb.1, %bb.2\n%0:gpr64 = MOVi64imm 1\nINLINEASM_BR &\"\", 1, 13, %bb.2\n\
+                %1:gpr64 = MOVi64imm 1\nB %bb.1\nbb.1:\nRET_ReallyLR implicit %0\n\
+                bb.2 (inlineasm-br-indirect-target):\n%2:gpr64 = PHI %0, %bb.0\nRET_ReallyLR implicit %0";
+    let mut function = read("aarch64", "", "", body);
+    let done = function.replace_all_uses(VReg(0), VReg(1)).unwrap();
+    let blocks = |ids: &[_]| ids.iter().map(|&id| function.instr(id).block_id().0).collect::<Vec<_>>();
+    assert_eq!((blocks(&done.changed), blocks(&done.kept)), (vec![1], vec![2, 2]));
+}

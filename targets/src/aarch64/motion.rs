@@ -1,13 +1,13 @@
 //! What is cheap on AArch64, and what is a copy.
 
 use rllc_mir::facts::generic;
-use rllc_mir::{FoldedAccess, Instr, MotionHooks, VReg};
+use rllc_mir::{FoldedAccess, Instr, MotionHooks, PhysReg, VReg};
 
 use super::shifts::{Extend, SHIFT_AMOUNT};
 use super::{AArch64, fold, immediates};
 
 opcodes!(aarch64: ADDWrs, ADDXrs, SUBWrs, SUBXrs, MOVi32imm, MOVi64imm, ORRWrs, ORRXrs);
-registers!(aarch64: WZR, XZR);
+registers!(aarch64: WZR, XZR, SP);
 features!(aarch64: ALU_LSL_FAST, EXYNOS_CHEAP_AS_MOVE);
 
 // The longest left shifts that cost nothing.
@@ -15,6 +15,10 @@ const FAST_SHIFT: i64 = 4;
 const FAST_EXYNOS_SHIFT: i64 = 3;
 
 impl MotionHooks for AArch64 {
+    fn stack_pointer(&self) -> PhysReg {
+        SP
+    }
+
     fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
         if instr.subtarget().has(EXYNOS_CHEAP_AS_MOVE) {
             return is_cheap_on_exynos(instr) || instr.is_listed_as_cheap();

@@ -174,6 +174,10 @@ impl Info {
 }
 
 impl FunctionInfo for Info {
+    fn hint_keys(&self) -> &'static [&'static str] {
+        &["occupancy"]
+    }
+
     fn write(&self, _: &MachineFunction, out: &mut Writer<'_>) {
         let register = |out: &mut Writer<'_>, key, reg, default| {
             out.optional(key, register_text(reg), register_text(default))

@@ -5,6 +5,7 @@ mod arguments;
 mod boundary;
 mod branch;
 mod convention;
+mod exec_mask;
 pub mod function_info;
 mod info_values;
 mod inline_constants;

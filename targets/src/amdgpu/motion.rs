@@ -1,23 +1,24 @@
 //! What may move on AMDGPU, where the execution mask says which threads an instruction runs for.
 
-use rllc_mir::facts::{OpcodeFlags, generic};
-use rllc_mir::{Instr, MotionHooks, VReg};
+use rllc_mir::facts::generic;
+use rllc_mir::{ExecChange, Instr, MotionHooks, PhysReg, VReg};
 
-use super::Amdgpu;
 use super::kinds::{self, SCALAR_ALU, SPILL, VECTOR_ALU, is_scalar_class};
-use super::operands::named;
+use super::{Amdgpu, exec_mask};
 
 opcodes!(amdgpu: ATOMIC_FENCE, SI_IF, SI_ELSE, SI_LOOP, SI_IF_BREAK, V_READFIRSTLANE_B32, WWM_COPY);
-opcodes!(amdgpu: S_AND_B32, S_AND_B64, S_AND_SAVEEXEC_B32, S_AND_SAVEEXEC_B64);
 opcodes!(amdgpu: SI_SPILL_S32_TO_VGPR, SI_RESTORE_S32_FROM_VGPR);
 opcodes!(amdgpu: SI_SPILL_WWM_V32_SAVE, SI_SPILL_WWM_V32_RESTORE, SI_SPILL_WWM_AV32_SAVE, SI_SPILL_WWM_AV32_RESTORE);
-registers!(amdgpu: EXEC);
-operand_names!(amdgpu: SDST);
+registers!(amdgpu: EXEC, SGPR32);
 
 /// `WWM_REG`, among the flags of a virtual register.
 const WHOLE_WAVE_VREG: u8 = 1;
 
 impl MotionHooks for Amdgpu {
+    fn stack_pointer(&self) -> PhysReg {
+        SGPR32
+    }
+
     fn is_fence(&self, instr: Instr<'_>) -> bool {
         instr.opcode() == ATOMIC_FENCE
     }
@@ -27,7 +28,19 @@ impl MotionHooks for Amdgpu {
         instr.operand(index).is_some_and(|used| used.is_implicit() && used.reg() == Some(EXEC.into()))
             && kinds::is(instr, VECTOR_ALU)
             && instr.opcode() != V_READFIRSTLANE_B32
-            && (!instr.has(OpcodeFlags::COMPARE) || is_only_used_masked(instr))
+            && exec_mask::hides_inactive_lanes(instr)
+    }
+
+    fn has_exec_mask(&self) -> bool {
+        true
+    }
+
+    fn exec_change(&self, instr: Instr<'_>) -> Option<ExecChange> {
+        exec_mask::change(instr)
+    }
+
+    fn writes_lane_mask(&self, instr: Instr<'_>) -> bool {
+        exec_mask::lane_masks(instr).next().is_some()
     }
 
     fn is_block_prologue(&self, instr: Instr<'_>) -> bool {
@@ -61,16 +74,4 @@ impl MotionHooks for Amdgpu {
 fn defines_whole_wave_register(instr: Instr<'_>) -> bool {
     let flags = |reg| instr.function().vreg(reg).flags;
     instr.reg(0).and_then(|reg| reg.virt()).is_some_and(|reg| flags(reg) & WHOLE_WAVE_VREG != 0)
-}
-
-/// Whether every user of a comparison drops the bits of inactive threads.
-fn is_only_used_masked(compare: Instr<'_>) -> bool {
-    let result = named(compare, SDST).and_then(|(_, result)| result.vreg());
-    result.is_some_and(|result| {
-        compare.function().uses_of(result).all(|used| match used.instr.opcode() {
-            S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64 => true,
-            S_AND_B32 | S_AND_B64 => used.instr.uses().any(|operand| operand.reg == EXEC),
-            _ => false,
-        })
-    })
 }

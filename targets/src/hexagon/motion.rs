@@ -1,16 +1,20 @@
 //! What is cheap on Hexagon, and what stays.
 
-use rllc_mir::{Instr, MotionHooks, Operand, SymbolKind};
+use rllc_mir::{Instr, MotionHooks, Operand, PhysReg, SymbolKind};
 
 use super::Hexagon;
 
 opcodes!(hexagon: A2_tfrsi, Y2_barrier);
-registers!(hexagon: USR);
+registers!(hexagon: USR, R29);
 
 /// A bit of an opcode's flags.
 const FLOATING_POINT: u64 = 1 << 48;
 
 impl MotionHooks for Hexagon {
+    fn stack_pointer(&self) -> PhysReg {
+        R29
+    }
+
     fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
         let needs_extender = instr.opcode() == A2_tfrsi
             && match instr.operand(1) {

@@ -3,6 +3,7 @@
 mod boundary;
 mod branch;
 mod memory;
+mod motion;
 mod registers;
 mod target;
 mod verify;
@@ -13,7 +14,6 @@ crate::constants::target_facts!("lanai");
 pub struct Lanai;
 
 // The defaults serve for these.
-impl rllc_mir::MotionHooks for Lanai {}
 impl rllc_mir::RewriteHooks for Lanai {}
 impl rllc_mir::TargetLatency for Lanai {}
 impl rllc_mir::TargetSyntax for Lanai {}

@@ -1,7 +1,7 @@
 //! What is cheap on RISC-V, what is a copy, and what folds into an address.
 
 use rllc_mir::facts::OpcodeFlags;
-use rllc_mir::{FoldedAccess, Instr, MotionHooks, Opcode, VReg};
+use rllc_mir::{FoldedAccess, Instr, MotionHooks, Opcode, PhysReg, VReg};
 
 use super::RiscV;
 
@@ -10,7 +10,7 @@ opcodes!(riscv: SH1ADD, SH2ADD, SH3ADD, SH1ADD_UW, SH2ADD_UW, SH3ADD_UW);
 opcodes!(riscv: FSGNJ_D, FSGNJ_S, FSGNJ_H, FSGNJ_D_INX, FSGNJ_D_IN32X, FSGNJ_S_INX, FSGNJ_H_INX);
 opcodes!(riscv: LB, LBU, LH, LH_INX, LHU, LW, LW_INX, LWU, LD, LD_RV32, FLH, FLW, FLD);
 opcodes!(riscv: SB, SH, SH_INX, SW, SW_INX, SD, SD_RV32, FSH, FSW, FSD);
-registers!(riscv: X0);
+registers!(riscv: X0, X2);
 
 /// What the 12 bits of a load or store hold.
 const OFFSETS: std::ops::Range<i64> = -2048..2048;
@@ -30,6 +30,10 @@ fn is_float_move(instr: Instr<'_>) -> bool {
 }
 
 impl MotionHooks for RiscV {
+    fn stack_pointer(&self) -> PhysReg {
+        X2
+    }
+
     fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
         match instr.opcode() {
             ADDI | ORI | XORI => reads_zero(instr, 1) || instr.imm(2) == Some(0),

@@ -1,13 +1,18 @@
 //! What may move on X86.
 
 use rllc_mir::facts::OpcodeFlags;
-use rllc_mir::{Instr, MotionHooks, Operand, RegClassId};
+use rllc_mir::{Instr, MotionHooks, Operand, PhysReg, RegClassId};
 
 use super::X86;
 
 classes!(x86: CCR, DFCCR, RFP32, RFP64, RFP80);
+registers!(x86: SP);
 
 impl MotionHooks for X86 {
+    fn stack_pointer(&self) -> PhysReg {
+        SP
+    }
+
     /// Flags are costly to keep alive, and the x87 stack does not survive reordering.
     fn may_move_defs_of(&self, class: RegClassId) -> bool {
         !matches!(class, CCR | DFCCR | RFP32 | RFP64 | RFP80)

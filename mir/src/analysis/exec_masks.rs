@@ -1,0 +1,154 @@
+//! Whether two places of a function run the same lanes of a wave, on a target with an execution mask.
+//!
+//! A vector instruction writes only the active lanes, and a lane mask has 0 for the others. So an earlier
+//! result can stand for a later one only if each lane that runs the later also ran the earlier, the last
+//! time that the wave did. Dominance gives that in structured control flow, with two exceptions: an
+//! instruction that sets the mask outright, and a cycle that lanes leave in different iterations.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{CycleId, Cycles};
+use crate::{BlockId, ExecChange, Instr, InstrId, MachineFunction};
+
+/// How many blocks between two instructions are searched for changes of the mask.
+const MAX_BLOCKS_SEARCHED: usize = 1000;
+
+/// Why an earlier instruction may have run for other lanes than a later one needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OtherLanes {
+    #[error("the execution mask changes in between")]
+    MaskChanges(InstrId),
+    #[error("the other is in a cycle that lanes leave in different iterations")]
+    DivergentExit(InstrId),
+    #[error(
+        "more than {MAX_BLOCKS_SEARCHED} blocks would have to be searched for a change of the execution mask"
+    )]
+    TooFar,
+}
+
+/// Where a function changes its execution mask. It stays valid while the edges and those changes do.
+#[derive(Clone, Debug, Default)]
+pub struct ExecMasks {
+    changes: FxHashMap<BlockId, Vec<(InstrId, ExecChange)>>,
+    /// Whether some change is no part of structured control flow.
+    has_unstructured: bool,
+    /// The cycles, if there is a divergent branch, and such a branch out of each that has one.
+    cycles: Option<(Cycles, FxHashMap<CycleId, InstrId>)>,
+}
+
+impl ExecMasks {
+    pub fn new(function: &MachineFunction) -> Self {
+        let (target, mut masks) = (function.target(), Self::default());
+        if !target.has_exec_mask() {
+            return masks;
+        }
+        for instr in function.instrs() {
+            if let Some(change) = target.exec_change(instr) {
+                masks.changes.entry(instr.block_id()).or_default().push((instr.id(), change));
+                masks.has_unstructured |= matches!(change, ExecChange::Narrows | ExecChange::Sets);
+            }
+            if target.is_divergent_branch(instr) {
+                let (cycles, exits) =
+                    masks.cycles.get_or_insert_with(|| (Cycles::new(function), FxHashMap::default()));
+                for &to in instr.block().successors() {
+                    exits.extend(cycles.left_between(instr.block_id(), to).map(|cycle| (cycle, instr.id())));
+                }
+            }
+        }
+        masks
+    }
+
+    /// Checks that the results of `earlier` serve for every lane that needs those of `later`, an equal
+    /// instruction that it dominates.
+    pub fn check_reuse(&self, earlier: Instr<'_>, later: Instr<'_>) -> Result<(), OtherLanes> {
+        if self.changes.is_empty() || !later.runs_under_exec_mask() {
+            return Ok(());
+        }
+        self.check_cycles_left(earlier, later)?;
+        // A lane mask that is reused under fewer lanes has more bits set, which a wider user would see.
+        let sees_other_lanes = later.is_convergent() || later.function().target().writes_lane_mask(later);
+        let matters = |change: ExecChange| match change {
+            ExecChange::Sets => true,
+            ExecChange::Narrows => sees_other_lanes,
+            ExecChange::Reconverges | ExecChange::Diverges => false,
+        };
+
+        let (top, bottom) = (earlier.block_id(), later.block_id());
+        let below_earlier = self.changes_in(top, earlier).filter(|&(at, _)| earlier.comes_before(at));
+        for (at, change) in below_earlier.take_while(|&(at, _)| top != bottom || at.comes_before(later)) {
+            // The lanes that wait for this were off at `earlier`.
+            if matters(change) || change == ExecChange::Reconverges {
+                return Err(OtherLanes::MaskChanges(at.id()));
+            }
+        }
+        if top == bottom || !self.has_unstructured {
+            return Ok(());
+        }
+        let above_later = self.changes_in(bottom, later).filter(|&(at, _)| at.comes_before(later));
+        let blocks = blocks_between(later.function(), top, bottom).ok_or(OtherLanes::TooFar)?;
+        let on_the_way = blocks.into_iter().flat_map(|block| self.changes_in(block, later));
+        match above_later.chain(on_the_way).find(|&(_, change)| matters(change)) {
+            Some((at, _)) => Err(OtherLanes::MaskChanges(at.id())),
+            None => Ok(()),
+        }
+    }
+
+    /// A lane that left a cycle early keeps its own vector results, but shares the scalar registers,
+    /// which later iterations have overwritten.
+    fn check_cycles_left(&self, earlier: Instr<'_>, later: Instr<'_>) -> Result<(), OtherLanes> {
+        let Some((cycles, exits)) = &self.cycles else { return Ok(()) };
+        let (function, target) = (later.function(), later.function().target());
+        for cycle in cycles.left_between(earlier.block_id(), later.block_id()) {
+            let Some(&branch) = exits.get(&cycle) else { continue };
+            let is_scalar_of_cycle = |reg| {
+                target.needs_uniform_value(later, reg)
+                    && function.defs_of(reg).any(|def| cycles.contains(cycle, def.instr.block_id()))
+            };
+            if target.writes_lane_mask(later)
+                || later.uses().filter_map(|used| used.reg.virt()).any(is_scalar_of_cycle)
+            {
+                return Err(OtherLanes::DivergentExit(branch));
+            }
+        }
+        Ok(())
+    }
+
+    fn changes_in<'f>(
+        &self,
+        block: BlockId,
+        any: Instr<'f>,
+    ) -> impl Iterator<Item = (Instr<'f>, ExecChange)> {
+        let changes = self.changes.get(&block).into_iter().flatten();
+        changes.map(move |&(id, change)| (any.function().instr(id), change)).filter(|(at, _)| !at.is_erased())
+    }
+}
+
+impl Instr<'_> {
+    /// Whether the execution mask says which lanes of a result are written. A copy or a `REG_SEQUENCE`
+    /// of vector registers depends on it without an operand to say so.
+    #[doc(hidden)]
+    pub fn runs_under_exec_mask(self) -> bool {
+        let (function, target) = (self.function(), self.function().target());
+        let is_vector =
+            |reg| function.reg_class(reg).is_some_and(|class| self.facts().class_is_divergent(class));
+        target.has_exec_mask() && (target.writes_lane_mask(self) || self.defs().any(|def| is_vector(def.reg)))
+    }
+}
+
+/// The blocks that run wholly on some path from `top` to `bottom`, which it dominates.
+fn blocks_between(function: &MachineFunction, top: BlockId, bottom: BlockId) -> Option<Vec<BlockId>> {
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::from_iter([top]));
+    let mut pending = vec![bottom];
+    while let Some(block) = pending.pop() {
+        for &from in function.block(block).predecessors() {
+            if seen.insert(from) {
+                if found.len() == MAX_BLOCKS_SEARCHED {
+                    return None;
+                }
+                found.push(from);
+                pending.push(from);
+            }
+        }
+    }
+    Some(found)
+}

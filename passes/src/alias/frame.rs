@@ -1,0 +1,84 @@
+//! Whether an access may be to stack memory that another instruction hands out or takes back.
+//!
+//! Lifetime markers and writes of the stack pointer neither load nor store, yet an access must keep its
+//! side of them: stack colouring gives a dead object's bytes to another, and a signal handler may
+//! overwrite what lies below the stack pointer.
+
+use rllc_mir::facts::generic;
+use rllc_mir::{FrameIndex, Instr, MachineFunction, MemOperand, MemPointer, Operand};
+
+use super::values::Kind;
+use super::{AliasAnalysis, Memo};
+
+/// The part of the stack whose life an instruction starts or ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StackRegion {
+    Object(FrameIndex),
+    /// The arguments and results of a call.
+    CallFrame,
+    /// What lies between the old stack pointer and the new one.
+    Top,
+}
+
+impl StackRegion {
+    #[inline]
+    pub fn changed_by(instr: Instr<'_>) -> Option<Self> {
+        if matches!(instr.opcode(), generic::LIFETIME_START | generic::LIFETIME_END) {
+            return Some(instr.operand(0).and_then(Operand::frame_index).map_or(Self::Top, Self::Object));
+        }
+        if instr.function().target().call_frame_opcodes(instr.subtarget()).contains(&instr.opcode()) {
+            return Some(Self::CallFrame);
+        }
+        (instr.opcode() == generic::G_STACKRESTORE || instr.writes_stack_pointer()).then_some(Self::Top)
+    }
+}
+
+impl AliasAnalysis {
+    /// Whether an instruction may load from or store to a part of the stack.
+    pub fn may_access(&self, instr: Instr<'_>, region: StackRegion) -> bool {
+        let function = instr.function();
+        if !instr.may_load_or_store() || instr.is_invariant_load() {
+            return false;
+        }
+        let base = instr.mem_access().ok().filter(|access| !access.touches_more).and_then(|access| {
+            let &[base] = &*access.bases else { return None };
+            instr.operand(base)?.frame_index()
+        });
+        if let Some(object) = base {
+            return holds_object(function, region, object);
+        }
+        instr.mem_operands().is_empty()
+            || instr.mem_operands().iter().any(|access| self.may_lie_in(function, access, region))
+    }
+
+    fn may_lie_in(&self, function: &MachineFunction, access: &MemOperand, region: StackRegion) -> bool {
+        match access.pointer {
+            MemPointer::FrameIndex(object) => holds_object(function, region, object),
+            MemPointer::Global(_) | MemPointer::Got | MemPointer::JumpTable | MemPointer::ConstantPool => {
+                false
+            }
+            MemPointer::Local(_) | MemPointer::Constant(_) => {
+                region != StackRegion::CallFrame && !self.is_outside_frame(function, access.pointer)
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether a pointer of the IR is into an object that was there before the function was called.
+    fn is_outside_frame(&self, function: &MachineFunction, pointer: MemPointer) -> bool {
+        let memo = &mut *self.memo.borrow_mut();
+        let Some(pointer) = memo.value(function, pointer) else { return false };
+        let mut values = Memo::values(&mut memo.values, function);
+        let object = values.object(pointer);
+        matches!(*values.kind(object), Kind::Parameter { .. } | Kind::Global { .. })
+    }
+}
+
+fn holds_object(function: &MachineFunction, region: StackRegion, object: FrameIndex) -> bool {
+    match region {
+        StackRegion::Object(marked) => marked == object,
+        StackRegion::CallFrame => false,
+        // Until the frame is lowered, the stack pointer moves only for objects of variable size.
+        StackRegion::Top => function.frame.info.callee_saved_info_valid,
+    }
+}
