@@ -73,6 +73,13 @@ impl Subtarget {
         &self.tune_cpu
     }
 
+    /// Whether the two accept and run the same code.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        // The triple and the features decide the first three, and tuning changes no behaviour.
+        let Self { target: _, facts: _, mode: _, tune_cpu: _, triple, cpu, features } = self;
+        triple.names_same_target(&other.triple) && *cpu == other.cpu && *features == other.features
+    }
+
     /// Whether a feature is on.
     #[doc(hidden)]
     #[inline]
@@ -129,6 +136,24 @@ impl Subtarget {
     #[doc(hidden)]
     pub fn reg_of_dwarf_number(&self, number: u32) -> Option<PhysReg> {
         look_up(self.mode.dwarf_registers, number).map(|reg| PhysReg(reg as u16))
+    }
+}
+
+impl Triple {
+    /// Whether the two differ at most in spelling, vendor and version.
+    pub(crate) fn names_same_target(&self, other: &Self) -> bool {
+        let traits = |triple: &Self| {
+            let variant = ["arm64e", "arm64ec"].iter().position(|&name| name == triple.arch_name());
+            (
+                triple.arch(),
+                variant,
+                triple.is_big_endian(),
+                triple.pointer_bits(),
+                triple.os(),
+                triple.environment(),
+            )
+        };
+        traits(self) == traits(other)
     }
 }
 

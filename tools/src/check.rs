@@ -1,7 +1,7 @@
 //! Running the motion checker on two files, and showing what it finds.
 
-use rllc_mir::{MachineFunction, Span};
-use rllc_passes::motion_check::{Finding, Note, Side, Verdict, check_motion};
+use rllc_mir::{MachineFunction, ModuleComparison, Span};
+use rllc_passes::motion_check::{Finding, Note, Side, Verdict, check_motion_within};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Streams;
@@ -16,9 +16,10 @@ pub(crate) fn compare_files(before: &Input, after: &Input, streams: &mut Streams
     let earlier = before.functions()?;
     let by_name: FxHashMap<&str, &MachineFunction> =
         earlier.iter().map(|function| (function.name(), function)).collect();
+    let modules = ModuleComparison::new(before.file.module(), after.file.module());
     let mut verdicts = after.map_functions(|function| {
         let verdict = match by_name.get(function.name()) {
-            Some(original) => Some(check_motion(original, &function)),
+            Some(original) => Some(check_motion_within(&modules, original, &function)),
             // llc prints an empty function for each definition of the IR that had no body.
             None => function.entry().map(|_| only_in(Side::After, function.span())),
         };

@@ -19,12 +19,12 @@ use crate::{BlockId, InstrId, Name, PhysReg, Span};
 /// Ids of one function mean nothing in another, and a method given such an id may panic.
 #[derive(Clone)]
 pub struct MachineFunction {
-    name: String,
+    pub(super) name: String,
     pub(crate) span: Span,
-    subtarget: Arc<Subtarget>,
-    facts: &'static TargetFacts,
-    module: Arc<Module>,
-    ir: Option<IrFunctionId>,
+    pub(super) subtarget: Arc<Subtarget>,
+    pub(super) facts: &'static TargetFacts,
+    pub(super) module: Arc<Module>,
+    pub(super) ir: Option<IrFunctionId>,
     /// The function's keys, other than its registers and its frame.
     #[doc(hidden)]
     pub header: Header,
@@ -32,9 +32,9 @@ pub struct MachineFunction {
     #[doc(hidden)]
     pub frame: Frame,
     pub(crate) info: Option<Arc<dyn FunctionInfo>>,
-    reserved: OnceLock<PhysRegSet>,
-    names: Names,
-    custom_masks: Vec<Box<[u32]>>,
+    pub(super) reserved: OnceLock<PhysRegSet>,
+    pub(super) names: Names,
+    pub(super) custom_masks: Vec<Box<[u32]>>,
     pub(super) blocks: Vec<BlockData>,
     pub(super) first_block: u32,
     pub(super) last_block: u32,

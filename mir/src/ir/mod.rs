@@ -2,6 +2,7 @@
 //! [`Block`] and [`Instr`] and changed only through the methods of [`MachineFunction`].
 
 mod block;
+mod comparison;
 mod cse_map;
 mod edit_blocks;
 mod edit_instrs;
@@ -25,6 +26,8 @@ mod replace;
 mod vregs;
 
 pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
+#[doc(hidden)]
+pub use comparison::{Comparison, ModuleComparison, ObjectKey};
 pub use cse_map::CseMap;
 pub use edit_instrs::{NewInstr, Place};
 pub(crate) use edit_operands::tie;

@@ -38,7 +38,7 @@ pub(super) fn exits(block: Block<'_>) -> Option<SmallVec<[BlockId; 2]>> {
     let stops =
         |last: Instr<'_>| last.is_barrier() && last.function().target().conditional_branch(last).is_none();
     let falls_through = falls_through && !block.last_non_debug().is_some_and(stops);
-    let next = block.next().filter(|&next| falls_through && !next.is_entered_sideways());
+    let next = block.next().filter(|&next| falls_through && !next.attributes().landing_pad);
     exits.extend(next.map(Block::id).filter(|next| block.successors().contains(next)));
     exits.iter().all(|exit| block.successors().contains(exit)).then_some(exits)
 }
@@ -47,9 +47,8 @@ pub(super) fn exits(block: Block<'_>) -> Option<SmallVec<[BlockId; 2]>> {
 pub(super) fn passes_on(block: Block<'_>) -> Option<Block<'_>> {
     let (&[_], &[next]) = (block.predecessors(), block.successors()) else { return None };
     let is_plain = block.prev().is_some()
-        && !block.is_entered_sideways()
-        && !block.attributes().machine_address_taken
-        && block.attributes().ir_address_taken.is_none()
+        && block.is_anonymous()
+        && !block.function().block(next).is_entered_sideways()
         && decisions(block).next().is_none()
         && exits(block).is_some_and(|exits| exits.len() == 1);
     is_plain.then(|| block.function().block(next))
@@ -61,8 +60,10 @@ pub(super) fn tests_opposite(branches: Both<Instr<'_>>) -> bool {
     let conditions = branches.map(|branch| target.conditional_branch(branch));
     let (Some((before, _)), Some((after, _))) = (conditions.before, conditions.after) else { return false };
     target.reverse_condition(&before).is_some_and(|opposite| {
-        let expected = opposite.operands.iter().map(|operand| plain(branches.before.function(), operand));
+        let expected =
+            opposite.operands.iter().map(|operand| plain(branches.before.function(), operand, true));
         opposite.opcode == after.opcode
-            && expected.eq(after.operands.iter().map(|operand| plain(branches.after.function(), operand)))
+            && expected
+                .eq(after.operands.iter().map(|operand| plain(branches.after.function(), operand, true)))
     })
 }

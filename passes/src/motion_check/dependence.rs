@@ -1,14 +1,15 @@
 //! Which instructions must keep their order, and whether a move has crossed one.
 
 use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{AtomicOrdering, Instr, InstrFlags, MemOperand, NoAnswer, Overlap, Reg};
+use rllc_mir::{AtomicOrdering, Instr, MemMetadata, MemOperand, NoAnswer, Overlap, Reg};
 use rustc_hash::FxHashSet;
 
+use super::effects::{is_observable, keeps_its_place, reserved_results};
 use super::graph::SegmentId;
 use super::pinned::Partners;
-use super::program::{Place, Program, adjusts_call_stack, sets_reserved_register};
+use super::program::{Place, Program};
 use super::{Both, Finding, Proof, Side};
-use crate::alias::{AliasAnalysis, AliasFacts};
+use crate::alias::{AliasAnalysis, AliasFacts, StackRegion};
 
 const STEPS_PER_ALIAS_QUERY: usize = 20;
 /// Comparing this many places costs about as much as a step.
@@ -18,7 +19,7 @@ const PLACES_PER_STEP: usize = 4;
 #[derive(Clone, Copy)]
 struct Dependence {
     why: &'static str,
-    /// Whether the file shows the dependence. Otherwise it only fails to rule one out.
+    /// Whether some run shows the dependence. Otherwise the file only fails to rule one out.
     is_certain: bool,
 }
 
@@ -30,15 +31,15 @@ const fn unknown(why: &'static str) -> Option<Dependence> {
     Some(Dependence { why, is_certain: false })
 }
 
+fn has_ordering(instr: Instr<'_>, is_wanted: impl Fn(AtomicOrdering) -> bool) -> bool {
+    instr.mem_operands().iter().any(|stated| is_wanted(stated.ordering))
+}
+
 /// Whether other threads may rely on the order of the accesses around this one.
 fn synchronises(instr: Instr<'_>) -> bool {
-    let orders = |stated: &MemOperand| {
-        !matches!(
-            stated.ordering,
-            AtomicOrdering::NotAtomic | AtomicOrdering::Unordered | AtomicOrdering::Monotonic
-        )
-    };
-    instr.function().target().is_fence(instr) || instr.mem_operands().iter().any(orders)
+    use AtomicOrdering::{Monotonic, NotAtomic, Unordered};
+    instr.function().target().is_fence(instr)
+        || has_ordering(instr, |ordering| !matches!(ordering, NotAtomic | Unordered | Monotonic))
 }
 
 /// Whether an instruction's side effects are known to be about control or the stack pointer alone.
@@ -46,13 +47,17 @@ fn leaves_memory_alone(instr: Instr<'_>) -> bool {
     let touches_data = instr.may_load_or_store() && instr.mem_access() != Err(NoAnswer::OrderingOnly);
     let is_bookkeeping = instr.is_terminator()
         || instr.is_position()
-        || adjusts_call_stack(instr)
+        || StackRegion::changed_by(instr) == Some(StackRegion::CallFrame)
         || instr.function().target().is_block_prologue(instr);
-    is_bookkeeping && !touches_data && !instr.is_call()
+    is_bookkeeping && !touches_data && !instr.is_call() && !instr.is_inline_asm()
 }
 
-fn is_observable(instr: Instr<'_>) -> bool {
-    instr.is_call() || instr.has_side_effects() || instr.has_ordered_memory_ref()
+/// Whether the instruction is known to be observable, and not only taken for it because it states too little.
+fn is_surely_observable(instr: Instr<'_>) -> bool {
+    let is_volatile = |stated: &MemOperand| stated.flags.contains(rllc_mir::MemFlags::VOLATILE);
+    instr.is_call()
+        || instr.is_inline_asm() && instr.has_side_effects()
+        || instr.mem_operands().iter().any(is_volatile)
 }
 
 pub(super) struct Dependences<'a> {
@@ -98,20 +103,6 @@ impl<'a> Dependences<'a> {
         Ok(())
     }
 
-    /// Checks that an instruction which ignores an execution mask has crossed only those changes
-    /// of it that follow control flow.
-    pub fn check_mask(&self, moved: Both<Instr<'a>>, mask: Reg) -> Proof {
-        if self.programs.zip(moved).map(|(program, instr)| program.stretch(instr)).agree() {
-            return Ok(());
-        }
-        let sets_mask = |instr: &Instr<'_>| {
-            let mut defs = instr.defs().filter(|&def| sets_reserved_register(*instr, def));
-            defs.any(|def| instr.function().regs_overlap(def.reg, mask))
-        };
-        let Some(setter) = self.crossed_by(moved)?.into_iter().find(sets_mask) else { return Ok(()) };
-        self.report(moved, setter, Dependence { why: "that sets the execution mask", is_certain: false })
-    }
-
     fn report(&self, moved: Both<Instr<'_>>, crossed: Instr<'_>, dependence: Dependence) -> Proof {
         let message =
             format!("{} has moved across {}, and {}", moved.before.name(), crossed.name(), dependence.why);
@@ -122,7 +113,7 @@ impl<'a> Dependences<'a> {
     }
 
     /// The earlier function's pinned instructions that can run between the two places of an instruction.
-    fn crossed_by(&self, moved: Both<Instr<'a>>) -> Proof<Vec<Instr<'a>>> {
+    pub fn crossed_by(&self, moved: Both<Instr<'a>>) -> Proof<Vec<Instr<'a>>> {
         let places = self.programs.zip(moved).map(|(program, instr)| program.place(instr));
         if places.map(|place| place.segment).agree() {
             return self.crossed_within_segment(places);
@@ -180,52 +171,57 @@ impl<'a> Dependences<'a> {
         Ok(pinned.iter().copied().filter(has_swapped).collect())
     }
 
+    /// Two pinned instructions may swap only where a rule below finds them independent.
     fn between_pinned(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<Option<Dependence>> {
-        let either = |test: fn(Instr<'_>) -> bool| test(a) || test(b);
-        let traps_before_effect = |a: Instr<'_>, b| a.may_raise_fp_exception() && is_observable(b);
-        if is_observable(a) && is_observable(b) || traps_before_effect(a, b) || traps_before_effect(b, a) {
+        self.programs.before.budget.spend(1)?;
+        if is_surely_observable(a) && is_surely_observable(b) {
             return Ok(certain("both have side effects"));
         }
-        if either(|instr| {
-            instr.is_position() || instr.is_terminator() || instr.flags().intersects(InstrFlags::BUNDLED)
-        }) {
-            return Ok(unknown("a label, a terminator or a bundle keeps its place"));
+        if keeps_its_place(a) || keeps_its_place(b) {
+            return Ok(unknown("a label, a symbol, a terminator or a bundle keeps its place"));
         }
-        if either(|instr| instr.is_call()) && !(a.may_load_or_store() || b.may_load_or_store()) {
-            return Ok(unknown("the callee may notice"));
+        let mut doubt = None;
+        for (one, other) in [(a, b), (b, a)] {
+            let is_plain_access = one.may_load_or_store() && !is_observable(one);
+            let found = if is_plain_access { self.through_memory(one, other)? } else { None };
+            if found.is_some_and(|dependence| dependence.is_certain) {
+                return Ok(found);
+            }
+            doubt = doubt.or(found).or_else(|| through_state(one, other));
         }
-        let is_plain_access = |instr: Instr<'_>| instr.may_load_or_store() && !is_observable(instr);
-        match (is_plain_access(a), is_plain_access(b)) {
-            (true, _) => self.through_memory(a, b),
-            (_, true) => self.through_memory(b, a),
-            _ => Ok(self.programs.before.budget.spend(1).map(|()| None)?),
-        }
+        Ok(doubt)
     }
 
     /// The dependence of a plain access on any pinned instruction.
     fn through_memory(&self, access: Instr<'a>, other: Instr<'a>) -> Proof<Option<Dependence>> {
         self.programs.before.budget.spend(1)?;
-        Ok(if other.is_call() {
-            certain("a call may touch any memory")
-        } else if synchronises(other) {
-            certain("a fence or an atomic access orders memory")
-        } else if leaves_memory_alone(other) {
-            None
-        } else if other.may_load_or_store() && other.mem_operands().is_empty() {
-            // Without a memory operand it may be atomic, wherever it points.
-            let overlaps = (access.may_store() || other.may_store())
-                && other.mem_access().is_ok()
-                && self.may_alias(access, other)?;
-            if overlaps {
-                certain("the two may alias")
-            } else {
-                unknown("that states nothing about its access")
-            }
-        } else if other.may_load_or_store()
+        if other.is_call() {
+            let is_certain = self.unconstrained_base(access)?.is_some();
+            return Ok(Some(Dependence { why: "a call may touch any memory", is_certain }));
+        }
+        if synchronises(other) {
+            // An access may move into a region that an acquire and a release enclose.
+            let is_certain = other.function().target().is_fence(other)
+                || has_ordering(other, |ordering| ordering == AtomicOrdering::SeqCst)
+                    && other.may_load()
+                    && other.may_store();
+            return Ok(Some(Dependence { why: "a fence or an atomic access orders memory", is_certain }));
+        }
+        if StackRegion::changed_by(other).is_some_and(|region| self.alias.may_access(access, region)) {
+            return Ok(unknown("that starts or ends the life of stack memory which it may access"));
+        }
+        if leaves_memory_alone(other) {
+            return Ok(None);
+        }
+        if other.may_load_or_store()
             && (access.may_store() || other.may_store())
-            && self.may_alias(access, other)?
+            && let Some(dependence) = self.through_aliasing(access, other)?
         {
-            certain("the two may alias")
+            return Ok(Some(dependence));
+        }
+        // Without a memory operand it may be atomic, wherever it points.
+        Ok(if other.may_load_or_store() && other.mem_operands().is_empty() {
+            unknown("that states nothing about its access")
         } else if other.has_side_effects() {
             unknown("that has side effects which may reach memory")
         } else {
@@ -233,13 +229,54 @@ impl<'a> Dependences<'a> {
         })
     }
 
-    fn may_alias(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<bool> {
+    fn through_aliasing(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<Option<Dependence>> {
         let program = self.programs.before;
         let same_value =
             |x, y| program.same_value(program.operand_value(a, x)?, program.operand_value(b, y)?);
         let relation = self.alias.relate(a, b, |x, y| same_value(x, y).unwrap_or(false));
-        // This comes last, so that a comparison which ran out of steps is not taken for an overlap.
+        // This comes next, so that a comparison which ran out of steps is not taken for an overlap.
         program.budget.spend(STEPS_PER_ALIAS_QUERY)?;
-        Ok(relation.overlap != Overlap::Disjoint)
+        let is_certain = match relation.overlap {
+            Overlap::Disjoint => return Ok(None),
+            Overlap::Certain => true,
+            // The caller can then pass two pointers that meet.
+            Overlap::Possible => {
+                let bases = self.unconstrained_base(a)?.zip(self.unconstrained_base(b)?);
+                bases.is_some_and(|(one, other)| one != other)
+            }
+        };
+        Ok(Some(Dependence { why: "the two may alias", is_certain }))
+    }
+
+    /// The argument register that holds an access's base, if the file promises nothing about where that points.
+    fn unconstrained_base(&self, access: Instr<'a>) -> Proof<Option<Reg>> {
+        let program = self.programs.before;
+        let restricts = |parameter: rllc_mir::module::IrParameter<'_>| {
+            ["noalias", "byval", "sret", "readonly"].iter().any(|name| parameter.has_attribute(name))
+        };
+        let has_promises = program.function.ir().is_some_and(|ir| ir.parameters().any(restricts))
+            || access.mem_operands().iter().any(|stated| stated.metadata != MemMetadata::default());
+        match access.mem_access().as_ref().map(|found| &*found.bases) {
+            Ok(&[base]) if !has_promises => program.argument_register(program.operand_value(access, base)?),
+            _ => Ok(None),
+        }
+    }
+}
+
+/// How `other` may notice that `one` has run, other than through memory or an operand.
+fn through_state(one: Instr<'_>, other: Instr<'_>) -> Option<Dependence> {
+    let reads_any_state = other.is_call() || other.is_inline_asm() || other.has_side_effects();
+    let is_overwritten = |reg| reserved_results(other).any(|again| other.facts().regs_overlap(reg, again));
+    let changes_stack = |instr| StackRegion::changed_by(instr).is_some();
+    if is_observable(other) && (is_observable(one) || one.may_raise_fp_exception()) {
+        unknown("both may have side effects")
+    } else if reserved_results(one).any(|reg| reads_any_state || is_overwritten(reg)) {
+        unknown("one may notice what the other leaves in a reserved register")
+    } else if changes_stack(one) && (is_observable(other) || changes_stack(other)) {
+        unknown("one starts or ends the life of stack memory")
+    } else if other.is_call() && !one.may_load_or_store() {
+        unknown("the callee may notice")
+    } else {
+        None
     }
 }

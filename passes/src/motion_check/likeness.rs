@@ -1,77 +1,110 @@
-//! Comparing the parts of two functions that are not registers or blocks. Each function has its own
-//! table of names, so names are compared by their text.
+//! Whether two instructions are one operation, whatever registers and blocks they name.
 
 use std::hash::{Hash, Hasher};
 
 use rllc_mir::{
-    Instr, InstrFlags, LiteralKind, MachineFunction, MemFlags, Operand, PhysReg, SymbolKind, TargetFlags,
+    Comparison, Instr, LiteralKind, MachineFunction, ObjectKey, Operand, PhysReg, RegFlags, RegOperand,
+    SymbolKind, SymbolOperand, TargetFlags,
 };
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 
-use super::{Both, Finding, Proof, Side};
+use super::Both;
+
+/// These are compared elsewhere: `undef` and `internal` when a value is looked up, and the liveness flags by
+/// the verifier. `renamable` only lets later passes choose another register. Any other flag must stay.
+const FREE_FLAGS: RegFlags = RegFlags::UNDEF
+    .union(RegFlags::INTERNAL)
+    .union(RegFlags::KILL)
+    .union(RegFlags::DEAD)
+    .union(RegFlags::RENAMABLE);
 
 /// An operand, without what only its own function can interpret.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Plain<'f> {
-    /// An implicit register is part of the operation, as a call's arguments are.
     Register {
-        is_def: bool,
-        implicit: Option<PhysReg>,
+        flags: RegFlags,
+        tied_to: Option<usize>,
+        /// The register, where it is part of the operation, as a call's arguments are.
+        fixed: Option<PhysReg>,
     },
-    Block,
+    Block(TargetFlags),
+    /// [`same_operation`] compares the nodes.
     Metadata,
-    Text(&'f str),
+    Text(LiteralKind, &'f str),
     Symbol(SymbolKind, &'f str, i64, TargetFlags),
-    Mask(&'f [u32]),
-    /// llc numbers fixed objects anew each time it prints them, so they go by their place and size.
-    FixedObject(Option<(i64, u64)>),
+    Mask {
+        is_live_out: bool,
+        words: &'f [u32],
+    },
+    FixedObject(Option<ObjectKey<'f>>, TargetFlags),
     Itself(Operand),
 }
 
-pub(super) fn plain<'f>(function: &'f MachineFunction, operand: &Operand) -> Plain<'f> {
+pub(super) fn plain<'f>(function: &'f MachineFunction, operand: &Operand, is_declared: bool) -> Plain<'f> {
     match *operand {
-        Operand::Reg(reg) => {
-            Plain::Register { is_def: reg.is_def(), implicit: reg.reg.phys().filter(|_| reg.is_implicit()) }
+        Operand::Reg(register) => {
+            let is_fixed = |&reg: &PhysReg| {
+                let sets_state = function.is_reserved(reg) && !function.facts().reg_is_constant(reg);
+                !is_declared || register.is_implicit() || register.is_def() && sets_state
+            };
+            let fixed = register.reg.phys().filter(is_fixed);
+            Plain::Register { flags: register.flags - FREE_FLAGS, tied_to: register.tied_to(), fixed }
         }
-        Operand::Block(..) => Plain::Block,
+        Operand::Block(_, flags) => Plain::Block(flags),
         Operand::Literal(LiteralKind::Metadata, _) => Plain::Metadata,
-        Operand::Literal(_, text) => Plain::Text(function.text(text)),
-        Operand::Symbol(symbol) => symbol.name().map_or(Plain::Itself(*operand), |name| {
-            Plain::Symbol(symbol.kind, function.text(name), symbol.offset, symbol.flags)
-        }),
-        Operand::RegMask(mask) | Operand::LiveOut(mask) => Plain::Mask(function.mask_words(mask)),
-        Operand::FrameIndex(index, 0) if index.is_fixed() => {
-            Plain::FixedObject(function.frame.object(index).map(|object| (object.offset, object.size)))
+        Operand::Literal(kind, text) => Plain::Text(kind, function.text(text)),
+        Operand::Symbol(symbol @ SymbolOperand { kind, id: _, offset, flags }) => match symbol.name() {
+            Some(name) => Plain::Symbol(kind, function.text(name), offset, flags),
+            None => Plain::Itself(*operand),
+        },
+        Operand::RegMask(mask) => Plain::Mask { is_live_out: false, words: function.mask_words(mask) },
+        Operand::LiveOut(mask) => Plain::Mask { is_live_out: true, words: function.mask_words(mask) },
+        Operand::FrameIndex(index, flags) if index.is_fixed() => {
+            Plain::FixedObject(function.frame.object(index).map(|object| function.object_key(object)), flags)
         }
         other => Plain::Itself(other),
     }
 }
 
 fn plain_operands(instr: Instr<'_>) -> impl Iterator<Item = Plain<'_>> {
-    instr.operands().iter().map(move |operand| plain(instr.function(), operand))
+    let declared = instr.desc().num_operands();
+    let operands = instr.operands().iter().enumerate();
+    operands.map(move |(index, operand)| plain(instr.function(), operand, index < declared))
 }
 
-fn physical(instr: Instr<'_>) -> impl Iterator<Item = Option<PhysReg>> {
-    instr.reg_operands().map(|(_, operand)| operand.reg.phys())
-}
-
-/// Whether the two do the same, given equal registers.
-pub(super) fn same_operation(instrs: Both<Instr<'_>>) -> bool {
+/// Whether the two do the same, given equal values in their registers.
+pub(super) fn same_operation(comparison: &Comparison<'_>, instrs: Both<Instr<'_>>) -> bool {
+    let same_node = |operands| match operands {
+        (&Operand::Literal(LiteralKind::Metadata, before), &Operand::Literal(_, after)) => {
+            comparison.same_metadata(Some(before), Some(after))
+        }
+        _ => true,
+    };
     instrs.map(Instr::opcode).agree()
         && plain_operands(instrs.before).eq(plain_operands(instrs.after))
-        && same_promises(instrs)
-        && (!instrs.before.is_inline_asm() || physical(instrs.before).eq(physical(instrs.after)))
+        && instrs.before.operands().iter().zip(instrs.after.operands()).all(same_node)
+        && comparison.keeps_statements(instrs.before, instrs.after)
+        && keeps_undefined_operands_equal(instrs)
 }
 
-/// Whether the later instruction promises nothing new, and states the same accesses.
-pub(super) fn same_promises(instrs: Both<Instr<'_>>) -> bool {
-    let accesses = instrs.map(|instr| {
-        let kind = MemFlags::LOAD | MemFlags::STORE | MemFlags::VOLATILE;
-        instr.mem_operands().iter().map(move |stated| (stated.flags & kind, stated.ordering, stated.size()))
-    });
-    instrs.before.flags().contains(instrs.after.flags())
-        && instrs.map(|instr| instr.flags() & InstrFlags::BUNDLED).agree()
-        && accesses.before.eq(accesses.after)
+/// An `undef` register holds anything, but the same thing in two operands: `XOR undef $eax, undef $eax` is 0.
+fn keeps_undefined_operands_equal(instrs: Both<Instr<'_>>) -> bool {
+    let name = |operand: RegOperand| (operand.reg, operand.sub_reg);
+    let mut later_names = FxHashMap::default();
+    for (before, after) in instrs.before.uses().zip(instrs.after.uses()) {
+        if before.is_undef() && !before.reg.is_none() {
+            later_names.insert(name(before), name(after));
+        }
+    }
+    let mut uses = instrs.before.uses().zip(instrs.after.uses());
+    uses.all(|(before, after)| later_names.get(&name(before)).is_none_or(|&known| known == name(after)))
+}
+
+fn hash_operation(instr: Instr<'_>, hasher: &mut FxHasher) {
+    instr.opcode().hash(hasher);
+    for operand in plain_operands(instr) {
+        operand.hash(hasher);
+    }
 }
 
 /// Equal for instructions that may be one operation. It only guides the search for partners.
@@ -79,48 +112,24 @@ pub(super) fn operation_key(instr: Instr<'_>) -> u64 {
     let mut hasher = FxHasher::default();
     match instr.function().target().access_family(instr) {
         Some(family) => family.hash(&mut hasher),
-        None => {
-            instr.opcode().hash(&mut hasher);
-            plain_operands(instr).for_each(|operand| operand.hash(&mut hasher));
-        }
+        None => hash_operation(instr, &mut hasher),
     }
+    hasher.finish()
+}
+
+/// Equal for instructions that have one opcode and the same operands, registers aside.
+pub(super) fn exact_operation_key(instr: Instr<'_>) -> u64 {
+    let mut hasher = FxHasher::default();
+    hash_operation(instr, &mut hasher);
     hasher.finish()
 }
 
 /// Equal for instructions that are also written with the same registers.
 pub(super) fn spelling_key(instr: Instr<'_>) -> u64 {
     let mut hasher = FxHasher::default();
-    instr.opcode().hash(&mut hasher);
-    plain_operands(instr).for_each(|operand| operand.hash(&mut hasher));
-    instr.reg_operands().for_each(|(_, operand)| (operand.reg, operand.sub_reg).hash(&mut hasher));
+    hash_operation(instr, &mut hasher);
+    for (_, operand) in instr.reg_operands() {
+        (operand.reg, operand.sub_reg).hash(&mut hasher);
+    }
     hasher.finish()
-}
-
-/// Operands name stack objects and constants by number, so the numbers must mean the same.
-pub(super) fn compare_headers(functions: Both<&MachineFunction>) -> Proof {
-    let objects = functions.map(|function| {
-        function
-            .frame
-            .objects
-            .iter()
-            .map(|object| (object.kind, object.offset, object.size, object.alignment, object.stack_id))
-    });
-    let constants = functions.map(|function| {
-        function
-            .header
-            .constants
-            .iter()
-            .map(move |constant| (function.text(constant.value), constant.alignment))
-    });
-    let difference = if !functions.map(|function| function.subtarget().triple().arch()).agree() {
-        "the functions are for different targets"
-    } else if !objects.before.eq(objects.after) {
-        "the stack objects differ"
-    } else if !constants.before.eq(constants.after) {
-        "the constant pools differ"
-    } else {
-        return Ok(());
-    };
-    let finding = Finding::new(difference).at(Side::Before, functions.before.span(), "in this function");
-    Err(finding.at(Side::After, functions.after.span(), "and in this one").undecided())
 }

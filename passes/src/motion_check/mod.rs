@@ -1,40 +1,54 @@
 //! Proves that one function is a safe rearrangement of another, without asking how it came about.
 //!
-//! The argument has four steps, and the verdict is "proven" only if each holds.
+//! The argument has six steps, and the verdict is "proven" only if each holds.
 //!
-//! 1. **Control.** A block with one way in, one way out and no decision belongs to the edge that it
-//!    lies on. With such blocks folded into their edges, the two functions have one graph of
-//!    *segments*, in which each branch tests the same condition for the same edges (`graph`).
-//! 2. **Effects.** Stores, calls, ordered accesses, convergent operations, labels and terminators
-//!    are *pinned*. Each has a partner in the same segment, so the two run on the same paths, and
-//!    two of them that swap places are independent (`pinned`, `dependence`).
-//! 3. **Values.** Every register is read as if in SSA form: a use stands for the one definition, or
-//!    the merge of definitions, that reaches it (`values`, `origins`). Partners must read equal values.
-//!    Two values are equal if they come from partners, from merges in one segment whose inputs are equal,
-//!    or from one operation on equal values, wherever it stands; addresses may also be equal as sums
-//!    (`address`). A pair that is met again is assumed equal, which is induction on the steps of
-//!    a run (`proof`). Two loads are one operation only if nothing on a path between their places may
-//!    write what they read (`dependence`).
-//! 4. **No new work.** Each other instruction runs only after a counterpart would have, so nothing
+//! 1. **Statements.** The headers, the frames and the embedded IR are the same, and so are the flags, memory
+//!    operands and annotations of instructions that are taken for one. A promise may be dropped, but not
+//!    added. [`Comparison`] names each thing that it ignores.
+//! 2. **Control.** A block with one way in, one way out and no decision belongs to the edge that it
+//!    lies on, and a block is cut where an exception or an `asm goto` may leave it. The two functions then
+//!    have one graph of *segments*, in which each branch tests the same condition for the same edges (`graph`).
+//! 3. **Effects.** Stores, calls, ordered accesses, convergent operations, labels, terminators and writes of
+//!    reserved registers are *pinned* (`effects`). Each has a partner in the same segment, so the two run on
+//!    the same paths, and two of them that swap places are independent (`pinned`, `dependence`).
+//! 4. **Values.** Every register is read as if in SSA form: a use stands for the one definition, or
+//!    the merge of definitions, that reaches it (`values`, `origins`, `cells`). Partners must read equal values,
+//!    and leave equal values in the caller's registers. Two values are equal if they come from partners, from
+//!    merges in one segment whose inputs are equal, or from one operation on equal values, wherever it stands;
+//!    addresses may also be equal as sums (`address`). A pair that is met again is assumed equal, which is
+//!    induction on the steps of a run (`proof`). Two loads are one operation only if nothing on a path between
+//!    their places may write or free what they read (`dependence`), and two vector instructions only if they
+//!    run for the same lanes (`lanes`).
+//! 5. **No new work.** Each other instruction runs only after a counterpart would have, so nothing
 //!    traps that did not before.
+//! 6. **Liveness.** If the verifier accepts the earlier function, it accepts the later, so `killed`, `dead`
+//!    and the live-in lists mislead no later pass.
 //!
 //! So both functions take the same path, and have the same effects on the same values. The proof takes
-//! the files' word on successors, memory operands and opcodes. It leaves liveness flags to the
-//! verifier, and ignores debug instructions.
+//! the files' word on successors, memory operands and opcodes.
+//!
+//! A failed proof refutes only where it shows a fault: two accesses that do or can overlap have swapped, a
+//! use has lost its definition, or nothing but motion has happened (`permutation`) and a use sees another
+//! definition. Anything else is undecided.
 
 mod address;
 mod block_ends;
+mod cells;
 mod dependence;
+mod effects;
 mod graph;
+mod lanes;
 mod likeness;
 mod origins;
+mod permutation;
 mod pinned;
 mod placement;
 mod program;
 mod proof;
+mod register_kinds;
 mod values;
 
-use rllc_mir::{Diagnostic, Instr, MachineFunction, Span};
+use rllc_mir::{Comparison, Diagnostic, Instr, MachineFunction, ModuleComparison, Span};
 
 use crate::budget::{Budget, OutOfSteps};
 
@@ -144,7 +158,20 @@ impl From<OutOfSteps> for Verdict {
 
 /// Checks that `after` differs from `before` only by safe code motion.
 pub fn check_motion(before: &MachineFunction, after: &MachineFunction) -> Verdict {
-    prove(Both::new(before, after)).err().unwrap_or(Verdict::Proven)
+    check_motion_within(&ModuleComparison::new(before.module(), after.module()), before, after)
+}
+
+/// [`check_motion`] for one of many functions, given the comparison of their two modules.
+pub fn check_motion_within(
+    modules: &ModuleComparison<'_>,
+    before: &MachineFunction,
+    after: &MachineFunction,
+) -> Verdict {
+    let comparison = Comparison::new(modules, before, after);
+    if comparison.is_identical() {
+        return Verdict::Proven;
+    }
+    prove(&comparison, Both::new(before, after)).err().unwrap_or(Verdict::Proven)
 }
 
 /// [`check_motion`] on the work of a pass: an error if it is refuted, a warning if it is undecided.
@@ -169,12 +196,31 @@ pub(crate) fn verify_motion(
     }
 }
 
-fn prove(functions: Both<&MachineFunction>) -> Proof {
-    likeness::compare_headers(functions)?;
+fn prove<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction>) -> Proof {
+    let differs = |difference: String| {
+        let finding = Finding::new(difference).at(Side::Before, functions.before.span(), "in this function");
+        finding.at(Side::After, functions.after.span(), "and in this one").undecided()
+    };
+    comparison.compare_headers().map_err(differs)?;
+    // The code is judged by the earlier file's IR, so a refutation stands whatever the later one's says.
+    prove_code(comparison, functions)?;
+    comparison.compare_ir().map_err(differs)?;
+    check_liveness(functions)
+}
+
+fn prove_code<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction>) -> Proof {
     let budget = Budget::new(functions.before, BASE_STEPS, STEPS_EACH);
-    let graph = graph::Graph::match_functions(functions)?;
+    let graph = graph::Graph::match_functions(comparison, functions)?;
+    let shared = program::Shared::new(comparison, functions);
     let programs = Both::new(Side::Before, Side::After)
-        .map(|side| program::Program::new(functions.on(side), side, &graph, &budget));
+        .map(|side| program::Program::new(functions.on(side), side, &graph, &shared, &budget));
     let partners = pinned::Partners::find(programs.as_ref())?;
     proof::Prover::new(programs.as_ref(), &partners).run()
+}
+
+fn check_liveness(functions: Both<&MachineFunction>) -> Proof {
+    let fault = crate::verify(functions.after).err().and_then(|faults| faults.into_iter().next());
+    let Some(fault) = fault.filter(|_| crate::verify(functions.before).is_ok()) else { return Ok(()) };
+    let finding = Finding::new(format!("the verifier refuses only the later function: {}", fault.message));
+    Err(finding.at(Side::After, fault.span, "here").undecided())
 }

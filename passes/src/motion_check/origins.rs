@@ -4,19 +4,13 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::hash_map::Entry;
 
 use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{IdMap, Instr, InstrId, Operand, RegUnit, SubRegIdx, VReg};
+use rllc_mir::{IdMap, Instr, InstrId, Operand, SubRegIdx, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Proof;
+use super::cells::{Cell, Registers};
 use super::graph::SegmentId;
 use super::program::{Place, Program};
-
-/// The smallest piece of a register that can be written on its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Cell {
-    Unit(RegUnit),
-    Lane(VReg, u32),
-}
 
 /// Where the content of a cell comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +21,8 @@ pub(super) enum Origin {
     Entry,
     /// A definition, or a mask that does not preserve the cell.
     Operand(InstrId, usize),
+    /// The unwinder, on an edge to an EH pad. It may keep or overwrite the cell.
+    Unwinder(SegmentId),
     /// Different origins on the edges into a segment.
     Merge(SegmentId),
 }
@@ -42,7 +38,7 @@ struct History {
 
 #[derive(Default)]
 pub(super) struct Definitions {
-    units: IdMap<RegUnit, Writes>,
+    physical: FxHashMap<Cell, Writes>,
     masks: Vec<(Place, InstrId, usize)>,
     histories: RefCell<FxHashMap<Cell, History>>,
     frontiers: OnceCell<IdMap<SegmentId, Vec<SegmentId>>>,
@@ -50,19 +46,19 @@ pub(super) struct Definitions {
 
 impl Definitions {
     /// Notes the physical registers that an instruction writes. Places must come in rising order.
-    pub fn add(&mut self, instr: Instr<'_>, place: Place) {
+    pub fn add(&mut self, instr: Instr<'_>, place: Place, registers: &Registers<'_>) {
         for (index, operand) in instr.operands().iter().enumerate() {
             if operand.reg_mask().is_some() {
                 self.masks.push((place, instr.id(), index));
             }
             let written =
                 operand.as_reg().filter(|operand| operand.is_def()).and_then(|operand| operand.reg.phys());
-            for unit in written
+            for cell in written
                 .filter(|&reg| !instr.facts().reg_is_constant(reg))
                 .into_iter()
-                .flat_map(|reg| instr.facts().reg_units(reg))
+                .flat_map(|reg| registers.cells_of(reg))
             {
-                let writes = &mut self.units[unit];
+                let writes = self.physical.entry(cell).or_default();
                 // An implicit definition of a wider register follows the operand that says what is written.
                 if writes.last().is_none_or(|&(last, _)| last != place) {
                     writes.push((place, Origin::Operand(instr.id(), index)));
@@ -97,8 +93,8 @@ impl Program<'_> {
             passed.push(place.segment);
             match self.graph.dominators.parent(place.segment) {
                 Some(parent) => place = Place::end_of(parent),
-                None if matches!(cell, Cell::Unit(_)) => break Origin::Entry,
-                None => break Origin::Nowhere,
+                None if matches!(cell, Cell::Lane(..)) => break Origin::Nowhere,
+                None => break Origin::Entry,
             }
         };
         self.budget.spend(1 + passed.len())?;
@@ -108,7 +104,7 @@ impl Program<'_> {
 
     fn history(&self, cell: Cell) -> Proof<History> {
         let mut writes = match cell {
-            Cell::Unit(unit) => self.unit_writes(unit),
+            Cell::Unit(_) | Cell::Upper(_) => self.physical_writes(cell),
             Cell::Lane(reg, lane) => self.lane_writes(reg, lane),
         };
         writes.sort_by_key(|&(place, _)| place);
@@ -125,17 +121,24 @@ impl Program<'_> {
         Ok(History { writes, merges, on_entry: FxHashMap::default() })
     }
 
-    /// A call's mask comes first, so that its results count. Masks say nothing of reserved registers.
-    fn unit_writes(&self, unit: RegUnit) -> Writes {
-        let (function, facts) = (self.function, self.function.facts());
-        let smallest = facts.unit_regs(unit).iter().copied().min_by_key(|&reg| facts.reg_units(reg).len());
-        let smallest = smallest.filter(|&reg| !function.is_reserved(reg) || facts.reg_is_artificial(reg));
-        let clobbers = self.definitions.masks.iter().filter(|&&(_, instr, index)| {
-            let mask = function.instr(instr).operand(index).and_then(Operand::reg_mask);
-            mask.zip(smallest).is_some_and(|(mask, reg)| function.mask_clobbers(mask, reg))
-        });
-        let clobbers = clobbers.map(|&(place, instr, index)| (place, Origin::Operand(instr, index)));
-        clobbers.chain(self.definitions.units[unit].iter().copied()).collect()
+    /// A call's mask comes first, so that its results count.
+    fn physical_writes(&self, cell: Cell) -> Writes {
+        let (function, registers) = (self.function, &self.shared.registers);
+        let mut writes = Writes::new();
+        let mut verdicts = FxHashMap::default();
+        for &(place, instr, index) in &self.definitions.masks {
+            if let Some(mask) = function.instr(instr).operand(index).and_then(Operand::reg_mask)
+                && *verdicts.entry(mask).or_insert_with(|| registers.is_clobbered(cell, function, mask))
+            {
+                writes.push((place, Origin::Operand(instr, index)));
+            }
+        }
+        writes.extend(self.definitions.physical.get(&cell).into_iter().flatten());
+        if !self.graph.unwinding_edges.is_empty() && !registers.survives_unwinding(cell) {
+            let edges = self.graph.unwinding_edges.iter();
+            writes.extend(edges.map(|&edge| (Place { segment: edge, position: 0 }, Origin::Unwinder(edge))));
+        }
+        writes
     }
 
     fn lane_writes(&self, reg: VReg, lane: u32) -> Writes {

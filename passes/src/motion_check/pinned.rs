@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::graph::SegmentId;
 use super::likeness::spelling_key;
+use super::permutation::Permutation;
 use super::program::Program;
 use super::{Both, Finding, Proof, Side, Verdict};
 
@@ -66,7 +67,29 @@ impl<'a> Partners<'a> {
             partners.of.before[pair.before.id()] = Some(pair.after);
             partners.of.after[pair.after.id()] = Some(pair.before);
         }
+        partners.compare_called_globals(programs)?;
         Ok(partners)
+    }
+
+    /// The loader may patch a call to go straight to the global that the header names for it.
+    fn compare_called_globals(&self, programs: Both<&Program<'a>>) -> Proof {
+        let entries = programs.map(|program| {
+            let entries = program.function.header.called_globals.iter();
+            entries.map(|entry| (entry.call, entry)).collect::<FxHashMap<_, _>>()
+        });
+        for &pair in self.pairs.iter().filter(|pair| pair.before.is_call()) {
+            let is_same = match (entries.before.get(&pair.before.id()), entries.after.get(&pair.after.id())) {
+                (Some(before), Some(after)) => {
+                    programs.before.shared.comparison.same_called_global(before, after)
+                }
+                (before, after) => before.is_none() && after.is_none(),
+            };
+            if !is_same {
+                let finding = Finding::new("calledGlobals says something else of a call");
+                return Err(finding.at_both(pair, "this call", "is now this one").undecided());
+            }
+        }
+        Ok(())
     }
 
     /// The partner of an instruction of `side`.
@@ -86,13 +109,32 @@ fn explain_strays(programs: Both<&Program<'_>>, strays: Both<&[Instr<'_>]>) -> O
         return Some(finding.at(Side::After, new.span(), "this has no counterpart").undecided());
     }
     let &pair = moved.first()?;
-    let segments = programs.zip(pair).map(|(program, instr)| program.place(instr).segment);
-    let keeps_paths = programs.before.graph.run_together(segments.before, segments.after);
-    let message = if keeps_paths {
-        "has an effect and has left its block, which only a deeper analysis could justify"
-    } else {
-        "has an effect, and no longer runs on the same paths: its control dependence is broken"
+    let displaced = displaced_instr(programs).filter(|&pair| {
+        let segments = programs.zip(pair).map(|(program, instr)| program.place(instr).segment);
+        !programs.before.graph.run_together(segments.before, segments.after)
+    });
+    let (pair, message) = match displaced {
+        Some(pair) => {
+            (pair, "has an effect, and no longer runs on the same paths: its control dependence is broken")
+        }
+        None => (pair, "has an effect and has left its block, which only a deeper analysis could justify"),
     };
     let finding = Finding::new(format!("{} {message}", pair.before.name()));
-    Some(finding.at_both(pair, "it ran here", "and now runs here").refuted_if(!keeps_paths))
+    Some(finding.at_both(pair, "it ran here", "and now runs here").refuted_if(displaced.is_some()))
+}
+
+/// A store, a call or a convergent operation that has gone to another segment, if nothing but motion has happened.
+fn displaced_instr<'a>(programs: Both<&Program<'a>>) -> Option<Both<Instr<'a>>> {
+    let permutation = Permutation::find(programs)?;
+    let label = |side, instr| permutation.label(side, instr);
+    let mut strays: Both<Vec<Instr<'a>>> = Both::default();
+    for segment in programs.before.graph.segments.blocks() {
+        let (_, mut left) = pair_by_key(programs.map(|program| &program.pinned[segment][..]), label);
+        strays.before.append(&mut left.before);
+        strays.after.append(&mut left.after);
+    }
+    let (moved, _) = pair_by_key(strays.as_ref().map(Vec::as_slice), label);
+    moved
+        .into_iter()
+        .find(|pair| pair.before.may_store() || pair.before.is_call() || pair.before.is_convergent())
 }

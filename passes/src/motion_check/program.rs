@@ -2,15 +2,43 @@
 
 use rllc_mir::analysis::ControlFlow;
 use rllc_mir::facts::generic;
-use rllc_mir::{BlockId, IdMap, Instr, InstrFlags, InstrId, MachineFunction, RegOperand};
+use rllc_mir::{BlockId, Comparison, ExecChange, IdMap, Instr, InstrId, MachineFunction, RegOperand};
 use rustc_hash::FxHashMap;
 
-use super::Side;
-use super::block_ends::jump_destination;
+use super::cells::Registers;
+use super::effects::{is_ignored, is_observable, is_pinned};
 use super::graph::{Graph, SegmentId};
 use super::likeness::operation_key;
 use super::origins::Definitions;
+use super::register_kinds::RegisterKinds;
+use super::{Both, Side};
 use crate::budget::Budget;
+
+/// What is known of both functions together.
+pub(super) struct Shared<'a> {
+    pub comparison: &'a Comparison<'a>,
+    pub registers: Registers<'a>,
+    pub kinds: RegisterKinds,
+    /// Whether either writes the execution mask other than by structured control flow.
+    pub sets_exec_mask: bool,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction>) -> Self {
+        let sets_exec_mask = functions.before.instrs().chain(functions.after.instrs()).any(|instr| {
+            matches!(
+                instr.function().target().exec_change(instr),
+                Some(ExecChange::Narrows | ExecChange::Sets)
+            )
+        });
+        Self {
+            comparison,
+            registers: Registers::new(functions),
+            kinds: RegisterKinds::default(),
+            sets_exec_mask,
+        }
+    }
+}
 
 /// A point of a segment: just before the instruction at a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,109 +57,79 @@ impl Place {
 struct Entry {
     place: Place,
     is_pinned: bool,
-    /// How many calls of the segment come first.
-    calls_before: u32,
-    /// How many pinned instructions of the segment that write a reserved register come first.
-    epoch: u32,
+    counts: Counts,
     key: u64,
+}
+
+/// How many instructions of some kinds come first in a segment.
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    calls: u32,
+    observable: u32,
+    /// Pinned ones that write a reserved register.
+    epoch: u32,
 }
 
 pub(super) struct Program<'a> {
     pub function: &'a MachineFunction,
     pub side: Side,
     pub graph: &'a Graph,
+    pub shared: &'a Shared<'a>,
     pub budget: &'a Budget,
     /// Every instruction that can run and that matters, in the order of their places.
     pub instrs: Vec<Instr<'a>>,
     pub pinned: IdMap<SegmentId, Vec<Instr<'a>>>,
     pub definitions: Definitions,
     entries: IdMap<InstrId, Option<Entry>>,
-    calls: IdMap<SegmentId, u32>,
-    epochs: IdMap<SegmentId, u32>,
     key_counts: FxHashMap<u64, u32>,
     phi_inputs: FxHashMap<(InstrId, BlockId), RegOperand>,
 }
 
-fn is_ignored(instr: Instr<'_>) -> bool {
-    instr.is_debug_or_probe()
-        || instr.opcode() == generic::JUMP_TABLE_DEBUG_INFO
-        || jump_destination(instr).is_some()
-}
-
-/// Liveness is not tracked for a reserved register, so a value left in one may matter to anyone.
-pub(super) fn sets_reserved_register(instr: Instr<'_>, operand: RegOperand) -> bool {
-    let is_state = |reg| instr.function().is_reserved(reg) && !instr.facts().reg_is_constant(reg);
-    operand.is_def()
-        && !operand.is_dead()
-        && !operand.is_implicit()
-        && operand.reg.phys().is_some_and(is_state)
-}
-
-pub(super) fn adjusts_call_stack(instr: Instr<'_>) -> bool {
-    instr.function().target().call_frame_opcodes(instr.subtarget()).contains(&instr.opcode())
-}
-
-/// Whether it matters that the instruction runs, and not only what its results are.
-fn is_pinned(instr: Instr<'_>) -> bool {
-    !instr.is_phi()
-        && (instr.may_store()
-            || instr.is_call()
-            || instr.has_side_effects()
-            || instr.may_load() && instr.has_ordered_memory_ref()
-            || instr.may_raise_fp_exception()
-            || instr.is_convergent()
-            || instr.is_terminator()
-            || instr.is_position()
-            || adjusts_call_stack(instr)
-            || instr.flags().intersects(InstrFlags::BUNDLED)
-            || instr
-                .operands()
-                .iter()
-                .any(|operand| operand.block().is_some() || operand.reg_mask().is_some())
-            || instr.defs().next().is_none()
-            || instr.defs().any(|operand| sets_reserved_register(instr, operand)))
-}
-
 impl<'a> Program<'a> {
-    pub fn new(function: &'a MachineFunction, side: Side, graph: &'a Graph, budget: &'a Budget) -> Self {
+    pub fn new(
+        function: &'a MachineFunction,
+        side: Side,
+        graph: &'a Graph,
+        shared: &'a Shared<'a>,
+        budget: &'a Budget,
+    ) -> Self {
         let mut program = Self {
             function,
             side,
             graph,
+            shared,
             budget,
             instrs: Vec::new(),
             pinned: IdMap::default(),
             definitions: Definitions::default(),
             entries: IdMap::filled(function.instr_count(), None),
-            calls: IdMap::default(),
-            epochs: IdMap::default(),
             key_counts: FxHashMap::default(),
             phi_inputs: FxHashMap::default(),
         };
         for segment in graph.segments.blocks() {
-            let instrs =
-                graph.segment(segment).blocks.on(side).iter().flat_map(|&id| function.block(id).instrs());
+            let instrs = graph.segment(segment).code.on(side).iter().map(|&id| function.instr(id));
+            let mut counts = Counts::default();
             for (instr, position) in instrs.filter(|&instr| !is_ignored(instr)).zip(0..) {
-                program.add(instr, Place { segment, position });
+                program.add(instr, Place { segment, position }, &mut counts);
             }
         }
         program
     }
 
-    fn add(&mut self, instr: Instr<'a>, place: Place) {
-        let (calls_before, epoch) = (self.calls[place.segment], self.epochs[place.segment]);
-        let entry =
-            Entry { place, is_pinned: is_pinned(instr), calls_before, epoch, key: operation_key(instr) };
-        if entry.is_pinned {
+    fn add(&mut self, instr: Instr<'a>, place: Place, counts: &mut Counts) {
+        let is_pinned = is_pinned(instr) || self.graph.mid_block_edges.on(self.side).is_exit(instr);
+        let entry = Entry { place, is_pinned, counts: *counts, key: operation_key(instr) };
+        if is_pinned {
             self.pinned[place.segment].push(instr);
             let mut written = instr.defs().filter_map(|def| def.reg.phys());
-            self.epochs[place.segment] += u32::from(written.any(|reg| self.function.is_reserved(reg)));
+            counts.epoch += u32::from(written.any(|reg| self.function.is_reserved(reg)));
         }
-        self.calls[place.segment] += u32::from(instr.is_call() || instr.opcode() == generic::INLINEASM_BR);
+        counts.calls += u32::from(instr.is_call() || instr.opcode() == generic::INLINEASM_BR);
+        counts.observable += u32::from(is_observable(instr));
         *self.key_counts.entry(entry.key).or_default() += 1;
         self.entries[instr.id()] = Some(entry);
         self.instrs.push(instr);
-        self.definitions.add(instr, place);
+        self.definitions.add(instr, place, &self.shared.registers);
         if instr.is_phi() {
             for (_, input, from) in instr.phi_inputs() {
                 self.phi_inputs.entry((instr.id(), from)).or_insert(input);
@@ -172,23 +170,20 @@ impl<'a> Program<'a> {
         self.key_counts.get(&key).copied().unwrap_or(0)
     }
 
-    /// Whether every operation is as frequent here as in `other`.
-    pub fn has_operations_of(&self, other: &Program<'_>) -> bool {
-        self.key_counts == other.key_counts
-    }
-
-    pub fn calls_before(&self, instr: Instr<'_>) -> u32 {
-        self.entries[instr.id()].map_or(0, |entry| entry.calls_before)
+    /// How many instructions of the segment come first that may keep this one from running: a call may never
+    /// return, and a trap must not come before what another instruction makes visible.
+    pub fn guards_before(&self, instr: Instr<'_>) -> u32 {
+        let counts = self.entries[instr.id()].map(|entry| entry.counts).unwrap_or_default();
+        if instr.may_trap() && !instr.may_load() { counts.observable } else { counts.calls }
     }
 
     /// The stretch of a segment, between changes of reserved registers, that an instruction is in.
     pub fn stretch(&self, instr: Instr<'_>) -> Option<(SegmentId, u32)> {
-        self.entries[instr.id()].map(|entry| (entry.place.segment, entry.epoch))
+        self.entries[instr.id()].map(|entry| (entry.place.segment, entry.counts.epoch))
     }
 
     /// The block from which an edge enters its destination.
     pub fn last_block(&self, edge: SegmentId) -> Option<BlockId> {
-        let last = |segment| self.graph.segment(segment).blocks.on(self.side).last().copied();
-        last(edge).or_else(|| last(*self.graph.segment(edge).predecessors.first()?))
+        *self.graph.segment(edge).last_block.on(self.side)
     }
 }

@@ -1,11 +1,12 @@
 //! What a read of a register sees, through any copies.
 
-use rllc_mir::{Instr, InstrId, Operand, Reg, RegClassId, RegOperand, SubRegIdx};
+use rllc_mir::{Instr, InstrId, Operand, Reg, RegFlags, RegOperand, SubRegIdx};
 use smallvec::SmallVec;
 
 use super::Proof;
+use super::cells::{Cell, Cells, lanes_of};
 use super::graph::SegmentId;
-use super::origins::{Cell, Origin};
+use super::origins::Origin;
 use super::program::{Place, Program};
 
 /// What a read sees.
@@ -22,9 +23,13 @@ pub(super) enum Value {
 impl Program<'_> {
     /// The value of the register operand at a position, as the instruction reads it.
     pub fn operand_value(&self, instr: Instr<'_>, index: usize) -> Proof<Value> {
-        let Some(operand) = instr.operand(index).and_then(Operand::as_reg) else {
+        let Some(mut operand) = instr.operand(index).and_then(Operand::as_reg) else {
             return Ok(Value::Undefined);
         };
+        // In `RET undef $lr`, the flag only quiets the verifier.
+        if instr.is_return() && index < instr.desc().num_operands() {
+            operand.flags -= RegFlags::UNDEF;
+        }
         self.through_copies(self.direct_value(operand, self.place_of_read(instr, operand)?)?)
     }
 
@@ -126,46 +131,18 @@ impl Program<'_> {
             _ => return None,
         };
         let (result, source) = (instr.operand(0)?.as_reg()?, source.as_reg()?);
-        // A copy of a shared value gives each thread its own, which outlasts the next write of the source.
-        let is_per_thread = |operand| {
-            self.class(operand).is_some_and(|class| self.function.facts().class_is_divergent(class))
-        };
-        let is_alike =
-            self.bits(result)? == self.bits(source)? && is_per_thread(result) == is_per_thread(source);
-        (is_alike && !result.sub_reg.is_part()).then_some(source)
+        // Where the mask is set outright, it matters for which lanes a copy runs.
+        let depends_on_place = self.shared.sets_exec_mask && instr.is_copy() && instr.runs_under_exec_mask();
+        let is_alike = self.shared.kinds.are_alike((self.function, result), (self.function, source));
+        (is_alike && !result.sub_reg.is_part() && !depends_on_place).then_some(source)
     }
 
-    fn class(&self, operand: RegOperand) -> Option<RegClassId> {
-        match operand.reg.virt() {
-            Some(reg) => self.function.class_of(reg),
-            None => self.function.facts().minimal_class(operand.reg.phys()?),
+    pub fn cells(&self, reg: Reg, sub_reg: SubRegIdx) -> Cells {
+        match (reg.virt(), reg.phys()) {
+            (Some(reg), _) => lanes_of(self.function, reg, sub_reg),
+            (None, Some(reg)) => self.shared.registers.cells_of(reg),
+            (None, None) => Cells::new(),
         }
-    }
-
-    /// The size of what an operand reads or writes.
-    pub fn bits(&self, operand: RegOperand) -> Option<u64> {
-        let (function, facts) = (self.function, self.function.facts());
-        if operand.sub_reg.is_part() {
-            return facts.sub_reg_size(operand.sub_reg).map(u64::from);
-        }
-        match operand.reg.virt().and_then(|reg| function.vreg(reg).ty) {
-            Some(ty) => Some(ty.bits()),
-            None => Some(function.subtarget().class_size_bits(self.class(operand)?).into()),
-        }
-    }
-
-    pub fn cells(&self, reg: Reg, sub_reg: SubRegIdx) -> SmallVec<[Cell; 4]> {
-        let facts = self.function.facts();
-        let Some(vreg) = reg.virt() else {
-            return reg.phys().into_iter().flat_map(|reg| facts.reg_units(reg)).map(Cell::Unit).collect();
-        };
-        // A register without parts has one cell.
-        let lanes = match self.function.class_of(vreg) {
-            _ if sub_reg.is_part() => facts.sub_reg_lane_mask(sub_reg).0,
-            Some(class) => facts.class_lane_mask(class).0.max(1),
-            None => 1,
-        };
-        (0..u64::BITS).filter(|lane| lanes >> lane & 1 != 0).map(|lane| Cell::Lane(vreg, lane)).collect()
     }
 
     /// The cells of a value, each with its origin.
@@ -192,6 +169,13 @@ impl Program<'_> {
             }
             Value::Undefined => Ok(Vec::new()),
         }
+    }
+
+    /// The register in which the caller has passed a value, if it is one of the function's arguments.
+    pub fn argument_register(&self, value: Value) -> Proof<Option<Reg>> {
+        let Value::Cells { reg, .. } = value else { return Ok(None) };
+        let is_unwritten = self.cells_of(value)?.iter().all(|&(_, origin)| origin == Origin::Entry);
+        Ok((is_unwritten && reg.phys().is_some_and(|reg| !self.function.is_reserved(reg))).then_some(reg))
     }
 
     /// Whether two reads of this side see one value.

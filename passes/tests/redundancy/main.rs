@@ -3,6 +3,7 @@
 mod alias;
 mod caps;
 mod commute;
+mod fail_closed;
 mod interpreter;
 mod motion;
 mod programs;

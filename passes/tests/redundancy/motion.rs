@@ -12,7 +12,7 @@ use crate::interpreter::run;
 use crate::programs::program;
 use crate::{lines, read};
 
-fn summary(verdict: Verdict) -> String {
+pub fn summary(verdict: Verdict) -> String {
     match verdict {
         Verdict::Proven => "proven".to_owned(),
         Verdict::Refuted(finding) => format!("refuted: {}", finding.message),
@@ -109,8 +109,8 @@ fn judges_a_move(#[case] start: &str, #[case] place: &str, #[case] expected: &st
     "%n, 3, 0",
     "undecided: an operand of ADDSWri is now computed in another way"
 )]
-#[case::other_operand("STRWui %n", "STRWui %sum", "refuted: STRWui does not see the value")]
-#[case::other_base("STRWui %n, %p", "STRWui %n, %q", "refuted: STRWui does not see the value")]
+#[case::other_operand("STRWui %n", "STRWui %sum", "undecided: an operand of STRWui is now computed")]
+#[case::other_base("STRWui %n, %p", "STRWui %n, %q", "undecided: an operand of STRWui is now computed")]
 #[case::lost_store("STRWui %n, %p, 2 :: (store (s32))", "", "undecided: STRWui has an effect, and is gone")]
 #[case::unused_copy_above_its_source(
     "<1>",
@@ -189,7 +189,7 @@ fn a_convergent_operation_keeps_its_block() {
 }
 
 #[test]
-fn a_use_that_has_lost_its_phi_is_refuted_unless_code_was_rewritten() {
+fn a_use_that_has_lost_its_phi_is_undecided() {
     let body = |[first, second]: [&str; 2], join: &str, used: &str| {
         format!(
             "bb.0:\n%n:gpr32 = COPY $w0\n%x:gpr32 = COPY $w1\n%y:gpr32 = COPY $w2\nCBZW %n, %bb.2\n\
@@ -203,7 +203,7 @@ fn a_use_that_has_lost_its_phi_is_refuted_unless_code_was_rewritten() {
     let verdict = check("aarch64", &body(sums, needless, "%p"), &merged);
     assert!(verdict.starts_with("undecided"), "{verdict}");
     let verdict = check("aarch64", &body(sums, choice, "%p"), &body(sums, choice, "%n"));
-    assert!(verdict.starts_with("refuted"), "{verdict}");
+    assert!(verdict.starts_with("undecided"), "{verdict}");
 }
 
 /// The outermost header reads what the innermost loop writes.
@@ -218,9 +218,16 @@ fn follows_a_register_out_of_nested_loops(#[case] depth: u32) {
             "bb.0:\nbb.1:\nSTRXui $x1, $x0, 0 :: (store (s64))\n{headers}$x1 = COPY {source}\n{latches}RET_ReallyLR"
         )
     };
-    assert_eq!(check("aarch64", &body("$x2"), &body("$x2")), "proven");
+    assert_eq!(check("aarch64", &body("$x2"), &body("killed $x2")), "proven");
     let verdict = check("aarch64", &body("$x2"), &body("$x3"));
-    assert!(verdict.starts_with("refuted: COPY does not see the value"), "{verdict}");
+    assert!(verdict.starts_with("undecided: an operand of COPY is now computed"), "{verdict}");
+}
+
+/// A copy that the checker has to prove, since it is not identical.
+fn realigned(function: &MachineFunction) -> MachineFunction {
+    let mut copy = function.clone();
+    copy.header.alignment *= 2;
+    copy
 }
 
 #[test]
@@ -228,7 +235,7 @@ fn proves_a_long_block_of_accesses() {
     let pairs =
         lines(10_000, |_| "$x1 = LDRXui $x0, 0 :: (load (s64))\nSTRXui $x1, $x2, 0 :: (store (s64))".into());
     let function = read("aarch64", "", "", &format!("bb.0:\n{pairs}RET_ReallyLR"));
-    assert_eq!(check_motion(&function, &function), Verdict::Proven);
+    assert_eq!(check_motion(&function, &realigned(&function)), Verdict::Proven);
 }
 
 #[test]
@@ -240,7 +247,7 @@ fn proves_a_wide_phi() {
         &inputs[2..]
     );
     let function = read("aarch64", "", "", &body);
-    assert_eq!(check_motion(&function, &function), Verdict::Proven);
+    assert_eq!(check_motion(&function, &realigned(&function)), Verdict::Proven);
 }
 
 /// Moves one instruction to a random place. The two functions agree on every call unless the move is wrong.

@@ -47,7 +47,7 @@ fn takes_alias_facts_from_the_earlier_file() {
 #[rstest]
 #[case::branch_not_inverted("CBNZX", "CBZX", 3)]
 #[case::wrong_fold("LDRXroW %7, %9, 1, 1", "LDRXroW %7, %9, 0, 1", 3)]
-#[case::wrong_coalescing("STRXroX %14", "STRXroX %13", 1)]
+#[case::wrong_coalescing("STRXroX %14", "STRXroX %13", 3)]
 #[case::not_mir("CBNZX", "CBNZY", 2)]
 fn proves_no_spoiled_copy(#[case] old: &str, #[case] new: &str, #[case] status: i32) {
     let ran = check(BEFORE, &SUNK.replace(old, new));

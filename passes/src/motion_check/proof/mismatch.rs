@@ -3,6 +3,8 @@
 use rllc_mir::{Instr, InstrId};
 
 use super::{Need, Prover};
+use crate::motion_check::effects::is_state;
+use crate::motion_check::permutation::Permutation;
 use crate::motion_check::{Both, Finding, Side, Verdict};
 
 impl Prover<'_> {
@@ -12,37 +14,51 @@ impl Prover<'_> {
         self.programs.map(|program| program.count(key)).agree()
     }
 
-    /// A use sees another definition. That refutes unless one of the two is itself a rewrite.
+    /// Whether the readers are one instruction of a function in which nothing has happened but motion.
+    fn has_only_moved(&self, readers: Both<Instr<'_>>) -> bool {
+        let permutation = self.permutation.get_or_init(|| Permutation::find(self.programs));
+        permutation.as_ref().is_some_and(|permutation| permutation.relates(readers))
+    }
+
+    /// A use sees another definition.
     pub(super) fn different_origins(&self, definitions: Both<Option<InstrId>>, need: Need<'_>) -> Verdict {
-        let mut finding =
-            Finding::new(format!("{} does not see the value that it saw before", need.readers.after.name()));
-        finding = finding.at_both(need.readers, "this use", "is now this use");
-        let mut is_rewrite = false;
+        let reader = need.readers.after;
+        // A callee mostly leaves a reserved register as it found it, whatever its mask says.
+        let reads_state = reader.uses().filter_map(|used| used.reg.phys()).any(|reg| is_state(reader, reg));
+        let mut is_certain = self.has_only_moved(need.readers);
+        let mut notes = Finding::new("").at_both(need.readers, "this use", "is now this use");
         for (side, text) in [(Side::Before, "it saw this definition"), (Side::After, "it now sees this one")]
         {
             if let Some(definition) = definitions.on(side).map(|id| self.programs.on(side).function.instr(id))
             {
-                finding = finding.at(side, definition.span(), text);
-                // PHIs all look alike, so a new one can make up the count for one that a rewrite removed.
-                is_rewrite |= !self.survives(side, definition) || definition.is_phi() && self.has_rewrites;
+                notes = notes.at(side, definition.span(), text);
+                is_certain &= !(reads_state && definition.is_call() || definition.is_meta());
             }
         }
-        if is_rewrite {
-            finding.message =
-                format!("an operand of {} is now computed in another way", need.readers.after.name());
-        }
-        finding.refuted_if(!is_rewrite)
+        let message = if is_certain {
+            format!("{} does not see the value that it saw before", reader.name())
+        } else {
+            format!("an operand of {} is now computed in another way", reader.name())
+        };
+        Finding { message, ..notes }.refuted_if(is_certain)
     }
 
+    /// A use has no definition on some path, or says that it needs none.
     pub(super) fn lost_definition(&self, definition: Option<InstrId>, need: Need<'_>) -> Verdict {
-        let message =
-            format!("{} uses a register that is not defined on every path to it", need.readers.after.name());
+        let reader = need.readers.after;
+        let message = format!("{} uses a register that is not defined on every path to it", reader.name());
         let mut finding =
             Finding::new(message).at_both(need.readers, "this use had a value", "this one may have none");
+        let definition = definition.map(|id| self.programs.before.function.instr(id));
         if let Some(definition) = definition {
-            let span = self.programs.before.function.instr(definition).span();
-            finding = finding.at(Side::Before, span, "the value came from here");
+            finding = finding.at(Side::Before, definition.span(), "the value came from here");
         }
-        Verdict::Refuted(finding)
+        // Passes put `undef` where they know that a value, or a lane of it, does not matter.
+        let discards = |reg| reader.function().defs_of(reg).any(|def| def.operand.is_undef());
+        let has_undef =
+            reader.reg_operands().any(|(_, it)| it.is_undef() || it.reg.virt().is_some_and(discards));
+        finding.refuted_if(
+            !has_undef && !definition.is_some_and(Instr::is_meta) && self.has_only_moved(need.readers),
+        )
     }
 }

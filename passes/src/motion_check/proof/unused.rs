@@ -3,6 +3,7 @@
 use rllc_mir::Instr;
 
 use super::{Claim, Need, Prover};
+use crate::motion_check::effects::is_state;
 use crate::motion_check::likeness::spelling_key;
 use crate::motion_check::pinned::pair_by_key;
 use crate::motion_check::{Finding, Proof, Side};
@@ -10,8 +11,10 @@ use crate::motion_check::{Finding, Proof, Side};
 impl<'a> Prover<'a> {
     /// An instruction whose result nothing needs may still trap, so it too must have a counterpart.
     pub(super) fn account_for_unused(&mut self) -> Proof {
-        let is_harmless =
-            |instr: Instr<'_>| instr.is_transient() || instr.function().target().as_sum(instr).is_some();
+        let is_harmless = |instr: Instr<'_>| {
+            let changes_state = instr.defs().filter_map(|def| def.reg.phys()).any(|reg| is_state(instr, reg));
+            (instr.is_transient() || instr.function().target().as_sum(instr).is_some()) && !changes_state
+        };
         let unused = self.programs.zip(self.used.as_ref()).map(|(program, used)| {
             let instrs = program.instrs.iter().copied();
             instrs.filter(|&instr| !used[instr.id()] && !is_harmless(instr)).collect::<Vec<_>>()
