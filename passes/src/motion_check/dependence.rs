@@ -178,7 +178,7 @@ impl<'a> Dependences<'a> {
             return Ok(certain("both have side effects"));
         }
         if keeps_its_place(a) || keeps_its_place(b) {
-            return Ok(unknown("a label, a symbol, a terminator or a bundle keeps its place"));
+            return Ok(unknown("a label, a terminator or a bundle keeps its place"));
         }
         let mut doubt = None;
         for (one, other) in [(a, b), (b, a)] {

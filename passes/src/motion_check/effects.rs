@@ -14,7 +14,7 @@ pub(super) fn is_ignored(instr: Instr<'_>) -> bool {
 }
 
 /// Whether a symbol or a section entry refers to the instruction's address.
-pub(super) fn is_annotated(instr: Instr<'_>) -> bool {
+fn is_annotated(instr: Instr<'_>) -> bool {
     instr.annotations().is_some_and(|&(mut annotations)| {
         annotations.debug_instr_number = None;
         annotations != InstrAnnotations::default()
@@ -43,6 +43,7 @@ pub(super) fn is_pinned(instr: Instr<'_>) -> bool {
             || instr.may_raise_fp_exception()
             || instr.is_convergent()
             || keeps_its_place(instr)
+            || is_annotated(instr)
             || StackRegion::changed_by(instr).is_some()
             || instr.function().target().exec_change(instr).is_some()
             || instr.operands().iter().any(names_code)
@@ -55,12 +56,9 @@ pub(super) fn is_observable(instr: Instr<'_>) -> bool {
     instr.is_call() || instr.has_side_effects() || instr.has_ordered_memory_ref()
 }
 
-/// Whether the instruction marks an address, ends a block or is part of a bundle.
+/// Whether the instruction is a label, ends a block or is part of a bundle.
 pub(super) fn keeps_its_place(instr: Instr<'_>) -> bool {
-    instr.is_position()
-        || instr.is_terminator()
-        || is_annotated(instr)
-        || instr.flags().intersects(InstrFlags::BUNDLED)
+    instr.is_position() || instr.is_terminator() || instr.flags().intersects(InstrFlags::BUNDLED)
 }
 
 /// Whether two runs on the same inputs may give different results, so that one may not become two.

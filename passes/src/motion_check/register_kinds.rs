@@ -20,10 +20,13 @@ impl RegisterKinds {
         let function = a.0;
         if let (Some(one), Some(other)) = (a.1.reg.virt(), b.1.reg.virt()) {
             let Some(constraints) = a.0.vreg(one).constraints_if_alike(b.0.vreg(other)) else { return false };
+            if constraints.0 == constraints.1 && a.1.sub_reg == b.1.sub_reg && bits(a) == bits(b) {
+                return true;
+            }
             let has_bank = |constraint| matches!(constraint, RegConstraint::Bank(_));
             // Only where there are lanes does a bank change what a register holds.
             if function.target().has_exec_mask() && (has_bank(constraints.0) || has_bank(constraints.1)) {
-                return constraints.0 == constraints.1 && bits(a) == bits(b);
+                return false;
             }
         }
         let is_ordinary = |class| function.facts().class_is_allocatable(class);

@@ -271,6 +271,14 @@ fn proves_no_change_of_behaviour(#[case] triple: &str, #[case] text: &str) {
     bb.2 (landing-pad):; liveins: $x0; RET_ReallyLR implicit $x0")]
 #[case::past_another_lifetime("riscv64", "proven", "stack: [{ id: 0, size: 8 }, { id: 1, size: 8 }] --- bb.0:
     «$x10 = LD %stack.0, 0 :: (load (s64))|»; LIFETIME_END %stack.1; «|$x10 = LD %stack.0, 0 :: (load (s64))»; PseudoRET implicit $x10")]
+#[case::restated_definition(
+    "riscv64",
+    "undecided",
+    "bb.0:; liveins: $x10; %0:gpr = LD $x10, 0 :: (load (s64), align «4|8»)
+    PseudoRET implicit %0"
+)]
+#[case::part_of_unknown_size("hexagon", "proven", "bb.0:; undef %0.vsub_lo:hvxwr = V6_vd0; «%1:intregs = A2_tfrsi 1|»
+    %0.vsub_hi:hvxwr = COPY %0.vsub_lo; «|%1:intregs = A2_tfrsi 1»; PS_jmpret $r31, implicit-def dead $pc, implicit %0, implicit %1")]
 #[case::occupancy(
     "amdgcn gfx900",
     "proven",

@@ -10,7 +10,7 @@ use crate::motion_check::cells::shares_lanes;
 use crate::motion_check::effects::is_unrepeatable;
 use crate::motion_check::graph::SegmentId;
 use crate::motion_check::lanes::check_lanes;
-use crate::motion_check::likeness::same_operation;
+use crate::motion_check::likeness::{exact_operation_key, same_operation};
 use crate::motion_check::placement::is_not_hoisted;
 use crate::motion_check::program::Program;
 use crate::motion_check::{Both, Finding, Proof, Side};
@@ -45,7 +45,11 @@ impl<'a> Prover<'a> {
         } else if !self.equal_as_folded(pair, need)? {
             // Two addresses may be equal in ways that no sum shows.
             let families = pair.map(|instr| instr.function().target().access_family(instr));
-            if pair == outer.readers || !is_pinned && families.before.is_some() && families.agree() {
+            let is_restated = pair.map(exact_operation_key).agree();
+            if pair == outer.readers
+                || is_restated
+                || !is_pinned && families.before.is_some() && families.agree()
+            {
                 let finding = Finding::new(format!("{} has changed, not only moved", pair.before.name()));
                 return Err(finding.at_both(pair, "this", "has become this").undecided());
             }
