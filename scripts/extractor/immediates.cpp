@@ -2,12 +2,14 @@
 #include "extractor.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
+#include <set>
 #include <sys/wait.h>
 #include <unistd.h>
 
 // Every value this near to zero is tried. A run that reaches the edge is taken to go on for ever.
 static constexpr int64_t Reach = (1 << 20) + 64;
-static constexpr unsigned MaxAttempts = 8;
+// Operands of one type that agree on the values this near to zero are taken to agree on all.
+static constexpr int64_t Glance = 40;
 
 static bool isValid(const Machine &M, const MachineInstr &MI) {
   StringRef Cause;
@@ -23,6 +25,10 @@ static MachineInstr *validSample(const Machine &M, const MCInstrDesc &Desc) {
         Builder.addReg(M.MF->getRegInfo().createVirtualRegister(Class), getDefRegState(Index < Desc.getNumDefs()));
       else
         Builder.addImm(Value);
+    // The dynamic rounding mode is valid only beside a read of this register.
+    for (unsigned Reg = 1; Reg < M.TRI->getNumRegs(); ++Reg)
+      if (StringRef(M.TRI->getName(Reg)) == "FRM")
+        Builder.addReg(Reg, RegState::Implicit);
     if (isValid(M, *Builder))
       return Builder;
   }
@@ -32,8 +38,10 @@ static MachineInstr *validSample(const Machine &M, const MCInstrDesc &Desc) {
 // The verifier crashes on the operand types that only the assembler uses, so a child process asks first.
 static bool canBeAsked(const Machine &M, const MCInstrDesc &Desc) {
   pid_t Child = fork();
-  if (Child == 0)
-    _exit(validSample(M, Desc) ? 0 : 1);
+  if (Child == 0) {
+    validSample(M, Desc);
+    _exit(0);
+  }
   int Status = 1;
   waitpid(Child, &Status, 0);
   return Status == 0;
@@ -51,34 +59,53 @@ static void writeRuns(unsigned Type, const std::vector<int64_t> &Values, raw_ost
   }
 }
 
+static std::vector<int64_t> validValues(const Machine &M, MachineOperand &Operand, int64_t Bound) {
+  int64_t Before = Operand.getImm();
+  std::vector<int64_t> Values;
+  for (int64_t Value = -Bound; Value <= Bound; ++Value) {
+    Operand.setImm(Value);
+    if (isValid(M, *Operand.getParent()))
+      Values.push_back(Value);
+  }
+  Operand.setImm(Before);
+  return Values;
+}
+
+// A type takes each value that any of its operands takes, so that no opcode's own rule narrows it for the others.
 static void writeMode(const Mode &TheMode, raw_ostream &Out) {
   Machine M(TheMode);
-  // For each type, the sample with the fewest operands, whose other rules are least likely to interfere.
-  std::map<unsigned, MachineOperand *> Samples;
-  std::map<unsigned, unsigned> Attempts;
+  std::map<unsigned, std::set<int64_t>> ValuesOfType;
+  std::set<std::pair<unsigned, std::vector<int64_t>>> Probed;
+  std::map<std::vector<unsigned>, bool> AskableTypes;
   for (unsigned Opcode = 0; Opcode < M.TII->getNumOpcodes(); ++Opcode) {
     const MCInstrDesc &Desc = M.TII->get(Opcode);
-    if (M.TII->getName(Opcode).starts_with("Insn"))
+    if (M.TII->getName(Opcode).starts_with("Insn") || Desc.isVariadic())
       continue;
-    for (const auto &[Index, Info] : enumerate(Desc.operands())) {
-      if (Info.OperandType < MCOI::OPERAND_FIRST_TARGET || Info.RegClass >= 0 || Desc.isVariadic())
+    std::vector<unsigned> Indices, Types;
+    for (const auto &[Index, Info] : enumerate(Desc.operands()))
+      if (Info.OperandType >= MCOI::OPERAND_FIRST_TARGET && Info.RegClass < 0) {
+        Indices.push_back(Index);
+        Types.push_back(Info.OperandType);
+      }
+    if (Types.empty())
+      continue;
+    auto [Askable, IsNew] = AskableTypes.try_emplace(Types);
+    if (IsNew)
+      Askable->second = canBeAsked(M, Desc);
+    MachineInstr *Sample = Askable->second ? validSample(M, Desc) : nullptr;
+    if (!Sample)
+      continue;
+    for (const auto &[Index, Type] : zip(Indices, Types)) {
+      MachineOperand &Operand = Sample->getOperand(Index);
+      if (!Probed.emplace(Type, validValues(M, Operand, Glance)).second)
         continue;
-      MachineOperand *&Sample = Samples[Info.OperandType];
-      bool IsBetter = !Sample || Sample->getParent()->getDesc().getNumOperands() > Desc.getNumOperands();
-      if (IsBetter && Attempts[Info.OperandType]++ < MaxAttempts && canBeAsked(M, Desc))
-        Sample = &validSample(M, Desc)->getOperand(Index);
+      for (int64_t Value : validValues(M, Operand, Reach))
+        ValuesOfType[Type].insert(ValuesOfType[Type].end(), Value);
     }
   }
   section(Out, TheMode.Name, "operand type, then a run of its values: first, last, step");
-  for (const auto &[Type, Sample] : Samples) {
-    std::vector<int64_t> Values;
-    for (int64_t Value = -Reach; Sample && Value <= Reach; ++Value) {
-      Sample->setImm(Value);
-      if (isValid(M, *Sample->getParent()))
-        Values.push_back(Value);
-    }
-    writeRuns(Type, Values, Out);
-  }
+  for (const auto &[Type, Values] : ValuesOfType)
+    writeRuns(Type, {Values.begin(), Values.end()}, Out);
 }
 
 static void write(const TargetSpec &Spec, raw_ostream &Out) {

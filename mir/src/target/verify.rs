@@ -45,6 +45,21 @@ pub trait VerifyHooks {
         false
     }
 
+    /// Whether the instruction writes the register at this position back, with no operand that says so.
+    fn writes_back_unmarked(&self, _instr: Instr<'_>, _index: usize) -> bool {
+        false
+    }
+
+    /// Whether llc may allocate a register that is reserved here, as under an option that MIR does not record.
+    fn may_be_unreserved(&self, _subtarget: &Subtarget, _reg: PhysReg) -> bool {
+        false
+    }
+
+    /// Whether the back end may put an immediate at this position, where the opcode takes a register.
+    fn may_give_immediate(&self, _instr: Instr<'_>, _index: usize) -> bool {
+        false
+    }
+
     /// Whether the back end may mark an operand that is read as a definition.
     fn may_mark_source_as_def(&self, _instr: Instr<'_>) -> bool {
         false

@@ -1,9 +1,9 @@
 //! The types of generic instructions.
 
-use rllc_mir::facts::OperandDesc;
 use rllc_mir::facts::generic::*;
 use rllc_mir::{
-    AtomicOrdering, Instr, InstrFault, LiteralKind, LowLevelType, Operand, Properties, SymbolKind,
+    AtomicOrdering, Instr, InstrFault, LiteralKind, LowLevelType, Operand, Properties, RegBankId,
+    RegConstraint, SymbolKind,
 };
 
 use super::{Checked, require, require_at};
@@ -49,9 +49,6 @@ fn check_declared(instr: Instr<'_>) -> Checked {
                 );
             }
         }
-        let needs_integer = desc.operand_type() == OperandDesc::GENERIC_IMMEDIATE
-            && !matches!(instr.opcode(), G_MEMCPY | G_MEMMOVE | G_MEMSET | G_BZERO);
-        require_at(index, !needs_integer || instr.imm(index).is_some(), "expected an immediate")?;
     }
     let physical =
         instr.reg_operands().find(|(_, operand)| operand.reg.is_physical() && !operand.is_implicit());
@@ -77,16 +74,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
                 bits >= 1 && (bits as u64) < ty(1)?.element().bits(),
                 "the width must be at least 1, and less than the type's",
             )?;
-            let constraint =
-                |index| instr.operand(index).and_then(Operand::vreg).map(|reg| function.vreg(reg).constraint);
-            let keeps_place = constraint(0) == constraint(1)
-                || constraint(1) == Some(Default::default())
-                    && instr
-                        .operand(0)
-                        .and_then(Operand::vreg)
-                        .and_then(|reg| function.class_of(reg))
-                        .is_none();
-            require(!is_hint || keeps_place, "an assertion cannot change the register's bank or class")
+            require(!is_hint || keeps_bank(instr), "an assertion cannot change the register's bank or class")
         }
         G_ASSERT_ALIGN => {
             require_at(2, instr.imm(2).is_some_and(|bytes| bytes >= 1), "an alignment is at least 1")
@@ -130,7 +118,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
             let index_bits = function.module().index_bits(ty(1)?.address_space().unwrap_or(0));
             require_at(
                 2,
-                ty(2)?.element().bits() == index_bits.into(),
+                ty(2)?.element().bits() == u64::from(index_bits).next_multiple_of(8),
                 "the offset must be as wide as the address space's indices",
             )
         }
@@ -149,10 +137,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
             }
         }
         G_SELECT if ty(1)?.is_vector() => same_shape(ty(0)?, ty(1)?),
-        G_ICMP | G_FCMP => {
-            require_at(1, literal(instr, 1, LiteralKind::Predicate).is_some(), "expected a predicate")?;
-            same_shape(ty(0)?, ty(2)?)
-        }
+        G_ICMP | G_FCMP => same_shape(ty(0)?, ty(2)?),
         G_SCMP | G_UCMP => {
             require(
                 !holds_pointers(ty(0)?) && !holds_pointers(ty(1)?),
@@ -167,7 +152,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
         ),
         G_SBFX | G_UBFX => require(!ty(0)?.is_vector(), "a bit field cannot be taken from a vector"),
         G_LROUND | G_LLROUND => {
-            require(!holds_pointers(ty(0)?) && !holds_pointers(ty(1)?), "a pointer cannot be rounded")
+            require(!ty(0)?.is_pointer() && !ty(1)?.is_pointer(), "a pointer cannot be rounded")
                 .and(same_shape(ty(0)?, ty(1)?))
         }
         G_IS_FPCLASS => same_shape(ty(0)?, ty(1)?).and(require_at(
@@ -184,7 +169,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
                 instr.operands()[1].symbol().is_some_and(|table| table.kind == SymbolKind::JumpTable),
                 "expected a jump table",
             )?;
-            require(instr.opcode() == G_JUMP_TABLE || ty(2)?.is_scalar(), "the index must be an integer")
+            require(instr.opcode() == G_JUMP_TABLE || !ty(2)?.is_pointer(), "the index must be an integer")
         }
         G_DYN_STACKALLOC => require_at(0, ty(0)?.is_pointer(), "expected a pointer").and(require_at(
             1,
@@ -208,6 +193,22 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
             "the branch names no block",
         ),
         _ => vectors(instr),
+    }
+}
+
+/// The result may say less than the source does: nothing at all, or the bank of the source's class.
+fn keeps_bank(instr: Instr<'_>) -> bool {
+    let (function, facts) = (instr.function(), instr.facts());
+    let constraint =
+        |index| instr.operand(index).and_then(Operand::vreg).map(|reg| function.vreg(reg).constraint);
+    match (constraint(0), constraint(1)) {
+        (Some(RegConstraint::None), _) => true,
+        (Some(RegConstraint::Bank(bank)), Some(RegConstraint::Class(class))) => {
+            // The facts do not say which bank a target chooses for a class that none covers.
+            let mut banks = (0..facts.bank_count()).map(|other| RegBankId(other as u8));
+            facts.bank_covers(bank, class) || !banks.any(|other| facts.bank_covers(other, class))
+        }
+        (result, source) => result == source,
     }
 }
 
@@ -235,6 +236,8 @@ fn load_or_store(instr: Instr<'_>, value: Type, pointer: Type) -> Checked {
         return InstrFault::whole("a generic load or store needs exactly one memory operand");
     };
     let fits = access.ty.is_none_or(|stored| match instr.opcode() {
+        // How the two compare depends on `vscale`.
+        _ if value.is_scalable() && !stored.is_scalable() => true,
         G_SEXTLOAD | G_ZEXTLOAD => stored.bits() < value.bits(),
         _ => stored.bits().div_ceil(8) <= value.bits().div_ceil(8),
     });

@@ -94,7 +94,7 @@ fn copy(instr: Instr<'_>) -> Checked {
         (None, Some(ty)) => (ty, to),
     };
     let size = ty.bits();
-    let is_whole = !to.sub_reg.is_part() && !from.sub_reg.is_part() && !ty.is_scalable();
+    let is_whole = !to.sub_reg.is_part() && !from.sub_reg.is_part() && !ty.is_scalable() && size != 0;
     match size_of(instr, other.reg, Some(size)).filter(|&other| is_whole && other != size) {
         Some(other) => InstrFault::whole(format!(
             "a copy between `{ty}` and a register of {other} bits changes the size"

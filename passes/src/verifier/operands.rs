@@ -87,7 +87,9 @@ fn check_def(instr: Instr<'_>, index: usize, operand: &Operand, desc: &OperandDe
 #[inline]
 fn check_explicit(instr: Instr<'_>, index: usize, operand: &Operand, desc: &OperandDesc) -> Checked {
     let Some(reg) = operand.as_reg() else {
-        let needs_register = desc.operand_type() == OperandDesc::REGISTER && operand.frame_index().is_none();
+        let needs_register = desc.operand_type() == OperandDesc::REGISTER
+            && operand.frame_index().is_none()
+            && !instr.function().target().may_give_immediate(instr, index);
         return require_at(index, !needs_register && desc.tied_to().is_none(), "expected a register");
     };
     if reg.is_implicit() {
@@ -155,7 +157,9 @@ fn check_physical(
     }
     require_at(
         index,
-        !instr.may_rename(operand) || !instr.function().is_reserved(reg),
+        !instr.may_rename(operand)
+            || !instr.function().is_reserved(reg)
+            || instr.function().target().may_be_unreserved(instr.subtarget(), reg),
         "a reserved register cannot be `renamable`",
     )
 }

@@ -61,7 +61,8 @@ impl<'f> Liveness<'f> {
             // One report a register is enough.
             self.set(reg, true);
         }
-        if operand.is_dead() || operand.is_kill() && operand.reads() {
+        let is_written_back = || self.function.target().writes_back_unmarked(instr, index);
+        if operand.is_dead() || operand.is_kill() && operand.reads() && !is_written_back() {
             self.ending.push(reg);
         } else if operand.is_def() {
             self.starting.push(reg);

@@ -1,11 +1,13 @@
 //! AArch64's rules of well-formedness.
 
 use rllc_mir::subtarget::Subtarget;
-use rllc_mir::{Instr, InstrFault, Opcode, VerifyHooks};
+use rllc_mir::{Instr, InstrFault, Opcode, PhysReg, VerifyHooks};
 
 use super::AArch64;
 
 opcodes!(aarch64: ADJCALLSTACKDOWN, ADJCALLSTACKUP, MOVIv2s_msl, MOVIv4s_msl, MVNIv2s_msl, MVNIv4s_msl);
+registers!(aarch64: FP, W29, LR, W30);
+features!(aarch64: RESERVE_LR_FOR_RA);
 
 // The codes of `msl #8` and `msl #16`.
 const ONES_SHIFT_8: i64 = 264;
@@ -14,6 +16,16 @@ const ONES_SHIFT_16: i64 = 272;
 impl VerifyHooks for AArch64 {
     fn call_frame_opcodes(&self, _: &Subtarget) -> [Opcode; 2] {
         [ADJCALLSTACKDOWN, ADJCALLSTACKUP]
+    }
+
+    /// llc reserves registers before it has read the body. Then it takes any function whose `maxCallFrameSize` is
+    /// still to be computed for one with a frame pointer, and any for one that has virtual registers.
+    fn is_always_defined(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
+        match reg {
+            FP | W29 => !instr.function().frame.info.callee_saved_info_valid,
+            LR | W30 => instr.subtarget().has(RESERVE_LR_FOR_RA),
+            _ => false,
+        }
     }
 
     fn check_instruction(&self, instr: Instr<'_>) -> Result<(), InstrFault> {

@@ -1,11 +1,11 @@
 //! Lanai's habits that the verifier allows.
 
 use rllc_mir::subtarget::Subtarget;
-use rllc_mir::{Block, Instr, InstrFlags, Opcode, PhysReg, VerifyHooks};
+use rllc_mir::{Block, Instr, InstrFlags, MemoryHooks, Opcode, PhysReg, VerifyHooks};
 
 use super::Lanai;
 
-opcodes!(lanai: ADJCALLSTACKDOWN, ADJCALLSTACKUP, BRCC, RET);
+opcodes!(lanai: ADJCALLSTACKDOWN, ADJCALLSTACKUP, ADD_I_LO, BRCC, RET);
 
 const RETURN_DELAY_SLOTS: usize = 2;
 
@@ -24,6 +24,16 @@ impl VerifyHooks for Lanai {
     /// A bundle is a branch or call with its delay slot, which runs first and keeps its old flags.
     fn is_always_defined(&self, instr: Instr<'_>, _: PhysReg) -> bool {
         instr.flags().intersects(InstrFlags::BUNDLED)
+    }
+
+    /// An access that modifies its base has no operand for the new value, and keeps the old one's `killed`.
+    fn writes_back_unmarked(&self, instr: Instr<'_>, index: usize) -> bool {
+        index == 1 && self.mem_access(instr).is_ok_and(|access| access.write_back.is_some())
+    }
+
+    /// Where a frame offset needs a register of its own, the constant is added to `0`, which stands for `$r0`.
+    fn may_give_immediate(&self, instr: Instr<'_>, index: usize) -> bool {
+        instr.opcode() == ADD_I_LO && index == 1 && instr.imm(index) == Some(0)
     }
 
     /// Folding an addition into a store rebuilds it as it would a load.

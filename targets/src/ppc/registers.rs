@@ -18,12 +18,7 @@ impl TargetRegisterInfo for PowerPc {
         reserved.with_supers([ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1]);
         let conditional = [
             // MIR does not record whether a function uses the table of contents, so llc takes it that none does.
-            (
-                R2,
-                !triple.is_64_bit()
-                    || triple.is_aix()
-                    || function.instrs().any(|instr| instr.is_inline_asm()),
-            ),
+            (R2, !triple.is_64_bit() || function.instrs().any(|instr| instr.is_inline_asm())),
             (R13, triple.is_64_bit() || !triple.is_aix()),
             (R31, needs_frame_pointer(function)),
             (R30, frame::is_realigned(function)),

@@ -1,7 +1,8 @@
-//! The comments that explain the immediates of vector instructions.
+//! What llc adds to the text: comments on the immediates of vector instructions, and callee-saved registers.
 
-use rllc_mir::{Instr, Opcode, TargetSyntax};
+use rllc_mir::{Instr, MachineFunction, Opcode, TargetSyntax};
 
+use super::registers::callee_saved_without_reserved;
 use super::{FACTS, RiscV};
 
 opcodes!(riscv: PseudoVADD_VV_M1, PseudoVMAND_MM_B1, VSETVLI, VSETIVLI);
@@ -31,6 +32,13 @@ fn vector_type(vtype: i64) -> String {
 }
 
 impl TargetSyntax for RiscV {
+    /// llc lists the callee-saved registers once the frame is laid out, if the user has reserved one of them.
+    fn after_reading(&self, function: &mut MachineFunction) {
+        if function.frame.info.callee_saved_info_valid && function.header.callee_saved.is_none() {
+            function.header.callee_saved = callee_saved_without_reserved(function);
+        }
+    }
+
     fn print_immediate(&self, instr: Instr<'_>, index: usize, value: i64) -> Option<String> {
         let opcode = instr.opcode();
         let is_vector = instr.name().starts_with("Pseudo") || matches!(opcode, VSETVLI | VSETIVLI);

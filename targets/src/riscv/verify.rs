@@ -3,16 +3,26 @@
 use std::sync::LazyLock;
 
 use rllc_mir::subtarget::Subtarget;
-use rllc_mir::{Instr, InstrFault, Opcode, VerifyHooks};
+use rllc_mir::{Instr, InstrFault, Opcode, PhysReg, VerifyHooks};
 
 use super::immediates::{self, Run};
 use super::{FACTS, RiscV};
+use crate::reserved::reserved_by_user;
 
 opcodes!(riscv: ADJCALLSTACKDOWN, ADJCALLSTACKUP);
+registers!(riscv: X0, X9);
+features!(riscv: RESERVE_X1, RESERVE_X9);
 
 impl VerifyHooks for RiscV {
     fn call_frame_opcodes(&self, _: &Subtarget) -> [Opcode; 2] {
         [ADJCALLSTACKDOWN, ADJCALLSTACKUP]
+    }
+
+    /// Of the base pointer and of the user's reserved registers, llc reserves the whole but not its parts.
+    fn may_be_unreserved(&self, subtarget: &Subtarget, reg: PhysReg) -> bool {
+        let by_user =
+            reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(X0.0 + number));
+        by_user.chain([X9]).any(|whole| whole != reg && FACTS.is_sub_reg(whole, reg))
     }
 
     fn check_instruction(&self, instr: Instr<'_>) -> Result<(), InstrFault> {
