@@ -93,20 +93,39 @@ pub fn documents(text: &str) -> Vec<Document<'_>> {
 }
 
 fn classify(text: &str) -> Option<Document<'_>> {
-    let first = lines(text).find(|line| has_content(line) && !line.starts_with("%YAML"))?;
+    let first = lines(text)
+        .find(|line| has_content(line) && !line.starts_with("%YAML") && !line.starts_with("%TAG"))?;
     let start = offset_in(text, first);
-    Some(if opens_block_scalar(first) {
+    let is_folded_ir = || opens_block_scalar(first, '>') && !folds_a_comment(&text[start + first.len()..]);
+    Some(if opens_block_scalar(first, '|') || is_folded_ir() {
         Document::Ir(text.get(start + first.len() + 1..).unwrap_or(&text[text.len()..]))
     } else {
         Document::Function(&text[start..])
     })
 }
 
-/// Whether the text is `|` with any indicators and comment.
-fn opens_block_scalar(text: &str) -> bool {
-    let after_bar = text.trim_ascii_start().strip_prefix('|');
-    after_bar
+/// Folding joins neighbouring lines at the margin with a space, which means nothing to IR except after a comment.
+fn folds_a_comment(ir: &str) -> bool {
+    let is_filled = |line: &&str| !line.trim_ascii().is_empty();
+    let margin = lines(ir).find(is_filled).map(indentation);
+    let is_folded = |line: &str| is_filled(&line) && Some(indentation(line)) == margin;
+    lines(ir)
+        .zip(lines(ir).skip(1))
+        .any(|(line, next)| line.contains(';') && is_folded(line) && is_folded(next))
+}
+
+/// Whether the text is the `style`, `|` or `>`, with any tag, anchor, indicators and comment.
+fn opens_block_scalar(text: &str, style: char) -> bool {
+    let mut text = text.trim_ascii_start();
+    while text.starts_with(['!', '&']) {
+        text = text.trim_start_matches(|c: char| !c.is_ascii_whitespace()).trim_ascii_start();
+    }
+    text.strip_prefix(style)
         .is_some_and(|rest| !has_content(rest.trim_start_matches(|c| matches!(c, '+' | '-' | '1'..='9'))))
+}
+
+fn is_only_properties(line: &str) -> bool {
+    line.split_ascii_whitespace().all(|word| word.starts_with(['!', '&']))
 }
 
 /// A function's document, cut around its `body:` key.
@@ -125,16 +144,22 @@ pub struct FunctionText<'a> {
 }
 
 impl<'a> FunctionText<'a> {
-    /// Cuts a document. A `body` that is not a block scalar stays in the header.
+    /// Cuts a document. A `body` that is not a literal block scalar stays in the header.
     pub fn new(whole: &'a str) -> Self {
-        let key_indent = indentation(whole);
+        // A tag or an anchor may stand before the first key, on the line of the `---`.
+        let first_key = lines(whole).find(|line| has_content(line) && !is_only_properties(line));
+        let key_indent = indentation(first_key.unwrap_or(whole));
         let end = &whole[whole.len()..];
         let key = memchr::memmem::find_iter(whole.as_bytes(), "body").find_map(|at| {
-            let start = at.checked_sub(key_indent)?;
+            let quote = ["\"", "'"].into_iter().find(|quote| whole[..at].ends_with(quote)).unwrap_or("");
+            let start = at.checked_sub(key_indent + quote.len())?;
+            if start != 0 && whole.as_bytes()[start - 1] != b'\n' {
+                return None;
+            }
             let line = lines(whole.get(start..)?).next()?;
-            let at_line_start = start == 0 || whole.as_bytes()[start - 1] == b'\n';
-            let value = line.get(key_indent + 4..)?.trim_ascii_start().strip_prefix(':')?;
-            (at_line_start && indentation(line) == key_indent && opens_block_scalar(value)).then_some(line)
+            let value =
+                line.get(at - start + 4..)?.strip_prefix(quote)?.trim_ascii_start().strip_prefix(':')?;
+            (indentation(line) == key_indent && opens_block_scalar(value, '|')).then_some(line)
         });
         let Some(key) = key else { return Self { whole, before: whole, key: end, body: end, after: end } };
         let key_start = offset_in(whole, key);
@@ -162,6 +187,12 @@ mod tests {
             [Document::Ir("  ir\n"), Document::Function("name: a\n"), Document::Function("name: b")];
         assert_eq!(documents(text), expected);
         assert_eq!(documents("name: a\n...x: 1\n"), [Document::Function("name: a\n...x: 1\n")]);
+    }
+
+    #[test]
+    fn folded_ir_is_read_unless_a_comment_would_swallow_a_line() {
+        assert_eq!(documents("--- >\n  ; note\n\n  a\n  b\n"), [Document::Ir("  ; note\n\n  a\n  b\n")]);
+        assert!(matches!(documents("--- >\n  ; note\n  a\n")[..], [Document::Function(_)]));
     }
 
     #[test]

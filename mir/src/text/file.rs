@@ -146,6 +146,8 @@ fn refuse_other_formats(file: &str, document: &str) -> Result<(), Diagnostic> {
             "this is a function's body or a dump, not a MIR file",
             "a file has `name: NAME`, then `body: |` with the blocks indented below it; `rmir trace` reads llc's dumps",
         )
+    } else if first.trim_start().starts_with('>') {
+        ("YAML folds these lines, so a comment of the IR hides the line after it", "write `--- |`")
     } else if IR_STARTS.iter().any(|start| first.trim_start().starts_with(start)) {
         (
             "this is LLVM IR, not MIR",

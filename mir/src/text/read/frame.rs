@@ -47,7 +47,7 @@ fn read_info(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<Frame
         has_patch_point: fields.bool("hasPatchPoint", false)?,
         stack_size: fields.int("stackSize", 0)?,
         offset_adjustment: fields.int("offsetAdjustment", 0)?,
-        max_alignment: fields.alignment("maxAlignment")?,
+        max_alignment: fields.get("maxAlignment").map_or(Ok(1), Node::integer_alignment)?,
         adjusts_stack: fields.bool("adjustsStack", false)?,
         has_calls: fields.bool("hasCalls", false)?,
         stack_protector: fields

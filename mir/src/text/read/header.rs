@@ -39,7 +39,7 @@ pub fn read<'n, 'a>(scope: &mut Scope<'_>, fields: &mut Fields<'n, 'a>) -> Resul
     for item in fields.list("constants")? {
         item.fields(|fields| read_constant(scope, fields, &mut pooled))?;
     }
-    if let Some(node) = fields.filled("jumpTable") {
+    if let Some(node) = fields.get("jumpTable").filter(|node| !node.is_null()) {
         node.fields(|fields| read_jump_tables(scope, fields))?;
     }
     for node in fields.list("machineMetadataNodes")? {
@@ -63,11 +63,11 @@ fn read_constant(
     pooled: &mut FxHashMap<Name, u32>,
 ) -> Result<(), Diagnostic> {
     let (id, node) = (fields.required("id")?, fields.required("value")?);
-    let value = scope.in_scalar(node, |scope, text| match operand(text) {
+    let value = scope.in_scalar(node, |scope, text| match operand(text.trim_ascii()) {
         Ok(("", OperandSyntax::Typed(ty, value))) if value.contains(|c: char| c.is_ascii_digit()) => {
             Ok(scope.typed_constant(ty, value)?.1)
         }
-        _ => Ok(scope.function.intern(text)),
+        _ => Ok(scope.function.intern(text.trim_ascii())),
     })?;
     let stated = fields.get("alignment").map(Node::alignment).transpose()?;
     let target_specific = fields.bool("isTargetSpecific", false)?;

@@ -13,7 +13,7 @@ mod scope;
 use scope::Scope;
 
 use super::documents::FunctionText;
-use super::yaml::{Fields, read_header};
+use super::yaml::{Fields, Node, read_header};
 use super::{MirFile, SubtargetSource};
 use crate::{Diagnostic, MachineFunction, Span};
 
@@ -65,25 +65,30 @@ fn declare(
 /// The parts refer to each other, which fixes their order. Errors that spoil nothing else go to the scope.
 fn read_parts<'a>(
     scope: &mut Scope<'a>,
-    fields: &mut Fields<'_, 'a>,
+    fields: &mut Fields<'a, 'a>,
     text: &FunctionText<'a>,
 ) -> Result<(), Diagnostic> {
-    if let Some(body) = fields.filled("body") {
-        let error = if text.key.is_empty() {
-            "the body must be a block of text"
-        } else {
-            "the key `body` is given twice"
-        };
-        return Err(body.error(error).with_help("write `body: |`, with the lines indented below it"));
+    let in_header = fields.filled("body");
+    if let Some(body) = in_header.filter(|_| !text.key.is_empty()) {
+        return Err(body.error("the key `body` is given twice"));
     }
-    scope.function.reserve_for_text(text.body.len());
+    let body = in_header.map_or(Ok(text.body), Node::text)?;
+    // A body that YAML has unquoted or folded is a copy, so all its parts take the place of its start.
+    let enter_body = |scope: &mut Scope<'_>| {
+        if let Some(node) = in_header {
+            scope.scalar_span = node.span;
+        }
+    };
+    scope.function.reserve_for_text(body.len());
     scope.function.header.alignment = fields.alignment("alignment")?;
     let stated = properties::read(&mut scope.function, fields)?;
     registers::read(scope, fields)?;
-    let lines = body::lines(text.body);
+    let lines = body::lines(body);
+    enter_body(scope);
     body::declare_blocks(scope, &lines);
     frame::read(scope, fields)?;
     let calls = header::read(scope, fields)?;
+    enter_body(scope);
     body::read(scope, &lines);
     let info = fields.get("machineFunctionInfo");
     if !scope.errors.is_empty() {

@@ -10,6 +10,36 @@ use crate::facts::TargetFacts;
 use crate::text::{find_phys_reg, unknown_phys_reg};
 use crate::{Diagnostic, PhysReg, Span};
 
+/// An integer of a header, as llc reads it: `0x` is hexadecimal, `0b` binary, and `0o` or a leading zero octal.
+#[inline]
+pub fn integer(text: &str) -> Option<i128> {
+    let magnitude = text.strip_prefix('-').unwrap_or(text);
+    let (radix, digits) = match magnitude.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &magnitude[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &magnitude[2..]),
+        [b'0', b'o', ..] => (8, &magnitude[2..]),
+        [b'0', _, ..] => (8, magnitude),
+        _ => return text.parse().ok(),
+    };
+    let value = i128::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['+', '-']))?;
+    Some(if text.starts_with('-') { -value } else { value })
+}
+
+/// A truth value of a header, in any of the spellings that llc reads.
+#[inline]
+pub fn truth(text: &str) -> Option<bool> {
+    match text {
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => Some(false),
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
+        _ => None,
+    }
+}
+
+/// Whether a scalar is one of YAML's words for nothing. Where llc wants text, it takes the word itself.
+pub fn is_null(text: &str) -> bool {
+    matches!(text, "" | "~" | "null" | "Null" | "NULL")
+}
+
 impl<'a> Node<'a> {
     /// An error at this value.
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
@@ -21,6 +51,11 @@ impl<'a> Node<'a> {
         matches!(&self.value, Value::Scalar(text) if text.is_empty())
     }
 
+    /// Whether it stands for an empty list or mapping.
+    pub fn is_null(&self) -> bool {
+        matches!(&self.value, Value::Scalar(text) if is_null(text))
+    }
+
     #[inline]
     pub fn text(&self) -> Result<&str, Diagnostic> {
         match &self.value {
@@ -30,24 +65,34 @@ impl<'a> Node<'a> {
     }
 
     pub fn bool(&self) -> Result<bool, Diagnostic> {
-        match self.text()? {
-            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => Ok(false),
-            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Ok(true),
-            other => Err(self.error(format!("expected `true` or `false`, found `{other}`"))),
-        }
+        let text = self.text()?;
+        truth(text).ok_or_else(|| self.error(format!("expected `true` or `false`, found `{text}`")))
     }
 
-    /// A decimal or hexadecimal integer that fits `T`.
+    /// An integer that fits `T`, in any of the spellings of [`integer`].
     pub fn int<T: TryFrom<i128>>(&self) -> Result<T, Diagnostic> {
+        self.fitted(integer(self.text()?))
+    }
+
+    fn fitted<T: TryFrom<i128>>(&self, value: Option<i128>) -> Result<T, Diagnostic> {
         let text = self.text()?;
-        let value = text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| i128::from_str_radix(hex, 16));
-        let value = value.map_err(|_| self.error(format!("expected an integer, found `{text}`")))?;
+        let value = value.ok_or_else(|| self.error(format!("expected an integer, found `{text}`")))?;
         T::try_from(value).map_err(|_| self.error(format!("{text} is out of range here")))
     }
 
-    /// A power of two, where 0 stands for 1.
+    /// A power of two, where 0 stands for 1. Here llc reads `016` as sixteen.
     pub fn alignment(&self) -> Result<u64, Diagnostic> {
-        let bytes = self.int::<u64>()?.max(1);
+        let text = self.text()?;
+        self.power_of_two(self.fitted(text.parse().ok().or_else(|| integer(text)))?)
+    }
+
+    /// As [`Node::alignment`], for a key that llc reads as any other integer.
+    pub fn integer_alignment(&self) -> Result<u64, Diagnostic> {
+        self.power_of_two(self.int()?)
+    }
+
+    fn power_of_two(&self, bytes: u64) -> Result<u64, Diagnostic> {
+        let bytes = bytes.max(1);
         bytes
             .is_power_of_two()
             .then_some(bytes)
@@ -71,7 +116,7 @@ impl<'a> Node<'a> {
     pub fn items(&self) -> Result<&[Node<'a>], Diagnostic> {
         match &self.value {
             Value::List(items) => Ok(items),
-            _ if self.is_blank() => Ok(&[]),
+            _ if self.is_null() => Ok(&[]),
             _ => Err(self.error("expected a list")),
         }
     }
@@ -89,7 +134,7 @@ impl<'a> Node<'a> {
     ) -> Result<T, Diagnostic> {
         let entries = match &self.value {
             Value::Map(entries) => entries.as_slice(),
-            _ if self.is_blank() => &[],
+            _ if self.is_null() => &[],
             _ => return Err(self.error("expected keys with values")),
         };
         let mut fields = Fields { entries, span: self.span, asked: SmallVec::new(), found: 0, next: 0 };
@@ -118,9 +163,14 @@ impl<'n, 'a> Fields<'n, 'a> {
         self.span
     }
 
-    /// The value of a key. Ask for each key once.
+    /// The value of an optional key, for which `<none>` is as good as leaving it out. Ask for each key once.
     #[inline]
     pub fn get(&mut self, key: &'static str) -> Option<&'n Node<'a>> {
+        self.find(key).filter(|node| !matches!(&node.value, Value::Scalar(text) if text == "<none>"))
+    }
+
+    #[inline]
+    fn find(&mut self, key: &'static str) -> Option<&'n Node<'a>> {
         self.asked.push(key);
         let at = (self.next..self.entries.len())
             .chain(0..self.next)
@@ -135,7 +185,7 @@ impl<'n, 'a> Fields<'n, 'a> {
     }
 
     pub fn required(&mut self, key: &'static str) -> Result<&'n Node<'a>, Diagnostic> {
-        self.get(key).ok_or_else(|| {
+        self.find(key).ok_or_else(|| {
             let mistyped =
                 self.entries.iter().find(|entry| crate::did_you_mean(key_text(entry), [key]).is_some());
             Diagnostic::error(

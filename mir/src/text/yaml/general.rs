@@ -5,15 +5,15 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
 
-use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 
-use super::{Node, Value};
+use super::{Node, Value, is_null};
 use crate::text::documents::{FunctionText, has_content, indentation, lines, offset_in};
 use crate::{Diagnostic, Span};
 
 /// Aliases may repeat values, but not make more than this many for each byte of the header.
 const VALUES_PER_BYTE: usize = 4;
-/// How far ahead a scalar is looked for. One that is escaped or aliased is not found, and takes the last place.
+/// How far ahead a scalar is looked for. One that is folded or aliased is not found, and takes the last place.
 const SEARCH_WINDOW: usize = 512;
 /// The YAML library takes time quadratic in the depth of brackets.
 const MAX_OPEN_BRACKETS: usize = 64;
@@ -30,12 +30,18 @@ pub(super) fn read_with_tabs_as<'a>(
 ) -> Result<Node<'a>, Diagnostic> {
     // Comments become spaces, so that no scalar is found in one.
     let mut yaml = String::with_capacity(text.before.len() + text.after.len());
+    // The library gets them too, since a line that looks like one may be part of a quoted text.
+    let mut with_comments = yaml.clone();
     for line in text.before.split_inclusive('\n').chain(text.after.split_inclusive('\n')) {
         if has_content(line) {
             let content = line.trim_start_matches([' ', '\t', '-']);
-            yaml.extend([&line[..line.len() - content.len()].replace('\t', tab), content]);
+            let indent = line[..line.len() - content.len()].replace('\t', tab);
+            yaml.extend([&indent, content]);
+            with_comments.extend([&indent, content]);
         } else {
             yaml.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+            let is_kept = |byte: u8| byte == b'\n' || byte.is_ascii_graphic();
+            with_comments.extend(line.bytes().map(|byte| if is_kept(byte) { byte.into() } else { ' ' }));
         }
     }
     let builder = TreeBuilder {
@@ -60,7 +66,23 @@ pub(super) fn read_with_tabs_as<'a>(
             format!("brackets nest more than {MAX_OPEN_BRACKETS} deep"),
         ));
     }
-    builder.deserialize(serde_yaml::Deserializer::from_str(&yaml)).map_err(|error| builder.explain(&error))
+    builder
+        .deserialize(serde_yaml::Deserializer::from_str(&with_comments))
+        .map_err(|error| builder.explain(&error))
+}
+
+/// The length of the quoted scalar that a text starts with, quotes included.
+pub fn quoted_length(text: &str) -> Option<usize> {
+    let text = text.as_bytes();
+    let quote = *text.first().filter(|first| matches!(first, b'\'' | b'"'))?;
+    let mut at = 1;
+    loop {
+        at += match (quote, text.get(at..)?) {
+            (b'\'', [b'\'', b'\'', ..]) | (b'"', [b'\\', ..]) => 2,
+            (_, [next, ..]) if *next == quote => return Some(at + 1),
+            _ => 1,
+        };
+    }
 }
 
 struct TreeBuilder<'a, 'y> {
@@ -109,16 +131,28 @@ impl<'a> TreeBuilder<'a, '_> {
         Ok(Node { value, span })
     }
 
-    /// The text from the next scalar on.
+    /// The text from the next scalar on, past any punctuation, comment, tag and anchor.
     fn ahead(&self) -> &str {
-        let rest = &self.yaml[self.cursor.get()..];
-        let rest = rest.trim_start_matches([' ', '\t', '\r', '\n', ':', ',', '{', '}', '[', ']']);
+        let mut rest = &self.yaml[self.cursor.get()..];
+        loop {
+            rest = rest.trim_start_matches([' ', '\t', '\r', '\n', ':', ',', '{', '}', '[', ']']);
+            rest = match rest.as_bytes() {
+                [b'-' | b'?', next, ..] if next.is_ascii_whitespace() => &rest[1..],
+                [b'#', ..] => rest.trim_start_matches(|c| c != '\n'),
+                [b'!' | b'&', ..] => rest.trim_start_matches(|c: char| !c.is_ascii_whitespace()),
+                _ => break,
+            };
+        }
         self.cursor.set(self.yaml.len() - rest.len());
         rest
     }
 
     fn scalar<E: de::Error>(&self, text: &str) -> Result<Node<'a>, E> {
         let rest = self.ahead();
+        if let Some(length) = quoted_length(rest) {
+            let at = self.cursor.replace(self.cursor.get() + length);
+            return self.node(Value::Scalar(Cow::Owned(text.to_owned())), self.span(at + 1, length - 2));
+        }
         let window = &rest[..rest.floor_char_boundary(SEARCH_WINDOW + text.len())];
         let (skip, length) = window.find(text).map_or((0, 0), |at| (at, text.len()));
         let at = self.cursor.get() + skip;
@@ -164,7 +198,7 @@ impl<'de, 'a> Visitor<'de> for &TreeBuilder<'a, '_> {
     type Value = Node<'a>;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a value without a tag; quote a text that starts with `!`")
+        out.write_str("a scalar, a list or a mapping")
     }
 
     plain_scalars!(visit_bool bool, visit_i64 i64, visit_u64 u64, visit_i128 i128, visit_u128 u128, visit_f64 f64);
@@ -175,10 +209,9 @@ impl<'de, 'a> Visitor<'de> for &TreeBuilder<'a, '_> {
 
     fn visit_unit<E: de::Error>(self) -> Result<Node<'a>, E> {
         let rest = self.yaml[self.cursor.get()..].trim_start_matches([':', ' ']);
-        let named_null =
-            rest.strip_prefix("null").is_some_and(|after| !after.starts_with(char::is_alphanumeric));
-        if named_null {
-            self.scalar("null")
+        let word = rest.split([' ', '\t', '\r', '\n', ',', '}', ']']).next().unwrap_or_default();
+        if !word.is_empty() && is_null(word) {
+            self.scalar(word)
         } else {
             self.node(Value::Scalar(Cow::Borrowed("")), self.here())
         }
@@ -186,6 +219,13 @@ impl<'de, 'a> Visitor<'de> for &TreeBuilder<'a, '_> {
 
     fn visit_none<E: de::Error>(self) -> Result<Node<'a>, E> {
         self.visit_unit()
+    }
+
+    /// A value with a tag, which llc ignores. A tag alone is metadata, such as `!12`, that lacks its quotes.
+    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<Node<'a>, A::Error> {
+        let (de::IgnoredAny, value) = tagged.variant()?;
+        let node = value.newtype_variant_seed(self)?;
+        if node.is_blank() { Err(de::Error::custom("quote a text that starts with `!`")) } else { Ok(node) }
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node<'a>, A::Error> {

@@ -8,7 +8,8 @@ mod writer;
 use std::borrow::Cow;
 
 pub use direct::RegisterRow;
-pub use fields::Fields;
+pub use fields::{Fields, integer, is_null, truth};
+pub use general::quoted_length;
 pub use writer::{Scalar, Writer};
 
 use super::documents::FunctionText;
