@@ -26,9 +26,16 @@ const IN_SSA_FORM: [&str; 7] = [
 ];
 const AFTER_ALLOCATION: [&str; 2] = ["postra-machine-sink", "postmisched"];
 const REVIEWS: [&str; 8] = ["diff", "diff-html", "check", "trace", "cfg", "cfg-html", "fmt", "fmt-simplify"];
+const DAG: &str = "dag";
+const CHECK_DAG: &str = "check-dag";
 
 fn jobs() -> impl Iterator<Item = &'static str> {
-    IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS)
+    IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS).chain([DAG, CHECK_DAG])
+}
+
+/// Only one shape has CHECK lines.
+fn applies(job: &str, shape: Shape) -> bool {
+    job != CHECK_DAG || matches!(shape, Shape::EqualLines)
 }
 
 #[derive(clap::Args)]
@@ -80,6 +87,12 @@ fn cost(options: &ScaleOptions, folder: &Path, job: &str, shape: Shape, size: us
         "cfg-html" => rmir(&["cfg", "--html"], &[&input]),
         "fmt" => rmir(&["fmt"], &[&input]),
         "fmt-simplify" => rmir(&["fmt", "--simplify", "--renumber"], &[&sunk]),
+        DAG => rmir(&["dag", "-mtriple=aarch64"], &[&input]),
+        CHECK_DAG => {
+            let checks = stem.with_extension("checks");
+            shapes::write_checks(&checks, size)?;
+            rmir(&["filecheck", "--input-file"], &[&input, &checks])
+        }
         pass => rllc(pass),
     };
     let (cost, status) = measure(&mut command)?;
@@ -98,7 +111,7 @@ pub fn scale(options: &ScaleOptions) -> Result<()> {
     let shapes = if options.shape.is_empty() { Shape::value_variants() } else { &options.shape };
     let mut too_steep = 0;
     for job in jobs().filter(|job| options.only.is_empty() || options.only.iter().any(|only| only == job)) {
-        for &shape in shapes {
+        for &shape in shapes.iter().filter(|&&shape| applies(job, shape)) {
             let at = |times: usize| cost(options, folder, job, shape, options.size * times);
             let costs = [at(1)?, at(10)?, at(100)?];
             let growth = costs[2].cpu_seconds / costs[1].cpu_seconds.max(NEGLIGIBLE_SECONDS);

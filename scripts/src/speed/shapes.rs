@@ -26,6 +26,12 @@ pub enum Shape {
     Stores,
     /// Values that each sink through as many blocks.
     SinkDistance,
+    /// Stores whose IR pointers form one chain of `getelementptr`.
+    PointerChain,
+    /// Stores to as many stack objects.
+    StackStores,
+    /// Equal instructions in one block, which as many equal `CHECK-DAG` lines match.
+    EqualLines,
 }
 
 /// Writes a function in SSA form, or the same with a few physical registers.
@@ -76,8 +82,31 @@ pub fn write(path: &Path, shape: Shape, size: usize, allocated: bool) -> std::io
         _ => (1, size),
     };
     let (mut file, body) = (BufWriter::new(File::create(path)?), body(shape, size, allocated));
+    if matches!(shape, Shape::PointerChain) {
+        writeln!(file, "--- |\n  define void @f0(ptr %p0) {{")?;
+        for link in 0..size {
+            writeln!(file, "    %p{} = getelementptr inbounds i64, ptr %p{link}, i64 1", link + 1)?;
+        }
+        writeln!(file, "    ret void\n  }}\n...")?;
+    }
     for number in 0..functions {
-        write!(file, "---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n{body}...\n")?;
+        writeln!(file, "---\nname: f{number}\ntracksRegLiveness: true")?;
+        if matches!(shape, Shape::StackStores) {
+            writeln!(file, "stack:")?;
+            for id in 0..size {
+                writeln!(file, "  - {{ id: {id}, size: 8, alignment: 8 }}")?;
+            }
+        }
+        write!(file, "body: |\n{body}...\n")?;
+    }
+    file.flush()
+}
+
+/// Writes a `CHECK-DAG` line for each repeated instruction of [`Shape::EqualLines`].
+pub fn write_checks(path: &Path, size: usize) -> std::io::Result<()> {
+    let mut file = BufWriter::new(File::create(path)?);
+    for _ in 0..size {
+        writeln!(file, "CHECK-DAG: = ADDXri {{{{%[0-9]+}}}}, 1, 0")?;
     }
     file.flush()
 }
@@ -153,6 +182,23 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
             out.block();
             (0..size).for_each(|slot| out.store(&x, &base, slot));
             out.block();
+        }
+        Shape::PointerChain => {
+            let mut pointer = base.clone();
+            for link in 1..=size {
+                pointer = out.add(&pointer, 8);
+                out.line(&format!("STRXui {x}, {pointer}, 0 :: (store (s64) into %ir.p{link})"));
+            }
+        }
+        Shape::StackStores => {
+            for id in 0..size {
+                out.line(&format!("STRXui {x}, %stack.{id}, 0 :: (store (s64) into %stack.{id})"));
+            }
+        }
+        Shape::EqualLines => {
+            for _ in 0..size {
+                result = out.add(&x, 1);
+            }
         }
         Shape::SinkDistance => {
             let sums: Vec<String> = (0..size).map(|at| out.add(&x, at)).collect();

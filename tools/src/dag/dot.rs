@@ -8,9 +8,12 @@ use crate::dot::centred;
 pub(crate) fn to_dot(graphs: &[RegionGraph]) -> Result<String, std::fmt::Error> {
     let mut out = String::from("digraph dag {\n  node [shape=box, fontname=monospace];\n");
     for (number, graph) in graphs.iter().enumerate() {
-        let RegionGraph { function, block, region, critical_latency, .. } = graph;
-        let title =
+        let RegionGraph { function, block, region, critical_latency, implied_edges, .. } = graph;
+        let mut title =
             format!("{function} bb.{block} region {region}: critical path of {critical_latency} cycles");
+        if *implied_edges != 0 {
+            write!(title, "; {implied_edges} implied edges left out")?;
+        }
         writeln!(out, "  subgraph cluster_{number} {{\n    label={};", centred(&[&title]))?;
         for NodeRow { id, exit, instruction, latency, depth, height, .. } in &graph.nodes {
             let text = instruction.as_deref().unwrap_or("end of block");

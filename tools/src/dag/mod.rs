@@ -1,8 +1,10 @@
 //! The scheduler's dependence graphs. These types are also the format of `rmir dag --json`.
 
 mod dot;
+mod implied;
 
 pub(crate) use dot::to_dot;
+use implied::Thinner;
 use rllc_mir::{Diagnostic, MachineFunction};
 use rllc_passes::Options;
 use rllc_passes::sched::{Cause, Edge, NodeId, Phase, Region, Scheduler, scheduler_for};
@@ -18,6 +20,8 @@ pub(crate) struct RegionGraph {
     region: usize,
     nodes: Vec<NodeRow>,
     edges: Vec<EdgeRow>,
+    /// How many edges are left out because they follow from the others.
+    implied_edges: usize,
     critical_path: Vec<NodeId>,
     critical_latency: u32,
 }
@@ -50,6 +54,7 @@ struct EdgeRow {
 pub(crate) fn graphs(
     mut function: MachineFunction,
     only_block: Option<u32>,
+    all_edges: bool,
     options: &Options,
 ) -> Result<Vec<RegionGraph>, Vec<Diagnostic>> {
     rllc_passes::verify(&function)?;
@@ -65,7 +70,7 @@ pub(crate) fn graphs(
         let first = graphs.len();
         for (&region, position) in of_block.iter().zip((0..of_block.len()).rev()) {
             scheduler.build(&function, region);
-            graphs.push(describe(&scheduler, &function, region, position));
+            graphs.push(describe(&scheduler, &function, region, position, all_edges));
         }
         graphs[first..].reverse();
     }
@@ -77,6 +82,7 @@ fn describe(
     function: &MachineFunction,
     region: Region,
     position: usize,
+    all_edges: bool,
 ) -> RegionGraph {
     let graph = scheduler.graph();
     let instr = |node: NodeId| graph[node].instr.map(|id| function.instr(id));
@@ -112,12 +118,22 @@ fn describe(
         }
     };
     let ids = 0..=graph.exit();
+    let (mut thinner, mut edges, mut implied_edges) = (Thinner::new(graph.exit() + 1), Vec::new(), 0);
+    for to in ids.clone() {
+        let shown = match all_edges {
+            true => graph.preds(to).iter().collect(),
+            false => thinner.needed(to, critical_pred[to], |node| graph.preds(node)),
+        };
+        implied_edges += graph.preds(to).len() - shown.len();
+        edges.extend(shown.into_iter().map(|edge| edge_row(to, edge)));
+    }
     RegionGraph {
         function: function.name().to_owned(),
         block: block_number(function.block(region.block)),
         region: position,
-        nodes: ids.clone().map(node_row).collect(),
-        edges: ids.flat_map(|to| graph.preds(to).iter().map(move |edge| edge_row(to, edge))).collect(),
+        nodes: ids.map(node_row).collect(),
+        edges,
+        implied_edges,
         critical_latency: critical_path.last().map_or(0, |&node| graph[node].depth),
         critical_path,
     }

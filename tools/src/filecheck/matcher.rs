@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::FileCheck;
 use super::directive::{Directive, Kind, Step};
 use super::numeric::{self, NumericBlock};
 use super::pattern::{Value, Variables, number};
-use super::search::Regexes;
+use super::search::{Part, Regexes};
 use crate::failure::Failure;
 
 /// A directive that failed.
@@ -107,14 +109,25 @@ impl Matcher<'_> {
         region: Range<usize>,
     ) -> Result<Range<usize>, Miss> {
         let mut taken: Vec<Range<usize>> = Vec::new();
+        // For each pattern, how far its searches are known to find only what is taken.
+        let mut exhausted: FxHashMap<Vec<Part>, usize> = FxHashMap::default();
         for directive in group {
-            let mut from = region.start;
+            let resolved = directive.pattern.resolve(&self.variables, &mut self.regexes);
+            let key =
+                resolved.ok().filter(|_| !directive.pattern.feeds_itself()).map(|pattern| pattern.parts);
+            let mut known = key.map(|key| exhausted.entry(key).or_insert(region.start));
+            let mut from = known.as_deref().copied().unwrap_or(region.start);
             loop {
                 let found = self.require(directive, from..region.end, 0)?;
                 let place = taken.partition_point(|other| other.end <= found.start);
                 match taken.get(place) {
                     Some(other) if other.start < found.end && !self.options.allow_dag_overlap => {
-                        from = other.end
+                        from = other.end;
+                        // A later directive may take the text before `other`, and then this step ends elsewhere.
+                        known = known.filter(|_| other.start <= found.start);
+                        if let Some(known) = &mut known {
+                            **known = from;
+                        }
                     }
                     _ => break taken.insert(place, found),
                 }

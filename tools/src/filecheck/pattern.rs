@@ -90,6 +90,22 @@ impl Pattern {
         })
     }
 
+    /// Whether a match may set a variable that the pattern uses, so that the next search is for something else.
+    pub(super) fn feeds_itself(&self) -> bool {
+        let is_defined_from = |index: usize, name: &str| {
+            self.pieces[index..].iter().any(|piece| match piece {
+                Piece::Regex(_, defines) => defines.as_deref() == Some(name),
+                Piece::Numeric(block) => block.defines.as_deref() == Some(name),
+                Piece::Text(_) | Piece::Use(_) => false,
+            })
+        };
+        self.pieces.iter().enumerate().any(|(index, piece)| match piece {
+            Piece::Use(name) => is_defined_from(index, name),
+            Piece::Numeric(block) => block.used_variables().any(|name| is_defined_from(index, name)),
+            Piece::Text(_) | Piece::Regex(..) => false,
+        })
+    }
+
     pub(super) fn resolve(
         &self,
         variables: &Variables,

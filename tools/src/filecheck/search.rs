@@ -23,6 +23,7 @@ const DFA_CACHE_BYTES: usize = 64 << 20;
 const LARGEST_NFA_BYTES: usize = 4 << 20;
 const TOO_COMPLEX: &str = "the pattern is too complex to match";
 
+#[derive(PartialEq, Eq, Hash)]
 pub(super) enum Part {
     Text(Vec<u8>),
     /// An index into [`Regexes`].

@@ -19,6 +19,19 @@ fn status(flags: &str, checks: &str, input: &str) -> u8 {
 }
 
 #[rstest]
+#[case::equal_dags("", "CHECK-DAG: a / CHECK-DAG: a / CHECK-DAG: a", "a a a", "a a")]
+#[case::equal_dags_define(
+    "",
+    "CHECK-DAG: r[[A:.]] / CHECK-DAG: r[[B:.]] / CHECK-DAG: r[[C:.]] / CHECK: [[C]][[A]]",
+    "r1 r2 r3 31",
+    "r1 r2 r3 21"
+)]
+#[case::dag_finds_a_gap_later(
+    "",
+    "CHECK-DAG: z / CHECK-DAG: {{xyz|y|w}} / CHECK-DAG: x / CHECK-DAG: {{xyz|y|w}}",
+    "xyz w",
+    "xz w"
+)]
 #[case::order("", "CHECK: a / CHECK: b", "a b", "b a")]
 #[case::blanks("", "CHECK: a  \t b", "a\t\tb", "ab")]
 #[case::crlf("", "CHECK: a{{$}}\r / CHECK-NEXT: b\r", "a\r / b\r", "a\r / \r / b")]

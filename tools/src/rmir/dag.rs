@@ -29,6 +29,9 @@ pub(crate) struct Args {
     /// Let !tbaa and alias scopes tell accesses apart, as -passes= does
     #[arg(long)]
     alias_metadata: bool,
+    /// Keep the may-alias edges that follow from others, even where a node has more than 16
+    #[arg(long)]
+    all_edges: bool,
     #[command(flatten)]
     target: TargetArgs,
 }
@@ -40,7 +43,10 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let by_function = input.map_functions(|function| {
         let name = function.name().to_owned();
         let is_wanted = args.function.as_ref().is_none_or(|wanted| *wanted == name);
-        Ok((name, if is_wanted { dag::graphs(function, args.block, &options)? } else { Vec::new() }))
+        Ok((
+            name,
+            if is_wanted { dag::graphs(function, args.block, args.all_edges, &options)? } else { Vec::new() },
+        ))
     })?;
     let names = by_function.iter().map(|(name, _)| name.as_str());
     if let Some(wanted) = args.function.as_deref().filter(|&wanted| names.clone().all(|name| name != wanted))

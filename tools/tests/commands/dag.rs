@@ -25,3 +25,20 @@ fn a_warning_names_rmir() {
     let ran = sandbox().rmir("dag -mtriple=riscv64 -mattr=+unheard-of a.mir");
     assert!(ran.stderr.starts_with("rmir: warning: riscv has no feature"), "{ran:?}");
 }
+
+#[test]
+fn edges_that_follow_from_others_are_left_out_of_a_dense_graph() {
+    const STORES: u64 = 100;
+    let objects: String = (0..STORES).map(|id| format!("  - {{ id: {id}, size: 8 }}\n")).collect();
+    let store = |id| format!("    STRXui $x0, %stack.{id}, 0 :: (store (s64) into %stack.{id})\n");
+    let stores: String = (0..STORES).map(store).collect();
+    let sandbox =
+        Sandbox::with(&[("a.mir", &format!("name: f\nstack:\n{objects}body: |\n  bb.0:\n{stores}"))]);
+    let [thin, all] = ["", "--all-edges"]
+        .map(|flag| sandbox.rmir(&format!("dag -mtriple=aarch64 --json {flag} a.mir")).json());
+    let [shown, every] = [&thin, &all].map(|graph| graph["edges"].as_array().unwrap());
+    assert!(every.len() as u64 >= STORES * (STORES - 1) / 2 && (shown.len() as u64) < 4 * STORES);
+    assert_eq!(thin["implied_edges"], every.len() - shown.len());
+    assert!((1..STORES).all(|to| shown.iter().any(|edge| edge["from"] == to - 1 && edge["to"] == to)));
+    assert_eq!((&thin["nodes"], &thin["critical_path"]), (&all["nodes"], &all["critical_path"]));
+}
