@@ -2,6 +2,7 @@
 
 use rllc_mir::RegFlags;
 use rllc_mir::syntax::{Entity, Function, references};
+use rllc_mir::text::yaml::is_null;
 use rustc_hash::FxHashSet;
 
 /// The defaults of one function's header. A few depend on its body.
@@ -47,6 +48,7 @@ impl Defaults {
             // An empty list of callee-saved registers overrides the target's.
             ("", "name" | "calleeSavedRegisters") => return false,
             _ if value.is_empty() => return true,
+            ("", _) if is_null(value) => return true,
             ("", "isSSA") => truth(self.is_ssa),
             ("", "noPhis") => truth(!self.has_phis),
             ("", "noVRegs") => truth(!self.has_virt_regs),

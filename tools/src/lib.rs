@@ -4,6 +4,7 @@
 //! returns its exit status.
 
 mod as_written;
+mod block_form;
 mod cfg;
 mod check;
 mod cli;
@@ -21,6 +22,7 @@ pub mod lit;
 mod llc;
 mod mca;
 mod mem;
+mod output;
 mod page;
 mod process;
 mod render;

@@ -7,6 +7,7 @@ use rllc_mir::text::documents::{Document, documents, has_content};
 use rllc_mir::text::yaml::Node;
 use rllc_mir::{Diagnostic, Source};
 
+use crate::block_form::with_literal_bodies;
 use crate::failure::Failure;
 use crate::render::{ESCAPE, NO_BREAK_SPACE};
 
@@ -37,7 +38,7 @@ impl SyntaxInput {
                 source: Source::new(source.name(), syntax::without_slot_indexes(&text)),
                 holds_dumps: true,
             },
-            None => Self { source, holds_dumps: false },
+            None => Self { source: with_literal_bodies(source)?, holds_dumps: false },
         })
     }
 

@@ -32,6 +32,14 @@ pub(super) enum Content {
 pub(crate) struct FilePair(pub(super) [(String, Content); 2]);
 
 impl FilePair {
+    /// The sides that are files on disk.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter_map(|(_, content)| match content {
+            Content::File(path) => Some(path.as_path()),
+            _ => None,
+        })
+    }
+
     pub(super) fn load(self) -> Result<([String; 2], [Vec<u8>; 2]), Failure> {
         let [old, new] = self.0.map(|(name, content)| match content {
             Content::Absent => Ok((ABSENT.to_owned(), Vec::new())),

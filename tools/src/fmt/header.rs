@@ -1,7 +1,7 @@
 //! Laying out a header line by line, as llc does, which keeps its comments and its spelling.
 
 use rllc_mir::text::documents::has_content;
-use rllc_mir::text::yaml::{Node, Value};
+use rllc_mir::text::yaml::{Node, Value, quoted_length};
 
 use super::Lines;
 
@@ -109,31 +109,20 @@ impl Flow {
 }
 
 /// Brackets, commas, quoted scalars, words, and a comment to the end of the line.
-pub(super) fn flow_tokens(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn flow_tokens(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
         rest = rest.trim_ascii_start();
         let length = match *rest.as_bytes().first()? {
             b'{' | b'[' | b'}' | b']' | b',' => Some(1),
             b'#' => rest.find('\n'),
-            quote @ (b'\'' | b'"') => quoted_length(rest.as_bytes(), quote),
+            b'\'' | b'"' => quoted_length(rest),
             _ => rest.find(|c: char| c.is_ascii_whitespace() || "{[}],".contains(c)),
         };
         let token;
         (token, rest) = rest.split_at(length.unwrap_or(rest.len()));
         Some(token)
     })
-}
-
-fn quoted_length(text: &[u8], quote: u8) -> Option<usize> {
-    let mut at = 1;
-    loop {
-        at += match (quote, text.get(at..)?) {
-            (b'\'', [b'\'', b'\'', ..]) | (b'"', [b'\\', ..]) => 2,
-            (_, [next, ..]) if *next == quote => return Some(at + 1),
-            _ => 1,
-        };
-    }
 }
 
 /// Whether two headers hold the same values.

@@ -6,10 +6,12 @@ pub(crate) mod simplify;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use header::flow_tokens;
 use rayon::prelude::*;
 use rllc_mir::Source;
 use rllc_mir::syntax::{self, File, Function, Piece};
 
+use crate::block_form;
 use crate::failure::Failure;
 use crate::syntax_input::checked_file;
 
@@ -24,6 +26,8 @@ pub(crate) struct Style {
 }
 
 pub(crate) fn format(source: &Source, style: Style) -> Result<String, Failure> {
+    let in_block_form = block_form::rewritten(source)?;
+    let source = in_block_form.as_ref().unwrap_or(source);
     checked_file(source)?;
     let mut text = source.text().replace("\r\n", "\n");
     if style.simplify {

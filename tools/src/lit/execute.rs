@@ -12,6 +12,7 @@ use super::report::FailedPipeline;
 use super::script::Run;
 use super::shell::{self, Command, Places, Redirect, When};
 use crate::failure::Failure;
+use crate::output::{STDERR, STDOUT, descriptor};
 use crate::process::{Deadline, Finished, Plumbing, Stopped, run_in_process, run_program};
 use crate::render::render_diagnostics;
 use crate::{FileCheck, Streams, cli, io};
@@ -111,15 +112,21 @@ impl Session<'_> {
         let (mut stdin, mut output, mut errors) = (piped, Sink::Pipe, Sink::Log);
         for (redirect, file) in &command.redirects {
             let file = Path::new(file.as_deref().unwrap_or_default());
+            // `/dev/stderr` and its like are the command's streams, not the runner's.
+            let (sink, is_file) = match descriptor(file).filter(|_| !io::is_standard(file)) {
+                Some(STDOUT) => (output, false),
+                Some(STDERR) => (errors, false),
+                _ => (Sink::File(file), true),
+            };
             match redirect {
                 Redirect::Input => stdin = io::read_bytes(file).map_err(Halt::Failed)?,
-                Redirect::Output | Redirect::AppendOutput => output = Sink::File(file),
-                Redirect::Errors | Redirect::AppendErrors => errors = Sink::File(file),
-                Redirect::Both => (output, errors) = (Sink::File(file), Sink::File(file)),
+                Redirect::Output | Redirect::AppendOutput => output = sink,
+                Redirect::Errors | Redirect::AppendErrors => errors = sink,
+                Redirect::Both => (output, errors) = (sink, sink),
                 Redirect::ErrorsToOutput => errors = output,
                 Redirect::OutputToErrors => output = errors,
             }
-            if matches!(redirect, Redirect::Output | Redirect::Errors | Redirect::Both) {
+            if is_file && matches!(redirect, Redirect::Output | Redirect::Errors | Redirect::Both) {
                 std::fs::File::create(file).map_err(|error| cannot(file, error))?;
             }
         }

@@ -13,7 +13,7 @@ use rllc_passes::{Pipeline, Remark, RemarkKind, Report};
 use super::args::ExplainArgs;
 use crate::failure::Failure;
 use crate::render::{Heading, render_place};
-use crate::{Streams, io};
+use crate::{Streams, output};
 
 const KINDS: [RemarkKind; 3] = [RemarkKind::Passed, RemarkKind::Missed, RemarkKind::Analysis];
 
@@ -80,7 +80,7 @@ impl<'a> Explainer<'a> {
         if self.args.time_passes {
             streams.say(&times(reports));
         }
-        self.args.pass_remarks_output.as_ref().map_or(Ok(()), |path| io::write_output(path, [saved], streams))
+        self.args.pass_remarks_output.as_ref().map_or(Ok(()), |path| output::write(path, [saved], streams))
     }
 }
 

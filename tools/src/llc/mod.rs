@@ -20,7 +20,7 @@ use rllc_passes::{Pipeline, Report};
 
 use crate::failure::{self, Failure, Outcome};
 use crate::input::Input;
-use crate::{Streams, cli, io};
+use crate::{Streams, cli, io, output};
 
 const FAILED: u8 = 1;
 
@@ -91,7 +91,18 @@ fn read_source(path: &Path, streams: &mut Streams) -> Result<Source, Failure> {
     io::decode(path.display().to_string(), bytes)
 }
 
+fn check_remarks_output(args: &Args, streams: &Streams) -> Result<(), Failure> {
+    const FLAG: &str = "-pass-remarks-output";
+    let Some(report) = &args.explain.pass_remarks_output else { return Ok(()) };
+    output::protect_inputs(FLAG, report, [args.input.as_path()], streams)?;
+    if output::collide(report, &args.output) {
+        return Err(Failure::Message(format!("{FLAG} and -o both name {}", report.display())));
+    }
+    output::protect_sources(FLAG, report)
+}
+
 fn run(args: &Args, streams: &mut Streams) -> Outcome {
+    check_remarks_output(args, streams)?;
     let mut pipeline = pipeline::build(args)?;
     let explainer = Explainer::new(&args.explain, &mut pipeline)?;
     let mut input = Input::new(read_source(&args.input, streams)?, &args.target, streams)?;
@@ -110,7 +121,7 @@ fn run(args: &Args, streams: &mut Streams) -> Outcome {
     let texts = texts.bytes.into_inner().unwrap_or_else(PoisonError::into_inner);
     let printed = functions.iter().map(|function| &texts[function.text.clone()]);
     let documents = input.file.ir_document().map(str::as_bytes).chain(printed);
-    io::write_output(&args.output, documents, streams)?;
+    output::write(&args.output, documents, streams)?;
     if streams.owns_process {
         // The process is about to end, and freeing a large file piece by piece would delay that.
         std::mem::forget((input, functions));

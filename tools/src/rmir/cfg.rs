@@ -8,7 +8,7 @@ use crate::cfg::{Drawing, Graph, to_dot};
 use crate::failure::{Failure, Outcome};
 use crate::page::Page;
 use crate::syntax_input::{SyntaxInput, UnparsedFunction};
-use crate::{Streams, io};
+use crate::{Streams, io, output};
 
 /// Write each function's control-flow graph, with loops and probabilities, as DOT or as a page
 #[derive(clap::Args)]
@@ -31,6 +31,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
+    output::protect_inputs("-o", &args.output, [args.file.as_path()], streams)?;
     let input = SyntaxInput::new(io::read_source(&args.file, streams)?)?;
     let source = &input.source;
     let mut graphs = Vec::new();
@@ -60,7 +61,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     } else {
         out.extend(graphs.iter().flat_map(|(name, graph)| to_dot(name, graph).into_bytes()));
     }
-    io::write_output(&args.output, [out], streams)?;
+    output::write(&args.output, [out], streams)?;
     Ok(0)
 }
 

@@ -1,18 +1,18 @@
 //! `rmir diff`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use crate::diff::compare::Options;
-use crate::diff::inputs::{self, Origin};
+use crate::diff::inputs::{self, FilePair, Origin};
 use crate::diff::report::{self, FileDiff};
 use crate::diff::{View, compare_pair, git, show};
 use crate::failure::{Failure, Outcome};
 use crate::page::Page;
 use crate::target_args::TargetArgs;
-use crate::{Streams, io};
+use crate::{Streams, io, output};
 
 /// Compare the structure of MIR of any target, up to renumbering
 ///
@@ -54,6 +54,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let (origin, pairs) = inputs::find(&args.paths, args.git.as_deref(), streams)?;
+    let named = args.paths.iter().map(Path::new);
+    output::protect_inputs("-o", &args.output, named.chain(pairs.iter().flat_map(FilePair::paths)), streams)?;
     let options = Options { ignore_checks: args.ignore_checks, ..args.view.options() };
     let falls_back = args.fallback || origin != Origin::Files;
     let cycles_on = args.cycles.then_some(&args.target);
@@ -64,7 +66,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     // Under git, the output is a pipe to git's pager.
     let is_paged = origin == Origin::ExternalDiff && git::pager_takes_color();
     let takes_color = io::is_standard(&args.output) && (streams.color_stdout || is_paged);
-    match io::write_output(&args.output, [rendered(&files, &args, takes_color)?], streams) {
+    match output::write(&args.output, [rendered(&files, &args, takes_color)?], streams) {
         Ok(()) | Err(Failure::ClosedPipe) => {}
         Err(failure) => return Err(failure),
     }

@@ -6,13 +6,14 @@ use std::time::Duration;
 use rllc_mir::Source;
 use rllc_mir::syntax::File;
 
+use crate::block_form::with_literal_bodies;
 use crate::failure::{Failure, Outcome};
 use crate::process::Deadline;
 use crate::shrink::target::{PassFlags, run_rllc};
 use crate::shrink::{functions, ir, strip};
 use crate::syntax_input::checked_file;
 use crate::target_args::TargetArgs;
-use crate::{Streams, io};
+use crate::{Streams, io, output};
 
 /// Make a smaller file that stands alone
 ///
@@ -41,7 +42,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let source = io::read_source(&args.file, streams)?;
+    let source = with_literal_bodies(io::read_source(&args.file, streams)?)?;
     let kept = keep_functions(&source, &args.function)?;
     let target = args.target.or_from_run_line(&kept);
     let stripped = args.strip(&kept, &target);
@@ -50,7 +51,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
             streams.say(&format!("rmir: warning: stripping changes what {} does to `{name}`\n", args.passes));
         }
     }
-    io::write_output(&args.output, [stripped], streams)?;
+    output::write(&args.output, [stripped], streams)?;
     Ok(0)
 }
 

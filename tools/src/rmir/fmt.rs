@@ -6,7 +6,7 @@ use rllc_mir::{Diagnostic, Span};
 
 use crate::failure::{Failure, Outcome};
 use crate::fmt::{Style, format};
-use crate::{Streams, io, lit};
+use crate::{Streams, io, lit, output};
 
 /// Tidy MIR of any target or LLVM version, keeping every comment
 #[derive(clap::Args)]
@@ -49,7 +49,9 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
 
 /// Returns whether the file was untidy.
 fn format_path(path: &Path, args: &Args, streams: &mut Streams) -> Result<bool, Failure> {
-    let source = io::read_source(path, streams)?;
+    let (name, bytes) = io::read_input(path, streams)?;
+    let as_read = if args.write { bytes.clone() } else { Vec::new() };
+    let source = io::decode(name, bytes)?;
     let mut tidy = format(&source, args.style)?;
     if let Some(at) = source.text().find("@LINE").filter(|_| tidy != source.text()) {
         let span = Span::within(source.text(), &source.text()[at..][.."@LINE".len()]);
@@ -61,7 +63,7 @@ fn format_path(path: &Path, args: &Args, streams: &mut Streams) -> Result<bool, 
     match (args.check, args.write) {
         (false, false) => streams.stdout.write_all(tidy.as_bytes())?,
         (true, _) if would_change => streams.print_verdict(&format!("not formatted: {}\n", source.name()))?,
-        (_, true) if would_change => io::write_file(path, [tidy])?,
+        (_, true) if would_change => output::rewrite_file(path, &as_read, &tidy)?,
         _ => {}
     }
     Ok(would_change)

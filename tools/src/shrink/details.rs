@@ -23,8 +23,11 @@ pub(crate) fn remove_from<'a>(edits: &mut Edits, slices: impl Iterator<Item = &'
     }
 }
 
+/// Without `tracksRegLiveness`, no verifier would notice that a later cut takes a needed definition.
 fn entries<'t, 'a>(file: &'t File<'a>) -> impl Iterator<Item = &'t Entry<'a>> {
-    file.functions().flat_map(|function| function.entries()).filter(|entry| entry.key != "name")
+    let stays =
+        |entry: &Entry| entry.key == "name" || entry.key == "tracksRegLiveness" && entry.scalar() != "false";
+    file.functions().flat_map(|function| function.entries()).filter(move |entry| !stays(entry))
 }
 
 pub(crate) fn header_entries<'a>(file: &File<'a>) -> Vec<&'a str> {

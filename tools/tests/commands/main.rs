@@ -11,10 +11,12 @@ mod diff_in_git;
 mod extract;
 mod fmt;
 mod large_files;
+mod lost_work;
 mod reduce;
 mod sandbox;
 mod test_runner;
 mod trace;
 mod update_checks;
+mod yaml_forms;
 
 use sandbox::{Ran, Sandbox};

@@ -27,6 +27,7 @@ fn leaves_one_instruction_for_any_number_of_jobs_and_tries_nothing_twice() {
     let expected = "# RUN: llc -mtriple=riscv64-unknown-linux-gnu -mattr=+m -run-pass=none %s -o -
 ---
 name: work
+tracksRegLiveness: true
 body: |
   bb.0:
     %0:gpr = LW undef %1:gpr, 0
@@ -112,4 +113,15 @@ fn an_interrupt_leaves_the_best_result_so_far() {
     assert_eq!(sandbox.rmir("reduce -j1 --test test.sh in.mir").status, 130);
     let text = sandbox.read("reduced.mir");
     assert!(text.contains("name: work") && !text.contains("define") && text.ends_with("...\n"), "{text}");
+}
+
+#[rstest]
+#[case::tracked("tracksRegLiveness: true\n", "")]
+#[case::untracked("", "")]
+#[case::untracked_with_an_unlisted_live_in("", "    $x11 = ADDI $x10, 1\n")]
+fn a_register_that_is_read_keeps_its_definition(#[case] header: &str, #[case] first: &str) {
+    let code = "    $x5 = ADDI $x0, 1, implicit-def %0:gpr\n    %1:gpr = LW %0:gpr, 0\n";
+    let input = format!("name: f\n{header}body: |\n  bb.0:\n{first}{code}");
+    let (text, _) = reduce(&input, "grep -q 'LW %' \"$1\"", "-mtriple=riscv64");
+    assert!(text.contains("implicit-def %0") && text.contains(header), "{text}");
 }

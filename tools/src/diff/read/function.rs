@@ -4,6 +4,7 @@ use rllc_mir::Source;
 use rllc_mir::syntax::{Body, Dump, Function};
 
 use super::Ignored;
+use super::header::respell_numbers;
 use super::listing::{Kind, Listing};
 use super::writer::{Holes, MetadataIds, Text, Writer};
 use crate::diff::report::Aspect;
@@ -17,7 +18,8 @@ pub(crate) fn function<'a>(
     metadata: Option<&MetadataIds>,
     ignored: Ignored,
 ) -> Result<Listing<'a>, Failure> {
-    let header = checked_header(source, function)?;
+    let mut header = checked_header(source, function)?;
+    respell_numbers(&mut header, "");
     let mut writer = Writer::new(source, ignored);
     writer.metadata = metadata;
     writer.header(&header, &Defaults::of(function));

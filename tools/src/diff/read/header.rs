@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rllc_mir::syntax::{Entity, references};
-use rllc_mir::text::yaml::{Node, Value};
+use rllc_mir::text::yaml::{Node, Value, integer, truth};
 use rllc_mir::{RegFlags, Span};
 
 use super::listing::Kind;
@@ -178,6 +178,35 @@ impl<'a> Writer<'a, '_> {
             done = span.end;
         }
         self.exactly(&value[done..]);
+    }
+}
+
+/// Writes each integer and truth value below `key` in its usual way. The YAML readers bound the depth.
+pub(super) fn respell_numbers(node: &mut Node<'_>, key: &str) {
+    let is_text = matches!(key, "name" | "callee" | "class" | "value");
+    let is_alignment = matches!(key, "alignment" | "maxKernArgAlign" | "dynLDSAlign");
+    let usual = match &node.value {
+        Value::Scalar(text) if is_text || matches!(&**text, "0" | "true" | "false") => None,
+        Value::Scalar(text) if text.starts_with('0') && is_alignment => {
+            node.alignment().ok().map(|bytes| bytes.to_string())
+        }
+        Value::Scalar(text) if text.starts_with(['0', '-']) => integer(text).map(|value| value.to_string()),
+        Value::Scalar(text) if text.starts_with(char::is_alphabetic) => {
+            truth(text).map(|value| value.to_string())
+        }
+        _ => None,
+    };
+    match &mut node.value {
+        Value::Scalar(text) => {
+            if let Some(usual) = usual {
+                *text = usual.into();
+            }
+        }
+        Value::List(items) => items.iter_mut().for_each(|item| respell_numbers(item, key)),
+        Value::Map(entries) => {
+            entries.iter_mut().for_each(|(key, value)| respell_numbers(value, scalar(key)))
+        }
+        Value::Registers(_) => {}
     }
 }
 

@@ -5,6 +5,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use rllc_mir::syntax::{Entity, Reference, references};
+use rllc_mir::text::grammar::lexemes::{is_identifier, quoted};
+use rllc_mir::text::spelling;
 use rllc_mir::{RegFlags, Source, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
@@ -34,6 +36,11 @@ impl<'t> Text<'t, 't> {
 }
 
 impl<'w> Text<'_, 'w> {
+    /// Whether it is a CHECK line, where the spelling of a string decides what matches.
+    fn is_pattern(&self) -> bool {
+        !std::ptr::eq(self.masked, self.written)
+    }
+
     /// How a slice of `masked` is written.
     pub(super) fn of(&self, part: &str) -> &'w str {
         self.written.get(self.span(part)).unwrap_or_default()
@@ -133,6 +140,9 @@ impl<'a> Writer<'a, '_> {
             self.exactly([SHARED_METADATA]);
             self.exactly(number.to_le_bytes());
             self.exactly([SHARED_METADATA]);
+        } else if !text.is_pattern() && id.starts_with('"') {
+            self.exactly(entity.prefix());
+            self.exactly(usual_name(id));
         } else {
             self.exactly(written);
         }
@@ -144,7 +154,11 @@ impl<'a> Writer<'a, '_> {
         let is_separator = |byte: u8| b" ,()[]{}<>=:".contains(&byte);
         let (forms, written) = (&mut self.listing.forms, text.of(part).as_bytes());
         let (mut in_string, mut comment_end, mut comments_close) = (false, 0, true);
+        let mut respelled_end = 0;
         for (at, (byte, &as_written)) in part.bytes().zip(written).enumerate() {
+            if at < respelled_end {
+                continue;
+            }
             if comments_close && !in_string && at >= comment_end && part.as_bytes()[at..].starts_with(b"/*") {
                 let length = part[at + 2..].find("*/");
                 (comment_end, comments_close) = length.map_or((0, false), |length| (at + length + 4, true));
@@ -156,6 +170,16 @@ impl<'a> Writer<'a, '_> {
             }
             if !in_string && last == Some(b' ') && is_separator(byte) {
                 forms.pop();
+            }
+            if !in_string
+                && byte == b'"'
+                && let Ok((_, string)) = quoted(&part[at..])
+                && !text.is_pattern()
+            {
+                let is_name = part[..at].ends_with('&') || part[..at].ends_with("<mcsymbol ");
+                forms.extend(if is_name { usual_name(string) } else { usual_string(string) }.bytes());
+                respelled_end = at + string.len();
+                continue;
             }
             in_string ^= byte == b'"';
             forms.push(as_written);
@@ -247,6 +271,20 @@ impl<'a> Writer<'a, '_> {
     pub(super) fn offset(&self, text: &str) -> u32 {
         Span::within(self.listing.source.text(), text).start
     }
+}
+
+/// A string in quotes, with each byte escaped as llc would.
+fn usual_string(string: &str) -> String {
+    let name = spelling::name(string);
+    if name.starts_with('"') { name.into_owned() } else { format!("\"{name}\"") }
+}
+
+/// A quoted name, without its quotes if it needs none.
+fn usual_name(string: &str) -> String {
+    let string = usual_string(string);
+    let bare = &string[1..string.len() - 1];
+    let is_bare = is_identifier(bare) && !bare.starts_with(|first: char| first.is_ascii_digit());
+    if is_bare { bare.to_owned() } else { string }
 }
 
 fn narrowed(range: Range<usize>) -> Range<u32> {

@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rllc_mir::Source;
 use rllc_mir::text::documents::{Document, documents};
+use rllc_mir::{Diagnostic, MachineFunction, Properties, Source};
 
 use super::Args;
 use crate::Streams;
@@ -26,7 +26,37 @@ pub(super) struct Judge<'a> {
     /// The target of a candidate that has IR, and of one that has lost it.
     with_ir: TargetArgs,
     pub(super) without_ir: TargetArgs,
-    verifies: bool,
+    scrutiny: Option<Scrutiny>,
+}
+
+/// What a candidate must pass. The verifier skips liveness in a function without `tracksRegLiveness`, and
+/// llc's passes crash on a register that nothing defines, so the strictest that the input passes is used.
+#[derive(Clone, Copy)]
+enum Scrutiny {
+    /// The verifier, as if every function tracked liveness.
+    Liveness,
+    /// The verifier, and each virtual register that is read has a definition.
+    Definitions,
+    AsStated,
+}
+
+impl Scrutiny {
+    fn apply(self, mut function: MachineFunction) -> Result<(), Vec<Diagnostic>> {
+        match self {
+            Self::Liveness => function.header.properties.insert(Properties::TRACKS_REG_LIVENESS),
+            Self::Definitions => {
+                for reg in function.vregs().filter(|&reg| !function.is_defined(reg)) {
+                    if let Some(used) =
+                        function.uses_of(reg).find(|used| used.operand.reads() && !used.instr.is_debug())
+                    {
+                        return Err(vec![Diagnostic::error(used.instr.span(), "nothing defines a register")]);
+                    }
+                }
+            }
+            Self::AsStated => {}
+        }
+        rllc_passes::verify(&function)
+    }
 }
 
 /// Why a candidate is turned down.
@@ -39,13 +69,14 @@ enum Objection {
 impl<'a> Judge<'a> {
     pub(super) fn new(args: &'a Args, input: &str) -> Self {
         let with_ir = args.target.or_from_run_line(input);
-        Self { args, without_ir: with_ir.completed_from(input), with_ir, verifies: false }
+        Self { args, without_ir: with_ir.completed_from(input), with_ir, scrutiny: None }
     }
 
     /// Makes the verifier see every candidate first, or says why it refuses the input.
     pub(super) fn verify_from_now_on(&mut self, input: &str) -> Option<String> {
-        let cause = self.verify(input).err();
-        self.verifies = cause.is_none();
+        let cause = self.verify(input, Scrutiny::AsStated).err();
+        let levels = [Scrutiny::Liveness, Scrutiny::Definitions, Scrutiny::AsStated];
+        self.scrutiny = levels.into_iter().find(|&level| self.verify(input, level).is_ok());
         cause.map(|cause| cause.render("rllc", false).lines().next().unwrap_or_default().to_owned())
     }
 
@@ -60,7 +91,7 @@ impl<'a> Judge<'a> {
 
     fn examine(&self, text: &str) -> Result<(), Objection> {
         let deadline = Deadline::after(self.args.timeout);
-        if self.verifies && self.verify(text).is_err() {
+        if self.scrutiny.is_some_and(|level| self.verify(text, level).is_err()) {
             return Err(Objection::Boring("the verifier refuses it".to_owned()));
         }
         let flags = [self.target_of(text).arguments(), self.args.passes.arguments()].concat();
@@ -95,13 +126,13 @@ impl<'a> Judge<'a> {
         if has_ir { &self.with_ir } else { &self.without_ir }
     }
 
-    fn verify(&self, text: &str) -> Result<(), Failure> {
+    fn verify(&self, text: &str, scrutiny: Scrutiny) -> Result<(), Failure> {
         let (mut stdin, mut stdout, mut stderr) = (empty(), sink(), sink());
         let quiet = &mut Streams::new(&mut stdin, &mut stdout, &mut stderr);
         let source = Source::new(self.args.file.display().to_string(), text);
         let mut input = Input::new(source, self.target_of(text), quiet)?;
         input.jobs = NonZeroUsize::new(1);
-        input.map_functions(|function| rllc_passes::verify(&function)).map(drop)
+        input.map_functions(|function| scrutiny.apply(function)).map(drop)
     }
 
     /// Each candidate has a folder of its own, in which the script may leave files beside it.

@@ -6,15 +6,16 @@ mod steps;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use self::judge::Judge;
 use self::search::Search;
+use crate::block_form::with_literal_bodies;
 use crate::failure::{Failure, Outcome};
 use crate::shrink::target::PassFlags;
 use crate::target_args::TargetArgs;
-use crate::{Streams, io, process};
+use crate::{Streams, io, output, process};
 
 /// Shrink a file for as long as it stays interesting
 ///
@@ -52,7 +53,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
+    // The input itself may be reduced in place.
+    let arguments = args.test_arg.iter().map(Path::new).filter(|path| !io::is_standard(path));
+    let programs = args.test.iter().chain(&args.differs_from).map(PathBuf::as_path);
+    output::protect_inputs("-o", &args.output, programs.chain(arguments), streams)?;
     let source = io::read_source(&args.file, streams)?;
+    let source = with_literal_bodies(source)?;
     process::catch_interrupts(streams);
     let mut judge = Judge::new(&args, source.text());
     if let Some(cause) = judge.objection(source.text())? {
@@ -66,9 +72,8 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
 
     let progress = streams.progress_bar("{spinner} {elapsed} {pos} tries, {wide_msg}", 0);
     // A file can be replaced again and again; a pipe or a terminal gets only the end result.
-    let is_replaceable =
-        !io::is_standard(&args.output) && args.output.metadata().ok().is_none_or(|data| data.is_file());
-    let save = |text: &str| if is_replaceable { io::write_file(&args.output, [text]) } else { Ok(()) };
+    let is_replaceable = output::is_replaced(&args.output);
+    let save = |text: &str| if is_replaceable { output::write_file(&args.output, [text]) } else { Ok(()) };
     save(source.text())?;
     let mut search = Search::new(source.text(), &judge, process::job_pool(args.jobs)?, &save, &progress);
     let outcome = search.run();
@@ -76,7 +81,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     outcome?;
 
     if !is_replaceable {
-        io::write_output(&args.output, [&search.best], streams)?;
+        output::write(&args.output, [&search.best], streams)?;
     }
     let (before, after) = (source.text().lines().count(), search.best.lines().count());
     let ending = if process::interrupted() { ", when interrupted" } else { "" };

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::failure::{Failure, Outcome};
 use crate::lit::{NamedLlc, Runner, Verdict, find_tests};
 use crate::process::{self, shell_quoted};
-use crate::{Streams, io};
+use crate::{Streams, output};
 
 /// Run test files by their RUN lines, as LLVM's lit does
 ///
@@ -96,6 +96,11 @@ fn tally(results: &[TestResult]) -> Tally {
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let mut tests = find_tests(&args.paths).map_err(Failure::Message)?;
+    if let Some(report) = &args.junit {
+        let inputs = tests.iter().chain(&args.runner.llc).map(PathBuf::as_path);
+        output::protect_inputs("--junit", report, inputs, streams)?;
+        output::protect_sources("--junit", report)?;
+    }
     if let Some(filter) = &args.filter {
         tests.retain(|test| filter.is_match(&test.to_string_lossy()));
     }
@@ -123,7 +128,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     report += &format!("{passed} passed, {failed} failed, {skipped} skipped\n");
     streams.print_verdict(&report)?;
     if let Some(path) = &args.junit {
-        io::write_output(path, [junit::render(&results)?], streams)?;
+        output::write(path, [junit::render(&results)?], streams)?;
     }
     Ok(if process::interrupted() { process::INTERRUPTED } else { u8::from(failed > 0) })
 }

@@ -13,7 +13,7 @@ use self::prefixes::Run;
 use super::test::RunnerArgs;
 use crate::failure::{Failure, Outcome};
 use crate::lit::{Runner, find_tests};
-use crate::{Streams, io, process};
+use crate::{Streams, io, output, process};
 
 /// Rewrite the CHECK lines of tests to match what their RUN lines print now
 ///
@@ -72,7 +72,7 @@ struct Updated {
 fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<Updated, Failure> {
     let bytes = io::read_bytes(path)?;
     let mark = if bytes.starts_with(io::BYTE_ORDER_MARK.as_bytes()) { io::BYTE_ORDER_MARK } else { "" };
-    let source = io::decode(path.display().to_string(), bytes)?;
+    let source = io::decode(path.display().to_string(), bytes.clone())?;
     let refuse = |cause: String| Failure::Message(format!("{}: {cause}", source.name()));
 
     let captured = runner.capture(path, &source)?;
@@ -87,7 +87,7 @@ fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<Updated, Fa
     }
     let was_stale = updated.text() != source.text();
     if was_stale && !only_report {
-        io::write_file(path, [mark, updated.text()])?;
+        output::rewrite_file(path, &bytes, &[mark, updated.text()].concat())?;
     }
     let failing = captured.iter().filter(|other| other.options.check(&updated, &other.input).is_err());
     Ok(Updated {
