@@ -24,7 +24,7 @@ static void write(const TargetSpec &Spec, raw_ostream &Out) {
   Machine M(widestMode(Spec));
   SharedRows Shapes;
   std::vector<Run> Runs;
-  for (const memory::Probe &Probe : memory::probeOpcodes(*M.MF)) {
+  for (const memory::Probe &Probe : memory::probeOpcodes(Spec.Name, *M.MF)) {
     unsigned Shape = Shapes.number(memory::describe(Spec.Name, Probe));
     if (!Runs.empty() && Runs.back().Shape == Shape && Runs.back().First + Runs.back().Count == Probe.opcode)
       ++Runs.back().Count;

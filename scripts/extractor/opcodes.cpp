@@ -1,6 +1,7 @@
 // Every opcode's flags, operands and implicit registers.
 #include "amdgpu_operand_names.h"
 #include "extractor.h"
+#include "unlisted_accesses.h"
 
 // In the order of MCID::Flag.
 static const char *const FlagNames[] = {
@@ -19,6 +20,14 @@ static std::string flagRow(uint64_t Flags) {
     if (Flags >> Bit & 1)
       Row += std::string(" ") + FlagNames[Bit];
   return Row;
+}
+
+// LLVM's flags, but that an access which they would let a pass move or delete freely is marked as one.
+static uint64_t flagsOf(const TargetSpec &Spec, const MCInstrDesc &Desc, StringRef Name) {
+  if (Desc.mayLoad() || Desc.mayStore() || Desc.hasUnmodeledSideEffects())
+    return Desc.Flags;
+  UnlistedAccess Access = unlistedAccess(Spec.Name, Name.str());
+  return Desc.Flags | uint64_t(Access.Loads) << MCID::MayLoad | uint64_t(Access.Stores) << MCID::MayStore;
 }
 
 static std::string operandRow(const Machine &M, const MCInstrDesc &Desc, const AmdgpuOperandNames *Names) {
@@ -64,7 +73,8 @@ static void write(const TargetSpec &Spec, raw_ostream &Out) {
     for (StringRef Operand : split(Described, ' '))
       if (!Operand.empty())
         List += " " + utostr(Operands.number(Operand.str()));
-    std::string Form = utostr(Flags.number(flagRow(Desc.Flags))) + " " + hex(Desc.TSFlags) + " " +
+    uint64_t Bits = flagsOf(Spec, Desc, M.TII->getName(Opcode));
+    std::string Form = utostr(Flags.number(flagRow(Bits))) + " " + hex(Desc.TSFlags) + " " +
                        utostr(Desc.getSize()) + " " + utostr(Desc.getNumDefs()) + " " +
                        utostr(OperandLists.number(List));
     for (ArrayRef<MCPhysReg> Regs : {Desc.implicit_uses(), Desc.implicit_defs()})

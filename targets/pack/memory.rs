@@ -5,10 +5,10 @@ use super::{ABSENT, Blob, Bytes, Facts, Row, number};
 /// In the order of their bits.
 const TRAITS: &str = "no_access hidden relative scalable_offset scalable_width pointer_width index_signed \
     index_unsigned update_before update_circular update_directed part aligned_down per_lane derived only_loads \
-    only_stores touches_more";
+    only_stores touches_more loads stores";
 
 /// The word that a number comes from, which of its values it is, and what stands for an absent one.
-const NUMBERS: [(&str, usize, i16); 9] = [
+const NUMBERS: [(&str, usize, i16); 10] = [
     ("index", 1, 1),
     ("offset", 1, 1),
     ("update_offset", 1, 1),
@@ -18,6 +18,7 @@ const NUMBERS: [(&str, usize, i16); 9] = [
     ("vectors", 0, 0),
     ("address_space", 0, -1),
     ("in_llvm_view", 0, -1),
+    ("buffer_mode", 0, 0),
 ];
 
 const MOST_BASES: usize = 16;
@@ -64,4 +65,6 @@ fn write_shape(row: Row<'_>, out: &mut Bytes) {
     for name in SLOTS.split(' ') {
         out.u8(values(name).and_then(|mut values| values.next()).map_or(u8::MAX, number));
     }
+    // A row is a whole number of the words that hold its traits.
+    out.u16(0);
 }

@@ -18,6 +18,11 @@ Shape pseudoShape(const Probe &probe) {
     return Shape().base(firstOfClass(probe, "GPR64")).width(match.number(1) / 8);
   if (match(name, "^LD1_MXIPXX_._PSEUDO_(.)"))
     return Shape().base(4)("index", 5, bytesOfLetter(match[1])).width(16)("scalable_width")("part")("only_loads");
+  if (match(name, "^LD(NT)?1(.)_([24])Z(_IMM)?_PSEUDO$")) {
+    int bytes = 16 * match.number(3);
+    Shape shape = Shape().base(2).width(bytes)("scalable_width")("part");
+    return match[4].empty() ? shape("index", 3, bytesOfLetter(match[2])) : shape.offset(3, bytes)("scalable_offset");
+  }
   if (has(name, "^(LDR|STR)_TX"))
     return Shape().base(1).width(64);
   if (name == "LDR_ZA_PSEUDO")
@@ -44,7 +49,7 @@ int scalarWidth(const std::string &mnemonic, const std::string &data) {
   Match match;
   if (match(mnemonic, "^(stz?(2?)g|ldg)$"))
     return match[2].empty() ? 16 : 32;
-  if (has(mnemonic, "^st64b"))
+  if (has(mnemonic, "^(ld|st)64b"))
     return 64;
   if (!match(data, " ([bhswdxq])([0-9]+|zr), *$"))
     return 0;
@@ -109,8 +114,11 @@ Shape aarch64Shape(const Probe &probe) {
     return pseudoShape(probe);
   if (has(probe.name, "^LDR(SW|[DQSWX])l$"))
     return Shape().offset(1)("relative").width(bytesOfLetter(probe.name.substr(3)));
-  if (has(probe.name, "^GCS"))
+  if (has(probe.name, "^GCS(POP|PUSH|SS)"))
     return Shape::hidden();
+  // An aligned block, whose size is the processor's choice.
+  if (has(probe.name, "^(LD|STZ?)GM$"))
+    return Shape().base(1)("derived");
   // One step of a memcpy or memset: what the registers hold between steps is the processor's choice.
   if (has(text, "^(cpy|set)[a-z]* \\["))
     return Shape().base(firstOfClass(probe, "GPR64"))("derived")("only_stores").when(probe.loads, "touches_more");
@@ -139,6 +147,9 @@ Shape aarch64Shape(const Probe &probe) {
   } else if (match(address, "#(-[0-9]+)")) {
     shape("fixed_offset", match.number(1));
   }
+
+  // LDRAA and LDRAB take the authentication code out of their base.
+  shape.when(probe.name == "LDG", "aligned_down").when(has(probe.name, "^LDRA[AB]"), "derived");
 
   if (after == "!")
     shape("update_before");

@@ -13,8 +13,9 @@ int widthOf(const Probe &probe) {
   Match match;
   if (has(name, "FORMAT|PREFETCH")) // The buffer's descriptor holds the format.
     return 0;
-  if (has(name, "_TR[0-9_]"))
-    return probe.operands[0].bytes;
+  // In wave64 half the lanes give a transposing load its addresses, so a lane's register is too small a measure.
+  if (has(name, "_TR[0-9_]") && match(name, "_B(64|96|128)"))
+    return match.number(1) / 8;
   if (has(name, "_BLOCK"))
     return 128;
   if (has(name, "PK_ADD"))
@@ -58,9 +59,13 @@ Shape dataShareShape(const Probe &probe) {
 Shape bufferShape(const Probe &probe) {
   int resource = firstOfClass(probe, "^S.*_128");
   Shape shape = Shape().base(resource);
-  if (has(probe.name, "_(OFFEN|IDXEN|BOTHEN|ADDR64)"))
-    shape.base(resource - 1);
+  int mode = 0;
+  for (const char *word : {"_OFFEN", "_IDXEN", "_BOTHEN", "_ADDR64"})
+    if (++mode; has(probe.name, word))
+      shape.base(resource - 1)("buffer_mode", mode);
   shape.base(resource + 1)("addend", resource + 1).offset(resource + 2).width(widthOf(probe));
+  // A memory operand states the size of the converted data, which may be less than is touched.
+  shape.when(has(probe.name, "FORMAT"), "derived");
   return addDirection(shape, probe);
 }
 
@@ -103,7 +108,7 @@ Shape flatShape(const Probe &probe) {
         shape.base(base);
   shape.offset(offset).width(widthOf(probe));
   shape("address_space", has(name, "^SCRATCH") ? privateSpace : has(name, "^FLAT") ? flatSpace : globalSpace);
-  shape.when(has(name, "ADDTID"), "derived").when(has(name, "_BLOCK"), "part");
+  shape.when(has(name, "ADDTID"), "derived").when(has(name, "_BLOCK|_TR.*_w64"), "part");
   return addDirection(shape, probe);
 }
 
@@ -114,7 +119,8 @@ Shape genericShape(const Probe &probe) {
   if (has(name, "BUFFER_")) {
     // The data, then the resource, the index, the vector offset, the scalar offset and the immediate.
     int resource = 1 + has(name, "ATOMIC") + has(name, "CMPSWAP");
-    return Shape().base(resource).base(resource + 1).base(resource + 2).base(resource + 3).offset(resource + 4);
+    Shape shape = Shape().base(resource).base(resource + 1).base(resource + 2).base(resource + 3).offset(resource + 4);
+    return shape.when(has(name, "FORMAT"), "derived");
   }
   return has(name, "CMPXCHG|LOAD_D16_") ? Shape().base(1) : Shape::hidden();
 }

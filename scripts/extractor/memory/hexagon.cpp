@@ -17,6 +17,8 @@ Shape widthShape(const Probe &probe) {
   bool isVector = sizeOf(probe) == vectorSize || has(name, "^PS_v|_pseudo$|^V6_(dbl|zLd)");
   if (isVector)
     shape("vectors", has(name, "^PS_v.*rw_|^V6_dbl") ? 2 : 1);
+  else if (has(name, "^PS_storerd_pc")) // Their TSFlags say a word.
+    shape.width(8);
   else
     shape.width(sizeOf(probe) ? 1 << (sizeOf(probe) - 1) : has(name, "^(LD|ST)riw") ? 4 : 0);
   if (isVector && has(name, "^V6_") && !has(name, "32Ub"))

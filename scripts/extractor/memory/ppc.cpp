@@ -12,7 +12,9 @@ int widthOf(const Probe &probe) {
   if (match(name, "^(L|ST)(XVR|VE|XSI|F?I)([BHWD])[AZ]?X"))
     return bytesOfLetter(match[3]);
   static const std::pair<const char *, int> fixed[] = {
-      {"^(L|ST)XV.*(LL?|B32X)$|^(L|ST)MW$", 0}, // The length is in a register, or is a count of registers.
+      {"^(L|ST)XV.*(LL?|B32X)$|^(L|ST)(MW|SWI)$", 0}, // The length is an operand, or a count of registers.
+      {"^EVLHH", 2},
+      {"^EV(L|ST)W", 4},
       {"^(SPILL|RESTORE)_CR|^LXVWSX|^SPE|^P?(L|ST)(FS|XSSP)|^LDgotTprelL32$|^PPCLdFixedAddr$", 4},
       {"^SPILLTOVSR|^EV|^HASH|^LXVDSX|^P?(L|ST)(FD|XSD)", 8},
       {"^P?(L|ST)XVP", 32},
@@ -36,13 +38,20 @@ Shape ppcShape(const Probe &probe) {
     return shape.offset(1);
   if (has(name, "^P.*pc$") && base < 0)
     return shape.offset(1)("relative");
-  if (has(name, "^(CP_|DST)"))
-    return Shape().base(last - (name == "CP_PASTE_rec") - 1)("derived");
+  if (has(name, "^CP_"))
+    return Shape().base(0)("index", 1, 1)("derived");
+  if (has(name, "^DST"))
+    return Shape().base(last - 1)("derived");
+  // The class of their base does not leave out r0, as that of the others does.
+  if (has(name, "^ST[WD]AT$|SWI$|CIX$"))
+    base = 1;
   if (base < 0) // Barriers, transactions and special registers.
     return Shape::noAccess();
 
   shape.base(base);
-  if (has(name, "AT(_PSEUDO)?$"))
+  if (has(name, "^(L|ST)[WD]AT(_PSEUDO)?$"))
+    return shape("selector", last);
+  if (has(name, "SWI$"))
     return shape;
   if (has(name, "^(L|ST)XV.*(LL?|B32X)$"))
     return shape("part");

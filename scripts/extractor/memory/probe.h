@@ -1,5 +1,7 @@
 // What LLVM can be made to say about one memory opcode, as plain values.
 #pragma once
+#include "../unlisted_accesses.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -44,6 +46,7 @@ struct Probe {
   std::string assembly; // Empty for a pseudo-instruction.
   std::optional<View> view;
   std::optional<StackSlot> stackSlot;
+  UnlistedAccess unlisted; // What it does beyond `loads` and `stores`, which are LLVM's flags.
 };
 
 } // namespace memory

@@ -9,7 +9,6 @@
 #include "llvm/MC/MCInstPrinter.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -22,12 +21,6 @@ constexpr int statedWidth = 777;
 
 // A hook or the printer may crash on operands that no compiler would give it. That is a refusal.
 bool survives(function_ref<void()> call) { return CrashRecoveryContext().RunSafely(call); }
-
-// LLVM marks X86's single string instructions only as having side effects.
-bool touchesMemory(const MCInstrDesc &desc, StringRef name) {
-  static const Regex string("^(MOVS|STOS|LODS|CMPS|SCAS)[BWLQ]$");
-  return desc.mayLoad() || desc.mayStore() || string.match(name);
-}
 
 int64_t numberAround(const std::string &text, size_t column) {
   while (column > 0 && isDigit(text[column - 1]))
@@ -194,14 +187,19 @@ private:
 
 } // namespace
 
-std::vector<Probe> probeOpcodes(MachineFunction &function) {
+std::vector<Probe> probeOpcodes(const std::string &target, MachineFunction &function) {
   CrashRecoveryContext::Enable();
   Prober prober(function);
   const TargetInstrInfo &instrs = *function.getSubtarget().getInstrInfo();
   std::vector<Probe> probes;
-  for (unsigned opcode = 0; opcode < instrs.getNumOpcodes(); ++opcode)
-    if (const MCInstrDesc &desc = instrs.get(opcode); touchesMemory(desc, instrs.getName(opcode)))
-      probes.push_back(prober.probe(desc));
+  for (unsigned opcode = 0; opcode < instrs.getNumOpcodes(); ++opcode) {
+    const MCInstrDesc &desc = instrs.get(opcode);
+    UnlistedAccess access = unlistedAccess(target, instrs.getName(opcode).str());
+    if (!desc.mayLoad() && !desc.mayStore() && !access.Loads && !access.Stores)
+      continue;
+    probes.push_back(prober.probe(desc));
+    probes.back().unlisted = {access.Loads && !desc.mayLoad(), access.Stores && !desc.mayStore()};
+  }
   CrashRecoveryContext::Disable();
   return probes;
 }

@@ -63,11 +63,15 @@ Shape riscvShape(const Probe &probe) {
   if (match(name, "^Pseudo(Masked)?(Atomic|CmpXchg).*(32|64)$"))
     return Shape().base(first).width(match.number(3) / 8);
   if (match(name, "^(SS)?(AMO[A-Z]+|LR|SC|HLVX?|HSV)_([BHWDQ])"))
-    return Shape().base(marked).width(bytesOfLetter(match[3])).when(match[2] == "SC", "part");
+    return Shape()
+        .base(marked)
+        .width(bytesOfLetter(match[3]))
+        .when(match[2] == "SC", "part")
+        .when(match[2][0] == 'H', "derived"); // The hypervisor's accesses take a guest's address.
   if (has(name, "^CBO_"))
     return Shape().base(marked)("derived");
   if (has(name, "^Pseudo(LA|LGA|LA_TLS.*)$")) // They load the symbol's entry in the global offset table.
-    return Shape().offset(1)("relative")("derived")("pointer_width");
+    return Shape().offset(1)("relative")("derived")("pointer_width").when(has(name, "TLSDESC"), "touches_more");
   if (has(name, "^Pseudo(RV32Zdinx[LS]D|[LS]D_RV32_OPT)$"))
     return Shape().base(last - 1).offset(last).width(8);
   if (match(name, "^(Pseudo)?(CC)?(C_|QC_E_|QK_C_|CV_E)?F?[LS]([BHWDQ])U?(SP)?(_|$)")) {

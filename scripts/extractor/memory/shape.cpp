@@ -77,6 +77,8 @@ std::string describe(const std::string &target, const Probe &probe) {
     shape = rules.at(target)(probe);
   if (shape.text.empty() || has(shape.text, "(base|index|(^| )offset|register)=-1"))
     fail("no rule finds its address");
+  if (!has(shape.text, "only_(loads|stores)"))
+    shape.when(probe.unlisted.Loads, "loads").when(probe.unlisted.Stores, "stores");
 
   if (const auto &view = probe.view; view && !llvmIsWrong(target, probe)) {
     if (view->bases != shape.bases)
@@ -84,7 +86,9 @@ std::string describe(const std::string &target, const Probe &probe) {
     if (view->offset != shape.offsetAt || view->scale != shape.offsetScale)
       if (target != "amdgpu" || view->scale != shape.offsetScale) // A buffer has two offsets.
         fail("the rule and LLVM scale the offset differently");
-    shape("in_llvm_view", view->width);
+    // AMDGPU's view has the width of the data register on purpose. Elsewhere a smaller one is a fault.
+    bool isTooNarrow = target != "amdgpu" && view->width && view->width < shape.bytes;
+    shape("in_llvm_view", isTooNarrow ? shape.bytes : view->width);
   }
   if (probe.stackSlot)
     shape("spills", probe.stackSlot->value);

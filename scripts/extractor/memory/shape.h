@@ -25,7 +25,10 @@ public:
     offsetScale = scale;
     return (*this)("offset", at, scale);
   }
-  Shape &width(int bytes) { return bytes ? (*this)("width", bytes) : *this; }
+  Shape &width(int count) {
+    bytes = count;
+    return count ? (*this)("width", count) : *this;
+  }
   Shape &when(bool condition, const char *word) { return condition ? (*this)(word) : *this; }
 
   static Shape noAccess() { return Shape()("no_access"); }
@@ -33,6 +36,7 @@ public:
 
   std::string text; // Empty when no rule knows the opcode.
   std::vector<int> bases;
+  int bytes = 0;
   int offsetAt = -1;
   int64_t offsetScale = 0;
 };

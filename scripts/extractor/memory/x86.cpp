@@ -17,18 +17,22 @@ int widthFromName(const std::string &name) {
       {"^LCMPXCHG16B", 16}, {"^MOVSHP", 2},         {"^MASKPAIR16", 4},           {"TILECFG", 64},
       {"^FX(SAVE|RSTOR)", 512}, {"^AES.*128KL", 48}, {"^AES.*256KL", 64},          {"^(TAILJMPm|TCRETURNmi)$", 4},
       {"^(TAILJMPm|TCRETURN.*mi|CALL)64", 8},        {"^FAR(CALL|JMP)16", 4},     {"^FAR(CALL|JMP)32", 6},
-      {"^FAR(CALL|JMP)64", 10}};
+      {"^FAR(CALL|JMP)64", 10}, {"^(RSTORSSP|CLRSSBSY)$", 8}, {"^VMOVZPWILo2PWIZ", 2}, {"^OR32mi8Locked$", 4}};
   for (auto [pattern, bytes] : fixed)
     if (has(name, pattern))
       return bytes;
   return 0;
 }
 
+// They act on the cache line that holds the address.
+bool takesCacheLine(const std::string &name) { return has(name, "^(CLFLUSH|CLWB|CLDEMOTE|PREFETCH)"); }
+
 int widthOf(const Probe &probe) {
   static const std::map<std::string, int> sizes{{"byte", 1},   {"word", 2},     {"dword", 4},    {"qword", 8},
                                                 {"tbyte", 10}, {"xmmword", 16}, {"ymmword", 32}, {"zmmword", 64}};
   Match match;
-  if (has(probe.name, "^VA(ARG|START)") || !match(probe.assembly, "([a-z]+) ptr"))
+  bool printsFalseWidth = has(probe.name, "^(VAARG|VASTART|RSTORSSP|CLRSSBSY|VMOVZPWILo2PWIZ)") || takesCacheLine(probe.name);
+  if (printsFalseWidth || !match(probe.assembly, "([a-z]+) ptr"))
     return widthFromName(probe.name);
   return sizes.at(match[1]);
 }
@@ -37,14 +41,16 @@ Shape fiveOperandShape(const Probe &probe, int at) {
   const std::string &name = probe.name;
   Shape shape = Shape().base(at)("index", at + 2, 1)("index_scale", at + 1).offset(at + 3)("selector", at + 4).width(widthOf(probe));
   // A register bit number reaches any byte, and a tile's index is the distance between its rows.
-  if (has(name, "^(LOCK_)?BT[CRS]?(_RM)?[0-9]+(mr|rm)$|TILE(LOAD|STORE)"))
+  if (has(name, "^(LOCK_)?BT[CRS]?(_RM)?[0-9]+(mr|rm)$|TILE(LOAD|STORE)") || takesCacheLine(name))
     shape("derived");
   else if (has(probe.operands[at + 2].regClass, "^VR"))
     shape("per_lane");
   else
-    shape.when(has(probe.assembly, "\\{k") || has(name, "MASKMOV|COMPRESS|^CFCMOV"), "part");
+    shape.when(has(probe.assembly, "\\{k") || has(name, "MASKMOV|COMPRESS|^CFCMOV|^FXSAVE"), "part");
   shape.when(has(name, "^(PUSH|MOVDIR64B|ENQCMD)"), "only_loads").when(has(name, "^POP[0-9]"), "only_stores");
-  return shape.when(probe.isCall || has(name, "^(PUSH|POP[0-9]|MOVDIR64B|ENQCMD|VAARG)"), "touches_more");
+  // LWP writes to its ring buffer, and a segment selector leads to a descriptor table.
+  bool touchesTable = has(name, "^(LWP|LAR|LSL|VER[RW]m|LLDT|LTR|LKGS|FARJMP|MOV16sm)");
+  return shape.when(probe.isCall || touchesTable || has(name, "^(PUSH|POP[0-9]|MOVDIR64B|ENQCMD|VAARG)"), "touches_more");
 }
 
 int stringWidth(const std::string &letter) { return 1 << std::string("BWLQ").find(letter); }
@@ -67,6 +73,8 @@ Shape implicitShape(const Probe &probe) {
   // The count is in a register, and the direction in a flag.
   if (has(name, "^REP_"))
     return through("DI")("derived")("only_stores").when(probe.loads, "touches_more");
+  if (has(name, "^CLZERO"))
+    return through("AX")("derived");
   if (name == "XLAT")
     return through("BX")("derived").width(1);
   if (has(name, "^(RDFLAGS|WRFLAGS|INCSSP|[LS]LWPCB|LWP|SAVEPREVSSP|SETSSBSY|SENDUIPI|UMONITOR|INT3?$|WB(NO)?INVD)"))

@@ -3,15 +3,24 @@
 use std::sync::LazyLock;
 
 use rllc_mir::{
-    BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, RegisterSum, StackSlotAccess, Step,
+    BaseOffsetWidth, Cluster, Footprint, Instr, MemAccess, MemoryHooks, NoAnswer, RegisterSum,
+    StackSlotAccess, Step,
 };
 
 use super::{AArch64, BLOB, memory_pairs, memory_sums};
 use crate::memory::{self, Shapes};
 
+opcodes!(aarch64: LDR_ZA, LDR_ZA_PSEUDO, STR_ZA);
 registers!(aarch64: XZR, WZR);
 
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+
+/// Whether `vscale` measures the streaming vector length, which is that of the rows of ZA in either mode.
+fn is_streaming(instr: Instr<'_>) -> bool {
+    ["aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body"]
+        .iter()
+        .any(|name| instr.function().has_attribute(name))
+}
 
 impl MemoryHooks for AArch64 {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
@@ -23,6 +32,9 @@ impl MemoryHooks for AArch64 {
             && shape.width != 0
         {
             write_back.step = Step::Bytes(shape.width.into());
+        }
+        if matches!(instr.opcode(), LDR_ZA | LDR_ZA_PSEUDO | STR_ZA) && !is_streaming(instr) {
+            (access.footprint, access.width) = (Footprint::Derived, None);
         }
         Ok(access)
     }

@@ -7,6 +7,7 @@ use rllc_mir::{
     Overlap, PhysReg, StackSlotAccess,
 };
 
+use super::addressing::{is_private, is_scaled, is_sum, is_swizzled, same_generic_mode, same_scalar_offset};
 use super::function_info::{DEFAULT_CLUSTER_DWORDS, Info};
 use super::{Amdgpu, BLOB, address_spaces, kinds};
 use crate::memory::{self, Shape, Shapes, Slot, Traits};
@@ -17,6 +18,8 @@ features!(amdgpu: GFX8_INSTS);
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
 
 const DWORD_BYTES: u8 = 4;
+/// Four components of 32 bits.
+const WIDEST_FORMAT_BYTES: u16 = 16;
 
 /// The kinds of access that LLVM tells apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +30,7 @@ enum Path {
     Flat,
     Global,
     Scratch,
+    Image,
     Other,
 }
 
@@ -38,6 +42,7 @@ fn path(instr: Instr<'_>) -> Path {
         (kinds::GLOBAL, Path::Global),
         (kinds::SCRATCH, Path::Scratch),
         (kinds::FLAT, Path::Flat),
+        (kinds::IMAGE, Path::Image),
     ];
     by_flags.into_iter().find(|&(kind, _)| kinds::is(instr, kind)).map_or(Path::Other, |(_, path)| path)
 }
@@ -58,23 +63,38 @@ fn pair_view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
         .filter(|_| follows)
 }
 
-/// What a buffer access takes its vector register for: an offset, an index, both, or a whole address.
-fn buffer_mode(instr: Instr<'_>) -> Option<&'static str> {
-    ["_OFFEN", "_IDXEN", "_BOTHEN", "_ADDR64"].into_iter().find(|mode| instr.name().contains(mode))
+fn has_trait(instr: Instr<'_>, traits: Traits) -> bool {
+    SHAPES.find(instr).is_some_and(|shape| shape.is(traits))
+}
+
+/// Whether equal bases add the same to both addresses, so that only the offsets tell them apart.
+fn scale_alike(a: Instr<'_>, b: Instr<'_>) -> bool {
+    let scale = |instr| SHAPES.find(instr).filter(|_| is_scaled(instr)).map(|shape| shape.width);
+    scale(a) == scale(b) && (!is_swizzled(a) && !is_swizzled(b) || same_scalar_offset(a, b))
 }
 
 impl Amdgpu {
     fn offsets_are_apart(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        // The view has the register's width, so LLVM takes the memory operand's here.
+        // The view has the register's width, so LLVM takes the memory operand's here. That too may be
+        // the size of the data, and less than is touched.
         let stated_view = |instr: Instr<'_>| {
             let [stated] = instr.mem_operands() else { return None };
             let mut view = self.base_offset_width(instr)?;
-            view.width = stated.size().map(|size| MemSize { scalable: false, ..size });
+            let shape = SHAPES.find(instr)?;
+            let least = match (shape.is(Traits::DERIVED), path(instr)) {
+                (false, _) => shape.width,
+                // A formatted access does start at the sum of its operands.
+                (true, Path::Buffer) => WIDEST_FORMAT_BYTES,
+                (true, _) => return None,
+            };
+            view.width =
+                stated.size().map(|size| MemSize { bytes: size.bytes.max(least.into()), scalable: false });
             Some(view)
         };
         let is_pair = |instr| SHAPES.find(instr).is_some_and(|shape| shape.second_offset != Slot::NONE);
         memory::views_are_apart(a, b, stated_view)
             && self.combine_bases_alike(a, b)
+            && scale_alike(a, b)
             && (!is_pair(a) && !is_pair(b)
                 || AccessRelation::between(a, b, |_, _| true).overlap != Overlap::Certain)
     }
@@ -91,6 +111,9 @@ impl MemoryHooks for Amdgpu {
             && second_offset - access.offset == i64::from(shape.width / 2)
         {
             access.footprint = Footprint::Whole;
+        }
+        if !is_sum(instr) {
+            access.footprint = Footprint::Derived;
         }
         Ok(access)
     }
@@ -110,10 +133,8 @@ impl MemoryHooks for Amdgpu {
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        use Path::{Buffer, DataShare, Flat, Global, Other, Scalar, Scratch};
-        let is_plain = |instr: Instr<'_>| {
-            !instr.is_bundle() && !SHAPES.find(instr).is_some_and(|shape| shape.is(Traits::TOUCHES_MORE))
-        };
+        use Path::{Buffer, DataShare, Flat, Global, Image, Other, Scalar, Scratch};
+        let is_plain = |instr: Instr<'_>| !instr.is_bundle() && !has_trait(instr, Traits::TOUCHES_MORE);
         if !is_plain(a) || !is_plain(b) {
             return false;
         }
@@ -124,8 +145,12 @@ impl MemoryHooks for Amdgpu {
             | (DataShare, DataShare)
             | (Buffer, Buffer)
             | (Scalar, Scalar) => self.offsets_are_apart(a, b),
+            // Generic accesses and inline assembly may reach any memory.
+            (DataShare | Buffer | Scalar, Other) => has_trait(b, Traits::NO_ACCESS),
             (DataShare, other) => other != Flat,
-            (Buffer | Scalar, other) => matches!(other, DataShare | Scratch | Other),
+            (Buffer, Scratch) => !is_private(a),
+            (Scalar, Scratch) => !has_trait(a, Traits::DERIVED),
+            (Buffer | Scalar, other) => matches!(other, DataShare | Image),
             _ => false,
         }
     }
@@ -152,7 +177,8 @@ impl MemoryHooks for Amdgpu {
 
     fn combine_bases_alike(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         // A stack object is no base in LLVM's view, so an access without a mode may be compared with any.
-        buffer_mode(a).zip(buffer_mode(b)).is_none_or(|(one, other)| one == other)
+        let [one, other] = [a, b].map(|instr| SHAPES.find(instr).map_or(0, |shape| shape.buffer_mode));
+        (one == 0 || other == 0 || one == other) && same_generic_mode(a, b)
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {

@@ -1,6 +1,7 @@
 //! AMDGPU.
 
 mod address_spaces;
+mod addressing;
 mod arguments;
 mod boundary;
 mod branch;

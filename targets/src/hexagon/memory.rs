@@ -2,10 +2,13 @@
 
 use std::sync::LazyLock;
 
-use rllc_mir::{BaseOffsetWidth, Instr, MemAccess, MemSize, MemoryHooks, NoAnswer, StackSlotAccess};
+use rllc_mir::{
+    AccessRelation, BaseOffsetWidth, Instr, MemAccess, MemSize, MemoryHooks, NoAnswer, Overlap,
+    StackSlotAccess,
+};
 
 use super::{BLOB, Hexagon};
-use crate::memory::{self, Shape, Shapes};
+use crate::memory::{self, Shape, Shapes, Traits};
 
 classes!(hexagon: HvxVR);
 
@@ -23,6 +26,17 @@ fn register_view(instr: Instr<'_>) -> Option<BaseOffsetWidth> {
     let mut view = memory::llvm_view(instr, shape)?;
     view.width = vector_width(instr, shape).or(view.width);
     instr.reg(*view.bases.first()?).map(|_| view)
+}
+
+/// Whether an access may touch bytes that its view does not show: a gather's, or those below an address that
+/// is rounded down and is not stated to be aligned.
+fn exceeds_view(instr: Instr<'_>) -> bool {
+    let Some(shape) = SHAPES.find(instr) else { return false };
+    let is_aligned = || match (instr.mem_operands(), vector_width(instr, shape)) {
+        ([stated], Some(width)) => stated.align() >= width.bytes,
+        _ => false,
+    };
+    shape.is(Traits::TOUCHES_MORE) || shape.is(Traits::ALIGNED_DOWN) && !is_aligned()
 }
 
 impl MemoryHooks for Hexagon {
@@ -43,7 +57,12 @@ impl MemoryHooks for Hexagon {
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         // Two loads need no order wherever they point, and LLVM says so here.
-        !a.may_store() && !b.may_store() || memory::views_are_apart(a, b, register_view)
+        if !a.may_store() && !b.may_store() {
+            return true;
+        }
+        memory::views_are_apart(a, b, register_view)
+            && (!exceeds_view(a) && !exceeds_view(b)
+                || AccessRelation::between(a, b, |_, _| true).overlap == Overlap::Disjoint)
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {

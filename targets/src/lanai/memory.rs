@@ -3,13 +3,15 @@
 
 use std::sync::LazyLock;
 
-use rllc_mir::{BaseOffsetWidth, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess, Step, WriteBack};
+use rllc_mir::{
+    BaseOffsetWidth, Footprint, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess, Step, WriteBack,
+};
 
 use super::{BLOB, Lanai};
 use crate::memory::{self, Shape, Shapes, Slot, Traits};
 
 opcodes!(lanai: STB_RI);
-registers!(lanai: R0);
+registers!(lanai: R0, R2, PC);
 
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
 
@@ -44,6 +46,11 @@ fn with_operation(instr: Instr<'_>, mut shape: Shape, position: usize) -> Result
     Ok((shape, operation == ADD))
 }
 
+/// It holds another value at each instruction.
+fn is_program_counter(instr: Instr<'_>, position: usize) -> bool {
+    instr.reg(position).is_some_and(|reg| reg == PC || reg == R2)
+}
+
 /// LLVM answers only for a register plus an immediate that leaves the register as it is.
 fn view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
     instr.reg(1)?;
@@ -56,6 +63,10 @@ impl MemoryHooks for Lanai {
         let (shape, adds) =
             shape.selector.get().map_or(Ok((shape, true)), |at| with_operation(instr, shape, at))?;
         let mut access = memory::describe(instr, &shape, &[R0])?;
+        let mut terms = access.bases.iter().copied().chain(access.index.map(|index| index.operand));
+        if terms.any(|position| is_program_counter(instr, position)) {
+            access.footprint = Footprint::Derived;
+        }
         if !adds {
             access.write_back =
                 access.write_back.map(|update| WriteBack::new(update.before, Step::Other, None));
@@ -69,6 +80,7 @@ impl MemoryHooks for Lanai {
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         memory::views_are_apart(a, b, |instr| match SHAPES.find(instr)? {
+            _ if is_program_counter(instr, 1) => None,
             // LLVM's view leaves out the byte store, and its disjointness does not.
             shape if instr.opcode() == STB_RI => view(instr, &Shape { in_llvm_view: 1, ..*shape }),
             shape => view(instr, shape),

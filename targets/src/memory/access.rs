@@ -34,8 +34,8 @@ pub(crate) fn describe(instr: Instr<'_>, shape: &Shape, zeros: &[PhysReg]) -> Re
     let mut access = MemAccess::default();
     let flags = instr.opcode_flags();
     let has = |flag, only, never| shape.is(only) || flags.contains(flag) && !shape.is(never);
-    access.loads = has(OpcodeFlags::MAY_LOAD, Traits::ONLY_LOADS, Traits::ONLY_STORES);
-    access.stores = has(OpcodeFlags::MAY_STORE, Traits::ONLY_STORES, Traits::ONLY_LOADS);
+    access.loads = has(OpcodeFlags::MAY_LOAD, Traits::ONLY_LOADS | Traits::LOADS, Traits::ONLY_STORES);
+    access.stores = has(OpcodeFlags::MAY_STORE, Traits::ONLY_STORES | Traits::STORES, Traits::ONLY_LOADS);
     access.touches_more = shape.is(Traits::TOUCHES_MORE);
     reader.read_offset(&mut access)?;
     reader.read_bases(&mut access)?;

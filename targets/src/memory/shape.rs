@@ -31,6 +31,9 @@ bitflags::bitflags! {
         const ONLY_LOADS = 1 << 15;
         const ONLY_STORES = 1 << 16;
         const TOUCHES_MORE = 1 << 17;
+        /// The address is read, though the opcode has no `mayLoad`.
+        const LOADS = 1 << 18;
+        const STORES = 1 << 19;
     }
 }
 
@@ -67,6 +70,9 @@ pub(crate) struct Shape {
     pub address_space: i16,
     /// Negative if LLVM's query declines; else its width, or 0 if it takes the memory operand's.
     pub in_llvm_view: i16,
+    /// Tells apart what an AMDGPU buffer takes its vector register for: an offset, an index, both, or a
+    /// whole address. It is 0 if there is none.
+    pub buffer_mode: u16,
 
     pub bases: [Slot; 16],
     /// Not an operand's position: the base's position among the opcode's implicit uses.
@@ -94,10 +100,12 @@ pub(crate) struct Shape {
     pub indexed_mode: Slot,
     /// The definition that gets the updated base.
     pub result: Slot,
-    /// An operand that the target's own code reads: a segment, an ALU operation, the GDS bit.
+    /// An operand that the target's own code reads: a segment, an ALU operation, the GDS bit, an
+    /// atomic function.
     pub selector: Slot,
     /// The register that LLVM counts as spilled or reloaded when the address is a stack slot.
     pub spills: Slot,
+    pub padding: [u8; 2],
 }
 
 impl Shape {

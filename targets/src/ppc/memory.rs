@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess};
 
 use super::{BLOB, PowerPc};
-use crate::memory::{self, Shape, Shapes, Slot};
+use crate::memory::{self, Shape, Shapes, Slot, Traits};
 
 opcodes!(ppc: STD, STFD, STXSD, DFSTOREf64, STW, STW8);
 registers!(ppc: ZERO, ZERO8);
@@ -24,9 +24,30 @@ fn as_written(instr: Instr<'_>, mut shape: Shape) -> Shape {
     shape
 }
 
+/// The functions of an atomic memory operation that also read the element above the addressed one: a bounded
+/// or equal increment, and a store to twins.
+const USES_NEXT_ELEMENT: [i64; 2] = [24, 25];
+/// The bounded decrement.
+const USES_PREVIOUS_ELEMENT: i64 = 28;
+
+/// Widens the shape of `lwat`, `stwat` and their kin by their function code.
+fn with_atomic_function(instr: Instr<'_>, mut shape: Shape) -> Result<Shape, NoAnswer> {
+    let Some(position) = shape.selector.get() else { return Ok(shape) };
+    let function = memory::immediate(instr, position)?;
+    if function == USES_PREVIOUS_ELEMENT {
+        shape.fixed_offset = -shape.width.cast_signed();
+    } else if !USES_NEXT_ELEMENT.contains(&function) {
+        return Ok(shape);
+    }
+    shape.width *= 2;
+    shape.traits |= Traits::PART.bits();
+    Ok(shape)
+}
+
 impl MemoryHooks for PowerPc {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        memory::describe(instr, &as_written(instr, *SHAPES.of(instr)?), &[ZERO, ZERO8])
+        let shape = with_atomic_function(instr, as_written(instr, *SHAPES.of(instr)?))?;
+        memory::describe(instr, &shape, &[ZERO, ZERO8])
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {

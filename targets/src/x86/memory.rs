@@ -7,19 +7,28 @@ use rllc_mir::{
 };
 
 use super::{BLOB, X86};
-use crate::memory::{self, Shapes};
+use crate::memory::{self, Shape, Shapes};
 
-registers!(x86: RIP, EIP, RIZ, EIZ, GS, FS, SS);
+opcodes!(x86: POP16rmm, POP32rmm, POP64rmm);
+registers!(x86: RSP, ESP, RIP, EIP, RIZ, EIZ, GS, FS, SS);
 
 static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
 
 /// The address space that the IR gives to each segment.
 const SEGMENT_SPACES: [(PhysReg, u32); 3] = [(GS, 256), (FS, 257), (SS, 258)];
 
+/// A pop to memory computes its address after it has raised the stack pointer.
+fn popped_bytes(instr: Instr<'_>, shape: &Shape) -> i64 {
+    let is_pop = matches!(instr.opcode(), POP16rmm | POP32rmm | POP64rmm);
+    if is_pop && instr.reg(0).is_some_and(|base| base == RSP || base == ESP) { shape.width.into() } else { 0 }
+}
+
 impl MemoryHooks for X86 {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
         let shape = SHAPES.of(instr)?;
         let mut access = memory::describe(instr, shape, &[PhysReg::NONE, RIZ, EIZ])?;
+        access.offset =
+            access.offset.checked_add(popped_bytes(instr, shape)).ok_or(NoAnswer::OffsetOverflow)?;
         if let Some(position) = shape.selector.get() {
             let segment = instr.reg(position).ok_or(NoAnswer::MalformedOperand { position })?;
             access.segment = (!segment.is_none()).then_some(position);
@@ -40,6 +49,7 @@ impl MemoryHooks for X86 {
         let is_plain = instr.reg(*view.bases.first()?).is_some()
             && instr.imm(shape.index_scale.get()?)? == 1
             && instr.reg(shape.index.get()?)?.is_none();
+        view.offset = view.offset.checked_add(popped_bytes(instr, shape))?;
         view.width = instr.mem_operands().first().and_then(|stated| stated.size());
         is_plain.then_some(view)
     }

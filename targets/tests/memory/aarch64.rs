@@ -42,6 +42,13 @@ const TARGET: &str = "aarch64 +sve,+mte";
 #[case::missing_offset("%v = LDRXui %p", "malformed operand 2")]
 #[case::immediate_base("%v = LDRXui 0, 0", "malformed operand 1")]
 #[case::huge_offset("%v = LDRXui %p, 9223372036854775807", "offset overflows")]
+#[case::eight_registers("%v = LD64B %p", "load [%p], 64 bytes")]
+#[case::block_of_tags("STZGM %v, %p", "store derived from [%p], unknown width")]
+#[case::tag("%v = LDG %v, %p, 1", "load [%p + 16] aligned down, 16 bytes")]
+#[case::authenticated("%v = LDRAAindexed %p, 1", "load derived from [%p + 8], 8 bytes")]
+#[case::row_of_za_outside_streaming_mode("LDR_ZA_PSEUDO %i, 0, %p", "load derived from [%p], unknown width")]
+#[case::unlisted_atomic("%old = SWPTX %v, %p", "load+store [%p], 8 bytes")]
+#[case::unlisted_load("%v = LD1W_2Z_IMM_PSEUDO %g, %p, 1", "load [%p + 32*vscale], up to 32*vscale bytes")]
 fn describes(#[case] line: &str, #[case] expected: &str) {
     assert_eq!(crate::access(TARGET, line), expected);
 }

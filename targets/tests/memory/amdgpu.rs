@@ -29,7 +29,10 @@ const TARGET: &str = "amdgcn gfx900";
     "BUFFER_STORE_BYTE_OFFEN %v, %stack.0, %r, 0, 1, 0, 0",
     "store [%r + %stack.0 + 1], 1 byte"
 )]
-#[case::typed_buffer("%v = TBUFFER_LOAD_FORMAT_XY_OFFSET %r, 0, 8, 22, 0, 0", "load [%r + 8], unknown width")]
+#[case::typed_buffer(
+    "%v = TBUFFER_LOAD_FORMAT_XY_OFFSET %r, 0, 8, 22, 0, 0",
+    "load derived from [%r + 8], unknown width"
+)]
 #[case::scalar("%v = S_LOAD_DWORDX4_IMM %p, 16, 0", "load [%p + 16], 16 bytes")]
 #[case::scalar_with_register("%v = S_LOAD_DWORD_SGPR_IMM %p, %i, 4, 0", "load [%p + %i + 4], 4 bytes")]
 #[case::flat("FLAT_STORE_SHORT %p, %v, 2, 0", "store [%p + 2], 2 bytes")]
@@ -52,6 +55,16 @@ const TARGET: &str = "amdgcn gfx900";
 #[case::vector_spill("SI_SPILL_V96_SAVE %v, %stack.0, $sgpr32, 0", "store [%stack.0], 12 bytes, addrspace 5")]
 #[case::scalar_spill("%v = SI_SPILL_S64_RESTORE %stack.0", "load [%stack.0], 8 bytes, addrspace 5")]
 #[case::control_flow("SI_END_CF %m:sreg_64", "ordered as an access, but touches no data")]
+#[case::scaled_offset(
+    "%v = GLOBAL_LOAD_DWORD_SADDR %s, %p, 4, 2048",
+    "load derived from [%p + %s + 4], 4 bytes, addrspace 1"
+)]
+#[case::scaled_scalar_offset(
+    "%v = S_LOAD_DWORD_SGPR_IMM %p, %i, 4, 2048",
+    "load derived from [%p + %i + 4], 4 bytes"
+)]
+#[case::swizzled("%v = BUFFER_LOAD_DWORD_OFFSET %r, 0, 4, 0, 1", "load derived from [%r + 4], 4 bytes")]
+#[case::transposed("%v = GLOBAL_LOAD_TR_B128_w64 %p, 0, 0", "load [%p], up to 16 bytes, addrspace 1")]
 fn describes(#[case] line: &str, #[case] expected: &str) {
     assert_eq!(crate::access(TARGET, line), expected);
 }
@@ -95,6 +108,46 @@ fn views_as_llvm_does(#[case] line: &str, #[case] expected: &str) {
     "SCRATCH_STORE_DWORD %v, %p, 0, 0 :: (store (s32))",
     "%w = GLOBAL_LOAD_DWORD %q, 0, 0 :: (load (s32))",
     true
+)]
+#[case::one_scaled(
+    "GLOBAL_STORE_DWORD_SADDR %p, %v, %s, 0, 2048 :: (store (s32))",
+    "%w = GLOBAL_LOAD_DWORD_SADDR %s, %p, 12, 0 :: (load (s32))",
+    false
+)]
+#[case::both_scaled(
+    "GLOBAL_STORE_DWORD_SADDR %p, %v, %s, 0, 2048 :: (store (s32))",
+    "%w = GLOBAL_LOAD_DWORD_SADDR %s, %p, 12, 2048 :: (load (s32))",
+    true
+)]
+#[case::scaled_by_other_widths(
+    "GLOBAL_STORE_BYTE_SADDR %p, %v, %s, 0, 2048 :: (store (s8))",
+    "%w = GLOBAL_LOAD_DWORD_SADDR %s, %p, 12, 2048 :: (load (s32))",
+    false
+)]
+#[case::offsets_of_a_lane_and_of_a_wave(
+    "BUFFER_STORE_DWORD_OFFSET %v, %r, 256, 0, 0, 0 :: (store (s32), addrspace 5)",
+    "%w = BUFFER_LOAD_DWORD_OFFSET %r, 0, 4, 0, 0 :: (load (s32), addrspace 5)",
+    false
+)]
+#[case::within_the_widest_format(
+    "BUFFER_STORE_FORMAT_X_OFFSET_exact %v, %r, 0, 0, 0, 0 :: (store (s32))",
+    "%w = BUFFER_LOAD_DWORD_OFFSET %r, 0, 4, 0, 0 :: (load (s32))",
+    false
+)]
+#[case::beyond_the_widest_format(
+    "BUFFER_STORE_FORMAT_X_OFFSET_exact %v, %r, 0, 0, 0, 0 :: (store (s32))",
+    "%w = BUFFER_LOAD_DWORD_OFFSET %r, 0, 16, 0, 0 :: (load (s32))",
+    true
+)]
+#[case::private_buffer_and_scratch(
+    "BUFFER_STORE_DWORD_OFFSET %v, %r, 0, 0, 0, 0 :: (store (s32), addrspace 5)",
+    "%w = SCRATCH_LOAD_DWORD_ST 0, 0 :: (load (s32), addrspace 5)",
+    false
+)]
+#[case::data_share_and_generic(
+    "DS_WRITE_B32 %p, %v, 0, 0 :: (store (s32), addrspace 3)",
+    "%w:_(s32) = G_LOAD %q:_(p3) :: (load (s32), addrspace 3)",
+    false
 )]
 fn tells_apart(#[case] first: &str, #[case] second: &str, #[case] expected: bool) {
     assert_eq!(crate::disjoint(TARGET, first, second), expected);

@@ -21,6 +21,7 @@ const TARGET: &str = "hexagon hexagonv68 +hvxv68,+hvx-length128b";
 #[case::unaligned_vector("V6_vS32Ub_ai %p, 0, %v", "store [%p], 128 bytes")]
 #[case::vector_pair("%v = PS_vloadrw_ai %stack.0, 0", "load [%stack.0], 256 bytes")]
 #[case::frame_record("$r29 = S2_allocframe $r29, 16", "store [$r29 - 8], 8 bytes")]
+#[case::circular_double("%q = PS_storerd_pci %p, 8, %m, %v, %s", "store [%p], 8 bytes, then %p moves")]
 fn describes(#[case] line: &str, #[case] expected: &str) {
     assert_eq!(crate::access(TARGET, line), expected);
 }
@@ -49,6 +50,21 @@ fn views_as_llvm_does(#[case] line: &str, #[case] expected: &str) {
 #[case::shifts(
     "S4_storerb_ur %i, 0, @g, %v :: (store (s8))",
     "%w = L4_loadrb_ur %i, 2, @g :: (load (s8))",
+    false
+)]
+#[case::circular_double(
+    "%q = PS_storerd_pci %p, 8, %m, %v, %s :: (store (s64))",
+    "%w = L2_loadri_io %p, 4 :: (load (s32))",
+    false
+)]
+#[case::below_an_aligned_vector(
+    "S2_storeri_io %p, -4, %v :: (store (s32))",
+    "%w = V6_vL32b_ai %p, 0 :: (load (s512), align 128)",
+    true
+)]
+#[case::below_a_rounded_vector(
+    "S2_storeri_io %p, -4, %v :: (store (s32))",
+    "%w = V6_vL32b_ai %p, 0 :: (load (s512), align 4)",
     false
 )]
 fn tells_apart(#[case] first: &str, #[case] second: &str, #[case] expected: bool) {

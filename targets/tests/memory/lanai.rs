@@ -14,6 +14,7 @@ const TARGET: &str = "lanai";
 #[case::post_modify("%v = LDW_RI %p, 4, 128", "load [%p], 4 bytes, then %p += 4")]
 #[case::post_modify_by_register("STB_RR %v, %p, %i, 128", "store [%p], 1 byte, then %p += %i")]
 #[case::unknown_operation("%v = LDW_RI %p, 4, 9", "malformed operand 3")]
+#[case::program_counter("%v = LDW_RI $pc, 4, 0", "load derived from [$pc + 4], 4 bytes")]
 fn describes(#[case] line: &str, #[case] expected: &str) {
     assert_eq!(crate::access(TARGET, line), expected);
 }

@@ -5,6 +5,7 @@ mod amdgpu;
 mod hexagon;
 mod lanai;
 mod ppc;
+mod relation;
 mod riscv;
 mod snippet;
 mod x86;

@@ -23,6 +23,10 @@ const TARGET: &str = "powerpc64le pwr10";
 #[case::toc_entry("%v = LDtoc @g, $x2", "load derived from [$x2 + @g], 8 bytes")]
 #[case::length_in_a_register("%v = LXVL %p, %n", "load [%p], unknown width")]
 #[case::loop_counter("MTCTR8loop %n", "ordered as an access, but touches no data")]
+#[case::atomic_store("STDAT %v, %p, 0", "load+store [%p], 8 bytes")]
+#[case::store_to_twins("STWAT %v, %p, 24", "load+store [%p], up to 8 bytes")]
+#[case::bounded_decrement("%v = LDAT %a, %p, 28", "load+store [%p - 8], up to 16 bytes")]
+#[case::unlisted_load("%v = EVLWHSPLAT 8, %p", "load [%p + 8], 4 bytes")]
 fn describes(#[case] line: &str, #[case] expected: &str) {
     assert_eq!(crate::access(TARGET, line), expected);
 }

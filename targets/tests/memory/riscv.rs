@@ -20,6 +20,7 @@ const TARGET: &str = "riscv64 +v";
 #[case::strided("%v = PseudoVLSE16_V_M1 %old, %p, %s, %n, 4, 0", "load [%p], 2 bytes every %s")]
 #[case::indexed("PseudoVSUXEI8_V_M1_M1 %v, %p, %i, %n, 3", "store [%p + %i] per lane, unknown width")]
 #[case::vendor_post_increment("%v, %q = TH_LWIA %p, 3, 2", "load [%p], 4 bytes, then %p += 12")]
+#[case::guest_address("%v = HLV_W %p", "load derived from [%p], 4 bytes")]
 fn describes(#[case] line: &str, #[case] expected: &str) {
     assert_eq!(crate::access(TARGET, line), expected);
 }

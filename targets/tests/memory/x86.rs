@@ -34,6 +34,16 @@ const TARGET: &str = "x86_64";
 )]
 #[case::address_only("%v = LEA64r %p, 1, $noreg, 8, $noreg", "not a memory access")]
 #[case::scale_of_three("%v = MOV32rm %p, 3, %i, 0, $noreg", "malformed operand 2")]
+#[case::pop_to_the_stack(
+    "POP64rmm $rsp, 1, $noreg, 8, $noreg",
+    "store [$rsp + 16], 8 bytes, and other memory"
+)]
+#[case::pop_elsewhere("POP64rmm $rax, 1, $noreg, 8, $noreg", "store [$rax + 8], 8 bytes, and other memory")]
+#[case::shadow_stack_token("RSTORSSP %p, 1, $noreg, 0, $noreg", "load+store [%p], 8 bytes")]
+#[case::cache_line("CLFLUSH %p, 1, $noreg, 0, $noreg", "load+store derived from [%p], unknown width")]
+#[case::zeroed_line("CLZERO64r implicit $rax", "store derived from [$rax], unknown width")]
+#[case::low_word("VMOVZPWILo2PWIZmr %p, 1, $noreg, 0, $noreg, %v", "store [%p], 2 bytes")]
+#[case::unlisted_store("VEXTRACTF32X8Zmri %p, 1, $noreg, 0, $noreg, %v, 1", "store [%p], 32 bytes")]
 fn describes(#[case] line: &str, #[case] expected: &str) {
     assert_eq!(crate::access(TARGET, line), expected);
 }
@@ -63,4 +73,10 @@ fn tells_apart(#[case] first: &str, #[case] second: &str, #[case] expected: bool
 #[case::indexed("MOV32mr %stack.0, 4, %i, 0, $noreg, %v", None)]
 fn finds_spills(#[case] line: &str, #[case] expected: Option<(&str, usize, u64)>) {
     assert_eq!(crate::slot(TARGET, line), expected);
+}
+
+#[test]
+fn accesses_that_llvm_lists_as_pure_are_marked() {
+    assert!(crate::parse(TARGET, "VEXTRACTF32X8Zmri %p, 1, $noreg, 0, $noreg, %v, 1").first().may_store());
+    assert!(crate::parse(TARGET, "%v = ANDN32rm_NF %a, %p, 1, $noreg, 0, $noreg").first().may_load());
 }

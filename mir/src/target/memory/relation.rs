@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Footprint, MemAccess};
-use crate::{FrameIndex, Instr, Operand, SymbolOperand};
+use crate::{FrameIndex, Instr, Operand, SymbolOperand, TargetFlags};
 
 /// Whether two accesses share a byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ fn possible(why: &'static str) -> AccessRelation {
 
 /// Addresses are as wide as this at least, so offsets that are further apart may wrap onto each other.
 const ADDRESS_RANGE: i128 = 1 << 32;
+/// The same for a symbol with target flags, which may keep only the low 12 bits of its address.
+const RELOCATION_RANGE: i128 = 1 << 12;
 
 impl AccessRelation {
     /// Compares two accesses of one function. `same_value` says whether a register operand of `a`
@@ -75,13 +77,22 @@ impl AccessRelation {
         if symbol(a, &x) != symbol(b, &y) {
             return possible("different symbols");
         }
-        compare_offsets(&x, &y)
+        let is_relocated =
+            matches!(symbol(a, &x), Some(Operand::Symbol(symbol)) if symbol.flags != TargetFlags::default());
+        compare_offsets(&x, &y, if is_relocated { RELOCATION_RANGE } else { ADDRESS_RANGE })
     }
 }
 
-/// The one stack object that an access starts from.
+/// The one stack object that an access stays in. A cache line, or a block that is rounded down, may
+/// reach into its neighbours.
 fn stack_object(instr: Instr<'_>, access: &MemAccess) -> Option<FrameIndex> {
-    access.bases.iter().find_map(|&at| instr.operand(at)?.frame_index())
+    let index = access.bases.iter().find_map(|&at| instr.operand(at)?.frame_index())?;
+    let stays_inside = match access.footprint {
+        Footprint::Derived => false,
+        Footprint::AlignedDown => instr.function().frame.object(index)?.alignment >= access.width?.bytes,
+        _ => true,
+    };
+    stays_inside.then_some(index)
 }
 
 fn symbol(instr: Instr<'_>, access: &MemAccess) -> Option<Operand> {
@@ -91,7 +102,7 @@ fn symbol(instr: Instr<'_>, access: &MemAccess) -> Option<Operand> {
     })
 }
 
-fn compare_offsets(x: &MemAccess, y: &MemAccess) -> AccessRelation {
+fn compare_offsets(x: &MemAccess, y: &MemAccess, range: i128) -> AccessRelation {
     let (Some(x_width), Some(y_width)) = (x.width, y.width) else {
         return possible("a width is unknown");
     };
@@ -111,7 +122,7 @@ fn compare_offsets(x: &MemAccess, y: &MemAccess) -> AccessRelation {
         return possible("an address is not a plain sum");
     };
     let pairs = || xs.iter().flat_map(|one| ys.iter().map(move |other| (one, other)));
-    if pairs().any(|(one, other)| one.end.max(other.end) - one.start.min(other.start) > ADDRESS_RANGE) {
+    if pairs().any(|(one, other)| one.end.max(other.end) - one.start.min(other.start) > range) {
         return possible("the offsets may wrap around");
     }
     if !pairs().any(|(one, other)| one.start < other.end && other.start < one.end) {

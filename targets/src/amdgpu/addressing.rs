@@ -1,0 +1,46 @@
+//! The operands that make an AMDGPU address other than the sum of its parts.
+
+use rllc_mir::Instr;
+use rllc_mir::facts::OpcodeFlags;
+
+use super::address_spaces::PRIVATE;
+use super::kinds;
+use super::operands::{is_set, named, named_imm};
+
+operand_names!(amdgpu: cpol, soffset, swz);
+
+/// The bit of the cache policy that multiplies the offset register by the width.
+const SCALE_OFFSET: i64 = 1 << 11;
+
+pub(super) fn is_scaled(instr: Instr<'_>) -> bool {
+    named_imm(instr, cpol).is_some_and(|(_, policy)| policy & SCALE_OFFSET != 0)
+}
+
+pub(super) fn is_private(instr: Instr<'_>) -> bool {
+    instr.mem_operands().iter().any(|stated| stated.address_space == PRIVATE)
+}
+
+/// Whether a buffer interleaves the data of its lanes or records, as private memory does. The scalar
+/// offset is added after that, so it counts in other units than the other offsets.
+pub(super) fn is_swizzled(instr: Instr<'_>) -> bool {
+    kinds::is(instr, kinds::BUFFER) && (is_set(instr, swz) || is_private(instr))
+}
+
+pub(super) fn same_scalar_offset(a: Instr<'_>, b: Instr<'_>) -> bool {
+    named(a, soffset).zip(named(b, soffset)).is_some_and(|((_, one), (_, other))| one.is_identical(other))
+}
+
+/// Whether the operands add up to the address. In private memory that is the lane's own view of it.
+pub(super) fn is_sum(instr: Instr<'_>) -> bool {
+    let mixes_units = is_swizzled(instr) && is_set(instr, soffset);
+    !(is_scaled(instr) || is_set(instr, swz) || mixes_units)
+}
+
+/// A generic buffer access ends with an immediate that says whether its index counts.
+pub(super) fn same_generic_mode(a: Instr<'_>, b: Instr<'_>) -> bool {
+    let mode = |instr: Instr<'_>| {
+        let is_generic = instr.opcode_flags().contains(OpcodeFlags::PRE_ISEL);
+        instr.desc().num_operands().checked_sub(1).filter(|_| is_generic).map(|last| instr.imm(last))
+    };
+    mode(a) == mode(b)
+}
