@@ -129,8 +129,8 @@ fn has_one_input(phi: Instr<'_>) -> bool {
             def.id() == phi.id() || matches!(def.opcode(), generic::G_IMPLICIT_DEF | generic::IMPLICIT_DEF)
         })
     };
-    let inputs = phi.phi_inputs().map(|(_, input, _)| input.reg);
-    let mut inputs = inputs.filter(|&reg| phi.opcode() == generic::PHI || !is_undefined(reg));
+    let inputs = phi.phi_inputs().map(|(_, input, _)| (input.reg, input.sub_reg));
+    let mut inputs = inputs.filter(|&(reg, _)| phi.opcode() == generic::PHI || !is_undefined(reg));
     inputs.next().is_none_or(|first| inputs.all(|other| other == first))
 }
 

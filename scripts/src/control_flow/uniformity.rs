@@ -1,4 +1,5 @@
-//! Compares the uniformity analysis with llc's.
+//! Compares the uniformity analysis with llc's. We know more sources of divergence, so the two need not
+//! agree, but every value that diverges for llc must diverge for us.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -9,9 +10,6 @@ use rayon::prelude::*;
 use super::{Tools, run};
 use crate::corpus::Corpus;
 use crate::shares::print_share;
-
-/// The percentage of values on which the uniformity analyses must agree.
-const LEAST_UNIFORMITY: f64 = 98.0;
 
 #[derive(clap::Args)]
 pub struct UniformityOptions {
@@ -42,7 +40,7 @@ fn values(listing: &str) -> Vec<(&str, &str, bool)> {
 }
 
 pub fn compare_uniformity(options: &UniformityOptions) -> Result<()> {
-    let compare = |file: &PathBuf| -> Option<[usize; 3]> {
+    let compare = |file: &PathBuf| -> Option<[usize; 4]> {
         let listing =
             |program: &Path| run(program, ".".as_ref(), "-run-pass=print-machine-uniformity -o -", file);
         let reference = listing(&options.tools.llvm.join("llc")).ok()?;
@@ -51,6 +49,7 @@ pub fn compare_uniformity(options: &UniformityOptions) -> Result<()> {
             [&reference, &ours].map(|listing| values(listing).into_iter().collect::<HashSet<_>>());
         // A function whose values are all uniform lists none, so the longer listing gives the total.
         let (agreeing, total) = (theirs.intersection(&mine).count(), theirs.len().max(mine.len()));
+        let missed = theirs.difference(&mine).filter(|&&(_, _, diverges)| diverges).count();
         let layout = |listing: &str| -> String {
             listing.lines().skip_while(|line| !line.starts_with("MachineUniformityInfo")).collect()
         };
@@ -58,16 +57,19 @@ pub fn compare_uniformity(options: &UniformityOptions) -> Result<()> {
         if !is_identical {
             println!("{}: the listing differs, and {} of {total} values", file.display(), total - agreeing);
         }
-        Some([agreeing, total, usize::from(is_identical)])
+        Some([agreeing, total, usize::from(is_identical), missed])
     };
     let files = options.corpus.files()?;
-    let counts: Vec<[usize; 3]> = files.par_iter().filter_map(compare).collect();
-    let [agreeing, total, identical] = [0, 1, 2].map(|index| counts.iter().map(|count| count[index]).sum());
+    let counts: Vec<[usize; 4]> = files.par_iter().filter_map(compare).collect();
+    let [agreeing, total, identical, missed] =
+        [0, 1, 2, 3].map(|index| counts.iter().map(|count| count[index]).sum());
     println!(
         "listings identical but for line ends: {identical} of {}; llc fails on {} more",
         counts.len(),
         files.len() - counts.len()
     );
-    ensure!(print_share("values", agreeing, total) >= LEAST_UNIFORMITY, "too few values agree");
+    print_share("values", agreeing, total);
+    ensure!(total > 0, "llc lists no values in these files");
+    ensure!(missed == 0, "{missed} values diverge for llc, but not for us");
     Ok(())
 }

@@ -8,10 +8,13 @@ use rllc_mir::{
 };
 
 use super::address_spaces::{FLAT, PRIVATE};
-use super::kinds::is_scalar_class;
+use super::addressing::is_swizzled;
+use super::kinds::{self, is_scalar_class};
 use super::{BLOB, FACTS};
 
 opcodes!(amdgpu: WWM_COPY);
+registers!(amdgpu: EXEC, EXEC_LO, SCC);
+classes!(amdgpu: VREG_1);
 banks!(amdgpu: SGPR);
 features!(amdgpu: GLOBALLY_ADDRESSABLE_SCRATCH);
 
@@ -64,14 +67,66 @@ fn exposes_lane_address(instr: Instr<'_>) -> bool {
         && (spaces.next(), spaces.next()) == (Some(FLAT), Some(PRIVATE))
 }
 
+/// Whether a register holds a condition with a bit for each lane, as opposed to a number.
+fn is_lane_condition(function: &MachineFunction, reg: Reg) -> bool {
+    let Some(info) = reg.virt().map(|reg| function.vreg(reg)) else { return false };
+    info.constraint == RegConstraint::Class(VREG_1)
+        || info.ty == Some(LowLevelType::scalar(1)) && info.constraint != RegConstraint::Bank(SGPR)
+}
+
+/// Whether a copy, a PHI or a scalar operation makes such a condition of the bits of a scalar register.
+/// All active lanes have their bit set in the execution mask, and SCC is one bit for all.
+fn unpacks_mask(instr: Instr<'_>) -> bool {
+    let function = instr.function();
+    let is_mask = |reg: Reg| match reg.virt() {
+        Some(virt) => {
+            function.vreg(virt).ty != Some(LowLevelType::scalar(1))
+                && holds_lanes(function, reg) == Some(false)
+        }
+        None => !matches!(reg.phys(), None | Some(EXEC | EXEC_LO | SCC)),
+    };
+    !is_generic(instr)
+        && !kinds::is(instr, kinds::VECTOR_ALU)
+        && instr.defs().any(|def| is_lane_condition(function, def.reg))
+        && reads(instr, is_mask)
+}
+
+fn is_generic(instr: Instr<'_>) -> bool {
+    instr.opcode_flags().contains(OpcodeFlags::PRE_ISEL)
+}
+
+fn reads(instr: Instr<'_>, is_wanted: impl Fn(Reg) -> bool) -> bool {
+    instr.reg_operands().any(|(_, used)| used.reads() && is_wanted(used.reg))
+}
+
+/// One private address means other memory in each lane, and a flat one may be private. The descriptor of
+/// a swizzled buffer may add the lane's number in the same way.
+fn loads_own_memory(instr: Instr<'_>) -> bool {
+    let accesses = instr.mem_operands();
+    let states_private = accesses.iter().any(|access| matches!(access.address_space, FLAT | PRIVATE));
+    if has_bit(SOURCES.private_loads, instr.opcode().index()) {
+        accesses.is_empty() || states_private || is_swizzled(instr)
+    } else {
+        states_private && intrinsic_of(instr).is_some()
+    }
+}
+
 pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
-    let (sources, opcode) = (&*SOURCES, instr.opcode());
+    let (sources, opcode, function) = (&*SOURCES, instr.opcode(), instr.function());
     let intrinsic = intrinsic_of(instr);
     let is_among = |names: Names| intrinsic.is_some_and(|name| names.find(name).is_some());
+    let is_vector = |reg: Reg| holds_lanes(function, reg) == Some(true);
     if has_bit(sources.uniform, opcode.index()) || is_among(sources.uniform_intrinsics) {
         return LaneBehaviour::Uniform;
     }
-    let diverges = if has_bit(sources.divergent, opcode.index()) || is_among(sources.divergent_intrinsics) {
+    let is_source = has_bit(sources.divergent, opcode.index())
+        || is_among(sources.divergent_intrinsics)
+        || loads_own_memory(instr)
+        || unpacks_mask(instr)
+        // Nothing is known of what a physical vector register holds, or of what assembly puts in a vector.
+        || reads(instr, |reg| reg.phys().is_some() && is_vector(reg))
+        || instr.is_inline_asm() && instr.defs().any(|def| holds_lanes(function, def.reg) != Some(false));
+    let diverges = if is_source {
         true
     } else if matches!(opcode, generic::COPY | WWM_COPY) {
         let source = instr.reg(1).and_then(Reg::phys);
@@ -79,18 +134,13 @@ pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
             return LaneBehaviour::Uniform;
         }
         source.is_some()
-    } else if has_bit(sources.private_loads, opcode.index()) {
-        // One private address means other memory in each lane, and a flat one may be private.
-        let accesses = instr.mem_operands();
-        accesses.is_empty() || accesses.iter().any(|access| matches!(access.address_space, FLAT | PRIVATE))
     } else if opcode == generic::G_ADDRSPACE_CAST || intrinsic == Some("llvm.amdgcn.addrspacecast.nonnull") {
         exposes_lane_address(instr)
     } else {
-        // Selection has already decided: what reads a vector register is taken to diverge.
-        !instr.opcode_flags().contains(OpcodeFlags::PRE_ISEL)
-            && instr
-                .reg_operands()
-                .any(|(_, used)| used.reads() && holds_lanes(instr.function(), used.reg) == Some(true))
+        // Selection has already decided: what reads a vector register is taken to diverge. As in LLVM,
+        // a flat load still follows its address.
+        let is_flat_load = kinds::is(instr, kinds::FLAT) && instr.may_load();
+        !is_generic(instr) && !is_flat_load && reads(instr, is_vector)
     };
     if diverges { LaneBehaviour::Divergent } else { LaneBehaviour::FollowsOperands }
 }
