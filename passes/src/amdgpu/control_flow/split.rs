@@ -21,7 +21,7 @@ pub(super) fn split_after(function: &mut MachineFunction, id: InstrId) -> Option
         function.add_successor(bottom, next, probability);
         rename_incoming_block(function, next, |from| (from == top).then_some(bottom));
     }
-    function.add_successor(top, bottom, Probability::UNKNOWN);
+    function.add_successor(top, bottom, Probability::ONE);
     *function.live_ins_mut(bottom) = live_on_entry(function.block(bottom));
     Some(bottom)
 }
