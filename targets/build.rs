@@ -18,6 +18,7 @@ const TOPICS: &[fn(&Facts, &mut Blob)] = &[
     pack::uniformity::pack,
     pack::models::pack,
     pack::memory::pack,
+    pack::commuting::pack,
     pack::immediates::pack,
 ];
 

@@ -2,6 +2,7 @@
 
 mod blob;
 pub mod classes;
+pub mod commuting;
 pub mod immediates;
 pub mod memory;
 pub mod models;

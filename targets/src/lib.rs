@@ -37,6 +37,7 @@
 #[doc(hidden)]
 #[macro_use]
 pub mod constants;
+mod commuting;
 mod data_layout;
 mod frame;
 mod lookup;

@@ -35,14 +35,10 @@ impl<'f> Form<'f> {
         self.function.facts().opcode(self.opcode)
     }
 
-    /// The position of the last operand that the opcode declares.
-    pub fn last_declared(&self) -> Option<usize> {
-        self.desc().num_operands().checked_sub(1)
-    }
-
-    /// The same operands under the opcode of this name, if there is one.
-    pub fn renamed(self, name: &str) -> Option<Self> {
-        Some(Self { opcode: self.function.facts().find_opcode(name)?, ..self })
+    /// Whether an implicit result, such as the flags, may be read.
+    pub fn has_live_implicit_def(&self) -> bool {
+        let mut regs = self.operands.iter().filter_map(Operand::as_reg);
+        regs.any(|operand| operand.is_implicit() && operand.is_def() && !operand.is_dead())
     }
 
     /// Changes the integer at a position, if an integer is there.
@@ -75,12 +71,6 @@ impl<'f> Form<'f> {
         self.operands.get(a)?.reg().and(self.operands.get(b)?.reg())?;
         self.swapped(a, b)
     }
-
-    /// Exchanges the first two inputs, if both are registers.
-    pub fn swapped_first_inputs(self) -> Option<Self> {
-        let first = self.desc().num_defs();
-        self.swapped_regs(first, first + 1)
-    }
 }
 
 /// Where a pointer of the IR comes from.
@@ -96,9 +86,9 @@ pub enum PointerOrigin {
 /// The hooks for eliminating redundant instructions.
 #[doc(hidden)]
 pub trait RewriteHooks {
-    /// The equal form with two inputs exchanged, of an opcode that the tables call commutable.
-    fn commute<'f>(&self, form: Form<'f>) -> Option<Form<'f>> {
-        form.swapped_first_inputs()
+    /// The form with two inputs exchanged that gives every result that is not dead its same value.
+    fn commute<'f>(&self, _form: Form<'f>) -> Option<Form<'f>> {
+        None
     }
 
     /// Over how many instructions a physical register's value is followed.

@@ -21,4 +21,4 @@ crate::constants::target_facts!("aarch64");
 /// The back end.
 pub struct AArch64;
 
-impl rllc_mir::RewriteHooks for AArch64 {}
+crate::commuting::swaps!(BLOB, AArch64);

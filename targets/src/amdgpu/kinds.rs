@@ -15,6 +15,8 @@ pub const SCALAR_WITH_CONSTANT: u64 = 1 << 5;
 pub const VECTOR_SHORT: u64 = 7 << 7;
 /// VOP3.
 pub const VECTOR_LONG: u64 = 1 << 10;
+/// VOP3P.
+pub const PACKED: u64 = 1 << 12;
 pub const INTERPOLATION: u64 = 1 << 13;
 /// SDWA.
 pub const SUB_DWORD: u64 = 1 << 14;

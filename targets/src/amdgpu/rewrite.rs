@@ -4,26 +4,18 @@ use rllc_mir::facts::{OperandDesc, OperandName};
 use rllc_mir::{Form, MachineFunction, Operand, PointerOrigin, RewriteHooks};
 
 use super::inline_constants::is_inline_constant;
-use super::kinds::CROSS_LANE;
+use super::kinds::{PACKED, VECTOR_ALU};
 use super::limits::generation;
-use super::{Amdgpu, address_spaces};
-use crate::pairs::with_partner_part;
+use super::{Amdgpu, BLOB, address_spaces};
 
-operand_names!(amdgpu: src0, src1, src0_modifiers, src1_modifiers, src0_sel);
-features!(amdgpu: SALU_FLOAT);
+operand_names!(amdgpu: src0_modifiers, src1_modifiers, op_sel, op_sel_hi, neg_lo, neg_hi);
 
-/// Parts of names whose opcodes do the same with their inputs exchanged.
-const MIRRORED: [(&str, &str); 9] = [
-    ("_LT_", "_GT_"),
-    ("_LE_", "_GE_"),
-    ("_NLT_", "_NGT_"),
-    ("_NLE_", "_NGE_"),
-    ("V_SUB_", "V_SUBREV_"),
-    ("V_SUBB_", "V_SUBBREV_"),
-    ("V_LSHL_", "V_LSHLREV_"),
-    ("V_LSHR_", "V_LSHRREV_"),
-    ("V_ASHR_", "V_ASHRREV_"),
-];
+crate::commuting::swaps!(BLOB);
+
+const FIRST_GENERATION: u32 = 6;
+/// In the first source's modifiers, the half of the destination to write. VOP3P has the source's own
+/// `op_sel_hi` in this bit.
+const DST_OP_SEL: i64 = 1 << 3;
 
 /// Whether the operand at `from` may stand at `to`.
 fn fits(form: &Form<'_>, from: usize, to: usize) -> Option<bool> {
@@ -41,45 +33,49 @@ fn fits(form: &Form<'_>, from: usize, to: usize) -> Option<bool> {
             }
         }
         // A vector instruction's literal stays in its first source.
-        other if from < to && form.name().starts_with("V_") => {
+        other if from < to && form.desc().ts_flags() & VECTOR_ALU != 0 => {
             takes_constants && other.imm().is_some_and(is_inline_constant)
         }
         _ => takes_constants,
     })
 }
 
-/// The opcode for inputs that have been exchanged, if the subtarget has it.
-fn mirrored(form: Form<'_>) -> Option<Form<'_>> {
-    let Some(name) = with_partner_part(&MIRRORED, form.name()) else { return Some(form) };
-    let subtarget = form.function.subtarget();
-    let exists = if ["V_LSHL_", "V_LSHR_", "V_ASHR_"].iter().any(|unreversed| name.starts_with(unreversed)) {
-        generation(subtarget) < 8
-    } else {
-        !(name.starts_with("S_") && name.contains("_F")) || subtarget.has(SALU_FLOAT)
+fn position(form: &Form<'_>, name: OperandName) -> Option<usize> {
+    form.function.facts().named_operand(form.opcode, name)
+}
+
+/// Whether the operands that have a bit for each source say the same of the first two. Selection leaves
+/// them 0 and uses the sources' modifiers, so no rule is needed to exchange their bits.
+fn selects_alike(form: &Form<'_>) -> bool {
+    let mut values =
+        [op_sel, op_sel_hi, neg_lo, neg_hi].into_iter().filter_map(|name| form.imm(position(form, name)?));
+    values.all(|bits| bits & 1 == bits >> 1 & 1)
+}
+
+/// Moves the bit that speaks of the destination back to where it was before the modifiers were exchanged.
+fn keep_destination_half(form: Form<'_>) -> Option<Form<'_>> {
+    let (Some(first), Some(second)) = (position(&form, src0_modifiers), position(&form, src1_modifiers))
+    else {
+        return Some(form);
     };
-    form.renamed(&name).filter(|_| exists)
+    if form.desc().ts_flags() & PACKED != 0 {
+        return Some(form);
+    }
+    let moved = (form.imm(first)? ^ form.imm(second)?) & DST_OP_SEL;
+    form.map_imm(first, |bits| Some(bits ^ moved))?.map_imm(second, |bits| Some(bits ^ moved))
 }
 
 impl RewriteHooks for Amdgpu {
     fn commute<'f>(&self, form: Form<'f>) -> Option<Form<'f>> {
-        let (facts, opcode) = (form.function.facts(), form.opcode);
-        let positions =
-            |a: OperandName, b| facts.named_operand(opcode, a).zip(facts.named_operand(opcode, b));
-        // Only the first source comes from another lane, so the two are not alike.
-        if form.desc().ts_flags() & CROSS_LANE != 0 {
+        let swap = SWAPS.find(&form)?;
+        let [first, second] = swap.inputs();
+        let has_opcode =
+            swap.subtargets >> (generation(form.function.subtarget()) - FIRST_GENERATION) & 1 != 0;
+        if !(has_opcode && fits(&form, first, second)? && fits(&form, second, first)? && selects_alike(&form))
+        {
             return None;
         }
-        let (first, second) = positions(src0, src1)?;
-        if !(fits(&form, first, second)? && fits(&form, second, first)?) {
-            return None;
-        }
-        let mut form = form.swapped(first, second)?;
-        // The facts have no name for the second selector, which follows the first.
-        let selectors = facts.named_operand(opcode, src0_sel).map(|first| (first, first + 1));
-        for (a, b) in positions(src0_modifiers, src1_modifiers).into_iter().chain(selectors) {
-            form = form.swapped(a, b)?;
-        }
-        mirrored(form)
+        keep_destination_half(SWAPS.apply(swap, form)?)
     }
 
     /// Nearly every instruction reads the execution mask.

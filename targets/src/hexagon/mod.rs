@@ -15,5 +15,5 @@ crate::constants::target_facts!("hexagon");
 /// The back end.
 pub struct Hexagon;
 
-impl rllc_mir::RewriteHooks for Hexagon {}
+crate::commuting::swaps!(BLOB, Hexagon);
 impl rllc_mir::TargetSyntax for Hexagon {}

@@ -14,6 +14,6 @@ crate::constants::target_facts!("lanai");
 pub struct Lanai;
 
 // The defaults serve for these.
-impl rllc_mir::RewriteHooks for Lanai {}
+crate::commuting::swaps!(BLOB, Lanai);
 impl rllc_mir::TargetLatency for Lanai {}
 impl rllc_mir::TargetSyntax for Lanai {}

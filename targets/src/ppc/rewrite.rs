@@ -2,10 +2,12 @@
 
 use rllc_mir::{Form, MachineFunction, PhysReg, RewriteHooks};
 
-use super::PowerPc;
+use super::{BLOB, PowerPc};
 
 opcodes!(ppc: RLWIMI, RLWIMI_rec);
 registers!(ppc: X1, X2);
+
+crate::commuting::swaps!(BLOB);
 
 /// An insert without a rotation is the insert of the other input under the opposite mask.
 fn commute_insert(form: Form<'_>) -> Option<Form<'_>> {
@@ -26,10 +28,12 @@ fn commute_insert(form: Form<'_>) -> Option<Form<'_>> {
 impl RewriteHooks for PowerPc {
     fn commute<'f>(&self, form: Form<'f>) -> Option<Form<'f>> {
         match form.opcode {
+            // In 64-bit mode CR0 also sees the high word, which a mask that wraps around overwrites.
+            RLWIMI_rec if form.function.subtarget().triple().is_64_bit() && form.has_live_implicit_def() => {
+                None
+            }
             RLWIMI | RLWIMI_rec => commute_insert(form),
-            // In these multiply-adds the addend comes first, tied to the result.
-            _ if ["MADDA", "MSUBA"].iter().any(|kind| form.name().contains(kind)) => form.swapped_regs(2, 3),
-            _ => form.swapped_first_inputs(),
+            _ => SWAPS.commute(form),
         }
     }
 

@@ -8,7 +8,6 @@ mod latency;
 mod memory;
 mod motion;
 mod registers;
-mod rewrite;
 mod syntax;
 mod target;
 mod verify;
@@ -17,3 +16,5 @@ crate::constants::target_facts!("riscv");
 
 /// The back end.
 pub struct RiscV;
+
+crate::commuting::swaps!(BLOB, RiscV);

@@ -8,7 +8,7 @@ use super::{FACTS, RiscV};
 opcodes!(riscv: PseudoVADD_VV_M1, PseudoVMAND_MM_B1, VSETVLI, VSETIVLI);
 
 // The bits of a policy operand.
-pub(super) const TAIL_AGNOSTIC: i64 = 1;
+const TAIL_AGNOSTIC: i64 = 1;
 const MASK_AGNOSTIC: i64 = 2;
 
 /// Operand types have no names in the facts, so each is known by an operand that has it.
