@@ -1,6 +1,7 @@
 // Register classes, register banks and pressure sets.
 #include "extractor.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
+#include <set>
 
 static std::string pressureSets(const int *Sets) {
   std::vector<unsigned> Numbers;
@@ -66,6 +67,20 @@ static void write(const TargetSpec &Spec, raw_ostream &Out) {
   section(Out, "titles", "each class's name as the comments of inline assembly spell it");
   for (const TargetRegisterClass *Class : TRI.regclasses())
     Out << TRI.getRegClassName(Class) << '\n';
+
+  section(Out, "type-sizes", "each class's name, and the sizes in bits of the types that are legal in it in any mode");
+  std::vector<std::set<unsigned>> Sizes(TRI.getNumRegClasses());
+  for (const auto &Mode : Spec.Modes) {
+    Machine InMode(Mode);
+    for (const TargetRegisterClass *Class : InMode.TRI->regclasses())
+      for (auto Type = InMode.TRI->legalclasstypes_begin(*Class); *Type != MVT::Other; ++Type)
+        if (MVT Legal(*Type); Legal.isInteger() || Legal.isFloatingPoint())
+          Sizes[Class->getID()].insert(Legal.getSizeInBits().getKnownMinValue());
+  }
+  for (const TargetRegisterClass *Class : TRI.regclasses()) {
+    const std::set<unsigned> &Bits = Sizes[Class->getID()];
+    Out << M.className(Class) << runs(std::vector<unsigned>(Bits.begin(), Bits.end())) << '\n';
+  }
 
   section(Out, "banks", "name, classes");
   if (const RegisterBankInfo *Banks = M.ST->getRegBankInfo())

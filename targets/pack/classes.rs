@@ -72,6 +72,11 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
         "sub-register-classes",
         classes.iter().map(|class| class_by_index(class.sub_reg_classes, &sets)),
     );
+    let type_sizes = text.rows("type-sizes").map(|mut row| {
+        row.word();
+        row.runs()
+    });
+    blob.short_lists("class-type-sizes", type_sizes);
     blob.lists("bank-classes", 8, text.rows("banks"), |mut row, out| {
         row.word();
         write_set(row.runs(), out);

@@ -36,6 +36,7 @@ pub(super) struct Tables {
     /// For each class, a class for each sub-register index.
     with_sub_reg: Lists<u16>,
     sub_reg_classes: Lists<u16>,
+    type_sizes: Lists<u16>,
     bank_names: Names,
     bank_classes: Lists<u64>,
     set_names: Names,
@@ -57,6 +58,7 @@ impl Tables {
             subclass_sets: blob.lists("subclass-sets"),
             with_sub_reg: blob.lists("with-sub-register"),
             sub_reg_classes: blob.lists("sub-register-classes"),
+            type_sizes: blob.lists("class-type-sizes"),
             bank_names: blob.names("bank-names"),
             bank_classes: blob.lists("bank-classes"),
             set_names: blob.names("pressure-names"),
@@ -100,6 +102,11 @@ impl TargetFacts {
     /// A class's name in the case that its back end gives it.
     pub fn class_title(&self, class: RegClassId) -> &'static str {
         self.classes.titles.get(class.index())
+    }
+
+    /// Whether a type of this size is legal in a class, as `i1` is in one of lane masks.
+    pub fn class_holds_type_of(&self, class: RegClassId, bits: u64) -> bool {
+        self.classes.type_sizes.get(class.index()).iter().any(|&size| u64::from(size) == bits)
     }
 
     /// The class with this name.

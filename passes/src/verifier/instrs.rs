@@ -72,8 +72,11 @@ fn size_of(instr: Instr<'_>, reg: Reg, other: Option<u64>) -> Option<u64> {
         return typed.or_else(|| function.class_of(reg).map(bits));
     }
     let reg = reg.phys()?;
-    let mut sizes = facts.classes().filter(|&class| facts.class_contains(class, reg)).map(bits);
-    sizes.find(|&size| Some(size) == other).or_else(|| facts.minimal_class(reg).map(bits))
+    let fits = |size| {
+        let mut classes = facts.classes().filter(|&class| facts.class_contains(class, reg));
+        classes.any(|class| bits(class) == size || facts.class_holds_type_of(class, size))
+    };
+    other.filter(|&size| fits(size)).or_else(|| facts.minimal_class(reg).map(bits))
 }
 
 #[inline]

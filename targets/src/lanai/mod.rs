@@ -13,7 +13,8 @@ crate::constants::target_facts!("lanai");
 /// The back end.
 pub struct Lanai;
 
-// The defaults serve for these.
 crate::commuting::swaps!(BLOB, Lanai);
+
+// The defaults serve for these.
 impl rllc_mir::TargetLatency for Lanai {}
 impl rllc_mir::TargetSyntax for Lanai {}
