@@ -67,30 +67,48 @@ impl ExecMasks {
         self.check_cycles_left(earlier, later)?;
         // A lane mask that is reused under fewer lanes has more bits set, which a wider user would see.
         let sees_other_lanes = later.is_convergent() || later.function().target().writes_lane_mask(later);
-        let matters = |change: ExecChange| match change {
-            ExecChange::Sets => true,
-            ExecChange::Narrows => sees_other_lanes,
-            ExecChange::Reconverges | ExecChange::Diverges => false,
-        };
-
-        let (top, bottom) = (earlier.block_id(), later.block_id());
-        let below_earlier = self.changes_in(top, earlier).filter(|&(at, _)| earlier.comes_before(at));
-        for (at, change) in below_earlier.take_while(|&(at, _)| top != bottom || at.comes_before(later)) {
-            // The lanes that wait for this were off at `earlier`.
-            if matters(change) || change == ExecChange::Reconverges {
+        for (at, change) in self.changes_between(earlier, later.block_id(), Some(later))? {
+            let matters = match change {
+                ExecChange::Sets => true,
+                ExecChange::Narrows => sees_other_lanes,
+                // The lanes that wait for this were off at `earlier`.
+                ExecChange::Reconverges => at.block_id() == earlier.block_id(),
+                ExecChange::Diverges => false,
+            };
+            if matters {
                 return Err(OtherLanes::MaskChanges(at.id()));
             }
         }
-        if top == bottom || !self.has_unstructured {
-            return Ok(());
+        Ok(())
+    }
+
+    /// Whether the function writes the mask other than by the pseudo-instructions of structured control flow.
+    pub fn has_unstructured_changes(&self) -> bool {
+        self.has_unstructured
+    }
+
+    /// The changes that can run between `from` and a place that it dominates: before `end` in `block`, or at
+    /// the end of that. Those of structured control flow may be left out once `from`'s block has been left.
+    pub fn changes_between<'f>(
+        &self,
+        from: Instr<'f>,
+        block: BlockId,
+        end: Option<Instr<'f>>,
+    ) -> Result<Vec<(Instr<'f>, ExecChange)>, OtherLanes> {
+        let (function, top) = (from.function(), from.block_id());
+        let is_above_end = |&(at, _): &(Instr<'_>, ExecChange)| end.is_none_or(|end| at.comes_before(end));
+        let below = self.changes_in(function, top).filter(|&(at, _)| from.comes_before(at));
+        if top == block {
+            return Ok(below.take_while(is_above_end).collect());
         }
-        let above_later = self.changes_in(bottom, later).filter(|&(at, _)| at.comes_before(later));
-        let blocks = blocks_between(later.function(), top, bottom).ok_or(OtherLanes::TooFar)?;
-        let on_the_way = blocks.into_iter().flat_map(|block| self.changes_in(block, later));
-        match above_later.chain(on_the_way).find(|&(_, change)| matters(change)) {
-            Some((at, _)) => Err(OtherLanes::MaskChanges(at.id())),
-            None => Ok(()),
+        let mut changes = Vec::from_iter(below);
+        if self.has_unstructured {
+            for between in blocks_between(function, top, block).ok_or(OtherLanes::TooFar)? {
+                changes.extend(self.changes_in(function, between));
+            }
+            changes.extend(self.changes_in(function, block).take_while(is_above_end));
         }
+        Ok(changes)
     }
 
     /// A lane that left a cycle early keeps its own vector results, but shares the scalar registers,
@@ -115,11 +133,11 @@ impl ExecMasks {
 
     fn changes_in<'f>(
         &self,
+        function: &'f MachineFunction,
         block: BlockId,
-        any: Instr<'f>,
     ) -> impl Iterator<Item = (Instr<'f>, ExecChange)> {
         let changes = self.changes.get(&block).into_iter().flatten();
-        changes.map(move |&(id, change)| (any.function().instr(id), change)).filter(|(at, _)| !at.is_erased())
+        changes.map(move |&(id, change)| (function.instr(id), change)).filter(|(at, _)| !at.is_erased())
     }
 }
 

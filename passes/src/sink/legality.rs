@@ -79,7 +79,7 @@ impl Sinker<'_, '_> {
     }
 
     /// Whether the instruction would do the same, and no harm, at the top of `to`.
-    fn check_arrival(&self, instr: Instr<'_>, to: Block<'_>) -> Result<(), Stay> {
+    fn check_arrival(&mut self, instr: Instr<'_>, to: Block<'_>) -> Result<(), Stay> {
         if to.is_entered_sideways() {
             return Err(Stay::EnteredMidBlock(to.id()));
         }
@@ -96,24 +96,11 @@ impl Sinker<'_, '_> {
         {
             return Err(Stay::AfterExit(to.id(), exit));
         }
-        if let Some(branch) = self.divergent_exit_on_the_way(instr, to.id()) {
-            return Err(Stay::LeavesDivergentCycle(branch));
-        }
+        self.check_lanes(instr, to)?;
         if let Some(reg) = clobbered_live_in(instr, to) {
             return Err(Stay::ClobbersLiveIn(reg, to.id()));
         }
         if can_be_null_check(instr) { Err(Stay::NullCheck) } else { Ok(()) }
-    }
-
-    /// A value that all threads share in a cycle differs between them after it, if they leave at different times.
-    fn divergent_exit_on_the_way(&self, instr: Instr<'_>, to: BlockId) -> Option<InstrId> {
-        let function = instr.function();
-        let inputs = instr.uses().filter_map(|used| used.reg.virt());
-        inputs.filter(|&reg| function.target().needs_uniform_value(instr, reg)).find_map(|reg| {
-            let cycles = self.shape.cycles(function);
-            let mut left = cycles.left_between(function.def_of(reg)?.block_id(), to);
-            left.find_map(|cycle| self.shape.divergent_exit(function, cycle))
-        })
     }
 
     /// Why the instruction cannot go straight into a block that has other ways in.

@@ -11,6 +11,7 @@ mod edge_splits;
 mod fold;
 mod into_cycles;
 mod kills;
+mod lanes;
 mod legality;
 mod pressure;
 mod profit;
@@ -22,7 +23,9 @@ mod store_index;
 mod stores;
 mod uses;
 
-use rllc_mir::analysis::MidBlockEdges;
+use std::cell::OnceCell;
+
+use rllc_mir::analysis::{ExecMasks, MidBlockEdges};
 use rllc_mir::facts::generic;
 use rllc_mir::{Block, BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, Properties};
 
@@ -70,6 +73,7 @@ struct Sinker<'a, 'c> {
     /// Those below the instruction that is being decided.
     stack_changes: StackChanges,
     mid_block_edges: MidBlockEdges,
+    exec_masks: OnceCell<ExecMasks>,
     pressures: Pressures,
     heads: Heads,
     debug_values: DebugValues,
@@ -99,6 +103,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         edge_splits: EdgeSplits::default(),
         stack_changes: StackChanges::default(),
         mid_block_edges: MidBlockEdges::new(function),
+        exec_masks: OnceCell::new(),
         pressures: Pressures::default(),
         heads: Heads::default(),
         debug_values: DebugValues::default(),

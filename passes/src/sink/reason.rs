@@ -1,5 +1,6 @@
 //! Why an instruction stays, as the deciding code returns it, and the same in words.
 
+use rllc_mir::analysis::OtherLanes;
 use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, PhysReg};
 
 use crate::Remark;
@@ -28,6 +29,7 @@ pub(super) enum Stay {
     EnteredMidBlock(BlockId),
     AfterExit(BlockId, InstrId),
     LeavesDivergentCycle(InstrId),
+    OtherLanes(OtherLanes),
     ClobbersLiveIn(PhysReg, BlockId),
     NullCheck,
     Prologue(InstrId),
@@ -37,6 +39,12 @@ pub(super) enum Stay {
         need: EdgeNeed,
         refusal: Option<Refusal>,
     },
+}
+
+impl From<OtherLanes> for Stay {
+    fn from(cause: OtherLanes) -> Self {
+        Self::OtherLanes(cause)
+    }
 }
 
 /// What an instruction does that ties it to its place.
@@ -169,6 +177,7 @@ impl Stay {
             Self::LeavesDivergentCycle(_) => {
                 "it reads a scalar of a cycle that threads may leave in different iterations".into()
             }
+            Self::OtherLanes(cause) => format!("other lanes may run it there: {cause}"),
             Self::ClobbersLiveIn(dead, BlockId(to)) => {
                 format!("it overwrites ${}, which is live into bb.{to}", reg(dead))
             }
@@ -197,6 +206,7 @@ impl Stay {
                 [Some((first, "used here")), (first != last).then_some((last, "and here"))]
             }
             Self::LeavesDivergentCycle(id) => one(id, "threads part here"),
+            Self::OtherLanes(OtherLanes::MaskChanges(id)) => one(id, "the mask changes here"),
             Self::Prologue(id) => one(id, "this must run first, and shares a register with it"),
             Self::NeedsEdge {
                 need:
