@@ -15,6 +15,7 @@ const TOPICS: &[fn(&Facts, &mut Blob)] = &[
     pack::classes::pack,
     pack::processors::pack,
     pack::symbols::pack,
+    pack::layouts::pack,
     pack::uniformity::pack,
     pack::models::pack,
     pack::memory::pack,

@@ -30,6 +30,7 @@ pub struct Subtarget {
     target: &'static dyn Target,
     facts: &'static TargetFacts,
     triple: Triple,
+    data_layout: &'static str,
     cpu: String,
     tune_cpu: String,
     features: FeatureSet,
@@ -41,7 +42,8 @@ impl Subtarget {
     pub fn new(target: &'static dyn Target, triple: Triple, processor: Processor) -> Self {
         let Processor { cpu, tune_cpu, features, mode } = processor;
         let facts = target.facts();
-        Self { target, facts, triple, cpu, tune_cpu, features, mode: facts.mode(mode) }
+        let data_layout = facts.data_layout(&triple);
+        Self { target, facts, triple, data_layout, cpu, tune_cpu, features, mode: facts.mode(mode) }
     }
 
     /// The target's hooks.
@@ -61,6 +63,12 @@ impl Subtarget {
     #[inline]
     pub fn triple(&self) -> &Triple {
         &self.triple
+    }
+
+    /// The data layout that llc uses for the triple, whatever the IR states.
+    #[doc(hidden)]
+    pub fn data_layout(&self) -> &'static str {
+        self.data_layout
     }
 
     /// The CPU: the back end's default if none was named.

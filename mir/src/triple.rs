@@ -33,9 +33,8 @@ pub enum Arch {
 impl Arch {
     fn parse(name: &str) -> Self {
         match name {
-            "aarch64" | "aarch64_be" | "aarch64_32" | "arm64" | "arm64e" | "arm64ec" | "arm64_32" => {
-                Self::AArch64
-            }
+            "aarch64" | "aarch64_be" | "aarch64_32" | "aarch64_lfi" => Self::AArch64,
+            "arm64" | "arm64e" | "arm64eb" | "arm64ec" | "arm64_32" => Self::AArch64,
             "amdgcn" => Self::Amdgcn,
             "x86" | "i386" | "i486" | "i586" | "i686" | "i786" | "i886" | "i986" => Self::X86,
             "x86_64" | "x86_64h" | "amd64" => Self::X86_64,
@@ -66,6 +65,7 @@ const SYSTEMS: &[(&str, &str)] = &[
     ("win32", "windows"),
     ("mingw", "windows"),
     ("cygwin", "windows"),
+    ("msys", "windows"),
     ("uefi", "uefi"),
     ("freebsd", "freebsd"),
     ("kfreebsd", "kfreebsd"),
@@ -74,6 +74,7 @@ const SYSTEMS: &[(&str, &str)] = &[
     ("solaris", "solaris"),
     ("fuchsia", "fuchsia"),
     ("aix", "aix"),
+    ("lv2", "lv2"),
     ("ps4", "ps4"),
     ("ps5", "ps5"),
     ("amdhsa", "amdhsa"),
@@ -123,7 +124,7 @@ impl Triple {
         let named = parts().find_map(|part| ENVIRONMENTS.iter().copied().find(|name| part.starts_with(name)));
         let environment = match system {
             Some(("mingw", _)) => "gnu",
-            Some(("cygwin", _)) => "cygnus",
+            Some(("cygwin" | "msys", _)) => "cygnus",
             Some((_, "windows")) => named.unwrap_or("msvc"),
             _ => named.unwrap_or(""),
         };
@@ -147,6 +148,29 @@ impl Triple {
         self.text.split('-').next().unwrap_or("")
     }
 
+    /// LLVM's own name for the architecture, which has one for each byte order.
+    pub(crate) fn canonical_arch_name(&self) -> &'static str {
+        match (self.arch, self.is_big_endian()) {
+            (Arch::AArch64, true) => "aarch64_be",
+            (Arch::AArch64, false) if self.arch_name().ends_with("_32") => "aarch64_32",
+            (Arch::AArch64, false) => "aarch64",
+            (Arch::Amdgcn, _) => "amdgcn",
+            (Arch::X86, _) => "i386",
+            (Arch::X86_64, _) => "x86_64",
+            (Arch::Riscv32, true) => "riscv32be",
+            (Arch::Riscv32, false) => "riscv32",
+            (Arch::Riscv64, true) => "riscv64be",
+            (Arch::Riscv64, false) => "riscv64",
+            (Arch::Ppc32, true) => "powerpc",
+            (Arch::Ppc32, false) => "powerpcle",
+            (Arch::Ppc64, true) => "powerpc64",
+            (Arch::Ppc64, false) => "powerpc64le",
+            (Arch::Hexagon, _) => "hexagon",
+            (Arch::Lanai, _) => "lanai",
+            (Arch::Unknown, _) => "unknown",
+        }
+    }
+
     /// The operating system without its version, such as `linux` or `amdhsa`; empty if unknown.
     #[inline]
     pub fn os(&self) -> &'static str {
@@ -167,8 +191,11 @@ impl Triple {
 
     /// The size of a pointer in the default address space.
     pub fn pointer_bits(&self) -> u32 {
-        let narrow = matches!(self.environment, "gnux32" | "muslx32" | "gnu_ilp32")
-            || self.arch_name().ends_with("_32");
+        let narrow = match self.arch {
+            Arch::X86_64 => matches!(self.environment, "gnux32" | "muslx32"),
+            Arch::AArch64 => self.environment == "gnu_ilp32" || self.arch_name().ends_with("_32"),
+            _ => self.os == "lv2" && self.arch == Arch::Ppc64,
+        };
         if self.is_64_bit() && !narrow { 64 } else { 32 }
     }
 
@@ -177,7 +204,7 @@ impl Triple {
         match self.arch {
             Arch::Ppc32 | Arch::Ppc64 => !self.arch_name().ends_with("le"),
             Arch::Lanai => true,
-            _ => self.arch_name().ends_with("be"),
+            _ => self.arch_name().ends_with("be") || self.arch_name() == "arm64eb",
         }
     }
 
@@ -224,6 +251,8 @@ mod tests {
     #[case("x86_64-w64-mingw32", Arch::X86_64, "windows", "gnu", 64)]
     #[case("i686-windows", Arch::X86, "windows", "msvc", 32)]
     #[case("arm64_32-apple-ios7.0", Arch::AArch64, "ios", "", 32)]
+    #[case("arm64eb-linux-gnu", Arch::AArch64, "linux", "gnu", 64)]
+    #[case("powerpc64-scei-lv2", Arch::Ppc64, "lv2", "", 32)]
     #[case("amdgcn--amdpal", Arch::Amdgcn, "amdpal", "", 64)]
     #[case("powerpc64le-unknown-gnu-linux", Arch::Ppc64, "linux", "gnu", 64)]
     #[case("thumbv7-none-eabi", Arch::Unknown, "", "eabi", 32)]

@@ -73,8 +73,7 @@ fn clobbered_flag(branch: Instr<'_>) -> Option<(Instr<'_>, Instr<'_>)> {
 fn read(text: String) -> Result<Vec<MachineFunction>> {
     let file = MirFile::new(Source::new("", text))?;
     let triple = Triple::new(file.module().triple().context("the embedded IR has no triple")?);
-    let subtargets = Subtargets::new(triple.clone(), "", "").context("unknown target")?;
-    file.module().set_target_data_layout(&subtargets.target().data_layout(&triple));
+    let subtargets = Subtargets::new(triple, "", "").context("unknown target")?;
     file.read_functions(&subtargets).map_err(|errors| anyhow!("{errors:?}"))
 }
 

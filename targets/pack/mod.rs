@@ -4,6 +4,7 @@ mod blob;
 pub mod classes;
 pub mod commuting;
 pub mod immediates;
+pub mod layouts;
 pub mod memory;
 pub mod models;
 pub mod opcodes;

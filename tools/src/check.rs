@@ -14,11 +14,14 @@ const UNDECIDED: u8 = 3;
 
 pub(crate) fn compare_files(before: &Input, after: &Input, streams: &mut Streams) -> Outcome {
     let earlier = before.functions()?;
-    let by_name: FxHashMap<&str, &MachineFunction> =
-        earlier.iter().map(|function| (function.name(), function)).collect();
+    // Unnamed functions differ only by their place in the IR.
+    let place =
+        |function: &MachineFunction| function.ir().filter(|_| function.name().is_empty()).map(|ir| ir.id());
+    let by_name: FxHashMap<_, &MachineFunction> =
+        earlier.iter().map(|function| ((function.name(), place(function)), function)).collect();
     let modules = ModuleComparison::new(before.file.module(), after.file.module());
     let mut verdicts = after.map_functions(|function| {
-        let verdict = match by_name.get(function.name()) {
+        let verdict = match by_name.get(&(function.name(), place(&function))) {
             Some(original) => Some(check_motion_within(&modules, original, &function)),
             // llc prints an empty function for each definition of the IR that had no body.
             None => function.entry().map(|_| only_in(Side::After, function.span())),

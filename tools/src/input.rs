@@ -81,7 +81,7 @@ impl Input {
             (Vec::new(), Vec::new(), FxHashMap::<String, Span>::default());
         for outcome in outcomes {
             match outcome {
-                Ok((name, span, _)) if seen.contains_key(&name) => {
+                Ok((name, span, _)) if !name.is_empty() && seen.contains_key(&name) => {
                     let error = Diagnostic::error(span, format!("there are two functions named `{name}`"));
                     errors.push(error.with_related(seen[&name], "the first"));
                 }

@@ -51,7 +51,6 @@ impl TargetArgs {
             (None, None) => Triple::new(recognise(file)?),
         };
         let target = target_for(&triple).ok_or_else(|| unknown_target(triple.arch_name()))?;
-        file.module().set_target_data_layout(&target.data_layout(&triple));
         let (cpu, features) = (args.mcpu.unwrap_or_default(), args.mattr.join(","));
         check_processor(target, &cpu, &features, streams)?;
         let subtargets = Subtargets::new(triple.clone(), &cpu, &features);

@@ -5,6 +5,7 @@
 mod blob;
 mod classes;
 pub mod generic;
+mod layouts;
 mod opcodes;
 mod processors;
 mod registers;

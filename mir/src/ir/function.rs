@@ -51,8 +51,20 @@ impl MachineFunction {
     /// A function with no blocks.
     #[doc(hidden)]
     pub fn new(name: String, subtarget: Arc<Subtarget>, module: Arc<Module>) -> Self {
+        let ir = module.find_function(&name);
+        Self::for_ir(name, ir, subtarget, &module)
+    }
+
+    /// A function with no blocks, for a function of the IR that may have no name to find it by.
+    pub(crate) fn for_ir(
+        name: String,
+        ir: Option<IrFunctionId>,
+        subtarget: Arc<Subtarget>,
+        module: &Arc<Module>,
+    ) -> Self {
+        let module = module.with_layout(subtarget.data_layout()).clone();
         Self {
-            ir: module.find_function(&name),
+            ir,
             name,
             span: Span::default(),
             facts: subtarget.facts(),

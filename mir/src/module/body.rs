@@ -39,6 +39,9 @@ pub(super) struct Body {
     /// gives each. The IR may skip numbers.
     slots: Vec<(u32, Local)>,
     pub end: u32,
+    /// Whether a number was taken before the IR gave it, so that some instruction has no result after all.
+    pub is_misnumbered: bool,
+    pub is_read_exactly: OnceLock<bool>,
 }
 
 /// Collects a [`Body`] from lines.
@@ -77,15 +80,20 @@ fn is_statement_word(word: &str) -> bool {
 /// Whether a word at the start of a line is the opcode of an instruction with a result.
 fn is_value_opcode(word: &str) -> bool {
     #[rustfmt::skip]
-    const OPCODES: &[&str] = &[
-        "load", "alloca", "getelementptr", "atomicrmw", "cmpxchg", "add", "sub", "mul", "udiv", "sdiv", "urem",
-        "srem", "shl", "lshr", "ashr", "and", "or", "xor", "fneg", "fadd", "fsub", "fmul", "fdiv", "frem", "icmp",
-        "fcmp", "phi", "select", "freeze", "trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi",
-        "uitofp", "sitofp", "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast", "extractelement",
-        "insertelement", "shufflevector", "extractvalue", "insertvalue", "va_arg", "landingpad", "catchpad",
-        "cleanuppad",
-    ];
-    OPCODES.contains(&word)
+    return matches!(
+        word,
+        "load" | "alloca" | "getelementptr" | "atomicrmw" | "cmpxchg" | "add" | "sub" | "mul" | "udiv" | "sdiv"
+        | "urem" | "srem" | "shl" | "lshr" | "ashr" | "and" | "or" | "xor" | "fneg" | "fadd" | "fsub" | "fmul"
+        | "fdiv" | "frem" | "icmp" | "fcmp" | "phi" | "select" | "freeze" | "trunc" | "zext" | "sext" | "fptrunc"
+        | "fpext" | "fptoui" | "fptosi" | "uitofp" | "sitofp" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "bitcast"
+        | "addrspacecast" | "extractelement" | "insertelement" | "shufflevector" | "extractvalue" | "insertvalue"
+        | "va_arg" | "landingpad" | "catchpad" | "cleanuppad"
+    );
+}
+
+pub(super) fn is_opcode(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_lowercase())
+        && (is_statement_word(word) || is_value_opcode(word))
 }
 
 /// The length of the first instruction of a text that may hold several.
@@ -113,7 +121,10 @@ impl<'a> Reader<'a> {
             Some(Key::Text(text)) if !text.is_empty() => {
                 _ = self.body.named.entry(text.into()).or_insert(local)
             }
-            Some(Key::Number(number)) => self.body.slots.push((number.max(next), local)),
+            Some(Key::Number(number)) => {
+                self.body.is_misnumbered |= number < next;
+                self.body.slots.push((number.max(next), local));
+            }
             _ => self.body.slots.push((next, local)),
         }
     }
@@ -192,7 +203,7 @@ impl<'a> Reader<'a> {
                     text = tokens.rest();
                     word = tokens.peek();
                 }
-                _ if is_statement_word(word) || is_value_opcode(word) => {}
+                _ if is_opcode(word) => {}
                 _ => {
                     let last = self.body.values.last_mut().filter(|last| last.block.is_some())?;
                     last.text.end = Span::within(self.whole, line).end;

@@ -91,6 +91,14 @@ impl<'a> IrFunction<'a> {
         }
     }
 
+    /// The name of its machine function, which is empty for an unnamed function such as `@0`.
+    pub fn machine_name(self) -> Cow<'a, str> {
+        match Key::of(self.text(self.entry.name)) {
+            Key::Text(text) => text,
+            Key::Number(_) => "".into(),
+        }
+    }
+
     /// Its text, from the keyword to the closing brace or the end of the declaration.
     pub fn span(self) -> Span {
         let end = if self.is_definition() { self.body().end } else { self.header().suffix.end };
@@ -148,6 +156,11 @@ impl<'a> IrFunction<'a> {
     /// Its parameters.
     pub fn parameters(self) -> impl Iterator<Item = IrParameter<'a>> + Clone {
         IrParameter::list(self.text(self.header().parameters))
+    }
+
+    /// Whether its parameters end with `...`.
+    pub fn is_variadic(self) -> bool {
+        Tokens::new(self.text(self.header().parameters)).items().last() == Some("...")
     }
 
     /// The type of its result.

@@ -41,6 +41,8 @@ pub(super) struct Index {
     pub metadata: Vec<(u32, u32)>,
     /// The lines that start with `;` or `#`, each with its indentation and line feed.
     pub possible_comments: Vec<Span>,
+    /// Whether a global, attribute group or node is defined twice, of which only one is kept.
+    pub has_redefinition: bool,
 }
 
 impl Index {
@@ -63,6 +65,7 @@ impl Index {
             start = end + 1;
         }
         index.metadata.sort_by_key(|&(number, _)| number);
+        index.has_redefinition |= index.metadata.windows(2).any(|pair| pair[0].0 == pair[1].0);
         index
     }
 
@@ -106,7 +109,8 @@ impl Index {
             ("attributes", _) => {
                 let number = tokens.next()?.strip_prefix('#')?.parse().ok()?;
                 let start = tokens.eat("=").then(|| position(tokens))?;
-                self.attribute_groups.insert(number, AttributeGroup { start, attributes: OnceLock::new() });
+                let group = AttributeGroup { start, attributes: OnceLock::new() };
+                self.has_redefinition |= self.attribute_groups.insert(number, group).is_some();
                 self.end_function(span.start);
             }
             (_, ("@", name)) if tokens.eat("=") => {
@@ -134,9 +138,10 @@ impl Index {
     fn add_global(&mut self, name: &str, text: Span, function: Option<IrFunctionId>) {
         let id = IrGlobalId(self.globals.len() as u32);
         self.globals.push(GlobalEntry { text, function, size: OnceLock::new() });
-        match Key::of(name) {
+        let kept = *match Key::of(name) {
             Key::Number(number) => self.numbered_globals.entry(number).or_insert(id),
             Key::Text(text) => self.named_globals.entry(text.into()).or_insert(id),
         };
+        self.has_redefinition |= kept != id;
     }
 }

@@ -25,6 +25,7 @@ pub(super) struct PointerSpec {
 /// A parsed layout. In each list a later entry overrides an earlier one.
 #[derive(Debug)]
 pub(super) struct DataLayout {
+    pub text: String,
     scalars: Vec<(char, u64, Alignments)>,
     pointers: Vec<(u32, PointerSpec)>,
     pub aggregate: Alignments,
@@ -37,8 +38,13 @@ const DEFAULTS: &str = "i8:8-i16:16-i32:32-i64:32:64";
 impl DataLayout {
     pub fn parse(text: &str) -> Self {
         let aggregate = Alignments { abi: 1, preferred: 8 };
-        let mut layout =
-            Self { scalars: Vec::new(), pointers: Vec::new(), aggregate, program_address_space: 0 };
+        let mut layout = Self {
+            text: text.to_owned(),
+            scalars: Vec::new(),
+            pointers: Vec::new(),
+            aggregate,
+            program_address_space: 0,
+        };
         for spec in DEFAULTS.split('-').chain(text.split('-')) {
             layout.add(spec);
         }

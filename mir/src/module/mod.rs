@@ -11,6 +11,7 @@ mod lexer;
 mod metadata;
 #[cfg(test)]
 mod tests;
+mod trust;
 mod types;
 mod value;
 
@@ -36,8 +37,12 @@ pub struct Module {
     ir: Option<Span>,
     index: Index,
     layout: OnceLock<DataLayout>,
+    /// The same IR under another layout, for a file that is read for several targets.
+    sibling: OnceLock<Arc<Module>>,
     named_types: OnceLock<FxHashMap<Box<str>, NamedType>>,
     uses_address_spaces: OnceLock<bool>,
+    has_semantic_interposition: OnceLock<bool>,
+    is_read_exactly: OnceLock<bool>,
 }
 
 /// What follows the `=` of a variable or alias.
@@ -65,8 +70,11 @@ impl Module {
             ir,
             index,
             layout: OnceLock::new(),
+            sibling: OnceLock::new(),
             named_types: OnceLock::new(),
             uses_address_spaces: OnceLock::new(),
+            has_semantic_interposition: OnceLock::new(),
+            is_read_exactly: OnceLock::new(),
         }
     }
 
@@ -100,10 +108,14 @@ impl Module {
         self.index.data_layout.map(|span| self.source.slice(span)).filter(|text| !text.is_empty())
     }
 
-    /// Lays types out by the target's data layout, as llc does, whatever the IR states. It has no
-    /// effect once a size has been asked for.
-    pub fn set_target_data_layout(&self, layout: &str) {
-        self.layout.get_or_init(|| DataLayout::parse(layout));
+    /// This IR with its types laid out by a target's data layout, as in llc, whatever the IR states.
+    /// It is this module, unless that has settled on another layout. Ids are the same in both.
+    pub(crate) fn with_layout<'a>(self: &'a Arc<Self>, layout: &str) -> &'a Arc<Self> {
+        let mut module = self;
+        while module.layout.get_or_init(|| DataLayout::parse(layout)).text != layout {
+            module = module.sibling.get_or_init(|| Arc::new(Self::new(self.source.clone(), self.ir)));
+        }
+        module
     }
 
     fn layout(&self) -> &DataLayout {
@@ -125,6 +137,13 @@ impl Module {
     pub fn uses_address_spaces(&self) -> bool {
         let search = || memchr::memmem::find(self.text().as_bytes(), b"addrspace").is_some();
         *self.uses_address_spaces.get_or_init(search)
+    }
+
+    /// Whether a definition that is not `dso_local` may be replaced when the program is loaded. A
+    /// mention of the module flag is taken to set it.
+    pub fn has_semantic_interposition(&self) -> bool {
+        let search = || memchr::memmem::find(self.text().as_bytes(), b"SemanticInterposition").is_some();
+        *self.has_semantic_interposition.get_or_init(search)
     }
 
     /// The function of an unescaped name.
@@ -174,9 +193,14 @@ impl Module {
     /// The bytes that a variable takes, rounded up to the alignment that it states.
     pub fn variable_size(&self, global: IrGlobalId) -> Option<u64> {
         *self.index.globals.get(global.index())?.size.get_or_init(|| {
-            let mut tokens = self.global_text(global).filter(GlobalText::is_variable)?.rest;
-            let layout = self.type_layout(tokens.rest()).filter(|layout| !layout.scalable)?;
-            layout.size.checked_next_multiple_of(stated_alignment(tokens.rest()))
+            let text = self.global_text(global).filter(GlobalText::is_variable)?.rest.rest();
+            let layout = self.type_layout(text).filter(|layout| !layout.scalable)?;
+            // The alignment may stand on a later line, which is not read.
+            let line_end = self.index.globals[global.index()].text.end;
+            if text.trim_ascii_end().ends_with(',') || self.tokens_from(line_end).peek() == "," {
+                return None;
+            }
+            layout.size.checked_next_multiple_of(stated_alignment(text))
         })
     }
 

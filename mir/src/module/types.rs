@@ -79,8 +79,13 @@ pub fn stated_alignment(text: &str) -> u64 {
 pub(super) fn named_types(whole: &str, ir: &str) -> FxHashMap<Box<str>, NamedType> {
     let definition = |at: usize| {
         let before = ir[..at].trim_ascii_end().strip_suffix('=')?;
-        let name =
-            Tokens::new(before.rsplit(['\n', '=']).next()?).next().filter(|name| name.starts_with('%'))?;
+        // The name starts its line, so that text in a string or a comment defines nothing.
+        let line = before.rsplit_once(['\n', '=']).map_or(before, |(_, line)| line);
+        let mut tokens = Tokens::new(line);
+        let name = tokens.next().filter(|name| name.starts_with('%'))?;
+        if tokens.next().is_some() || before[..before.len() - line.len()].ends_with('=') {
+            return None;
+        }
         let line_end = ir.len().min(at + (1 << 16));
         let text = Tokens::new(&ir[at + "type".len()..ir.floor_char_boundary(line_end)]).take_type()?;
         Some((name.into(), NamedType { text: Span::within(whole, text), layout: OnceLock::new() }))

@@ -70,10 +70,6 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
     #[doc(hidden)]
     fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor;
 
-    /// The data layout that llc uses for a triple, whatever the IR states.
-    #[doc(hidden)]
-    fn data_layout(&self, triple: &Triple) -> String;
-
     /// The size of a pointer into an address space.
     fn pointer_bits(&self, subtarget: &Subtarget, address_space: u32) -> u32 {
         let _ = address_space;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::documents::{Document, FunctionText, check_line_ends, documents, has_content, lines};
 use super::yaml::read_header;
@@ -26,6 +26,8 @@ pub struct MirFile {
     module: Arc<Module>,
     documents: Vec<Span>,
     names: OnceLock<FxHashSet<String>>,
+    /// Where each document with an empty name starts, and its function of the IR.
+    unnamed: OnceLock<FxHashMap<u32, IrFunctionId>>,
 }
 
 impl MirFile {
@@ -57,7 +59,7 @@ impl MirFile {
             }
         }
         let module = Arc::new(Module::new(source.clone(), ir));
-        Ok(Self { source, module, documents: functions, names: OnceLock::new() })
+        Ok(Self { source, module, documents: functions, names: OnceLock::new(), unnamed: OnceLock::new() })
     }
 
     /// The text.
@@ -110,10 +112,11 @@ impl MirFile {
     #[doc(hidden)]
     pub fn empty_function(&self, ir: IrFunctionId, subtargets: &dyn SubtargetSource) -> MachineFunction {
         let ir = self.module.function(ir);
-        let mut function = MachineFunction::new(
-            ir.name().into_owned(),
+        let mut function = MachineFunction::for_ir(
+            ir.machine_name().into_owned(),
+            Some(ir.id()),
             subtargets.for_function(Some(ir)),
-            self.module.clone(),
+            &self.module,
         );
         function.span = ir.span();
         function.header.properties = Properties::TRACKS_REG_LIVENESS | Properties::IS_SSA;
@@ -125,11 +128,32 @@ impl MirFile {
 
     /// Whether some document is named so. With no embedded IR, those are the only globals.
     pub(super) fn has_document(&self, name: &str) -> bool {
-        let name_of = |index| {
-            let header = read_header(self.source.text(), &FunctionText::new(self.document(index))).ok()?;
-            Some(header.entry("name")?.text().ok()?.to_owned())
-        };
-        self.names.get_or_init(|| (0..self.function_count()).filter_map(name_of).collect()).contains(name)
+        let names = || (0..self.function_count()).filter_map(|index| self.document_name(index)).collect();
+        self.names.get_or_init(names).contains(name)
+    }
+
+    fn document_name(&self, index: usize) -> Option<String> {
+        let header = read_header(self.source.text(), &FunctionText::new(self.document(index))).ok()?;
+        Some(header.entry("name")?.text().ok()?.to_owned())
+    }
+
+    /// The function of the IR for the document with an empty name in which `place` lies. llc prints
+    /// unnamed functions in the order of the IR, so they pair up only if every one has its document.
+    pub(super) fn unnamed_function(&self, place: Span) -> Option<IrFunctionId> {
+        let pairs = self.unnamed.get_or_init(|| {
+            let is_unnamed = |&index: &usize| self.document_name(index).is_some_and(|name| name.is_empty());
+            let documents: Vec<usize> = (0..self.function_count()).filter(is_unnamed).collect();
+            let is_compiled =
+                |ir: &IrFunction| ir.is_definition() && !ir.has_prefix_word("available_externally");
+            let unnamed = self.module.functions().filter(|ir| ir.machine_name().is_empty());
+            let functions: Vec<IrFunctionId> = unnamed.filter(is_compiled).map(IrFunction::id).collect();
+            if documents.len() != functions.len() {
+                return FxHashMap::default();
+            }
+            documents.into_iter().map(|index| self.documents[index].start).zip(functions).collect()
+        });
+        let document = self.documents.partition_point(|span| span.start <= place.start).checked_sub(1)?;
+        pairs.get(&self.documents[document].start).copied()
     }
 }
 

@@ -9,7 +9,7 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
 use super::{AArch64, FACTS};
-use crate::data_layout::{SIZED_POINTERS, order_and_pointers, sized_pointer_bits};
+use crate::data_layout::sized_pointer_bits;
 
 impl Target for AArch64 {
     fn facts(&self) -> &'static TargetFacts {
@@ -19,11 +19,6 @@ impl Target for AArch64 {
     fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
         let default_cpu = if triple.arch_name() == "arm64e" { "apple-a12" } else { "generic" };
         Processor::new(&FACTS, cpu, default_cpu, tune_cpu, features)
-    }
-
-    fn data_layout(&self, triple: &Triple) -> String {
-        let small = if triple.is_darwin() || triple.is_windows() { "" } else { "-i8:8:32-i16:16:32" };
-        format!("{}-{SIZED_POINTERS}{small}-i64:64-i128:128-n32:64-S128-Fn32", order_and_pointers(triple))
     }
 
     fn stack_alignment(&self, _: &MachineFunction) -> u64 {

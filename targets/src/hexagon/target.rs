@@ -38,11 +38,6 @@ impl Target for Hexagon {
         Processor { mode, ..processor }
     }
 
-    fn data_layout(&self, _: &Triple) -> String {
-        "e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:16:16-i1:8:8-f32:32:32-f64:64:64-v32:32:32-v64:64:64-\
-         v512:512:512-v1024:1024:1024-v2048:2048:2048".to_owned()
-    }
-
     fn function_alignment(&self, function: &MachineFunction) -> u64 {
         if function.optimizes_for_size() { 4 } else { 16 }
     }

@@ -16,10 +16,6 @@ impl Target for Lanai {
         Processor { tune_cpu: cpu.to_owned(), ..Processor::new(&FACTS, cpu, "generic", tune_cpu, features) }
     }
 
-    fn data_layout(&self, _: &Triple) -> String {
-        "E-p:32:32-i64:64-a:0:32-n32-S64".to_owned()
-    }
-
     fn stack_alignment(&self, _: &MachineFunction) -> u64 {
         8
     }

@@ -5,7 +5,6 @@ use rllc_mir::subtarget::{Processor, Triple};
 use rllc_mir::{MachineFunction, Target};
 
 use super::{FACTS, PowerPc};
-use crate::data_layout::order_and_pointers;
 
 features!(ppc: SPE, FPU);
 
@@ -32,14 +31,6 @@ impl Target for PowerPc {
             processor.features.set(FPU, true);
         }
         Processor { mode, ..processor }
-    }
-
-    fn data_layout(&self, triple: &Triple) -> String {
-        let integers = if triple.is_64_bit() { "i64:64-i128:128-n32:64" } else { "i64:64-n32" };
-        let doubles = if triple.is_aix() { "-f64:32:64" } else { "" };
-        let has_wide_vectors = triple.is_64_bit() && (triple.is_aix() || triple.is_linux());
-        let vectors = if has_wide_vectors { "-S128-v256:256:256-v512:512:512" } else { "" };
-        format!("{}-{integers}{doubles}{vectors}", order_and_pointers(triple))
     }
 
     fn function_alignment(&self, function: &MachineFunction) -> u64 {

@@ -9,7 +9,6 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
 use super::{FACTS, RiscV};
-use crate::data_layout::order_and_pointers;
 
 features!(riscv: E, ZCA);
 
@@ -23,11 +22,6 @@ impl Target for RiscV {
             if triple.is_64_bit() { ("64", "generic-rv64") } else { ("32", "generic-rv32") };
         let cpu = if cpu == "generic" { "" } else { cpu };
         Processor { mode, ..Processor::new(&FACTS, cpu, default_cpu, tune_cpu, features) }
-    }
-
-    fn data_layout(&self, triple: &Triple) -> String {
-        let integers = if triple.is_64_bit() { "i64:64-i128:128-n32:64" } else { "i64:64-n32" };
-        format!("{}-{integers}-S128", order_and_pointers(triple))
     }
 
     fn function_alignment(&self, function: &MachineFunction) -> u64 {

@@ -139,3 +139,21 @@ fn the_convention_says_what_is_callee_saved(
         [true, false]
     );
 }
+
+#[rstest]
+#[case("i386-pc-elfiamcu", "i64:32-f64:32-f128:32")]
+#[case("i686-pc-windows", "i64:64-i128:128-f80:128")]
+#[case("i686-w64-mingw32", "i64:64-i128:128-f80:32")]
+#[case("i386-apple-macos10.9", "f64:32:64-f80:128")]
+#[case("amd64-linux-gnux32", "e-m:e-p:32:32")]
+#[case("x86_64-pc-windows-macho", "e-m:o-p270")]
+#[case("arm64eb", "E-m:e-p270")]
+#[case("arm64_32-apple-watchos9", "e-m:o-p:32:32")]
+#[case("powerpc64-scei-lv2", "E-m:e-p:32:32")]
+#[case("powerpc64-ibm-aix7.2", "f64:32:64")]
+#[case("riscv32be", "E-m:e-p:32:32")]
+#[case("amdgcn--amdpal", "p3:32:32")]
+fn the_data_layout_follows_the_triple(#[case] triple: &str, #[case] part: &str) {
+    let layout = super::subtargets(triple).base().data_layout();
+    assert!(layout.contains(part), "{layout}");
+}

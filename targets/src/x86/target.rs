@@ -9,7 +9,7 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
 use super::{FACTS, X86};
-use crate::data_layout::{SIZED_POINTERS, order_and_pointers, sized_pointer_bits};
+use crate::data_layout::sized_pointer_bits;
 
 features!(x86: SSE42 = "sse4.2", SSE4A, SLOW_UNALIGNED_MEM_16);
 
@@ -36,21 +36,6 @@ impl Target for X86 {
             processor.features.set(SLOW_UNALIGNED_MEM_16, false);
         }
         Processor { mode, ..processor }
-    }
-
-    fn data_layout(&self, triple: &Triple) -> String {
-        let rest = if triple.is_64_bit() {
-            "i64:64-i128:128-f80:128-n8:16:32:64-S128"
-        } else if triple.is_windows() && triple.environment() == "msvc" {
-            "i64:64-i128:128-f80:128-n8:16:32-a:0:32-S32"
-        } else if triple.is_windows() {
-            "i64:64-i128:128-f80:32-n8:16:32-a:0:32-S32"
-        } else if triple.is_darwin() {
-            "i128:128-f64:32:64-f80:128-n8:16:32-S128"
-        } else {
-            "i128:128-f64:32:64-f80:32-n8:16:32-S128"
-        };
-        format!("{}-{SIZED_POINTERS}-{rest}", order_and_pointers(triple))
     }
 
     fn function_alignment(&self, function: &MachineFunction) -> u64 {

@@ -77,7 +77,7 @@ fn follow_the_ir(input: &Input, texts: &Texts, functions: &mut Vec<Compiled>) {
     let emitted = missing.filter(|ir| !ir.has_prefix_word("available_externally"));
     functions.extend(emitted.map(|ir| {
         let text = texts.add(&input.file.empty_function(ir.id(), &input.subtargets));
-        Compiled { name: ir.name().into_owned(), ir: Some(ir.id()), text, report: Report::default() }
+        Compiled { name: ir.machine_name().into_owned(), ir: Some(ir.id()), text, report: Report::default() }
     }));
     functions.sort_by_key(|function| function.ir);
 }

@@ -31,7 +31,7 @@ pub(super) fn read_function<'a>(
     let header = read_header(file.source().text(), text).map_err(|error| vec![error])?;
     let mut errors = Vec::new();
     let function = header.fields(|fields| {
-        let mut scope = Scope::new(file, declare(file, fields, subtargets)?, text.whole.len());
+        let mut scope = Scope::new(file, declare(file, fields, text, subtargets)?, text.whole.len());
         let outcome = read_parts(&mut scope, fields, text);
         errors = scope.errors;
         outcome.map(|()| scope.function)
@@ -48,16 +48,25 @@ pub(super) fn read_function<'a>(
 fn declare(
     file: &MirFile,
     fields: &mut Fields<'_, '_>,
+    text: &FunctionText<'_>,
     subtargets: &dyn SubtargetSource,
 ) -> Result<MachineFunction, Diagnostic> {
     let node = fields.required("name")?;
     let (name, module) = (node.text()?, file.module());
-    let ir = module.find_function(name).map(|id| module.function(id));
-    if ir.is_none() && module.span().is_some() {
+    let id = match name {
+        "" => file.unnamed_function(Span::within(file.source().text(), text.whole)),
+        _ => module.find_function(name),
+    };
+    if id.is_none() && module.span().is_some() {
+        if name.is_empty() {
+            let error = node.error("cannot tell which function of the embedded IR this unnamed one is");
+            return Err(error.with_help("give each unnamed definition one document, in the order of the IR"));
+        }
         let error = node.error(format!("the embedded IR has no function `{name}`"));
         return Err(error.with_nearest(name, module.functions().map(|function| function.name())));
     }
-    let mut function = MachineFunction::new(name.to_owned(), subtargets.for_function(ir), module.clone());
+    let subtarget = subtargets.for_function(id.map(|id| module.function(id)));
+    let mut function = MachineFunction::for_ir(name.to_owned(), id, subtarget, module);
     function.span = node.span;
     Ok(function)
 }
