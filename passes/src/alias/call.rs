@@ -1,11 +1,12 @@
 //! Reading a call of the embedded IR.
 
-use rllc_mir::module::{IrFunction, IrParameter, Module, Tokens, inside};
+use rllc_mir::module::{IrFunction, IrParameter, Module, Tokens};
 
 /// The parts of a call.
 pub(super) struct Call<'a> {
     /// Flags and the attributes of the result.
     pub prefix: &'a str,
+    /// None if it is unknown, or is called with another type than its own and so promises nothing.
     pub callee: Option<IrFunction<'a>>,
     arguments: &'a str,
 }
@@ -16,15 +17,36 @@ pub(super) struct Argument<'a> {
     declared: Option<IrParameter<'a>>,
 }
 
+fn has_signature(callee: IrFunction, call_type: &str, arguments: &str) -> bool {
+    let declared = callee.parameters().map(|parameter| parameter.type_text);
+    let passed = |list| IrParameter::list(list).map(|parameter| parameter.type_text);
+    let Some(rest) = call_type.strip_prefix(callee.return_type()) else { return false };
+    match Tokens::new(rest).parenthesized() {
+        Some(list) => declared.eq(passed(list)) && callee.is_variadic() == list.trim_end().ends_with("..."),
+        None => rest.is_empty() && !callee.is_variadic() && declared.eq(passed(arguments)),
+    }
+}
+
 impl<'a> Call<'a> {
     pub fn parse(module: &'a Module, text: &'a str) -> Option<Self> {
         let mut tokens = Tokens::new(text);
-        tokens.find_type()?;
+        let call_type = tokens.find_type()?;
         let prefix = tokens.since(text);
-        let callee =
-            tokens.tree()?.strip_prefix('@').and_then(|name| module.global_function(module.global(name)?));
-        let arguments = inside(tokens.trees().find(|tree| tree.starts_with('('))?);
-        Some(Self { prefix, callee: callee.map(|id| module.function(id)), arguments })
+        let callee = tokens.tree()?;
+        if callee == "asm" {
+            while !tokens.rest().starts_with('(') {
+                tokens.tree()?;
+            }
+        }
+        let arguments = tokens.parenthesized()?;
+        if tokens.rest().starts_with('(') {
+            // Those were the operands of a constant expression that gives the callee.
+            return None;
+        }
+        let callee = callee.strip_prefix('@').and_then(|name| module.global_function(module.global(name)?));
+        let callee = callee.map(|id| module.function(id));
+        let callee = callee.filter(|&callee| has_signature(callee, call_type, arguments));
+        Some(Self { prefix, callee, arguments })
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = Argument<'a>> {
@@ -32,9 +54,12 @@ impl<'a> Call<'a> {
         IrParameter::list(self.arguments).map(move |passed| Argument { passed, declared: declared.next() })
     }
 
+    /// Whether the callee is one of these intrinsics, or has a name that goes on from one after a dot.
     pub fn is_intrinsic(&self, families: &[&str]) -> bool {
         let name = self.callee.map(IrFunction::name).unwrap_or_default();
-        name.strip_prefix("llvm.").is_some_and(|name| families.iter().any(|family| name.starts_with(family)))
+        let Some(name) = name.strip_prefix("llvm.") else { return false };
+        let mut suffixes = families.iter().filter_map(|family| name.strip_prefix(family));
+        suffixes.any(|suffix| suffix.is_empty() || suffix.starts_with('.'))
     }
 
     /// Whether the result points into the object of the first argument.
@@ -59,7 +84,7 @@ impl<'a> Argument<'a> {
         stated.map(|side| side.attribute(name).unwrap_or_default())
     }
 
-    /// The value, unless it is a constant expression.
+    /// The value. Of a constant expression it is only the bracketed operands.
     pub fn token(&self) -> &'a str {
         Tokens::new(self.passed.attributes).trees().last().unwrap_or_default()
     }

@@ -38,25 +38,27 @@ impl Values<'_> {
         same_iteration: bool,
     ) -> bool {
         let clears = |low: i128, high: i128| high + first <= 0 || low >= second;
-        let period = distance.terms.iter().fold(0, |period, term| {
-            // A product that may wrap stays a multiple only of its factor's power of two.
-            let exact = if term.no_wrap.signed { term.scale.abs() } else { 1 << term.scale.trailing_zeros() };
-            greatest_common_divisor(period, exact)
-        });
-        let phase = distance.offset.rem_euclid(period.max(1));
-        if phase >= second && period - phase >= first {
-            return true;
-        }
         let start = (distance.offset, distance.offset);
         let reach = distance.terms.iter().try_fold(start, |(low, high), term| {
             let (least, most) = self.term_bounds(term, distance.width)?;
             Some((low + least, high + most))
         });
         // Offsets are taken modulo the width, so a negative one is also a very large one.
-        let comes_around = |low: i128, high: i128| {
-            high + first > 1 << distance.width || low < second - (1 << distance.width)
-        };
-        if reach.is_some_and(|(low, high)| clears(low, high) && !comes_around(low, high)) {
+        let reach = reach.filter(|&(low, high)| {
+            high + first <= 1 << distance.width && low >= second - (1 << distance.width)
+        });
+        if reach.is_some_and(|(low, high)| clears(low, high)) {
+            return true;
+        }
+        // A product or a sum that may wrap stays a multiple only of its factor's power of two.
+        let sum_may_wrap = !distance.exact && reach.is_none();
+        let period = distance.terms.iter().fold(0, |period, term| {
+            let may_wrap = sum_may_wrap || !term.no_wrap.signed;
+            let factor = if may_wrap { 1 << term.scale.trailing_zeros() } else { term.scale.abs() };
+            greatest_common_divisor(period, factor)
+        });
+        let phase = distance.offset.rem_euclid(period.max(1));
+        if phase >= second && period - phase >= first {
             return true;
         }
         let gap = self.least_magnitude(distance, same_iteration).unwrap_or(0);
@@ -76,7 +78,8 @@ impl Values<'_> {
             (low, high) = (0, (1 << variable.signed_to) - 1);
         }
         let (a, b) = (low.checked_mul(term.scale)?, high.checked_mul(term.scale)?);
-        let (least, most) = all_of(width);
+        // A term that was subtracted may be the negative of the least number.
+        let (least, most) = (all_of(width).0, -all_of(width).0);
         let scaled = (a.min(b), a.max(b));
         (term.no_wrap.signed || fits(scaled, width)).then_some((scaled.0.max(least), scaled.1.min(most)))
     }
@@ -92,6 +95,14 @@ impl Values<'_> {
             }
             [a, b] if same_iteration && a.scale == -b.scale && a.variable.widens_like(b.variable) => {
                 let bits = Some(a.variable.bits).filter(|&bits| bits <= distance.width)?;
+                // Variables that wrap before they are widened may also be nearly their whole range apart,
+                // and scaling must not bring that round to a short distance.
+                let span = [a, b].map(|term| term.variable.span(distance.width));
+                if bits < distance.width
+                    && a.scale.abs() > (1 << (distance.width - 1)) >> span[0].max(span[1])
+                {
+                    return None;
+                }
                 let [x, y] = [a, b].map(|term| {
                     self.linear(
                         Variable { value: term.variable.value, bits, signed_to: bits, non_negative: false },

@@ -1,27 +1,19 @@
 //! Whether a function's own objects become known elsewhere.
 
 use rllc_mir::IdMap;
-use rllc_mir::module::{IrFunction, IrValueId, Tokens};
+use rllc_mir::module::{IrFunction, IrValueId, Tokens, TypeShape};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::call::Call;
+use super::call::{Argument, Call};
 
 /// An object with more uses than this is taken to escape.
 const MAX_USES: usize = 100;
-/// Intrinsics that keep no pointer that they are given, whatever their declaration says.
-const FORGETFUL: [&str; 10] = [
-    "lifetime.",
-    "memcpy",
-    "memmove",
-    "memset",
-    "prefetch",
-    "masked.load",
-    "masked.store",
-    "invariant.",
-    "objectsize",
-    "dbg.",
-];
+/// Intrinsics that keep no pointer that they are given as an address, whatever their declaration says.
+const FORGETFUL: [&str; 7] =
+    ["lifetime", "prefetch", "masked.load", "masked.store", "invariant.start", "invariant.end", "objectsize"];
+/// These keep none either, unless their last argument makes them volatile.
+const BLOCK_ACCESSES: [&str; 3] = ["memcpy", "memmove", "memset"];
 
 /// What an instruction does with a pointer.
 enum Handling {
@@ -85,22 +77,40 @@ fn handling(function: IrFunction, user: IrValueId, pointer: IrValueId) -> Option
         "atomicrmw" | "cmpxchg" => only_address(0),
         "icmp" | "ret" | "va_arg" | "ptrtoaddr" => Some(Handling::Forgets),
         "getelementptr" | "bitcast" | "addrspacecast" | "phi" | "select" => Some(Handling::PassesOn),
-        "call" => {
-            let call = Call::parse(function.module(), text)?;
-            if call.derives_from_first_argument() {
-                return Some(Handling::PassesOn);
-            }
-            let mut arguments = call.arguments().filter(|argument| mentions(argument.token())).peekable();
-            arguments.peek()?;
-            let keeps = |how: &str| how.contains("provenance");
-            let forgetful = call.is_intrinsic(&FORGETFUL);
-            let forgets = arguments.all(|argument| {
-                forgetful
-                    || ["nocapture", "byval"].iter().any(|name| argument.attribute(name).is_some())
-                    || argument.attribute("captures").is_some_and(|how| !keeps(how))
-            });
-            forgets.then_some(Handling::Forgets)
-        }
+        "call" => handling_by_call(function, text, pointer),
         _ => None,
     }
+}
+
+fn handling_by_call(function: IrFunction, text: &str, pointer: IrValueId) -> Option<Handling> {
+    let module = function.module();
+    let call = Call::parse(module, text)?;
+    let is_pointer = |token: &str| function.operand_value(token) == Some(pointer);
+    // A vector of pointers is data, which a masked store writes out.
+    let is_scalar =
+        |argument: &Argument| matches!(module.type_shape(argument.passed.type_text), TypeShape::Pointer(_));
+    let arguments: SmallVec<[Argument; 2]> =
+        call.arguments().filter(|argument| is_pointer(argument.token()) && is_scalar(argument)).collect();
+    // Any other mention, such as in an operand bundle, comes with no promise.
+    if arguments.len() != Tokens::new(text).filter(|token| is_pointer(token)).count() {
+        return None;
+    }
+    if call.derives_from_first_argument() {
+        return Some(Handling::PassesOn);
+    }
+    if call.is_intrinsic(&BLOCK_ACCESSES) {
+        let last = call.arguments().last()?;
+        let is_volatile = last.passed.type_text == "i1" && !matches!(last.token(), "false" | "0");
+        return (!is_volatile).then_some(Handling::Forgets);
+    }
+    (call.is_intrinsic(&FORGETFUL) || arguments.iter().all(is_forgotten)).then_some(Handling::Forgets)
+}
+
+/// Whether the callee keeps no means of accessing memory through an argument. It may keep the address.
+fn is_forgotten(argument: &Argument) -> bool {
+    let is_harmless = |word: &str| matches!(word, "none" | "address" | "address_is_null" | "ret" | ":" | ",");
+    let is_promised = argument.attribute("nocapture").is_some()
+        || argument.attribute("byval").is_some()
+        || argument.attribute("captures").is_some_and(|how| Tokens::new(how).all(is_harmless));
+    is_promised && argument.attribute("returned").is_none()
 }

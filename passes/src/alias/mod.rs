@@ -8,6 +8,7 @@ mod escapes;
 mod frame;
 mod linear;
 mod metadata;
+mod nodes;
 mod objects;
 mod parse;
 mod pointers;
@@ -19,7 +20,8 @@ use std::cell::RefCell;
 pub use causes::{Disjoint, MayOverlap};
 use escapes::Escapes;
 pub use frame::StackRegion;
-use pointers::{Location, Query, Relation};
+use metadata::Promises;
+use pointers::{Circumstances, Location, Query, Relation};
 use rllc_mir::module::node_number;
 use rllc_mir::{
     AtomicOrdering, Instr, MachineFunction, MemFlags, MemOperand, MemPointer, PointerOrigin, StackObjectKind,
@@ -32,6 +34,8 @@ use crate::Options;
 
 /// Instructions with more pairs of memory operands than this are not compared.
 const MAX_OPERAND_PAIRS: usize = 16;
+/// Two accesses that span more bytes than this may meet by wrapping round a 32-bit address space.
+const MAX_SPAN: u64 = 1 << 32;
 
 /// How much of the embedded IR counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +77,7 @@ struct Memo {
     values: ValueTable,
     escapes: Escapes,
     pointers: FxHashMap<MemPointer, Option<Value>>,
-    types_differ: FxHashMap<(u32, u32), bool>,
+    promises: Promises,
 }
 
 /// Alias queries for one function. It does not borrow the function, which may change between queries.
@@ -115,6 +119,8 @@ impl Memo {
     fn value(&mut self, function: &MachineFunction, pointer: MemPointer) -> Option<Value> {
         let mut values = Self::values(&mut self.values, function);
         *self.pointers.entry(pointer).or_insert_with(|| match pointer {
+            _ if !pointer.is_ir_value() || !function.module().is_read_exactly() => None,
+            _ if function.ir().is_some_and(|ir| !ir.is_read_exactly()) => None,
             MemPointer::Local(name) => Some(values.local(function.ir()?.value(function.text(name))?)),
             MemPointer::Global(name) => Some(values.global(function.module().global(function.text(name))?)),
             MemPointer::Constant(text) => values.typed(function.text(text), 0),
@@ -130,29 +136,36 @@ impl Memo {
     ) -> Option<Disjoint> {
         let module = function.module();
         let node = |name: Option<_>| node_number(function.text(name?));
-        let excludes = |a: &MemOperand, b: &MemOperand| {
+        let mut excludes = |a: &MemOperand, b: &MemOperand| {
             let lists = node(a.metadata.alias_scope).zip(node(b.metadata.noalias));
-            lists.is_some_and(|(scopes, excluded)| metadata::scopes_exclude(module, scopes, excluded))
+            lists.is_some_and(|(scopes, excluded)| self.promises.scopes_exclude(module, scopes, excluded))
         };
         if excludes(a, b) || excludes(b, a) {
             return Some(Disjoint::Scopes);
         }
         let (a, b) = (node(a.metadata.tbaa)?, node(b.metadata.tbaa)?);
-        let differ = self.types_differ.entry((a, b)).or_insert_with(|| metadata::types_differ(module, a, b));
-        differ.then_some(Disjoint::Types)
+        self.promises.types_differ(module, a, b).then_some(Disjoint::Types)
     }
 
     fn by_address_space(&mut self, function: &MachineFunction, a: Value, b: Value) -> Option<Disjoint> {
         let mut values = Self::values(&mut self.values, function);
-        let pointers = [a, b].map(|pointer| {
-            let (space, object) = (values.address_space(pointer), values.object(pointer));
-            let origin = match *values.kind(object) {
-                Kind::Parameter { .. } => PointerOrigin::Parameter,
-                Kind::Load { address } => PointerOrigin::LoadedFrom(values.address_space(address)),
-                _ => PointerOrigin::Other,
-            };
-            (space, origin)
-        });
+        let (space_a, space_b) = (values.address_space(a)?, values.address_space(b)?);
+        let mut origin = |pointer: Value, other_space: u32| {
+            let object = values.object(pointer);
+            // A pointer that was cast from the other's address space points there, whoever made it.
+            if values.address_space(object)? == other_space {
+                return None;
+            }
+            match *values.kind(object) {
+                Kind::Parameter { .. } => Some(PointerOrigin::Parameter),
+                Kind::Load { address } => values.address_space(address).map(PointerOrigin::LoadedFrom),
+                _ => None,
+            }
+        };
+        let pointers = [
+            (space_a, origin(a, space_b).unwrap_or(PointerOrigin::Other)),
+            (space_b, origin(b, space_a).unwrap_or(PointerOrigin::Other)),
+        ];
         function.target().address_spaces_exclude(function, pointers).then_some(Disjoint::AddressSpaces)
     }
 }
@@ -195,13 +208,23 @@ impl AliasAnalysis {
         answer
     }
 
-    /// Whether two stated accesses can share a byte.
+    /// Whether two stated accesses, of which one writes, can share a byte.
     pub(crate) fn compare_operands(
         &self,
         function: &MachineFunction,
         a: &MemOperand,
         b: &MemOperand,
         use_metadata: bool,
+    ) -> Result<Disjoint, MayOverlap> {
+        self.compare_stated(function, [a, b], use_metadata, true)
+    }
+
+    fn compare_stated(
+        &self,
+        function: &MachineFunction,
+        [a, b]: [&MemOperand; 2],
+        use_metadata: bool,
+        one_writes: bool,
     ) -> Result<Disjoint, MayOverlap> {
         let hidden_from = |x: &MemOperand, y: &MemOperand| {
             y.pointer.is_ir_value() && !is_visible_to_ir(function, x.pointer)
@@ -212,7 +235,8 @@ impl AliasAnalysis {
         let is_scalable = |access: &MemOperand| access.size().is_some_and(|size| size.scalable);
         let lowest = a.offset.min(b.offset);
         let end = |access: &MemOperand| {
-            access.size().filter(|size| !size.scalable)?.bytes.checked_add(access.offset.abs_diff(lowest))
+            let size = access.size().filter(|size| !size.scalable)?;
+            size.bytes.checked_add(access.offset.abs_diff(lowest)).filter(|&end| end <= MAX_SPAN)
         };
         if a.pointer == b.pointer && a.pointer != MemPointer::Unknown && !is_scalable(a) && !is_scalable(b) {
             let (end_a, end_b) = end(a).zip(end(b)).ok_or(MayOverlap::UnknownSize)?;
@@ -234,13 +258,19 @@ impl AliasAnalysis {
             Ok(Location { pointer, size: end(access) })
         };
         let (first, second) = (location(a)?, location(b)?);
-        match Query::new(Memo::values(&mut memo.values, function), &mut memo.escapes).compare(first, second) {
+        let circumstances = Circumstances { one_writes, within_objects: lowest >= 0 };
+        let values = Memo::values(&mut memo.values, function);
+        match Query::new(values, &mut memo.escapes, circumstances).compare(first, second) {
             Relation::Apart(cause) => Ok(cause),
             Relation::SameStart | Relation::Overlapping => Err(MayOverlap::SameBytes),
-            Relation::Unknown if self.facts == AliasFacts::All => {
+            // Two reads may share bytes whatever their metadata says, and in constant memory too.
+            Relation::Unknown if self.facts == AliasFacts::All && one_writes => {
                 let promised = if use_metadata { memo.by_metadata(function, a, b) } else { None };
                 let spaces = || memo.by_address_space(function, first.pointer, second.pointer);
                 promised.or_else(spaces).ok_or(MayOverlap::Pointers)
+            }
+            Relation::Unknown if self.facts == AliasFacts::All && a.address_space != b.address_space => {
+                memo.by_address_space(function, first.pointer, second.pointer).ok_or(MayOverlap::Pointers)
             }
             Relation::Unknown => Err(MayOverlap::Pointers),
         }

@@ -1,13 +1,17 @@
 //! From the text of an IR value to its [`Kind`].
 
-use rllc_mir::module::{IrGlobalId, IrParameter, IrValueId, Tokens, TypeShape, inside, stated_alignment};
+use rllc_mir::module::{
+    IrGlobalId, IrParameter, IrValueId, Tokens, TypeShape, inside, integer_operand, stated_alignment,
+};
 
 use super::call::{Argument, Call};
 use super::values::{Gep, Index, Kind, NoWrap, Value, Values};
 
-/// Linkages under which another definition may take a global's place.
-const REPLACEABLE: [&str; 6] =
-    ["weak", "linkonce", "common", "extern_weak", "external", "externally_initialized"];
+/// Words under which a global may turn out to be something other than what the IR shows.
+const REPLACEABLE: [&str; 7] =
+    ["weak", "linkonce", "common", "appending", "extern_weak", "external", "externally_initialized"];
+/// Words that keep a definition from being interposed at load time.
+const BOUND_LOCALLY: [&str; 5] = ["dso_local", "internal", "private", "hidden", "protected"];
 
 fn has_word(text: &str, word: &str) -> bool {
     Tokens::new(text).after(word).is_some()
@@ -44,6 +48,12 @@ impl Values<'_> {
         if let TypeShape::Pointer(space) = self.module.type_shape(type_text) { space } else { 0 }
     }
 
+    fn is_pointer(&self, typed: &str) -> bool {
+        Tokens::new(typed)
+            .find_type()
+            .is_some_and(|text| matches!(self.module.type_shape(text), TypeShape::Pointer(_)))
+    }
+
     fn integer_bits(&self, typed: &str) -> Option<u32> {
         match self.module.type_shape(Tokens::new(typed).find_type()?) {
             TypeShape::Integer(bits @ 1..=64) => Some(bits as u32),
@@ -51,8 +61,17 @@ impl Values<'_> {
         }
     }
 
-    fn size_of(&self, type_text: &str) -> Option<u64> {
-        self.module.type_layout(type_text).filter(|layout| !layout.scalable).map(|layout| layout.size)
+    /// The bytes from one element to the next. A vector, unlike an array, has no padding between them.
+    fn stride(&self, sequence: TypeShape) -> Option<u64> {
+        let fixed = |element| self.module.type_layout(element).filter(|layout| !layout.scalable);
+        match sequence {
+            TypeShape::Array { element, .. } => Some(fixed(element)?.size),
+            TypeShape::Vector { element, .. } => {
+                let bits = fixed(element)?.bits;
+                bits.is_multiple_of(8).then_some(bits / 8)
+            }
+            _ => None,
+        }
     }
 
     pub fn parse_constant(&mut self, text: &str, depth: u32) -> Option<Kind> {
@@ -60,6 +79,7 @@ impl Values<'_> {
             "null" => Some(Kind::Null),
             "undef" | "poison" => Some(Kind::Undefined),
             "zeroinitializer" | "false" => Some(Kind::Integer(0)),
+            "true" => Some(Kind::Integer(-1)),
             _ if !text.ends_with(')') => text.parse::<i64>().ok().map(|number| Kind::Integer(number.into())),
             _ => {
                 let mut trees = Tokens::new(text).trees();
@@ -71,15 +91,38 @@ impl Values<'_> {
 
     pub fn parse_global(&mut self, id: IrGlobalId) -> Option<Kind> {
         if self.module.global_function(id).is_some() {
-            return Some(Kind::Global { size: None });
+            return Some(Kind::OtherGlobal);
         }
         let text = self.module.global_text(id)?;
-        let replaceable = REPLACEABLE.iter().any(|linkage| has_word(text.prefix, linkage));
-        if text.keyword == "alias" {
-            let aliasee = text.rest.items().nth(1).filter(|_| !replaceable)?;
-            return self.typed(aliasee, 0).map(Kind::Same);
+        let has = |word: &&str| has_word(text.prefix, word);
+        let replaceable = REPLACEABLE.iter().any(has)
+            || self.module.has_semantic_interposition() && !BOUND_LOCALLY.iter().any(has);
+        match text.keyword {
+            "alias" if !replaceable => return self.typed(text.rest.items().nth(1)?, 0).map(Kind::Same),
+            "global" | "constant" => {}
+            _ => return None,
         }
-        Some(Kind::Global { size: self.module.variable_size(id).filter(|_| !replaceable) })
+        let (space, size) = (self.module.address_space_of_global(id), self.module.variable_size(id));
+        if has(&"extern_weak") && self.is_null_valid(space) {
+            // All that stay undefined are at the null pointer.
+            return None;
+        }
+        if has(&"external") && text.keyword == "global" && space != 0 && size.is_none_or(|size| size == 0) {
+            // Every `extern __shared__` array of a GPU kernel starts at one address.
+            return Some(Kind::Within(self.dynamic_memory(space)));
+        }
+        // An empty variable only marks a place, so its size says nothing of what is accessed there.
+        let size = size.filter(|&size| size != 0 && !replaceable);
+        let mergeable = text.keyword == "constant" && ["unnamed_addr", "local_unnamed_addr"].iter().any(has);
+        Some(Kind::Variable { size, mergeable })
+    }
+
+    /// The bytes of an object of `count` elements. A load may be widened up to the alignment that `text` states.
+    fn padded_size(&self, element: &str, count: u64, text: &str) -> Option<u64> {
+        let layout = self.module.type_layout(element).filter(|layout| !layout.scalable)?;
+        let alignment =
+            if has_word(text, "align") { stated_alignment(text) } else { layout.preferred_alignment };
+        layout.size.checked_mul(count)?.checked_next_multiple_of(alignment).filter(|&size| size != 0)
     }
 
     pub fn parse_local(&mut self, id: IrValueId) -> Option<Kind> {
@@ -90,17 +133,16 @@ impl Values<'_> {
         match function.opcode(id) {
             "" => {
                 let parameter = IrParameter::list(text).next()?;
-                let size = parameter.attribute("byval").and_then(|copied| self.size_of(copied));
+                let size = parameter.attribute("byval").and_then(|copied| self.padded_size(copied, 1, text));
                 let bytes = parameter.attribute("dereferenceable").and_then(|bytes| bytes.parse().ok());
-                let own = parameter.has_attribute("noalias") || parameter.has_attribute("byval");
-                Some(Kind::Parameter { own, size, dereferenceable: bytes.unwrap_or(0) })
+                let [noalias, byval] = ["noalias", "byval"].map(|name| parameter.has_attribute(name));
+                Some(Kind::Parameter { noalias, byval, size, dereferenceable: bytes.unwrap_or(0) })
             }
             "alloca" => {
-                let element = self.size_of(tokens.find_type()?);
-                let mut rest = tokens.items().skip(1).filter(|item| self.integer_bits(item).is_some());
-                let count = rest.next().map_or(Some(1), rllc_mir::module::integer_operand);
-                let size = || element?.checked_mul(count?)?.checked_next_multiple_of(stated_alignment(text));
-                Some(Kind::Allocation { size: size() })
+                let element = tokens.find_type()?;
+                let count = tokens.items().skip(1).find(|item| Tokens::new(item).take_type().is_some());
+                let count = count.map_or(Some(1), integer_operand);
+                Some(Kind::Alloca { size: count.and_then(|count| self.padded_size(element, count, text)) })
             }
             "load" => Some(Kind::Load { address: self.typed(tokens.items().nth(1)?, 0)? }),
             "extractvalue" | "extractelement" => Some(Kind::Received),
@@ -108,13 +150,10 @@ impl Values<'_> {
             "phi" => {
                 let space = self.space_of(tokens.find_type()?);
                 let pairs = tokens.trees().filter(|tree| tree.starts_with('[')).map(|pair| {
-                    let from = Tokens::new(inside(pair))
-                        .items()
-                        .nth(1)
-                        .and_then(|name| function.operand_block(name));
-                    (self.leading_operand(Tokens::new(inside(pair)), space, 0), from)
+                    let from = function.operand_block(Tokens::new(inside(pair)).items().nth(1)?)?;
+                    Some((self.leading_operand(Tokens::new(inside(pair)), space, 0), from))
                 });
-                match pairs.collect::<Vec<_>>() {
+                match pairs.collect::<Option<Vec<_>>>()? {
                     inputs if inputs.len() == 1 => Some(Kind::Same(inputs[0].0)),
                     inputs => Some(Kind::Phi(function.value_block(id)?, inputs)),
                 }
@@ -145,7 +184,7 @@ impl Values<'_> {
         if has_word(call.prefix, "noalias")
             || call.callee.is_some_and(|callee| callee.has_prefix_word("noalias"))
         {
-            return Some(Kind::Allocation { size: None });
+            return Some(Kind::Allocation);
         }
         // A pointer that may leave only through the result has not escaped, and yet comes back.
         let passes_through =
@@ -158,7 +197,7 @@ impl Values<'_> {
         let mut items = Tokens::new(operands).items();
         let first = items.next()?;
         Some(match opcode {
-            "bitcast" | "addrspacecast" => Kind::Same(self.typed(first, depth)?),
+            "bitcast" | "addrspacecast" if self.is_pointer(first) => Kind::Same(self.typed(first, depth)?),
             "inttoptr" => Kind::FromInteger(self.typed(first, depth)?),
             "ptrtoint" => Kind::ToInteger(self.typed(first, depth)?),
             "getelementptr" => Kind::Gep(self.parse_gep(flags, first, items, depth)?),
@@ -231,7 +270,7 @@ impl Values<'_> {
                     (0, element)
                 }
                 TypeShape::Array { element, .. } | TypeShape::Vector { element, .. } => {
-                    let stride = self.size_of(element)?;
+                    let stride = self.stride(shape)?;
                     variable.extend(constant.is_none().then_some(Index { value, bits, stride }));
                     (constant.unwrap_or(0).wrapping_mul(stride.into()), element)
                 }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::Disjoint;
 use super::escapes::Escapes;
 use super::linear::Address;
+use super::objects::MAX_STEPS_TO_OBJECT;
 use super::values::{Kind, Value, Values};
 
 /// How many comparisons one query may make, and how deeply they may nest. Past either, it gives up.
@@ -49,10 +50,20 @@ impl Relation {
     }
 }
 
+/// What is known of two accesses beside their locations.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Circumstances {
+    /// Whether one of them writes. `noalias` promises nothing about memory that is only read.
+    pub one_writes: bool,
+    /// Whether each location lies within its object. One that stands for a negative offset need not.
+    pub within_objects: bool,
+}
+
 /// One question about two locations.
 pub(super) struct Query<'a> {
     values: Values<'a>,
     escapes: &'a mut Escapes,
+    circumstances: Circumstances,
     /// The comparisons under way, each with whether it was relied on. A loop that leads back to one
     /// assumes its locations apart, which is right by induction if it then ends that way.
     open: Vec<((Location, Location, bool), bool)>,
@@ -62,8 +73,8 @@ pub(super) struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    pub fn new(values: Values<'a>, escapes: &'a mut Escapes) -> Self {
-        Self { values, escapes, open: Vec::new(), across_iterations: false, comparisons: 0 }
+    pub fn new(values: Values<'a>, escapes: &'a mut Escapes, circumstances: Circumstances) -> Self {
+        Self { values, escapes, circumstances, open: Vec::new(), across_iterations: false, comparisons: 0 }
     }
 
     pub fn compare(&mut self, a: Location, b: Location) -> Relation {
@@ -109,15 +120,21 @@ impl<'a> Query<'a> {
     /// Why an access through `other`, which is an offset from `other_object`, cannot be to `object`.
     fn excludes(&mut self, object: Value, other: Location, other_object: Value) -> Option<Disjoint> {
         let (kind, other_kind) = (self.values.kind(object), self.values.kind(other_object));
-        let null_is_valid =
-            || self.values.function.is_some_and(|function| function.has_attribute("null_pointer_is_valid"));
-        if matches!(*kind, Kind::Null) && self.values.address_space(object) == 0 && !null_is_valid() {
+        if matches!(*kind, Kind::Null)
+            && !self.values.address_space(object).is_none_or(|space| self.values.is_null_valid(space))
+        {
             return Some(Disjoint::UndefinedPointer);
         }
-        if object != other_object && kind.is_identified() && other_kind.is_identified() {
+        if object == other_object {
+            return None;
+        }
+        let Circumstances { one_writes, within_objects } = self.circumstances;
+        let is_exclusive = one_writes || !kind.is_shared_by_readers();
+        let is_other_exclusive = one_writes || !other_kind.is_shared_by_readers();
+        if kind.is_identified() && other_kind.is_identified() && is_exclusive && is_other_exclusive {
             return Some(Disjoint::DistinctObjects);
         }
-        if object != other_object && kind.is_local_object() {
+        if kind.is_local_object() && is_exclusive {
             if matches!(*other_kind, Kind::Parameter { .. }) {
                 return Some(Disjoint::DistinctObjects);
             }
@@ -129,10 +146,11 @@ impl<'a> Query<'a> {
             }
         }
         let promised = match *self.values.kind(other.pointer) {
-            Kind::Parameter { dereferenceable, size, .. } => dereferenceable.max(size.unwrap_or(0)),
+            Kind::Parameter { dereferenceable, .. } => dereferenceable,
             _ => 0,
         };
-        (kind.object_size()? < promised.max(other.size.unwrap_or(0))).then_some(Disjoint::ObjectTooSmall)
+        let accessed = other.size.filter(|_| within_objects).unwrap_or(0);
+        (kind.object_size()? < promised.max(accessed)).then_some(Disjoint::ObjectTooSmall)
     }
 
     fn compare_structure(&mut self, a: Location, b: Location) -> Relation {
@@ -150,35 +168,64 @@ impl<'a> Query<'a> {
         matches!(*self.values.kind(pointer), Kind::Gep(_))
     }
 
+    /// Whether two pointers are offsets from values that point into different objects.
+    fn through_roots(&mut self, a: Location, b: Location) -> Option<Relation> {
+        let [a_root, b_root] = [a, b].map(|side| Location::anywhere_in(self.values.root(side.pointer)));
+        if a_root == b_root {
+            return Some(Relation::Unknown);
+        }
+        Some(self.compare(a_root, b_root)).filter(|found| matches!(found, Relation::Apart(_)))
+    }
+
     fn through_offsets(&mut self, a: Location, b: Location) -> Option<Relation> {
         self.is_offset(a.pointer).then_some(())?;
         let (Some(size_a), Some(size_b)) = (a.size, b.size) else {
-            let [a_object, b_object] =
-                [a, b].map(|side| Location::anywhere_in(self.values.object(side.pointer)));
-            let relation = self.is_offset(b.pointer).then(|| self.compare(a_object, b_object));
-            return Some(
-                relation.filter(|found| matches!(found, Relation::Apart(_))).unwrap_or(Relation::Unknown),
-            );
+            return if self.is_offset(b.pointer) { self.through_roots(a, b) } else { None };
         };
-        let (first, second) = (self.values.decompose(a.pointer), self.values.decompose(b.pointer));
-        Some(if (first.base, second.base) == (a.pointer, b.pointer) || first.width != second.width {
-            Relation::Unknown
-        } else if first.terms.len() < second.terms.len() {
-            self.compare_addresses(second, &first, [size_b, size_a])
-        } else {
-            self.compare_addresses(first, &second, [size_a, size_b])
-        })
+        let (mut first, mut second) = (self.values.decompose(a.pointer)?, self.values.decompose(b.pointer)?);
+        if first.base != second.base && self.is_offset(first.base) && self.is_offset(second.base) {
+            // Going down two long chains a few steps at a time would cost their length in every query.
+            (first, second) =
+                (self.values.decompose_whole(a.pointer)?, self.values.decompose_whole(b.pointer)?);
+            // llc takes both down by the same number of steps, and finds no distance if one ends first.
+            let (shorter, longer) = (first.steps.min(second.steps), first.steps.max(second.steps));
+            if longer.div_ceil(MAX_STEPS_TO_OBJECT) > shorter / MAX_STEPS_TO_OBJECT + 1 {
+                return self.through_roots(a, b);
+            }
+        }
+        let is_huge = size_a.max(size_b) >> (first.width - 1) != 0;
+        Some(
+            if (first.base, second.base) == (a.pointer, b.pointer) || first.width != second.width || is_huge {
+                Relation::Unknown
+            } else if first.terms.len() < second.terms.len() {
+                self.compare_addresses(&second, &first, [size_b, size_a])
+            } else {
+                self.compare_addresses(&first, &second, [size_a, size_b])
+            },
+        )
     }
 
-    fn compare_addresses(&mut self, mut distance: Address, other: &Address, sizes: [u64; 2]) -> Relation {
+    /// Whether the base of an address is known to lie in the object that is accessed. Offsets that are
+    /// all 0 are `inbounds` of any pointer, so they tell only if the address itself is the one accessed.
+    fn has_base_in_bounds(&self, address: &Address) -> bool {
+        let is_accessed = self.open.len() == 1 && self.circumstances.within_objects;
+        address.in_bounds && (is_accessed || address.offset != 0 && address.terms.is_empty())
+    }
+
+    fn compare_addresses(&mut self, address: &Address, other: &Address, sizes: [u64; 2]) -> Relation {
+        let mut distance = address.clone();
         distance.subtract(other, |value| self.is_one_value(value));
         let [size, other_size] = sizes.map(i128::from);
         let (beyond, before) = (distance.offset >= other_size, distance.offset + size <= 0);
         let constant = distance.terms.is_empty();
         // To meet, an in-bounds offset would have to start before the other's object does.
         if constant
-            && (beyond && distance.in_bounds && self.values.kind(other.base).is_identified()
-                || before && other.in_bounds && self.values.kind(distance.base).is_identified())
+            && (beyond
+                && self.has_base_in_bounds(address)
+                && self.values.kind(other.base).starts_its_object()
+                || before
+                    && self.has_base_in_bounds(other)
+                    && self.values.kind(address.base).starts_its_object())
         {
             return Relation::Apart(Disjoint::Offsets);
         }
@@ -233,9 +280,8 @@ impl<'a> Query<'a> {
             && other_block == block
             && !self.across_iterations
         {
-            let along = |edge: Option<IrBlockId>| {
-                others.iter().find(|other| other.1 == edge).map(|other| b.at(other.0))
-            };
+            let along =
+                |edge: IrBlockId| others.iter().find(|other| other.1 == edge).map(|other| b.at(other.0));
             let pairs: Option<Vec<_>> =
                 inputs.iter().map(|&(input, edge)| Some((a.at(input), along(edge)?))).collect();
             return Some(self.compare_all(pairs.unwrap_or_default()));

@@ -6,10 +6,12 @@ use rllc_mir::IdMap;
 use rllc_mir::module::{IrBlockId, IrFunction, IrGlobalId, IrValueId, Module};
 use rustc_hash::FxHashMap;
 
+use super::linear::Address;
+
 /// Constant expressions nested deeper than this are opaque.
 const MAX_CONSTANT_DEPTH: u32 = 16;
 
-/// A parameter, instruction, global or constant. Equal constants are one value.
+/// A parameter, instruction, global or constant. Constants that are understood and equal are one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);
 
@@ -56,19 +58,25 @@ pub(super) struct Gep {
 /// How a value comes about.
 #[derive(Debug)]
 pub(super) enum Kind {
-    /// An `alloca`, or the result of a call that is `noalias`.
-    Allocation {
+    Alloca {
         size: Option<u64>,
     },
-    /// `own` if it is `noalias` or `byval`.
+    /// The result of a call that is `noalias`. It need not be the start of its object.
+    Allocation,
     Parameter {
-        own: bool,
+        noalias: bool,
+        byval: bool,
+        /// That of the copy, if it is `byval`.
         size: Option<u64>,
         dereferenceable: u64,
     },
-    Global {
+    Variable {
         size: Option<u64>,
+        /// Whether it is a constant that may share its bytes with an equal one.
+        mergeable: bool,
     },
+    /// A function, or memory that several declarations name.
+    OtherGlobal,
     Null,
     Undefined,
     /// The same address as another value.
@@ -76,7 +84,7 @@ pub(super) enum Kind {
     /// An unknown distance from another value, within its object.
     Within(Value),
     Gep(Gep),
-    Phi(IrBlockId, Vec<(Value, Option<IrBlockId>)>),
+    Phi(IrBlockId, Vec<(Value, IrBlockId)>),
     Select {
         condition: Value,
         arms: [Value; 2],
@@ -111,13 +119,28 @@ enum Origin {
     Constant { address_space: u32 },
 }
 
+/// A value, and what has been found out about it. A block of n accesses asks about each n times.
+#[derive(Debug)]
+pub(super) struct Entry {
+    origin: Origin,
+    kind: Option<Rc<Kind>>,
+    address_space: Option<Option<u32>>,
+    pub stripped: Option<Value>,
+    pub object: Option<Value>,
+    pub root: Option<Value>,
+    pub address: Option<Rc<Address>>,
+    pub whole_address: Option<Rc<Address>>,
+}
+
 /// The values of one function that have been reached so far.
 #[derive(Debug, Default)]
 pub(super) struct ValueTable {
-    entries: Vec<(Origin, Option<Rc<Kind>>)>,
+    entries: Vec<Entry>,
     locals: IdMap<IrValueId, Option<Value>>,
     globals: FxHashMap<IrGlobalId, Value>,
     constants: FxHashMap<(u32, Box<str>), Value>,
+    /// By address space.
+    dynamic_memory: FxHashMap<u32, Value>,
 }
 
 /// A [`ValueTable`] with the IR that it is filled from.
@@ -129,7 +152,16 @@ pub(super) struct Values<'a> {
 
 impl ValueTable {
     fn add(&mut self, origin: Origin, kind: Option<Kind>) -> Value {
-        self.entries.push((origin, kind.map(Rc::new)));
+        self.entries.push(Entry {
+            origin,
+            kind: kind.map(Rc::new),
+            address_space: None,
+            stripped: None,
+            object: None,
+            root: None,
+            address: None,
+            whole_address: None,
+        });
         Value(self.entries.len() as u32 - 1)
     }
 }
@@ -159,32 +191,79 @@ impl Values<'_> {
             return value;
         }
         let kind = if depth < MAX_CONSTANT_DEPTH { self.parse_constant(text, depth + 1) } else { None };
-        let value = self.table.add(Origin::Constant { address_space }, Some(kind.unwrap_or(Kind::Opaque)));
-        *self.table.constants.entry(key).or_insert(value)
+        let kind = kind.unwrap_or(Kind::Opaque);
+        // Each use of `undef` is a value of its own, and a text that is not understood may be only
+        // the start of its constant.
+        let is_unique = matches!(kind, Kind::Opaque | Kind::Undefined);
+        let value = self.table.add(Origin::Constant { address_space }, Some(kind));
+        if !is_unique {
+            self.table.constants.insert(key, value);
+        }
+        value
+    }
+
+    /// The memory of an address space that is sized at launch, such as AMDGPU's dynamic LDS.
+    pub fn dynamic_memory(&mut self, address_space: u32) -> Value {
+        let known = self.table.dynamic_memory.get(&address_space).copied();
+        let origin = Origin::Constant { address_space };
+        let value = known.unwrap_or_else(|| self.table.add(origin, Some(Kind::OtherGlobal)));
+        *self.table.dynamic_memory.entry(address_space).or_insert(value)
+    }
+
+    pub fn entry(&mut self, value: Value) -> &mut Entry {
+        &mut self.table.entries[value.0 as usize]
     }
 
     pub fn kind(&mut self, value: Value) -> Rc<Kind> {
-        let kind = match &self.table.entries[value.0 as usize] {
-            (_, Some(kind)) => return Rc::clone(kind),
-            &(Origin::Local(id), None) => self.parse_local(id),
-            &(Origin::Global(id), None) => self.parse_global(id),
-            (Origin::Constant { .. }, None) => None,
+        let entry = self.entry(value);
+        if let Some(kind) = &entry.kind {
+            return Rc::clone(kind);
+        }
+        let kind = match entry.origin {
+            Origin::Local(id) => self.parse_local(id),
+            Origin::Global(id) => self.parse_global(id),
+            Origin::Constant { .. } => None,
         };
-        Rc::clone(self.table.entries[value.0 as usize].1.insert(Rc::new(kind.unwrap_or(Kind::Opaque))))
+        Rc::clone(self.entry(value).kind.insert(Rc::new(kind.unwrap_or(Kind::Opaque))))
     }
 
     /// The parameter or instruction that a value is; none for a global or constant.
     pub fn as_local(&self, value: Value) -> Option<IrValueId> {
-        if let Origin::Local(id) = self.table.entries[value.0 as usize].0 { Some(id) } else { None }
+        if let Origin::Local(id) = self.table.entries[value.0 as usize].origin { Some(id) } else { None }
     }
 
-    pub fn address_space(&self, value: Value) -> u32 {
-        match self.table.entries[value.0 as usize].0 {
-            Origin::Constant { address_space } => address_space,
-            _ if !self.module.uses_address_spaces() => 0,
-            Origin::Local(id) => self.function.and_then(|function| function.address_space(id)).unwrap_or(0),
-            Origin::Global(id) => self.module.address_space_of_global(id),
+    /// The address space that a pointer is in, if that is known.
+    pub fn address_space(&mut self, value: Value) -> Option<u32> {
+        if let Some(known) = self.entry(value).address_space {
+            return known;
         }
+        let origin = self.entry(value).origin;
+        let space = match origin {
+            Origin::Constant { address_space } => Some(address_space),
+            _ if !self.module.uses_address_spaces() => Some(0),
+            Origin::Local(id) => self.function.and_then(|function| function.address_space(id)),
+            // An alias of a constant expression states no type.
+            Origin::Global(_) if matches!(*self.kind(value), Kind::Opaque) => None,
+            Origin::Global(id) => Some(self.module.address_space_of_global(id)),
+        };
+        *self.entry(value).address_space.insert(space)
+    }
+
+    /// The bits of an offset from a pointer.
+    pub fn index_width(&mut self, pointer: Value) -> Option<u32> {
+        let space = self.address_space(pointer)?;
+        Some(self.module.index_bits(space)).filter(|bits| (1..=64).contains(bits))
+    }
+
+    /// Whether an object may lie at the null pointer of an address space.
+    pub fn is_null_valid(&self, address_space: u32) -> bool {
+        let says_so = |function: IrFunction| {
+            function.has_attribute("null_pointer_is_valid")
+                || function.attribute("null-pointer-is-valid") == Some("true")
+                // A group that was not found may hold either.
+                || function.attributes().any(|(name, _)| name.starts_with('#'))
+        };
+        address_space != 0 || self.function.is_some_and(says_so)
     }
 
     pub fn integer(&mut self, value: Value) -> Option<i128> {

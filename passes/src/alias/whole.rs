@@ -21,7 +21,7 @@ impl AliasAnalysis {
         }
         let mut verdict = by_address;
         for (x, y) in xs.iter().flat_map(|x| ys.iter().map(move |y| (x, y))) {
-            verdict = match self.compare_operands(a.function(), x, y, true) {
+            verdict = match self.compare_stated(a.function(), [x, y], true, a.may_store() || b.may_store()) {
                 Ok(cause) => disjoint(cause.into()),
                 Err(_) if name_other_slots(a.function(), x, y) => disjoint("different stack objects"),
                 Err(_)
@@ -43,7 +43,10 @@ impl AliasAnalysis {
         other: &MemOperand,
     ) -> bool {
         let is_known = match other.pointer {
-            MemPointer::FrameIndex(index) => !index.is_fixed(),
+            // On AArch64, `stack` also names the object in which a variadic function saves its registers.
+            MemPointer::FrameIndex(index) => {
+                !index.is_fixed() && !function.ir().is_some_and(|ir| ir.is_variadic())
+            }
             pointer => pointer.is_ir_value() && self.underlying_objects(function, other).is_some(),
         };
         argument.pointer == MemPointer::Stack && !function.frame.info.has_tail_call && is_known
@@ -59,8 +62,15 @@ fn name_other_slots(function: &MachineFunction, a: &MemOperand, b: &MemOperand) 
     };
     match (slot(a), slot(b)) {
         (Some((i, x)), Some((j, y))) if i.is_fixed() && j.is_fixed() => {
-            let (low, high) = if x.offset <= y.offset { (x, y) } else { (y, x) };
-            i != j && low.size != 0 && low.size <= high.offset.abs_diff(low.offset)
+            // An access may reach beyond its object, as from the first variadic argument to the next.
+            let bytes = |stated: &MemOperand, start: i64, size: u64| {
+                let (start, offset) = (i128::from(start), i128::from(stated.offset));
+                let accessed = stated.size().map_or(0, |size| i128::from(size.bytes));
+                start + offset.min(0)..start + (offset + accessed).max(size.into())
+            };
+            let (first, second) = (bytes(a, x.offset, x.size), bytes(b, y.offset, y.size));
+            let (low, high) = if first.start <= second.start { (first, second) } else { (second, first) };
+            i != j && !low.is_empty() && low.end <= high.start
         }
         (Some((i, _)), Some((j, _))) => i != j,
         (Some((_, object)), None) | (None, Some((_, object))) => {

@@ -1,6 +1,7 @@
 //! Alias analysis, the replacement of uses, and the passes that remove redundant instructions.
 
 mod alias;
+mod alias_limits;
 mod caps;
 mod commute;
 mod fail_closed;
