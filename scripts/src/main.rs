@@ -1,6 +1,7 @@
 //! Tasks for working on rllc, run as `cargo xtask TASK`. Unlike the product, they need LLVM.
 
 mod agreement;
+mod alias;
 mod compare_tests;
 mod control_flow;
 mod corpus;
@@ -24,6 +25,8 @@ use clap::Parser;
 enum Task {
     /// Count the functions that rllc prints exactly as llc does
     Agreement(agreement::Options),
+    /// Check the alias analysis against opt's aa-eval, and against runs of random IR
+    CompareAlias(alias::Options),
     /// Time rllc against llc
     Speed(speed::Options),
     /// Measure how time and memory grow with the input
@@ -63,6 +66,7 @@ fn workspace() -> &'static Path {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Agreement(options) => agreement::run(&options),
+        Task::CompareAlias(options) => alias::run(&options),
         Task::Speed(options) => speed::compare(&options),
         Task::Scale(options) => speed::scale(&options),
         Task::CompareCycles(options) => cycles::compare(&options),
