@@ -189,7 +189,9 @@ impl<'a> Query<'a> {
                 (self.values.decompose_whole(a.pointer)?, self.values.decompose_whole(b.pointer)?);
             // llc takes both down by the same number of steps, and finds no distance if one ends first.
             let (shorter, longer) = (first.steps.min(second.steps), first.steps.max(second.steps));
-            if longer.div_ceil(MAX_STEPS_TO_OBJECT) > shorter / MAX_STEPS_TO_OBJECT + 1 {
+            // A chain of constants that ends with a round still lets it take one more on the other.
+            let spare = usize::from(first.terms.is_empty() && second.terms.is_empty());
+            if longer.div_ceil(MAX_STEPS_TO_OBJECT) > (shorter + spare).div_ceil(MAX_STEPS_TO_OBJECT) {
                 return self.through_roots(a, b);
             }
         }
