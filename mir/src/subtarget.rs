@@ -83,8 +83,8 @@ impl Subtarget {
 
     /// Whether the two accept and run the same code.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        // The triple and the features decide the first three, and tuning changes no behaviour.
-        let Self { target: _, facts: _, mode: _, tune_cpu: _, triple, cpu, features } = self;
+        // The triple and the features decide the first four, and tuning changes no behaviour.
+        let Self { target: _, facts: _, mode: _, data_layout: _, tune_cpu: _, triple, cpu, features } = self;
         triple.names_same_target(&other.triple) && *cpu == other.cpu && *features == other.features
     }
 

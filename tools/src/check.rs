@@ -26,17 +26,18 @@ pub(crate) fn compare_files(before: &Input, after: &Input, streams: &mut Streams
             // llc prints an empty function for each definition of the IR that had no body.
             None => function.entry().map(|_| only_in(Side::After, function.span())),
         };
-        Ok((function.name().to_owned(), function.span(), verdict))
+        Ok(((function.name().to_owned(), place(&function)), function.span(), verdict))
     })?;
-    let kept: FxHashSet<&str> = verdicts.iter().map(|(name, ..)| name.as_str()).collect();
-    let lost: Vec<_> = earlier.iter().filter(|function| !kept.contains(function.name())).collect();
-    verdicts.extend(
-        lost.iter()
-            .map(|lost| (lost.name().to_owned(), lost.span(), Some(only_in(Side::Before, lost.span())))),
-    );
+    let kept: FxHashSet<_> = verdicts.iter().map(|(identity, ..)| identity.clone()).collect();
+    for function in &earlier {
+        let identity = (function.name().to_owned(), place(function));
+        if !kept.contains(&identity) {
+            verdicts.push((identity, function.span(), Some(only_in(Side::Before, function.span()))));
+        }
+    }
 
     let (mut text, mut proven, mut refuted, mut undecided) = (String::new(), 0, 0, 0);
-    for (name, span, verdict) in &verdicts {
+    for ((name, _), span, verdict) in &verdicts {
         let (count, level, word, finding) = match verdict {
             None => continue,
             Some(Verdict::Refuted(finding)) => (&mut refuted, Heading::Error, "refuted", finding),

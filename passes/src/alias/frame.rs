@@ -1,14 +1,58 @@
-//! Whether an access may be to stack memory that another instruction hands out or takes back.
+//! What the frame says of an access: which other names its object has, and when that object lives.
 //!
 //! Lifetime markers and writes of the stack pointer neither load nor store, yet an access must keep its
 //! side of them: stack colouring gives a dead object's bytes to another, and a signal handler may
 //! overwrite what lies below the stack pointer.
 
 use rllc_mir::facts::generic;
-use rllc_mir::{FrameIndex, Instr, MachineFunction, MemOperand, MemPointer, Operand};
+use rllc_mir::{FrameIndex, Instr, MachineFunction, MemOperand, MemPointer, Operand, StackObjectKind};
+use rustc_hash::FxHashSet;
 
 use super::values::Kind;
 use super::{AliasAnalysis, Memo};
+
+/// Whether a pointer of the IR may point into memory that the back end names.
+pub(super) fn is_visible_to_ir(function: &MachineFunction, pointer: MemPointer) -> bool {
+    match pointer {
+        MemPointer::FrameIndex(index) => {
+            function.frame.object(index).is_none_or(|object| object.kind != StackObjectKind::SpillSlot)
+        }
+        MemPointer::Got
+        | MemPointer::JumpTable
+        | MemPointer::ConstantPool
+        | MemPointer::CallEntry(_)
+        | MemPointer::Custom(_) => false,
+        _ => true,
+    }
+}
+
+/// Whether a stack object may also be reached by a pointer that does not name it.
+pub(super) fn has_other_names(function: &MachineFunction, pointer: MemPointer) -> bool {
+    let MemPointer::FrameIndex(index) = pointer else { return false };
+    let object = function.frame.object(index);
+    object.is_none_or(|object| {
+        if index.is_fixed() { object.aliased } else { object.kind != StackObjectKind::SpillSlot }
+    })
+}
+
+/// The fixed objects that share a byte with another, as the halves of an argument do with the whole.
+pub(super) fn overlapping_fixed_objects(function: &MachineFunction) -> FxHashSet<FrameIndex> {
+    let mut objects: Vec<_> = function.frame.fixed_objects.iter().zip(0..).collect();
+    objects.sort_by_key(|(object, _)| object.offset);
+    let mut found = FxHashSet::default();
+    // The object so far that reaches highest, and its end.
+    let mut highest: Option<(FrameIndex, i64)> = None;
+    for (object, position) in objects.into_iter().filter(|(object, _)| object.size != 0) {
+        let (index, end) = (FrameIndex(!position), object.offset.saturating_add_unsigned(object.size));
+        if let Some((other, _)) = highest.filter(|&(_, reach)| reach > object.offset) {
+            found.extend([other, index]);
+        }
+        if highest.is_none_or(|(_, reach)| end > reach) {
+            highest = Some((index, end));
+        }
+    }
+    found
+}
 
 /// The part of the stack whose life an instruction starts or ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,8 +113,8 @@ impl AliasAnalysis {
         let memo = &mut *self.memo.borrow_mut();
         let Some(pointer) = memo.value(function, pointer) else { return false };
         let mut values = Memo::values(&mut memo.values, function);
-        let object = values.object(pointer);
-        matches!(*values.kind(object), Kind::Parameter { .. } | Kind::Global { .. })
+        let object = values.root(pointer);
+        matches!(*values.kind(object), Kind::Parameter { .. } | Kind::Variable { .. } | Kind::OtherGlobal)
     }
 }
 

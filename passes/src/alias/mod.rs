@@ -20,13 +20,14 @@ use std::cell::RefCell;
 pub use causes::{Disjoint, MayOverlap};
 use escapes::Escapes;
 pub use frame::StackRegion;
+use frame::{has_other_names, is_visible_to_ir, overlapping_fixed_objects};
 use metadata::Promises;
 use pointers::{Circumstances, Location, Query, Relation};
 use rllc_mir::module::node_number;
 use rllc_mir::{
-    AtomicOrdering, Instr, MachineFunction, MemFlags, MemOperand, MemPointer, PointerOrigin, StackObjectKind,
+    AtomicOrdering, FrameIndex, Instr, MachineFunction, MemFlags, MemOperand, MemPointer, PointerOrigin,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use values::{Kind, Value, ValueTable, Values};
 
@@ -78,6 +79,7 @@ struct Memo {
     escapes: Escapes,
     pointers: FxHashMap<MemPointer, Option<Value>>,
     promises: Promises,
+    overlapping_fixed_objects: Option<FxHashSet<FrameIndex>>,
 }
 
 /// Alias queries for one function. It does not borrow the function, which may change between queries.
@@ -87,28 +89,12 @@ pub struct AliasAnalysis {
     memo: RefCell<Memo>,
 }
 
-/// Whether a pointer of the IR may point into memory that the back end names.
-fn is_visible_to_ir(function: &MachineFunction, pointer: MemPointer) -> bool {
-    match pointer {
-        MemPointer::FrameIndex(index) => {
-            function.frame.object(index).is_none_or(|object| object.kind != StackObjectKind::SpillSlot)
-        }
-        MemPointer::Got
-        | MemPointer::JumpTable
-        | MemPointer::ConstantPool
-        | MemPointer::CallEntry(_)
-        | MemPointer::Custom(_) => false,
-        _ => true,
-    }
-}
-
-/// Whether a stack object may also be reached by a pointer that does not name it.
-fn has_other_names(function: &MachineFunction, pointer: MemPointer) -> bool {
-    let MemPointer::FrameIndex(index) = pointer else { return false };
-    let object = function.frame.object(index);
-    object.is_none_or(|object| {
-        if index.is_fixed() { object.aliased } else { object.kind != StackObjectKind::SpillSlot }
-    })
+/// Whether an instruction accesses two places and states only one, as a push from memory may.
+fn states_too_little(instr: Instr<'_>) -> bool {
+    matches!(instr.mem_operands(), [only] if only.is_load() != only.is_store())
+        && instr.may_load()
+        && instr.may_store()
+        && instr.mem_access().is_ok_and(|access| access.touches_more)
 }
 
 impl Memo {
@@ -199,6 +185,9 @@ impl AliasAnalysis {
         if a.mem_operands().len().saturating_mul(b.mem_operands().len()) > MAX_OPERAND_PAIRS {
             return Err(MayOverlap::TooManyOperands);
         }
+        if states_too_little(a) || states_too_little(b) {
+            return Err(MayOverlap::NoMemOperand);
+        }
         let mut answer = Err(MayOverlap::NoMemOperand);
         for first in a.mem_operands() {
             for second in b.mem_operands() {
@@ -287,7 +276,13 @@ impl AliasAnalysis {
         }
         if access.pointer.is_pseudo() {
             // Around a tail call, two fixed objects may share bytes.
-            let is_shared = function.frame.info.has_tail_call || has_other_names(function, access.pointer);
+            let overlaps_another = |index| {
+                let known = &mut self.memo.borrow_mut().overlapping_fixed_objects;
+                known.get_or_insert_with(|| overlapping_fixed_objects(function)).contains(&index)
+            };
+            let is_shared = function.frame.info.has_tail_call
+                || has_other_names(function, access.pointer)
+                || matches!(access.pointer, MemPointer::FrameIndex(index) if overlaps_another(index));
             let may_alias = is_visible_to_ir(function, access.pointer);
             return (!is_shared)
                 .then(|| smallvec![UnderlyingObject { object: Object::Pseudo(access.pointer), may_alias }]);
@@ -317,6 +312,9 @@ impl AliasAnalysis {
 
     /// The objects of all of an instruction's accesses. It is empty if any is unknown.
     pub fn instr_objects(&self, instr: Instr) -> SmallVec<[UnderlyingObject; 2]> {
+        if states_too_little(instr) {
+            return SmallVec::new();
+        }
         let all = instr.mem_operands().iter().try_fold(SmallVec::new(), |mut all, access| {
             all.extend(self.underlying_objects(instr.function(), access)?);
             Some(all)

@@ -3,7 +3,7 @@
 
 use rllc_mir::{AccessRelation, Instr, MachineFunction, MemOperand, MemPointer, Overlap, StackObjectKind};
 
-use super::{AliasAnalysis, MAX_OPERAND_PAIRS};
+use super::{AliasAnalysis, MAX_OPERAND_PAIRS, states_too_little};
 
 impl AliasAnalysis {
     /// Whether two instructions touch a common byte. `same_value` is that of [`AccessRelation::between`].
@@ -13,6 +13,9 @@ impl AliasAnalysis {
         let pairs = xs.len().saturating_mul(ys.len());
         if by_address.overlap != Overlap::Possible || a.is_call() || b.is_call() || pairs > MAX_OPERAND_PAIRS
         {
+            return by_address;
+        }
+        if states_too_little(a) || states_too_little(b) {
             return by_address;
         }
         let disjoint = |why| AccessRelation { overlap: Overlap::Disjoint, why };

@@ -209,6 +209,7 @@ fn prove<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction
 }
 
 fn prove_code<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction>) -> Proof {
+    check_definitions_are_shown(functions)?;
     let budget = Budget::new(functions.before, BASE_STEPS, STEPS_EACH);
     let graph = graph::Graph::match_functions(comparison, functions)?;
     let shared = program::Shared::new(comparison, functions);
@@ -216,6 +217,21 @@ fn prove_code<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFun
         .map(|side| program::Program::new(functions.on(side), side, &graph, &shared, &budget));
     let partners = pinned::Partners::find(programs.as_ref())?;
     proof::Prover::new(programs.as_ref(), &partners).run()
+}
+
+/// Lanai's accesses that update their base have no operand for the new value.
+fn check_definitions_are_shown(functions: Both<&MachineFunction>) -> Proof {
+    for side in [Side::Before, Side::After] {
+        let function = functions.on(side);
+        for instr in function.instrs() {
+            if instr.reg_operands().any(|(index, _)| function.target().writes_back_unmarked(instr, index)) {
+                let finding =
+                    Finding::new(format!("{} writes a register that it does not define", instr.name()));
+                return Err(finding.at(side, instr.span(), "here").undecided());
+            }
+        }
+    }
+    Ok(())
 }
 
 fn check_liveness(functions: Both<&MachineFunction>) -> Proof {

@@ -315,3 +315,11 @@ fn refutes_no_right_change(#[case] triple: &str, #[case] expected: &str, #[case]
     let verdict = judge(triple, text);
     assert!(verdict.starts_with(expected), "{verdict}");
 }
+
+#[test]
+fn a_base_that_changes_without_a_definition_is_undecided() {
+    let text = "bb.0:; liveins: $r6; «$r7 = ADD_I_LO $r6, 1|»; $r8 = LDW_RI $r6, 4, 64 :: (load (s32))
+                «|$r7 = ADD_I_LO $r6, 1»; RET implicit $r7, implicit $r8, implicit $rca";
+    let verdict = summary(check_motion(&read("lanai", &side(text, 0)), &read("lanai", &side(text, 1))));
+    assert_eq!(verdict, "undecided: LDW_RI writes a register that it does not define");
+}
