@@ -58,51 +58,28 @@
 // Opcodes keep LLVM's spelling, in patterns too.
 #![allow(non_upper_case_globals)]
 
-mod aarch64;
-#[doc(hidden)]
-pub mod alias;
-mod amdgpu;
-mod block_heads;
-mod budget;
-mod callee_saved;
-mod constant_regs;
-mod cse;
-mod dead_instrs;
-#[doc(hidden)]
-pub mod debug_location;
-mod debug_values;
-mod edges;
-mod gvn_sink;
-mod hexagon;
-mod lanai;
-#[doc(hidden)]
-pub mod liveness;
-#[doc(hidden)]
-pub mod mca;
-#[doc(hidden)]
-pub mod motion_check;
-mod options;
-mod pass;
-mod phis;
-mod pipeline;
-mod postra_sink;
-mod ppc;
-#[doc(hidden)]
-pub mod pressure;
+mod analysis;
+mod check;
+mod manager;
 mod registry;
-mod report;
-mod riscv;
-#[doc(hidden)]
-pub mod sched;
-mod sink;
-#[doc(hidden)]
-pub mod uniformity;
-mod verifier;
-mod x86;
+mod simulate;
+mod target;
+mod transform;
+mod utils;
 
-pub use options::{OptionError, OptionKind, Options, PassOption};
-pub use pass::{Pass, PassContext, PassFn};
-pub use pipeline::{Pipeline, Step};
+#[doc(hidden)]
+pub use analysis::{alias, liveness, pressure, uniformity};
+#[doc(hidden)]
+pub use check::equivalence as motion_check;
+pub use check::verifier::verify;
+pub use manager::options::{OptionError, OptionKind, Options, PassOption};
+pub use manager::pass::{Pass, PassContext, PassFn};
+pub use manager::pipeline::{Pipeline, Step};
+pub use manager::report::{Remark, RemarkKind, Report};
 pub use registry::{find_pass, passes};
-pub use report::{Remark, RemarkKind, Report};
-pub use verifier::verify;
+#[doc(hidden)]
+pub use simulate::mca;
+#[doc(hidden)]
+pub use transform::sched;
+#[doc(hidden)]
+pub use utils::debug_location;

@@ -3,21 +3,21 @@
 use rllc_mir::MachineFunction;
 
 use crate::Pass;
-use crate::sched::{Phase, Plan};
+use crate::transform::sched::{Phase, Plan};
 
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
-    crate::sink::PASS,
-    crate::postra_sink::PASS,
-    crate::amdgpu::control_flow::ANNOTATE_CONTROL_FLOW,
-    crate::amdgpu::control_flow::LOWER_CONTROL_FLOW,
-    crate::uniformity::PRINT_MACHINE_UNIFORMITY,
-    crate::verifier::PASS,
-    crate::cse::PASS,
-    crate::dead_instrs::PASS,
-    crate::gvn_sink::PASS,
-    crate::sched::BEFORE_ALLOCATION,
-    crate::sched::AFTER_ALLOCATION,
+    crate::transform::sink::PASS,
+    crate::transform::postra_sink::PASS,
+    crate::target::amdgpu::control_flow::ANNOTATE_CONTROL_FLOW,
+    crate::target::amdgpu::control_flow::LOWER_CONTROL_FLOW,
+    crate::analysis::uniformity::PRINT_MACHINE_UNIFORMITY,
+    crate::check::verifier::PASS,
+    crate::transform::cse::PASS,
+    crate::transform::dead_instrs::PASS,
+    crate::transform::gvn_sink::PASS,
+    crate::transform::sched::BEFORE_ALLOCATION,
+    crate::transform::sched::AFTER_ALLOCATION,
 ];
 
 /// Every pass of the toolkit.
@@ -33,13 +33,13 @@ pub fn find_pass(name: &str) -> Option<&'static Pass> {
 /// Lets a function's target change the standard plan for scheduling it.
 pub(crate) fn adapt_scheduling_plan(function: &MachineFunction, phase: Phase, plan: &mut Plan) {
     match function.facts().name() {
-        "aarch64" => crate::aarch64::scheduling::adapt_plan(function, phase, plan),
-        "amdgpu" => crate::amdgpu::scheduling::adapt_plan(function, phase, plan),
-        "hexagon" => crate::hexagon::adapt_plan(function, phase, plan),
-        "lanai" => crate::lanai::scheduling::adapt_plan(function, phase, plan),
-        "ppc" => crate::ppc::scheduling::adapt_plan(function, phase, plan),
-        "riscv" => crate::riscv::scheduling::adapt_plan(function, phase, plan),
-        "x86" => crate::x86::scheduling::adapt_plan(function, phase, plan),
+        "aarch64" => crate::target::aarch64::scheduling::adapt_plan(function, phase, plan),
+        "amdgpu" => crate::target::amdgpu::scheduling::adapt_plan(function, phase, plan),
+        "hexagon" => crate::target::hexagon::adapt_plan(function, phase, plan),
+        "lanai" => crate::target::lanai::scheduling::adapt_plan(function, phase, plan),
+        "ppc" => crate::target::ppc::scheduling::adapt_plan(function, phase, plan),
+        "riscv" => crate::target::riscv::scheduling::adapt_plan(function, phase, plan),
+        "x86" => crate::target::x86::scheduling::adapt_plan(function, phase, plan),
         _ => {}
     }
 }

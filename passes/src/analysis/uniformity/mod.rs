@@ -1,0 +1,272 @@
+//! Which values and branches are the same in all the active lanes of a GPU wave.
+//!
+//! Divergence starts at the target's sources and spreads in four ways: to the users of a divergent
+//! value; to the PHIs where the paths from a divergent branch meet; to the users, outside a cycle
+//! that lanes leave at different times, of any value from inside it; and to all of an irreducible
+//! cycle that lanes may enter by different doors.
+
+mod joins;
+mod print;
+
+use rllc_mir::analysis::{CycleId, Cycles, DominatorTree};
+use rllc_mir::facts::generic;
+use rllc_mir::{BlockId, IdMap, Instr, InstrId, LaneBehaviour, MachineFunction, Reg, VReg};
+
+use joins::JoinFinder;
+pub(crate) use print::PRINT_MACHINE_UNIFORMITY;
+
+use crate::PassContext;
+use crate::utils::budget::{Budget, OutOfSteps, report_cap};
+
+/// A step is one block, edge or use looked at for a branch. Without a cap, n nested branches take n² steps.
+const BASE_STEPS: usize = 10_000_000;
+const STEPS_EACH: usize = 100;
+
+/// A use, outside a cycle, of a value that each lane takes from its own last iteration.
+struct TemporalUse {
+    value: VReg,
+    user: InstrId,
+    cycle: CycleId,
+}
+
+/// The divergence of a function in SSA form.
+#[derive(Default)]
+pub struct Uniformity {
+    values: IdMap<VReg, bool>,
+    branches: IdMap<BlockId, bool>,
+    /// Irreducible cycles in which every value counts as divergent.
+    tangled_cycles: Vec<CycleId>,
+    cycles_left_apart: Vec<CycleId>,
+    temporal_uses: Vec<TemporalUse>,
+    /// Whether the steps ran out, so that every branch was taken to part the lanes.
+    is_pessimistic: bool,
+}
+
+impl Uniformity {
+    pub fn new(function: &MachineFunction, dominators: &DominatorTree, cycles: &Cycles) -> Self {
+        Self::within(&Budget::new(function, BASE_STEPS, STEPS_EACH), function, dominators, cycles)
+    }
+
+    pub(crate) fn within(
+        budget: &Budget,
+        function: &MachineFunction,
+        dominators: &DominatorTree,
+        cycles: &Cycles,
+    ) -> Self {
+        let mut spread = Spread {
+            function,
+            dominators,
+            cycles,
+            finder: JoinFinder::new(function, cycles, budget),
+            budget,
+            settled: IdMap::default(),
+            is_left_apart: vec![false; cycles.iter().len()],
+            is_tangled: IdMap::default(),
+            is_join: IdMap::default(),
+            pending: Vec::new(),
+            found: Self::default(),
+        };
+        for instr in function.instrs() {
+            match function.target().lane_behaviour(instr) {
+                LaneBehaviour::FollowsOperands => {}
+                LaneBehaviour::Uniform => spread.settled[instr.id()] = true,
+                LaneBehaviour::Divergent => spread.mark(instr),
+            }
+        }
+        while let Some(instr) = spread.pending.pop() {
+            if !instr.is_terminator() {
+                spread.follow_results(instr);
+            } else if !spread.found.is_pessimistic && spread.follow_branch(instr.block_id()).is_err() {
+                spread.assume_lanes_part_everywhere();
+            }
+        }
+        spread.found
+    }
+
+    /// Whether a value may differ between the lanes that compute it together.
+    pub fn is_divergent(&self, value: VReg) -> bool {
+        self.values[value]
+    }
+
+    /// Whether lanes may leave a block by different edges.
+    pub fn has_divergent_branch(&self, block: BlockId) -> bool {
+        self.branches[block]
+    }
+
+    pub(crate) fn report_cap(&self, context: &mut PassContext<'_>, function: &MachineFunction) {
+        if self.is_pessimistic {
+            let consequence =
+                "the search for joins has used up its steps, so lanes are taken to part at every branch";
+            report_cap(context, function, consequence);
+        }
+    }
+}
+
+struct Spread<'f> {
+    function: &'f MachineFunction,
+    dominators: &'f DominatorTree,
+    cycles: &'f Cycles,
+    finder: JoinFinder<'f>,
+    budget: &'f Budget,
+    /// The instructions that are always uniform, or are marked already.
+    settled: IdMap<InstrId, bool>,
+    is_left_apart: Vec<bool>,
+    is_tangled: IdMap<BlockId, bool>,
+    is_join: IdMap<BlockId, bool>,
+    pending: Vec<Instr<'f>>,
+    found: Uniformity,
+}
+
+fn results(instr: Instr<'_>) -> impl Iterator<Item = VReg> {
+    instr.defs().filter_map(|def| def.reg.virt())
+}
+
+/// Whether a PHI gives the same register on every edge. Before selection, undefined inputs do not count.
+fn has_one_input(phi: Instr<'_>) -> bool {
+    let is_undefined = |reg: Reg| {
+        let def = reg.virt().and_then(|reg| phi.function().def_of(reg));
+        def.is_some_and(|def| {
+            def.id() == phi.id() || matches!(def.opcode(), generic::G_IMPLICIT_DEF | generic::IMPLICIT_DEF)
+        })
+    };
+    let inputs = phi.phi_inputs().map(|(_, input, _)| (input.reg, input.sub_reg));
+    let mut inputs = inputs.filter(|&(reg, _)| phi.opcode() == generic::PHI || !is_undefined(reg));
+    inputs.next().is_none_or(|first| inputs.all(|other| other == first))
+}
+
+impl<'f> Spread<'f> {
+    fn mark(&mut self, instr: Instr<'f>) {
+        if std::mem::replace(&mut self.settled[instr.id()], true) {
+            return;
+        }
+        if instr.is_terminator() {
+            if std::mem::replace(&mut self.found.branches[instr.block_id()], true) {
+                return;
+            }
+        } else {
+            for value in results(instr) {
+                self.found.values[value] |= !self.function.target().is_wave_register(self.function, value);
+            }
+        }
+        self.pending.push(instr);
+    }
+
+    fn follow_results(&mut self, instr: Instr<'f>) {
+        for value in results(instr) {
+            if self.found.values[value] {
+                self.function.uses_of(value).for_each(|user| self.mark(user.instr));
+            }
+        }
+    }
+
+    fn follow_branch(&mut self, branch: BlockId) -> Result<(), OutOfSteps> {
+        if !self.dominators.is_reachable(branch) {
+            return Ok(());
+        }
+        let (cycles, effects) = (self.cycles, self.finder.effects_of(branch)?);
+        let mut tangled = Vec::new();
+        for join in effects.joins {
+            self.budget.spend(cycles.block_depth(join) as usize)?;
+            match self.cycle_entered_apart(branch, join) {
+                Some(cycle) => tangled.push(cycle),
+                None => self.mark_phis(join),
+            }
+        }
+        tangled.sort_by_key(|&cycle| cycles.depth(cycle));
+        for cycle in tangled {
+            self.budget.spend(if self.lies_in_tangled(cycle) { 0 } else { cycles.blocks(cycle).len() })?;
+            self.mark_whole_cycle(cycle);
+        }
+        for exit in effects.cycle_exits {
+            self.budget.spend(cycles.block_depth(branch) as usize)?;
+            if let Some(cycle) = cycles.left_between(branch, exit).last() {
+                self.mark_uses_outside(cycle)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Marks all that any branch could make divergent, in linear time.
+    fn assume_lanes_part_everywhere(&mut self) {
+        self.found.is_pessimistic = true;
+        let (function, cycles) = (self.function, self.cycles);
+        cycles
+            .iter()
+            .rev()
+            .filter(|&cycle| !cycles.is_reducible(cycle))
+            .for_each(|cycle| self.mark_whole_cycle(cycle));
+        for block in function.blocks() {
+            self.mark_phis(block.id());
+            let Some(cycle) = cycles.cycle_of(block.id()) else { continue };
+            let users = block.instrs().flat_map(results).flat_map(|value| function.uses_of(value));
+            users
+                .filter(|user| !cycles.contains(cycle, user.instr.block_id()))
+                .for_each(|user| self.mark(user.instr));
+        }
+    }
+
+    fn mark_phis(&mut self, join: BlockId) {
+        if !std::mem::replace(&mut self.is_join[join], true) {
+            let choosing = self.function.block(join).phis().filter(|&phi| !has_one_input(phi));
+            choosing.for_each(|phi| self.mark(phi));
+        }
+    }
+
+    /// The largest irreducible cycle whose iterations lanes may count differently once they meet at `join`.
+    fn cycle_entered_apart(&self, branch: BlockId, join: BlockId) -> Option<CycleId> {
+        let (cycles, dominators) = (self.cycles, self.dominators);
+        let mut shared = cycles.around(join).skip_while(|&cycle| !cycles.contains(cycle, branch)).peekable();
+        let may_be_reentered = shared.peek().is_some_and(|&innermost| !cycles.is_reducible(innermost))
+            && !dominators.strictly_dominates(branch, join);
+        let from_inside = shared
+            .take_while(|&cycle| {
+                may_be_reentered && !dominators.strictly_dominates(cycles.header(cycle), join)
+            })
+            .last();
+        from_inside
+            .or_else(|| cycles.left_between(join, branch).last().filter(|&cycle| !cycles.is_reducible(cycle)))
+    }
+
+    fn lies_in_tangled(&self, cycle: CycleId) -> bool {
+        self.is_tangled[self.cycles.header(cycle)]
+    }
+
+    fn mark_whole_cycle(&mut self, cycle: CycleId) {
+        if self.lies_in_tangled(cycle) {
+            return;
+        }
+        self.found.tangled_cycles.push(cycle);
+        for &block in self.cycles.blocks(cycle) {
+            if !std::mem::replace(&mut self.is_tangled[block], true) {
+                let body = self.function.block(block).instrs().take_while(|instr| !instr.is_terminator());
+                body.for_each(|instr| self.mark(instr));
+            }
+        }
+    }
+
+    fn mark_uses_outside(&mut self, cycle: CycleId) -> Result<(), OutOfSteps> {
+        if std::mem::replace(&mut self.is_left_apart[cycle.index()], true) {
+            return Ok(());
+        }
+        self.found.cycles_left_apart.push(cycle);
+        if self.lies_in_tangled(cycle) {
+            return Ok(());
+        }
+        let (function, cycles) = (self.function, self.cycles);
+        self.budget.spend(cycles.blocks(cycle).len())?;
+        let instrs = cycles.blocks(cycle).iter().flat_map(|&block| function.block(block).instrs());
+        for instr in instrs.filter(|instr| !instr.is_debug()) {
+            self.budget.spend(1)?;
+            for (value, user) in
+                results(instr).flat_map(|value| function.uses_of(value).map(move |used| (value, used.instr)))
+            {
+                self.budget.spend(1)?;
+                if !cycles.contains(cycle, user.block_id()) {
+                    self.mark(user);
+                    self.found.temporal_uses.push(TemporalUse { value, user: user.id(), cycle });
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,4 @@
+//! Running code on a model of the processor.
+
+#[doc(hidden)]
+pub mod mca;

@@ -1,0 +1,192 @@
+//! How many 32-bit registers an order of a region needs, with all that lives through it.
+
+use rllc_mir::{Instr, LaneMask, MachineFunction, VReg};
+use rllc_targets::amdgpu::kinds::{ACCUMULATOR_FILE, REGISTER_FILES, SCALAR_FILE};
+use rllc_targets::amdgpu::limits::{Hardware, RegisterBudget};
+use rllc_targets::features;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::liveness::{Grain, Holder, LiveCursor};
+
+features!(amdgpu: GFX90A_INSTS);
+
+/// An instruction can name no more VGPRs than this, and as many AGPRs.
+const ADDRESSABLE: u32 = 256;
+
+const SCALAR: usize = 0;
+const VECTOR: usize = 1;
+const ACCUMULATOR: usize = 2;
+/// Registers that may be VGPRs or AGPRs.
+const EITHER: usize = 3;
+
+/// For each kind of register: the live dwords, and the full size of the live tuples.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Usage {
+    dwords: [u32; 4],
+    tuples: [u32; 4],
+}
+
+impl Usage {
+    /// The peaks of an order, given from the bottom. `live` stands after `boundary`.
+    pub fn of<'f>(
+        function: &MachineFunction,
+        live: &LiveCursor,
+        boundary: Option<Instr<'_>>,
+        upwards: impl Iterator<Item = Instr<'f>>,
+    ) -> Self {
+        let mut walk = Walk { function, live, changed: FxHashMap::default(), now: Self::default() };
+        live.virtual_regs(function)
+            .for_each(|(reg, lanes)| walk.now.change(function, reg, LaneMask::NONE, lanes));
+        boundary.into_iter().for_each(|instr| _ = walk.pass(instr));
+        upwards.fold(Self::default(), |peak, instr| {
+            let here = walk.pass(instr);
+            let larger = |a: [u32; 4], b: [u32; 4]| std::array::from_fn(|kind| a[kind].max(b[kind]));
+            Self { dwords: larger(peak.dwords, here.dwords), tuples: larger(peak.tuples, here.tuples) }
+        })
+    }
+
+    fn change(&mut self, function: &MachineFunction, reg: VReg, from: LaneMask, to: LaneMask) {
+        let Some(class) = function.class_of(reg) else { return };
+        let kind = match function.facts().class_ts_flags(class) & REGISTER_FILES {
+            SCALAR_FILE => SCALAR,
+            ACCUMULATOR_FILE => ACCUMULATOR,
+            files if files == REGISTER_FILES & !SCALAR_FILE => EITHER,
+            _ => VECTOR,
+        };
+        // A dword has two lanes.
+        let dwords = |lanes: LaneMask| ((lanes.0 | lanes.0 >> 1) & 0x5555_5555_5555_5555).count_ones();
+        let is_tuple = function.subtarget().class_size_bits(class) != 32;
+        let size =
+            |lanes: LaneMask| if is_tuple && lanes.any() { function.facts().class_weight(class) } else { 0 };
+        self.dwords[kind] = self.dwords[kind] + dwords(to) - dwords(from);
+        self.tuples[kind] = self.tuples[kind] + size(to) - size(from);
+    }
+
+    pub fn sgprs(&self) -> u32 {
+        self.dwords[SCALAR]
+    }
+
+    fn vgprs(&self) -> u32 {
+        self.dwords[VECTOR] + self.dwords[EITHER]
+    }
+
+    fn agprs(&self) -> u32 {
+        self.dwords[ACCUMULATOR]
+    }
+}
+
+struct Walk<'a> {
+    function: &'a MachineFunction,
+    live: &'a LiveCursor,
+    changed: FxHashMap<VReg, LaneMask>,
+    now: Usage,
+}
+
+impl Walk<'_> {
+    fn lanes(&mut self, reg: VReg) -> &mut LaneMask {
+        self.changed.entry(reg).or_insert_with(|| self.live.lanes(self.function, Holder::Virtual(reg)))
+    }
+
+    fn update(&mut self, reg: VReg, change: impl FnOnce(LaneMask) -> LaneMask) {
+        let lanes = self.lanes(reg);
+        let (from, to) = (*lanes, change(*lanes));
+        *lanes = to;
+        self.now.change(self.function, reg, from, to);
+    }
+
+    /// Goes above an instruction, and returns its usage: its inputs and its results together.
+    /// `undef` is not trusted, since the order may be one that is only being tried.
+    fn pass(&mut self, instr: Instr<'_>) -> Usage {
+        let function = self.function;
+        let mentions = instr.reg_operands().filter_map(|(_, operand)| {
+            let reg = operand.reg.virt()?;
+            Some((reg, Grain::Lanes.lanes(function, reg, operand), operand))
+        });
+        let defs = mentions.clone().filter(|(.., operand)| operand.is_def());
+        defs.clone().for_each(|(reg, lanes, _)| self.update(reg, |live| live & !lanes));
+        for (reg, lanes, _) in mentions.filter(|&(.., operand)| Grain::Lanes.reads(operand)) {
+            let lanes = lanes & self.live.blocks().written(reg);
+            self.update(reg, |live| live | lanes);
+        }
+        let above: Vec<(VReg, LaneMask)> = defs.clone().map(|(reg, ..)| (reg, *self.lanes(reg))).collect();
+        defs.for_each(|(reg, lanes, _)| self.update(reg, |live| live | lanes));
+        let usage = self.now;
+        above.into_iter().for_each(|(reg, lanes)| self.update(reg, |_| lanes));
+        usage
+    }
+}
+
+/// What a function's hardware and attributes make of a [`Usage`].
+pub(super) struct Capacity {
+    pub hardware: Hardware,
+    budget: RegisterBudget,
+    /// Whether VGPRs and AGPRs share one file.
+    is_unified: bool,
+}
+
+impl Capacity {
+    pub fn of(function: &MachineFunction) -> Self {
+        let subtarget = function.subtarget();
+        Self {
+            hardware: Hardware::of(subtarget),
+            budget: RegisterBudget::of(function),
+            is_unified: subtarget.has(GFX90A_INSTS),
+        }
+    }
+
+    /// How much of the vector file is taken.
+    pub fn vector_registers(&self, usage: &Usage) -> u32 {
+        match usage.agprs() {
+            agprs @ 1.. if self.is_unified => usage.vgprs().next_multiple_of(4) + agprs,
+            agprs => usage.vgprs().max(agprs),
+        }
+    }
+
+    /// The waves that the scalar and the vector registers each allow.
+    fn waves_by_file(&self, usage: &Usage) -> (u32, u32) {
+        let by_vectors = self.hardware.occupancy_with_vgprs(self.vector_registers(usage));
+        (self.hardware.occupancy_with_sgprs(usage.sgprs()), by_vectors)
+    }
+
+    pub fn waves(&self, usage: &Usage) -> u32 {
+        let (by_scalars, by_vectors) = self.waves_by_file(usage);
+        by_scalars.min(by_vectors)
+    }
+
+    /// The vector registers that do not fit if `extra` more are needed.
+    fn vector_spills(&self, usage: &Usage, extra: u32) -> u32 {
+        let most_agprs = if self.is_unified { ADDRESSABLE } else { self.budget.vector_registers };
+        (self.vector_registers(usage) + extra).saturating_sub(self.budget.vector_registers)
+            + (usage.vgprs().max(usage.agprs()) + extra).saturating_sub(ADDRESSABLE)
+            + usage.agprs().saturating_sub(most_agprs)
+    }
+
+    /// The vector and the scalar registers that do not fit. Spilled SGPRs take lanes of VGPRs.
+    fn spills(&self, usage: &Usage) -> (u32, u32) {
+        let scalars = usage.sgprs().saturating_sub(self.budget.sgprs);
+        (self.vector_spills(usage, scalars.div_ceil(self.hardware.wave_size)), scalars)
+    }
+
+    pub fn overflows(&self, usage: &Usage) -> bool {
+        self.spills(usage) != (0, 0)
+    }
+
+    /// Whether one usage is better than another: by occupancy, then spills, then tuples, then the
+    /// count of the kind of register that limits both.
+    pub fn prefers(&self, new: &Usage, old: &Usage) -> bool {
+        let scalars_limit = |usage: &Usage| self.waves_by_file(usage).0 < self.waves_by_file(usage).1;
+        let scalars_first = scalars_limit(new) && scalars_limit(old);
+        // Where equally many VGPRs spill, it is better that some of them stand in for SGPRs.
+        let differ_without_scalars = self.vector_spills(new, 0) != self.vector_spills(old, 0);
+        let cost = |usage: &Usage| {
+            let (vectors, scalars) = self.spills(usage);
+            let vector_tuples = (usage.tuples[VECTOR] + usage.tuples[EITHER]).max(usage.tuples[ACCUMULATOR]);
+            let sizes = match scalars_first {
+                true => [usage.tuples[SCALAR], vector_tuples, usage.sgprs()],
+                false => [vector_tuples, usage.tuples[SCALAR], self.vector_registers(usage)],
+            };
+            (!self.waves(usage), vectors, if differ_without_scalars { !scalars } else { scalars }, sizes)
+        };
+        cost(new) < cost(old)
+    }
+}

@@ -1,0 +1,148 @@
+//! The latencies of register dependences, which are 0 between instructions that should share a packet.
+//!
+//! An instruction has at most one such partner, since a packet cannot hold a chain of three. The
+//! nearest candidate wins, and whoever it displaces looks for another.
+
+use rllc_mir::facts::generic;
+use rllc_mir::{Instr, Reg};
+
+use super::pairs::{can_store_at_once, has_v60, is_pseudo, passes_vector_on};
+use crate::transform::sched::{Dag, Edge, EdgeKind, EdgeOperands, NodeId, Side};
+
+/// How many displacements one new pair may set off, each from the one before.
+const LONGEST_CASCADE: usize = 32;
+
+pub(super) fn adjust(dag: &mut Dag<'_>, operands: EdgeOperands, edge: &mut Edge) {
+    let (pred, succ) = (edge.node(), operands.succ);
+    let (Some(first), Some(second)) = (dag.instr(pred), dag.instr(succ)) else { return };
+    if Pairing::default().claim(dag, pred, succ) {
+        edge.latency = 0;
+    } else if edge.kind == EdgeKind::Artificial {
+        edge.latency = 1;
+    } else if second.is_copy() || second.opcode() == generic::REG_SEQUENCE {
+        edge.latency = in_cycles(first, latency_through_copy(dag, first, succ, second).unwrap_or(0));
+    }
+}
+
+/// From V60 on, itineraries count half cycles.
+fn in_cycles(instr: Instr<'_>, latency: u32) -> u32 {
+    if has_v60(instr) { latency.div_ceil(2) } else { latency }
+}
+
+fn stated_latency(dag: &Dag<'_>, def: (Instr<'_>, usize), user: (Instr<'_>, usize)) -> Option<u32> {
+    dag.function.target().itinerary_latency(dag.model, def, user)
+}
+
+fn uses_of(instr: Instr<'_>, reg: Reg) -> impl DoubleEndedIterator<Item = usize> {
+    instr
+        .reg_operands()
+        .filter(move |(_, operand)| operand.is_use() && operand.reg == reg)
+        .map(|(index, _)| index)
+}
+
+/// A copy is expected to vanish, so its source is timed against its readers, if they all agree.
+fn latency_through_copy(dag: &Dag<'_>, source: Instr<'_>, node: NodeId, copy: Instr<'_>) -> Option<u32> {
+    let result = copy.reg(0)?;
+    let readers = dag.graph.succs(node).iter().filter_map(|edge| dag.instr(edge.node()));
+    let latencies =
+        readers.filter_map(|it| Some(stated_latency(dag, (source, 0), (it, uses_of(it, result).next()?))));
+    let mut latencies = latencies.skip_while(Option::is_none);
+    let first = latencies.next()?;
+    latencies.all(|other| other == first).then_some(first)?
+}
+
+/// The node on one side that shares a packet with this one.
+fn partner(dag: &Dag<'_>, node: NodeId, side: Side) -> Option<NodeId> {
+    let instant =
+        dag.graph.edges(node, side).iter().filter(|edge| edge.kind == EdgeKind::Data && edge.latency == 0);
+    instant.map(Edge::node).find(|&other| dag.instr(other).is_some_and(|instr| !is_pseudo(instr)))
+}
+
+/// Gives each data edge between two nodes the latency that `choose` returns for its register.
+fn retime(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId, choose: impl Fn(&Dag<'_>, Reg) -> Option<u32>) {
+    for position in 0..dag.graph.preds(succ).len() {
+        let edge = dag.graph.preds(succ)[position];
+        if edge.node() == pred
+            && edge.kind == EdgeKind::Data
+            && let Some(latency) = choose(dag, edge.reg)
+        {
+            dag.graph.set_latency(succ, edge.with_latency(latency));
+        }
+    }
+}
+
+fn join(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) {
+    retime(dag, pred, succ, |_, _| Some(0));
+}
+
+fn part(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) {
+    retime(dag, pred, succ, |dag, reg| {
+        let (first, second) = (dag.instr(pred)?, dag.instr(succ)?);
+        if !has_v60(first) {
+            return Some(1);
+        }
+        let is_part = |inner: Reg| {
+            reg.phys().zip(inner.phys()).is_some_and(|(reg, it)| first.facts().is_sub_reg(reg, it))
+        };
+        let (def, _) =
+            first.reg_operands().rfind(|(_, it)| it.is_def() && (it.reg == reg || is_part(it.reg)))?;
+        let used = uses_of(second, reg).next_back()?;
+        Some(in_cycles(first, stated_latency(dag, (first, def), (second, used)).unwrap_or(0)))
+    });
+}
+
+/// The nodes that have displaced others in one cascade, and so are not asked again.
+#[derive(Default)]
+struct Pairing {
+    preds: Vec<NodeId>,
+    succs: Vec<NodeId>,
+}
+
+impl Pairing {
+    /// Whether two nodes should be partners. If so, their present partners are let go.
+    fn claim(&mut self, dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) -> bool {
+        let (Some(first), Some(second)) = (dag.instr(pred), dag.instr(succ)) else { return false };
+        if succ == dag.graph.exit()
+            || !can_store_at_once(first, second) && !passes_vector_on(first, second)
+            || partner(dag, succ, Side::Bottom).is_some()
+        {
+            return false;
+        }
+        let (old_pred, old_succ) = (partner(dag, succ, Side::Top), partner(dag, pred, Side::Bottom));
+        if old_pred.is_some_and(|old| old > pred) || old_succ.is_some_and(|old| old < succ) {
+            return false;
+        }
+        if old_succ == Some(succ) && old_pred.is_none_or(|old| old == pred) {
+            return true;
+        }
+        old_pred.into_iter().for_each(|old| part(dag, old, succ));
+        old_succ.into_iter().for_each(|old| part(dag, pred, old));
+        match (old_pred, old_succ) {
+            (Some(old_pred), Some(old_succ)) => join(dag, old_pred, old_succ),
+            _ if self.preds.len() + self.succs.len() >= LONGEST_CASCADE => {}
+            (None, Some(displaced)) => {
+                self.preds.push(pred);
+                self.find_partner(dag, displaced, Side::Top);
+            }
+            (Some(displaced), None) => {
+                self.succs.push(succ);
+                self.find_partner(dag, displaced, Side::Bottom);
+            }
+            (None, None) => {}
+        }
+        true
+    }
+
+    fn find_partner(&mut self, dag: &mut Dag<'_>, node: NodeId, side: Side) {
+        for position in 0..dag.graph.edges(node, side).len() {
+            let other = dag.graph.edges(node, side)[position].node();
+            let (pred, succ, asked) = match side {
+                Side::Top => (other, node, &self.preds),
+                Side::Bottom => (node, other, &self.succs),
+            };
+            if !asked.contains(&other) && self.claim(dag, pred, succ) {
+                join(dag, pred, succ);
+            }
+        }
+    }
+}

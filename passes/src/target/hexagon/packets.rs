@@ -1,0 +1,185 @@
+//! One end of a schedule: the packet that is being filled there, and the nodes that wait for it.
+
+use rllc_mir::Instr;
+use rllc_mir::facts::generic;
+use rllc_mir::sched_model::Packet;
+
+use super::pairs::{can_store_at_once, may_load_current};
+use crate::transform::sched::{Dag, EdgeKind, MOST_AVAILABLE, NodeId, Side, dequeue};
+
+/// In a shorter block, more instructions count as being on the critical path.
+const LONG_BLOCK: u32 = 50;
+
+pub(super) struct End {
+    side: Side,
+    /// The nodes whose operands have arrived.
+    pub available: Vec<NodeId>,
+    waiting: Vec<NodeId>,
+    /// The cycle has moved on since `waiting` was last looked at.
+    is_stale: bool,
+    pub cycle: u32,
+    earliest_ready: u32,
+    issued: u32,
+    critical_length: u32,
+    units: Packet,
+    pub members: Vec<NodeId>,
+}
+
+fn takes_no_unit(instr: Instr<'_>) -> bool {
+    use generic::{COPY, EXTRACT_SUBREG, IMPLICIT_DEF, INSERT_SUBREG, REG_SEQUENCE, SUBREG_TO_REG};
+    instr.is_inline_asm()
+        || matches!(
+            instr.opcode(),
+            COPY | EXTRACT_SUBREG | IMPLICIT_DEF | INSERT_SUBREG | REG_SEQUENCE | SUBREG_TO_REG
+        )
+}
+
+/// Whether `succ` needs a result of `pred` that cannot reach it within a packet.
+fn needs_later_packet(dag: &Dag<'_>, pred: NodeId, succ: NodeId) -> bool {
+    dag.graph.edges_between(pred, succ).any(|edge| edge.kind == EdgeKind::Data && edge.latency > 0)
+        && dag
+            .instr(pred)
+            .zip(dag.instr(succ))
+            .is_some_and(|(first, second)| !may_load_current(first) && !can_store_at_once(first, second))
+}
+
+impl End {
+    pub fn new(side: Side) -> Self {
+        Self {
+            side,
+            available: Vec::new(),
+            waiting: Vec::new(),
+            is_stale: false,
+            cycle: 0,
+            earliest_ready: u32::MAX,
+            issued: 0,
+            critical_length: 0,
+            units: Packet::default(),
+            members: Vec::new(),
+        }
+    }
+
+    pub fn start(&mut self, dag: &Dag<'_>, block_size: u32) {
+        (self.cycle, self.issued) = (0, 0);
+        self.available.clear();
+        self.waiting.clear();
+        self.close_packet();
+        let packets = block_size / dag.model.issue_width().max(1);
+        self.critical_length = if block_size < LONG_BLOCK {
+            packets / 2
+        } else {
+            dag.graph.nodes().map(|node| self.path_ahead(dag, node)).fold(packets, u32::max) + 1
+        };
+    }
+
+    /// The longest path from a node to the other end.
+    #[inline]
+    pub fn path_ahead(&self, dag: &Dag<'_>, node: NodeId) -> u32 {
+        dag.graph[node].distance_to(self.side.opposite())
+    }
+
+    /// Whether putting a node off would make the schedule longer than expected.
+    #[inline]
+    pub fn is_critical(&self, dag: &Dag<'_>, node: NodeId) -> bool {
+        self.cycle + self.path_ahead(dag, node) >= self.critical_length
+    }
+
+    /// Whether a node can join the open packet.
+    pub fn fits(&self, dag: &Dag<'_>, node: NodeId) -> bool {
+        let Some(instr) = dag.instr(node) else { return false };
+        let has_units = || {
+            let itinerary = dag.model.itinerary(instr).filter(|itinerary| !itinerary.stages.is_empty());
+            itinerary.is_some_and(|itinerary| self.units.has_room(instr, &itinerary))
+        };
+        let conflicts = |&member: &NodeId| match self.side {
+            Side::Top => needs_later_packet(dag, member, node),
+            Side::Bottom => needs_later_packet(dag, node, member),
+        };
+        (takes_no_unit(instr) || has_units()) && !self.members.iter().any(conflicts)
+    }
+
+    fn can_issue(&self, dag: &Dag<'_>, node: NodeId) -> bool {
+        let has_slot = self.issued == 0 || self.issued + dag.graph[node].micro_ops <= dag.model.issue_width();
+        dag.graph[node].ready_cycle[self.side] <= self.cycle
+            && self.available.len() < MOST_AVAILABLE
+            && has_slot
+    }
+
+    pub fn release(&mut self, dag: &mut Dag<'_>, node: NodeId) {
+        // Weak edges count here too, though their other end may not be placed yet.
+        let edges = dag.graph.edges(node, self.side).iter();
+        let ready =
+            edges.map(|edge| dag.graph[edge.node()].ready_cycle[self.side] + edge.latency).max().unwrap_or(0);
+        dag.graph[node].ready_cycle[self.side] = ready;
+        self.earliest_ready = self.earliest_ready.min(ready);
+        if self.can_issue(dag, node) { &mut self.available } else { &mut self.waiting }.push(node);
+    }
+
+    pub fn remove(&mut self, node: NodeId) {
+        dequeue([&mut self.available, &mut self.waiting], node);
+    }
+
+    fn close_packet(&mut self) {
+        self.units.clear();
+        self.members.clear();
+    }
+
+    fn next_cycle(&mut self, dag: &Dag<'_>) {
+        self.issued = self.issued.saturating_sub(dag.model.issue_width());
+        let next = if self.earliest_ready == u32::MAX { 0 } else { self.earliest_ready }.max(self.cycle + 1);
+        (self.cycle, self.is_stale) = (next, true);
+    }
+
+    fn admit_waiting(&mut self, dag: &Dag<'_>) {
+        if self.available.is_empty() {
+            self.earliest_ready = u32::MAX;
+        }
+        let mut position = 0;
+        while let Some(&node) = self.waiting.get(position) {
+            self.earliest_ready = self.earliest_ready.min(dag.graph[node].ready_cycle[self.side]);
+            if self.can_issue(dag, node) {
+                self.available.push(self.waiting.swap_remove(position));
+            } else {
+                position += 1;
+            }
+        }
+        self.is_stale = false;
+    }
+
+    /// Lets cycles pass until there is a good candidate or several, and returns it if it is the only one.
+    pub fn only_choice(&mut self, dag: &Dag<'_>) -> Option<NodeId> {
+        if self.is_stale {
+            self.admit_waiting(dag);
+        }
+        while !self.waiting.is_empty()
+            && match self.available[..] {
+                [] => true,
+                [node] => !self.fits(dag, node) || dag.graph[node].weak_blockers[self.side] != 0,
+                _ => false,
+            }
+        {
+            self.close_packet();
+            self.next_cycle(dag);
+            self.admit_waiting(dag);
+        }
+        if let [node] = self.available[..] { Some(node) } else { None }
+    }
+
+    /// Puts a node in the open packet, or starts the next with it.
+    pub fn issue(&mut self, dag: &mut Dag<'_>, node: NodeId) {
+        let Some(instr) = dag.instr(node) else { return };
+        let overflows = !self.fits(dag, node) || self.members.len() >= dag.model.issue_width() as usize;
+        if overflows {
+            self.close_packet();
+        }
+        if let Some(itinerary) = dag.model.itinerary(instr).filter(|_| !takes_no_unit(instr)) {
+            self.units.add(instr, &itinerary);
+        }
+        self.members.push(node);
+        self.issued += dag.graph[node].micro_ops;
+        if overflows {
+            self.next_cycle(dag);
+        }
+        dag.graph[node].ready_cycle[self.side] = self.cycle;
+    }
+}

@@ -1,0 +1,72 @@
+//! RISC-V's scheduling plan.
+
+use std::collections::VecDeque;
+
+use rllc_mir::{Instr, MachineFunction};
+use rllc_targets::{features, registers};
+
+use super::fusion;
+use crate::transform::sched::{Balanced, Cause, Dag, Edge, EdgeKind, Mutation, NodeId, Phase, Plan};
+
+features!(riscv: USE_POSTRA_SCHEDULER, DISABLE_LATENCY_SCHED_HEURISTIC, ZVE32X);
+features!(riscv: DISABLE_MISCHED_LOAD_CLUSTERING, DISABLE_MISCHED_STORE_CLUSTERING);
+features!(riscv: DISABLE_POSTMISCHED_LOAD_CLUSTERING, DISABLE_POSTMISCHED_STORE_CLUSTERING);
+registers!(riscv: V0);
+
+pub(crate) fn adapt_plan(function: &MachineFunction, phase: Phase, plan: &mut Plan) {
+    let subtarget = function.subtarget();
+    let (no_loads, no_stores) = match phase {
+        Phase::BeforeAllocation => (DISABLE_MISCHED_LOAD_CLUSTERING, DISABLE_MISCHED_STORE_CLUSTERING),
+        Phase::AfterAllocation => (DISABLE_POSTMISCHED_LOAD_CLUSTERING, DISABLE_POSTMISCHED_STORE_CLUSTERING),
+    };
+    plan.mutations.extend(fusion::is_wanted(subtarget).then_some(Mutation::Fuse(fusion::fuses)));
+    plan.mutations.extend((!subtarget.has(no_loads)).then_some(Mutation::ClusterLoads { sorted: true }));
+    plan.mutations.extend((!subtarget.has(no_stores)).then_some(Mutation::ClusterStores { sorted: true }));
+    if phase == Phase::AfterAllocation {
+        plan.is_enabled |= subtarget.has(USE_POSTRA_SCHEDULER);
+        return;
+    }
+    plan.only_side = None;
+    plan.mutations.extend(subtarget.has(ZVE32X).then_some(Mutation::Custom(separate_masks)));
+    plan.driver = |scheduler, function, context| {
+        let mut strategy = Balanced::new(&scheduler.model, &scheduler.plan);
+        strategy.minds_latency = !function.subtarget().has(DISABLE_LATENCY_SCHED_HEURISTIC);
+        scheduler.schedule_function(function, &mut strategy, context);
+    };
+}
+
+/// Whether all that a node does is feed a copy to `$v0`.
+fn makes_mask(dag: &Dag<'_>, node: NodeId) -> bool {
+    let copies_to_mask = |instr: Instr<'_>| {
+        let source = instr.whole_reg(1).filter(|source| source.is_virtual());
+        instr.is_copy() && instr.reg(0) == Some(V0.into()) && source.is_some()
+    };
+    matches!(dag.graph.succs(node), [edge] if !edge.is_weak()
+        && edge.node() != dag.graph.exit()
+        && dag.instr(edge.node()).is_some_and(copies_to_mask))
+}
+
+/// Only `$v0` can be a mask, which pressure does not see. So each mask is made after the use of the one before.
+fn separate_masks(dag: &mut Dag<'_>) {
+    /// Where an opcode's flags say that it works on groups of eight registers.
+    const GROUP_OF_EIGHT: (u64, u64) = (0b111 << 8, 3 << 8);
+    let after = |pred: NodeId| Edge::new(pred, EdgeKind::Artificial, Cause::Target);
+    let (mut last_user, mut unused_masks) = (None, VecDeque::new());
+    for node in dag.graph.nodes() {
+        let Some(instr) = dag.instr(node) else { continue };
+        if instr.reads_reg(V0) {
+            last_user = Some(node);
+            if unused_masks.len() > 1 && !instr.is_copy() {
+                unused_masks.iter().for_each(|&mask| _ = dag.graph.add_edge(mask, after(node)));
+            }
+            unused_masks.pop_front();
+        } else if makes_mask(dag, node) {
+            unused_masks.push_back(node);
+            if let Some(user) =
+                last_user.filter(|_| instr.desc().ts_flags() & GROUP_OF_EIGHT.0 != GROUP_OF_EIGHT.1)
+            {
+                dag.graph.add_edge(node, after(user));
+            }
+        }
+    }
+}

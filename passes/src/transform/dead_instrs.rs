@@ -1,0 +1,121 @@
+//! `dead-mi-elimination`: erases the instructions that have no effect and whose results nothing reads.
+
+use std::collections::BTreeSet;
+
+use rllc_mir::analysis::{MidBlockEdges, reverse_post_order};
+use rllc_mir::facts::generic;
+use rllc_mir::{BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, PhysReg, RegOperand};
+
+use crate::analysis::callee_saved::restored_regs;
+use crate::analysis::liveness::LiveUnits;
+use crate::utils::budget::report_cap;
+use crate::{Pass, PassContext, Remark, RemarkKind};
+
+/// Each sweep follows virtual registers to the end. Only a chain that keeps passing through physical
+/// registers against the sweep's direction needs more than two.
+const MAX_SWEEPS: usize = 32;
+
+pub(crate) const PASS: Pass = Pass::new("dead-mi-elimination", "Erase unused instructions", run);
+
+fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
+    let order = reverse_post_order(function);
+    let edges = &MidBlockEdges::new(function);
+    for _ in 0..MAX_SWEEPS {
+        let live = LiveUnits::new(function.facts());
+        let mut sweep = Sweep { function, context, edges, live, swept: IdMap::default(), erased: 0 };
+        order.iter().rev().for_each(|&block| sweep.block(block));
+        if sweep.erased == 0 {
+            return Ok(());
+        }
+    }
+    report_cap(
+        context,
+        function,
+        &format!("{MAX_SWEEPS} sweeps have each erased something, and no more are made"),
+    );
+    Ok(())
+}
+
+struct Sweep<'a, 'c> {
+    function: &'a mut MachineFunction,
+    context: &'a mut PassContext<'c>,
+    edges: &'a MidBlockEdges,
+    /// As in llc, what is live at the top of one block also counts at the end of the next one swept.
+    live: LiveUnits,
+    swept: IdMap<BlockId, bool>,
+    erased: usize,
+}
+
+/// Whether an instruction may go. `is_unread` tells of its physical results.
+fn is_dead(instr: Instr<'_>, is_unread: impl Fn(PhysReg) -> bool) -> bool {
+    let function = instr.function();
+    let is_unused = |def: RegOperand| match (def.reg.virt(), def.reg.phys()) {
+        (Some(reg), _) => {
+            function.uses_of(reg).all(|used| used.instr == instr || def.is_dead() && used.operand.is_undef())
+        }
+        (None, reg) => reg.is_none_or(|reg| is_unread(reg) && !function.is_reserved(reg)),
+    };
+    instr.bundle().flat_map(Instr::defs).all(is_unused)
+        && match instr.opcode() {
+            generic::INLINEASM | generic::INLINEASM_BR | generic::LOCAL_ESCAPE | generic::FAKE_USE => false,
+            generic::LIFETIME_START | generic::LIFETIME_END | generic::PHI | generic::G_PHI => true,
+            _ => instr.is_movable(),
+        }
+}
+
+impl Sweep<'_, '_> {
+    fn block(&mut self, block: BlockId) {
+        self.swept[block] = true;
+        self.live.add_live_out(self.function.block(block));
+        if self.function.frame.info.callee_saved_info_valid && self.function.block(block).is_return_block() {
+            restored_regs(self.function).for_each(|reg| self.live.set(reg, true));
+        }
+        let mut next = self.function.block(block).bundles().next_back().map(Instr::id);
+        let mut feeders = BTreeSet::new();
+        while let Some(id) = next {
+            let instr = self.function.instr(id);
+            next = instr.prev_bundle().map(Instr::id);
+            self.live.add_live_on_exit(self.edges, instr, false);
+            if is_dead(instr, |reg| !self.live.overlaps(reg)) && !self.edges.is_exit(instr) {
+                self.erase(id, &mut feeders);
+            } else if !instr.is_debug() {
+                step_backward(&mut self.live, instr);
+                self.live.add_live_on_exit(self.edges, instr, true);
+            }
+        }
+        // A loop's PHI is swept after what feeds it, so that is looked at again here.
+        while let Some(id) = feeders.pop_last() {
+            let instr = self.function.instr(id);
+            if !instr.is_erased()
+                && !instr.is_inside_bundle()
+                && is_dead(instr, |_| false)
+                && !self.edges.is_exit(instr)
+            {
+                self.erase(id, &mut feeders);
+            }
+        }
+    }
+
+    fn erase(&mut self, id: InstrId, feeders: &mut BTreeSet<InstrId>) {
+        let instr = self.function.instr(id);
+        let defs = instr.uses().filter_map(|used| self.function.def_of(used.reg.virt()?));
+        feeders.extend(defs.filter(|def| self.swept[def.block_id()]).map(Instr::id));
+        tracing::debug!(target: "dead-mi-elimination", "erasing {instr:?}");
+        self.context.count("dead instructions erased", 1);
+        self.context.remark(RemarkKind::Passed, || {
+            Remark::new(
+                "Erased",
+                instr.span(),
+                format!("{} is erased: it has no effect, and nothing reads its results", instr.name()),
+            )
+        });
+        self.function.erase(id);
+        self.erased += 1;
+    }
+}
+
+fn step_backward(live: &mut LiveUnits, instr: Instr<'_>) {
+    live.remove_written(instr);
+    let read = instr.bundle().flat_map(Instr::reg_operands).filter(|(_, operand)| operand.reads());
+    read.filter_map(|(_, operand)| operand.reg.phys()).for_each(|reg| live.set(reg, true));
+}

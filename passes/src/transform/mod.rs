@@ -1,0 +1,9 @@
+//! The passes that change code on any target.
+
+pub(crate) mod cse;
+pub(crate) mod dead_instrs;
+pub(crate) mod gvn_sink;
+pub(crate) mod postra_sink;
+#[doc(hidden)]
+pub mod sched;
+pub(crate) mod sink;

@@ -1,0 +1,194 @@
+//! The edges for memory and for side effects.
+
+use rllc_mir::Instr;
+use rustc_hash::FxHashMap;
+
+use super::graph::{Cause, Edge, EdgeKind, NodeId};
+use super::strategy::Dag;
+use crate::analysis::alias::{AliasAnalysis, AliasFacts, Object, UnderlyingObject};
+
+/// When this many accesses wait to be compared, the lower half goes behind a barrier.
+pub(super) const MOST_WAITING: usize = 1000;
+
+/// The accesses below the current node and above the nearest barrier, by what they are to.
+#[derive(Default)]
+struct Waiting {
+    lists: Vec<Vec<NodeId>>,
+    /// `None` stands for any object.
+    list_of_object: FxHashMap<Option<Object>, usize>,
+    count: usize,
+}
+
+impl Waiting {
+    fn clear(&mut self) {
+        self.lists[..self.list_of_object.len()].iter_mut().for_each(Vec::clear);
+        self.list_of_object.clear();
+        self.count = 0;
+    }
+
+    fn insert(&mut self, object: Option<Object>, node: NodeId) {
+        let fresh = self.list_of_object.len();
+        let list = *self.list_of_object.entry(object).or_insert(fresh);
+        if list == self.lists.len() {
+            self.lists.push(Vec::new());
+        }
+        self.lists[list].push(node);
+        self.count += 1;
+    }
+
+    fn all(&self) -> impl Iterator<Item = NodeId> {
+        self.lists[..self.list_of_object.len()].iter().flatten().copied()
+    }
+
+    fn of(&self, object: Option<Object>) -> impl Iterator<Item = NodeId> {
+        self.list_of_object.get(&object).into_iter().flat_map(|&list| &self.lists[list]).copied()
+    }
+
+    /// Drops the nodes from `first` on.
+    fn truncate(&mut self, first: NodeId) {
+        self.lists.iter_mut().for_each(|nodes| nodes.retain(|&node| node < first));
+        self.count = self.all().count();
+    }
+}
+
+#[derive(Default)]
+struct Accesses {
+    stores: Waiting,
+    loads: Waiting,
+}
+
+/// The state of a walk up a region.
+pub(super) struct MemoryEdges {
+    alias: AliasAnalysis,
+    /// Accesses that a pointer of the IR may reach, those that none can, and, as if they were
+    /// stores, the instructions that may raise a floating-point exception.
+    groups: [Accesses; 3],
+    barrier: Option<(NodeId, Cause)>,
+}
+
+const VISIBLE: usize = 0;
+const HIDDEN: usize = 1;
+const TRAPPING: usize = 2;
+
+impl MemoryEdges {
+    pub fn new(facts: AliasFacts) -> Self {
+        Self { alias: AliasAnalysis::new(facts), groups: Default::default(), barrier: None }
+    }
+
+    pub fn alias(&self) -> &AliasAnalysis {
+        &self.alias
+    }
+
+    pub fn start(&mut self) {
+        self.barrier = None;
+        self.clear();
+    }
+
+    fn waiting(&mut self) -> impl Iterator<Item = &mut Waiting> {
+        self.groups.iter_mut().flat_map(|group| [&mut group.stores, &mut group.loads])
+    }
+
+    fn clear(&mut self) {
+        self.waiting().filter(|waiting| !waiting.list_of_object.is_empty()).for_each(Waiting::clear);
+    }
+
+    /// Adds the edges from a node to those below it.
+    pub fn visit(&mut self, dag: &mut Dag<'_>, node: NodeId, instr: Instr<'_>) {
+        let is_constant = instr.is_invariant_load();
+        if instr.has_side_effects() || instr.has_ordered_memory_ref() && !is_constant {
+            let cause = if instr.has_side_effects() { Cause::SideEffects } else { Cause::OrderedAccess };
+            self.keep_above_barrier(dag, node);
+            self.barrier = Some((node, cause));
+            for waiting in self.waiting() {
+                waiting.all().for_each(|later| add_barrier(dag, node, later, cause));
+            }
+            return self.clear();
+        }
+        if instr.may_raise_fp_exception() {
+            self.keep_above_barrier(dag, node);
+            self.groups[TRAPPING].stores.insert(None, node);
+            self.limit(dag, TRAPPING);
+        }
+        if instr.may_store() || instr.may_load() && !is_constant {
+            self.keep_above_barrier(dag, node);
+            self.order_access(dag, node, instr);
+            self.limit(dag, VISIBLE);
+            self.limit(dag, HIDDEN);
+        }
+    }
+
+    fn keep_above_barrier(&self, dag: &mut Dag<'_>, node: NodeId) {
+        if let Some((barrier, cause)) = self.barrier.filter(|&(barrier, _)| barrier != node) {
+            add_barrier(dag, node, barrier, cause);
+        }
+    }
+
+    fn order_access(&mut self, dag: &mut Dag<'_>, node: NodeId, instr: Instr<'_>) {
+        let (alias, is_store) = (&self.alias, instr.may_store());
+        let mut order = |later: NodeId, latency: u32| {
+            if dag.instr(later).is_some_and(|other| alias.may_alias(instr, other, true)) {
+                dag.graph
+                    .depend(later, Edge::new(node, EdgeKind::Memory, Cause::MayAlias).with_latency(latency));
+            }
+        };
+        let group_of = |object: &UnderlyingObject| if object.may_alias { VISIBLE } else { HIDDEN };
+        let objects = alias.instr_objects(instr);
+        let mut against = |group: &Accesses, object: Option<Object>| {
+            group.stores.of(object).for_each(|later| order(later, 0));
+            group.loads.of(object).filter(|_| is_store).for_each(|later| order(later, 1));
+        };
+        if objects.is_empty() {
+            let groups = &self.groups[..TRAPPING];
+            groups.iter().flat_map(|group| group.stores.all()).for_each(|later| order(later, 0));
+            groups
+                .iter()
+                .filter(|_| is_store)
+                .flat_map(|group| group.loads.all())
+                .for_each(|later| order(later, 1));
+        } else {
+            objects.iter().for_each(|object| against(&self.groups[group_of(object)], Some(object.object)));
+            against(&self.groups[VISIBLE], None);
+        }
+        let unknown = objects.is_empty().then_some((VISIBLE, None));
+        for (group, object) in
+            objects.iter().map(|object| (group_of(object), Some(object.object))).chain(unknown)
+        {
+            let Accesses { stores, loads } = &mut self.groups[group];
+            (if is_store { stores } else { loads }).insert(object, node);
+        }
+    }
+
+    /// Bounds the comparisons for each access, by making the middle one of too many a barrier.
+    fn limit(&mut self, dag: &mut Dag<'_>, group: usize) {
+        let Accesses { stores, loads } = &mut self.groups[group];
+        if stores.count + loads.count < MOST_WAITING {
+            return;
+        }
+        let mut nodes: Vec<NodeId> = stores.all().chain(loads.all()).collect();
+        nodes.sort_unstable();
+        let middle = nodes[nodes.len() - MOST_WAITING / 2];
+        let barrier = self.barrier.map_or(middle, |(barrier, _)| barrier.min(middle));
+        let earlier_barrier = self.barrier.replace((barrier, Cause::AccessLimit)).map(|(node, _)| node);
+        for later in
+            earlier_barrier.into_iter().chain(stores.all()).chain(loads.all()).filter(|&it| it > barrier)
+        {
+            if !dag
+                .graph
+                .preds(later)
+                .iter()
+                .any(|edge| edge.node() == barrier && edge.kind == EdgeKind::Barrier)
+            {
+                add_barrier(dag, barrier, later, Cause::AccessLimit);
+            }
+        }
+        stores.truncate(barrier);
+        loads.truncate(barrier);
+    }
+}
+
+/// A load waits a cycle for a store; all else only keeps its order.
+fn add_barrier(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId, cause: Cause) {
+    let forwards =
+        dag.instr(pred).is_some_and(Instr::may_store) && dag.instr(succ).is_some_and(Instr::may_load);
+    dag.graph.depend(succ, Edge::new(pred, EdgeKind::Barrier, cause).with_latency(forwards.into()));
+}

@@ -1,0 +1,112 @@
+//! What a target decides about scheduling one function.
+
+use rllc_mir::sched_model::SchedModel;
+use rllc_mir::{Instr, MachineFunction, RegClassId};
+
+use super::balanced::Balanced;
+use super::graph::{Edge, NodeId, Side};
+use super::latency_first::LatencyFirst;
+use super::scheduler::Scheduler;
+use super::strategy::Dag;
+use crate::PassContext;
+use crate::analysis::liveness::Grain;
+use crate::analysis::pressure::allocatable_count;
+
+/// Which of the two passes is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    BeforeAllocation,
+    AfterAllocation,
+}
+
+/// Whether the first of two instructions fuses with the second; without a first, whether any could.
+pub type FusionRule = fn(Option<Instr<'_>>, Instr<'_>) -> bool;
+
+/// A change to the graph before scheduling.
+#[derive(Clone, Copy)]
+pub enum Mutation {
+    /// Prefer orders in which both sides of a copy can share a register.
+    ConstrainCopies,
+    /// Keep neighbouring loads together: by rising address if `sorted`, else in their order.
+    ClusterLoads {
+        sorted: bool,
+    },
+    ClusterStores {
+        sorted: bool,
+    },
+    /// Keep the pairs together that the processor runs as one.
+    Fuse(FusionRule),
+    Custom(fn(&mut Dag<'_>)),
+}
+
+/// The two operands of a register edge that is about to be added.
+#[derive(Clone, Copy, Debug)]
+pub struct EdgeOperands {
+    pub pred_operand: usize,
+    pub succ: NodeId,
+    /// Absent if the register is only live out.
+    pub succ_operand: Option<usize>,
+}
+
+/// Changes a register edge before it is added. It may change the latencies of other edges too.
+pub type AdjustEdge = fn(&mut Dag<'_>, EdgeOperands, &mut Edge);
+
+/// Schedules a whole function, as a rule by handing a strategy to [`Scheduler::schedule_function`].
+pub type Driver = fn(&mut Scheduler, &mut MachineFunction, &mut PassContext<'_>);
+
+/// How one function is scheduled in one phase.
+#[derive(Clone)]
+pub struct Plan {
+    /// Whether the pass runs when no option says.
+    pub is_enabled: bool,
+    /// The only side from which the schedule grows, unless it grows from both.
+    pub only_side: Option<Side>,
+    /// Pressure is tracked in regions of more instructions than this.
+    pub pressure_above: usize,
+    pub grain: Grain,
+    /// Whether the pointers of the embedded IR may tell accesses apart.
+    pub compares_ir_pointers: bool,
+    /// Whether stack objects with higher numbers lie at higher addresses.
+    pub stack_grows_up: bool,
+    pub mutations: Vec<Mutation>,
+    pub adjust_edge: Option<AdjustEdge>,
+    pub driver: Driver,
+}
+
+impl Plan {
+    /// What a target gets that says nothing.
+    pub fn standard(phase: Phase, model: &SchedModel) -> Self {
+        let before = Self {
+            is_enabled: true,
+            only_side: Some(Side::Bottom),
+            pressure_above: 0,
+            grain: Grain::Whole,
+            compares_ir_pointers: true,
+            stack_grows_up: false,
+            mutations: vec![Mutation::ConstrainCopies],
+            adjust_edge: None,
+            driver: |scheduler, function, context| {
+                let mut strategy = Balanced::new(&scheduler.model, &scheduler.plan);
+                scheduler.schedule_function(function, &mut strategy, context);
+            },
+        };
+        match phase {
+            Phase::BeforeAllocation => before,
+            Phase::AfterAllocation => Self {
+                is_enabled: model.machine().schedules_post_ra(),
+                only_side: Some(Side::Top),
+                mutations: Vec::new(),
+                driver: |scheduler, function, context| {
+                    let mut strategy = LatencyFirst::new(&scheduler.model, &scheduler.plan);
+                    scheduler.schedule_function(function, &mut strategy, context);
+                },
+                ..before
+            },
+        }
+    }
+
+    /// Tracks pressure only in regions that could fill half of a class of integer registers.
+    pub fn track_pressure_by(&mut self, function: &MachineFunction, class: RegClassId) {
+        self.pressure_above = allocatable_count(function, class) / 2;
+    }
+}

@@ -1,0 +1,298 @@
+//! The edges for registers: by unit for physical ones, and by lane for virtual ones.
+
+use rllc_mir::{Instr, LaneMask, PhysReg, Reg, RegOperand, VReg};
+use smallvec::SmallVec;
+
+use super::graph::{Cause, Edge, EdgeKind, NodeId};
+use super::plan::{AdjustEdge, EdgeOperands};
+use super::strategy::Dag;
+use crate::analysis::liveness::{Grain, Holder, live_out_units};
+
+const NIL: u32 = u32::MAX;
+
+/// An operand below the current node, with the lanes for which it is the nearest.
+#[derive(Clone, Copy)]
+struct Mention {
+    node: u32,
+    /// [`NIL`] for a register that is only live out.
+    operand: u32,
+    lanes: LaneMask,
+}
+
+impl Mention {
+    fn new(node: NodeId, operand: Option<usize>, lanes: LaneMask) -> Self {
+        Self { node: node as u32, operand: operand.map_or(NIL, |index| index as u32), lanes }
+    }
+
+    fn node(self) -> NodeId {
+        self.node as usize
+    }
+
+    fn operand(self) -> Option<usize> {
+        (self.operand != NIL).then_some(self.operand as usize)
+    }
+}
+
+#[derive(Default)]
+struct Mentions {
+    holder: usize,
+    uses: Vec<Mention>,
+    defs: Vec<Mention>,
+}
+
+/// The state of a walk up a region.
+#[derive(Default)]
+pub(super) struct RegisterEdges {
+    slot_of_holder: Vec<u32>,
+    slots: Vec<Mentions>,
+    used_slots: usize,
+    grain: Grain,
+    adjust: Option<AdjustEdge>,
+}
+
+/// Whether the opcode declares the operand. One that a pass added carries no value in time.
+fn is_declared(instr: Instr<'_>, index: usize, operand: RegOperand) -> bool {
+    let (facts, opcode) = (instr.facts(), instr.opcode());
+    let implied = if operand.is_def() { facts.implicit_defs(opcode) } else { facts.implicit_uses(opcode) };
+    index < instr.desc().num_operands() || operand.reg.phys().is_some_and(|reg| implied.contains(&reg))
+}
+
+impl RegisterEdges {
+    /// Starts at the exit, which reads its operands and, unless it leaves the function, what is live out.
+    pub fn start(&mut self, dag: &mut Dag<'_>, grain: Grain, adjust: Option<AdjustEdge>) {
+        let (function, exit) = (dag.function, dag.graph.exit());
+        self.slot_of_holder.resize(Holder::count(function), NIL);
+        self.slots[..self.used_slots].iter().for_each(|slot| self.slot_of_holder[slot.holder] = NIL);
+        (self.used_slots, self.grain, self.adjust) = (0, grain, adjust);
+
+        let boundary = dag.instr(exit);
+        if let Some(instr) = boundary {
+            for (index, operand) in instr.reg_operands().filter(|(_, operand)| operand.is_use()) {
+                if let Some(reg) = operand.reg.phys() {
+                    let mention = Mention::new(
+                        exit,
+                        is_declared(instr, index, operand).then_some(index),
+                        LaneMask::ALL,
+                    );
+                    for unit in function.facts().reg_units(reg) {
+                        self.mentions(dag, Holder::Unit(unit)).uses.push(mention);
+                    }
+                } else if let Some(reg) = operand.reg.virt().filter(|_| operand.reads()) {
+                    self.virtual_use(dag, exit, index, reg, operand);
+                }
+            }
+        }
+        if boundary.is_some_and(|instr| instr.is_call() || instr.is_barrier()) {
+            return;
+        }
+        for unit in live_out_units(function.block(dag.region.block)) {
+            let uses = &mut self.mentions(dag, Holder::Unit(unit)).uses;
+            uses.extend(uses.is_empty().then_some(Mention::new(exit, None, LaneMask::ALL)));
+        }
+    }
+
+    #[inline]
+    fn mentions(&mut self, dag: &Dag<'_>, holder: Holder) -> &mut Mentions {
+        let holder = holder.index(dag.function);
+        if self.slot_of_holder[holder] == NIL {
+            if self.used_slots == self.slots.len() {
+                self.slots.push(Mentions::default());
+            }
+            let slot = &mut self.slots[self.used_slots];
+            slot.holder = holder;
+            slot.uses.clear();
+            slot.defs.clear();
+            self.slot_of_holder[holder] = self.used_slots as u32;
+            self.used_slots += 1;
+        }
+        &mut self.slots[self.slot_of_holder[holder] as usize]
+    }
+
+    /// Adds the edges from a node to those below it.
+    pub fn visit(&mut self, dag: &mut Dag<'_>, node: NodeId, instr: Instr<'_>) {
+        let varies =
+            |operand: RegOperand| operand.reg.phys().filter(|&reg| !instr.facts().reg_is_constant(reg));
+        let mut has_result = instr.may_load();
+        for (index, def) in instr.reg_operands().filter(|(_, operand)| operand.is_def()) {
+            if let Some(reg) = def.reg.virt() {
+                has_result = true;
+                self.virtual_def(dag, (node, instr), index, reg, def);
+            } else if let Some(reg) = varies(def) {
+                self.order_before_defs(dag, (node, instr), index, reg, def);
+                self.physical_def(dag, (node, instr), index, reg, def);
+            }
+        }
+        for (index, used) in instr.reg_operands().filter(|(_, operand)| operand.is_use()) {
+            if let Some(reg) = used.reg.virt().filter(|_| used.reads()) {
+                self.virtual_use(dag, node, index, reg, used);
+            } else if let Some(reg) = varies(used) {
+                self.order_before_defs(dag, (node, instr), index, reg, used);
+                for unit in instr.facts().reg_units(reg) {
+                    self.mentions(dag, Holder::Unit(unit)).uses.push(Mention::new(
+                        node,
+                        Some(index),
+                        LaneMask::ALL,
+                    ));
+                }
+            }
+        }
+        // A slow result that the region does not read still delays whatever follows the region.
+        let latency = dag.graph[node].latency;
+        if has_result && latency > 1 && !dag.graph.succs(node).iter().any(|edge| edge.kind == EdgeKind::Data)
+        {
+            let edge = Edge::new(node, EdgeKind::Artificial, Cause::LiveOut).with_latency(latency - 1);
+            dag.graph.depend(dag.graph.exit(), edge);
+        }
+    }
+
+    /// Keeps a read or write of a physical register above the next writes. Dead writes may swap.
+    fn order_before_defs(
+        &mut self,
+        dag: &mut Dag<'_>,
+        at: At<'_>,
+        index: usize,
+        reg: PhysReg,
+        operand: RegOperand,
+    ) {
+        let ((node, instr), adjust) = (at, self.adjust);
+        for unit in instr.facts().reg_units(reg) {
+            for &later in self.mentions(dag, Holder::Unit(unit)).defs.iter().filter(|it| it.node() != node) {
+                let Some((_, def)) = operand_of(dag, later) else { continue };
+                let edge = match operand.is_def() {
+                    true if operand.is_dead() && def.is_dead() => continue,
+                    true => Edge::on_reg(node, EdgeKind::Output, def.reg)
+                        .with_latency(dag.model.output_latency(instr)),
+                    false => Edge::on_reg(node, EdgeKind::Anti, def.reg),
+                };
+                add(dag, adjust, index, later, edge);
+            }
+        }
+    }
+
+    fn physical_def(&mut self, dag: &mut Dag<'_>, at: At<'_>, index: usize, reg: PhysReg, def: RegOperand) {
+        let ((node, instr), adjust) = (at, self.adjust);
+        let is_timed = is_declared(instr, index, def);
+        for unit in instr.facts().reg_units(reg) {
+            let mentions = self.mentions(dag, Holder::Unit(unit));
+            for user in mentions.uses.drain(..).filter(|it| it.node() != node) {
+                let edge = match operand_of(dag, user) {
+                    Some((at, used)) => data_edge(
+                        dag,
+                        (node, instr),
+                        index,
+                        at,
+                        used.reg,
+                        is_timed && is_declared(at.0, at.1, used),
+                    ),
+                    None => {
+                        let latency =
+                            if is_timed { dag.model.operand_latency((instr, index), None) } else { 0 };
+                        Edge::new(node, EdgeKind::Artificial, Cause::LiveOut).with_latency(latency)
+                    }
+                };
+                add(dag, adjust, index, user, edge);
+            }
+            if !def.is_dead() {
+                mentions.defs.clear();
+            }
+            mentions.defs.push(Mention::new(node, Some(index), LaneMask::ALL));
+        }
+    }
+
+    fn lanes(&self, dag: &Dag<'_>, reg: VReg, operand: RegOperand) -> LaneMask {
+        let function = dag.function;
+        let has_parts = || {
+            function.class_of(reg).is_some_and(|class| function.facts().class_has_disjoint_sub_regs(class))
+        };
+        if self.grain == Grain::Lanes && has_parts() {
+            self.grain.lanes(function, reg, operand)
+        } else {
+            LaneMask::ALL
+        }
+    }
+
+    fn virtual_def(&mut self, dag: &mut Dag<'_>, at: At<'_>, index: usize, reg: VReg, def: RegOperand) {
+        let ((node, instr), adjust) = (at, self.adjust);
+        let lanes = self.lanes(dag, reg, def);
+        let mut ended = if def.sub_reg.is_part() && !def.is_undef() { lanes } else { LaneMask::ALL };
+        if self.grain == Grain::Lanes && def.sub_reg.is_part() && def.is_undef() {
+            let others =
+                instr.reg_operands().filter(|&(at, other)| at > index && other.is_def() && other.reg == reg);
+            others.for_each(|(_, other)| ended &= !self.lanes(dag, reg, other));
+        }
+        let mentions = self.mentions(dag, Holder::Virtual(reg));
+        mentions.uses.retain_mut(|user| {
+            if (user.lanes & lanes & ended).any()
+                && let Some((at, _)) = operand_of(dag, *user)
+            {
+                let edge = data_edge(dag, (node, instr), index, at, def.reg, true);
+                add(dag, adjust, index, *user, edge);
+            }
+            user.lanes &= !ended;
+            user.lanes.any()
+        });
+
+        let mut rest: SmallVec<[Mention; 2]> = SmallVec::new();
+        let mut uncovered = lanes;
+        for later in mentions.defs.iter_mut().filter(|later| (later.lanes & lanes).any()) {
+            uncovered &= !later.lanes;
+            if later.node() != node {
+                let edge = Edge::on_reg(node, EdgeKind::Output, def.reg)
+                    .with_latency(dag.model.output_latency(instr));
+                dag.graph.depend(later.node(), edge);
+                rest.extend(
+                    (later.lanes & !lanes).any().then_some(Mention { lanes: later.lanes & !lanes, ..*later }),
+                );
+                *later = Mention::new(node, Some(index), later.lanes & lanes);
+            }
+        }
+        mentions.defs.extend(rest);
+        mentions.defs.extend(uncovered.any().then_some(Mention::new(node, Some(index), uncovered)));
+    }
+
+    fn virtual_use(&mut self, dag: &mut Dag<'_>, node: NodeId, index: usize, reg: VReg, used: RegOperand) {
+        let lanes = self.lanes(dag, reg, used);
+        let mentions = self.mentions(dag, Holder::Virtual(reg));
+        mentions.uses.push(Mention::new(node, Some(index), lanes));
+        for later in mentions.defs.iter().filter(|later| later.node() != node && (later.lanes & lanes).any())
+        {
+            dag.graph.depend(later.node(), Edge::on_reg(node, EdgeKind::Anti, used.reg));
+        }
+    }
+}
+
+/// A node and its instruction.
+type At<'f> = (NodeId, Instr<'f>);
+
+#[inline]
+fn operand_of<'f>(dag: &Dag<'f>, mention: Mention) -> Option<((Instr<'f>, usize), RegOperand)> {
+    let (instr, index) = (dag.instr(mention.node())?, mention.operand()?);
+    Some(((instr, index), instr.operand(index)?.as_reg()?))
+}
+
+#[inline]
+fn data_edge(
+    dag: &Dag<'_>,
+    def: At<'_>,
+    index: usize,
+    user: (Instr<'_>, usize),
+    reg: Reg,
+    is_timed: bool,
+) -> Edge {
+    let written = (def.1, index);
+    let latency = if is_timed { dag.model.operand_latency(written, Some(user)) } else { 0 };
+    let latency = dag.function.target().adjust_data_latency(dag.model, written, user, reg, latency);
+    Edge::on_reg(def.0, EdgeKind::Data, reg).with_latency(latency)
+}
+
+#[inline]
+fn add(dag: &mut Dag<'_>, adjust: Option<AdjustEdge>, pred_operand: usize, succ: Mention, mut edge: Edge) {
+    if let Some(adjust) = adjust {
+        adjust(
+            dag,
+            EdgeOperands { pred_operand, succ: succ.node(), succ_operand: succ.operand() },
+            &mut edge,
+        );
+    }
+    dag.graph.depend(succ.node(), edge);
+}

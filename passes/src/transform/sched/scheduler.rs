@@ -1,0 +1,301 @@
+//! Schedules one region after another: builds the graph, lets a strategy pick, and moves the instructions.
+
+use rllc_mir::analysis::MidBlockEdges;
+use rllc_mir::sched_model::SchedModel;
+use rllc_mir::{InstrId, MachineFunction, RegFlags};
+use strum::EnumMessage;
+
+use super::clusters::Clustering;
+use super::graph::{Graph, NodeId, Side};
+use super::memory_edges::MemoryEdges;
+use super::order::Order;
+use super::plan::{Mutation, Phase, Plan};
+use super::region::{Region, find_regions};
+use super::register_edges::RegisterEdges;
+use super::strategy::{Dag, Pick, Strategy};
+use super::{caps, copies, fusion};
+use crate::analysis::alias::{AliasAnalysis, AliasFacts};
+use crate::analysis::liveness::{Grain, Holder, LiveCursor, TooManyLiveRanges, clear_stale_kills};
+use crate::analysis::pressure::Pressure;
+use crate::{Options, PassContext, Remark, RemarkKind};
+
+/// The scheduler of one function. Its buffers serve every region.
+pub struct Scheduler {
+    pub plan: Plan,
+    pub model: SchedModel,
+    /// Present before allocation.
+    live: Option<LiveCursor>,
+    pressure: Option<Pressure>,
+    tracks_pressure: bool,
+    graph: Graph,
+    order: Order,
+    register_edges: RegisterEdges,
+    memory_edges: MemoryEdges,
+    instrs: Vec<InstrId>,
+    freed: Vec<NodeId>,
+    picks: Vec<Pick>,
+}
+
+impl Scheduler {
+    /// Before allocation, this also brings the flags of the virtual registers up to date.
+    pub(super) fn new(
+        function: &mut MachineFunction,
+        phase: Phase,
+        model: SchedModel,
+        plan: Plan,
+        options: &Options,
+    ) -> Result<Self, TooManyLiveRanges> {
+        let mut live =
+            (phase == Phase::BeforeAllocation).then(|| LiveCursor::new(function, plan.grain)).transpose()?;
+        if let Some(live) = &mut live {
+            let blocks: Vec<_> = function.blocks().map(|block| block.id()).collect();
+            blocks.into_iter().for_each(|block| live.refresh_flags(function, block));
+        }
+        let facts = if plan.compares_ir_pointers { AliasFacts::of(options) } else { AliasFacts::None };
+        Ok(Self {
+            plan,
+            model,
+            live,
+            pressure: None,
+            tracks_pressure: false,
+            graph: Graph::default(),
+            order: Order::default(),
+            register_edges: RegisterEdges::default(),
+            memory_edges: MemoryEdges::new(facts),
+            instrs: Vec::new(),
+            freed: Vec::new(),
+            picks: Vec::new(),
+        })
+    }
+
+    /// The regions of each block in turn, from the block's last to its first.
+    pub fn regions(function: &MachineFunction) -> Vec<Region> {
+        let mut regions = Vec::new();
+        let edges = MidBlockEdges::new(function);
+        for block in function.blocks() {
+            find_regions(block, &edges, &mut regions);
+        }
+        regions
+    }
+
+    /// Schedules every region once.
+    pub fn schedule_function(
+        &mut self,
+        function: &mut MachineFunction,
+        strategy: &mut dyn Strategy,
+        context: &mut PassContext<'_>,
+    ) {
+        for region in Self::regions(function).into_iter().filter(|region| region.size > 1) {
+            self.schedule(function, region, strategy);
+            self.commit(function, region, context);
+        }
+    }
+
+    /// What is live after a region's boundary, before allocation.
+    pub fn live_after(&mut self, function: &MachineFunction, region: Region) -> Option<&LiveCursor> {
+        let live = self.live.as_mut()?;
+        live.seek(function, region.block, region.boundary);
+        Some(live)
+    }
+
+    /// The graph of the last region.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The schedule of the last region.
+    pub fn order(&self) -> &Order {
+        &self.order
+    }
+
+    pub fn alias(&self) -> &AliasAnalysis {
+        self.memory_edges.alias()
+    }
+
+    /// Builds the graph of a region, and applies the plan's mutations.
+    pub fn build(&mut self, function: &MachineFunction, region: Region) {
+        self.instrs.clear();
+        self.instrs.extend(region.instrs(function).map(|instr| instr.id()));
+        self.order.reset(function, &self.instrs);
+        let instrs =
+            self.instrs.iter().map(|&id| function.instr(id)).filter(|instr| !instr.is_debug_or_probe());
+        self.graph.reset(instrs, region.boundary, &self.model);
+
+        self.tracks_pressure = self.live.is_some() && region.size > self.plan.pressure_above;
+        if let Some(live) = self.live.as_mut().filter(|_| self.tracks_pressure) {
+            live.seek(function, region.block, region.boundary);
+            let nodes =
+                (0..self.graph.exit() + 1).map(|node| self.graph[node].instr.map(|id| function.instr(id)));
+            self.pressure.get_or_insert_with(|| Pressure::new(function)).reset(function, nodes, live);
+        }
+
+        let Self { plan, model, graph, order, register_edges, memory_edges, .. } = self;
+        let pressure = self.pressure.as_mut().filter(|_| self.tracks_pressure);
+        let grain = if self.tracks_pressure { plan.grain } else { Grain::Whole };
+        let dag = &mut Dag { function, model, region, graph, pressure, order };
+        register_edges.start(dag, grain, plan.adjust_edge);
+        memory_edges.start();
+        for node in dag.graph.nodes().rev() {
+            let Some(instr) = dag.instr(node) else { continue };
+            register_edges.visit(dag, node, instr);
+            memory_edges.visit(dag, node, instr);
+        }
+        let clustering = |of_loads: bool, sorted: bool| Clustering {
+            alias: memory_edges.alias(),
+            of_loads,
+            sorted,
+            stack_grows_up: plan.stack_grows_up,
+        };
+        for &mutation in &plan.mutations {
+            match mutation {
+                Mutation::ConstrainCopies => copies::apply(dag),
+                Mutation::ClusterLoads { sorted } => clustering(true, sorted).apply(dag),
+                Mutation::ClusterStores { sorted } => clustering(false, sorted).apply(dag),
+                Mutation::Fuse(rule) => fusion::apply(dag, rule),
+                Mutation::Custom(apply) => apply(dag),
+            }
+        }
+        dag.graph.measure();
+    }
+
+    /// Finds a schedule for a region. The function keeps its order until [`commit`](Self::commit).
+    pub fn schedule(&mut self, function: &MachineFunction, region: Region, strategy: &mut dyn Strategy) {
+        self.build(function, region);
+        let Self { model, graph, order, freed, picks, .. } = self;
+        let pressure = self.pressure.as_mut().filter(|_| self.tracks_pressure);
+        let dag = &mut Dag { function, model, region, graph, pressure, order };
+        dag.graph.lead_with_deepest_operands();
+        strategy.start(dag);
+        let roots = dag.graph.nodes().map(|node| (node, Side::Top));
+        for (node, side) in roots.chain(dag.graph.nodes().rev().map(|node| (node, Side::Bottom))) {
+            if dag.graph[node].blockers[side] == 0 {
+                strategy.release(dag, node, side);
+            }
+        }
+        release_after(dag, strategy, dag.graph.exit(), Side::Bottom, freed);
+        strategy.roots_released(dag);
+
+        picks.clear();
+        for _ in dag.graph.nodes() {
+            let pick = strategy.pick(dag);
+            picks.push(pick);
+            dag.order.place(pick.node, pick.side);
+            dag.graph[pick.node].is_scheduled = true;
+            let moved = dag.instr(pick.node).filter(|_| dag.order.has_moved(pick.node));
+            if let Some(pressure) = &mut dag.pressure {
+                moved.into_iter().for_each(|instr| pressure.note_move(instr));
+                match pick.side {
+                    Side::Top => pressure.place_at_top(pick.node),
+                    Side::Bottom => pressure.place_at_bottom(pick.node),
+                }
+            }
+            strategy.placed(dag, pick);
+            release_after(dag, strategy, pick.node, pick.side, freed);
+        }
+        order.settle_debug_values();
+
+        if self.live.is_some() {
+            for instr in
+                graph.nodes().filter(|&node| order.has_moved(node)).filter_map(|node| graph[node].instr)
+            {
+                if function.instr(instr).reg_operands().any(|(_, operand)| operand.reg.is_physical()) {
+                    self.pressure
+                        .get_or_insert_with(|| Pressure::new(function))
+                        .note_move(function.instr(instr));
+                }
+            }
+        }
+    }
+
+    /// Gives the function the schedule just found, with flags to match.
+    pub fn commit(&mut self, function: &mut MachineFunction, region: Region, context: &mut PassContext<'_>) {
+        context.count("regions scheduled", 1);
+        let is_changed = !self.order.nodes().is_sorted();
+        if context.wants(RemarkKind::Analysis) {
+            caps::report(function, region, &self.graph, &self.picks, context);
+        }
+        if context.wants(RemarkKind::Analysis) || is_changed && context.wants(RemarkKind::Passed) {
+            self.report_picks(function, context);
+        }
+        if let Some(pressure) =
+            self.pressure.as_ref().filter(|_| self.tracks_pressure && self.plan.grain == Grain::Lanes)
+        {
+            flag_partial_writes(function, &self.graph, pressure);
+        }
+        if !self.order.has_changed() {
+            return;
+        }
+        context.count("regions reordered", is_changed.into());
+        self.order.apply(function, &region);
+        if self.live.is_some() {
+            let run = self
+                .order
+                .nodes()
+                .filter_map(|node| Some((self.graph[node].instr?, self.order.has_moved(node))));
+            clear_stale_kills(function, run);
+        }
+    }
+
+    fn report_picks(&self, function: &MachineFunction, context: &mut PassContext<'_>) {
+        let mut places = vec![0; self.graph.exit()];
+        self.order.nodes().enumerate().for_each(|(place, node)| places[node] = place);
+        for &Pick { node, side, reason } in &self.picks {
+            let Some(instr) = self.graph[node].instr.map(|id| function.instr(id)) else { continue };
+            let remark = || {
+                let (from, to, side) = (node + 1, places[node] + 1, <&str>::from(side));
+                let why = reason.get_message().unwrap_or_default();
+                let outcome = if from == to {
+                    format!("stays in place {to}")
+                } else {
+                    format!("goes from place {from} to {to}")
+                };
+                let message =
+                    format!("{} {outcome} of its region: picked at the {side} because {why}", instr.name());
+                Remark::new(reason.into(), instr.span(), message)
+            };
+            let is_move = places[node] != node && context.wants(RemarkKind::Passed);
+            context.remark(if is_move { RemarkKind::Passed } else { RemarkKind::Analysis }, remark);
+        }
+    }
+}
+
+#[inline]
+fn release_after(
+    dag: &mut Dag<'_>,
+    strategy: &mut dyn Strategy,
+    node: NodeId,
+    side: Side,
+    freed: &mut Vec<NodeId>,
+) {
+    dag.graph.release(node, side, freed);
+    freed.drain(..).for_each(|node| strategy.release(dag, node, side));
+}
+
+/// Writes to different lanes may have swapped, so `undef` goes to each that now finds no other lane live.
+fn flag_partial_writes(function: &mut MachineFunction, graph: &Graph, pressure: &Pressure) {
+    let intervals = pressure.intervals();
+    for (node, id) in graph.nodes().filter_map(|node| Some((node, graph[node].instr?))) {
+        for index in 0..function.instr(id).operands().len() {
+            let operand = function.instr(id).operands()[index].as_reg();
+            let Some(reg) =
+                operand.filter(|it| it.is_def() && it.sub_reg.is_part()).and_then(|it| it.reg.virt())
+            else {
+                continue;
+            };
+            let is_of_reg = |register: usize| intervals.registers()[register].holder == Holder::Virtual(reg);
+            let Some(access) = intervals.accesses(node).iter().find(|it| is_of_reg(it.register)) else {
+                continue;
+            };
+            let live = intervals.live_after(access);
+            function.set_reg_flags(
+                id,
+                index,
+                RegFlags::UNDEF,
+                !(live & !(access.written | access.discarded)).any(),
+            );
+            if live.any() {
+                function.set_reg_flags(id, index, RegFlags::DEAD, false);
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What a strategy is, and what it sees.
+
+use rllc_mir::sched_model::SchedModel;
+use rllc_mir::{Instr, MachineFunction};
+
+use super::graph::{Graph, NodeId, Side};
+use super::order::Order;
+use super::region::Region;
+use crate::analysis::pressure::Pressure;
+
+/// A region with all that is known of it.
+pub struct Dag<'a> {
+    pub function: &'a MachineFunction,
+    pub model: &'a SchedModel,
+    pub region: Region,
+    pub graph: &'a mut Graph,
+    /// Absent if the plan does not track pressure in a region of this size.
+    pub pressure: Option<&'a mut Pressure>,
+    pub order: &'a mut Order,
+}
+
+impl<'a> Dag<'a> {
+    /// A node's instruction. Only an exit at the end of a block has none.
+    #[inline]
+    pub fn instr(&self, node: NodeId) -> Option<Instr<'a>> {
+        Some(self.function.instr(self.graph[node].instr?))
+    }
+
+    /// Every node but the exit, with its instruction.
+    pub fn instrs(&self) -> impl DoubleEndedIterator<Item = (NodeId, Instr<'a>)> {
+        self.graph.nodes().filter_map(|node| Some((node, self.instr(node)?)))
+    }
+}
+
+/// The heuristic that decided a pick, from the strongest. Its message is the end of "picked because …".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumMessage)]
+pub enum Reason {
+    #[strum(message = "nothing else was ready")]
+    OnlyChoice,
+    #[strum(message = "it keeps a physical register's life short")]
+    PhysReg,
+    #[strum(message = "it goes least over a register limit")]
+    RegExcess,
+    #[strum(message = "it adds least to a register pressure that is critical")]
+    RegCritical,
+    #[strum(message = "it stalls least")]
+    Stall,
+    #[strum(message = "it continues a cluster")]
+    Cluster,
+    #[strum(message = "it breaks the fewest preferred orders")]
+    Weak,
+    #[strum(message = "it adds least to the region's peak register pressure")]
+    RegMax,
+    #[strum(message = "it uses least of the busiest resource")]
+    ResourceReduce,
+    #[strum(message = "it uses most of the resource that the rest of the region waits for")]
+    ResourceDemand,
+    #[strum(message = "it waits least for what is already scheduled")]
+    ShortestWait,
+    #[strum(message = "it is on the longest remaining path")]
+    CriticalPath,
+    #[strum(message = "the target prefers it")]
+    TargetBias,
+    #[strum(message = "it has the best score for the packet")]
+    PacketScore,
+    #[strum(message = "it keeps the original order")]
+    NodeOrder,
+}
+
+/// A strategy's choice.
+#[derive(Clone, Copy, Debug)]
+pub struct Pick {
+    pub node: NodeId,
+    pub side: Side,
+    pub reason: Reason,
+}
+
+/// Chooses among the nodes that dependences allow. One value serves each region of a function in turn.
+pub trait Strategy {
+    /// Starts on a region whose graph is complete and measured.
+    fn start(&mut self, dag: &mut Dag<'_>);
+
+    /// Learns that an unscheduled node may now go to one side.
+    fn release(&mut self, dag: &mut Dag<'_>, node: NodeId, side: Side);
+
+    /// Learns that every node which is free from the start has been released.
+    fn roots_released(&mut self, _dag: &mut Dag<'_>) {}
+
+    /// Chooses an unscheduled node that was released on the chosen side. There always is one.
+    fn pick(&mut self, dag: &mut Dag<'_>) -> Pick;
+
+    /// Learns that the pick is in place, before the nodes that it frees are released.
+    fn placed(&mut self, dag: &mut Dag<'_>, pick: Pick);
+}
+
+/// The sides that a schedule grows from, in the order in which they are asked.
+pub fn growing_sides(only_side: Option<Side>) -> impl Iterator<Item = Side> {
+    [Side::Bottom, Side::Top].into_iter().filter(move |&side| only_side.is_none_or(|only| only == side))
+}
+
+/// The pick of the first growing side that has only one choice.
+#[inline]
+pub fn forced_pick(
+    only_side: Option<Side>,
+    mut only_choice: impl FnMut(Side) -> Option<NodeId>,
+) -> Option<Pick> {
+    growing_sides(only_side)
+        .find_map(|side| Some(Pick { node: only_choice(side)?, side, reason: Reason::OnlyChoice }))
+}
+
+/// Takes a node out of the first queue that has it. The last takes its place, on which later ties depend.
+#[inline]
+pub fn dequeue(queues: [&mut Vec<NodeId>; 2], node: NodeId) {
+    for queue in queues {
+        if let Some(at) = queue.iter().position(|&other| other == node) {
+            queue.swap_remove(at);
+            return;
+        }
+    }
+}
