@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use rllc_passes::{OptionKind, Options, PassOption, passes};
 use rllc_targets::TARGETS;
 
-use crate::target_args::TargetArgs;
+use crate::input::target_args::TargetArgs;
 
 /// Run machine passes on LLVM Machine IR, with llc's command line. Flags take one dash or two.
 #[derive(clap::Parser)]

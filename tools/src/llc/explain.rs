@@ -11,8 +11,8 @@ use rllc_mir::{Source, Span};
 use rllc_passes::{Pipeline, Remark, RemarkKind, Report};
 
 use super::args::ExplainArgs;
-use crate::failure::Failure;
-use crate::render::{Heading, render_place};
+use crate::output::render::{Heading, render_place};
+use crate::support::failure::Failure;
 use crate::{Streams, output};
 
 const KINDS: [RemarkKind; 3] = [RemarkKind::Passed, RemarkKind::Missed, RemarkKind::Analysis];

@@ -18,9 +18,11 @@ use rllc_mir::module::IrFunctionId;
 use rllc_mir::{Diagnostic, IdMap, MachineFunction, PrintOptions, Source};
 use rllc_passes::{Pipeline, Report};
 
-use crate::failure::{self, Failure, Outcome};
 use crate::input::Input;
-use crate::{Streams, cli, io, output};
+use crate::input::io;
+use crate::support::cli;
+use crate::support::failure::{self, Failure, Outcome};
+use crate::{Streams, output};
 
 const FAILED: u8 = 1;
 

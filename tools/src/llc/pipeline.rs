@@ -4,7 +4,7 @@ use rllc_mir::did_you_mean;
 use rllc_passes::{Options, Pass, Pipeline, find_pass, passes};
 
 use super::args::Args;
-use crate::failure::Failure;
+use crate::support::failure::Failure;
 
 /// The pass with a name, or an error with the nearest names.
 pub(crate) fn named_pass(name: &str) -> Result<Pass, Failure> {

@@ -8,7 +8,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::Streams;
-use crate::failure::Failure;
+use crate::support::failure::Failure;
 
 /// Runs `work`, which must stay on this thread, and shows what the passes traced meanwhile.
 pub(super) fn traced<T>(

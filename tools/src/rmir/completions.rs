@@ -4,7 +4,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Command, CommandFactory};
 
 use crate::Streams;
-use crate::failure::Outcome;
+use crate::support::failure::Outcome;
 
 /// Print a shell's completion script for rmir or rllc
 ///

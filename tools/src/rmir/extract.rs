@@ -6,14 +6,15 @@ use std::time::Duration;
 use rllc_mir::Source;
 use rllc_mir::syntax::File;
 
-use crate::block_form::with_literal_bodies;
-use crate::failure::{Failure, Outcome};
-use crate::process::Deadline;
-use crate::shrink::target::{PassFlags, run_rllc};
-use crate::shrink::{functions, ir, strip};
-use crate::syntax_input::checked_file;
-use crate::target_args::TargetArgs;
-use crate::{Streams, io, output};
+use crate::input::block_form::with_literal_bodies;
+use crate::input::io;
+use crate::input::syntax_input::checked_file;
+use crate::input::target_args::TargetArgs;
+use crate::rmir::reduce::shrink::target::{PassFlags, run_rllc};
+use crate::rmir::reduce::shrink::{functions, ir, strip};
+use crate::support::failure::{Failure, Outcome};
+use crate::support::process::Deadline;
+use crate::{Streams, output};
 
 /// Make a smaller file that stands alone
 ///

@@ -1,9 +1,10 @@
-//! The `rmir` command: the list of its subcommands. Each has a module here with its command line.
+//! The `rmir` command: the list of its subcommands. Each has a module here with its command line and its code.
 
 use std::ffi::OsString;
 
-use crate::failure::{Outcome, finish};
-use crate::{Streams, cli};
+use crate::Streams;
+use crate::support::cli;
+use crate::support::failure::{Outcome, finish};
 
 mod cfg;
 mod check;
@@ -12,11 +13,11 @@ mod dag;
 mod diff;
 mod extract;
 pub(crate) mod filecheck;
-mod fmt;
+pub(crate) mod fmt;
 mod mca;
 mod mem;
 mod reduce;
-mod test;
+pub(crate) mod test;
 mod trace;
 mod update_checks;
 

@@ -7,9 +7,9 @@ use clap::builder::BoolishValueParser;
 use clap::value_parser;
 use rllc_passes::mca::{Aliasing, Settings};
 
-use crate::mca::Views;
-use crate::mca::regions::Selection;
-use crate::target_args::TargetArgs;
+use crate::input::target_args::TargetArgs;
+use crate::rmir::mca::Views;
+use crate::rmir::mca::regions::Selection;
 
 /// llvm-mca's defaults, which 0 also stands for.
 const ITERATIONS: u32 = 100;

@@ -1,129 +1,94 @@
-//! `rmir mca`.
+//! The reports of the pipeline simulator, in llvm-mca's layout.
 
 mod args;
+mod bottlenecks;
+mod command;
+pub(crate) mod json;
+pub(crate) mod regions;
+pub(crate) mod side_by_side;
+mod tables;
+mod timeline;
+
+pub(super) use args::Args;
+pub(super) use command::run;
+use std::io::{Result, Write};
 
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Diagnostic, MachineFunction};
-use rllc_passes::mca::{Simulation, runs_other_code, simulate};
-use rustc_hash::FxHashSet;
-use serde_json::{Value, json};
+use rllc_passes::mca::Simulation;
 
-pub(super) use self::args::Args;
-use crate::Streams;
-use crate::failure::{Failure, Outcome};
-use crate::input::Input;
-use crate::mca::regions::{self, Selection};
-use crate::mca::{self, json, side_by_side};
-use crate::render::printable;
-use crate::target_args::check_cpu;
+use crate::input::as_written::instr_text;
+use crate::input::target_args::TargetArgs;
+use crate::output::render::printable;
 
-/// What one function adds to the output.
-#[derive(Default)]
-struct Findings {
-    function: String,
-    /// Each region's name and report.
-    texts: Vec<(String, Vec<u8>)>,
-    /// For each region and CPU, its entry of `CodeRegions`.
-    values: Vec<Value>,
-    warnings: Vec<Diagnostic>,
+/// Which parts of a report to show. The timeline and the bottlenecks show if they were recorded.
+#[derive(Clone, Copy)]
+pub(crate) struct Views {
+    pub summary: bool,
+    pub instruction_info: bool,
+    pub resource_pressure: bool,
+    /// The timeline leaves out what retires from this cycle on.
+    pub timeline_cycles: u64,
 }
 
-pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let named = args.target.mcpu.clone().unwrap_or_default();
-    let cpus: Vec<&str> = named.split(',').map(str::trim).filter(|cpu| !cpu.is_empty()).collect();
-    let target = mca::target_for(&args.target, cpus.first().copied());
-    let input = Input::open(&args.file, &target, streams)?;
-    let facts = input.subtargets.target().facts();
-    cpus.iter().try_for_each(|cpu| check_cpu(facts, mca::modelled_as(cpu)))?;
-
-    let findings =
-        input.map_functions(|function| examine(&function, &args, &cpus).map_err(|error| vec![error]))?;
-    let mut said = FxHashSet::default();
-    let warnings =
-        findings.iter().flat_map(|it| &it.warnings).filter(|warning| said.insert(&warning.message));
-    streams.report(input.source(), &warnings.cloned().collect::<Vec<_>>());
-    if findings.iter().all(|it| it.texts.is_empty() && it.values.is_empty()) {
-        return Err(nothing_selected(&args, &findings, input.source().name()));
-    }
-
-    if args.views.json {
-        let regions: Vec<Value> = findings.into_iter().flat_map(|it| it.values).collect();
-        let parameters = json!({ "-mtriple": input.subtargets.base().triple().as_str(), "-mcpu": named });
-        let target = regions[0]["TargetInfo"].clone();
-        let report =
-            json!({ "CodeRegions": regions, "SimulationParameters": parameters, "TargetInfo": target });
-        writeln!(streams.stdout, "{report:#}")?;
-        return Ok(0);
-    }
-    let texts: Vec<_> = findings.iter().flat_map(|it| &it.texts).collect();
-    for (number, (name, text)) in texts.iter().enumerate() {
-        if texts.len() > 1 {
-            writeln!(streams.stdout, "\n[{number}] Code Region - {}\n", printable(name))?;
-        }
-        streams.stdout.write_all(text)?;
-    }
-    Ok(0)
+/// The CPU whose model stands for one that LLVM has dropped.
+pub(crate) fn modelled_as(cpu: &str) -> &str {
+    if matches!(cpu, "gfx940" | "gfx941") { "gfx942" } else { cpu }
 }
 
-fn nothing_selected(args: &Args, findings: &[Findings], file: &str) -> Failure {
-    let names = findings.iter().map(|it| it.function.as_str());
-    if let Some(wanted) = args.function.as_deref().filter(|&wanted| names.clone().all(|name| name != wanted))
-    {
-        return Failure::no_function(file, wanted, names);
-    }
-    let place = args.function.as_ref().map_or(file.to_owned(), |name| format!("`{name}`"));
-    Failure::Message(match args.selection() {
-        Selection::EachBlock => format!("{place} has no instruction to simulate"),
-        Selection::Block(number) => format!("{place} has no bb.{number} with an instruction to simulate"),
-        Selection::InnerLoops => format!("{place} has no loop"),
-        Selection::Loop(number) => format!("{place} has no loop around bb.{number}"),
-    })
+/// The flags to read a file with, when `cpu` is to be simulated for every function.
+pub(crate) fn target_for(flags: &TargetArgs, cpu: Option<&str>) -> TargetArgs {
+    TargetArgs { mcpu: cpu.map(|cpu| modelled_as(cpu).to_owned()), keeps_quiet_on_cpu: true, ..flags.clone() }
 }
 
-fn examine(function: &MachineFunction, args: &Args, cpus: &[&str]) -> Result<Findings, Diagnostic> {
-    let mut findings = Findings { function: function.name().to_owned(), ..Findings::default() };
-    if args.function.as_deref().is_some_and(|wanted| wanted != function.name()) {
-        return Ok(findings);
-    }
-    let own = [mca::own_cpu(function)];
-    let cpus = if cpus.is_empty() { &own } else { cpus };
-    let models: Vec<SchedModel> =
-        cpus.iter().map(|cpu| mca::model_of(function, cpu)).collect::<Result<_, _>>()?;
-    let (settings, views) = (args.settings(), args.views.views());
-    for region in regions::select(function, args.selection()) {
-        let simulations: Vec<_> =
-            models.iter().map(|model| simulate(model, &region.instrs, &settings)).collect();
-        for (cpu, simulation) in cpus.iter().zip(&simulations) {
-            findings.warnings.extend(warnings(cpu, simulation, args.call_latency));
-            findings
-                .values
-                .extend(args.views.json.then(|| json::region(&region.name, cpu, simulation, views)));
-        }
-        if !args.views.json {
-            let mut text = Vec::new();
-            // Writing to memory cannot fail.
-            let _ = match &simulations[..] {
-                [only] => mca::write_report(&mut text, only, views),
-                several => side_by_side::write(&mut text, cpus, several),
-            };
-            findings.texts.push((region.name, text));
-        }
-    }
-    Ok(findings)
+/// The CPU that a function is tuned for.
+pub(crate) fn own_cpu(function: &MachineFunction) -> &str {
+    let subtarget = function.subtarget();
+    if subtarget.tune_cpu().is_empty() { subtarget.cpu() } else { subtarget.tune_cpu() }
 }
 
-fn warnings(cpu: &str, simulation: &Simulation<'_>, call_latency: u16) -> impl Iterator<Item = Diagnostic> {
-    simulation.instrs.iter().filter_map(move |info| {
-        let message = if runs_other_code(info.instr) {
-            format!("what a call runs is not simulated; each counts as {call_latency} cycles")
-        } else if info.lacks_data {
-            let (name, latency) = (info.instr.name(), info.latency);
-            format!(
-                "{cpu} has no scheduling data for {name}; it counts as 1 micro-op with a latency of {latency}"
-            )
-        } else {
-            return None;
-        };
-        Some(Diagnostic::warning(info.instr.span(), message))
-    })
+/// A CPU's model, if it has any data to simulate a function with.
+pub(crate) fn model_of(function: &MachineFunction, cpu: &str) -> std::result::Result<SchedModel, Diagnostic> {
+    let model = SchedModel::of_cpu(function.facts(), modelled_as(cpu));
+    if model.has_timings() || model.has_itineraries() {
+        return Ok(model);
+    }
+    Err(Diagnostic::error(function.span(), format!("the CPU `{cpu}` has no scheduling model"))
+        .with_help("name another with -mcpu"))
+}
+
+fn instr_texts(simulation: &Simulation<'_>) -> Vec<String> {
+    simulation.instrs.iter().map(|info| printable(instr_text(info.instr))).collect()
+}
+
+/// A quotient that is 0 for an empty run.
+fn ratio(part: u64, whole: u64) -> f64 {
+    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+}
+
+/// A figure with a number of decimals. Halves round up, as llvm-mca's do.
+fn rounded(value: f64, decimals: usize) -> String {
+    let scale = 10f64.powi(decimals as i32);
+    format!("{:.decimals$}", (value * scale + 0.5).floor() / scale)
+}
+
+/// Writes the report of one region.
+pub(crate) fn write_report(out: &mut dyn Write, simulation: &Simulation<'_>, views: Views) -> Result<()> {
+    let texts = instr_texts(simulation);
+    if views.summary {
+        tables::write_summary(out, simulation)?;
+    }
+    if let Some(found) = &simulation.bottlenecks {
+        bottlenecks::write(out, simulation, found, &texts)?;
+    }
+    if views.instruction_info {
+        tables::write_instruction_info(out, simulation, &texts)?;
+    }
+    if views.resource_pressure && !simulation.units.is_empty() {
+        tables::write_resource_pressure(out, simulation, &texts)?;
+    }
+    if !simulation.timeline.is_empty() {
+        timeline::write(out, &simulation.timeline, views.timeline_cycles, &texts)?;
+    }
+    Ok(())
 }

@@ -10,12 +10,12 @@ use rllc_mir::{Diagnostic, MachineFunction, Properties, Source};
 
 use super::Args;
 use crate::Streams;
-use crate::failure::Failure;
 use crate::input::Input;
-use crate::process::{Deadline, Finished, Plumbing, Stopped, run_program};
-use crate::shrink::functions::bodies;
-use crate::shrink::target::run_rllc;
-use crate::target_args::TargetArgs;
+use crate::input::target_args::TargetArgs;
+use crate::rmir::reduce::shrink::functions::bodies;
+use crate::rmir::reduce::shrink::target::run_rllc;
+use crate::support::failure::Failure;
+use crate::support::process::{Deadline, Finished, Plumbing, Stopped, run_program};
 
 const ALL_REMARKS: [&str; 3] = ["-pass-remarks=.*", "-pass-remarks-missed=.*", "-pass-remarks-analysis=.*"];
 /// How many characters of a program's messages an objection quotes.

@@ -2,6 +2,7 @@
 
 mod judge;
 mod search;
+pub(super) mod shrink;
 mod steps;
 
 use std::ffi::OsString;
@@ -11,11 +12,13 @@ use std::time::Duration;
 
 use self::judge::Judge;
 use self::search::Search;
-use crate::block_form::with_literal_bodies;
-use crate::failure::{Failure, Outcome};
-use crate::shrink::target::PassFlags;
-use crate::target_args::TargetArgs;
-use crate::{Streams, io, output, process};
+use crate::input::block_form::with_literal_bodies;
+use crate::input::io;
+use crate::input::target_args::TargetArgs;
+use crate::rmir::reduce::shrink::target::PassFlags;
+use crate::support::failure::{Failure, Outcome};
+use crate::support::process;
+use crate::{Streams, output};
 
 /// Shrink a file for as long as it stays interesting
 ///

@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::judge::Judge;
 use super::steps::STEPS;
-use crate::failure::Failure;
-use crate::process::interrupted;
+use crate::support::failure::Failure;
+use crate::support::process::interrupted;
 
 pub(super) struct Search<'a> {
     pub(super) best: String,

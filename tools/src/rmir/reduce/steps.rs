@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use rllc_mir::syntax::File;
 
-use crate::fmt::simplify::simplify;
-use crate::shrink::instructions::Mending;
-use crate::shrink::{blocks, details, functions, instructions, ir, strip};
-use crate::target_args::TargetArgs;
+use crate::input::target_args::TargetArgs;
+use crate::rmir::fmt::simplify::simplify;
+use crate::rmir::reduce::shrink::instructions::Mending;
+use crate::rmir::reduce::shrink::{blocks, details, functions, instructions, ir, strip};
 
 /// Pairs of instructions are tried only among this many, since their number grows with the square.
 const MOST_TO_PAIR: usize = 40;

@@ -3,8 +3,8 @@
 use askama::Template;
 
 use super::{Tally, TestResult, tally};
-use crate::failure::Failure;
-use crate::lit::Verdict;
+use crate::rmir::test::lit::Verdict;
+use crate::support::failure::Failure;
 
 #[derive(Template)]
 #[template(

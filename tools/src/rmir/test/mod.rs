@@ -1,6 +1,8 @@
 //! `rmir test`.
 
 mod junit;
+#[doc(hidden)]
+pub mod lit;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -9,9 +11,9 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use rayon::prelude::*;
 
-use crate::failure::{Failure, Outcome};
-use crate::lit::{NamedLlc, Runner, Verdict, find_tests};
-use crate::process::{self, shell_quoted};
+use crate::rmir::test::lit::{NamedLlc, Runner, Verdict, find_tests};
+use crate::support::failure::{Failure, Outcome};
+use crate::support::process::{self, shell_quoted};
 use crate::{Streams, output};
 
 /// Run test files by their RUN lines, as LLVM's lit does

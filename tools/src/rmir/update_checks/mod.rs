@@ -11,9 +11,11 @@ use rllc_mir::Source;
 
 use self::prefixes::Run;
 use super::test::RunnerArgs;
-use crate::failure::{Failure, Outcome};
-use crate::lit::{Runner, find_tests};
-use crate::{Streams, io, output, process};
+use crate::input::io;
+use crate::rmir::test::lit::{Runner, find_tests};
+use crate::support::failure::{Failure, Outcome};
+use crate::support::process;
+use crate::{Streams, output};
 
 /// Rewrite the CHECK lines of tests to match what their RUN lines print now
 ///

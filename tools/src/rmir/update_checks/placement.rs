@@ -7,7 +7,7 @@ use rllc_mir::text::documents::{FunctionText, has_content, indentation, offset_i
 use rustc_hash::FxHashMap;
 
 use super::prefixes::{Checks, Expectation, Run, functions_of, name_of};
-use crate::filecheck::find_directives;
+use crate::rmir::filecheck::find_directives;
 
 /// Where in a test the checks of one function go.
 struct Slot {

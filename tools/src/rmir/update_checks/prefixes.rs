@@ -4,7 +4,7 @@ use rllc_mir::text::documents::{Document, FunctionText, documents, indentation, 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lines;
-use crate::lit::Captured;
+use crate::rmir::test::lit::Captured;
 
 /// A FileCheck of MIR.
 pub(super) struct Run<'a> {

@@ -1,0 +1,127 @@
+//! A MIR file with its target, and working through its functions in parallel.
+
+pub(crate) mod as_written;
+pub(crate) mod block_form;
+pub(crate) mod header_defaults;
+pub(crate) mod io;
+pub(crate) mod syntax_input;
+pub(crate) mod target_args;
+
+use std::cmp::Reverse;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rllc_mir::{Diagnostic, MachineFunction, MirFile, Source, Span};
+use rllc_targets::Subtargets;
+use rustc_hash::FxHashMap;
+
+use crate::Streams;
+use crate::input::target_args::TargetArgs;
+use crate::support::failure::Failure;
+
+/// One run shows no more errors than this.
+const MAX_ERRORS: usize = 20;
+/// Below this size, starting threads costs more than it saves.
+const PARALLEL_BYTES: usize = 128 << 10;
+
+pub(crate) struct Input {
+    pub(crate) file: MirFile,
+    pub(crate) subtargets: Subtargets,
+    /// How many threads to use; by default one a core.
+    pub(crate) jobs: Option<NonZeroUsize>,
+}
+
+impl Input {
+    /// Reads a file, or standard input for `-`.
+    pub(crate) fn open(path: &Path, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
+        Self::new(io::read_source(path, streams)?, target, streams)
+    }
+
+    pub(crate) fn new(source: Source, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
+        let source = std::sync::Arc::new(source);
+        let file = MirFile::new(source.clone()).map_err(|error| Failure::located(&source, &[error]))?;
+        if file.function_count() == 0 {
+            streams.warn(&format!("{} has no machine function", source.name()));
+        }
+        Ok(Self { subtargets: target.resolve(&file, streams)?, file, jobs: None })
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        self.file.source()
+    }
+
+    /// Every function, unverified, in the order of the file.
+    pub(crate) fn functions(&self) -> Result<Vec<MachineFunction>, Failure> {
+        self.map_functions(Ok)
+    }
+
+    /// Reads each function and hands it, unverified, to `work`. The results are in the order of the
+    /// file, whatever the number of threads. If anything fails, the errors of all functions come back.
+    pub(crate) fn map_functions<T: Send>(
+        &self,
+        work: impl Fn(MachineFunction) -> Result<T, Vec<Diagnostic>> + Sync,
+    ) -> Result<Vec<T>, Failure> {
+        // Advice for an error is costly, so a function is skipped once the ones before it have filled the cap.
+        let failed = Mutex::new(Vec::new());
+        let failures = || failed.lock().unwrap_or_else(PoisonError::into_inner);
+        let one = |index| {
+            if failures().iter().filter(|&&earlier| earlier < index).count() > MAX_ERRORS {
+                return Err(Vec::new());
+            }
+            let done = self
+                .file
+                .read_function(index, &self.subtargets)
+                .and_then(|function| Ok((function.name().to_owned(), function.span(), work(function)?)));
+            done.inspect_err(|_| failures().push(index))
+        };
+        let indices = 0..self.file.function_count();
+        let is_large = self.source().text().len() >= PARALLEL_BYTES && indices.len() > 1;
+        let outcomes: Vec<Result<_, Vec<Diagnostic>>> = if is_large && self.jobs != NonZeroUsize::new(1) {
+            self.in_parallel(one)?
+        } else {
+            indices.map(one).collect()
+        };
+
+        let (mut results, mut errors, mut seen) =
+            (Vec::new(), Vec::new(), FxHashMap::<String, Span>::default());
+        for outcome in outcomes {
+            match outcome {
+                Ok((name, span, _)) if !name.is_empty() && seen.contains_key(&name) => {
+                    let error = Diagnostic::error(span, format!("there are two functions named `{name}`"));
+                    errors.push(error.with_related(seen[&name], "the first"));
+                }
+                Ok((name, span, result)) => {
+                    seen.insert(name, span);
+                    results.push(result);
+                }
+                Err(found) => errors.extend(found),
+            }
+        }
+        if errors.is_empty() { Ok(results) } else { Err(self.failure(errors)) }
+    }
+
+    /// The largest functions start first, so that no thread is left with one at the end.
+    fn in_parallel<T: Send>(&self, work: impl Fn(usize) -> T + Sync) -> Result<Vec<T>, Failure> {
+        let mut indices = Vec::from_iter(0..self.file.function_count());
+        indices.sort_by_key(|&index| Reverse(self.file.document(index).len().checked_ilog2()));
+        let threads = self.jobs.map_or(0, NonZeroUsize::get).min(indices.len());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Failure::message)?;
+        let mut done: Vec<_> =
+            pool.install(|| indices.into_iter().par_bridge().map(|index| (index, work(index))).collect());
+        done.sort_unstable_by_key(|&(index, _)| index);
+        Ok(done.into_iter().map(|(_, result)| result).collect())
+    }
+
+    fn failure(&self, mut errors: Vec<Diagnostic>) -> Failure {
+        if errors.len() > MAX_ERRORS {
+            errors.truncate(MAX_ERRORS + 1);
+            errors[MAX_ERRORS] = Diagnostic::error(
+                errors[MAX_ERRORS].span,
+                format!("there are more errors from here on; only {MAX_ERRORS} are shown"),
+            );
+        }
+        Failure::located(self.source(), &errors)
+    }
+}

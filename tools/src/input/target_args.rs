@@ -1,0 +1,189 @@
+//! Choosing the target: from the flags, else the embedded IR, else the first RUN line, else the opcodes.
+
+use rllc_mir::facts::TargetFacts;
+use rllc_mir::subtarget::Triple;
+use rllc_mir::text::documents::{FunctionText, lines};
+use rllc_mir::{Diagnostic, MirFile, Target, did_you_mean};
+use rllc_targets::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};
+
+use crate::Streams;
+use crate::support::failure::Failure;
+
+/// How many lines of bodies are looked at to recognise a target.
+const SAMPLED_LINES: usize = 5000;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Target")]
+pub(crate) struct TargetArgs {
+    /// The target triple; by default that of the embedded IR, else of the first RUN line, else the one target
+    /// that knows the file's opcodes
+    #[arg(long, value_name = "TRIPLE", overrides_with = "mtriple")]
+    pub(crate) mtriple: Option<String>,
+    /// The architecture, in place of the triple's
+    #[arg(long, value_name = "ARCH", overrides_with = "march")]
+    pub(crate) march: Option<String>,
+    /// The CPU of the functions that name none
+    #[arg(long, value_name = "CPU", overrides_with = "mcpu")]
+    pub(crate) mcpu: Option<String>,
+    /// Let -mcpu win over each function's target-cpu and tune-cpu
+    #[arg(long, requires = "mcpu")]
+    pub(crate) force_cpu: bool,
+    /// The command applies -mcpu to every function by itself, so none overrides it.
+    #[arg(skip)]
+    pub(crate) keeps_quiet_on_cpu: bool,
+    /// Features to turn on or off, such as +sve,-neon
+    #[arg(long, value_name = "FEATURES")]
+    pub(crate) mattr: Vec<String>,
+}
+
+impl TargetArgs {
+    /// The subtargets for a file. Unknown features are warned of.
+    pub(crate) fn resolve(&self, file: &MirFile, streams: &mut Streams) -> Result<Subtargets, Failure> {
+        let from_ir = file.module().triple().filter(|triple| !triple.is_empty());
+        let args = self.for_file(file);
+        let stated = args.mtriple.as_deref().or(from_ir).map(Triple::new);
+        let triple = match (&args.march, stated) {
+            (Some(arch), stated) => {
+                let base = stated.unwrap_or_else(|| Triple::new("x86_64-unknown-linux-gnu"));
+                triple_for_arch(arch, Some(&base)).ok_or_else(|| unknown_target(arch))?
+            }
+            (None, Some(stated)) => stated,
+            (None, None) => Triple::new(recognise(file)?),
+        };
+        let target = target_for(&triple).ok_or_else(|| unknown_target(triple.arch_name()))?;
+        let (cpu, features) = (args.mcpu.unwrap_or_default(), args.mattr.join(","));
+        check_processor(target, &cpu, &features, streams)?;
+        let subtargets = Subtargets::new(triple.clone(), &cpu, &features);
+        let subtargets = subtargets.ok_or_else(|| unknown_target(triple.arch_name()))?;
+        if self.mcpu.is_some() && !self.force_cpu && !self.keeps_quiet_on_cpu {
+            warn_if_overridden(file, &cpu, streams);
+        }
+        Ok(if self.force_cpu { subtargets.forcing_cpu() } else { subtargets })
+    }
+
+    /// The flags that choose for another file what these chose for `file`. A pass's output has lost
+    /// the RUN line that may have named its target.
+    pub(crate) fn as_resolved(&self, file: &MirFile, chosen: &Subtargets) -> Self {
+        let mtriple = Some(chosen.base().triple().as_str().to_owned());
+        Self { mtriple, march: None, ..self.for_file(file) }
+    }
+
+    fn for_file(&self, file: &MirFile) -> Self {
+        let is_named = self.mtriple.is_some() || self.march.is_some();
+        let has_triple = file.module().triple().is_some_and(|triple| !triple.is_empty());
+        if is_named || has_triple { self.clone() } else { self.with_run_line(file.source().text()) }
+    }
+
+    /// These flags, with the first RUN line's in place of those that are absent.
+    pub(crate) fn with_run_line(&self, text: &str) -> Self {
+        let mut text = lines(text).filter_map(|line| Some(line.split_once("RUN:")?.1.trim()));
+        let mut command = text.next().unwrap_or_default().to_owned();
+        while command.ends_with('\\') {
+            command.pop();
+            command.extend([" ", text.next().unwrap_or_default()]);
+        }
+        let words = shlex::split(command.split('|').next().unwrap_or_default()).unwrap_or_default();
+        let values = |flag: &'static str| {
+            let words = &words;
+            words.iter().enumerate().filter_map(move |(at, word)| {
+                match word.trim_start_matches('-').strip_prefix(flag)? {
+                    "" => words.get(at + 1).cloned(),
+                    rest => rest.strip_prefix('=').map(str::to_owned),
+                }
+            })
+        };
+        Self {
+            mtriple: values("mtriple").next_back(),
+            march: values("march").next_back(),
+            mcpu: self.mcpu.clone().or_else(|| values("mcpu").next_back()),
+            mattr: values("mattr").chain(self.mattr.iter().cloned()).collect(),
+            ..self.clone()
+        }
+    }
+}
+
+/// Names the first function whose own CPU takes the place of `-mcpu`.
+fn warn_if_overridden(file: &MirFile, cpu: &str, streams: &mut Streams) {
+    let definitions = file.module().functions().filter(|function| function.is_definition());
+    let mut overrides = definitions.filter_map(|function| {
+        let mut stated =
+            ["target-cpu", "tune-cpu"].into_iter().filter_map(|key| Some((key, function.attribute(key)?)));
+        Some((function, stated.find(|&(_, own)| own != cpu)?))
+    });
+    if let Some((function, (key, own))) = overrides.next() {
+        let message = format!("`{}` has \"{key}\"=\"{own}\", which overrides -mcpu={cpu}", function.name());
+        let warning = Diagnostic::warning(function.span(), message);
+        streams.report(file.source(), &[warning.with_help("add -force-cpu to use -mcpu for every function")]);
+    }
+}
+
+fn unknown_target(arch: &str) -> Failure {
+    let spellings = ARCH_NAMES.into_iter().chain(TARGETS.map(|(_, triple)| triple)).chain([
+        "i686",
+        "powerpc",
+        "powerpc64",
+    ]);
+    let nearest = did_you_mean(arch, spellings.collect::<std::collections::BTreeSet<_>>())
+        .map(|advice| format!("{advice} "));
+    let known = TARGETS.map(|(_, triple)| triple).join(", ");
+    Failure::Unsupported(format!(
+        "unknown target `{arch}`; {}rllc has {known} and their variants",
+        nearest.unwrap_or_default()
+    ))
+}
+
+fn check_processor(
+    target: &dyn Target,
+    cpu: &str,
+    features: &str,
+    streams: &mut Streams,
+) -> Result<(), Failure> {
+    let facts = target.facts();
+    for feature in features.split(',').map(|change| change.trim_start_matches(['+', '-'])) {
+        if !feature.is_empty() && facts.find_feature(feature).is_none() {
+            let advice = did_you_mean(feature, facts.feature_names()).map(|advice| format!("; {advice}"));
+            streams.warn(&format!(
+                "{} has no feature `{feature}`, so it is ignored{}",
+                facts.name(),
+                advice.unwrap_or_default()
+            ));
+        }
+    }
+    check_cpu(facts, cpu)
+}
+
+pub(crate) fn check_cpu(facts: &TargetFacts, cpu: &str) -> Result<(), Failure> {
+    if cpu.is_empty() || facts.has_cpu(cpu) {
+        return Ok(());
+    }
+    let all = || format!("the CPUs are {}", facts.cpu_names().collect::<Vec<_>>().join(", "));
+    Err(Failure::Message(format!(
+        "{} has no CPU `{cpu}`; {}",
+        facts.name(),
+        did_you_mean(cpu, facts.cpu_names()).unwrap_or_else(all)
+    )))
+}
+
+/// The usual triple of the target that knows more of the file's opcodes and registers than any other.
+fn recognise(file: &MirFile) -> Result<&'static str, Failure> {
+    let bodies =
+        (0..file.function_count()).flat_map(|index| lines(FunctionText::new(file.document(index)).body));
+    let code = bodies.take(SAMPLED_LINES).map(|line| line.split([';', '#']).next().unwrap_or_default());
+    let words: Vec<&str> = code
+        .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && !"_$%@&.".contains(c)))
+        .collect();
+    let score = |target: &dyn Target| {
+        let facts = target.facts();
+        let opcodes = words.iter().filter(|word| facts.find_opcode(word).is_some()).count();
+        (opcodes, words.iter().filter_map(|word| facts.find_reg(word.strip_prefix('$')?)).count())
+    };
+    let mut scores = TARGETS.map(|(target, triple)| (score(target), triple));
+    scores.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
+    match scores {
+        [(best, triple), (second, _), ..] if best > second || file.function_count() == 0 => Ok(triple),
+        _ => Err(Failure::Message(format!(
+            "cannot tell the target of {} from its IR, RUN lines or opcodes; name it with -mtriple",
+            file.source().name()
+        ))),
+    }
+}

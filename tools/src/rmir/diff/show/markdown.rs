@@ -1,0 +1,46 @@
+//! A review comment. All text from the input is inside code spans or fences that it cannot close.
+
+use super::{gap_text, unified, warnings};
+use crate::output::render::printable;
+use crate::rmir::diff::report::{FileDiff, Row, Section};
+
+pub(crate) fn file(file: &FileDiff) -> String {
+    let mut out = format!("### {}\n\n", code_span(&file.title()));
+    out.extend(file.notice.iter().map(|notice| format!("> {}\n\n", code_span(notice))));
+    for section in &file.sections {
+        out += &format!("{}: {}\n\n", code_span(&section.title()), section.summary());
+        out.extend(warnings(section).map(|warning| format!("> **{warning}**\n\n")));
+        out.extend(section.cycles.iter().map(|cycles| format!("{}\n\n", code_span(&cycles.to_string()))));
+        let lines = lines(section);
+        let fence = backticks_around(&lines, "```".len());
+        out += &format!("{fence}diff\n{lines}{fence}\n\n");
+    }
+    out
+}
+
+fn lines(section: &Section) -> String {
+    let mut out = String::new();
+    for row in &section.rows {
+        if let Row::Gap(block) = row {
+            out += &format!("@@ {} @@\n", gap_text(block.as_deref()));
+        }
+        for line in unified(section, row) {
+            let note = if line.note.is_empty() { String::new() } else { format!("  ; {}", line.note) };
+            out += &printable(&format!("{} {}{}{note}", line.sign, line.indent(), line.place.text));
+            out.push('\n');
+        }
+    }
+    out
+}
+
+fn code_span(text: &str) -> String {
+    let marks = backticks_around(text, 1);
+    let padding = if marks.len() > 1 || text.is_empty() { " " } else { "" };
+    format!("{marks}{padding}{}{padding}{marks}", printable(text))
+}
+
+/// More backticks than the text has in a row.
+fn backticks_around(text: &str, fewest: usize) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(fewest.max(longest + 1))
+}

@@ -1,0 +1,88 @@
+//! What held the pipeline back, and the chain of waits that cost most.
+
+use std::io::{Result, Write};
+
+use rllc_passes::mca::{Bottlenecks, Cause, Link, Simulation};
+
+use super::{ratio, rounded};
+use crate::input::as_written::reg_name;
+
+pub(super) fn write(
+    out: &mut dyn Write,
+    simulation: &Simulation<'_>,
+    found: &Bottlenecks,
+    texts: &[String],
+) -> Result<()> {
+    if found.pressure_cycles == 0 {
+        return writeln!(out, "\n\nNo instruction piled up behind a resource or a dependence.");
+    }
+    let share = |cycles: u64| format!("[ {}% ]", rounded(100.0 * ratio(cycles, simulation.cycles), 2));
+    writeln!(out, "\n\nCycles with backend pressure increase {}", share(found.pressure_cycles))?;
+    writeln!(out, "Throughput Bottlenecks:")?;
+    writeln!(out, "  Resource Pressure       {}", share(found.resource_cycles))?;
+    for (resource, cycles) in &found.resources {
+        writeln!(out, "  - {resource}  {}", share(*cycles))?;
+    }
+    writeln!(out, "  Data Dependencies:      {}", share(found.data_cycles))?;
+    writeln!(out, "  - Register Dependencies {}", share(found.register_cycles))?;
+    writeln!(out, "  - Memory Dependencies   {}", share(found.memory_cycles))?;
+    if found.critical_sequence.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\nCritical sequence based on the simulation:\n")?;
+    writeln!(out, "              {:<43} Dependency Information", "Instruction")?;
+    write_sequence(out, simulation, &found.critical_sequence, texts)
+}
+
+/// The register or the resource of a wait.
+pub(super) fn subject(simulation: &Simulation<'_>, link: &Link) -> Option<String> {
+    match link.cause {
+        Cause::Register(reg) => Some(reg_name(simulation.instrs[link.from].instr, reg)),
+        Cause::Unit(unit) => Some(simulation.units[usize::from(unit)].resource.to_owned()),
+        Cause::Memory => None,
+    }
+}
+
+/// One iteration in full, with the links that enter and leave it.
+fn write_sequence(
+    out: &mut dyn Write,
+    simulation: &Simulation<'_>,
+    links: &[Link],
+    texts: &[String],
+) -> Result<()> {
+    const LOOP_CARRIED: &str = " |\n |    < loop carried >\n |";
+    let line = |margin: &str, index: usize| format!("{margin:<8}{:<5} {}", format!("{index}."), texts[index]);
+    let arrival = |link: &Link| {
+        let subject = subject(simulation, link).unwrap_or_default();
+        let why = match link.cause {
+            Cause::Register(_) => format!("REGISTER dependency:  {subject}"),
+            Cause::Memory => "MEMORY dependency.".to_owned(),
+            Cause::Unit(_) => {
+                let probability = (100 * link.count / u64::from(simulation.iterations).max(1)).min(100);
+                format!("RESOURCE interference:  {subject} [ probability: {probability}% ]")
+            }
+        };
+        format!("{:<57} ## {why}", line(" +---->", link.to))
+    };
+    let mut links = links.iter().peekable();
+    let mut start = links.peek().map(|link| link.from);
+    if let Some(entering) = links.peek().filter(|link| link.is_loop_carried()) {
+        writeln!(out, "{}\n{LOOP_CARRIED}", line(" +----<", entering.from))?;
+        start = None;
+    }
+    for index in 0..texts.len() {
+        if start == Some(index) {
+            start = None;
+            writeln!(out, "{}", line(" +----<", index))?;
+        } else if let Some(link) = links.next_if(|link| start.is_none() && link.to == index) {
+            writeln!(out, "{}", arrival(link))?;
+        } else {
+            writeln!(
+                out,
+                "{}",
+                line(if start.is_none() && links.peek().is_some() { " |" } else { "" }, index)
+            )?;
+        }
+    }
+    links.try_for_each(|leaving| writeln!(out, "{LOOP_CARRIED}\n{}", arrival(leaving)))
+}

@@ -1,0 +1,127 @@
+//! `rmir mca`.
+
+use rllc_mir::sched_model::SchedModel;
+use rllc_mir::{Diagnostic, MachineFunction};
+use rllc_passes::mca::{Simulation, runs_other_code, simulate};
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
+
+use super::args::Args;
+use crate::Streams;
+use crate::input::Input;
+use crate::input::target_args::check_cpu;
+use crate::output::render::printable;
+use crate::rmir::mca::regions::{self, Selection};
+use crate::rmir::mca::{self, json, side_by_side};
+use crate::support::failure::{Failure, Outcome};
+
+/// What one function adds to the output.
+#[derive(Default)]
+struct Findings {
+    function: String,
+    /// Each region's name and report.
+    texts: Vec<(String, Vec<u8>)>,
+    /// For each region and CPU, its entry of `CodeRegions`.
+    values: Vec<Value>,
+    warnings: Vec<Diagnostic>,
+}
+
+pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
+    let named = args.target.mcpu.clone().unwrap_or_default();
+    let cpus: Vec<&str> = named.split(',').map(str::trim).filter(|cpu| !cpu.is_empty()).collect();
+    let target = mca::target_for(&args.target, cpus.first().copied());
+    let input = Input::open(&args.file, &target, streams)?;
+    let facts = input.subtargets.target().facts();
+    cpus.iter().try_for_each(|cpu| check_cpu(facts, mca::modelled_as(cpu)))?;
+
+    let findings =
+        input.map_functions(|function| examine(&function, &args, &cpus).map_err(|error| vec![error]))?;
+    let mut said = FxHashSet::default();
+    let warnings =
+        findings.iter().flat_map(|it| &it.warnings).filter(|warning| said.insert(&warning.message));
+    streams.report(input.source(), &warnings.cloned().collect::<Vec<_>>());
+    if findings.iter().all(|it| it.texts.is_empty() && it.values.is_empty()) {
+        return Err(nothing_selected(&args, &findings, input.source().name()));
+    }
+
+    if args.views.json {
+        let regions: Vec<Value> = findings.into_iter().flat_map(|it| it.values).collect();
+        let parameters = json!({ "-mtriple": input.subtargets.base().triple().as_str(), "-mcpu": named });
+        let target = regions[0]["TargetInfo"].clone();
+        let report =
+            json!({ "CodeRegions": regions, "SimulationParameters": parameters, "TargetInfo": target });
+        writeln!(streams.stdout, "{report:#}")?;
+        return Ok(0);
+    }
+    let texts: Vec<_> = findings.iter().flat_map(|it| &it.texts).collect();
+    for (number, (name, text)) in texts.iter().enumerate() {
+        if texts.len() > 1 {
+            writeln!(streams.stdout, "\n[{number}] Code Region - {}\n", printable(name))?;
+        }
+        streams.stdout.write_all(text)?;
+    }
+    Ok(0)
+}
+
+fn nothing_selected(args: &Args, findings: &[Findings], file: &str) -> Failure {
+    let names = findings.iter().map(|it| it.function.as_str());
+    if let Some(wanted) = args.function.as_deref().filter(|&wanted| names.clone().all(|name| name != wanted))
+    {
+        return Failure::no_function(file, wanted, names);
+    }
+    let place = args.function.as_ref().map_or(file.to_owned(), |name| format!("`{name}`"));
+    Failure::Message(match args.selection() {
+        Selection::EachBlock => format!("{place} has no instruction to simulate"),
+        Selection::Block(number) => format!("{place} has no bb.{number} with an instruction to simulate"),
+        Selection::InnerLoops => format!("{place} has no loop"),
+        Selection::Loop(number) => format!("{place} has no loop around bb.{number}"),
+    })
+}
+
+fn examine(function: &MachineFunction, args: &Args, cpus: &[&str]) -> Result<Findings, Diagnostic> {
+    let mut findings = Findings { function: function.name().to_owned(), ..Findings::default() };
+    if args.function.as_deref().is_some_and(|wanted| wanted != function.name()) {
+        return Ok(findings);
+    }
+    let own = [mca::own_cpu(function)];
+    let cpus = if cpus.is_empty() { &own } else { cpus };
+    let models: Vec<SchedModel> =
+        cpus.iter().map(|cpu| mca::model_of(function, cpu)).collect::<Result<_, _>>()?;
+    let (settings, views) = (args.settings(), args.views.views());
+    for region in regions::select(function, args.selection()) {
+        let simulations: Vec<_> =
+            models.iter().map(|model| simulate(model, &region.instrs, &settings)).collect();
+        for (cpu, simulation) in cpus.iter().zip(&simulations) {
+            findings.warnings.extend(warnings(cpu, simulation, args.call_latency));
+            findings
+                .values
+                .extend(args.views.json.then(|| json::region(&region.name, cpu, simulation, views)));
+        }
+        if !args.views.json {
+            let mut text = Vec::new();
+            // Writing to memory cannot fail.
+            let _ = match &simulations[..] {
+                [only] => mca::write_report(&mut text, only, views),
+                several => side_by_side::write(&mut text, cpus, several),
+            };
+            findings.texts.push((region.name, text));
+        }
+    }
+    Ok(findings)
+}
+
+fn warnings(cpu: &str, simulation: &Simulation<'_>, call_latency: u16) -> impl Iterator<Item = Diagnostic> {
+    simulation.instrs.iter().filter_map(move |info| {
+        let message = if runs_other_code(info.instr) {
+            format!("what a call runs is not simulated; each counts as {call_latency} cycles")
+        } else if info.lacks_data {
+            let (name, latency) = (info.instr.name(), info.latency);
+            format!(
+                "{cpu} has no scheduling data for {name}; it counts as 1 micro-op with a latency of {latency}"
+            )
+        } else {
+            return None;
+        };
+        Some(Diagnostic::warning(info.instr.span(), message))
+    })
+}

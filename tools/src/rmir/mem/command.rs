@@ -1,0 +1,47 @@
+//! `rmir mem`.
+
+use std::path::PathBuf;
+
+use crate::Streams;
+use crate::input::Input;
+use crate::input::target_args::TargetArgs;
+use crate::rmir::mem::{json, lint, pairs, table};
+use crate::support::failure::Outcome;
+
+/// Show the address and the width of each memory access
+///
+/// The input is not verified. The exit status is 0, or 1 if --lint finds something, or 2 for trouble.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The MIR file, or - for standard input
+    file: PathBuf,
+    /// Print a JSON object a line
+    #[arg(long, group = "mode")]
+    json: bool,
+    /// Say of each two accesses in a block whether they are disjoint, overlap or may alias
+    #[arg(long, group = "mode")]
+    pairs: bool,
+    /// Report the memory operands that contradict their instruction
+    #[arg(long, group = "mode")]
+    lint: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
+    let input = Input::open(&args.file, &args.target, streams)?;
+    if args.lint {
+        let findings = input.map_functions(|function| Ok(lint(&function)))?.concat();
+        streams.report(input.source(), &findings);
+        return Ok(u8::from(!findings.is_empty()));
+    }
+    let write = match args {
+        Args { json: true, .. } => json,
+        Args { pairs: true, .. } => pairs,
+        _ => table,
+    };
+    for text in input.map_functions(|function| Ok(write(&function)))? {
+        streams.stdout.write_all(text.as_bytes())?;
+    }
+    Ok(0)
+}

@@ -1,0 +1,141 @@
+//! Running test files by their RUN lines, with the verdicts of LLVM's lit.
+
+mod builtins;
+mod condition;
+mod execute;
+mod llc;
+mod report;
+mod script;
+mod shell;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub(crate) use execute::{Captured, Mode};
+pub(crate) use llc::NamedLlc;
+use rllc_mir::Source;
+pub(crate) use script::{Directive, directives};
+
+use self::execute::{Halt, Session};
+use self::script::Script;
+use crate::input::io;
+use crate::support::failure::Failure;
+use crate::support::process::Deadline;
+
+/// For `cargo test`, which runs an unoptimised build on a machine that is busy with other tests.
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
+
+/// How a test came out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    /// It failed, as its XFAIL line says that it does.
+    ExpectedFailure,
+    /// With the report.
+    Failed(String),
+    /// With what is missing.
+    Unsupported(String),
+}
+
+/// What a set of tests is run with.
+pub struct Runner {
+    pub(crate) llc: Option<NamedLlc>,
+    /// Features for REQUIRES lines, besides those of the llc.
+    pub(crate) features: Vec<String>,
+    pub(crate) time_limit: Duration,
+    pub(crate) color: bool,
+}
+
+impl Default for Runner {
+    fn default() -> Self {
+        Self { llc: None, features: Vec::new(), time_limit: DEFAULT_TIME_LIMIT, color: false }
+    }
+}
+
+impl Runner {
+    /// Runs one test file.
+    pub fn run(&self, path: &Path) -> Verdict {
+        let outcome = io::read_file(path).map_err(Halt::Faulty).and_then(|source| {
+            let script = self.script(&source)?;
+            Ok((script.expects_failure, self.execute(path, &source, &script, Mode::Test).map(drop)))
+        });
+        match outcome {
+            Ok((false, Ok(()))) => Verdict::Passed,
+            Ok((true, Ok(()))) => {
+                Verdict::Failed("the test passes, but its XFAIL line says that it fails\n".into())
+            }
+            Ok((true, Err(Halt::Failed(_)))) => Verdict::ExpectedFailure,
+            Ok((_, Err(halt))) | Err(halt) => match halt {
+                Halt::Unsupported(cause) => Verdict::Unsupported(cause),
+                Halt::Failed(failure) | Halt::Faulty(failure) => {
+                    Verdict::Failed(failure.render("rmir", self.color))
+                }
+            },
+        }
+    }
+
+    /// Whether a test names a pass, and passes when that pass is not run.
+    pub(crate) fn is_vacuous(&self, path: &Path) -> bool {
+        let Ok(source) = io::read_file(path) else { return false };
+        let session =
+            self.script(&source).and_then(|script| self.execute(path, &source, &script, Mode::NoPasses));
+        session.is_ok_and(|record| record.dropped_a_pass)
+    }
+
+    /// Runs a test, collecting what each FileCheck is given instead of checking it.
+    pub(crate) fn capture(&self, path: &Path, source: &Source) -> Result<Vec<Captured>, Failure> {
+        let record =
+            self.script(source).and_then(|script| self.execute(path, source, &script, Mode::Capture));
+        record.map(|record| record.captured).map_err(|halt| match halt {
+            Halt::Unsupported(cause) => Failure::Message(format!("{} cannot run: {cause}", source.name())),
+            Halt::Failed(failure) | Halt::Faulty(failure) => failure,
+        })
+    }
+
+    fn script(&self, source: &Source) -> Result<Script, Halt> {
+        let features = self.llc.as_ref().map_or_else(llc::own_features, |llc| llc.features.clone());
+        let script = Script::read(source, &[features, self.features.clone()].concat())
+            .map_err(|diagnostic| Halt::Faulty(Failure::located(source, &[diagnostic])))?;
+        match &script.unsupported {
+            Some(cause) => Err(Halt::Unsupported(cause.clone())),
+            None => Ok(script),
+        }
+    }
+
+    fn execute(
+        &self,
+        path: &Path,
+        source: &Source,
+        script: &Script,
+        mode: Mode,
+    ) -> Result<execute::Record, Halt> {
+        let cannot =
+            |error| Halt::Faulty(Failure::Message(format!("cannot set up {}: {error}", path.display())));
+        let scratch = tempfile::tempdir().map_err(cannot)?;
+        let test = std::path::absolute(path).map_err(cannot)?;
+        let places = shell::Places { test: &test, scratch: scratch.path() };
+        let deadline = Deadline::after(self.time_limit);
+        let mut session =
+            Session { runner: self, source, mode, deadline, record: execute::Record::default() };
+        script.runs.iter().try_for_each(|run| session.run_line(run, &places))?;
+        Ok(session.record)
+    }
+}
+
+/// The named files, and the `.mir` files below the named folders, except in folders called `Inputs`.
+pub fn find_tests(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
+    let mut tests = Vec::new();
+    for path in paths {
+        let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || entry.file_name() != "Inputs") {
+            let entry = entry.map_err(|error| error.to_string())?;
+            let is_mir = entry.path().extension().is_some_and(|extension| extension == "mir");
+            if entry.file_type().is_file() && (is_mir || entry.depth() == 0) {
+                tests.push(entry.into_path());
+            }
+        }
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    tests.retain(|test| seen.insert(test.clone()));
+    Ok(tests)
+}
