@@ -35,7 +35,7 @@ mod ids;
 mod ir;
 mod lane_mask;
 #[doc(hidden)]
-pub mod module;
+pub mod llvm_ir;
 #[doc(hidden)]
 pub mod sched_model;
 mod source;
@@ -51,6 +51,8 @@ pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use ids::*;
 pub use ir::*;
 pub use lane_mask::LaneMask;
+#[doc(hidden)]
+pub use llvm_ir as module;
 pub use source::{Source, Span};
 pub use target::*;
 pub use text::print::PrintOptions;

@@ -49,7 +49,7 @@ public:
     }
     section(Out, "maps", "number, then what an immediate of 0, 1, 2 and so on becomes; - where it forbids the swap");
     Maps.print(Out);
-    section(Out, "swaps", "number, two inputs, then the words that targets/src/commuting.rs explains");
+    section(Out, "swaps", "number, two inputs, then the words that targets/src/common/commuting.rs explains");
     Swaps.print(Out);
     section(Out, "opcodes", "opcode, its swap, its name");
     Out << Rows;

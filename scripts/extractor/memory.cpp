@@ -32,7 +32,7 @@ static void write(const TargetSpec &Spec, raw_ostream &Out) {
       Runs.push_back({Probe.opcode, 1, Shape, Probe.name});
   }
 
-  section(Out, "shapes", "number, then the words that targets/src/memory/shape.rs explains");
+  section(Out, "shapes", "number, then the words that targets/src/common/memory/shape.rs explains");
   Shapes.print(Out);
   section(Out, "runs", "first opcode, how many opcodes, their shape, the name of the first");
   for (const Run &R : Runs)

@@ -36,14 +36,8 @@
 
 #[doc(hidden)]
 #[macro_use]
-pub mod constants;
-mod commuting;
-mod data_layout;
-mod frame;
+pub mod common;
 mod lookup;
-mod memory;
-mod pairs;
-mod reserved;
 mod snippet;
 #[cfg(test)]
 mod tests;
@@ -63,5 +57,7 @@ pub mod riscv;
 #[doc(hidden)]
 pub mod x86;
 
+#[doc(hidden)]
+pub use common::constants;
 pub use lookup::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};
 pub use snippet::{Snippet, SnippetError};

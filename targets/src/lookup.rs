@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rllc_mir::module::IrFunction;
+use rllc_mir::llvm_ir::IrFunction;
 use rllc_mir::subtarget::{Arch, Subtarget, Triple};
 use rllc_mir::{SubtargetSource, Target};
 

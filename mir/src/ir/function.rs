@@ -9,7 +9,7 @@ use super::names::Names;
 use super::vregs::{UseLink, VRegData};
 use super::{Block, Frame, Header, Instr, InstrAnnotations, MemOperand, NIL, Operand, Properties, RegMask};
 use crate::facts::TargetFacts;
-use crate::module::{IrFunction, IrFunctionId, Module};
+use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
 use crate::subtarget::Subtarget;
 use crate::target::{FunctionInfo, PhysRegSet, Target};
 use crate::{BlockId, InstrId, Name, PhysReg, Span};

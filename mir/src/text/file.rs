@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::documents::{Document, FunctionText, check_line_ends, documents, has_content, lines};
 use super::yaml::read_header;
-use crate::module::{IrFunction, IrFunctionId, Module};
+use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
 use crate::subtarget::Subtarget;
 use crate::{Diagnostic, MachineFunction, Properties, Source, Span};
 

@@ -1,6 +1,6 @@
 //! The source location of an instruction that comes to stand for two.
 
-use rllc_mir::module::{Module, node_field, node_number};
+use rllc_mir::llvm_ir::{Module, node_field, node_number};
 use rllc_mir::{MachineFunction, Name};
 
 /// Chains of scopes or of inlined calls longer than this are taken to be cycles.

@@ -1,5 +1,5 @@
 // Where an opcode keeps its address, in the words of memory.txt. `Shape` in
-// targets/src/memory/shape.rs says what each word means.
+// targets/src/common/memory/shape.rs says what each word means.
 #pragma once
 #include "probe.h"
 

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rllc_mir::module::{Module, Tokens};
+use rllc_mir::llvm_ir::{Module, Tokens};
 use rllc_mir::subtarget::Triple;
 use rllc_mir::{Instr, MirFile, Source, Span};
 use rllc_passes::alias::{AliasAnalysis, AliasFacts, Disjoint};

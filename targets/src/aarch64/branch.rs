@@ -3,7 +3,7 @@
 use rllc_mir::{Block, BlockId, Branch, BranchHooks, Condition, Instr, Opcode, Reg, UnknownBranch};
 
 use super::AArch64;
-use crate::pairs::partner;
+use crate::common::pairs::partner;
 
 opcodes!(aarch64: B, Bcc, CBZW, CBZX, CBNZW, CBNZX, TBZW, TBZX, TBNZW, TBNZX);
 opcodes!(aarch64: CBWPri, CBXPri, CBWPrr, CBXPrr, CBBAssertExt, CBHAssertExt);

@@ -8,7 +8,7 @@ use rllc_mir::{
 };
 
 use super::{AArch64, BLOB, memory_pairs, memory_sums};
-use crate::memory::{self, Shapes};
+use crate::common::memory::{self, Shapes};
 
 opcodes!(aarch64: LDR_ZA, LDR_ZA_PSEUDO, STR_ZA);
 registers!(aarch64: XZR, WZR);

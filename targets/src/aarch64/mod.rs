@@ -16,9 +16,9 @@ mod syntax;
 mod target;
 mod verify;
 
-crate::constants::target_facts!("aarch64");
+crate::common::constants::target_facts!("aarch64");
 
 /// The back end.
 pub struct AArch64;
 
-crate::commuting::swaps!(BLOB, AArch64);
+crate::common::commuting::swaps!(BLOB, AArch64);

@@ -4,8 +4,8 @@ use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, Properties, RegMaskId, Targ
 
 use super::function_info::Info;
 use super::{AArch64, FACTS};
-use crate::frame;
-use crate::reserved::{Reserved, reserved_by_user, through};
+use crate::common::frame;
+use crate::common::reserved::{Reserved, reserved_by_user, through};
 
 registers!(aarch64: WSP, WZR, W0, W13, W14, W16, W18, W19, W23, W24, W27, W28, W29, W30, B16, B31);
 registers!(aarch64: FFR, ZA, ZT0, VG, FPCR, FPMR, FPSR, WSP_HI, WZR_HI, B0_HI, W30_HI);

@@ -9,7 +9,7 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
 use super::{AArch64, FACTS};
-use crate::data_layout::sized_pointer_bits;
+use crate::common::data_layout::sized_pointer_bits;
 
 impl Target for AArch64 {
     fn facts(&self) -> &'static TargetFacts {

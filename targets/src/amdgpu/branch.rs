@@ -3,7 +3,7 @@
 use rllc_mir::{Block, BlockId, Branch, BranchHooks, Condition, Instr, Opcode, RegFlags, UnknownBranch};
 
 use super::Amdgpu;
-use crate::pairs::partner;
+use crate::common::pairs::partner;
 
 opcodes!(amdgpu: S_BRANCH, S_CBRANCH_SCC0, S_CBRANCH_SCC1, S_CBRANCH_VCCZ, S_CBRANCH_VCCNZ);
 opcodes!(amdgpu: S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ);

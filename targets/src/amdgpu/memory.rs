@@ -10,7 +10,7 @@ use rllc_mir::{
 use super::addressing::{is_private, is_scaled, is_sum, is_swizzled, same_generic_mode, same_scalar_offset};
 use super::function_info::{DEFAULT_CLUSTER_DWORDS, Info};
 use super::{Amdgpu, BLOB, address_spaces, kinds};
-use crate::memory::{self, Shape, Shapes, Slot, Traits};
+use crate::common::memory::{self, Shape, Shapes, Slot, Traits};
 
 registers!(amdgpu: SGPR_NULL);
 features!(amdgpu: GFX8_INSTS);

@@ -24,7 +24,7 @@ pub mod uniformity;
 mod verify;
 mod wait_counters;
 
-crate::constants::target_facts!("amdgpu");
+crate::common::constants::target_facts!("amdgpu");
 
 /// The back end.
 pub struct Amdgpu;

@@ -8,7 +8,7 @@ use rllc_mir::{MachineFunction, PhysRegSet, RegMaskId, TargetRegisterInfo};
 use super::function_info::Info;
 use super::limits::{Hardware, RegisterBudget};
 use super::{Amdgpu, FACTS};
-use crate::reserved::{Reserved, through};
+use crate::common::reserved::{Reserved, through};
 
 registers!(amdgpu: MODE, EXEC, FLAT_SCR, M0, SRC_VCCZ, SRC_EXECZ, SRC_SCC, SRC_POPS_EXITING_WAVE_ID, LDS_DIRECT);
 registers!(amdgpu: SRC_SHARED_BASE, SRC_SHARED_LIMIT, SRC_PRIVATE_BASE, SRC_PRIVATE_LIMIT, SRC_FLAT_SCRATCH_BASE);
@@ -26,7 +26,7 @@ impl TargetRegisterInfo for Amdgpu {
             reserved.with_aliases(info.reserved_registers());
             if !info.is_entry_function
                 && !function.frame.fixed_objects.is_empty()
-                && crate::frame::is_realigned(function)
+                && crate::common::frame::is_realigned(function)
             {
                 // The base pointer.
                 reserved.with_aliases([SGPR34]);

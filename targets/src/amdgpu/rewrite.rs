@@ -10,7 +10,7 @@ use super::{Amdgpu, BLOB, address_spaces};
 
 operand_names!(amdgpu: src0_modifiers, src1_modifiers, op_sel, op_sel_hi, neg_lo, neg_hi);
 
-crate::commuting::swaps!(BLOB);
+crate::common::commuting::swaps!(BLOB);
 
 const FIRST_GENERATION: u32 = 6;
 /// In the first source's modifiers, the half of the destination to write. VOP3P has the source's own

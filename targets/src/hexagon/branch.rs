@@ -7,7 +7,7 @@ use rllc_mir::{
 };
 
 use super::{FACTS, Hexagon};
-use crate::pairs::{partner, with_partner_part};
+use crate::common::pairs::{partner, with_partner_part};
 
 opcodes!(hexagon: J2_jump, ENDLOOP0, ENDLOOP1, J2_loop0i, J2_loop0r, J2_loop1i, J2_loop1r);
 opcodes!(hexagon: J2_jumpt, J2_jumpf, J2_jumptpt, J2_jumpfpt, J2_jumptnew, J2_jumpfnew, J2_jumptnewpt, J2_jumpfnewpt);

@@ -8,7 +8,7 @@ use rllc_mir::{
 };
 
 use super::{BLOB, Hexagon};
-use crate::memory::{self, Shape, Shapes, Traits};
+use crate::common::memory::{self, Shape, Shapes, Traits};
 
 classes!(hexagon: HvxVR);
 

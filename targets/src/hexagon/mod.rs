@@ -10,10 +10,10 @@ mod registers;
 mod target;
 mod verify;
 
-crate::constants::target_facts!("hexagon");
+crate::common::constants::target_facts!("hexagon");
 
 /// The back end.
 pub struct Hexagon;
 
-crate::commuting::swaps!(BLOB, Hexagon);
+crate::common::commuting::swaps!(BLOB, Hexagon);
 impl rllc_mir::TargetSyntax for Hexagon {}

@@ -4,7 +4,7 @@ use rllc_mir::{MachineFunction, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
 use super::function_info::Info;
 use super::{FACTS, Hexagon};
-use crate::reserved::{Reserved, through};
+use crate::common::reserved::{Reserved, through};
 
 registers!(hexagon: R19, R29, R30, R31, VTMP, GELR, GSR, GOSP, G3, SA0, LC0, SA1, LC1, P3_0, USR, USR_OVF, C8);
 registers!(hexagon: PC, UGP, GP, CS0, CS1, UPCYCLELO, UPCYCLEHI, FRAMELIMIT, FRAMEKEY, PKTCOUNTLO, PKTCOUNTHI);

@@ -8,7 +8,7 @@ use rllc_mir::{
 };
 
 use super::{BLOB, Lanai};
-use crate::memory::{self, Shape, Shapes, Slot, Traits};
+use crate::common::memory::{self, Shape, Shapes, Slot, Traits};
 
 opcodes!(lanai: STB_RI);
 registers!(lanai: R0, R2, PC);

@@ -8,12 +8,12 @@ mod registers;
 mod target;
 mod verify;
 
-crate::constants::target_facts!("lanai");
+crate::common::constants::target_facts!("lanai");
 
 /// The back end.
 pub struct Lanai;
 
-crate::commuting::swaps!(BLOB, Lanai);
+crate::common::commuting::swaps!(BLOB, Lanai);
 
 // The defaults serve for these.
 impl rllc_mir::TargetLatency for Lanai {}

@@ -3,8 +3,8 @@
 use rllc_mir::{MachineFunction, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
 use super::{FACTS, Lanai};
-use crate::frame;
-use crate::reserved::Reserved;
+use crate::common::frame;
+use crate::common::reserved::Reserved;
 
 registers!(lanai: R0, R1, R2, R4, R5, R10, R11, R14, R15);
 masks!(lanai: CSR);

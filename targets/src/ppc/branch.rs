@@ -3,7 +3,7 @@
 use rllc_mir::{BlockId, BranchHooks, Condition, Instr, Opcode};
 
 use super::PowerPc;
-use crate::pairs::partner;
+use crate::common::pairs::partner;
 
 opcodes!(ppc: B, BCC, BC, BCn, BDNZ, BDZ, BDNZ8, BDZ8);
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess};
 
 use super::{BLOB, PowerPc};
-use crate::memory::{self, Shape, Shapes, Slot, Traits};
+use crate::common::memory::{self, Shape, Shapes, Slot, Traits};
 
 opcodes!(ppc: STD, STFD, STXSD, DFSTOREf64, STW, STW8);
 registers!(ppc: ZERO, ZERO8);

@@ -10,7 +10,7 @@ mod rewrite;
 mod target;
 mod verify;
 
-crate::constants::target_facts!("ppc");
+crate::common::constants::target_facts!("ppc");
 
 /// The back end.
 pub struct PowerPc;

@@ -3,8 +3,8 @@
 use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
 
 use super::{FACTS, PowerPc};
-use crate::frame;
-use crate::reserved::{Reserved, through};
+use crate::common::frame;
+use crate::common::reserved::{Reserved, through};
 
 registers!(ppc: ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1, R2, R13, R30, R31, V0, V20, V31);
 features!(ppc: ALTIVEC, SPE, PAIRED_VECTOR_MEMOPS, PCREL = "pcrelative-memops");

@@ -7,7 +7,7 @@ use super::{BLOB, PowerPc};
 opcodes!(ppc: RLWIMI, RLWIMI_rec);
 registers!(ppc: X1, X2);
 
-crate::commuting::swaps!(BLOB);
+crate::common::commuting::swaps!(BLOB);
 
 /// An insert without a rotation is the insert of the other input under the opposite mask.
 fn commute_insert(form: Form<'_>) -> Option<Form<'_>> {

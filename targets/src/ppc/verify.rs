@@ -4,7 +4,7 @@ use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Instr, Opcode, PhysReg, VerifyHooks};
 
 use super::PowerPc;
-use crate::reserved::through;
+use crate::common::reserved::through;
 
 opcodes!(ppc: ADJCALLSTACKDOWN, ADJCALLSTACKUP);
 registers!(ppc: X2, R30, LR, LR8, V20, V31);

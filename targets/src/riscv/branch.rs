@@ -4,7 +4,7 @@ use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{BlockId, BranchHooks, Condition, Instr, Opcode};
 
 use super::RiscV;
-use crate::pairs::partner;
+use crate::common::pairs::partner;
 
 opcodes!(riscv: PseudoBR, PseudoJump, C_J);
 

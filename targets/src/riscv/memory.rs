@@ -9,7 +9,7 @@ use rllc_mir::{
 use smallvec::smallvec;
 
 use super::{BLOB, RiscV};
-use crate::memory::{self, Shape, Shapes};
+use crate::common::memory::{self, Shape, Shapes};
 
 opcodes!(riscv: ADDI);
 registers!(riscv: X0);

@@ -12,9 +12,9 @@ mod syntax;
 mod target;
 mod verify;
 
-crate::constants::target_facts!("riscv");
+crate::common::constants::target_facts!("riscv");
 
 /// The back end.
 pub struct RiscV;
 
-crate::commuting::swaps!(BLOB, RiscV);
+crate::common::commuting::swaps!(BLOB, RiscV);

@@ -4,8 +4,8 @@ use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
 use super::{FACTS, RiscV};
-use crate::frame;
-use crate::reserved::{Reserved, reserved_by_user, through};
+use crate::common::frame;
+use crate::common::reserved::{Reserved, reserved_by_user, through};
 
 registers!(riscv: X0_H, X2_H, X3_H, X4_H, X8_H, X9_H, X16_H, X23_H, X27_H, X31_H, DUMMY_REG_PAIR_WITH_X0);
 registers!(riscv: VL, VLENB, VTYPE, VXSAT, VXRM, FRM, FFLAGS, SF_VCIX_STATE, SSP, T0, T15);

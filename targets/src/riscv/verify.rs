@@ -7,7 +7,7 @@ use rllc_mir::{Instr, InstrFault, Opcode, PhysReg, VerifyHooks};
 
 use super::immediates::{self, Run};
 use super::{FACTS, RiscV};
-use crate::reserved::reserved_by_user;
+use crate::common::reserved::reserved_by_user;
 
 opcodes!(riscv: ADJCALLSTACKDOWN, ADJCALLSTACKUP);
 registers!(riscv: X0, X9);

@@ -7,7 +7,7 @@ use rllc_mir::{
 };
 
 use super::{BLOB, X86};
-use crate::memory::{self, Shape, Shapes};
+use crate::common::memory::{self, Shape, Shapes};
 
 opcodes!(x86: POP16rmm, POP32rmm, POP64rmm);
 registers!(x86: RSP, ESP, RIP, EIP, RIZ, EIZ, GS, FS, SS);

@@ -12,7 +12,7 @@ mod rewrite;
 mod target;
 mod verify;
 
-crate::constants::target_facts!("x86");
+crate::common::constants::target_facts!("x86");
 
 /// The back end.
 pub struct X86;

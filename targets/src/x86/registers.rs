@@ -3,8 +3,8 @@
 use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
 
 use super::{FACTS, X86};
-use crate::frame;
-use crate::reserved::{Reserved, through};
+use crate::common::frame;
+use crate::common::reserved::{Reserved, through};
 
 registers!(x86: FPCW, FPSW, MXCSR, SSP, RSP, RIP, RBP, RBX, RSI, CS, SS, DS, ES, FS, GS, ST0, ST7);
 registers!(x86: SIL, DIL, BPL, SPL, SIH, DIH, BPH, SPH, R8, R14, R15, R16, R31WH, XMM8, XMM15, XMM16, XMM31);

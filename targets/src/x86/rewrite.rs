@@ -4,14 +4,14 @@
 use rllc_mir::{Form, Opcode, RewriteHooks};
 
 use super::{BLOB, X86};
-use crate::pairs::partner;
+use crate::common::pairs::partner;
 
 opcodes!(x86:
     BLENDPDrri, BLENDPSrri, VBLENDPDrri, VBLENDPSrri, MOVSDrr, MOVSSrr, VMOVSDrr, VMOVSSrr, SHUFPDrri, MOVHLPSrr,
 );
 features!(x86: SSE2, SSE41 = "sse4.1");
 
-crate::commuting::swaps!(BLOB);
+crate::common::commuting::swaps!(BLOB);
 
 /// A move of the low element, and the blend that can do the same.
 const LOW_MOVES: [(Opcode, Opcode); 4] =

@@ -9,7 +9,7 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
 use super::{FACTS, X86};
-use crate::data_layout::sized_pointer_bits;
+use crate::common::data_layout::sized_pointer_bits;
 
 features!(x86: SSE42 = "sse4.2", SSE4A, SLOW_UNALIGNED_MEM_16);
 

@@ -14,7 +14,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub(crate) use args::Args;
 use explain::Explainer;
-use rllc_mir::module::IrFunctionId;
+use rllc_mir::llvm_ir::IrFunctionId;
 use rllc_mir::{Diagnostic, IdMap, MachineFunction, PrintOptions, Source};
 use rllc_passes::{Pipeline, Report};
 

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use super::ir_tokens::{AttributeGroups, header_tokens, same_tokens, significant_tokens};
 use super::metadata::NodePairs;
 use crate::MachineFunction;
-use crate::module::{Module, Tokens, inside, node_number};
+use crate::llvm_ir::{Module, Tokens, inside, node_number};
 use crate::subtarget::Triple;
 
 /// A function, variable, type, comdat or list of named metadata.

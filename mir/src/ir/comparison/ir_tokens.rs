@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::metadata::NodePairs;
-use crate::module::{Tokens, inside, node_number};
+use crate::llvm_ir::{Tokens, inside, node_number};
 
 /// The text inside the braces of each `attributes #N`.
 pub(super) type AttributeGroups<'a> = FxHashMap<&'a str, &'a str>;

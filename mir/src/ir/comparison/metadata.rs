@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::MachineFunction;
-use crate::module::{Module, Tokens, node_number, node_operands};
+use crate::llvm_ir::{Module, Tokens, node_number, node_operands};
 
 /// The nodes that one side can name.
 struct Nodes<'a> {

@@ -165,7 +165,7 @@ pub fn variable_info(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Resu
                 let (after, item) = crate::text::grammar::lexemes::metadata(rest)
                     .map_err(|error| scope.syntax_error(error.into()))?;
                 scope.ir_name(kind, item)?;
-                let defined = crate::module::node_number(item)
+                let defined = crate::llvm_ir::node_number(item)
                     .and_then(|number| scope.function.module().metadata(number));
                 if defined.is_some_and(|node| !node.contains(node_kind)) {
                     return scope.fail(item, format!("`{item}` is not a `{node_kind}`"));

@@ -44,7 +44,7 @@ pub fn read<'n, 'a>(scope: &mut Scope<'_>, fields: &mut Fields<'n, 'a>) -> Resul
     }
     for node in fields.list("machineMetadataNodes")? {
         let text = node.text()?;
-        let number = text.split_once('=').and_then(|(name, _)| crate::module::node_number(name.trim()));
+        let number = text.split_once('=').and_then(|(name, _)| crate::llvm_ir::node_number(name.trim()));
         let number =
             number.ok_or_else(|| node.error("expected the definition of a node, such as `!9 = !{}`"))?;
         if scope.machine_metadata.insert(number, ()).is_some() {

@@ -107,7 +107,7 @@ impl Scope<'_> {
                 module.global_address_space(function.text(name))
             }
             MemPointer::Constant(text) => {
-                let ty = crate::module::Tokens::new(function.text(text)).take_type();
+                let ty = crate::llvm_ir::Tokens::new(function.text(text)).take_type();
                 ty.and_then(|ty| ty.rsplit_once("addrspace(")?.1.split_once(')')?.0.parse().ok())
             }
             _ => None,

@@ -351,7 +351,7 @@ impl<'a> Scope<'a> {
 
     fn check_metadata(&self, kind: IrKind, written: &str) -> Read<()> {
         let module = self.function.module();
-        let node = match crate::module::node_number(written) {
+        let node = match crate::llvm_ir::node_number(written) {
             Some(number) if self.machine_metadata.get(number).is_some() => return Ok(()),
             Some(number) => match module.metadata(number) {
                 Some(node) => node,

@@ -1,6 +1,6 @@
 //! Reading a call of the embedded IR.
 
-use rllc_mir::module::{IrFunction, IrParameter, Module, Tokens};
+use rllc_mir::llvm_ir::{IrFunction, IrParameter, Module, Tokens};
 
 /// The parts of a call.
 pub(super) struct Call<'a> {

@@ -1,7 +1,7 @@
 //! Whether a function's own objects become known elsewhere.
 
 use rllc_mir::IdMap;
-use rllc_mir::module::{IrFunction, IrValueId, Tokens, TypeShape};
+use rllc_mir::llvm_ir::{IrFunction, IrValueId, Tokens, TypeShape};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

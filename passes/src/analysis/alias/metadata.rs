@@ -1,7 +1,7 @@
 //! What `!tbaa`, `!alias.scope` and `!noalias` promise about two accesses. A node that is not in
 //! the expected form promises nothing.
 
-use rllc_mir::module::Module;
+use rllc_mir::llvm_ir::Module;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nodes::{Node, Nodes, Operand};

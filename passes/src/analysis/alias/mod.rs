@@ -23,7 +23,7 @@ pub use frame::StackRegion;
 use frame::{has_other_names, is_visible_to_ir, overlapping_fixed_objects};
 use metadata::Promises;
 use pointers::{Circumstances, Location, Query, Relation};
-use rllc_mir::module::node_number;
+use rllc_mir::llvm_ir::node_number;
 use rllc_mir::{
     AtomicOrdering, FrameIndex, Instr, MachineFunction, MemFlags, MemOperand, MemPointer, PointerOrigin,
 };

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rllc_mir::module::{Module, Tokens, inside, node_number};
+use rllc_mir::llvm_ir::{Module, Tokens, inside, node_number};
 use rustc_hash::FxHashMap;
 
 /// Nodes nested deeper than this are not read.

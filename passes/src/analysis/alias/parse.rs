@@ -1,6 +1,6 @@
 //! From the text of an IR value to its [`Kind`].
 
-use rllc_mir::module::{
+use rllc_mir::llvm_ir::{
     IrGlobalId, IrParameter, IrValueId, Tokens, TypeShape, inside, integer_operand, stated_alignment,
 };
 

@@ -1,6 +1,6 @@
 //! Whether accesses through two pointers of the IR can overlap, from how the pointers are computed.
 
-use rllc_mir::module::IrBlockId;
+use rllc_mir::llvm_ir::IrBlockId;
 use smallvec::SmallVec;
 
 use super::Disjoint;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rllc_mir::IdMap;
-use rllc_mir::module::{IrBlockId, IrFunction, IrGlobalId, IrValueId, Module};
+use rllc_mir::llvm_ir::{IrBlockId, IrFunction, IrGlobalId, IrValueId, Module};
 use rustc_hash::FxHashMap;
 
 use super::linear::Address;

@@ -251,7 +251,7 @@ impl<'a> Dependences<'a> {
     /// The argument register that holds an access's base, if the file promises nothing about where that points.
     fn unconstrained_base(&self, access: Instr<'a>) -> Proof<Option<Reg>> {
         let program = self.programs.before;
-        let restricts = |parameter: rllc_mir::module::IrParameter<'_>| {
+        let restricts = |parameter: rllc_mir::llvm_ir::IrParameter<'_>| {
             ["noalias", "byval", "sret", "readonly"].iter().any(|name| parameter.has_attribute(name))
         };
         let has_promises = program.function.ir().is_some_and(|ir| ir.parameters().any(restricts))

@@ -1,7 +1,7 @@
 //! Which debug values go with a sinking instruction. Nothing here affects what moves.
 
 use rllc_mir::analysis::DominatorTree;
-use rllc_mir::module::node_field;
+use rllc_mir::llvm_ir::node_field;
 use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, Name, Operand, Reg, SubRegIdx, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;

@@ -162,7 +162,7 @@ fn can_be_null_check(instr: Instr<'_>) -> bool {
     let &[guard] = instr.block().predecessors() else { return false };
     let guard = function.block(guard);
     let is_marked = || {
-        let marked = |(ir, name): (rllc_mir::module::IrFunction<'_>, _)| {
+        let marked = |(ir, name): (rllc_mir::llvm_ir::IrFunction<'_>, _)| {
             ir.block_has_make_implicit(function.text(name))
         };
         function.ir().zip(guard.attributes().ir_block).is_some_and(marked)

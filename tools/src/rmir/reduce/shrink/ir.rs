@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rllc_mir::module::Tokens;
+use rllc_mir::llvm_ir::Tokens;
 use rllc_mir::syntax::Edits;
 use rllc_mir::text::documents::{Document, FunctionText, documents, offset_in};
 use rllc_mir::text::spelling::unquoted;
@@ -211,7 +211,7 @@ pub(super) fn strip_debug_info(ir: &str, edits: &mut Edits) {
             Some(name) if name.starts_with('!') => {
                 let list =
                     item.tokens().trees().last().filter(|tree| tree.starts_with('{')).unwrap_or_default();
-                let operands = Tokens::new(rllc_mir::module::inside(list)).items();
+                let operands = Tokens::new(rllc_mir::llvm_ir::inside(list)).items();
                 let kept: Vec<&str> =
                     operands.clone().filter(|operand| !debug_nodes.contains(operand)).collect();
                 if kept.len() < operands.count() {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use rllc_mir::module::Module;
+use rllc_mir::llvm_ir::Module;
 use rllc_mir::text::documents::{Document, FunctionText, documents};
 use rllc_mir::{Source, Span};
 

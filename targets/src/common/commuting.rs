@@ -5,7 +5,7 @@ use rllc_mir::facts::Blob;
 use rllc_mir::{Form, Opcode};
 use zerocopy::{FromBytes, Immutable};
 
-use crate::memory::Slot;
+use crate::common::memory::Slot;
 
 /// In a map, marks a value of the immediate with which the inputs must stay.
 const FORBIDDEN: i16 = i16::MIN;
@@ -100,11 +100,11 @@ impl Swaps {
 /// Gives a module its target's `SWAPS`. With a type, it also implements `RewriteHooks` by the tables alone.
 macro_rules! swaps {
     ($blob:expr) => {
-        static SWAPS: std::sync::LazyLock<$crate::commuting::Swaps> =
-            std::sync::LazyLock::new(|| $crate::commuting::Swaps::new($blob));
+        static SWAPS: std::sync::LazyLock<$crate::common::commuting::Swaps> =
+            std::sync::LazyLock::new(|| $crate::common::commuting::Swaps::new($blob));
     };
     ($blob:expr, $target:ty) => {
-        $crate::commuting::swaps!($blob);
+        $crate::common::commuting::swaps!($blob);
 
         impl rllc_mir::RewriteHooks for $target {
             fn commute<'f>(&self, form: rllc_mir::Form<'f>) -> Option<rllc_mir::Form<'f>> {

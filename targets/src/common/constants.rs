@@ -62,10 +62,10 @@ pub(crate) use target_facts;
 macro_rules! declare_constants {
     ($type:ident $section:literal $vis:vis $target:ident: $($name:ident $(= $text:literal)?),* $(,)?) => {$(
         #[allow(non_upper_case_globals)]
-        $vis const $name: $crate::constants::$type = {
+        $vis const $name: $crate::common::constants::$type = {
             let text = [$($text,)? stringify!($name)][0];
-            match $crate::constants::find($crate::$target::BLOB.names($section), text) {
-                Some(index) => $crate::constants::$type(index as _),
+            match $crate::common::constants::find($crate::$target::BLOB.names($section), text) {
+                Some(index) => $crate::common::constants::$type(index as _),
                 None => panic!(concat!(stringify!($name), " is not among the ", $section, " of ", stringify!($target))),
             }
         };
