@@ -24,7 +24,7 @@ pub struct MidBlockEdges {
 impl MidBlockEdges {
     pub fn new(function: &MachineFunction) -> Self {
         let mut exits = FxHashMap::default();
-        for destination in function.blocks().filter(|block| block.is_entered_sideways()) {
+        for destination in function.blocks().filter(|block| block.is_mid_block_edge_target()) {
             for &source in destination.predecessors() {
                 exits.entry(source).or_insert_with(|| find_exits(function.block(source)));
             }
@@ -74,7 +74,7 @@ impl MidBlockEdges {
         // An edge from the block's end must then dominate, and not only the block.
         let edge_dominates = |&to: &BlockId| {
             let is_inside = |&from: &BlockId| from == home.id() || dominators.dominates(to, from);
-            !function.block(to).is_entered_sideways()
+            !function.block(to).is_mid_block_edge_target()
                 && dominators.strictly_dominates(home.id(), to)
                 && dominators.dominates(to, block)
                 && function.block(to).predecessors().iter().all(is_inside)

@@ -202,7 +202,7 @@ impl<'f> Block<'f> {
     /// Whether an exception or inline assembly leads here, from the middle of a predecessor.
     #[inline]
     #[doc(hidden)]
-    pub fn is_entered_sideways(self) -> bool {
+    pub fn is_mid_block_edge_target(self) -> bool {
         self.attributes().landing_pad || self.attributes().inline_asm_br_target
     }
 

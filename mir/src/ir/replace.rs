@@ -86,7 +86,7 @@ impl Dominance {
     fn reaches(&self, def: Instr<'_>, used: OperandRef<'_>) -> bool {
         let Some(from) = used.incoming_block() else { return self.precedes(def, used.instr) };
         let is_on_edge = if from == def.block_id() {
-            !used.instr.block().is_entered_sideways() || self.mid_block_edges.exit_before(def).is_none()
+            !used.instr.block().is_mid_block_edge_target() || self.mid_block_edges.exit_before(def).is_none()
         } else {
             self.mid_block_edges.dominates(&self.blocks, def, from)
         };

@@ -28,7 +28,7 @@ pub(crate) enum EdgeKind {
 pub(crate) fn can_split(from: Block<'_>, to: BlockId) -> Result<EdgeKind, Unsplittable> {
     let function = from.function();
     match from.successors().iter().filter(|&&successor| successor == to).count() {
-        _ if function.block(to).is_entered_sideways() => return Err(Unsplittable::NotABranch),
+        _ if function.block(to).is_mid_block_edge_target() => return Err(Unsplittable::NotABranch),
         0 => return Err(Unsplittable::NotABranch),
         1 => {}
         _ => return Err(Unsplittable::BothWays),

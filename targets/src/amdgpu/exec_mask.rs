@@ -3,7 +3,7 @@
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{ExecChange, Instr, OperandRef, RegOperand};
 
-use super::kinds::{self, VECTOR_ALU, is_scalar_class};
+use super::kinds::{self, VALU, is_scalar_class};
 use super::operands::named;
 
 opcodes!(amdgpu: SI_IF, SI_ELSE, SI_LOOP, SI_END_CF, SI_IF_BREAK);
@@ -39,7 +39,7 @@ pub(super) fn change(instr: Instr<'_>) -> Option<ExecChange> {
         S_ANDN2_B32 | S_ANDN2_B64 | S_ANDN2_B32_term | S_ANDN2_B64_term if is_exec(instr, 1) => {
             ExecChange::Narrows
         }
-        _ if instr.has(OpcodeFlags::COMPARE) && kinds::is(instr, VECTOR_ALU) => ExecChange::Narrows,
+        _ if instr.has(OpcodeFlags::COMPARE) && kinds::is(instr, VALU) => ExecChange::Narrows,
         _ => ExecChange::Sets,
     })
 }
@@ -47,7 +47,7 @@ pub(super) fn change(instr: Instr<'_>) -> Option<ExecChange> {
 /// The scalar results of a vector instruction, such as a comparison's or a carry, that something reads.
 pub(super) fn lane_masks(instr: Instr<'_>) -> impl Iterator<Item = RegOperand> {
     let function = instr.function();
-    let is_masked = kinds::is(instr, VECTOR_ALU) && instr.reads_reg(EXEC);
+    let is_masked = kinds::is(instr, VALU) && instr.reads_reg(EXEC);
     instr.defs().filter(move |def| {
         let is_read = || def.reg.virt().map_or(!def.is_dead(), |reg| function.uses_of(reg).next().is_some());
         is_masked && function.reg_class(def.reg).is_some_and(is_scalar_class) && is_read()
@@ -91,6 +91,6 @@ fn is_masked(user: Instr<'_>) -> bool {
 fn reads_own_bit(used: OperandRef<'_>) -> bool {
     let takes_only_scalars = used.instr.operand_class(used.index).is_some_and(is_scalar_class);
     let is_third_source = named(used.instr, SRC2).is_some_and(|(index, _)| index == used.index);
-    kinds::is(used.instr, VECTOR_ALU) && is_third_source && takes_only_scalars
+    kinds::is(used.instr, VALU) && is_third_source && takes_only_scalars
         || matches!(used.instr.opcode(), SI_IF | SI_IF_BREAK) && used.index == 1
 }

@@ -5,30 +5,30 @@ use rllc_mir::{Instr, RegClassId};
 
 use super::FACTS;
 
-pub const SCALAR_ALU: u64 = 1;
-pub const VECTOR_ALU: u64 = 1 << 1;
+pub const SALU: u64 = 1;
+pub const VALU: u64 = 1 << 1;
 /// SOP2 and SOPC.
-pub const TWO_SCALAR_SOURCES: u64 = 3 << 3;
+pub const SOP2_OR_SOPC: u64 = 3 << 3;
 /// SOPK.
-pub const SCALAR_WITH_CONSTANT: u64 = 1 << 5;
+pub const SOPK: u64 = 1 << 5;
 /// VOP1, VOP2 and VOPC.
-pub const VECTOR_SHORT: u64 = 7 << 7;
+pub const VOP1_2_OR_C: u64 = 7 << 7;
 /// VOP3.
-pub const VECTOR_LONG: u64 = 1 << 10;
+pub const VOP3: u64 = 1 << 10;
 /// VOP3P.
-pub const PACKED: u64 = 1 << 12;
-pub const INTERPOLATION: u64 = 1 << 13;
+pub const VOP3P: u64 = 1 << 12;
+pub const VINTRP: u64 = 1 << 13;
 /// SDWA.
-pub const SUB_DWORD: u64 = 1 << 14;
+pub const SDWA: u64 = 1 << 14;
 /// DPP.
-pub const CROSS_LANE: u64 = 1 << 15;
-pub const TRANSCENDENTAL: u64 = 1 << 16;
+pub const DPP: u64 = 1 << 15;
+pub const TRANS: u64 = 1 << 16;
 pub const BUFFER: u64 = 3 << 17;
-pub const SCALAR_MEMORY: u64 = 1 << 19;
+pub const SMRD: u64 = 1 << 19;
 pub const IMAGE: u64 = 7 << 20;
 pub const EXPORT: u64 = 1 << 23;
 pub const FLAT: u64 = 1 << 24;
-pub const DATA_SHARE: u64 = 1 << 25;
+pub const DS: u64 = 1 << 25;
 pub const SPILL: u64 = 1 << 26;
 /// Of images: one channel of four texels is loaded.
 pub const GATHER: u64 = 1 << 37;

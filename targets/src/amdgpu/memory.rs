@@ -36,9 +36,9 @@ enum Path {
 
 fn path(instr: Instr<'_>) -> Path {
     let by_flags = [
-        (kinds::DATA_SHARE, Path::DataShare),
+        (kinds::DS, Path::DataShare),
         (kinds::BUFFER, Path::Buffer),
-        (kinds::SCALAR_MEMORY, Path::Scalar),
+        (kinds::SMRD, Path::Scalar),
         (kinds::GLOBAL, Path::Global),
         (kinds::SCRATCH, Path::Scratch),
         (kinds::FLAT, Path::Flat),

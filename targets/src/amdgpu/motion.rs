@@ -3,7 +3,7 @@
 use rllc_mir::facts::generic;
 use rllc_mir::{ExecChange, Instr, MotionHooks, PhysReg, VReg};
 
-use super::kinds::{self, SCALAR_ALU, SPILL, VECTOR_ALU, is_scalar_class};
+use super::kinds::{self, SALU, SPILL, VALU, is_scalar_class};
 use super::{Amdgpu, exec_mask};
 
 opcodes!(amdgpu: ATOMIC_FENCE, SI_IF, SI_ELSE, SI_LOOP, SI_IF_BREAK, V_READFIRSTLANE_B32, WWM_COPY);
@@ -26,7 +26,7 @@ impl MotionHooks for Amdgpu {
     /// The mask only says which lanes of a vector result are written, unless the result is a scalar.
     fn is_ignorable_use(&self, instr: Instr<'_>, index: usize) -> bool {
         instr.operand(index).is_some_and(|used| used.is_implicit() && used.reg() == Some(EXEC.into()))
-            && kinds::is(instr, VECTOR_ALU)
+            && kinds::is(instr, VALU)
             && instr.opcode() != V_READFIRSTLANE_B32
             && exec_mask::hides_inactive_lanes(instr)
     }
@@ -51,7 +51,7 @@ impl MotionHooks for Amdgpu {
             generic::IMPLICIT_DEF if defines_whole_wave_register(instr) => true,
             generic::COPY => false,
             _ => {
-                kinds::is(instr, SPILL) && kinds::is(instr, SCALAR_ALU)
+                kinds::is(instr, SPILL) && kinds::is(instr, SALU)
                     || !instr.is_terminator() && instr.modifies_reg(EXEC)
             }
         }

@@ -4,7 +4,7 @@ use rllc_mir::facts::{OperandDesc, OperandName};
 use rllc_mir::{Form, MachineFunction, Operand, PointerOrigin, RewriteHooks};
 
 use super::inline_constants::is_inline_constant;
-use super::kinds::{PACKED, VECTOR_ALU};
+use super::kinds::{VALU, VOP3P};
 use super::limits::generation;
 use super::{Amdgpu, BLOB, address_spaces};
 
@@ -33,7 +33,7 @@ fn fits(form: &Form<'_>, from: usize, to: usize) -> Option<bool> {
             }
         }
         // A vector instruction's literal stays in its first source.
-        other if from < to && form.desc().ts_flags() & VECTOR_ALU != 0 => {
+        other if from < to && form.desc().ts_flags() & VALU != 0 => {
             takes_constants && other.imm().is_some_and(is_inline_constant)
         }
         _ => takes_constants,
@@ -58,7 +58,7 @@ fn keep_destination_half(form: Form<'_>) -> Option<Form<'_>> {
     else {
         return Some(form);
     };
-    if form.desc().ts_flags() & PACKED != 0 {
+    if form.desc().ts_flags() & VOP3P != 0 {
         return Some(form);
     }
     let moved = (form.imm(first)? ^ form.imm(second)?) & DST_OP_SEL;

@@ -86,7 +86,7 @@ fn unpacks_mask(instr: Instr<'_>) -> bool {
         None => !matches!(reg.phys(), None | Some(EXEC | EXEC_LO | SCC)),
     };
     !is_generic(instr)
-        && !kinds::is(instr, kinds::VECTOR_ALU)
+        && !kinds::is(instr, kinds::VALU)
         && instr.defs().any(|def| is_lane_condition(function, def.reg))
         && reads(instr, is_mask)
 }

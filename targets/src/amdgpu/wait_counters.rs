@@ -2,7 +2,7 @@
 
 use rllc_mir::Instr;
 
-use super::kinds::{self, ATOMIC_WITHOUT_RESULT, BUFFER, DATA_SHARE, EXPORT, FLAT, IMAGE, SCALAR_MEMORY};
+use super::kinds::{self, ATOMIC_WITHOUT_RESULT, BUFFER, DS, EXPORT, FLAT, IMAGE, SMRD};
 use super::operands::is_set;
 
 opcodes!(amdgpu: S_WAITCNT, S_WAITCNT_soft, S_WAITCNT_VMCNT, S_WAITCNT_EXPCNT, S_WAITCNT_LGKMCNT, S_WAITCNT_VSCNT);
@@ -22,14 +22,14 @@ pub(super) fn counters(instr: Instr<'_>) -> u8 {
     let when = |condition: bool, counter: u8| if condition { counter } else { 0 };
     let only_stores = instr.may_store() && (!instr.may_load() || is(ATOMIC_WITHOUT_RESULT));
     let vector = if only_stores && instr.subtarget().has(VSCNT) { VECTOR_STORES } else { VECTOR_MEMORY };
-    if is(DATA_SHARE) {
+    if is(DS) {
         LOCAL_AND_SCALAR | when(is_set(instr, GDS), EXPORTS)
     } else if is(FLAT) {
         LOCAL_AND_SCALAR | vector
     } else if is(BUFFER | IMAGE) {
         vector | when(instr.may_store() && !instr.subtarget().has(CI_INSTS), EXPORTS)
     } else {
-        when(is(SCALAR_MEMORY) || matches!(instr.opcode(), S_SENDMSG | S_SENDMSGHALT), LOCAL_AND_SCALAR)
+        when(is(SMRD) || matches!(instr.opcode(), S_SENDMSG | S_SENDMSGHALT), LOCAL_AND_SCALAR)
             | when(is(EXPORT), EXPORTS)
     }
 }

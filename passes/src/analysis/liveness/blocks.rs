@@ -106,7 +106,7 @@ impl BlockLiveness {
                 let state = states[block.index()].of(reg);
                 let lanes = lanes & !state.live_in;
                 state.live_in |= lanes;
-                let is_entered_from_exits = lanes.any() && function.block(block).is_entered_sideways();
+                let is_entered_from_exits = lanes.any() && function.block(block).is_mid_block_edge_target();
                 for &pred in function.block(block).predecessors() {
                     let state = states[pred.index()].of(reg);
                     if is_entered_from_exits {

@@ -48,7 +48,7 @@ pub(super) fn passes_on(block: Block<'_>) -> Option<Block<'_>> {
     let (&[_], &[next]) = (block.predecessors(), block.successors()) else { return None };
     let is_plain = block.prev().is_some()
         && block.is_anonymous()
-        && !block.function().block(next).is_entered_sideways()
+        && !block.function().block(next).is_mid_block_edge_target()
         && decisions(block).next().is_none()
         && exits(block).is_some_and(|exits| exits.len() == 1);
     is_plain.then(|| block.function().block(next))

@@ -29,7 +29,7 @@ fn hoistable_result(instr: Instr<'_>) -> Option<VReg> {
 /// Whether code before a block's terminators runs before every successor does.
 fn takes_hoisted_code(block: Block<'_>) -> bool {
     let mut successors = block.successors().iter().map(|&id| block.function().block(id));
-    !block.is_return_block() && !successors.any(Block::is_entered_sideways)
+    !block.is_return_block() && !successors.any(Block::is_mid_block_edge_target)
 }
 
 /// Whether one run of the function may pass both blocks, as far as the IR's blocks tell.

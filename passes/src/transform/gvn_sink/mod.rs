@@ -37,7 +37,7 @@ fn is_plain_jump(instr: Instr<'_>) -> bool {
 fn only_continues(block: Block<'_>) -> bool {
     let falls_through = || block.next().is_some_and(|next| block.successors() == [next.id()]);
     let mut ends = block.terminators().filter(|instr| !instr.is_debug());
-    matches!(block.successors(), &[next] if !block.function().block(next).is_entered_sideways())
+    matches!(block.successors(), &[next] if !block.function().block(next).is_mid_block_edge_target())
         && ends.next().map_or_else(falls_through, is_plain_jump)
         && ends.next().is_none()
 }

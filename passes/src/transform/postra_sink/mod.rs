@@ -104,7 +104,7 @@ fn decide(
     if to.attributes().landing_pad {
         return Err(Stay::EhPad(to.id()));
     }
-    if let Some(exit) = edges.exit_before(copy).filter(|_| to.is_entered_sideways()) {
+    if let Some(exit) = edges.exit_before(copy).filter(|_| to.is_mid_block_edge_target()) {
         return Err(Stay::AfterExit(to.id(), exit));
     }
     heads

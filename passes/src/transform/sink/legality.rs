@@ -80,7 +80,7 @@ impl Sinker<'_, '_> {
 
     /// Whether the instruction would do the same, and no harm, at the top of `to`.
     fn check_arrival(&mut self, instr: Instr<'_>, to: Block<'_>) -> Result<(), Stay> {
-        if to.is_entered_sideways() {
+        if to.is_mid_block_edge_target() {
             return Err(Stay::EnteredMidBlock(to.id()));
         }
         // Only an unused result can be sent to a join that the path from an exit leads to as well.

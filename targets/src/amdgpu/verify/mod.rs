@@ -1,10 +1,10 @@
 //! AMDGPU's rules of well-formedness.
 
 mod alignment;
-mod cross_lane;
+mod dpp;
 mod image;
+mod sdwa;
 mod sources;
-mod sub_dword;
 
 use rllc_mir::facts::OperandDesc;
 use rllc_mir::subtarget::Subtarget;
@@ -22,12 +22,12 @@ type Checked = Result<(), InstrFault>;
 
 /// The rules that only some kinds of instruction have.
 const RULES_BY_KIND: [(u64, Rule); 6] = [
-    (kinds::SUB_DWORD, sub_dword::check),
-    (kinds::CROSS_LANE, cross_lane::check),
+    (kinds::SDWA, sdwa::check),
+    (kinds::DPP, dpp::check),
     (kinds::IMAGE, image::check),
-    (kinds::VECTOR_ALU, sources::check_vector),
-    (kinds::TWO_SCALAR_SOURCES, sources::check_scalar),
-    (kinds::SCALAR_WITH_CONSTANT, check_short_constant),
+    (kinds::VALU, sources::check_vector),
+    (kinds::SOP2_OR_SOPC, sources::check_scalar),
+    (kinds::SOPK, check_short_constant),
 ];
 
 type Rule = fn(Instr<'_>) -> Checked;

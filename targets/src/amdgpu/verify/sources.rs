@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Checked;
 use crate::amdgpu::inline_constants::{is_inline_constant, is_packed_inline_constant};
-use crate::amdgpu::kinds::{self, CROSS_LANE, VECTOR_LONG, VECTOR_SHORT, is_scalar_class};
+use crate::amdgpu::kinds::{self, DPP, VOP1_2_OR_C, VOP3, is_scalar_class};
 use crate::amdgpu::limits::generation;
 use crate::amdgpu::operands::named;
 
@@ -38,10 +38,10 @@ pub(super) fn check_vector(instr: Instr<'_>) -> Checked {
     if literals > 1 {
         return InstrFault::whole("a vector instruction has room for one literal, and this has more");
     }
-    if literals == 1 && kinds::is(instr, CROSS_LANE) {
+    if literals == 1 && kinds::is(instr, DPP) {
         return InstrFault::whole("a DPP instruction takes only inline constants");
     }
-    if literals == 1 && kinds::is(instr, VECTOR_LONG) && !instr.subtarget().has(VOP3_LITERAL) {
+    if literals == 1 && kinds::is(instr, VOP3) && !instr.subtarget().has(VOP3_LITERAL) {
         return InstrFault::whole("before gfx10, the 64-bit encoding takes only inline constants");
     }
     let used = count_scalar_registers(instr) + literals;
@@ -82,7 +82,7 @@ fn count_literals(instr: Instr<'_>) -> usize {
     };
     // The constant of `V_MADAK_F32` and its like is a literal whatever its value.
     let constant =
-        kinds::is(instr, VECTOR_SHORT).then(|| named(instr, IMM)).flatten().map(|(_, operand)| operand);
+        kinds::is(instr, VOP1_2_OR_C).then(|| named(instr, IMM)).flatten().map(|(_, operand)| operand);
     count_distinct(sources(instr).filter(is_literal).chain(constant), |a, b| a == b)
 }
 

@@ -118,7 +118,7 @@ impl Lowering<'_> {
             Pseudo::IfBreak { done, mut condition, done_before } => {
                 // A vector comparison has already left out the lanes that are off.
                 let def = condition.vreg().and_then(|reg| self.function.def_of(reg));
-                if !def.is_some_and(|def| def.block_id() == block && kinds::is(def, kinds::VECTOR_ALU)) {
+                if !def.is_some_and(|def| def.block_id() == block && kinds::is(def, kinds::VALU)) {
                     let leaving = self.new_mask();
                     self.emit(id, here, masks.and, leaving, &[exec, condition]);
                     condition = Operand::use_of(leaving);

@@ -89,7 +89,7 @@ fn may_depend_on_mask(instr: Instr<'_>) -> bool {
         });
         class.is_some_and(is_scalar_class)
     } else {
-        !instr.is_call() && kinds::is(instr, kinds::SCALAR_ALU)
+        !instr.is_call() && kinds::is(instr, kinds::SALU)
     };
     !instr.is_meta() && (!is_scalar || instr.reads_reg(EXEC))
 }

@@ -104,9 +104,8 @@ impl WaitStates {
     }
 
     fn blocks_scalar_memory(&self, instr: Instr<'_>) -> bool {
-        let writers =
-            if instr.name().starts_with("S_BUFFER_") { VECTOR_ALU | SCALAR_ALU } else { VECTOR_ALU };
-        self.breaks_replay(instr, SCALAR_MEMORY)
+        let writers = if instr.name().starts_with("S_BUFFER_") { VALU | SALU } else { VALU };
+        self.breaks_replay(instr, SMRD)
             || self.generation == 6
                 && instr.uses().any(|used| self.written_within(4, instr, writers, used.reg))
     }
@@ -115,7 +114,7 @@ impl WaitStates {
         let mut scalars = instr.uses().filter(|used| !is_vector_register(instr, used.reg));
         self.generation >= 8
             && (self.breaks_replay(instr, VECTOR_MEMORY)
-                || scalars.any(|used| self.written_within(5, instr, VECTOR_ALU, used.reg)))
+                || scalars.any(|used| self.written_within(5, instr, VALU, used.reg)))
     }
 
     fn overwrites_store_data(&self, instr: Instr<'_>) -> bool {
@@ -126,13 +125,12 @@ impl WaitStates {
     }
 
     fn blocks_vector_alu(&self, instr: Instr<'_>) -> bool {
-        let after_vector_write =
-            |states: usize, reg: Reg| self.written_within(states, instr, VECTOR_ALU, reg);
+        let after_vector_write = |states: usize, reg: Reg| self.written_within(states, instr, VALU, reg);
         let is_just_written =
             |reg: Reg| is_vector_register(instr, reg) && self.within(2, instr, |it| it.modifies_reg(reg));
         let lane = || named(instr, SRC1).and_then(Operand::reg);
         self.overwrites_store_data(instr)
-            || is(instr, CROSS_LANE)
+            || is(instr, DPP)
                 && (after_vector_write(5, EXEC.into()) || instr.uses().any(|it| is_just_written(it.reg)))
             || matches!(instr.opcode(), V_DIV_FMAS_F32_e64 | V_DIV_FMAS_F64_e64)
                 && after_vector_write(4, VCC.into())
@@ -143,13 +141,11 @@ impl WaitStates {
 
     /// From gfx940, some results of the vector unit are not forwarded.
     fn blocks_forwarding(&self, instr: Instr<'_>) -> bool {
-        let after_vector_write =
-            |states: usize, reg: Reg| self.written_within(states, instr, VECTOR_ALU, reg);
+        let after_vector_write = |states: usize, reg: Reg| self.written_within(states, instr, VALU, reg);
         let is_slow = |earlier: Instr<'_>| {
             let writes_part = named(earlier, DST_SEL).is_some_and(|part| part.imm() != Some(WHOLE_DWORD));
             let result = named(earlier, VDST).and_then(Operand::reg);
-            (is(earlier, TRANSCENDENTAL) && !is(instr, TRANSCENDENTAL)
-                || is(earlier, SUB_DWORD) && writes_part)
+            (is(earlier, TRANS) && !is(instr, TRANS) || is(earlier, SDWA) && writes_part)
                 && result.is_some_and(|reg| instr.reads_reg(reg))
         };
         let inputs = instr
@@ -175,16 +171,16 @@ impl WaitStates {
     }
 
     fn reads_m0_early(&self, instr: Instr<'_>) -> bool {
-        let indexes = is(instr, INTERPOLATION)
+        let indexes = is(instr, VINTRP)
             || instr.name().starts_with("S_MOVREL")
             || matches!(instr.opcode(), DS_WRITE_ADDTID_B32 | DS_READ_ADDTID_B32)
-            || is(instr, VECTOR_ALU) && is(instr, BUFFER | FLAT);
+            || is(instr, VALU) && is(instr, BUFFER | FLAT);
         let sends = matches!(instr.opcode(), S_SENDMSG | S_SENDMSGHALT | S_TTRACEDATA)
-            || is(instr, DATA_SHARE)
+            || is(instr, DS)
                 && named(instr, GDS).is_none_or(|gds| gds.imm() != Some(0))
                 && instr.reads_reg(M0);
         (self.generation == 9 && indexes || self.generation >= 8 && sends)
-            && self.written_within(1, instr, SCALAR_ALU, M0)
+            && self.written_within(1, instr, SALU, M0)
     }
 }
 
@@ -195,12 +191,12 @@ impl Hazards for WaitStates {
     }
 
     fn blocks(&self, _model: &SchedModel, instr: Instr<'_>) -> bool {
-        if is(instr, SCALAR_MEMORY) {
+        if is(instr, SMRD) {
             return self.blocks_scalar_memory(instr);
         }
         !self.is_interlocked
             && (is(instr, VECTOR_MEMORY) && self.blocks_vector_memory(instr)
-                || is(instr, VECTOR_ALU) && self.blocks_vector_alu(instr)
+                || is(instr, VALU) && self.blocks_vector_alu(instr)
                 || instr.is_inline_asm() && self.overwrites_store_data(instr)
                 || self.follows_register_setting(instr)
                 || self.reads_m0_early(instr))
