@@ -9,6 +9,9 @@
 //! | Ask where an instruction loads or stores | [`Instr::mem_access`]; [`MemoryHooks`] lists the other queries |
 //! | Follow a virtual register | [`MachineFunction::def_of`], [`MachineFunction::uses_of`] |
 //! | Change a function | [`MachineFunction::insert`], [`MachineFunction::erase`], [`MachineFunction::replace_all_uses`] |
+//! | Name an opcode, a register or a class | [`opcodes`], [`Subtarget::find_opcode`](subtarget::Subtarget::find_opcode) and its kin |
+//! | Read or change branches | [`Block::analyze_branch`], [`MachineFunction::set_branch`] |
+//! | Use the frame | [`MachineFunction::stack_objects`], [`MachineFunction::new_stack_object`] |
 //! | Say where an error is | [`Diagnostic`], [`Source::line_column`] |
 //! | Verify, or run a pass | `rllc-passes` |
 //!
@@ -26,7 +29,6 @@
 //! # Ok::<(), rllc_mir::Diagnostic>(())
 //! ```
 
-#[doc(hidden)]
 pub mod analysis;
 mod diagnostic;
 #[doc(hidden)]
@@ -36,6 +38,7 @@ mod ir;
 mod lane_mask;
 #[doc(hidden)]
 pub mod llvm_ir;
+mod lookup;
 #[doc(hidden)]
 pub mod sched_model;
 mod source;
@@ -53,6 +56,7 @@ pub use ir::*;
 pub use lane_mask::LaneMask;
 #[doc(hidden)]
 pub use llvm_ir as module;
+pub use lookup::opcodes;
 pub use source::{Source, Span};
 pub use target::*;
 pub use text::print::PrintOptions;

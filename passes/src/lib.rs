@@ -52,7 +52,8 @@
 //! # Ok::<(), rllc_targets::SnippetError>(())
 //! ```
 //!
-//! `examples/own_pass.rs` runs a pass on a whole file, and verifies its work.
+//! `examples/own_pass.rs` runs a pass on a whole file, and verifies its work. The `rllc` package has
+//! `examples/hoist_invariants.rs`, which uses the analyses of the [`PassContext`] and adds its pass to the command.
 
 #![warn(missing_docs)]
 // Opcodes keep LLVM's spelling, in patterns too.
@@ -72,6 +73,7 @@ pub use analysis::{alias, liveness, pressure, uniformity};
 #[doc(hidden)]
 pub use check::equivalence as motion_check;
 pub use check::verifier::verify;
+pub use manager::analyses::Liveness;
 pub use manager::options::{OptionError, OptionKind, Options, PassOption};
 pub use manager::pass::{Pass, PassContext, PassFn};
 pub use manager::pipeline::{Pipeline, Step};

@@ -3,6 +3,7 @@
 use crate::{Block, BlockId, MachineFunction};
 
 /// A graph of blocks.
+#[doc(hidden)]
 pub trait ControlFlow {
     /// One more than the highest block id.
     fn block_count(&self) -> usize;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::order::DepthFirst;
 use super::{ControlFlow, DominatorTree};
-use crate::{BlockId, IdMap};
+use crate::{BlockId, IdMap, MachineFunction};
 
 /// One cycle of a [`Cycles`]. An inner cycle has a lower id than those around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,6 +20,7 @@ impl CycleId {
 
 /// Nested sets of blocks that can all reach each other. Unreachable blocks are in none.
 #[derive(Clone, Debug)]
+#[doc(alias("MachineCycleInfo", "MachineLoopInfo"))]
 pub struct Cycles {
     cycles: Vec<Cycle>,
     innermost: IdMap<BlockId, Option<CycleId>>,
@@ -40,6 +41,7 @@ struct Cycle {
 
 impl Cycles {
     /// Every cycle, irreducible ones too, with the headers and nesting that LLVM gives them.
+    #[doc(hidden)]
     pub fn new(graph: &impl ControlFlow) -> Self {
         // The search order picks the header of an irreducible cycle; LLVM takes the last successor first.
         let search =
@@ -50,6 +52,7 @@ impl Cycles {
     }
 
     /// Only the cycles whose header dominates their blocks.
+    #[doc(hidden)]
     pub fn natural_loops(graph: &impl ControlFlow, dominators: &DominatorTree) -> Self {
         Self::find(graph, dominators.pre_order(), |header, block| {
             dominators.is_reachable(block).then(|| dominators.dominates(header, block))
@@ -95,7 +98,9 @@ impl Cycles {
                     None => {
                         innermost[block] = Some(id);
                         cycle.block_count += 1;
-                        cycle.entries.extend(expand(block, &mut pending).then_some(block));
+                        if expand(block, &mut pending) {
+                            cycle.entries.push(block);
+                        }
                     }
                     Some(inner) if inner != id => {
                         enclosing[inner.index()] = id;
@@ -157,12 +162,14 @@ impl Cycles {
     }
 
     /// The cycles that hold `from` and not `to`, from the innermost.
+    #[doc(hidden)]
     pub fn left_between(&self, from: BlockId, to: BlockId) -> impl Iterator<Item = CycleId> {
         self.around(from).take_while(move |&cycle| !self.contains(cycle, to))
     }
 
     /// The outermost cycle that holds a block.
     #[inline]
+    #[doc(hidden)]
     pub fn outermost_of(&self, block: BlockId) -> Option<CycleId> {
         self.cycle_of(block).map(|cycle| self.cycles[cycle.index()].outermost)
     }
@@ -229,9 +236,9 @@ impl Cycles {
     }
 
     /// The only block outside a reducible cycle that leads into it.
-    pub fn predecessor(&self, graph: &impl ControlFlow, cycle: CycleId) -> Option<BlockId> {
+    pub fn predecessor(&self, function: &MachineFunction, cycle: CycleId) -> Option<BlockId> {
         let mut outside =
-            graph.predecessors(self.header(cycle)).iter().filter(|&&b| !self.contains(cycle, b));
+            function.block(self.header(cycle)).predecessors().iter().filter(|&&b| !self.contains(cycle, b));
         let first = outside.next()?;
         (self.is_reducible(cycle) && outside.all(|other| other == first)).then_some(*first)
     }

@@ -7,6 +7,7 @@ use crate::{BlockId, IdMap};
 
 /// Which blocks lie on every path to a block or, for post-dominators, from it.
 #[derive(Clone, Debug)]
+#[doc(alias = "MachineDominatorTree")]
 pub struct DominatorTree {
     nodes: IdMap<BlockId, Node>,
     children: Vec<BlockId>,
@@ -29,6 +30,7 @@ struct Node {
 
 impl DominatorTree {
     /// The dominators of the blocks that the entry reaches.
+    #[doc(hidden)]
     pub fn new(graph: &impl ControlFlow) -> Self {
         let search = DepthFirst::new(graph.block_count(), graph.entry(), |b| graph.successors(b).iter());
         let parents = immediate_dominators(&search, graph.entry().as_slice(), |b| graph.predecessors(b));
@@ -36,6 +38,7 @@ impl DominatorTree {
     }
 
     /// The post-dominators of all blocks. As in LLVM, one block of each endless loop counts as an exit.
+    #[doc(hidden)]
     pub fn post_dominators(graph: &impl ControlFlow) -> Self {
         let exits = exits(graph);
         let search =
@@ -129,6 +132,7 @@ impl DominatorTree {
 
     /// Where a block stands in [`Self::pre_order`].
     #[inline]
+    #[doc(hidden)]
     pub fn position(&self, block: BlockId) -> Option<u32> {
         self.is_reachable(block).then(|| self.nodes[block].position)
     }

@@ -15,6 +15,7 @@ const MAX_BLOCKS_SEARCHED: usize = 1000;
 
 /// Why an earlier instruction may have run for other lanes than a later one needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[doc(hidden)]
 pub enum OtherLanes {
     #[error("the execution mask changes in between")]
     MaskChanges(InstrId),
@@ -26,10 +27,25 @@ pub enum OtherLanes {
     TooFar,
 }
 
+type Changes<'f> = Vec<(Instr<'f>, ExecChange)>;
+
+/// A stretch of code between a copy of the mask and the write that restores it, such as a waterfall loop.
+#[derive(Clone, Debug)]
+struct SavedRegion {
+    save: InstrId,
+    /// The blocks that lie wholly in it.
+    blocks: Vec<BlockId>,
+    /// The changes in it, the restoring one too.
+    changes: Vec<InstrId>,
+}
+
 /// Where a function changes its execution mask. It stays valid while the edges and those changes do.
 #[derive(Clone, Debug, Default)]
+#[doc(hidden)]
 pub struct ExecMasks {
     changes: FxHashMap<BlockId, Vec<(InstrId, ExecChange)>>,
+    /// By the instruction that restores the mask.
+    saved_regions: FxHashMap<InstrId, SavedRegion>,
     /// Whether some change is no part of structured control flow.
     has_unstructured: bool,
     /// The cycles, if there is a divergent branch, and such a branch out of each that has one.
@@ -55,7 +71,19 @@ impl ExecMasks {
                 }
             }
         }
+        let restores = masks.changes.values().flatten().map(|&(id, _)| function.instr(id));
+        masks.saved_regions =
+            restores.filter_map(|restore| Some((restore.id(), masks.saved_region(restore)?))).collect();
         masks
+    }
+
+    fn saved_region(&self, restore: Instr<'_>) -> Option<SavedRegion> {
+        let function = restore.function();
+        let save = function.target().saved_exec_mask(restore)?;
+        let (changes, blocks) = self.all_changes_between(save, restore.block_id(), Some(restore)).ok()?;
+        let changes = changes.iter().map(|(at, _)| at.id()).chain([restore.id()]).collect();
+        // If the restore could run again without the save, more would lie between the two.
+        (!blocks.contains(&restore.block_id())).then_some(SavedRegion { save: save.id(), blocks, changes })
     }
 
     /// Checks that the results of `earlier` serve for every lane that needs those of `later`, an equal
@@ -88,27 +116,59 @@ impl ExecMasks {
     }
 
     /// The changes that can run between `from` and a place that it dominates: before `end` in `block`, or at
-    /// the end of that. Those of structured control flow may be left out once `from`'s block has been left.
+    /// the end of that. Those that are undone on the way are left out, and those of structured control flow
+    /// may be once `from`'s block has been left.
     pub fn changes_between<'f>(
         &self,
         from: Instr<'f>,
         block: BlockId,
         end: Option<Instr<'f>>,
-    ) -> Result<Vec<(Instr<'f>, ExecChange)>, OtherLanes> {
+    ) -> Result<Changes<'f>, OtherLanes> {
+        let function = from.function();
+        let (mut changes, blocks) = self.all_changes_between(from, block, end)?;
+        let is_above_end =
+            |at: Instr<'_>| at.block_id() == block && end.is_none_or(|end| at.comes_before(end));
+        let mut undone = FxHashSet::default();
+        for &(restore, _) in &changes {
+            let Some(region) = self.saved_regions.get(&restore.id()) else { continue };
+            let save = function.instr(region.save);
+            let is_passed = if save.block_id() == from.block_id() {
+                from.comes_before(save)
+            } else {
+                blocks.contains(&save.block_id()) || is_above_end(save)
+            };
+            let ends_inside = region.blocks.contains(&block)
+                || (save.block_id() == block || restore.block_id() == block) && !is_above_end(restore);
+            if is_passed && !ends_inside && !region.blocks.contains(&from.block_id()) {
+                undone.extend(region.changes.iter().copied());
+            }
+        }
+        changes.retain(|(at, _)| !undone.contains(&at.id()));
+        Ok(changes)
+    }
+
+    /// The changes with those that are undone, and the blocks in between that were searched.
+    fn all_changes_between<'f>(
+        &self,
+        from: Instr<'f>,
+        block: BlockId,
+        end: Option<Instr<'f>>,
+    ) -> Result<(Changes<'f>, Vec<BlockId>), OtherLanes> {
         let (function, top) = (from.function(), from.block_id());
         let is_above_end = |&(at, _): &(Instr<'_>, ExecChange)| end.is_none_or(|end| at.comes_before(end));
         let below = self.changes_in(function, top).filter(|&(at, _)| from.comes_before(at));
         if top == block {
-            return Ok(below.take_while(is_above_end).collect());
+            return Ok((below.take_while(is_above_end).collect(), Vec::new()));
         }
-        let mut changes = Vec::from_iter(below);
+        let (mut changes, mut blocks) = (Vec::from_iter(below), Vec::new());
         if self.has_unstructured {
-            for between in blocks_between(function, top, block).ok_or(OtherLanes::TooFar)? {
+            blocks = blocks_between(function, top, block).ok_or(OtherLanes::TooFar)?;
+            for &between in &blocks {
                 changes.extend(self.changes_in(function, between));
             }
             changes.extend(self.changes_in(function, block).take_while(is_above_end));
         }
-        Ok(changes)
+        Ok((changes, blocks))
     }
 
     /// A lane that left a cycle early keeps its own vector results, but shares the scalar registers,
@@ -144,7 +204,6 @@ impl ExecMasks {
 impl Instr<'_> {
     /// Whether the execution mask says which lanes of a result are written. A copy or a `REG_SEQUENCE`
     /// of vector registers depends on it without an operand to say so.
-    #[doc(hidden)]
     pub fn runs_under_exec_mask(self) -> bool {
         let (function, target) = (self.function(), self.function().target());
         let is_vector =

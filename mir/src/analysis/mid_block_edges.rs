@@ -22,6 +22,7 @@ pub struct MidBlockEdges {
 }
 
 impl MidBlockEdges {
+    #[doc(hidden)]
     pub fn new(function: &MachineFunction) -> Self {
         let mut exits = FxHashMap::default();
         for destination in function.blocks().filter(|block| block.is_mid_block_edge_target()) {
@@ -32,12 +33,22 @@ impl MidBlockEdges {
         Self { exits }
     }
 
+    /// The exits of only one block.
+    pub(crate) fn leaving(block: Block<'_>) -> Self {
+        let mut edges = Self::default();
+        if block.successors().iter().any(|&to| block.function().block(to).is_mid_block_edge_target()) {
+            edges.exits.insert(block.id(), find_exits(block));
+        }
+        edges
+    }
+
     /// The instructions at which control may leave a block before its terminators.
     #[inline]
     pub fn exits(&self, block: BlockId) -> &[InstrId] {
         self.exits.get(&block).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether control may leave its block at this instruction.
     #[inline]
     pub fn is_exit(&self, instr: Instr<'_>) -> bool {
         let exits = self.exits(instr.block_id());

@@ -1,7 +1,6 @@
-//! Facts about a control-flow graph: orders, dominators, cycles, block frequencies, the edges that
-//! leave in mid-block, and the lanes that run each block.
+//! Facts about a control-flow graph: dominators, cycles, block frequencies and the edges that leave in mid-block.
 //!
-//! Each is a snapshot, to be computed again once edges change. None recurses.
+//! A pass gets them from its `PassContext`. Each is a snapshot, to be asked for again once edges change.
 
 mod control_flow;
 mod cycles;
@@ -15,10 +14,13 @@ mod soft_float;
 #[cfg(test)]
 mod tests;
 
+#[doc(hidden)]
 pub use control_flow::ControlFlow;
 pub use cycles::{CycleId, Cycles};
 pub use dominators::DominatorTree;
+#[doc(hidden)]
 pub use exec_masks::{ExecMasks, OtherLanes};
 pub use frequency::BlockFrequencies;
 pub use mid_block_edges::MidBlockEdges;
+#[doc(hidden)]
 pub use order::reverse_post_order;

@@ -4,6 +4,7 @@ use super::ControlFlow;
 use crate::{BlockId, IdMap};
 
 /// The reachable blocks, each before its successors except along edges that close a cycle.
+#[doc(hidden)]
 pub fn reverse_post_order(graph: &impl ControlFlow) -> Vec<BlockId> {
     let search = DepthFirst::new(graph.block_count(), graph.entry(), |block| graph.successors(block).iter());
     let mut order = search.post_order;

@@ -17,7 +17,7 @@ pub struct LiveIn {
 /// A block of the embedded IR, by its name or slot number as written after `%ir-block.`.
 pub type IrBlockRef = Name;
 
-/// What stands in the brackets of a block's label.
+/// A block's attributes, which MIR writes in brackets after its label.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -72,6 +72,7 @@ impl BlockData {
 
 /// A view of one block.
 #[derive(Clone, Copy)]
+#[doc(alias = "MachineBasicBlock")]
 pub struct Block<'f> {
     pub(super) function: &'f MachineFunction,
     pub(super) id: BlockId,
@@ -96,7 +97,7 @@ impl<'f> Block<'f> {
         self.data.span
     }
 
-    /// What stands in the brackets of its label.
+    /// The attributes after its label.
     #[inline]
     pub fn attributes(self) -> &'f BlockAttributes {
         &self.data.attributes
@@ -178,6 +179,7 @@ impl<'f> Block<'f> {
     }
 
     /// The first of the terminators at the end, among which debug instructions may stand.
+    #[doc(alias = "getFirstTerminator")]
     pub fn first_terminator(self) -> Option<Instr<'f>> {
         let tail = self.bundles().rev().take_while(|instr| instr.is_terminator() || instr.is_debug());
         tail.filter(|instr| instr.is_terminator()).last()
@@ -199,9 +201,10 @@ impl<'f> Block<'f> {
         instr.map_or(Place::End(self.id), |instr| Place::Before(instr.id()))
     }
 
-    /// Whether an exception or inline assembly leads here, from the middle of a predecessor.
+    /// Whether this is an EH pad or an indirect target of an `asm goto`, which control enters from the middle
+    /// of a predecessor.
     #[inline]
-    #[doc(hidden)]
+    #[doc(alias("isEHPad", "isInlineAsmBrIndirectTarget"))]
     pub fn is_mid_block_edge_target(self) -> bool {
         self.attributes().landing_pad || self.attributes().inline_asm_br_target
     }

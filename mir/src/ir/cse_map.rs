@@ -115,7 +115,9 @@ impl CseMap {
         users.reverse();
         users.retain(|&user| self.table.remove(function.instr(user)));
         function.redirect(uses, new);
-        users.iter().rev().for_each(|&user| self.table.insert(function.instr(user)));
+        for &user in users.iter().rev() {
+            self.table.insert(function.instr(user));
+        }
         pending.extend(users);
     }
 

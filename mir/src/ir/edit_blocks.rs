@@ -7,6 +7,7 @@ use crate::{BlockId, Span};
 impl MachineFunction {
     /// Makes an empty block after `after`, or at the end. It takes the next unused number.
     pub fn new_block(&mut self, after: Option<BlockId>) -> BlockId {
+        self.cfg_changed();
         let prev = after.map_or(self.last_block, |block| block.0);
         let neighbour = self.blocks.get(prev as usize);
         let (next, span) = neighbour.map_or((NIL, self.span), |block| (block.next, block.span));
@@ -24,6 +25,7 @@ impl MachineFunction {
 
     /// Erases a block with its instructions and edges. Its number is not used again.
     pub fn erase_block(&mut self, id: BlockId) {
+        self.cfg_changed();
         while let Some(first) = self.block(id).first() {
             self.erase(first.id());
         }
@@ -44,13 +46,15 @@ impl MachineFunction {
         self.blocks[id.index()].span = span;
     }
 
-    /// What stands in the brackets of a block's label, to change.
+    /// A block's attributes, to change.
     pub fn block_attributes_mut(&mut self, id: BlockId) -> &mut BlockAttributes {
+        self.code_changed();
         &mut self.blocks[id.index()].attributes
     }
 
     /// The physical registers that are live on entry to a block, to change.
     pub fn live_ins_mut(&mut self, id: BlockId) -> &mut Vec<LiveIn> {
+        self.code_changed();
         &mut self.blocks[id.index()].live_ins
     }
 
@@ -68,6 +72,7 @@ impl MachineFunction {
 
     /// Adds an edge after the other successors.
     pub fn add_successor(&mut self, from: BlockId, to: BlockId, probability: Probability) {
+        self.cfg_changed();
         self.blocks[from.index()].successors.push(to);
         self.blocks[from.index()].probabilities.push(probability);
         self.blocks[to.index()].predecessors.push(from);
@@ -78,8 +83,11 @@ impl MachineFunction {
     }
 
     fn remove_predecessor(&mut self, from: BlockId, to: BlockId) {
+        self.cfg_changed();
         let predecessors = &mut self.blocks[to.index()].predecessors;
-        if let Some(position) = predecessors.iter().position(|&block| block == from) {
+        let position = predecessors.iter().position(|&block| block == from);
+        debug_assert!(position.is_some(), "an edge is listed at both of its ends");
+        if let Some(position) = position {
             predecessors.remove(position);
         }
     }
@@ -111,9 +119,11 @@ impl MachineFunction {
     /// passes over the predecessors once, however many move.
     #[doc(hidden)]
     pub fn divert_edges(&mut self, old: BlockId, new: BlockId, is_chosen: impl Fn(BlockId) -> bool) {
+        self.cfg_changed();
         for from in std::mem::take(&mut self.blocks[old.index()].predecessors) {
             let position = self.successor_position(from, old).filter(|_| is_chosen(from));
             if let Some(position) = position {
+                debug_assert!(self.successor_position(from, new).is_none(), "the edge would be listed twice");
                 self.blocks[from.index()].successors[position] = new;
             }
             self.blocks[if position.is_some() { new } else { old }.index()].predecessors.push(from);
@@ -122,6 +132,7 @@ impl MachineFunction {
 
     /// Rescales the probabilities of a block's edges so that they sum to one.
     pub fn normalize_probabilities(&mut self, id: BlockId) {
+        self.cfg_changed();
         Probability::normalize(&mut self.blocks[id.index()].probabilities);
     }
 }

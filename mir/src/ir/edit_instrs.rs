@@ -26,6 +26,7 @@ pub enum Place {
 
 /// An instruction that is not yet in a function.
 #[derive(Clone, Debug)]
+#[doc(alias("BuildMI", "MachineInstrBuilder"))]
 pub struct NewInstr {
     pub(crate) opcode: Opcode,
     pub(crate) flags: InstrFlags,
@@ -94,7 +95,7 @@ impl NewInstr {
         Self { flags: flags - InstrFlags::BUNDLED, ..self }
     }
 
-    /// Sets the stated memory accesses.
+    /// Sets the memory operands.
     pub fn mem_operands(self, accesses: &[MemOperand]) -> Self {
         Self { mem_operands: accesses.to_vec(), ..self }
     }
@@ -220,13 +221,16 @@ impl MachineFunction {
 
     /// Erases an instruction, or the whole bundle that it heads. Its id stays valid for
     /// [`Instr::is_erased`], and its operands can still be read.
+    #[doc(alias = "eraseFromParent")]
     pub fn erase(&mut self, id: InstrId) {
         if self.instr(id).is_erased() {
             return;
         }
         self.leave_bundle(id);
         for member in self.bundle_ids(id) {
-            self.instrs[member.index()].slots().for_each(|slot| self.unlink_slot(slot));
+            for slot in self.instrs[member.index()].slots() {
+                self.unlink_slot(slot);
+            }
             self.unlink_instr(member);
         }
     }
@@ -249,6 +253,7 @@ impl MachineFunction {
 
     /// Puts an instruction in one bundle with the one before it.
     pub fn bundle_with_previous(&mut self, id: InstrId) {
+        self.code_changed();
         let prev = self.instrs[id.index()].prev;
         if let Some(prev) = self.instrs.get_mut(prev as usize) {
             prev.flags |= InstrFlags::BUNDLED_SUCC;
@@ -258,6 +263,7 @@ impl MachineFunction {
 
     /// Changes the opcode, and leaves the operands as they are.
     pub fn set_opcode(&mut self, id: InstrId, opcode: Opcode) {
+        self.code_changed();
         let opcode_flags = self.facts().opcode(opcode).flags();
         let data = &mut self.instrs[id.index()];
         (data.opcode, data.opcode_flags) = (opcode, opcode_flags);
@@ -265,6 +271,7 @@ impl MachineFunction {
 
     /// Changes the words before the opcode. Bundles stay as they are.
     pub fn set_flags(&mut self, id: InstrId, flags: InstrFlags) {
+        self.code_changed();
         let data = &mut self.instrs[id.index()];
         data.flags = (data.flags & InstrFlags::BUNDLED) | (flags - InstrFlags::BUNDLED);
     }
@@ -276,6 +283,7 @@ impl MachineFunction {
 
     /// Changes the stated memory accesses.
     pub fn set_mem_operands(&mut self, id: InstrId, accesses: &[MemOperand]) {
+        self.code_changed();
         let data = &mut self.instrs[id.index()];
         (data.first_mem, data.mem_count) = (self.mem_operands.len() as u32, accesses.len() as u32);
         self.mem_operands.extend_from_slice(accesses);

@@ -20,6 +20,7 @@ impl MachineFunction {
     /// Replaces the operand at a position, if there is one. A tie stays with the position.
     pub fn set_operand(&mut self, id: InstrId, index: usize, operand: impl Into<Operand>) {
         let Some(slot) = self.slot(id, index) else { return };
+        self.code_changed();
         let (old, mut new) = (self.operands[slot].as_reg(), operand.into());
         let tied = old.map_or(0, |old| old.tied);
         if let Operand::Reg(new) = &mut new {
@@ -73,23 +74,32 @@ impl MachineFunction {
 
     fn relocate_operands(&mut self, id: InstrId, capacity: usize) {
         let (old, first) = (self.instrs[id.index()].slots(), self.operands.len());
-        old.clone().for_each(|slot| self.unlink_slot(slot));
+        for slot in old.clone() {
+            self.unlink_slot(slot);
+        }
         self.operands.extend_from_within(old);
         self.operands.resize(first + capacity, Operand::from(0));
         self.links.resize(first + capacity, UseLink::of(id));
         let data = &mut self.instrs[id.index()];
         (data.first_operand, data.operand_capacity) = (first as u32, capacity as u32);
-        data.slots().for_each(|slot| self.link_slot(slot));
+        for slot in data.slots() {
+            self.link_slot(slot);
+        }
     }
 
     /// Removes the operand at a position, if there is one. Later operands move down.
     pub fn remove_operand(&mut self, id: InstrId, index: usize) {
         let Some(slot) = self.slot(id, index) else { return };
+        self.code_changed();
         self.untie(id, index);
         let end = self.instrs[id.index()].slots().end;
-        (slot..end).for_each(|slot| self.unlink_slot(slot));
+        for slot in slot..end {
+            self.unlink_slot(slot);
+        }
         self.operands.copy_within(slot + 1..end, slot);
-        (slot..end - 1).for_each(|slot| self.link_slot(slot));
+        for slot in slot..end - 1 {
+            self.link_slot(slot);
+        }
         self.instrs[id.index()].operand_count -= 1;
         for operand in &mut self.operands[self.instrs[id.index()].slots()] {
             if let Operand::Reg(operand) = operand

@@ -16,6 +16,7 @@ fn is_virtual_def(operand: &Operand) -> bool {
 /// An opcode and its operands, whatever virtual registers take the results.
 #[derive(Clone, Copy, Debug)]
 #[doc(hidden)]
+#[doc(alias = "MachineInstrExpressionTrait")]
 pub struct Expression<'a> {
     opcode: Opcode,
     operands: &'a [Operand],

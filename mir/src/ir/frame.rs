@@ -1,5 +1,6 @@
 //! The stack frame and its objects.
 
+use super::MachineFunction;
 use crate::{BlockId, Name, PhysReg};
 
 /// A stack object: ordinary ones count up from 0, fixed ones down from -1.
@@ -59,6 +60,7 @@ pub struct VariableInfo {
 #[non_exhaustive]
 pub struct StackObject {
     /// Its `id` in the input, which may differ from its index.
+    #[doc(hidden)]
     pub written_id: u32,
     /// The name of its `alloca`.
     pub name: Option<Name>,
@@ -71,16 +73,20 @@ pub struct StackObject {
     /// Its alignment in bytes.
     pub alignment: u64,
     /// The stack that holds it.
+    #[doc(hidden)]
     pub stack_id: StackId,
     /// Whether the function never writes it.
     pub immutable: bool,
     /// Whether a pointer of the IR may point to it.
     pub aliased: bool,
     /// The register that it saves, and whether the epilogue restores that.
+    #[doc(hidden)]
     pub callee_saved: Option<(PhysReg, bool)>,
     /// Its offset in the block of local objects.
+    #[doc(hidden)]
     pub local_offset: Option<i64>,
     /// The variables that live in it.
+    #[doc(hidden)]
     pub variables: VariableInfo,
 }
 
@@ -124,6 +130,7 @@ pub struct FrameInfo {
 /// A function's stack frame.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "MachineFrameInfo")]
 pub struct Frame {
     /// Facts about the whole frame.
     pub info: FrameInfo,
@@ -157,5 +164,35 @@ impl Frame {
     /// The N that the object prints with, in `%stack.N` or `%fixed-stack.N`.
     pub fn printed_id(&self, index: FrameIndex) -> i64 {
         i64::from(index.0) + if index.is_fixed() { self.fixed_objects.len() as i64 } else { 0 }
+    }
+}
+
+impl MachineFunction {
+    /// The stack object at an index.
+    #[doc(alias = "MachineFrameInfo")]
+    pub fn stack_object(&self, index: FrameIndex) -> Option<&StackObject> {
+        self.frame.object(index)
+    }
+
+    /// Every stack object, the fixed ones first.
+    pub fn stack_objects(&self) -> impl Iterator<Item = (FrameIndex, &StackObject)> {
+        let fixed = (0..).map(|position: i32| FrameIndex(!position)).zip(&self.frame.fixed_objects);
+        fixed.chain((0..).map(FrameIndex).zip(&self.frame.objects))
+    }
+
+    /// The size of the frame in bytes, once it has been laid out.
+    pub fn stack_size(&self) -> Option<u64> {
+        self.frame.info.callee_saved_info_valid.then_some(self.frame.info.stack_size)
+    }
+
+    /// Makes a stack object. The alignment, in bytes like the size, is rounded up to a power of two.
+    #[doc(alias("CreateStackObject", "CreateSpillStackObject", "CreateVariableSizedObject"))]
+    pub fn new_stack_object(&mut self, kind: StackObjectKind, size: u64, alignment: u64) -> FrameIndex {
+        self.frame_changed();
+        let alignment = alignment.min(1 << 32).next_power_of_two();
+        let written_id = self.frame.objects.len() as u32;
+        self.frame.objects.push(StackObject { written_id, kind, size, alignment, ..StackObject::default() });
+        self.frame.info.max_alignment = self.frame.info.max_alignment.max(alignment);
+        FrameIndex(written_id as i32)
     }
 }

@@ -6,8 +6,10 @@ use std::sync::{Arc, OnceLock};
 use super::block::BlockData;
 use super::instr::InstrData;
 use super::names::Names;
+use super::revision::Stamps;
 use super::vregs::{UseLink, VRegData};
 use super::{Block, Frame, Header, Instr, InstrAnnotations, MemOperand, NIL, Operand, Properties, RegMask};
+use crate::analysis::DominatorTree;
 use crate::facts::TargetFacts;
 use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
 use crate::subtarget::Subtarget;
@@ -18,6 +20,7 @@ use crate::{BlockId, InstrId, Name, PhysReg, Span};
 ///
 /// Ids of one function mean nothing in another, and a method given such an id may panic.
 #[derive(Clone)]
+#[doc(alias = "MachineRegisterInfo")]
 pub struct MachineFunction {
     pub(super) name: String,
     pub(crate) span: Span,
@@ -33,6 +36,8 @@ pub struct MachineFunction {
     pub frame: Frame,
     pub(crate) info: Option<Arc<dyn FunctionInfo>>,
     pub(super) reserved: OnceLock<PhysRegSet>,
+    pub(super) dominators: OnceLock<Arc<DominatorTree>>,
+    pub(super) stamps: Stamps,
     pub(super) names: Names,
     pub(super) custom_masks: Vec<Box<[u32]>>,
     pub(super) blocks: Vec<BlockData>,
@@ -74,6 +79,8 @@ impl MachineFunction {
             frame: Frame::default(),
             info: None,
             reserved: OnceLock::new(),
+            dominators: OnceLock::new(),
+            stamps: Stamps::default(),
             names: Names::default(),
             custom_masks: Vec::new(),
             blocks: Vec::new(),
@@ -166,6 +173,14 @@ impl MachineFunction {
         self.header.properties.contains(properties)
     }
 
+    /// Sets or clears properties. A pass that always does so declares it with `Pass::sets` or `Pass::clears`.
+    pub fn set_properties(&mut self, properties: Properties, on: bool) {
+        if self.header.properties & properties != if on { properties } else { Properties::empty() } {
+            self.header.properties.set(properties, on);
+            self.reserved.take();
+        }
+    }
+
     /// Whether every virtual register has one definition.
     #[inline]
     pub fn is_ssa(&self) -> bool {
@@ -182,9 +197,11 @@ impl MachineFunction {
     #[doc(hidden)]
     pub fn set_info(&mut self, info: Arc<dyn FunctionInfo>) {
         self.info = Some(info);
+        self.reserved.take();
     }
 
-    /// The physical registers that are never allocated here, and whose liveness is not tracked.
+    /// The physical registers that are never allocated here, and whose liveness is not tracked. They follow
+    /// the properties, the frame and the target's info.
     #[inline]
     #[doc(hidden)]
     pub fn reserved(&self) -> &PhysRegSet {

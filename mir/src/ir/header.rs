@@ -4,9 +4,10 @@ use super::VariableInfo;
 use crate::{BlockId, InstrId, Name, PhysReg, VReg};
 
 bitflags::bitflags! {
-    /// The true-or-false keys of a function.
+    /// The properties of a function, such as SSA form. MIR has a true-or-false key for each.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     #[allow(missing_docs)]
+    #[doc(alias = "MachineFunctionProperties")]
     pub struct Properties: u32 {
         const EXPOSES_RETURNS_TWICE = 1;
         const LEGALIZED = 1 << 1;

@@ -6,9 +6,10 @@ use crate::subtarget::Subtarget;
 use crate::{BlockId, InstrId, Name, Opcode, Span};
 
 bitflags::bitflags! {
-    /// The words before an opcode, and membership of a bundle.
+    /// The MI flags, such as `nsw` and `frame-setup`, and membership of a bundle.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     #[allow(missing_docs)]
+    #[doc(alias = "MIFlag")]
     pub struct InstrFlags: u32 {
         const FRAME_SETUP = 1;
         const FRAME_DESTROY = 1 << 1;
@@ -52,7 +53,7 @@ impl InstrFlags {
     );
 }
 
-/// The rare items after an instruction's operands, each as written after its keyword.
+/// The symbols and metadata that MIR writes after an instruction's operands, each as written after its keyword.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -69,7 +70,7 @@ pub struct InstrAnnotations {
 
 #[derive(Clone, Debug)]
 pub(super) struct InstrData {
-    /// Rises along the block.
+    /// A key that increases along the block, or 0 once the instruction is erased.
     pub order: u64,
     pub opcode: Opcode,
     /// A copy of the opcode's flags, since nearly every query starts with them.
@@ -97,6 +98,7 @@ impl InstrData {
 
 /// A view of one instruction. It prints as it does in a file.
 #[derive(Clone, Copy)]
+#[doc(alias = "MachineInstr")]
 pub struct Instr<'f> {
     pub(super) function: &'f MachineFunction,
     pub(super) id: InstrId,
@@ -157,7 +159,7 @@ impl<'f> Instr<'f> {
         self.facts().opcode_name(self.opcode())
     }
 
-    /// What the target says of the opcode.
+    /// The opcode's `MCInstrDesc`.
     #[inline]
     #[doc(hidden)]
     pub fn desc(self) -> &'static OpcodeDesc {
@@ -171,7 +173,7 @@ impl<'f> Instr<'f> {
         self.data.opcode_flags
     }
 
-    /// The words before the opcode.
+    /// The MI flags, which MIR writes before the opcode.
     #[inline]
     pub fn flags(self) -> InstrFlags {
         self.data.flags
@@ -189,7 +191,7 @@ impl<'f> Instr<'f> {
         self.operands().get(index)
     }
 
-    /// The stated memory accesses.
+    /// The memory operands, which MIR writes after `::`.
     #[inline]
     pub fn mem_operands(self) -> &'f [MemOperand] {
         &self.function.mem_operands[self.data.first_mem as usize..][..self.data.mem_count as usize]
@@ -201,7 +203,7 @@ impl<'f> Instr<'f> {
         (self.data.debug_location != NIL).then_some(Name(self.data.debug_location))
     }
 
-    /// The rare items after the operands, if there is any.
+    /// The symbols and metadata after the operands, if there are any.
     #[inline]
     pub fn annotations(self) -> Option<&'f InstrAnnotations> {
         self.function.annotations.get(self.data.annotations as usize)
@@ -306,8 +308,10 @@ impl<'f> Instr<'f> {
         is_debug_value: DBG_VALUE | DBG_VALUE_LIST;
         /// Whether this exists only for debug info.
         is_debug: DBG_VALUE | DBG_VALUE_LIST | DBG_INSTR_REF | DBG_PHI | DBG_LABEL;
-        /// Whether this exists only for debug info or profiling.
+        /// Whether this is a debug instruction or a pseudo probe.
         is_debug_or_probe: DBG_VALUE | DBG_VALUE_LIST | DBG_INSTR_REF | DBG_PHI | DBG_LABEL | PSEUDO_PROBE;
+        /// Whether this starts or ends the life of a stack object.
+        is_lifetime_marker: LIFETIME_START | LIFETIME_END;
         /// Whether this is a label.
         is_label: EH_LABEL | GC_LABEL | ANNOTATION_LABEL;
         /// Whether this marks a place in the code: a label or a CFI directive.

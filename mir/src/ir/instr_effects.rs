@@ -33,19 +33,20 @@ impl Instr<'_> {
 
     /// Whether the instruction has effects that its operands do not show.
     #[inline]
+    #[doc(alias = "hasUnmodeledSideEffects")]
     pub fn has_side_effects(self) -> bool {
         self.has(OpcodeFlags::UNMODELED_SIDE_EFFECTS) || self.asm_flags().contains(AsmFlags::SIDE_EFFECTS)
     }
 
     /// Whether a floating-point exception may be raised and observed.
     #[inline]
+    #[doc(alias = "mayRaiseFPException")]
     pub fn may_raise_fp_exception(self) -> bool {
         self.has(OpcodeFlags::MAY_RAISE_FP_EXCEPTION) && !self.flags().contains(InstrFlags::NO_FP_EXCEPT)
     }
 
     /// Whether some inputs make it trap, so that it must not run where it did not. The tables give side
     /// effects to a target's own instructions that trap, such as X86's divisions.
-    #[doc(hidden)]
     pub fn may_trap(self) -> bool {
         use generic::*;
         let is_safe_divisor = || {
@@ -69,21 +70,23 @@ impl Instr<'_> {
         }
     }
 
-    /// Whether the result depends on which threads run the instruction together.
+    /// Whether the result depends on which lanes run the instruction together.
     #[inline]
     pub fn is_convergent(self) -> bool {
         self.asm_flags().contains(AsmFlags::CONVERGENT)
             || self.has(OpcodeFlags::CONVERGENT) && !self.flags().contains(InstrFlags::NO_CONVERGENT)
     }
 
-    /// Whether an access may be volatile or atomic. One that states nothing may be.
+    /// Whether an access may be volatile or atomic. One without a memory operand may be.
     #[inline]
+    #[doc(alias = "hasOrderedMemoryRef")]
     pub fn has_ordered_memory_ref(self) -> bool {
         (self.may_load_or_store() || self.is_call() || self.has_side_effects())
             && (self.mem_operands().is_empty() || !self.mem_operands().iter().all(MemOperand::is_unordered))
     }
 
     /// Whether this loads only memory that never changes and cannot trap.
+    #[doc(alias = "isDereferenceableInvariantLoad")]
     pub fn is_invariant_load(self) -> bool {
         let constant = |access: &MemOperand| match access.pointer {
             MemPointer::Got | MemPointer::JumpTable | MemPointer::ConstantPool => true,
@@ -99,7 +102,7 @@ impl Instr<'_> {
         self.may_load() && !self.mem_operands().is_empty() && self.mem_operands().iter().all(invariant)
     }
 
-    /// Whether loads must keep their side of this instruction, and it must keep its place.
+    /// Whether no load may move across this instruction, which itself must stay in place.
     #[inline]
     pub fn acts_as_store(self) -> bool {
         self.may_store()
@@ -111,6 +114,7 @@ impl Instr<'_> {
     /// Whether the instruction may move or go, as far as its effects say. A load that is not
     /// [invariant](Self::is_invariant_load) must also cross no store.
     #[inline]
+    #[doc(alias = "isSafeToMove")]
     pub fn is_movable(self) -> bool {
         !(self.acts_as_store()
             || self.is_position()

@@ -86,12 +86,14 @@ impl<'f> Instr<'f> {
     }
 
     /// Whether some use is of `reg`, or of a physical register that overlaps it.
+    #[doc(alias = "readsRegister")]
     pub fn reads_reg(self, reg: impl Into<Reg>) -> bool {
         let reg = reg.into();
         self.uses().any(|operand| self.function.regs_overlap(operand.reg, reg))
     }
 
     /// Whether `reg` may change: it overlaps a definition, or a mask does not preserve it.
+    #[doc(alias = "modifiesRegister")]
     pub fn modifies_reg(self, reg: impl Into<Reg>) -> bool {
         let reg = reg.into();
         self.operands().iter().any(|operand| match *operand {

@@ -26,6 +26,11 @@ impl MachineFunction {
 
     #[inline(always)]
     pub(super) fn link_instr(&mut self, id: InstrId, place: Place) {
+        debug_assert!(
+            !matches!(place, Place::Before(at) | Place::After(at) if self.instr(at).is_erased()),
+            "an erased instruction marks no place"
+        );
+        self.instrs_changed(id);
         let (block, prev, next) = self.neighbours(place);
         self.instrs[id.index()].block = block;
         self.join(block, prev, id.0);
@@ -33,7 +38,18 @@ impl MachineFunction {
         self.assign_order(id.0, prev, next);
     }
 
+    /// Some targets reserve more registers in a function that has inline assembly.
+    #[inline]
+    fn instrs_changed(&mut self, id: InstrId) {
+        self.code_changed();
+        if self.instr(id).is_inline_asm() {
+            self.reserved.take();
+        }
+    }
+
     pub(super) fn unlink_instr(&mut self, id: InstrId) {
+        debug_assert!(!self.instr(id).is_erased(), "only an instruction in a block can leave it");
+        self.instrs_changed(id);
         let data = &mut self.instrs[id.index()];
         let (block, prev, next) = (data.block, data.prev, data.next);
         (data.prev, data.next, data.order) = (NIL, NIL, 0);

@@ -4,6 +4,7 @@ use std::fmt;
 
 /// A scalar (`s32`), a pointer (`p0`) or a vector of either (`<vscale x 4 x s32>`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "LLT")]
 pub struct LowLevelType {
     element_bits: u32,
     address_space: u32,

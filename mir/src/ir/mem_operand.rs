@@ -43,6 +43,7 @@ pub enum AtomicOrdering {
 /// What an access is known to point into. Names are as written after their sigil.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias("MachinePointerInfo", "PseudoSourceValue"))]
 pub enum MemPointer {
     /// Nothing is stated.
     #[default]
@@ -85,6 +86,7 @@ impl MemPointer {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
+#[doc(alias = "AAMDNodes")]
 pub struct MemMetadata {
     pub tbaa: Option<Name>,
     pub alias_scope: Option<Name>,
@@ -102,9 +104,10 @@ pub struct MemSize {
     pub scalable: bool,
 }
 
-/// One stated access.
+/// A memory operand: one access, as the instruction describes it after `::`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "MachineMemOperand")]
 pub struct MemOperand {
     /// The kind of access.
     pub flags: MemFlags,

@@ -2,6 +2,7 @@
 //! [`Block`] and [`Instr`] and changed only through the methods of [`MachineFunction`].
 
 mod block;
+mod branches;
 mod comparison;
 mod cse_map;
 mod edit_blocks;
@@ -16,6 +17,7 @@ pub mod inline_asm;
 mod instr;
 mod instr_effects;
 mod instr_registers;
+mod invariants;
 mod layout;
 mod low_level_type;
 mod mem_operand;
@@ -23,6 +25,7 @@ mod names;
 mod operand;
 mod probability;
 mod replace;
+mod revision;
 mod vregs;
 
 pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
@@ -33,9 +36,9 @@ pub use edit_instrs::{NewInstr, Place};
 pub(crate) use edit_operands::tie;
 #[doc(hidden)]
 pub use expression::{Expression, ExpressionTable};
-pub use frame::FrameIndex;
 #[doc(hidden)]
-pub use frame::{Frame, FrameInfo, SavePoint, StackId, StackObject, StackObjectKind, VariableInfo};
+pub use frame::{Frame, FrameInfo, SavePoint, StackId, VariableInfo};
+pub use frame::{FrameIndex, StackObject, StackObjectKind};
 pub use function::MachineFunction;
 pub use header::Properties;
 #[doc(hidden)]
@@ -52,6 +55,8 @@ pub use probability::Probability;
 #[doc(hidden)]
 pub use replace::ExtendedLives;
 pub use replace::{ReplaceError, Replacement};
+#[doc(hidden)]
+pub use revision::Revision;
 pub use vregs::{OperandRef, RegConstraint, VRegInfo};
 
 /// Stands for "none" in the links of the arenas.

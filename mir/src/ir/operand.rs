@@ -5,6 +5,7 @@ use crate::{BlockId, LaneMask, Name, PhysReg, RegMaskId, SubRegIdx, VReg};
 
 /// A physical or virtual register, or `$noreg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(alias = "Register")]
 pub struct Reg(u32);
 
 impl Reg {
@@ -72,8 +73,9 @@ impl PartialEq<VReg> for Reg {
 }
 
 bitflags::bitflags! {
-    /// The words that stand before a register operand.
+    /// The flags of a register operand, such as `implicit`, `killed` and `undef`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[doc(alias = "RegState")]
     pub struct RegFlags: u16 {
         /// Written, not read.
         const DEF = 1;
@@ -101,7 +103,7 @@ bitflags::bitflags! {
 pub struct RegOperand {
     /// The register.
     pub reg: Reg,
-    /// The part of it, or [`SubRegIdx::NONE`].
+    /// The subregister index, or [`SubRegIdx::NONE`].
     pub sub_reg: SubRegIdx,
     /// How it is used.
     pub flags: RegFlags,
@@ -126,7 +128,7 @@ impl RegOperand {
         Self { reg: reg.into(), sub_reg: SubRegIdx::NONE, flags, tied: 0 }
     }
 
-    /// The same operand, of a part of the register.
+    /// The same operand, with a subregister index.
     #[inline]
     pub fn with_sub_reg(self, sub_reg: SubRegIdx) -> Self {
         Self { sub_reg, ..self }
@@ -143,7 +145,7 @@ impl RegOperand {
         !self.is_def()
     }
 
-    /// Whether the register's earlier value matters: a use, or a definition of only a part.
+    /// Whether the register's earlier value matters: a use, or a definition of only a subregister.
     #[inline]
     pub const fn reads(self) -> bool {
         !self.is_undef() && !self.is_internal() && (self.is_use() || self.sub_reg.is_part())
@@ -235,6 +237,7 @@ pub enum LiteralKind {
 /// One operand of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "MachineOperand")]
 pub enum Operand {
     /// A register.
     Reg(RegOperand),

@@ -2,6 +2,7 @@
 
 /// The chance of taking an edge, as a numerator over 2³¹.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[doc(alias = "BranchProbability")]
 pub struct Probability(pub u32);
 
 impl Probability {
@@ -25,7 +26,9 @@ impl Probability {
         let sum: u64 =
             edges.iter().filter(|&&edge| edge != Self::UNKNOWN).map(|edge| u64::from(edge.0)).sum();
         if let Some(share) = one.saturating_sub(sum).checked_div(unknown) {
-            edges.iter_mut().filter(|edge| **edge == Self::UNKNOWN).for_each(|edge| edge.0 = share as u32);
+            for edge in edges.iter_mut().filter(|edge| **edge == Self::UNKNOWN) {
+                edge.0 = share as u32;
+            }
             if sum <= one {
                 return;
             }
@@ -33,7 +36,9 @@ impl Probability {
         if sum == 0 {
             edges.fill(Self::ratio(1, edges.len() as u64));
         } else if sum != one {
-            edges.iter_mut().for_each(|edge| *edge = Self::ratio(u64::from(edge.0), sum));
+            for edge in edges.iter_mut() {
+                *edge = Self::ratio(u64::from(edge.0), sum);
+            }
         }
     }
 }

@@ -4,6 +4,8 @@
 //! that is computed from the old value, directly or not, therefore keeps the uses that it needs,
 //! and no instruction comes to depend on itself except around a loop, through a PHI.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -66,13 +68,21 @@ pub(super) type Uses = SmallVec<[(InstrId, usize); 8]>;
 /// Which instructions have always run before which.
 #[derive(Clone, Debug)]
 pub(super) struct Dominance {
-    pub blocks: DominatorTree,
+    pub blocks: Arc<DominatorTree>,
     mid_block_edges: MidBlockEdges,
 }
 
 impl Dominance {
     pub fn new(function: &MachineFunction) -> Self {
-        Self { blocks: DominatorTree::new(function), mid_block_edges: MidBlockEdges::new(function) }
+        Self { blocks: function.dominators().clone(), mid_block_edges: MidBlockEdges::new(function) }
+    }
+
+    /// Enough to ask what one definition precedes, without a look at any other block.
+    fn of(def: Instr<'_>) -> Self {
+        Self {
+            blocks: def.function().dominators().clone(),
+            mid_block_edges: MidBlockEdges::leaving(def.block()),
+        }
     }
 
     /// Whether `earlier` has run whenever `later` does. Nothing is known of code that never runs.
@@ -113,10 +123,10 @@ pub(super) fn users(uses: &Uses) -> Vec<InstrId> {
 impl MachineFunction {
     /// Makes the uses of `old`, debug uses too, read `new` wherever `new` has been computed by then.
     /// `new` is narrowed to the class of `old`, sub-register indices stay, and kill flags are removed.
-    ///
-    /// Each call computes the dominators; a [`CseMap`](super::CseMap) keeps them.
+    #[doc(alias("replaceRegWith", "replaceAllUsesWith"))]
     pub fn replace_all_uses(&mut self, old: VReg, new: VReg) -> Result<Replacement, ReplaceError> {
-        let (reached, kept) = self.prepare_replacement(old, new, &Dominance::new(self))?;
+        let dominance = Dominance::of(self.def_of(new).ok_or(ReplaceError::NotSsa)?);
+        let (reached, kept) = self.prepare_replacement(old, new, &dominance)?;
         self.redirect(&reached, new);
         Ok(Replacement { changed: users(&reached), kept: users(&kept), merged: Vec::new() })
     }

@@ -87,6 +87,7 @@ impl MachineFunction {
     /// What is known of a register, to change.
     #[inline]
     pub fn vreg_mut(&mut self, reg: VReg) -> &mut VRegInfo {
+        self.code_changed();
         &mut self.vregs[reg.index()].info
     }
 
@@ -104,7 +105,9 @@ impl MachineFunction {
 
     /// Makes a register.
     #[inline]
+    #[doc(alias = "createVirtualRegister")]
     pub fn new_vreg(&mut self, constraint: RegConstraint, ty: Option<LowLevelType>) -> VReg {
+        self.code_changed();
         self.vregs
             .push(VRegData { info: VRegInfo { constraint, ty, ..VRegInfo::default() }, heads: [NIL; 2] });
         VReg(self.vregs.len() as u32 - 1)
@@ -119,6 +122,7 @@ impl MachineFunction {
     }
 
     /// Narrows a register's class to lie within `class`. If the two share no class, nothing changes.
+    #[doc(alias = "constrainRegClass")]
     pub fn constrain_class(&mut self, reg: VReg, class: RegClassId) -> Option<RegClassId> {
         let narrowed = self.facts().common_subclass(self.class_of(reg)?, class)?;
         self.vreg_mut(reg).constraint = RegConstraint::Class(narrowed);
@@ -167,6 +171,7 @@ impl MachineFunction {
 
     /// The operands that use a register, other than for debug info.
     #[inline]
+    #[doc(alias = "use_nodbg_operands")]
     pub fn uses_of(&self, reg: VReg) -> impl Iterator<Item = OperandRef<'_>> + Clone {
         self.all_uses_of(reg).filter(|used| !used.operand.is_debug())
     }
@@ -179,6 +184,7 @@ impl MachineFunction {
 
     /// The instruction that defines a register, if exactly one does.
     #[inline]
+    #[doc(alias("getVRegDef", "getUniqueVRegDef"))]
     pub fn def_of(&self, reg: VReg) -> Option<Instr<'_>> {
         let mut defs = self.slots(reg, true).map(|slot| self.links[slot].instr);
         let first = defs.next()?;

@@ -6,7 +6,7 @@ use crate::{Block, BlockId, Instr, InstrId, MachineFunction, Name, NewInstr, Opc
 
 /// How control leaves a block.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub enum Branch {
     /// No branch: into the next block, or nowhere.
     FallThrough,
@@ -19,20 +19,22 @@ pub enum Branch {
 /// A block ends in a return, an indirect branch or something else that a [`Branch`] cannot describe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the target cannot describe the block's terminators")]
-#[doc(hidden)]
 pub struct UnknownBranch;
 
 /// A conditional branch without its destination.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct Condition {
+    #[doc(hidden)]
     pub opcode: Opcode,
     /// The operands around the destination.
+    #[doc(hidden)]
     pub operands: SmallVec<[Operand; 3]>,
     /// Where among them the destination goes.
+    #[doc(hidden)]
     pub destination_index: usize,
 }
 
+#[doc(hidden)]
 impl Condition {
     /// Takes apart a branch that has all its explicit operands, one of which is a block.
     pub fn of(branch: Instr<'_>) -> Option<(Self, BlockId)> {

@@ -19,7 +19,8 @@ use std::sync::Arc;
 #[doc(hidden)]
 pub use boundary::BoundaryHooks;
 #[doc(hidden)]
-pub use branch::{Branch, BranchHooks, Condition, UnknownBranch};
+pub use branch::BranchHooks;
+pub use branch::{Branch, Condition, UnknownBranch};
 #[doc(hidden)]
 pub use latency::{SimulationHints, TargetLatency};
 pub use memory::*;

@@ -118,6 +118,11 @@ pub trait MotionHooks {
         None
     }
 
+    /// If the instruction sets the execution mask to a copy of it, the instruction that made that copy.
+    fn saved_exec_mask<'f>(&self, _restore: Instr<'f>) -> Option<Instr<'f>> {
+        None
+    }
+
     /// Whether a result is a lane mask: a bit for each lane in a scalar register, with 0 for the inactive ones.
     fn writes_lane_mask(&self, _instr: Instr<'_>) -> bool {
         false

@@ -1,4 +1,4 @@
-//! Which physical registers hold one value throughout a function.
+//! Which physical registers hold one value throughout a function, as LLVM's `isConstantPhysReg` says.
 
 use std::cell::{OnceCell, RefCell};
 

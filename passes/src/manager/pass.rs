@@ -2,6 +2,7 @@
 
 use rllc_mir::{Diagnostic, MachineFunction, Properties};
 
+use super::analyses::Analyses;
 use crate::{Options, PassOption, Remark, RemarkKind, Report};
 
 /// The work of a pass. An error stops the run, and no output is written.
@@ -9,11 +10,14 @@ pub type PassFn = fn(&mut MachineFunction, &mut PassContext<'_>) -> Result<(), D
 
 /// A named transformation or analysis of one function at a time.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "MachineFunctionPass")]
 pub struct Pass {
     pub(crate) name: &'static str,
     pub(crate) summary: &'static str,
     pub(crate) run: PassFn,
     pub(crate) requires: Properties,
+    pub(crate) sets: Properties,
+    pub(crate) clears: Properties,
     pub(crate) target: Option<&'static str>,
     pub(crate) options: &'static [PassOption],
     pub(crate) optimizes: bool,
@@ -27,6 +31,8 @@ impl Pass {
             summary,
             run,
             requires: Properties::empty(),
+            sets: Properties::empty(),
+            clears: Properties::empty(),
             target: None,
             options: &[],
             optimizes: true,
@@ -34,8 +40,21 @@ impl Pass {
     }
 
     /// Refuses a function that lacks these properties, such as SSA form.
+    #[doc(alias = "getRequiredProperties")]
     pub const fn requires(self, requires: Properties) -> Self {
         Self { requires, ..self }
+    }
+
+    /// Declares the properties that a function has once the pass has run on it.
+    #[doc(alias = "getSetProperties")]
+    pub const fn sets(self, sets: Properties) -> Self {
+        Self { sets, ..self }
+    }
+
+    /// Declares the properties that a function no longer has once the pass has run on it.
+    #[doc(alias = "getClearedProperties")]
+    pub const fn clears(self, clears: Properties) -> Self {
+        Self { clears, ..self }
     }
 
     /// Refuses the functions of any other target, which is named as its module is: `amdgpu`.
@@ -69,12 +88,13 @@ impl Pass {
     }
 }
 
-/// The options of one run of a pass on one function, and the means to report.
+/// What a pass is given for one function: its options, the analyses, and the means to report.
 pub struct PassContext<'a> {
     pub(crate) pass: &'static str,
     pub(crate) options: &'a Options,
     pub(crate) wanted: [bool; 3],
     pub(crate) report: &'a mut Report,
+    pub(crate) analyses: &'a Analyses,
 }
 
 impl<'a> PassContext<'a> {
@@ -96,6 +116,13 @@ impl<'a> PassContext<'a> {
         if self.wants(kind) {
             self.report.remarks.push(Remark { kind, pass: self.pass, ..make() });
         }
+    }
+
+    /// Tells `-pass-remarks-analysis` what the pass did on reaching a cap.
+    pub(crate) fn report_cap(&mut self, function: &MachineFunction, consequence: &str) {
+        self.remark(RemarkKind::Analysis, || {
+            Remark::new("CapReached", function.span(), format!("in `{}`, {consequence}", function.name()))
+        });
     }
 
     /// Adds to a figure of `-stats`, which is named by a plural phrase: "instructions sunk".

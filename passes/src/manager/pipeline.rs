@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use rllc_mir::{Diagnostic, MachineFunction, PrintOptions, Properties};
 
+use super::analyses::Analyses;
 use crate::check::equivalence::verify_motion;
 use crate::{Options, Pass, PassContext, RemarkKind, Report};
 
@@ -30,6 +31,7 @@ impl Step {
 /// Passes with their options. One pipeline may run on many functions at once.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[doc(alias = "MachineFunctionPassManager")]
 pub struct Pipeline {
     /// The passes, in order.
     pub steps: Vec<Step>,
@@ -54,6 +56,7 @@ impl Pipeline {
 
     /// Runs the passes on a function that [`verify`](crate::verify) accepts. What they say goes to `report`.
     pub fn run(&self, function: &mut MachineFunction, report: &mut Report) -> Result<(), Vec<Diagnostic>> {
+        let analyses = &Analyses::default();
         for step in &self.steps {
             let pass = &step.pass;
             check_applies(pass, function).map_err(|error| vec![error])?;
@@ -61,9 +64,19 @@ impl Pipeline {
             let original = self.verify_motion.then(|| function.clone());
             let started = Instant::now();
             if function.entry().is_some() && !(pass.optimizes && function.has_attribute("optnone")) {
-                let mut context =
-                    PassContext { pass: pass.name, options: &self.options, wanted: step.remarks, report };
+                let mut context = PassContext {
+                    pass: pass.name,
+                    options: &self.options,
+                    wanted: step.remarks,
+                    report,
+                    analyses,
+                };
                 (pass.run)(function, &mut context).map_err(|error| vec![error])?;
+                function.set_properties(pass.sets, true);
+                function.set_properties(pass.clears, false);
+                if cfg!(debug_assertions) {
+                    function.assert_links_are_consistent();
+                }
             }
             report.times.push((pass.name, started.elapsed()));
             self.dump(step.print_after, "After", pass, function, report);

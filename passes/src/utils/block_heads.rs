@@ -1,4 +1,5 @@
-//! The head of a block: the PHIs, labels and prologue that must stay before whatever sinks into it.
+//! The head of a block: the PHIs, labels and prologue that must stay before whatever sinks into it. LLVM
+//! finds its end with `SkipPHIsAndLabels`.
 
 use rllc_mir::{Block, BlockId, IdMap, Instr, InstrId, PhysReg};
 

@@ -46,13 +46,14 @@ pub(crate) fn leave_behind(function: &mut MachineFunction, moved: InstrId, value
     let sources: Option<SmallVec<[_; 2]>> = affected
         .map(|&(index, operand)| Some((index, copy_source(function.instr(moved), operand)?)))
         .collect();
-    match sources {
-        Some(sources) => sources
-            .into_iter()
-            .for_each(|(index, source)| point_at(function, value, index, source.reg, source.sub_reg)),
-        None => readers
-            .into_iter()
-            .for_each(|(index, _)| point_at(function, value, index, Reg::NONE, SubRegIdx::NONE)),
+    if let Some(sources) = sources {
+        for (index, source) in sources {
+            point_at(function, value, index, source.reg, source.sub_reg);
+        }
+    } else {
+        for (index, _) in readers {
+            point_at(function, value, index, Reg::NONE, SubRegIdx::NONE);
+        }
     }
 }
 

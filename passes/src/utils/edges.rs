@@ -90,7 +90,9 @@ fn insert_block(function: &mut MachineFunction, from: BlockId, to: BlockId) -> R
     match kind {
         EdgeKind::Branch => update_branch(function, from, followed_by.map(detour)),
         EdgeKind::JumpTable(table) => {
-            function.header.jump_tables.tables[table].iter_mut().for_each(|entry| *entry = detour(*entry));
+            for entry in function.header.jump_tables.tables[table].iter_mut() {
+                *entry = detour(*entry);
+            }
         }
     }
     function.add_successor(middle, to, Probability::ONE);

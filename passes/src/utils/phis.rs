@@ -23,7 +23,7 @@ pub(crate) fn new_phi(
     let opcode = if function.class_of(result).is_some() { generic::PHI } else { generic::G_PHI };
     let operands = inputs.flat_map(|(input, from)| [input.into(), Operand::from(from)]);
     function.insert(place, NewInstr::new(opcode).def(result).operands(operands));
-    function.header.properties -= Properties::NO_PHIS;
+    function.set_properties(Properties::NO_PHIS, false);
     result
 }
 

@@ -4,6 +4,7 @@ mod editing;
 mod errors;
 mod functions;
 mod properties;
+mod published;
 mod text;
 
 use rllc_mir::subtarget::Triple;

@@ -12,6 +12,7 @@ opcodes!(amdgpu: SI_KILL_I1_PSEUDO, SI_KILL_F32_COND_IMM_PSEUDO);
 opcodes!(amdgpu: S_AND_B32, S_AND_B64, S_AND_B32_term, S_AND_B64_term);
 opcodes!(amdgpu: S_ANDN2_B32, S_ANDN2_B64, S_ANDN2_B32_term, S_ANDN2_B64_term);
 opcodes!(amdgpu: S_AND_SAVEEXEC_B32, S_AND_SAVEEXEC_B64, S_AND_SAVEEXEC_B32_term, S_AND_SAVEEXEC_B64_term);
+opcodes!(amdgpu: S_MOV_B32, S_MOV_B64, S_MOV_B32_term, S_MOV_B64_term);
 registers!(amdgpu: EXEC, EXEC_LO);
 operand_names!(amdgpu: SRC2);
 
@@ -42,6 +43,16 @@ pub(super) fn change(instr: Instr<'_>) -> Option<ExecChange> {
         _ if instr.has(OpcodeFlags::COMPARE) && kinds::is(instr, VALU) => ExecChange::Narrows,
         _ => ExecChange::Sets,
     })
+}
+
+/// For `$exec = S_MOV_B64 %saved`, the `%saved = S_MOV_B64 $exec` above it, as around a waterfall loop.
+pub(super) fn save_of(restore: Instr<'_>) -> Option<Instr<'_>> {
+    let is_move = |instr: Instr<'_>| {
+        instr.is_copy() || matches!(instr.opcode(), S_MOV_B32 | S_MOV_B64 | S_MOV_B32_term | S_MOV_B64_term)
+    };
+    let save = restore.function().def_of(restore.whole_reg(1)?.virt()?)?;
+    let is_pair = is_move(restore) && is_move(save) && is_exec(restore, 0) && save.reg(1) == restore.reg(0);
+    (is_pair && save.whole_reg(0).is_some()).then_some(save)
 }
 
 /// The scalar results of a vector instruction, such as a comparison's or a carry, that something reads.

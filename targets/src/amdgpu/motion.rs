@@ -39,6 +39,10 @@ impl MotionHooks for Amdgpu {
         exec_mask::change(instr)
     }
 
+    fn saved_exec_mask<'f>(&self, restore: Instr<'f>) -> Option<Instr<'f>> {
+        exec_mask::save_of(restore)
+    }
+
     fn writes_lane_mask(&self, instr: Instr<'_>) -> bool {
         exec_mask::lane_masks(instr).next().is_some()
     }

@@ -14,7 +14,8 @@ use crate::{BlockId, IdMap, Probability};
 type NodeId = usize;
 
 const WHOLE: u64 = u64::MAX;
-/// The order of shares decides who gets the rounding error. llc sorts lists of up to this many.
+/// LLC-QUIRK: llc sorts the edges of a block only up to this many, and their order decides which gets the
+/// rounding error.
 const MAX_SORTED_SHARES: usize = 128;
 /// An endless loop counts as repeating 2^12 times, or it would make all else look equally cold.
 const ENDLESS_REPEATS_LOG2: i64 = 12;

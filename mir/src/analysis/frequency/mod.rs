@@ -21,6 +21,7 @@ fn scale_by_probability(value: u64, probability: Probability) -> u64 {
 
 /// Relative execution counts: the hottest block has about 2^54, and only unreachable ones have 0.
 #[derive(Clone, Debug)]
+#[doc(alias = "MachineBlockFrequencyInfo")]
 pub struct BlockFrequencies {
     by_block: IdMap<BlockId, u64>,
     is_rough: bool,
@@ -29,6 +30,7 @@ pub struct BlockFrequencies {
 impl BlockFrequencies {
     /// `loops` are the natural loops, and `probability(block, n)` is that of a block's `n`th successor.
     /// `header_weight` is how often a profile saw a header of an irreducible cycle run.
+    #[doc(hidden)]
     pub fn new(
         graph: &impl ControlFlow,
         loops: &Cycles,
@@ -47,6 +49,7 @@ impl BlockFrequencies {
     }
 
     /// The frequencies that a function's own edge probabilities give.
+    #[doc(hidden)]
     pub fn of_function(function: &MachineFunction, dominators: &DominatorTree) -> Self {
         let loops = Cycles::natural_loops(function, dominators);
         let header_weight = |block| {
@@ -69,11 +72,13 @@ impl BlockFrequencies {
     }
 
     /// Whether so many edges leave nested loops that the rarer ones were ignored, to keep time linear.
+    #[doc(hidden)]
     pub fn is_rough(&self) -> bool {
         self.is_rough
     }
 
     /// Gives a block that was put on an edge the frequency of that edge.
+    #[doc(hidden)]
     pub fn add_edge_block(&mut self, from: BlockId, new_block: BlockId, probability: Probability) {
         self.by_block[new_block] = scale_by_probability(self.by_block[from], probability);
     }

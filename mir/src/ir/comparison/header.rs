@@ -82,6 +82,8 @@ impl Comparison<'_> {
             // These follow from the rest.
             facts: _,
             reserved: _,
+            dominators: _,
+            stamps: _,
             // The body, and the tables that it refers to.
             names: _,
             custom_masks: _,

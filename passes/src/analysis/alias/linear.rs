@@ -1,6 +1,6 @@
 //! An address as a base, a constant and a sum of scaled variables.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -134,7 +134,9 @@ impl Address {
             term.no_wrap = NoWrap { signed: false, unsigned: false };
         }
         self.only_grows &= term.scale >= 0;
-        self.terms.extend((term.scale != 0).then_some(Term { constant: 0, ..term }));
+        if term.scale != 0 {
+            self.terms.push(Term { constant: 0, ..term });
+        }
     }
 
     /// Leaves the distance from `other`, if the bases are equal.
@@ -152,9 +154,9 @@ impl Address {
 
 impl Values<'_> {
     /// A pointer as a sum, through as many steps as llc takes. None if the width of its offsets is unknown.
-    pub fn decompose(&mut self, pointer: Value) -> Option<Rc<Address>> {
+    pub fn decompose(&mut self, pointer: Value) -> Option<Arc<Address>> {
         if let Some(known) = &self.entry(pointer).address {
-            return Some(Rc::clone(known));
+            return Some(Arc::clone(known));
         }
         let mut address = Address::at(pointer, self.index_width(pointer)?);
         for _ in 0..MAX_STEPS_TO_OBJECT {
@@ -162,16 +164,16 @@ impl Values<'_> {
             let step = std::mem::replace(&mut address.base, base);
             self.add_offsets(&mut address, step);
         }
-        Some(Rc::clone(self.entry(pointer).address.insert(Rc::new(address))))
+        Some(Arc::clone(self.entry(pointer).address.insert(Arc::new(address))))
     }
 
     /// A pointer as a sum, through any number of steps. Each is taken only once.
-    pub fn decompose_whole(&mut self, pointer: Value) -> Option<Rc<Address>> {
+    pub fn decompose_whole(&mut self, pointer: Value) -> Option<Arc<Address>> {
         let width = self.index_width(pointer)?;
         let (mut current, mut passed) = (pointer, Vec::new());
         while self.entry(current).whole_address.is_none() {
             // Unreachable code may define a pointer by itself, and this entry ends the walk there.
-            self.entry(current).whole_address = Some(Rc::new(Address::at(current, width)));
+            self.entry(current).whole_address = Some(Arc::new(Address::at(current, width)));
             let Some(base) = self.summand(current, width) else { break };
             passed.push((current, base));
             current = base;
@@ -181,7 +183,7 @@ impl Values<'_> {
                 self.entry(base).whole_address.as_deref().filter(|known| known.terms.len() < MAX_TERMS);
             let mut address = known.cloned().unwrap_or_else(|| Address::at(base, width));
             self.add_offsets(&mut address, step);
-            self.entry(step).whole_address = Some(Rc::new(address));
+            self.entry(step).whole_address = Some(Arc::new(address));
         }
         self.entry(pointer).whole_address.clone()
     }

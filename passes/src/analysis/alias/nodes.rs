@@ -1,6 +1,6 @@
 //! Metadata tuples, uniqued as in LLVM: two with equal operands are one node, whatever their numbers.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rllc_mir::llvm_ir::{Module, Tokens, inside, node_number};
 use rustc_hash::FxHashMap;
@@ -35,8 +35,8 @@ impl Operand {
 
 #[derive(Debug, Default)]
 pub(super) struct Nodes {
-    operands: Vec<Rc<[Operand]>>,
-    uniqued: FxHashMap<Rc<[Operand]>, Node>,
+    operands: Vec<Arc<[Operand]>>,
+    uniqued: FxHashMap<Arc<[Operand]>, Node>,
     /// None for a node that is not understood, or is still being read and so lies on a cycle.
     numbered: FxHashMap<u32, Option<Node>>,
 }
@@ -70,12 +70,12 @@ impl Nodes {
         }
         let list = inside(tokens.tree().filter(|tree| tree.starts_with('{'))?);
         let operands = Tokens::new(list).items().map(|item| self.read_operand(module, item, number, depth));
-        let operands: Rc<[Operand]> = operands.collect::<Option<_>>()?;
+        let operands: Arc<[Operand]> = operands.collect::<Option<_>>()?;
         let fresh = Node(self.operands.len());
         let node = if is_distinct || operands.contains(&Operand::Itself) {
             fresh
         } else {
-            *self.uniqued.entry(Rc::clone(&operands)).or_insert(fresh)
+            *self.uniqued.entry(Arc::clone(&operands)).or_insert(fresh)
         };
         if node == fresh {
             self.operands.push(operands);

@@ -271,7 +271,9 @@ impl Values<'_> {
                 }
                 TypeShape::Array { element, .. } | TypeShape::Vector { element, .. } => {
                     let stride = self.stride(shape)?;
-                    variable.extend(constant.is_none().then_some(Index { value, bits, stride }));
+                    if constant.is_none() {
+                        variable.push(Index { value, bits, stride });
+                    }
                     (constant.unwrap_or(0).wrapping_mul(stride.into()), element)
                 }
                 _ => return None,

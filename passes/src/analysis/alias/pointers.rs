@@ -187,9 +187,10 @@ impl<'a> Query<'a> {
             // Going down two long chains a few steps at a time would cost their length in every query.
             (first, second) =
                 (self.values.decompose_whole(a.pointer)?, self.values.decompose_whole(b.pointer)?);
-            // llc takes both down by the same number of steps, and finds no distance if one ends first.
+            // llc walks both chains in step, 10 links a round, and finds no distance if one ends a round earlier.
+            // Giving up there too only ever answers "may alias".
             let (shorter, longer) = (first.steps.min(second.steps), first.steps.max(second.steps));
-            // A chain of constants that ends with a round still lets it take one more on the other.
+            // With only constant offsets, a chain that ends exactly with a round allows the other one more.
             let spare = usize::from(first.terms.is_empty() && second.terms.is_empty());
             if longer.div_ceil(MAX_STEPS_TO_OBJECT) > (shorter + spare).div_ceil(MAX_STEPS_TO_OBJECT) {
                 return self.through_roots(a, b);

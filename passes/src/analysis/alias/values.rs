@@ -1,6 +1,6 @@
 //! The values of the embedded IR that addresses are made of, parsed as queries reach them.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rllc_mir::IdMap;
 use rllc_mir::llvm_ir::{IrBlockId, IrFunction, IrGlobalId, IrValueId, Module};
@@ -123,13 +123,13 @@ enum Origin {
 #[derive(Debug)]
 pub(super) struct Entry {
     origin: Origin,
-    kind: Option<Rc<Kind>>,
+    kind: Option<Arc<Kind>>,
     address_space: Option<Option<u32>>,
     pub stripped: Option<Value>,
     pub object: Option<Value>,
     pub root: Option<Value>,
-    pub address: Option<Rc<Address>>,
-    pub whole_address: Option<Rc<Address>>,
+    pub address: Option<Arc<Address>>,
+    pub whole_address: Option<Arc<Address>>,
 }
 
 /// The values of one function that have been reached so far.
@@ -154,7 +154,7 @@ impl ValueTable {
     fn add(&mut self, origin: Origin, kind: Option<Kind>) -> Value {
         self.entries.push(Entry {
             origin,
-            kind: kind.map(Rc::new),
+            kind: kind.map(Arc::new),
             address_space: None,
             stripped: None,
             object: None,
@@ -214,17 +214,17 @@ impl Values<'_> {
         &mut self.table.entries[value.0 as usize]
     }
 
-    pub fn kind(&mut self, value: Value) -> Rc<Kind> {
+    pub fn kind(&mut self, value: Value) -> Arc<Kind> {
         let entry = self.entry(value);
         if let Some(kind) = &entry.kind {
-            return Rc::clone(kind);
+            return Arc::clone(kind);
         }
         let kind = match entry.origin {
             Origin::Local(id) => self.parse_local(id),
             Origin::Global(id) => self.parse_global(id),
             Origin::Constant { .. } => None,
         };
-        Rc::clone(self.entry(value).kind.insert(Rc::new(kind.unwrap_or(Kind::Opaque))))
+        Arc::clone(self.entry(value).kind.insert(Arc::new(kind.unwrap_or(Kind::Opaque))))
     }
 
     /// The parameter or instruction that a value is; none for a global or constant.

@@ -46,7 +46,7 @@ impl AliasAnalysis {
         other: &MemOperand,
     ) -> bool {
         let is_known = match other.pointer {
-            // On AArch64, `stack` also names the object in which a variadic function saves its registers.
+            // On Arch64, `stack` also names the object in which a variadic function saves its registers.
             MemPointer::FrameIndex(index) => {
                 !index.is_fixed() && !function.ir().is_some_and(|ir| ir.is_variadic())
             }

@@ -67,6 +67,11 @@ impl<'a> Partners<'a> {
             partners.of.before[pair.before.id()] = Some(pair.after);
             partners.of.after[pair.after.id()] = Some(pair.before);
         }
+        debug_assert!(
+            programs.map(|program| program.instrs.iter().filter(|&&instr| program.is_pinned(instr)).count())
+                == Both::new(partners.pairs.len(), partners.pairs.len()),
+            "each pinned instruction has exactly one partner"
+        );
         partners.compare_called_globals(programs)?;
         Ok(partners)
     }

@@ -152,9 +152,15 @@ impl<'a> Program<'a> {
         self.entries[instr.id()].map(|entry| entry.place)
     }
 
+    /// What is known of one of [`Self::instrs`]. Every value that the proof follows leads to such a one.
+    fn entry(&self, instr: Instr<'_>) -> Entry {
+        debug_assert!(std::ptr::eq(instr.function(), self.function), "{instr:?} is of the other side");
+        self.entries[instr.id()].expect("the proof asks only about instructions that can run")
+    }
+
     /// Where one of [`Self::instrs`] stands.
     pub fn place(&self, instr: Instr<'_>) -> Place {
-        self.find(instr).unwrap_or(Place::end_of(BlockId(0)))
+        self.entry(instr).place
     }
 
     pub fn is_pinned(&self, instr: Instr<'_>) -> bool {
@@ -162,7 +168,7 @@ impl<'a> Program<'a> {
     }
 
     pub fn key(&self, instr: Instr<'_>) -> u64 {
-        self.entries[instr.id()].map_or(0, |entry| entry.key)
+        self.entry(instr).key
     }
 
     /// How many instructions have this [`operation_key`].
@@ -173,7 +179,7 @@ impl<'a> Program<'a> {
     /// How many instructions of the segment come first that may keep this one from running: a call may never
     /// return, and a trap must not come before what another instruction makes visible.
     pub fn guards_before(&self, instr: Instr<'_>) -> u32 {
-        let counts = self.entries[instr.id()].map(|entry| entry.counts).unwrap_or_default();
+        let counts = self.entry(instr).counts;
         if instr.may_trap() && !instr.may_load() { counts.observable } else { counts.calls }
     }
 

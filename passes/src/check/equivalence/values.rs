@@ -35,14 +35,17 @@ impl Program<'_> {
 
     /// The members of a bundle read at once, except where they say otherwise.
     fn place_of_read(&self, mut instr: Instr<'_>, operand: RegOperand) -> Proof<Place> {
+        let mut place = self.place(instr);
         while instr.is_inside_bundle()
             && !operand.is_internal()
             && let Some(previous) = instr.prev()
         {
             self.budget.spend(1)?;
             instr = previous;
+            // A debug instruction or a jump in the bundle has no place.
+            place = self.find(instr).unwrap_or(place);
         }
-        Ok(self.place(instr))
+        Ok(place)
     }
 
     /// The value that a PHI takes on an edge, if it names that edge's block.

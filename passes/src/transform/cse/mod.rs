@@ -1,6 +1,6 @@
-//! `machine-cse`: an instruction gives way to an equal one that dominates it.
+//! `machine-cse`, LLVM's MachineCSE: an instruction is replaced by an equal one that dominates it.
 //!
-//! Partial redundancies are first made whole. Then each block is walked with the expressions of its
+//! PRE first turns partial redundancies into full ones. Then each block is walked with the expressions of its
 //! dominators in scope. Only reachable blocks are walked, and an instruction's uses are given only
 //! to one that dominates it, so nothing comes to depend on itself.
 
@@ -8,6 +8,8 @@ mod partial;
 mod physical;
 mod profit;
 mod respell;
+
+use std::sync::Arc;
 
 use physical::PhysicalRefs;
 use respell::KnownUses;
@@ -25,7 +27,7 @@ pub(crate) const PASS: Pass = Pass::new("machine-cse", "Eliminate common subexpr
     .with_options(profit::OPTIONS);
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
-    let dominators = DominatorTree::new(function);
+    let dominators = context.dominators(function);
     let order = walk_order(function, &dominators);
     let mut cse = Cse {
         constants: ConstantRegs::default(),
@@ -34,7 +36,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         lives: ExtendedLives::default(),
         known_uses: KnownUses::default(),
         dominators: &dominators,
-        mid_block_edges: MidBlockEdges::new(function),
+        mid_block_edges: context.mid_block_edges(function),
         exec_masks: ExecMasks::new(function),
         function,
         context,
@@ -84,7 +86,7 @@ struct Cse<'a, 'c> {
     lives: ExtendedLives,
     known_uses: KnownUses,
     dominators: &'a DominatorTree,
-    mid_block_edges: MidBlockEdges,
+    mid_block_edges: Arc<MidBlockEdges>,
     exec_masks: ExecMasks,
 }
 

@@ -1,7 +1,8 @@
-//! Partial redundancy: where one path computes an expression twice, a copy in the common dominator
+//! Partial redundancy elimination (PRE): where one path computes an expression twice, a copy in the common dominator
 //! makes both wholly redundant. A copy that elimination then does not use is left for `dead-mi-elimination`.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use rllc_mir::analysis::{BlockFrequencies, DominatorTree};
 use rllc_mir::facts::OpcodeFlags;
@@ -57,20 +58,21 @@ impl Cse<'_, '_> {
                     continue;
                 };
                 let (home, first) = (homes[first.id()].unwrap_or(first.block_id()), first.id());
-                if let Some(above) = hoisting_place(instr, home, self.dominators, &frequencies)
-                    && self.hoist(id, result, above, first)
+                if let Some(above) = hoisting_place(instr, home, self.dominators, || {
+                    frequencies.get_or_init(|| self.context.block_frequencies(self.function))
+                }) && self.hoist(id, result, above, first)
                 {
                     homes[first] = Some(above);
                 }
             }
         }
-        if frequencies.get().is_some_and(BlockFrequencies::is_rough) {
+        if frequencies.get().is_some_and(|known| known.is_rough()) {
             report_cap(self.context, self.function, ROUGH_FREQUENCIES);
         }
     }
 
     fn hoist(&mut self, id: InstrId, result: VReg, above: BlockId, first: InstrId) -> bool {
-        // llc numbers this register even if it then goes unused.
+        // LLC-QUIRK: llc numbers this register even if it then goes unused.
         let hoisted_result = self.function.new_vreg_like(result);
         let (instr, block) = (self.function.instr(id), self.function.block(above));
         if self.rules.check(instr, result, None, above).is_err() {
@@ -88,17 +90,19 @@ impl Cse<'_, '_> {
         let (place, count) = (block.before(block.first_terminator()), instr.operands().len());
         let copy = self.function.insert(place, NewInstr::copy_of(instr).debug_location(None));
         self.function.set_reg(copy, 0, hoisted_result);
-        (1..count).for_each(|index| self.function.set_reg_flags(copy, index, RegFlags::KILL, false));
+        for index in 1..count {
+            self.function.set_reg_flags(copy, index, RegFlags::KILL, false);
+        }
         true
     }
 }
 
 /// The block in which to compute an instruction that `home` also computes.
-fn hoisting_place(
+fn hoisting_place<'a>(
     instr: Instr<'_>,
     home: BlockId,
     dominators: &DominatorTree,
-    frequencies: &OnceCell<BlockFrequencies>,
+    frequencies: impl Fn() -> &'a Arc<BlockFrequencies>,
 ) -> Option<BlockId> {
     let (function, block) = (instr.function(), instr.block_id());
     if dominators.dominates(home, block) || instr.is_convergent() || !share_a_path(function, home, block)? {
@@ -119,7 +123,7 @@ fn hoisting_place(
                 .first_terminator()
                 .is_some_and(|end| !is_changed_by(end) && physical.unchanged_path(end, instr).is_ok()));
     let runs_no_more_often = || {
-        let frequencies = frequencies.get_or_init(|| BlockFrequencies::of_function(function, dominators));
+        let frequencies = frequencies();
         frequencies.of(above.id()) <= frequencies.of(block).saturating_add(frequencies.of(home))
     };
     let pays = || function.has_attribute("minsize") || runs_no_more_often();

@@ -30,8 +30,9 @@ impl PhysicalRefs {
         for (index, operand) in instr.reg_operands() {
             match operand.reg.phys() {
                 Some(reg) if operand.is_def() => {
-                    refs.delivered
-                        .extend((!operand.is_dead() && !is_overwritten_soon(instr, reg)).then_some(reg));
+                    if !operand.is_dead() && !is_overwritten_soon(instr, reg) {
+                        refs.delivered.push(reg);
+                    }
                 }
                 Some(reg)
                     if !constants.is_harmless_use(instr, index, reg)
@@ -46,7 +47,7 @@ impl PhysicalRefs {
         if instr.defs().any(|def| is_read(def.reg)) { Err(Obstacle::UpdatesRegister) } else { Ok(refs) }
     }
 
-    /// Every input that is not virtual, however harmless, which is how llc limits hoisting.
+    /// LLC-QUIRK: when llc hoists, it counts every input that is not virtual, even a constant register.
     pub fn all_inputs(instr: Instr<'_>) -> Self {
         Self {
             read: instr.uses().map(|used| used.reg).filter(|reg| !reg.is_virtual()).collect(),
@@ -130,7 +131,9 @@ impl PhysicalRefs {
                 };
                 let kills: SmallVec<[usize; 2]> =
                     function.instr(id).reg_operands().filter(ends).map(|(index, _)| index).collect();
-                kills.into_iter().for_each(|index| function.set_reg_flags(id, index, RegFlags::KILL, false));
+                for index in kills {
+                    function.set_reg_flags(id, index, RegFlags::KILL, false);
+                }
             }
             if function.instr(kept).block_id() != block && !function.block(block).is_live_in(reg) {
                 function.live_ins_mut(block).push(LiveIn { reg, lanes: LaneMask::ALL });

@@ -49,7 +49,8 @@ impl Rules {
         };
         let block = instr.block_id();
         let is_near = || home == block || has_edge(function.block(home), instr.block());
-        // llc looks at every use here, whatever the option says, which would be quadratic.
+        // LLC-QUIRK: llc ignores the option here and looks at every use. That would be quadratic, so we stop at
+        // the default.
         let looked_at = || users(new).take(self.use_limit.max(DEFAULT_USE_LIMIT));
         let obstacle = if function.target().is_as_cheap_as_a_move(instr) && !is_near() {
             Obstacle::Cheap

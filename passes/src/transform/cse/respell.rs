@@ -1,4 +1,4 @@
-//! Other spellings of an instruction, under which it may have an equal.
+//! Copy propagation and commuting, which may turn an instruction into one that is already available.
 
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{Form, InstrId, MachineFunction, RegFlags, VReg};
@@ -60,8 +60,8 @@ impl Cse<'_, '_> {
         Some(())
     }
 
-    /// Leaves the instruction commuted if that gives it an equal. Otherwise it is commuted back,
-    /// which for a few ends in another spelling, as it does in llc.
+    /// Leaves the instruction commuted if that gives it an equal. Otherwise it is commuted back.
+    /// LLC-QUIRK: for a few opcodes, commuting twice gives another form than the original, and that stays.
     pub(super) fn equal_when_commuted(&mut self, id: InstrId) -> Option<InstrId> {
         let instr = Some(self.function.instr(id)).filter(|instr| instr.has(OpcodeFlags::COMMUTABLE))?;
         let target = self.function.target();
@@ -73,7 +73,9 @@ impl Cse<'_, '_> {
         let (count, Form { opcode, operands, .. }) = (instr.operands().len(), form);
         if opcode != instr.opcode() || operands[..] != *instr.operands() {
             self.function.set_opcode(id, opcode);
-            (operands.len()..count).rev().for_each(|index| self.function.remove_operand(id, index));
+            for index in (operands.len()..count).rev() {
+                self.function.remove_operand(id, index);
+            }
             for (index, &operand) in operands.iter().enumerate() {
                 if index < count {
                     self.function.set_operand(id, index, operand)

@@ -9,11 +9,10 @@ mod numbering;
 mod plan;
 mod rewrite;
 
-use rllc_mir::analysis::{DominatorTree, reverse_post_order};
+use rllc_mir::analysis::reverse_post_order;
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{Block, BlockId, Diagnostic, ExtendedLives, Instr, MachineFunction, Properties};
 
-use crate::analysis::alias::{AliasAnalysis, AliasFacts};
 use crate::utils::budget::report_cap;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
@@ -43,8 +42,8 @@ fn only_continues(block: Block<'_>) -> bool {
 }
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
-    let dominators = DominatorTree::new(function);
-    let alias = AliasAnalysis::new(AliasFacts::of(context.options()));
+    let dominators = context.dominators(function);
+    let alias = context.take_alias_analysis(function);
     let mut lives = ExtendedLives::default();
     let original_count = function.block_count();
     let mut joins = reverse_post_order(function);
@@ -78,6 +77,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
             }
         }
     }
+    context.keep_alias_analysis(function, alias);
     Ok(())
 }
 

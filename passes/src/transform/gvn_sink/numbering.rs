@@ -67,7 +67,7 @@ pub(super) struct Tail<'f> {
 }
 
 /// Whether nothing is moved past this instruction, nor is it moved.
-fn is_wall(instr: Instr<'_>) -> bool {
+fn is_motion_barrier(instr: Instr<'_>) -> bool {
     instr.is_call()
         || instr.is_phi()
         || instr.is_position()
@@ -129,7 +129,7 @@ impl<'f> Tail<'f> {
     pub fn new(block: Block<'f>, join: Block<'f>, alias: &AliasAnalysis) -> Self {
         let body = block.bundles().rev().filter(|instr| !instr.is_terminator() && !instr.is_debug());
         let mut entries: Vec<Entry> = Vec::new();
-        for instr in body.take_while(|&instr| !is_wall(instr)).take(WINDOW) {
+        for instr in body.take_while(|&instr| !is_motion_barrier(instr)).take(WINDOW) {
             let later = entries.iter().enumerate();
             let obstacles = || {
                 later.filter(|(_, later)| !may_pass(instr, later.instr, alias)).map(|(at, _)| 1 << at).sum()

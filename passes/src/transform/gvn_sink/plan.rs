@@ -113,7 +113,7 @@ fn evaluate(join: Block<'_>, tails: &[Tail<'_>], steps: usize) -> Plan {
         gone += usize::from(results.contains(&existing));
         inputs.remove(&existing);
     }
-    // The top of such a block changes which threads run.
+    // The top of such a block changes which lanes run.
     let is_special = join
         .instrs()
         .any(|instr| target.is_block_prologue(instr) || instr.is_convergent() && instr.has_side_effects());

@@ -34,7 +34,9 @@ pub(super) fn apply(
         function,
         lives,
     };
-    plan.rows.iter().rev().for_each(|row| sinking.sink(row));
+    for row in plan.rows.iter().rev() {
+        sinking.sink(row);
+    }
     for (inputs, phi, result) in phis {
         if sinking.results.contains(&inputs) {
             sinking.replace_phi(phi, result, inputs[0]);
@@ -107,7 +109,9 @@ impl Sinking<'_> {
             self.function.set_reg_flags(kept, index, RegFlags::KILL, false);
             let Some(regs) = column(row.iter().map(|&id| self.function.instr(id)), index) else { continue };
             if operand.is_def() {
-                regs.iter().for_each(|&reg| forget_debug_uses(self.function, reg));
+                for &reg in regs.iter() {
+                    forget_debug_uses(self.function, reg);
+                }
                 self.values.insert(regs.clone(), regs[0]);
                 self.results.insert(regs);
             } else {
@@ -141,7 +145,9 @@ impl Sinking<'_> {
             self.lives.extend(self.function, value);
             return value;
         }
-        regs.iter().for_each(|&reg| self.lives.extend(self.function, reg));
+        for &reg in regs.iter() {
+            self.lives.extend(self.function, reg);
+        }
         let inputs =
             regs.iter().map(|&reg| RegOperand::new(reg, RegFlags::empty())).zip(self.sources.iter().copied());
         let place = end_of_phis(self.function.block(self.block));

@@ -29,7 +29,9 @@ impl Sinker<'_, '_> {
         self.decisions.coalesced(function.instr(id));
         self.pressures.changed(function.instr(id).block_id());
         function.erase(id);
-        function.uses_of(result).for_each(|used| self.pressures.changed(used.instr.block_id()));
+        for used in function.uses_of(result) {
+            self.pressures.changed(used.instr.block_id());
+        }
         function.redirect_all_uses(result, source);
         self.stale_kills.add(source.into());
         Some(source)

@@ -142,7 +142,9 @@ impl<'a, 'c> Decisions<'a, 'c> {
         self.context.count("instructions folded", self.folded);
         self.context.count("critical edges split", self.split);
         self.context.count("instructions repeated in cycles", self.repeated);
-        self.caps.iter().for_each(|cap| report_cap(self.context, function, cap.consequence()));
+        for cap in self.caps.iter() {
+            report_cap(self.context, function, cap.consequence());
+        }
         let Some(reasons) = self.reasons else { return };
         let computes = |instr: &Instr<'_>| {
             !instr.is_phi() && !instr.is_terminator() && instr.defs().any(|def| def.reg.is_virtual())

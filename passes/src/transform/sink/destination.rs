@@ -54,7 +54,7 @@ impl Exits {
 impl Sinker<'_, '_> {
     /// The coldest exit of `from` that comes before all uses, or on whose edge they all lie.
     pub(super) fn choose_destination(&mut self, from: Block<'_>, uses: &Uses) -> Option<BlockId> {
-        let (function, dominators) = (from.function(), &self.shape.dominators);
+        let (function, dominators) = (from.function(), &self.cfg.dominators);
         if self.exits.from.replace(from.id()) != Some(from.id()) {
             self.exits.list(from, dominators);
             let back_edges =
@@ -82,8 +82,8 @@ impl Sinker<'_, '_> {
     fn coldest(&self, function: &MachineFunction, exits: impl Iterator<Item = BlockId>) -> Option<BlockId> {
         let cost = |block| {
             let frequency =
-                if self.settings.uses_frequencies { self.shape.frequencies(function).of(block) } else { 0 };
-            let depth = if frequency == 0 { self.shape.cycles(function).block_depth(block) } else { 0 };
+                if self.settings.uses_frequencies { self.cfg.frequencies(function).of(block) } else { 0 };
+            let depth = if frequency == 0 { self.cfg.cycles(function).block_depth(block) } else { 0 };
             (frequency, depth, self.exits.rank(block))
         };
         exits.reduce(|best, other| if other != best && cost(other) < cost(best) { other } else { best })

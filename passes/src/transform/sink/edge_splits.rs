@@ -13,7 +13,7 @@ use crate::utils::edges::split_edges;
 
 /// Splitting an edge scans the other edges of its two blocks. This many cost about as much as a step.
 const EDGES_PER_STEP: usize = 512;
-/// How many copies a value is followed through. The cap also ends a ring of them in unreachable code.
+/// How many copies a value is followed through. The cap also ends a cycle of copies in unreachable code.
 const MAX_COPIES: usize = 64;
 
 type Edge = (BlockId, BlockId);
@@ -95,14 +95,14 @@ impl Sinker<'_, '_> {
         }
     }
 
-    /// Whether a block on the edge would come before all uses, without running in every turn of a cycle.
+    /// Whether a block on the edge would come before all uses, without running in every iteration of a cycle.
     fn check_split(&mut self, source: Source, to: Block<'_>, feeds_phi: bool) -> Result<(), Refusal> {
         if !self.settings.splits_edges {
             return Err(Refusal::Disabled);
         } else if !source.is_predecessor {
             return Err(Refusal::NoSuchEdge);
         }
-        let cycles = self.shape.cycles(to.function());
+        let cycles = self.cfg.cycles(to.function());
         let shared = cycles.cycle_of(to.id()).filter(|&cycle| cycles.cycle_of(source.block) == Some(cycle));
         if shared.is_some_and(|cycle| cycles.header(cycle) == to.id() || !cycles.is_reducible(cycle)) {
             return Err(Refusal::ClosesCycle);
@@ -110,7 +110,7 @@ impl Sinker<'_, '_> {
             return Ok(());
         }
         let bypasses =
-            |&other: &BlockId| other != source.block && !self.shape.dominators.dominates(to.id(), other);
+            |&other: &BlockId| other != source.block && !self.cfg.dominators.dominates(to.id(), other);
         let other = self.edge_splits.other_ways_in.entry((source.block, to.id()));
         other
             .or_insert_with(|| to.predecessors().iter().copied().find(bypasses))
@@ -130,9 +130,9 @@ impl Sinker<'_, '_> {
             function.block(from).successors().len() + function.block(to).predecessors().len()
         };
         self.budget.spend(requested.iter().map(scanned).sum::<usize>() / EDGES_PER_STEP)?;
-        // They are to be those of the graph as it was read.
+        // The frequencies must be computed before the first split changes the graph.
         if self.settings.uses_frequencies {
-            self.shape.frequencies(function);
+            self.cfg.frequencies(function);
         }
         let mut splits = Vec::new();
         for (&(from, to), middle) in requested.iter().zip(split_edges(function, &requested)) {
@@ -143,7 +143,7 @@ impl Sinker<'_, '_> {
             }
         }
         if !splits.is_empty() {
-            self.shape.after_splits(function, &splits);
+            self.cfg.after_splits(function, &splits);
             self.exits.forget();
             self.start_epoch();
         }

@@ -109,7 +109,9 @@ impl Sinker<'_, '_> {
         reg: PhysReg,
     ) -> InstrId {
         let instr = function.instr(id);
-        instr.uses().filter(|used| used.reg.is_virtual()).for_each(|used| self.stale_kills.add(used.reg));
+        for used in instr.uses().filter(|used| used.reg.is_virtual()) {
+            self.stale_kills.add(used.reg);
+        }
         let location = instr.debug_location().or(function.instr(copy).debug_location());
         let new = function.insert(Place::Before(copy), NewInstr::copy_of(instr).debug_location(location));
         function.set_reg(new, 0, reg);

@@ -33,7 +33,7 @@ impl Stage {
 
 impl Sinker<'_, '_> {
     pub(super) fn sink_into_cycles(&mut self, function: &mut MachineFunction) {
-        let cycles = self.shape.cycles(function);
+        let cycles = self.cfg.cycles(function);
         let outermost = cycles.iter().filter(|&cycle| cycles.parent(cycle).is_none());
         let entered = outermost.filter_map(|cycle| Some((cycle, cycles.predecessor(function, cycle)?)));
         let preheaders: Vec<_> =
@@ -69,7 +69,7 @@ impl Sinker<'_, '_> {
         let mut repeats: FxHashMap<BlockId, VReg> = FxHashMap::default();
         for (user, index) in users {
             let (instr, block) = (function.instr(id), function.instr(user).block());
-            if !self.shape.cycles(function).contains(cycle, block.id())
+            if !self.cfg.cycles(function).contains(cycle, block.id())
                 || !self.can_precede(instr, function.instr(user))
             {
                 continue;

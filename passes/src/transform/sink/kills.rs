@@ -17,7 +17,9 @@ impl StaleKills {
     }
 
     pub fn add_inputs(&mut self, instr: Instr<'_>) {
-        instr.uses().for_each(|used| self.add(used.reg));
+        for used in instr.uses() {
+            self.add(used.reg);
+        }
     }
 
     pub fn clear(&self, function: &mut MachineFunction) {

@@ -16,11 +16,11 @@ impl Sinker<'_, '_> {
         let mut leaves_cycle_of_scalar = false;
         for reg in scalar_inputs(instr) {
             let Some(def) = function.def_of(reg) else { continue };
-            for cycle in self.shape.cycles(function).left_between(def.block_id(), to.id()) {
-                if let Some(branch) = self.shape.divergent_exit(function, cycle) {
+            for cycle in self.cfg.cycles(function).left_between(def.block_id(), to.id()) {
+                if let Some(branch) = self.cfg.divergent_exit(function, cycle) {
                     return Err(Stay::LeavesDivergentCycle(branch));
                 }
-                leaves_cycle_of_scalar |= self.shape.cycles(function).contains(cycle, instr.block_id());
+                leaves_cycle_of_scalar |= self.cfg.cycles(function).contains(cycle, instr.block_id());
             }
         }
         let masks = self.exec_masks.get_or_init(|| ExecMasks::new(function));

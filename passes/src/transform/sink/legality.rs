@@ -25,7 +25,7 @@ impl Sinker<'_, '_> {
             return Err(Stay::BarrierBelow(barrier));
         }
         let (to, feeds_phi) = self.find_destination(instr)?;
-        if let Some(change) = self.stack_changes.obstacle_to(instr, self.crossings.aliases()) {
+        if let Some(change) = self.stack_changes.obstacle_to(instr, &self.crossings.aliases) {
             return Err(Stay::StackFreedBelow(change));
         }
         let to = instr.function().block(to);
@@ -57,7 +57,7 @@ impl Sinker<'_, '_> {
             let Some(result) = operand.reg.virt().filter(|_| operand.is_def()) else { continue };
             let uses = self
                 .uses
-                .outside(function, &self.shape.dominators, result, from.id())
+                .outside(function, &self.cfg.dominators, result, from.id())
                 .map_err(Stay::UsedHere)?;
             if function.class_of(result).is_some_and(|class| !function.target().may_move_defs_of(class)) {
                 return Err(Stay::PinnedClass);
@@ -66,7 +66,7 @@ impl Sinker<'_, '_> {
             let to = chosen.or_else(|| self.choose_destination(from, &uses)).ok_or_else(apart)?;
             if uses.phi_edge == Some((from.id(), to)) {
                 feeds_phi = true;
-            } else if !uses.are_dominated_by(to, &self.shape.dominators) {
+            } else if !uses.are_dominated_by(to, &self.cfg.dominators) {
                 return Err(apart());
             }
             if to == from.id() {
@@ -106,13 +106,13 @@ impl Sinker<'_, '_> {
     /// Why the instruction cannot go straight into a block that has other ways in.
     fn obstacle_at_join(&mut self, instr: Instr<'_>, to: Block<'_>) -> Option<EdgeNeed> {
         let function = instr.function();
-        if !self.shape.dominators.dominates(instr.block_id(), to.id()) {
+        if !self.cfg.dominators.dominates(instr.block_id(), to.id()) {
             return Some(EdgeNeed::OtherPaths);
         }
         if to.predecessors().len() < 2 {
             return None;
         }
-        let cycles = self.shape.cycles(function);
+        let cycles = self.cfg.cycles(function);
         if cycles
             .cycle_of(to.id())
             .is_some_and(|cycle| cycles.is_header(to.id()) || !cycles.is_reducible(cycle))
@@ -149,7 +149,7 @@ fn is_fence(instr: Instr<'_>) -> bool {
         })
 }
 
-/// A dead definition is harmless only where the register holds nothing.
+/// A physical register that the instruction defines, even as `dead`, and that is live into the block.
 pub(super) fn clobbered_live_in(instr: Instr<'_>, block: Block<'_>) -> Option<PhysReg> {
     let is_live =
         |&reg: &PhysReg| block.live_ins().iter().any(|live| instr.facts().regs_overlap(live.reg, reg));

@@ -1,8 +1,9 @@
-//! `machine-sink`: moves instructions down to the paths that need their results.
+//! `machine-sink`, LLVM's MachineSinking: moves instructions down to the paths that need their results.
 //!
 //! Each round visits the blocks in order and each block from the bottom up. An instruction goes one
 //! step down the dominator tree at a time. Edges that were asked for are split between rounds.
 
+mod cfg_info;
 mod coalesce;
 mod debug_values;
 mod decisions;
@@ -17,18 +18,19 @@ mod pressure;
 mod profit;
 mod reason;
 mod settings;
-mod shape;
 mod stack_changes;
 mod store_index;
 mod stores;
 mod uses;
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use rllc_mir::analysis::{ExecMasks, MidBlockEdges};
 use rllc_mir::facts::generic;
 use rllc_mir::{Block, BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, Properties};
 
+use self::cfg_info::CfgInfo;
 use self::debug_values::DebugValues;
 use self::decisions::{Cap, Decisions};
 use self::destination::Exits;
@@ -37,7 +39,6 @@ use self::kills::StaleKills;
 use self::pressure::Pressures;
 use self::reason::Stay;
 use self::settings::Settings;
-use self::shape::Shape;
 use self::stack_changes::StackChanges;
 use self::stores::Crossings;
 use self::uses::UseCache;
@@ -56,7 +57,7 @@ const BASE_STEPS: usize = 200_000;
 const STEPS_EACH: usize = 50;
 /// Passing over this many settled blocks costs about as much as a step.
 const SKIPS_PER_STEP: usize = 32;
-/// An epoch that never comes, for a block that must be visited again.
+/// Marks a block that must be visited again. No real epoch has this number.
 const UNSETTLED: u32 = 0;
 
 /// The state of one run. It does not hold the function, so that deciding can borrow what moving changes.
@@ -64,7 +65,7 @@ struct Sinker<'a, 'c> {
     settings: Settings,
     budget: Budget,
     decisions: Decisions<'a, 'c>,
-    shape: Shape,
+    cfg: CfgInfo<'c>,
     constants: ConstantRegs,
     exits: Exits,
     uses: UseCache,
@@ -72,13 +73,13 @@ struct Sinker<'a, 'c> {
     crossings: Crossings,
     /// Those below the instruction that is being decided.
     stack_changes: StackChanges,
-    mid_block_edges: MidBlockEdges,
+    mid_block_edges: Arc<MidBlockEdges>,
     exec_masks: OnceCell<ExecMasks>,
     pressures: Pressures,
     heads: Heads,
     debug_values: DebugValues,
     stale_kills: StaleKills,
-    /// Rises with each change that can alter a decision anywhere: a fold, a merged copy or a split.
+    /// Counts the changes that can alter a decision anywhere: a fold, a merged copy or a split.
     epoch: u32,
     rounds: u32,
     /// The epoch in which a block is known to have nothing to move. Later rounds skip it.
@@ -92,17 +93,17 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         return Ok(());
     }
     let mut sinker = Sinker {
-        crossings: Crossings::new(context.options()),
+        crossings: Crossings::new(context.take_alias_analysis(function)),
+        cfg: CfgInfo::new(function, context.analyses()),
+        mid_block_edges: context.mid_block_edges(function),
         settings,
         budget: Budget::new(function, BASE_STEPS, STEPS_EACH),
         decisions: Decisions::new(context),
-        shape: Shape::new(function),
         constants: ConstantRegs::default(),
         exits: Exits::default(),
         uses: UseCache::default(),
         edge_splits: EdgeSplits::default(),
         stack_changes: StackChanges::default(),
-        mid_block_edges: MidBlockEdges::new(function),
         exec_masks: OnceCell::new(),
         pressures: Pressures::default(),
         heads: Heads::default(),
@@ -122,10 +123,12 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
     if sinker.pressures.has_given_stale_answer() {
         sinker.decisions.reached(Cap::Pressure);
     }
-    if sinker.shape.has_rough_frequencies() {
+    if sinker.cfg.has_rough_frequencies() {
         sinker.decisions.reached(Cap::Frequencies);
     }
-    sinker.decisions.finish(function);
+    let Sinker { decisions, crossings, .. } = sinker;
+    decisions.finish(function);
+    context.keep_alias_analysis(function, crossings.aliases);
     Ok(())
 }
 
@@ -160,8 +163,8 @@ impl Sinker<'_, '_> {
         self.settled_in[id] = self.epoch;
         let block = function.block(id);
         let branches = block.successors().len() > 1;
-        // In an unreachable cycle there would be nowhere to stop.
-        if !self.shape.dominators.is_reachable(id) {
+        // In an unreachable cycle, an instruction could sink round and round for ever.
+        if !self.cfg.dominators.is_reachable(id) {
             self.decisions.all_stay(block, Stay::Unreachable);
             return Ok(());
         }
@@ -222,7 +225,7 @@ impl Sinker<'_, '_> {
         self.pressures.changed(to);
         let before = self.heads.first_after(function.block(to)).map(Instr::id);
         let followers = self.debug_values.followers(function, id);
-        debug_values::forward_stranded_users(function, id, to, &self.shape.dominators);
+        debug_values::forward_stranded_users(function, id, to, &self.cfg.dominators);
         move_with(function, id, (to, before), &followers);
     }
 }

@@ -12,10 +12,10 @@ impl Sinker<'_, '_> {
     pub(super) fn check_profit(&mut self, instr: Instr<'_>, to: BlockId, uses: &Uses) -> Result<(), Stay> {
         let (function, from) = (instr.function(), instr.block_id());
         let is_last_step = uses.first_direct.is_some_and(|site| site.block == to);
-        if !is_last_step || !self.shape.post_dominators(function).dominates(to, from) {
+        if !is_last_step || !self.cfg.post_dominators(function).dominates(to, from) {
             return Ok(());
         }
-        let cycles = self.shape.cycles(function);
+        let cycles = self.cfg.cycles(function);
         let cycle = cycles.cycle_of(from).ok_or(Stay::RunsAsOften(to))?;
         if cycles.depth(cycle) > cycles.block_depth(to) {
             return Ok(());

@@ -53,12 +53,14 @@ impl StoreIndex {
             });
             rows[row].stores.push((offset.unwrap_or(0), store.id()));
         }
-        groups.iter_mut().flat_map(|group| &mut group.rows).for_each(|row| row.stores.sort_unstable());
+        for row in groups.iter_mut().flat_map(|group| &mut group.rows) {
+            row.stores.sort_unstable();
+        }
         Self { groups }
     }
 
-    /// Whether no store may overlap the load. One store stands for a group of other objects, and the
-    /// nearest on either side for a row with the load's base.
+    /// Checks that no store may overlap the load. For a group of other objects, one store is enough to ask about.
+    /// For a row with the load's base, the nearest store on either side is.
     pub fn check(&self, aliases: &AliasAnalysis, load: Instr<'_>) -> Result<(), Obstacle> {
         let compare = |&(_, store): &(i64, InstrId)| {
             let verdict = aliases.compare(load.function().instr(store), load, false);

@@ -8,27 +8,18 @@ use super::decisions::Cap;
 use super::reason::Obstacle;
 use super::stack_changes::StackChanges;
 use super::store_index::{FEW_STORES, StoreIndex};
-use crate::Options;
-use crate::analysis::alias::{AliasAnalysis, AliasFacts};
+use crate::analysis::alias::AliasAnalysis;
 
 /// What is known of the ways between pairs of blocks. Stores never sink, so it outlives a round.
 pub(super) struct Crossings {
-    aliases: AliasAnalysis,
+    pub aliases: AliasAnalysis,
     stores: FxHashMap<(BlockId, BlockId), Result<(StoreIndex, StackChanges), Obstacle>>,
     verdicts: FxHashMap<(InstrId, BlockId, BlockId), Result<(), Obstacle>>,
 }
 
 impl Crossings {
-    pub fn aliases(&self) -> &AliasAnalysis {
-        &self.aliases
-    }
-
-    pub fn new(options: &Options) -> Self {
-        Self {
-            aliases: AliasAnalysis::new(AliasFacts::of(options)),
-            stores: FxHashMap::default(),
-            verdicts: FxHashMap::default(),
-        }
+    pub fn new(aliases: AliasAnalysis) -> Self {
+        Self { aliases, stores: FxHashMap::default(), verdicts: FxHashMap::default() }
     }
 
     /// To be called when a store has been replaced by one with another address.
@@ -41,7 +32,7 @@ impl Sinker<'_, '_> {
     /// Whether a load reads the same at the top of `to`, which its block dominates.
     pub(super) fn check_crossing(&mut self, load: Instr<'_>, to: BlockId) -> Result<(), Obstacle> {
         let (function, from) = (load.function(), load.block_id());
-        if !self.shape.post_dominators(function).dominates(to, from) {
+        if !self.cfg.post_dominators(function).dominates(to, from) {
             return Err(Obstacle::NotExamined);
         }
         if !self.crossings.stores.contains_key(&(from, to)) {
@@ -62,14 +53,15 @@ impl Sinker<'_, '_> {
         *verdicts.entry((load.id(), from, to)).or_insert_with(|| stores.check(aliases, load))
     }
 
-    /// The blocks that `from` reaches and `to` post-dominates. In a cycle, llc counts those before `from` too.
+    /// The blocks that `from` reaches and `to` post-dominates.
+    /// LLC-QUIRK: in a cycle, the blocks before `from` count too.
     fn blocks_between(
         &self,
         function: &MachineFunction,
         from: BlockId,
         to: BlockId,
     ) -> Result<Vec<BlockId>, Obstacle> {
-        let (post_dominators, cycles) = (self.shape.post_dominators(function), self.shape.cycles(function));
+        let (post_dominators, cycles) = (self.cfg.post_dominators(function), self.cfg.cycles(function));
         let outermost = cycles.outermost_of(to);
         let shares_cycle = |block: &&BlockId| outermost.is_some_and(|cycle| cycles.contains(cycle, **block));
         let (mut found, mut seen) = (vec![from, to], FxHashSet::from_iter([from, to]));

@@ -89,6 +89,7 @@ impl<'a> Prover<'a> {
         check_definitions(self.programs)?;
         self.account_for_unused()?;
         self.note(check_masked_copies(self.programs), false)?;
+        debug_assert!(self.pending.is_empty(), "no verdict is given while a claim is open");
         self.first_doubt.map_or(Ok(()), Err)
     }
 
@@ -128,7 +129,7 @@ impl<'a> Prover<'a> {
             Err(Verdict::Refuted(finding) | Verdict::Undecided(finding)) => {
                 self.first_doubt.get_or_insert(Verdict::Undecided(finding));
             }
-            _ => {}
+            Err(Verdict::Proven) | Ok(()) => {}
         }
         Ok(())
     }

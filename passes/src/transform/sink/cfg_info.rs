@@ -1,23 +1,30 @@
-//! The analyses of the graph, each computed when a decision first needs it.
+//! The analyses of the control-flow graph that the pass holds during a round, each fetched when a decision
+//! first needs it.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use rllc_mir::analysis::{BlockFrequencies, CycleId, Cycles, DominatorTree};
 use rllc_mir::{BlockId, InstrId, MachineFunction, Probability};
 
-pub(super) struct Shape {
-    pub dominators: DominatorTree,
-    post_dominators: OnceCell<DominatorTree>,
-    cycles: OnceCell<Cycles>,
+use crate::manager::analyses::Analyses;
+
+pub(super) struct CfgInfo<'a> {
+    analyses: &'a Analyses,
+    pub dominators: Arc<DominatorTree>,
+    post_dominators: OnceCell<Arc<DominatorTree>>,
+    cycles: OnceCell<Arc<Cycles>>,
     divergent_exits: OnceCell<Vec<Option<InstrId>>>,
-    /// Those of the graph as it was read: computing them again after a split would round differently.
-    frequencies: OnceCell<BlockFrequencies>,
+    // LLC-QUIRK: these are the frequencies of the graph as it was read, patched after each split. Computing
+    // them again would round differently.
+    frequencies: OnceCell<Arc<BlockFrequencies>>,
 }
 
-impl Shape {
-    pub fn new(function: &MachineFunction) -> Self {
+impl<'a> CfgInfo<'a> {
+    pub fn new(function: &MachineFunction, analyses: &'a Analyses) -> Self {
         Self {
-            dominators: DominatorTree::new(function),
+            analyses,
+            dominators: function.dominators().clone(),
             post_dominators: OnceCell::new(),
             cycles: OnceCell::new(),
             divergent_exits: OnceCell::new(),
@@ -26,22 +33,22 @@ impl Shape {
     }
 
     pub fn post_dominators(&self, function: &MachineFunction) -> &DominatorTree {
-        self.post_dominators.get_or_init(|| DominatorTree::post_dominators(function))
+        self.post_dominators.get_or_init(|| self.analyses.post_dominators(function))
     }
 
     pub fn cycles(&self, function: &MachineFunction) -> &Cycles {
-        self.cycles.get_or_init(|| Cycles::new(function))
+        self.cycles.get_or_init(|| self.analyses.cycles(function))
     }
 
     pub fn frequencies(&self, function: &MachineFunction) -> &BlockFrequencies {
-        self.frequencies.get_or_init(|| BlockFrequencies::of_function(function, &self.dominators))
+        self.frequencies.get_or_init(|| self.analyses.block_frequencies(function))
     }
 
     pub fn has_rough_frequencies(&self) -> bool {
-        self.frequencies.get().is_some_and(BlockFrequencies::is_rough)
+        self.frequencies.get().is_some_and(|known| known.is_rough())
     }
 
-    /// A branch at which threads may leave a cycle in different iterations.
+    /// A branch at which lanes may leave a cycle in different iterations.
     pub fn divergent_exit(&self, function: &MachineFunction, cycle: CycleId) -> Option<InstrId> {
         let exits = self.divergent_exits.get_or_init(|| {
             let cycles = self.cycles(function);
@@ -64,12 +71,12 @@ impl Shape {
     /// Takes account of new blocks, each given after the source of the edge that it was put on.
     pub fn after_splits(&mut self, function: &MachineFunction, splits: &[(BlockId, BlockId)]) {
         let mut frequencies = std::mem::take(&mut self.frequencies);
-        if let Some(frequencies) = frequencies.get_mut() {
+        if let Some(frequencies) = frequencies.get_mut().map(Arc::make_mut) {
             for &(from, middle) in splits {
                 let probability = function.block(from).probability_to(middle);
                 frequencies.add_edge_block(from, middle, probability.unwrap_or(Probability::ZERO));
             }
         }
-        *self = Self { frequencies, ..Self::new(function) };
+        *self = Self { frequencies, ..Self::new(function, self.analyses) };
     }
 }
