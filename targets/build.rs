@@ -33,7 +33,9 @@ fn main() {
             scope.spawn(move || {
                 let facts = Facts::new(&Path::new("facts").join(target));
                 let mut blob = Blob::new(big_endian);
-                TOPICS.iter().for_each(|pack| pack(&facts, &mut blob));
+                for pack in TOPICS {
+                    pack(&facts, &mut blob);
+                }
                 std::fs::write(file, blob.finish()).expect("OUT_DIR is writable");
             });
         }

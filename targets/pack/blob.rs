@@ -58,7 +58,9 @@ impl Blob {
         mut write: impl FnMut(T, &mut Bytes),
     ) {
         let mut section = self.bytes();
-        rows.into_iter().for_each(|row| write(row, &mut section));
+        for row in rows {
+            write(row, &mut section);
+        }
         self.add(name, section);
     }
 
@@ -96,7 +98,11 @@ impl Blob {
         name: &str,
         lists: impl IntoIterator<Item = List>,
     ) {
-        self.lists(name, 2, lists, |list, out| list.into_iter().for_each(|item| _ = out.u16(item)));
+        self.lists(name, 2, lists, |list, out| {
+            for item in list {
+                out.u16(item);
+            }
+        });
     }
 
     /// A section of names, with the hash table that finds them.
@@ -115,7 +121,9 @@ impl Blob {
             }
             slots[slot] = index + 1;
         }
-        slots.into_iter().for_each(|slot| _ = section.length(slot));
+        for slot in slots {
+            section.length(slot);
+        }
         section.data.append(&mut text);
         self.add(name, section);
     }

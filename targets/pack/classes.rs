@@ -13,7 +13,9 @@ struct Class<'a> {
 }
 
 fn write_set(bits: impl Iterator<Item = u16>, out: &mut Bytes) {
-    bit_set(bits).into_iter().for_each(|word| _ = out.u64(word));
+    for word in bit_set(bits) {
+        out.u64(word);
+    }
 }
 
 /// A class for each sub-register index, from pairs of a class and a set of indices.
@@ -23,7 +25,9 @@ fn class_by_index(pairs: &str, sets: &[Vec<u16>]) -> Vec<u16> {
         let (class, indices) = (number(class), &sets[number::<usize>(set)]);
         let end = indices.last().map_or(0, |&last| usize::from(last) + 1);
         classes.resize(end.max(classes.len()), ABSENT);
-        indices.iter().for_each(|&index| classes[usize::from(index)] = class);
+        for &index in indices {
+            classes[usize::from(index)] = class;
+        }
     }
     classes
 }

@@ -15,7 +15,9 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
         let mut values: Vec<i16> =
             row.map(|word| if word == "-" { FORBIDDEN } else { number(word) }).collect();
         values.resize(MAP_LENGTH, FORBIDDEN);
-        values.into_iter().for_each(|value| _ = out.u16(value.cast_unsigned()));
+        for value in values {
+            out.u16(value.cast_unsigned());
+        }
     });
     blob.table("commuting-swaps", text.numbered_rows("swaps"), write_swap);
 
@@ -47,5 +49,7 @@ fn write_swap(mut row: Row<'_>, out: &mut Bytes) {
     let mut companions: Vec<u8> = values("with").map(number).collect();
     assert!(companions.len() <= MOST_COMPANIONS, "a swap moves too many immediates");
     companions.resize(MOST_COMPANIONS, u8::MAX);
-    companions.into_iter().for_each(|position| _ = out.u8(position));
+    for position in companions {
+        out.u8(position);
+    }
 }

@@ -3,7 +3,7 @@
 use super::{ABSENT, Blob, Bytes, Facts, Row, number};
 
 /// In the order of their bits.
-const TRAITS: &str = "no_access hidden relative scalable_offset scalable_width pointer_width index_signed \
+const FLAGS: &str = "no_access hidden relative scalable_offset scalable_width pointer_width index_signed \
     index_unsigned update_before update_circular update_directed part aligned_down per_lane derived only_loads \
     only_stores touches_more loads stores";
 
@@ -24,13 +24,13 @@ const NUMBERS: [(&str, usize, i16); 10] = [
 const MOST_BASES: usize = 16;
 
 /// The words whose first value is a position.
-const SLOTS: &str = "implicit_base addend index index_shift index_scale index_scaled_if index_signed_if offset \
+const OPERAND_INDICES: &str = "implicit_base addend index index_shift index_scale index_scaled_if index_signed_if offset \
     second_offset immediate_shift stride width_operand update_offset update_register indexed_mode result selector \
     spills";
 
 pub fn pack(facts: &Facts, blob: &mut Blob) {
     let text = facts.topic("memory");
-    blob.table("memory-shapes", text.numbered_rows("shapes"), write_shape);
+    blob.table("memory-shapes", text.numbered_rows("shapes"), write_access_desc);
 
     let mut shapes = Vec::new();
     for mut row in text.rows("runs") {
@@ -41,16 +41,17 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
     blob.table("memory-opcodes", shapes, |shape, out| _ = out.u16(shape));
 }
 
-fn write_shape(row: Row<'_>, out: &mut Bytes) {
+fn write_access_desc(row: Row<'_>, out: &mut Bytes) {
     let words: Vec<(&str, &str)> = row.map(|word| word.split_once('=').unwrap_or((word, ""))).collect();
     for &(word, _) in &words {
-        let mut known = TRAITS.split(' ').chain(SLOTS.split(' ')).chain(NUMBERS.map(|(name, ..)| name));
+        let mut known =
+            FLAGS.split(' ').chain(OPERAND_INDICES.split(' ')).chain(NUMBERS.map(|(name, ..)| name));
         assert!(word == "base" || known.any(|name| name == word), "no shape has a word {word}");
     }
     let values = |name| words.iter().find(|(word, _)| *word == name).map(|(_, values)| values.split(','));
 
     out.u32(
-        TRAITS.split(' ').zip(0..).filter(|&(name, _)| values(name).is_some()).map(|(_, bit)| 1 << bit).sum(),
+        FLAGS.split(' ').zip(0..).filter(|&(name, _)| values(name).is_some()).map(|(_, bit)| 1 << bit).sum(),
     );
     for (name, nth, absent) in NUMBERS {
         out.u16(
@@ -61,8 +62,10 @@ fn write_shape(row: Row<'_>, out: &mut Bytes) {
         words.iter().filter(|(word, _)| *word == "base").map(|(_, at)| number(at)).collect();
     assert!(bases.len() <= MOST_BASES, "a shape has too many bases");
     bases.resize(MOST_BASES, u8::MAX);
-    bases.into_iter().for_each(|base| _ = out.u8(base));
-    for name in SLOTS.split(' ') {
+    for base in bases {
+        out.u8(base);
+    }
+    for name in OPERAND_INDICES.split(' ') {
         out.u8(values(name).and_then(|mut values| values.next()).map_or(u8::MAX, number));
     }
     // A row is a whole number of the words that hold its traits.

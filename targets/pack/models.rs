@@ -209,7 +209,11 @@ fn lists_of_rows<'a>(
     fields: usize,
     lists: impl IntoIterator<Item = &'a Vec<u16>>,
 ) {
-    blob.lists(name, 2 * fields, lists, |list, out| list.iter().for_each(|&field| _ = out.u16(field)));
+    blob.lists(name, 2 * fields, lists, |list, out| {
+        for &field in list {
+            out.u16(field);
+        }
+    });
 }
 
 pub fn pack(facts: &Facts, blob: &mut Blob) {
@@ -246,7 +250,9 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
     for (name, decisions) in [("model-variants", variants), ("model-renamings", renamings)] {
         blob.lists(name, 8, decisions, |mut pairs, out| {
             pairs.sort_unstable();
-            pairs.into_iter().for_each(|[opcode, tree]| _ = out.u32(opcode).u32(tree));
+            for [opcode, tree] in pairs {
+                out.u32(opcode).u32(tree);
+            }
         });
     }
     for (name, fields, pool) in [
@@ -263,6 +269,8 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
     }
     blob.table("model-itineraries", shared.itineraries.concat(), |field, out| _ = out.u16(field));
     blob.lists("model-stages", 16, shared.stages, |stages, out| {
-        stages.iter().for_each(|stage| _ = out.u64(stage[1]).u32(stage[0] as u32).u32(stage[2] as u32));
+        for stage in stages {
+            out.u64(stage[1]).u32(stage[0] as u32).u32(stage[2] as u32);
+        }
     });
 }

@@ -21,7 +21,7 @@ struct Operand {
 
 fn operand<'a>(mut row: Row<'a>, facts: &Facts, names: &mut Vec<&'a str>) -> Operand {
     let mut parts = row.word().split(',');
-    let operand_type = number(parts.next().unwrap_or(""));
+    let operand_type = number(parts.next().expect("an operand starts with its type"));
     let mut operand = Operand { class: ABSENT, tied_to: ABSENT, name: ABSENT, flags: 0, operand_type };
     for part in parts {
         match part.split_once('=').unwrap_or((part, "")) {

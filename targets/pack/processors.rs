@@ -26,13 +26,17 @@ impl Features {
         let mut words = bit_set((0..).zip(on).filter_map(|(feature, on)| on.then_some(feature)));
         assert!(words.len() <= FEATURE_WORDS, "too many features for a FeatureSet");
         words.resize(FEATURE_WORDS, 0);
-        words.into_iter().for_each(|word| _ = out.u64(word));
+        for word in words {
+            out.u64(word);
+        }
     }
 }
 
 fn write_sorted_pairs(mut pairs: Vec<(u32, u32)>, out: &mut Bytes) {
     pairs.sort_unstable();
-    pairs.into_iter().for_each(|(key, value)| _ = out.u32(key).u32(value));
+    for (key, value) in pairs {
+        out.u32(key).u32(value);
+    }
 }
 
 pub fn pack(facts: &Facts, blob: &mut Blob) {
@@ -60,16 +64,22 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
         let mut sizes = vec![[0; 3]; classes.names.len()];
         for mut row in rows {
             let size = [row.number(), row.number(), row.number()];
-            row.runs().for_each(|class| sizes[usize::from(class)] = size);
+            for class in row.runs() {
+                sizes[usize::from(class)] = size;
+            }
         }
-        sizes.into_iter().flatten().for_each(|bits| _ = out.u32(bits));
+        for bits in sizes.into_iter().flatten() {
+            out.u32(bits);
+        }
     });
     blob.lists("never-allocated", 4, each_mode("never-allocated"), |rows, out| {
         for mut row in rows {
             let class = classes.of(row.word());
             let mut members: Vec<u16> = row.runs().collect();
             members.sort_unstable();
-            members.into_iter().for_each(|reg| _ = out.u16(class).u16(reg));
+            for reg in members {
+                out.u16(class).u16(reg);
+            }
         }
     });
     blob.lists("dwarf-numbers", 8, each_mode("dwarf"), |rows, out| {

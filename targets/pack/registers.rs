@@ -10,12 +10,16 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
     blob.names("mask-names", text.names("masks"));
 
     blob.lists("sub-registers", 4, text.numbered_rows("parts"), |row, out| {
-        row.pairs::<u16, i32>().for_each(|(index, distance)| _ = out.u16(index).u16(distance as u16));
+        for (index, distance) in row.pairs::<u16, i32>() {
+            out.u16(index).u16(distance as u16);
+        }
     });
     let unit_lists: Vec<Vec<(u16, u64)>> =
         text.numbered_rows("units").map(|row| row.pairs().collect()).collect();
     blob.lists("units", 16, &unit_lists, |list, out| {
-        list.iter().for_each(|&(distance, lanes)| _ = out.u64(lanes).u64(distance.into()));
+        for &(distance, lanes) in list {
+            out.u64(lanes).u64(distance.into());
+        }
     });
 
     let mut owners: Vec<Vec<u16>> = Vec::new();
@@ -41,12 +45,16 @@ pub fn pack(facts: &Facts, blob: &mut Blob) {
         compositions.push(row);
     });
     blob.lists("compositions", 4, compositions, |row, out| {
-        row.pairs().for_each(|(inner, result)| _ = out.u16(inner).u16(result));
+        for (inner, result) in row.pairs() {
+            out.u16(inner).u16(result);
+        }
     });
 
     blob.lists("masks", 4, text.rows("masks"), |mut row, out| {
         row.word();
         let halves = bit_set(row.runs()).into_iter().flat_map(|word| [word as u32, (word >> 32) as u32]);
-        halves.chain(std::iter::repeat(0)).take(names.len().div_ceil(32)).for_each(|word| _ = out.u32(word));
+        for word in halves.chain(std::iter::repeat(0)).take(names.len().div_ceil(32)) {
+            out.u32(word);
+        }
     });
 }

@@ -4,6 +4,9 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+/// The topics that only some targets have a file for.
+const OPTIONAL_TOPICS: [&str; 2] = ["immediates", "uniformity"];
+
 /// The folder of one target's facts.
 pub struct Facts {
     folder: PathBuf,
@@ -16,10 +19,10 @@ impl Facts {
         Self { folder: folder.to_owned(), registers: OnceCell::new(), classes: OnceCell::new() }
     }
 
-    /// A topic's file, which has no sections if the target has no such file.
+    /// A topic's file. An optional topic that the target lacks has no sections.
     pub fn topic(&self, name: &str) -> Text {
         let path = self.folder.join(name).with_extension("txt");
-        if !path.exists() {
+        if OPTIONAL_TOPICS.contains(&name) && !path.exists() {
             return Text(String::new());
         }
         Text(std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display())))
@@ -116,7 +119,13 @@ impl<'a> Row<'a> {
 
     /// A field of letters as bits: the first of `letters` is bit 0.
     pub fn flags(&mut self, letters: &str) -> u16 {
-        self.word().chars().filter_map(|letter| letters.find(letter)).map(|bit| 1 << bit).sum()
+        let mut bits = 0;
+        for letter in self.word().chars().filter(|&letter| letter != '-') {
+            let bit =
+                letters.find(letter).unwrap_or_else(|| panic!("the facts have an unknown flag {letter}"));
+            bits |= 1 << bit;
+        }
+        bits
     }
 
     /// The remaining fields, each a number, `first-last` or `first-last/stride`.

@@ -50,7 +50,11 @@ fn make(
         match random.below(5) {
             0 => operands.truncate(at),
             1 => operands.insert(at, sample),
-            _ => operands.get_mut(at).into_iter().for_each(|operand| *operand = sample),
+            _ => {
+                if let Some(operand) = operands.get_mut(at) {
+                    *operand = sample;
+                }
+            }
         }
     }
     operands

@@ -105,7 +105,7 @@ impl<Item> Lists<Item> {
     #[inline]
     pub fn get(&self, index: usize) -> &'static [Item] {
         let Some(&[start, end]) = self.spans.get(index) else { return &[] };
-        self.items.get(start as usize..end as usize).unwrap_or(&[])
+        &self.items[start as usize..end as usize]
     }
 }
 

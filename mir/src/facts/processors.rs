@@ -139,7 +139,9 @@ impl TargetFacts {
     /// The tables of a hardware mode, or of the first if none has this name.
     pub(crate) fn mode(&self, name: &str) -> Mode {
         let tables = &self.processors;
-        let index = tables.mode_names.find(name).unwrap_or(0);
+        let found = tables.mode_names.find(name);
+        debug_assert!(found.is_some() || name.is_empty(), "{} has no HwMode `{name}`", self.name);
+        let index = found.unwrap_or(0);
         Mode {
             operand_classes: tables.operand_classes.get(index),
             class_sizes: tables.class_sizes.get(index),

@@ -53,7 +53,7 @@ impl TargetFacts {
 
     /// The bits of an operand's flags that hold the direct flag.
     pub fn direct_flag_mask(&self) -> u32 {
-        self.symbols.direct_flag_mask.first().copied().unwrap_or(0)
+        self.symbols.direct_flag_mask[0]
     }
 
     /// The target's flags for memory operands, each with its bit in LLVM's `MachineMemOperand::Flags`.

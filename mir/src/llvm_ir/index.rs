@@ -48,7 +48,7 @@ pub(super) struct Index {
 impl Index {
     pub fn new(whole: &str, ir: Span) -> Self {
         let mut index = Self::default();
-        let text = whole.get(ir.range()).unwrap_or_default();
+        let text = &whole[ir.range()];
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
             let line = text[start..end].trim_ascii_start();

@@ -54,6 +54,7 @@ pub(super) fn decide(tables: &Tables, trees: &[[u32; 2]], instr: Instr<'_>) -> u
             _ => return node.argument,
         };
         position = if holds { position + 1 } else { node.otherwise.into() };
+        debug_assert!(position < tree.len(), "every path of a decision tree ends in an answer");
     }
     0
 }

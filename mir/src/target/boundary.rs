@@ -14,7 +14,7 @@ impl Instr<'_> {
     /// Whether this ends a block or marks a place in it, which makes it a boundary on every target.
     #[inline]
     #[doc(hidden)]
-    pub fn pins_position(self) -> bool {
+    pub fn is_terminator_or_position(self) -> bool {
         self.is_terminator() || self.is_position() || self.opcode() == generic::INLINEASM_BR
     }
 
@@ -22,7 +22,7 @@ impl Instr<'_> {
     /// such as the stack pointer.
     #[inline]
     #[doc(hidden)]
-    pub fn pins_position_or_changes(self, reg: PhysReg) -> bool {
-        self.pins_position() || self.modifies_reg(reg)
+    pub fn is_boundary_or_modifies(self, reg: PhysReg) -> bool {
+        self.is_terminator_or_position() || self.modifies_reg(reg)
     }
 }

@@ -132,11 +132,14 @@ pub trait BranchHooks {
             Branch::FallThrough => return,
             Branch::Jump(destination) => (SmallVec::new(), Some(destination)),
             Branch::Conditional { ref condition, taken, otherwise } => {
+                // The last block has no layout successor, so `taken` is then the only block to go to.
                 let not_taken = otherwise.or(function.block(block).next().map(Block::id)).unwrap_or(taken);
                 (self.conditional_instrs(condition, taken, not_taken), otherwise)
             }
         };
-        instrs.extend(jump.map(|destination| NewInstr::new(self.jump_opcode()).operand(destination)));
+        if let Some(destination) = jump {
+            instrs.push(NewInstr::new(self.jump_opcode()).operand(destination));
+        }
         for instr in instrs {
             function.insert(Place::End(block), instr.debug_location(location));
         }

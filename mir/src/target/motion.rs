@@ -52,7 +52,7 @@ impl Instr<'_> {
 
     /// Whether the tables call the opcode, and those of its whole bundle, as cheap as a move.
     #[doc(hidden)]
-    pub fn is_listed_as_cheap(self) -> bool {
+    pub fn has_cheap_as_a_move_flag(self) -> bool {
         let mut members = self.bundle().filter(|member| !member.is_bundle());
         members.all(|member| member.opcode_flags().contains(OpcodeFlags::CHEAP_AS_A_MOVE))
     }
@@ -72,7 +72,7 @@ pub trait MotionHooks {
 
     /// Whether running the instruction costs no more than a copy.
     fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
-        instr.is_listed_as_cheap()
+        instr.has_cheap_as_a_move_flag()
     }
 
     /// Whether a cheap instruction deserves a block of its own on an edge all the same.
@@ -146,11 +146,6 @@ pub trait MotionHooks {
 
     /// If an instruction of the target only copies a register to its first operand, the position of that.
     fn moved_operand(&self, _instr: Instr<'_>) -> Option<usize> {
-        None
-    }
-
-    /// The llc option that turns folding while sinking off, on the targets where it is on by default.
-    fn sink_fold_option(&self) -> Option<&'static str> {
         None
     }
 

@@ -122,7 +122,12 @@ impl MirFile {
         function.header.properties = Properties::TRACKS_REG_LIVENESS | Properties::IS_SSA;
         function.header.alignment = function.target().function_alignment(&function);
         function.frame.info.max_alignment = 1;
-        function.info = function.target().read_function_info(&function, None).ok().flatten();
+        let defaults = function.target().read_function_info(&function, None);
+        debug_assert!(
+            defaults.is_ok(),
+            "only a key of `machineFunctionInfo` can be at fault, and there is none"
+        );
+        function.info = defaults.ok().flatten();
         function
     }
 

@@ -21,7 +21,7 @@ impl BoundaryHooks for AArch64 {
         // A CFI directive describes the instruction just before it.
         let mut below = std::iter::successors(instr.next(), |next| next.next());
         is_pinned
-            || instr.pins_position_or_changes(SP)
+            || instr.is_boundary_or_modifies(SP)
             || below
                 .find(|next| !next.is_debug())
                 .is_some_and(|next| next.opcode() == generic::CFI_INSTRUCTION)

@@ -33,7 +33,7 @@ impl BranchHooks for AArch64 {
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
         let opcode = instr.opcode();
         let is_known = has_condition_code(opcode) || partner(&OPPOSITES, opcode).is_some();
-        Condition::of(is_known.then_some(instr)?)
+        if is_known { Condition::of(instr) } else { None }
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {

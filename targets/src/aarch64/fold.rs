@@ -24,8 +24,8 @@ struct Family {
     bytes: i64,
     scaled: Opcode,
     unscaled: Opcode,
-    wide_index: Opcode,
-    narrow_index: Opcode,
+    ro_x: Opcode,
+    ro_w: Opcode,
 }
 
 macro_rules! families {
@@ -35,7 +35,7 @@ macro_rules! families {
         fn family_of(opcode: Opcode) -> Option<Family> {
             match opcode {
                 $($scaled | $unscaled | $wide => Some(Family {
-                    bytes: $bytes, scaled: $scaled, unscaled: $unscaled, wide_index: $wide, narrow_index: $narrow
+                    bytes: $bytes, scaled: $scaled, unscaled: $unscaled, ro_x: $wide, ro_w: $narrow
                 }),)*
                 _ => None,
             }
@@ -81,7 +81,7 @@ pub(super) fn fold_address(access: Instr<'_>, reg: VReg, address: Instr<'_>) -> 
     if access.reg(0)? == reg {
         return None;
     }
-    if access.opcode() == family.wide_index {
+    if access.opcode() == family.ro_x {
         return fold_extension(&family, access, reg, address);
     }
     let unit = if access.opcode() == family.scaled { family.bytes } else { 1 };
@@ -167,7 +167,7 @@ fn with_index(family: &Family, base: Reg, index: &Index<'_>) -> Option<FoldedAcc
         && (!operand.sub_reg.is_part() || takes_low_half && operand.sub_reg == SUB_32)
         && facts.common_subclass(function.class_of(base.virt()?)?, GPR64sp).is_some();
     fits.then(|| FoldedAccess {
-        opcode: if index.extend == Extension::None { family.wide_index } else { family.narrow_index },
+        opcode: if index.extend == Extension::None { family.ro_x } else { family.ro_w },
         base,
         base_class: Some(GPR64sp),
         index: Some(operand.reg),

@@ -8,12 +8,12 @@ use rllc_mir::{
 };
 
 use super::{AArch64, BLOB, memory_pairs, memory_sums};
-use crate::common::memory::{self, Shapes};
+use crate::common::memory::{self, MemAccessTable};
 
 opcodes!(aarch64: LDR_ZA, LDR_ZA_PSEUDO, STR_ZA);
 registers!(aarch64: XZR, WZR);
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 /// Whether `vscale` measures the streaming vector length, which is that of the rows of ZA in either mode.
 fn is_streaming(instr: Instr<'_>) -> bool {
@@ -24,14 +24,14 @@ fn is_streaming(instr: Instr<'_>) -> bool {
 
 impl MemoryHooks for AArch64 {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let shape = SHAPES.of(instr)?;
-        let mut access = memory::describe(instr, shape, &[XZR, WZR])?;
+        let desc = ACCESS_TABLE.of(instr)?;
+        let mut access = memory::describe(instr, desc, &[XZR, WZR])?;
         // In a NEON structure access, the zero register as the step stands for the width.
-        if shape.update_register.get().and_then(|position| instr.reg(position)).is_some_and(|reg| reg == XZR)
+        if desc.update_register.get().and_then(|position| instr.reg(position)).is_some_and(|reg| reg == XZR)
             && let Some(write_back) = &mut access.write_back
-            && shape.width != 0
+            && desc.width != 0
         {
-            write_back.step = Step::Bytes(shape.width.into());
+            write_back.step = Step::Bytes(desc.width.into());
         }
         if matches!(instr.opcode(), LDR_ZA | LDR_ZA_PSEUDO | STR_ZA) && !is_streaming(instr) {
             (access.footprint, access.width) = (Footprint::Derived, None);
@@ -40,11 +40,11 @@ impl MemoryHooks for AArch64 {
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        memory::llvm_view(instr, SHAPES.find(instr)?)
+        memory::base_offset_width(instr, ACCESS_TABLE.find(instr)?)
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        memory::views_are_apart(a, b, |instr| self.base_offset_width(instr))
+        memory::offsets_do_not_overlap(a, b, |instr| self.base_offset_width(instr))
     }
 
     fn should_cluster(&self, first: Instr<'_>, second: Instr<'_>, cluster: Cluster) -> bool {
@@ -60,6 +60,6 @@ impl MemoryHooks for AArch64 {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?)
+        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
     }
 }

@@ -21,7 +21,7 @@ impl MotionHooks for AArch64 {
 
     fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
         if instr.subtarget().has(EXYNOS_CHEAP_AS_MOVE) {
-            return is_cheap_on_exynos(instr) || instr.is_listed_as_cheap();
+            return is_cheap_on_exynos(instr) || instr.has_cheap_as_a_move_flag();
         }
         match instr.opcode() {
             generic::COPY => !crosses_register_files(instr),
@@ -32,7 +32,7 @@ impl MotionHooks for AArch64 {
             MOVi64imm => {
                 instr.imm(1).is_some_and(|value| immediates::takes_two_instructions_at_most(value as u64))
             }
-            _ => instr.is_listed_as_cheap(),
+            _ => instr.has_cheap_as_a_move_flag(),
         }
     }
 
@@ -45,10 +45,6 @@ impl MotionHooks for AArch64 {
             _ => false,
         };
         (is_move && instr.reg(2).is_some()).then_some(2)
-    }
-
-    fn sink_fold_option(&self) -> Option<&'static str> {
-        Some("aarch64-enable-sink-fold")
     }
 
     fn fold_address(&self, access: Instr<'_>, reg: VReg, address: Instr<'_>) -> Option<FoldedAccess> {

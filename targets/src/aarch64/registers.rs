@@ -15,15 +15,15 @@ masks!(aarch64: CSR_AARCH64_AAVPCS, CSR_AARCH64_SVE_AAPCS, CSR_AARCH64_RT_MOSTRE
 masks!(aarch64: CSR_AARCH64_AAPCS_SWIFTTAIL, CSR_DARWIN_AARCH64_CXX_TLS);
 
 /// The largest offset at which the emergency spill slot is sure to be within reach of the stack pointer.
-const REACH_OF_STACK_POINTER: u32 = 255;
+const SAFE_SP_DISPLACEMENT: u32 = 255;
 
 impl TargetRegisterInfo for AArch64 {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
         let mut reserved = Reserved::new(&FACTS);
         let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
-        reserved.with_supers([WSP, WZR, FPCR, FPMR, FPSR, VG]);
+        reserved.add_with_super_regs([WSP, WZR, FPCR, FPMR, FPSR, VG]);
         reserved.set.extend(through(B0_HI, W30_HI).chain([WSP_HI, WZR_HI]));
-        reserved.with_supers(
+        reserved.add_with_super_regs(
             reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(W0.0 + number)),
         );
         let system_has_frames = triple.is_darwin() || triple.is_windows();
@@ -44,15 +44,19 @@ impl TargetRegisterInfo for AArch64 {
             (FFR, subtarget.has(SVE)),
             (ZT0, subtarget.has(SME2)),
         ];
-        reserved.with_supers(conditional.into_iter().filter_map(|(reg, holds)| holds.then_some(reg)));
+        for (reg, is_reserved) in conditional {
+            if is_reserved {
+                reserved.add_with_super_regs([reg]);
+            }
+        }
         if subtarget.has(SME) {
-            reserved.with_parts([ZA]);
+            reserved.add_with_sub_regs([ZA]);
         }
         if triple.arch_name() == "arm64ec" {
-            reserved.with_supers(through(B16, B31).chain([W13, W14, W23, W24, W28]));
+            reserved.add_with_super_regs(through(B16, B31).chain([W13, W14, W23, W24, W28]));
         }
         if function.calling_convention() == "graalcc" {
-            reserved.with_supers([W27, W28]);
+            reserved.add_with_super_regs([W27, W28]);
         }
         reserved.set
     }
@@ -82,10 +86,10 @@ fn passes_scalable_vectors(function: &MachineFunction) -> bool {
 }
 
 fn has_frame_pointer(function: &MachineFunction) -> bool {
-    frame::needs_pointer(function)
-        || frame::is_inspected(function)
+    frame::needs_frame_pointer(function)
+        || frame::has_stack_map_or_patch_point(function)
         || function.has(Properties::HAS_EH_FUNCLETS)
-        || function.frame.info.max_call_frame_size.is_none_or(|size| size > REACH_OF_STACK_POINTER)
+        || function.frame.info.max_call_frame_size.is_none_or(|size| size > SAFE_SP_DISPLACEMENT)
 }
 
 /// Whether locals are out of easy reach of both the stack pointer, which moves, and the frame pointer.
@@ -94,5 +98,5 @@ fn has_base_pointer(function: &MachineFunction) -> bool {
     (function.frame.has_variable_sized_objects() || function.has(Properties::HAS_EH_FUNCLETS))
         && (frame::is_realigned(function)
             || function.subtarget().has(SVE) && scalable_stack != Some((0, 0))
-            || function.frame.info.local_frame_size > REACH_OF_STACK_POINTER)
+            || function.frame.info.local_frame_size > SAFE_SP_DISPLACEMENT)
 }

@@ -10,8 +10,8 @@ registers!(aarch64: FP, W29, LR, W30);
 features!(aarch64: RESERVE_LR_FOR_RA);
 
 // The codes of `msl #8` and `msl #16`.
-const ONES_SHIFT_8: i64 = 264;
-const ONES_SHIFT_16: i64 = 272;
+const MSL_8: i64 = 264;
+const MSL_16: i64 = 272;
 
 impl VerifyHooks for AArch64 {
     fn call_frame_opcodes(&self, _: &Subtarget) -> [Opcode; 2] {
@@ -29,9 +29,8 @@ impl VerifyHooks for AArch64 {
     }
 
     fn check_instruction(&self, instr: Instr<'_>) -> Result<(), InstrFault> {
-        let shifts_in_ones = matches!(instr.opcode(), MOVIv2s_msl | MOVIv4s_msl | MVNIv2s_msl | MVNIv4s_msl);
-        if shifts_in_ones && instr.imm(2).is_some_and(|shift| !matches!(shift, ONES_SHIFT_8 | ONES_SHIFT_16))
-        {
+        let has_msl_shift = matches!(instr.opcode(), MOVIv2s_msl | MOVIv4s_msl | MVNIv2s_msl | MVNIv4s_msl);
+        if has_msl_shift && instr.imm(2).is_some_and(|shift| !matches!(shift, MSL_8 | MSL_16)) {
             return InstrFault::at(2, "this shift is 264 for 8 bits, or 272 for 16");
         }
         Ok(())

@@ -12,7 +12,7 @@ operand_names!(amdgpu: cpol, soffset, swz);
 /// The bit of the cache policy that multiplies the offset register by the width.
 const SCALE_OFFSET: i64 = 1 << 11;
 
-pub(super) fn is_scaled(instr: Instr<'_>) -> bool {
+pub(super) fn has_scale_offset(instr: Instr<'_>) -> bool {
     named_imm(instr, cpol).is_some_and(|(_, policy)| policy & SCALE_OFFSET != 0)
 }
 
@@ -26,14 +26,14 @@ pub(super) fn is_swizzled(instr: Instr<'_>) -> bool {
     kinds::is(instr, kinds::BUFFER) && (is_set(instr, swz) || is_private(instr))
 }
 
-pub(super) fn same_scalar_offset(a: Instr<'_>, b: Instr<'_>) -> bool {
+pub(super) fn same_soffset(a: Instr<'_>, b: Instr<'_>) -> bool {
     named(a, soffset).zip(named(b, soffset)).is_some_and(|((_, one), (_, other))| one.is_identical(other))
 }
 
 /// Whether the operands add up to the address. In private memory that is the lane's own view of it.
 pub(super) fn is_sum(instr: Instr<'_>) -> bool {
     let mixes_units = is_swizzled(instr) && is_set(instr, soffset);
-    !(is_scaled(instr) || is_set(instr, swz) || mixes_units)
+    !(has_scale_offset(instr) || is_set(instr, swz) || mixes_units)
 }
 
 /// A generic buffer access ends with an immediate that says whether its index counts.

@@ -19,23 +19,23 @@ enum Place {
 }
 
 #[derive(Clone, Copy)]
-struct Argument {
+struct ArgDescriptor {
     place: Place,
     /// The bits that it has of a place that it shares.
     mask: Option<u32>,
 }
 
-const fn whole(reg: PhysReg) -> Option<Argument> {
-    Some(Argument { place: Place::Register(reg), mask: None })
+const fn whole(reg: PhysReg) -> Option<ArgDescriptor> {
+    Some(ArgDescriptor { place: Place::Register(reg), mask: None })
 }
 
 /// The three ids share a register, with ten bits each.
-const fn work_item_id(dimension: u32) -> Option<Argument> {
-    Some(Argument { place: Place::Register(VGPR31), mask: Some(0x3ff << (10 * dimension)) })
+const fn work_item_id(dimension: u32) -> Option<ArgDescriptor> {
+    Some(ArgDescriptor { place: Place::Register(VGPR31), mask: Some(0x3ff << (10 * dimension)) })
 }
 
 /// Each key, with the class of its register and its place in a function that is called.
-const KEYS: [(&str, RegClassId, Option<Argument>); 19] = [
+const KEYS: [(&str, RegClassId, Option<ArgDescriptor>); 19] = [
     ("privateSegmentBuffer", SGPR_128, whole(SGPR0_SGPR1_SGPR2_SGPR3)),
     ("dispatchPtr", SREG_64, whole(SGPR4_SGPR5)),
     ("queuePtr", SREG_64, whole(SGPR6_SGPR7)),
@@ -62,7 +62,7 @@ const SEGMENT_BUFFER: usize = 0;
 const WAVE_OFFSET: usize = 13;
 
 #[derive(Clone)]
-pub(super) struct Arguments([Option<Argument>; KEYS.len()]);
+pub(super) struct Arguments([Option<ArgDescriptor>; KEYS.len()]);
 
 impl Arguments {
     /// The places that the calling convention fixes.
@@ -95,7 +95,7 @@ impl Arguments {
                         Some(offset) => Place::Stack(offset.int()?),
                         None => Place::Register(register_in(fields.required("reg")?, class)?),
                     };
-                    Ok(Argument { place, mask: fields.get("mask").map(Node::int).transpose()? })
+                    Ok(ArgDescriptor { place, mask: fields.get("mask").map(Node::int).transpose()? })
                 })?);
             }
         }

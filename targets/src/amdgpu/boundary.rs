@@ -15,7 +15,7 @@ impl BoundaryHooks for Amdgpu {
             S_SETREG_B32 | S_SETREG_IMM32_B32 | S_SETPRIO | S_SETPRIO_INC_WG => true,
             S_SET_GPR_IDX_ON | S_SET_GPR_IDX_MODE | S_SET_GPR_IDX_OFF => true,
             SCHED_BARRIER => instr.imm(0) == Some(0),
-            _ => instr.pins_position_or_changes(EXEC),
+            _ => instr.is_boundary_or_modifies(EXEC),
         }
     }
 }

@@ -28,8 +28,8 @@ pub(super) const DEFAULT_CLUSTER_DWORDS: u32 = 8;
 /// What AMDGPU keeps for a function.
 #[derive(Clone)]
 pub struct Info {
-    explicit_kernel_argument_size: u64,
-    max_kernel_argument_alignment: u64,
+    explicit_kernarg_size: u64,
+    max_kernarg_align: u64,
     pub lds_size: u32,
     gds_size: u32,
     dynamic_lds_alignment: u64,
@@ -42,20 +42,20 @@ pub struct Info {
     has_spilled_vgprs: bool,
     wave_dispatch_sgprs: u16,
     wave_dispatch_vgprs: u16,
-    scratch_resource: PhysReg,
+    scratch_rsrc_reg: PhysReg,
     frame_pointer: PhysReg,
     stack_pointer: PhysReg,
     stack_argument_bytes: u32,
     returns_void: bool,
     arguments: Arguments,
-    pixel_input_address: u32,
-    pixel_input_enable: u32,
+    ps_input_addr: u32,
+    ps_input_enable: u32,
     pub max_memory_cluster_dwords: u32,
     modes: [bool; MODES.len()],
     high_address_bits: u32,
     pub occupancy: u32,
     spill_vgprs: Vec<PhysReg>,
-    whole_wave_registers: Vec<PhysReg>,
+    wwm_reserved_regs: Vec<PhysReg>,
     scavenge_slot: Option<String>,
     agpr_copy_vgpr: Option<PhysReg>,
     exec_copy_sgpr: Option<PhysReg>,
@@ -63,7 +63,7 @@ pub struct Info {
     has_init_whole_wave: bool,
     dynamic_vgpr_block_size: u32,
     dynamic_vgpr_scratch: u32,
-    preloaded_argument_sgprs: u32,
+    kernarg_preload_sgprs: u32,
     is_whole_wave_function: bool,
 }
 
@@ -101,8 +101,8 @@ impl Info {
             return empty.fields(|fields| Self::read(function, Some(fields)));
         };
         let mut info = Self {
-            explicit_kernel_argument_size: fields.int("explicitKernArgSize", 0)?,
-            max_kernel_argument_alignment: fields.alignment("maxKernArgAlign")?,
+            explicit_kernarg_size: fields.int("explicitKernArgSize", 0)?,
+            max_kernarg_align: fields.alignment("maxKernArgAlign")?,
             lds_size: fields.int("ldsSize", 0)?,
             gds_size: fields.int("gdsSize", 0)?,
             dynamic_lds_alignment: fields.alignment("dynLDSAlign")?,
@@ -115,20 +115,20 @@ impl Info {
             has_spilled_vgprs: fields.bool("hasSpilledVGPRs", false)?,
             wave_dispatch_sgprs: fields.int("numWaveDispatchSGPRs", 0)?,
             wave_dispatch_vgprs: fields.int("numWaveDispatchVGPRs", 0)?,
-            scratch_resource: frame_register(fields.get("scratchRSrcReg"), SGPR_128, PRIVATE_RSRC_REG)?,
+            scratch_rsrc_reg: frame_register(fields.get("scratchRSrcReg"), SGPR_128, PRIVATE_RSRC_REG)?,
             frame_pointer: frame_register(fields.get("frameOffsetReg"), SGPR_32, FP_REG)?,
             stack_pointer: frame_register(fields.get("stackPtrOffsetReg"), SGPR_32, SP_REG)?,
             stack_argument_bytes: fields.int("bytesInStackArgArea", 0)?,
             returns_void: fields.bool("returnsVoid", true)?,
             arguments: Arguments::of_convention(function),
-            pixel_input_address: fields.int("psInputAddr", 0)?,
-            pixel_input_enable: fields.int("psInputEnable", 0)?,
+            ps_input_addr: fields.int("psInputAddr", 0)?,
+            ps_input_enable: fields.int("psInputEnable", 0)?,
             max_memory_cluster_dwords: fields.int("maxMemoryClusterDWords", DEFAULT_CLUSTER_DWORDS)?,
             modes: read_modes(fields.get("mode"), function)?,
             high_address_bits: fields.int("highBitsOf32BitAddress", 0)?,
             occupancy: fields.int("occupancy", 0)?,
             spill_vgprs: register_list(fields.list("spillPhysVGPRs")?)?,
-            whole_wave_registers: register_list(fields.list("wwmReservedRegs")?)?,
+            wwm_reserved_regs: register_list(fields.list("wwmReservedRegs")?)?,
             scavenge_slot: fields
                 .filled("scavengeFI")
                 .map(|node| stack_object(node, function))
@@ -139,7 +139,7 @@ impl Info {
             has_init_whole_wave: fields.bool("hasInitWholeWave", false)?,
             dynamic_vgpr_block_size: fields.int("dynamicVGPRBlockSize", 0)?,
             dynamic_vgpr_scratch: fields.int("scratchReservedForDynamicVGPRs", 0)?,
-            preloaded_argument_sgprs: fields.int("numKernargPreloadSGPRs", 0)?,
+            kernarg_preload_sgprs: fields.int("numKernargPreloadSGPRs", 0)?,
             is_whole_wave_function: fields.bool("isWholeWaveFunction", false)?,
         };
         if let Some(node) = fields.get("argumentInfo") {
@@ -150,7 +150,7 @@ impl Info {
             function.attribute("amdgpu-dynamic-vgpr-block-size").and_then(|size| size.parse().ok());
         info.dynamic_vgpr_block_size = block_size.unwrap_or(info.dynamic_vgpr_block_size);
         let mut listed = PhysRegSet::default();
-        info.whole_wave_registers.retain(|&reg| listed.insert(reg));
+        info.wwm_reserved_regs.retain(|&reg| listed.insert(reg));
         if info.occupancy == 0 {
             info.occupancy =
                 *Hardware::of(subtarget).occupancy_range(info.lds_size, &work_group_sizes(function)).end();
@@ -168,8 +168,8 @@ impl Info {
         [self.agpr_copy_vgpr, self.exec_copy_sgpr, self.long_branch_register]
             .into_iter()
             .flatten()
-            .chain([self.scratch_resource, self.frame_pointer, self.stack_pointer])
-            .chain(self.whole_wave_registers.iter().copied())
+            .chain([self.scratch_rsrc_reg, self.frame_pointer, self.stack_pointer])
+            .chain(self.wwm_reserved_regs.iter().copied())
     }
 }
 
@@ -182,8 +182,8 @@ impl FunctionInfo for Info {
         let register = |out: &mut Writer<'_>, key, reg, default| {
             out.optional(key, register_text(reg), register_text(default))
         };
-        out.optional("explicitKernArgSize", self.explicit_kernel_argument_size, 0);
-        out.field("maxKernArgAlign", self.max_kernel_argument_alignment);
+        out.optional("explicitKernArgSize", self.explicit_kernarg_size, 0);
+        out.field("maxKernArgAlign", self.max_kernarg_align);
         out.optional("ldsSize", self.lds_size, 0);
         out.optional("gdsSize", self.gds_size, 0);
         out.optional("dynLDSAlign", self.dynamic_lds_alignment, 1);
@@ -196,22 +196,24 @@ impl FunctionInfo for Info {
         out.optional("hasSpilledVGPRs", self.has_spilled_vgprs, false);
         out.optional("numWaveDispatchSGPRs", self.wave_dispatch_sgprs, 0);
         out.optional("numWaveDispatchVGPRs", self.wave_dispatch_vgprs, 0);
-        register(out, "scratchRSrcReg", Some(self.scratch_resource), Some(PRIVATE_RSRC_REG));
+        register(out, "scratchRSrcReg", Some(self.scratch_rsrc_reg), Some(PRIVATE_RSRC_REG));
         register(out, "frameOffsetReg", Some(self.frame_pointer), Some(FP_REG));
         register(out, "stackPtrOffsetReg", Some(self.stack_pointer), Some(SP_REG));
         out.optional("bytesInStackArgArea", self.stack_argument_bytes, 0);
         out.optional("returnsVoid", self.returns_void, true);
         out.optional_map("argumentInfo", |out| self.arguments.write(out));
-        out.optional("psInputAddr", self.pixel_input_address, 0);
-        out.optional("psInputEnable", self.pixel_input_enable, 0);
+        out.optional("psInputAddr", self.ps_input_addr, 0);
+        out.optional("psInputEnable", self.ps_input_enable, 0);
         out.optional("maxMemoryClusterDWords", self.max_memory_cluster_dwords, DEFAULT_CLUSTER_DWORDS);
         out.optional_map("mode", |out| {
-            MODES.into_iter().zip(self.modes).for_each(|(key, on)| out.optional(key, on, true))
+            for (key, on) in MODES.into_iter().zip(self.modes) {
+                out.optional(key, on, true);
+            }
         });
         out.optional("highBitsOf32BitAddress", self.high_address_bits, 0);
         out.optional("occupancy", self.occupancy, 0);
         for (key, regs) in
-            [("spillPhysVGPRs", &self.spill_vgprs), ("wwmReservedRegs", &self.whole_wave_registers)]
+            [("spillPhysVGPRs", &self.spill_vgprs), ("wwmReservedRegs", &self.wwm_reserved_regs)]
         {
             if !regs.is_empty() {
                 out.list(key, regs.iter().map(|&reg| register_text(Some(reg))));
@@ -226,7 +228,7 @@ impl FunctionInfo for Info {
         out.optional("hasInitWholeWave", self.has_init_whole_wave, false);
         out.optional("dynamicVGPRBlockSize", self.dynamic_vgpr_block_size, 0);
         out.optional("scratchReservedForDynamicVGPRs", self.dynamic_vgpr_scratch, 0);
-        out.optional("numKernargPreloadSGPRs", self.preloaded_argument_sgprs, 0);
+        out.optional("numKernargPreloadSGPRs", self.kernarg_preload_sgprs, 0);
         out.optional("isWholeWaveFunction", self.is_whole_wave_function, false);
     }
 }

@@ -13,7 +13,7 @@ struct Format {
 
 const HALF: Format =
     Format { bits: 16, magnitudes: [0x3800, 0x3c00, 0x4000, 0x4400], inverse_two_pi: 0x3118 };
-const BRAIN: Format =
+const BF16: Format =
     Format { bits: 16, magnitudes: [0x3f00, 0x3f80, 0x4000, 0x4080], inverse_two_pi: 0x3e22 };
 const SINGLE: Format = Format {
     bits: 32,
@@ -46,6 +46,6 @@ pub(super) fn is_inline_constant(value: i64) -> bool {
 /// Whether a value may be inline in an operand of fewer than 64 bits, of brain floats or of packed halves.
 pub(super) fn is_packed_inline_constant(value: i64) -> bool {
     let (word, low, high) = (value as i32, value as i16, (value >> 16) as i16);
-    let low_is_inline = is_inline_constant(low.into()) || BRAIN.holds(low.into());
+    let low_is_inline = is_inline_constant(low.into()) || BF16.holds(low.into());
     fits(value, 32) && (is_inline_constant(word.into()) || low_is_inline && [0, -1, low].contains(&high))
 }

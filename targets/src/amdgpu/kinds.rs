@@ -31,12 +31,12 @@ pub const FLAT: u64 = 1 << 24;
 pub const DS: u64 = 1 << 25;
 pub const SPILL: u64 = 1 << 26;
 /// Of images: one channel of four texels is loaded.
-pub const GATHER: u64 = 1 << 37;
+pub const GATHER4: u64 = 1 << 37;
 /// Of flat accesses: the address is a global one.
 pub const GLOBAL: u64 = 1 << 51;
 /// Of flat accesses: the address is a private one.
 pub const SCRATCH: u64 = 1 << 56;
-pub const ATOMIC_WITHOUT_RESULT: u64 = 1 << 57;
+pub const ATOMIC_NO_RET: u64 = 1 << 57;
 
 /// How many registers a class's tuples are aligned to.
 const ALIGNMENT_UNITS: u8 = 3;

@@ -10,9 +10,9 @@ use super::wait_counters::{counters, limits};
 registers!(amdgpu: VCC_LO);
 
 // The kinds of register, in the extractor's order.
-const SCALAR: u8 = 0;
-const NARROW_VECTOR: u8 = 1;
-const WIDE_VECTOR: u8 = 2;
+const SGPR: u8 = 0;
+const NARROW_VGPR: u8 = 1;
+const WIDE_VGPR: u8 = 2;
 
 /// A vector copy up to this size is timed as one 32-bit move.
 const NARROW_COPY_BITS: u32 = 256;
@@ -24,9 +24,9 @@ impl TargetLatency for Amdgpu {
             function.reg_class(operand.reg).is_some_and(|class| !is_scalar_class(class))
         };
         match instr.operand(index).and_then(Operand::as_reg).filter(is_vector) {
-            None => SCALAR,
-            Some(vector) if function.operand_bits(vector) <= Some(NARROW_COPY_BITS) => NARROW_VECTOR,
-            Some(_) => WIDE_VECTOR,
+            None => SGPR,
+            Some(vector) if function.operand_bits(vector) <= Some(NARROW_COPY_BITS) => NARROW_VGPR,
+            Some(_) => WIDE_VGPR,
         }
     }
 

@@ -39,9 +39,9 @@ pub struct Hardware {
     /// The most waves that one execution unit holds: the highest occupancy.
     max_waves: u32,
     /// How many share a work group and its local memory.
-    execution_units: u32,
+    eus_per_cu: u32,
     /// In bytes.
-    local_memory: u32,
+    lds_size: u32,
     barriers: u32,
     total_vgprs: u32,
     pub addressable_vgprs: u32,
@@ -78,8 +78,8 @@ impl Hardware {
             generation,
             wave_size: 64 / scale,
             max_waves,
-            execution_units: if generation >= 10 && has(CUMODE) && !has(GFX1250_INSTS) { 2 } else { 4 },
-            local_memory: addressable_memory * units,
+            eus_per_cu: if generation >= 10 && has(CUMODE) && !has(GFX1250_INSTS) { 2 } else { 4 },
+            lds_size: addressable_memory * units,
             barriers: 16 * units,
             total_vgprs,
             addressable_vgprs: if has(VGPRS_1024) {
@@ -135,13 +135,13 @@ impl Hardware {
     }
 
     /// The least and the most waves on an execution unit, for work groups of any of `sizes`
-    /// that each take `local_bytes` of local memory.
-    pub fn occupancy_range(&self, local_bytes: u32, sizes: &RangeInclusive<u32>) -> RangeInclusive<u32> {
-        let fit_in_memory = self.local_memory / local_bytes.max(1);
+    /// that each take `lds_bytes` of local memory.
+    pub fn occupancy_range(&self, lds_bytes: u32, sizes: &RangeInclusive<u32>) -> RangeInclusive<u32> {
+        let fit_in_memory = self.lds_size / lds_bytes.max(1);
         if fit_in_memory == 0 {
             return 1..=1;
         }
-        let slots = self.max_waves * self.execution_units;
+        let slots = self.max_waves * self.eus_per_cu;
         let groups_of = |waves: u32| {
             // A group of one wave needs no barrier.
             let barriers = if waves == 1 { slots } else { self.barriers };
@@ -159,7 +159,7 @@ impl Hardware {
             (few * (large - shrink), many * (small + grow))
         };
         let bounded = |waves: u32| waves.clamp(1, self.max_waves);
-        bounded(least / self.execution_units)..=bounded(most.div_ceil(self.execution_units))
+        bounded(least / self.eus_per_cu)..=bounded(most.div_ceil(self.eus_per_cu))
     }
 }
 
@@ -182,16 +182,16 @@ pub fn work_group_sizes(function: &MachineFunction) -> RangeInclusive<u32> {
 
 /// The occupancies that the function's work-group sizes and local memory allow.
 pub fn occupancy_range(function: &MachineFunction) -> RangeInclusive<u32> {
-    let local_bytes = function.info::<Info>().map_or(0, |info| info.lds_size);
-    Hardware::of(function.subtarget()).occupancy_range(local_bytes, &work_group_sizes(function))
+    let lds_bytes = function.info::<Info>().map_or(0, |info| info.lds_size);
+    Hardware::of(function.subtarget()).occupancy_range(lds_bytes, &work_group_sizes(function))
 }
 
 /// The occupancies that the function is compiled for.
 pub fn waves_per_unit(function: &MachineFunction) -> RangeInclusive<u32> {
     let (hardware, sizes) = (Hardware::of(function.subtarget()), work_group_sizes(function));
-    let local_bytes = numbers(function, "amdgpu-lds-size").map_or(0, |bytes| bytes.0);
-    let most = *hardware.occupancy_range(local_bytes, &sizes).end();
-    let least = sizes.end().div_ceil(hardware.wave_size).div_ceil(hardware.execution_units).min(most);
+    let lds_bytes = numbers(function, "amdgpu-lds-size").map_or(0, |bytes| bytes.0);
+    let most = *hardware.occupancy_range(lds_bytes, &sizes).end();
+    let least = sizes.end().div_ceil(hardware.wave_size).div_ceil(hardware.eus_per_cu).min(most);
     match numbers(function, "amdgpu-waves-per-eu")
         .map(|(low, high)| (low, high.unwrap_or(hardware.max_waves)))
     {

@@ -7,15 +7,15 @@ use rllc_mir::{
     Overlap, PhysReg, StackSlotAccess,
 };
 
-use super::addressing::{is_private, is_scaled, is_sum, is_swizzled, same_generic_mode, same_scalar_offset};
+use super::addressing::{has_scale_offset, is_private, is_sum, is_swizzled, same_generic_mode, same_soffset};
 use super::function_info::{DEFAULT_CLUSTER_DWORDS, Info};
 use super::{Amdgpu, BLOB, address_spaces, kinds};
-use crate::common::memory::{self, Shape, Shapes, Slot, Traits};
+use crate::common::memory::{self, AccessFlags, MemAccessDesc, MemAccessTable, OperandIdx};
 
 registers!(amdgpu: SGPR_NULL);
 features!(amdgpu: GFX8_INSTS);
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 const DWORD_BYTES: u8 = 4;
 /// Four components of 32 bits.
@@ -23,10 +23,10 @@ const WIDEST_FORMAT_BYTES: u16 = 16;
 
 /// The kinds of access that LLVM tells apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Path {
-    DataShare,
+enum AccessKind {
+    Ds,
     Buffer,
-    Scalar,
+    Smrd,
     Flat,
     Global,
     Scratch,
@@ -34,65 +34,69 @@ enum Path {
     Other,
 }
 
-fn path(instr: Instr<'_>) -> Path {
+fn access_kind(instr: Instr<'_>) -> AccessKind {
     let by_flags = [
-        (kinds::DS, Path::DataShare),
-        (kinds::BUFFER, Path::Buffer),
-        (kinds::SMRD, Path::Scalar),
-        (kinds::GLOBAL, Path::Global),
-        (kinds::SCRATCH, Path::Scratch),
-        (kinds::FLAT, Path::Flat),
-        (kinds::IMAGE, Path::Image),
+        (kinds::DS, AccessKind::Ds),
+        (kinds::BUFFER, AccessKind::Buffer),
+        (kinds::SMRD, AccessKind::Smrd),
+        (kinds::GLOBAL, AccessKind::Global),
+        (kinds::SCRATCH, AccessKind::Scratch),
+        (kinds::FLAT, AccessKind::Flat),
+        (kinds::IMAGE, AccessKind::Image),
     ];
-    by_flags.into_iter().find(|&(kind, _)| kinds::is(instr, kind)).map_or(Path::Other, |(_, path)| path)
+    by_flags
+        .into_iter()
+        .find(|&(kind, _)| kinds::is(instr, kind))
+        .map_or(AccessKind::Other, |(_, access_kind)| access_kind)
 }
 
 /// Before gfx8, a scalar load's immediate counts dwords.
-fn for_generation(instr: Instr<'_>, mut shape: Shape) -> Shape {
-    if path(instr) == Path::Scalar && !instr.subtarget().has(GFX8_INSTS) {
-        shape.offset_factor = DWORD_BYTES.into();
+fn for_generation(instr: Instr<'_>, mut desc: MemAccessDesc) -> MemAccessDesc {
+    if access_kind(instr) == AccessKind::Smrd && !instr.subtarget().has(GFX8_INSTS) {
+        desc.offset_factor = DWORD_BYTES.into();
     }
-    shape
+    desc
 }
 
 /// LLVM answers for a pair whose slots follow each other, even when they are 64 elements apart.
-fn pair_view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
-    let slot = |position: Slot| u8::try_from(instr.imm(position.get()?)?).ok();
-    let follows = slot(shape.offset)?.checked_add(1) == Some(slot(shape.second_offset)?);
-    memory::llvm_view(instr, &Shape { in_llvm_view: shape.width.try_into().ok()?, ..*shape })
+fn ds_pair_base_offset(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOffsetWidth> {
+    let slot = |position: OperandIdx| u8::try_from(instr.imm(position.get()?)?).ok();
+    let follows = slot(desc.offset)?.checked_add(1) == Some(slot(desc.second_offset)?);
+    memory::base_offset_width(instr, &MemAccessDesc { in_llvm_view: desc.width.try_into().ok()?, ..*desc })
         .filter(|_| follows)
 }
 
-fn has_trait(instr: Instr<'_>, traits: Traits) -> bool {
-    SHAPES.find(instr).is_some_and(|shape| shape.is(traits))
+fn has_access_flag(instr: Instr<'_>, flags: AccessFlags) -> bool {
+    ACCESS_TABLE.find(instr).is_some_and(|desc| desc.is(flags))
 }
 
 /// Whether equal bases add the same to both addresses, so that only the offsets tell them apart.
 fn scale_alike(a: Instr<'_>, b: Instr<'_>) -> bool {
-    let scale = |instr| SHAPES.find(instr).filter(|_| is_scaled(instr)).map(|shape| shape.width);
-    scale(a) == scale(b) && (!is_swizzled(a) && !is_swizzled(b) || same_scalar_offset(a, b))
+    let scale = |instr| ACCESS_TABLE.find(instr).filter(|_| has_scale_offset(instr)).map(|desc| desc.width);
+    scale(a) == scale(b) && (!is_swizzled(a) && !is_swizzled(b) || same_soffset(a, b))
 }
 
 impl Amdgpu {
     fn offsets_are_apart(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         // The view has the register's width, so LLVM takes the memory operand's here. That too may be
         // the size of the data, and less than is touched.
-        let stated_view = |instr: Instr<'_>| {
+        let with_mmo_width = |instr: Instr<'_>| {
             let [stated] = instr.mem_operands() else { return None };
             let mut view = self.base_offset_width(instr)?;
-            let shape = SHAPES.find(instr)?;
-            let least = match (shape.is(Traits::DERIVED), path(instr)) {
-                (false, _) => shape.width,
+            let desc = ACCESS_TABLE.find(instr)?;
+            let least = match (desc.is(AccessFlags::DERIVED), access_kind(instr)) {
+                (false, _) => desc.width,
                 // A formatted access does start at the sum of its operands.
-                (true, Path::Buffer) => WIDEST_FORMAT_BYTES,
+                (true, AccessKind::Buffer) => WIDEST_FORMAT_BYTES,
                 (true, _) => return None,
             };
             view.width =
                 stated.size().map(|size| MemSize { bytes: size.bytes.max(least.into()), scalable: false });
             Some(view)
         };
-        let is_pair = |instr| SHAPES.find(instr).is_some_and(|shape| shape.second_offset != Slot::NONE);
-        memory::views_are_apart(a, b, stated_view)
+        let is_pair =
+            |instr| ACCESS_TABLE.find(instr).is_some_and(|desc| desc.second_offset != OperandIdx::NONE);
+        memory::offsets_do_not_overlap(a, b, with_mmo_width)
             && self.combine_bases_alike(a, b)
             && scale_alike(a, b)
             && (!is_pair(a) && !is_pair(b)
@@ -102,13 +106,13 @@ impl Amdgpu {
 
 impl MemoryHooks for Amdgpu {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let shape = for_generation(instr, *SHAPES.of(instr)?);
-        let mut access = memory::describe(instr, &shape, &[PhysReg::NONE, SGPR_NULL])?;
-        if shape.selector.get().map_or(Ok(0), |gds| memory::immediate(instr, gds))? != 0 {
+        let desc = for_generation(instr, *ACCESS_TABLE.of(instr)?);
+        let mut access = memory::describe(instr, &desc, &[PhysReg::NONE, SGPR_NULL])?;
+        if desc.selector.get().map_or(Ok(0), |gds| memory::immediate(instr, gds))? != 0 {
             access.address_space = Some(address_spaces::REGION);
         }
         if let Footprint::Halves { second_offset } = access.footprint
-            && second_offset - access.offset == i64::from(shape.width / 2)
+            && second_offset - access.offset == i64::from(desc.width / 2)
         {
             access.footprint = Footprint::Whole;
         }
@@ -119,13 +123,13 @@ impl MemoryHooks for Amdgpu {
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        let shape = for_generation(instr, *SHAPES.find(instr)?);
-        if shape.second_offset != Slot::NONE {
-            return pair_view(instr, &shape);
+        let desc = for_generation(instr, *ACCESS_TABLE.find(instr)?);
+        if desc.second_offset != OperandIdx::NONE {
+            return ds_pair_base_offset(instr, &desc);
         }
-        let mut view = memory::llvm_view(instr, &shape)?;
+        let mut view = memory::base_offset_width(instr, &desc)?;
         // LLVM leaves a stack object out of a buffer's bases.
-        if path(instr) == Path::Buffer {
+        if access_kind(instr) == AccessKind::Buffer {
             view.bases =
                 view.bases.iter().copied().filter(|&position| instr.reg(position).is_some()).collect();
         }
@@ -133,24 +137,25 @@ impl MemoryHooks for Amdgpu {
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        use Path::{Buffer, DataShare, Flat, Global, Image, Other, Scalar, Scratch};
-        let is_plain = |instr: Instr<'_>| !instr.is_bundle() && !has_trait(instr, Traits::TOUCHES_MORE);
+        use AccessKind::{Buffer, Ds, Flat, Global, Image, Other, Scratch, Smrd};
+        let is_plain =
+            |instr: Instr<'_>| !instr.is_bundle() && !has_access_flag(instr, AccessFlags::TOUCHES_MORE);
         if !is_plain(a) || !is_plain(b) {
             return false;
         }
         // LLVM's table is not symmetric, and the order of dependences follows it.
-        match (path(a), path(b)) {
+        match (access_kind(a), access_kind(b)) {
             (Global, Scratch) | (Scratch, Global) => true,
             (Flat | Global | Scratch, Flat | Global | Scratch)
-            | (DataShare, DataShare)
+            | (Ds, Ds)
             | (Buffer, Buffer)
-            | (Scalar, Scalar) => self.offsets_are_apart(a, b),
+            | (Smrd, Smrd) => self.offsets_are_apart(a, b),
             // Generic accesses and inline assembly may reach any memory.
-            (DataShare | Buffer | Scalar, Other) => has_trait(b, Traits::NO_ACCESS),
-            (DataShare, other) => other != Flat,
+            (Ds | Buffer | Smrd, Other) => has_access_flag(b, AccessFlags::NO_ACCESS),
+            (Ds, other) => other != Flat,
             (Buffer, Scratch) => !is_private(a),
-            (Scalar, Scratch) => !has_trait(a, Traits::DERIVED),
-            (Buffer | Scalar, other) => matches!(other, DataShare | Image),
+            (Smrd, Scratch) => !has_access_flag(a, AccessFlags::DERIVED),
+            (Buffer | Smrd, other) => matches!(other, Ds | Image),
             _ => false,
         }
     }
@@ -177,11 +182,11 @@ impl MemoryHooks for Amdgpu {
 
     fn combine_bases_alike(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         // A stack object is no base in LLVM's view, so an access without a mode may be compared with any.
-        let [one, other] = [a, b].map(|instr| SHAPES.find(instr).map_or(0, |shape| shape.buffer_mode));
+        let [one, other] = [a, b].map(|instr| ACCESS_TABLE.find(instr).map_or(0, |desc| desc.buffer_mode));
         (one == 0 || other == 0 || one == other) && same_generic_mode(a, b)
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?)
+        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
     }
 }

@@ -12,7 +12,7 @@ opcodes!(amdgpu: SI_SPILL_WWM_V32_SAVE, SI_SPILL_WWM_V32_RESTORE, SI_SPILL_WWM_A
 registers!(amdgpu: EXEC, SGPR32);
 
 /// `WWM_REG`, among the flags of a virtual register.
-const WHOLE_WAVE_VREG: u8 = 1;
+const WWM_REG: u8 = 1;
 
 impl MotionHooks for Amdgpu {
     fn stack_pointer(&self) -> PhysReg {
@@ -52,7 +52,7 @@ impl MotionHooks for Amdgpu {
             SI_SPILL_S32_TO_VGPR | SI_RESTORE_S32_FROM_VGPR => true,
             SI_SPILL_WWM_V32_SAVE | SI_SPILL_WWM_V32_RESTORE => true,
             SI_SPILL_WWM_AV32_SAVE | SI_SPILL_WWM_AV32_RESTORE => true,
-            generic::IMPLICIT_DEF if defines_whole_wave_register(instr) => true,
+            generic::IMPLICIT_DEF if defines_wwm_register(instr) => true,
             generic::COPY => false,
             _ => {
                 kinds::is(instr, SPILL) && kinds::is(instr, SALU)
@@ -75,7 +75,7 @@ impl MotionHooks for Amdgpu {
     }
 }
 
-fn defines_whole_wave_register(instr: Instr<'_>) -> bool {
+fn defines_wwm_register(instr: Instr<'_>) -> bool {
     let flags = |reg| instr.function().vreg(reg).flags;
-    instr.reg(0).and_then(|reg| reg.virt()).is_some_and(|reg| flags(reg) & WHOLE_WAVE_VREG != 0)
+    instr.reg(0).and_then(|reg| reg.virt()).is_some_and(|reg| flags(reg) & WWM_REG != 0)
 }

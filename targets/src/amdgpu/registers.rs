@@ -23,13 +23,13 @@ impl TargetRegisterInfo for Amdgpu {
         let mut reserved = Reserved::new(&FACTS);
         reserved.set = fixed_and_beyond(RegisterBudget::of(function));
         if let Some(info) = function.info::<Info>() {
-            reserved.with_aliases(info.reserved_registers());
+            reserved.add_with_aliases(info.reserved_registers());
             if !info.is_entry_function
                 && !function.frame.fixed_objects.is_empty()
                 && crate::common::frame::is_realigned(function)
             {
                 // The base pointer.
-                reserved.with_aliases([SGPR34]);
+                reserved.add_with_aliases([SGPR34]);
             }
         }
         reserved.set
@@ -63,19 +63,19 @@ fn fixed_and_beyond(budget: RegisterBudget) -> PhysRegSet {
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     let set = known.entry(budget).or_insert_with(|| {
         let mut reserved = Reserved::new(&FACTS);
-        reserved.with_aliases([MODE, EXEC, FLAT_SCR, M0, XNACK_MASK, LDS_DIRECT, ASYNCCNT, TENSORCNT]);
-        reserved.with_aliases([
+        reserved.add_with_aliases([MODE, EXEC, FLAT_SCR, M0, XNACK_MASK, LDS_DIRECT, ASYNCCNT, TENSORCNT]);
+        reserved.add_with_aliases([
             SRC_VCCZ,
             SRC_EXECZ,
             SRC_SCC,
             SRC_POPS_EXITING_WAVE_ID,
             SRC_FLAT_SCRATCH_BASE,
         ]);
-        reserved.with_aliases([SRC_SHARED_BASE, SRC_SHARED_LIMIT, SRC_PRIVATE_BASE, SRC_PRIVATE_LIMIT]);
-        reserved.with_aliases(through(TTMP0, TTMP15).chain([TBA, TMA, SGPR_NULL64]));
-        reserved.with_aliases(through(SGPR0, SGPR105).skip(budget.sgprs as usize));
-        reserved.with_aliases(through(VGPR0, VGPR1023).skip(budget.vgprs as usize));
-        reserved.with_aliases(through(AGPR0, AGPR255).skip(budget.agprs as usize));
+        reserved.add_with_aliases([SRC_SHARED_BASE, SRC_SHARED_LIMIT, SRC_PRIVATE_BASE, SRC_PRIVATE_LIMIT]);
+        reserved.add_with_aliases(through(TTMP0, TTMP15).chain([TBA, TMA, SGPR_NULL64]));
+        reserved.add_with_aliases(through(SGPR0, SGPR105).skip(budget.sgprs as usize));
+        reserved.add_with_aliases(through(VGPR0, VGPR1023).skip(budget.vgprs as usize));
+        reserved.add_with_aliases(through(AGPR0, AGPR255).skip(budget.agprs as usize));
         reserved.set
     });
     set.clone()

@@ -101,7 +101,7 @@ fn reads(instr: Instr<'_>, is_wanted: impl Fn(Reg) -> bool) -> bool {
 
 /// One private address means other memory in each lane, and a flat one may be private. The descriptor of
 /// a swizzled buffer may add the lane's number in the same way.
-fn loads_own_memory(instr: Instr<'_>) -> bool {
+fn may_load_private(instr: Instr<'_>) -> bool {
     let accesses = instr.mem_operands();
     let states_private = accesses.iter().any(|access| matches!(access.address_space, FLAT | PRIVATE));
     if has_bit(SOURCES.private_loads, instr.opcode().index()) {
@@ -121,7 +121,7 @@ pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
     }
     let is_source = has_bit(sources.divergent, opcode.index())
         || is_among(sources.divergent_intrinsics)
-        || loads_own_memory(instr)
+        || may_load_private(instr)
         || unpacks_mask(instr)
         // Nothing is known of what a physical vector register holds, or of what assembly puts in a vector.
         || reads(instr, |reg| reg.phys().is_some() && is_vector(reg))

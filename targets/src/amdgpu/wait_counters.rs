@@ -2,7 +2,7 @@
 
 use rllc_mir::Instr;
 
-use super::kinds::{self, ATOMIC_WITHOUT_RESULT, BUFFER, DS, EXPORT, FLAT, IMAGE, SMRD};
+use super::kinds::{self, ATOMIC_NO_RET, BUFFER, DS, EXPORT, FLAT, IMAGE, SMRD};
 use super::operands::is_set;
 
 opcodes!(amdgpu: S_WAITCNT, S_WAITCNT_soft, S_WAITCNT_VMCNT, S_WAITCNT_EXPCNT, S_WAITCNT_LGKMCNT, S_WAITCNT_VSCNT);
@@ -11,26 +11,26 @@ features!(amdgpu: CI_INSTS, GFX9_INSTS, GFX10_INSTS, GFX11_INSTS, VSCNT);
 operand_names!(amdgpu: GDS);
 
 // The bits of `SimulationHints::counters`, in the order of `limits`.
-const VECTOR_MEMORY: u8 = 1;
-const EXPORTS: u8 = 2;
-const LOCAL_AND_SCALAR: u8 = 4;
-const VECTOR_STORES: u8 = 8;
+const VM_CNT: u8 = 1;
+const EXP_CNT: u8 = 2;
+const LGKM_CNT: u8 = 4;
+const VS_CNT: u8 = 8;
 
 /// The counters that count an instruction. As in llvm-mca, any flat access may be to local memory.
 pub(super) fn counters(instr: Instr<'_>) -> u8 {
     let is = |kind| kinds::is(instr, kind);
     let when = |condition: bool, counter: u8| if condition { counter } else { 0 };
-    let only_stores = instr.may_store() && (!instr.may_load() || is(ATOMIC_WITHOUT_RESULT));
-    let vector = if only_stores && instr.subtarget().has(VSCNT) { VECTOR_STORES } else { VECTOR_MEMORY };
+    let only_stores = instr.may_store() && (!instr.may_load() || is(ATOMIC_NO_RET));
+    let vector = if only_stores && instr.subtarget().has(VSCNT) { VS_CNT } else { VM_CNT };
     if is(DS) {
-        LOCAL_AND_SCALAR | when(is_set(instr, GDS), EXPORTS)
+        LGKM_CNT | when(is_set(instr, GDS), EXP_CNT)
     } else if is(FLAT) {
-        LOCAL_AND_SCALAR | vector
+        LGKM_CNT | vector
     } else if is(BUFFER | IMAGE) {
-        vector | when(instr.may_store() && !instr.subtarget().has(CI_INSTS), EXPORTS)
+        vector | when(instr.may_store() && !instr.subtarget().has(CI_INSTS), EXP_CNT)
     } else {
-        when(is(SMRD) || matches!(instr.opcode(), S_SENDMSG | S_SENDMSGHALT), LOCAL_AND_SCALAR)
-            | when(is(EXPORT), EXPORTS)
+        when(is(SMRD) || matches!(instr.opcode(), S_SENDMSG | S_SENDMSGHALT), LGKM_CNT)
+            | when(is(EXPORT), EXP_CNT)
     }
 }
 

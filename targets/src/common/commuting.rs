@@ -5,7 +5,7 @@ use rllc_mir::facts::Blob;
 use rllc_mir::{Form, Opcode};
 use zerocopy::{FromBytes, Immutable};
 
-use crate::common::memory::Slot;
+use crate::common::memory::OperandIdx;
 
 /// In a map, marks a value of the immediate with which the inputs must stay.
 const FORBIDDEN: i16 = i16::MIN;
@@ -22,12 +22,12 @@ pub(crate) struct Swap {
     if_equal: u16,
     /// The map that gives the new value of `immediate`.
     map: u16,
-    immediate: Slot,
+    immediate: OperandIdx,
     /// Not 0 if the implicit results may differ afterwards.
     changes_flags: u8,
     inputs: [u8; 2],
     /// Pairs of immediates that move with the inputs.
-    with: [[Slot; 2]; 2],
+    with: [[OperandIdx; 2]; 2],
 }
 
 impl Swap {

@@ -25,7 +25,7 @@ pub(crate) fn is_realigned(function: &MachineFunction) -> bool {
 }
 
 /// The reasons for a frame pointer that hold on nearly every target.
-pub(crate) fn needs_pointer(function: &MachineFunction) -> bool {
+pub(crate) fn needs_frame_pointer(function: &MachineFunction) -> bool {
     attribute_demands_pointer(function)
         || function.frame.info.frame_address_taken
         || function.frame.has_variable_sized_objects()
@@ -33,6 +33,6 @@ pub(crate) fn needs_pointer(function: &MachineFunction) -> bool {
 }
 
 /// Whether the runtime looks into the frame, through a stack map or a patch point.
-pub(crate) fn is_inspected(function: &MachineFunction) -> bool {
+pub(crate) fn has_stack_map_or_patch_point(function: &MachineFunction) -> bool {
     function.frame.info.has_stack_map || function.frame.info.has_patch_point
 }

@@ -15,7 +15,7 @@ impl Reserved {
     }
 
     /// Each register, with the registers that contain it.
-    pub fn with_supers(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
+    pub fn add_with_super_regs(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
         for reg in regs {
             self.set.insert(reg);
             self.set.extend(self.facts.super_regs(reg));
@@ -23,7 +23,7 @@ impl Reserved {
     }
 
     /// Each register, with its parts.
-    pub fn with_parts(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
+    pub fn add_with_sub_regs(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
         for reg in regs {
             self.set.insert(reg);
             self.set.extend(self.facts.sub_regs(reg));
@@ -31,7 +31,7 @@ impl Reserved {
     }
 
     /// Each register, with all that overlap it.
-    pub fn with_aliases(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
+    pub fn add_with_aliases(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
         for unit in regs.into_iter().flat_map(|reg| self.facts.reg_units(reg)) {
             self.set.extend(self.facts.unit_regs(unit).iter().copied());
         }

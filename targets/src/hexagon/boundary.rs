@@ -6,6 +6,6 @@ use super::Hexagon;
 
 impl BoundaryHooks for Hexagon {
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
-        instr.pins_position() || instr.is_inline_asm()
+        instr.is_terminator_or_position() || instr.is_inline_asm()
     }
 }

@@ -31,7 +31,10 @@ impl BranchHooks for Hexagon {
         let is_known = matches!(opcode, ENDLOOP0 | ENDLOOP1)
             || partner(&OPPOSITES, opcode).is_some()
             || instr.name().contains("_jumpnv_") && instr.desc().num_operands() == 3;
-        let (mut condition, destination) = Condition::of(is_known.then_some(instr)?)?;
+        if !is_known {
+            return None;
+        }
+        let (mut condition, destination) = Condition::of(instr)?;
         for operand in &mut condition.operands {
             if let Operand::Reg(operand) = operand {
                 operand.flags &= RegFlags::UNDEF;

@@ -8,14 +8,14 @@ use super::Hexagon;
 features!(hexagon: V60);
 
 // The itineraries' vector units, and the choices that stand for several of them.
-const PERMUTE: u64 = 1 << 6;
-const SHIFT: u64 = 1 << 7;
-const MULTIPLIERS: u64 = 3 << 8;
-const VECTOR_LOAD: u64 = 1 << 10;
-const PERMUTE_AND_SHIFT: u64 = 1 << 11;
-const BOTH_MULTIPLIERS: u64 = 1 << 12;
-const ALL_VECTOR_UNITS: u64 = 1 << 13;
-const ALL_BUT_VECTOR_LOAD: u64 = 1 << 14;
+const CVI_XLANE: u64 = 1 << 6;
+const CVI_SHIFT: u64 = 1 << 7;
+const CVI_MPY0_AND_MPY1: u64 = 3 << 8;
+const CVI_LD: u64 = 1 << 10;
+const CVI_XLSHF: u64 = 1 << 11;
+const CVI_MPY01: u64 = 1 << 12;
+const CVI_ALL: u64 = 1 << 13;
+const CVI_ALL_NOMEM: u64 = 1 << 14;
 
 impl TargetLatency for Hexagon {
     fn instr_latency(&self, model: &SchedModel, instr: Instr<'_>) -> u32 {
@@ -47,10 +47,10 @@ impl TargetLatency for Hexagon {
 
     fn units_of_choice(&self, choice: u64) -> u64 {
         match choice {
-            PERMUTE_AND_SHIFT => PERMUTE | SHIFT,
-            BOTH_MULTIPLIERS => MULTIPLIERS,
-            ALL_VECTOR_UNITS => PERMUTE | SHIFT | MULTIPLIERS | VECTOR_LOAD,
-            ALL_BUT_VECTOR_LOAD => PERMUTE | SHIFT | MULTIPLIERS,
+            CVI_XLSHF => CVI_XLANE | CVI_SHIFT,
+            CVI_MPY01 => CVI_MPY0_AND_MPY1,
+            CVI_ALL => CVI_XLANE | CVI_SHIFT | CVI_MPY0_AND_MPY1 | CVI_LD,
+            CVI_ALL_NOMEM => CVI_XLANE | CVI_SHIFT | CVI_MPY0_AND_MPY1,
             unit => unit,
         }
     }

@@ -8,42 +8,42 @@ use rllc_mir::{
 };
 
 use super::{BLOB, Hexagon};
-use crate::common::memory::{self, Shape, Shapes, Traits};
+use crate::common::memory::{self, AccessFlags, MemAccessDesc, MemAccessTable};
 
 classes!(hexagon: HvxVR);
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 /// The width of an HVX access, whose vectors have 64 or 128 bytes.
-fn vector_width(instr: Instr<'_>, shape: &Shape) -> Option<MemSize> {
-    let bytes = u64::from(shape.vectors) * u64::from(instr.subtarget().class_spill_bytes(HvxVR).0);
+fn vector_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<MemSize> {
+    let bytes = u64::from(desc.vectors) * u64::from(instr.subtarget().class_spill_bytes(HvxVR).0);
     (bytes != 0).then_some(MemSize { bytes, scalable: false })
 }
 
 /// LLVM takes no stack object for a base.
 fn register_view(instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-    let shape = SHAPES.find(instr)?;
-    let mut view = memory::llvm_view(instr, shape)?;
-    view.width = vector_width(instr, shape).or(view.width);
+    let desc = ACCESS_TABLE.find(instr)?;
+    let mut view = memory::base_offset_width(instr, desc)?;
+    view.width = vector_width(instr, desc).or(view.width);
     instr.reg(*view.bases.first()?).map(|_| view)
 }
 
 /// Whether an access may touch bytes that its view does not show: a gather's, or those below an address that
 /// is rounded down and is not stated to be aligned.
 fn exceeds_view(instr: Instr<'_>) -> bool {
-    let Some(shape) = SHAPES.find(instr) else { return false };
-    let is_aligned = || match (instr.mem_operands(), vector_width(instr, shape)) {
+    let Some(desc) = ACCESS_TABLE.find(instr) else { return false };
+    let is_aligned = || match (instr.mem_operands(), vector_width(instr, desc)) {
         ([stated], Some(width)) => stated.align() >= width.bytes,
         _ => false,
     };
-    shape.is(Traits::TOUCHES_MORE) || shape.is(Traits::ALIGNED_DOWN) && !is_aligned()
+    desc.is(AccessFlags::TOUCHES_MORE) || desc.is(AccessFlags::ALIGNED_DOWN) && !is_aligned()
 }
 
 impl MemoryHooks for Hexagon {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let shape = SHAPES.of(instr)?;
-        let mut access = memory::describe(instr, shape, &[])?;
-        if let Some(width) = vector_width(instr, shape) {
+        let desc = ACCESS_TABLE.of(instr)?;
+        let mut access = memory::describe(instr, desc, &[])?;
+        if let Some(width) = vector_width(instr, desc) {
             (access.width, access.width_is_stated) = (Some(width), false);
         }
         Ok(access)
@@ -60,12 +60,12 @@ impl MemoryHooks for Hexagon {
         if !a.may_store() && !b.may_store() {
             return true;
         }
-        memory::views_are_apart(a, b, register_view)
+        memory::offsets_do_not_overlap(a, b, register_view)
             && (!exceeds_view(a) && !exceeds_view(b)
                 || AccessRelation::between(a, b, |_, _| true).overlap == Overlap::Disjoint)
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?)
+        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
     }
 }

@@ -22,7 +22,7 @@ impl MotionHooks for Hexagon {
                 Some(Operand::Symbol(symbol)) => symbol.kind == SymbolKind::Global,
                 _ => false,
             };
-        !(needs_extender && instr.function().optimizes_for_size()) && instr.is_listed_as_cheap()
+        !(needs_extender && instr.function().optimizes_for_size()) && instr.has_cheap_as_a_move_flag()
     }
 
     /// Floating-point instructions also set status bits, which their operands do not show.

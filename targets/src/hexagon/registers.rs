@@ -15,13 +15,17 @@ masks!(hexagon: HEXAGONCSR);
 impl TargetRegisterInfo for Hexagon {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
         let mut reserved = Reserved::new(&FACTS);
-        reserved.with_supers([
+        reserved.add_with_super_regs([
             R29, R30, R31, VTMP, GELR, GSR, GOSP, G3, SA0, LC0, SA1, LC1, P3_0, USR, USR_OVF, C8,
         ]);
-        reserved.with_supers([PC, UGP, GP, CS0, CS1, UPCYCLELO, UPCYCLEHI, FRAMELIMIT, FRAMEKEY]);
-        reserved.with_supers(through(WR0, WR15).chain([PKTCOUNTLO, PKTCOUNTHI, UTIMERLO, UTIMERHI]));
-        reserved.with_supers(function.subtarget().has(RESERVED_R19).then_some(R19));
-        reserved.with_supers(function.info::<Info>().and_then(|info| info.aligned_stack_base));
+        reserved.add_with_super_regs([PC, UGP, GP, CS0, CS1, UPCYCLELO, UPCYCLEHI, FRAMELIMIT, FRAMEKEY]);
+        reserved.add_with_super_regs(through(WR0, WR15).chain([PKTCOUNTLO, PKTCOUNTHI, UTIMERLO, UTIMERHI]));
+        if function.subtarget().has(RESERVED_R19) {
+            reserved.add_with_super_regs([R19]);
+        }
+        if let Some(base) = function.info::<Info>().and_then(|info| info.aligned_stack_base) {
+            reserved.add_with_super_regs([base]);
+        }
         reserved.set
     }
 

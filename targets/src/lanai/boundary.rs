@@ -8,6 +8,6 @@ registers!(lanai: SP);
 
 impl BoundaryHooks for Lanai {
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
-        instr.pins_position_or_changes(SP)
+        instr.is_boundary_or_modifies(SP)
     }
 }

@@ -12,7 +12,7 @@ impl BranchHooks for Lanai {
     }
 
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
-        Condition::of((instr.opcode() == BRCC).then_some(instr)?)
+        if instr.opcode() == BRCC { Condition::of(instr) } else { None }
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {

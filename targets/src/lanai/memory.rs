@@ -8,12 +8,12 @@ use rllc_mir::{
 };
 
 use super::{BLOB, Lanai};
-use crate::common::memory::{self, Shape, Shapes, Slot, Traits};
+use crate::common::memory::{self, AccessFlags, MemAccessDesc, MemAccessTable, OperandIdx};
 
 opcodes!(lanai: STB_RI);
 registers!(lanai: R0, R2, PC);
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 const ADD: i64 = 0;
 const SUBTRACT: i64 = 2;
@@ -22,28 +22,32 @@ const OTHER_OPERATIONS: [i64; 8] = [1, 3, 4, 5, 6, 0x17, 0x27, 0x37];
 const PRE_MODIFY: i64 = 0x40;
 const POST_MODIFY: i64 = 0x80;
 
-/// Rewrites the shape by the ALU operand at `position`, and says whether the operation is an addition.
-fn with_operation(instr: Instr<'_>, mut shape: Shape, position: usize) -> Result<(Shape, bool), NoAnswer> {
+/// Rewrites the desc by the ALU operand at `position`, and says whether the operation is an addition.
+fn with_operation(
+    instr: Instr<'_>,
+    mut desc: MemAccessDesc,
+    position: usize,
+) -> Result<(MemAccessDesc, bool), NoAnswer> {
     let code = memory::immediate(instr, position)?;
     let (operation, modify) = (code & !(PRE_MODIFY | POST_MODIFY), code & (PRE_MODIFY | POST_MODIFY));
     // Only a register is combined otherwise than by adding.
     let is_known = operation == ADD
-        || shape.index != Slot::NONE && (operation == SUBTRACT || OTHER_OPERATIONS.contains(&operation));
+        || desc.index != OperandIdx::NONE && (operation == SUBTRACT || OTHER_OPERATIONS.contains(&operation));
     if !is_known || modify == PRE_MODIFY | POST_MODIFY {
         return Err(NoAnswer::MalformedOperand { position });
     }
     if modify == POST_MODIFY {
-        (shape.update_offset, shape.update_factor, shape.update_register) = (shape.offset, 1, shape.index);
-        (shape.offset, shape.index) = (Slot::NONE, Slot::NONE);
+        (desc.update_offset, desc.update_factor, desc.update_register) = (desc.offset, 1, desc.index);
+        (desc.offset, desc.index) = (OperandIdx::NONE, OperandIdx::NONE);
     } else if operation == SUBTRACT {
-        shape.index_factor = -1;
+        desc.index_factor = -1;
     } else if operation != ADD {
-        shape.traits |= Traits::DERIVED.bits();
+        desc.flags |= AccessFlags::DERIVED.bits();
     }
     if modify == PRE_MODIFY {
-        shape.traits |= Traits::UPDATE_BEFORE.bits();
+        desc.flags |= AccessFlags::UPDATE_BEFORE.bits();
     }
-    Ok((shape, operation == ADD))
+    Ok((desc, operation == ADD))
 }
 
 /// It holds another value at each instruction.
@@ -52,17 +56,18 @@ fn is_program_counter(instr: Instr<'_>, position: usize) -> bool {
 }
 
 /// LLVM answers only for a register plus an immediate that leaves the register as it is.
-fn view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
+fn view(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOffsetWidth> {
     instr.reg(1)?;
-    memory::llvm_view(instr, shape).filter(|_| instr.imm(3) == Some(ADD) && instr.operands().len() == 4)
+    memory::base_offset_width(instr, desc)
+        .filter(|_| instr.imm(3) == Some(ADD) && instr.operands().len() == 4)
 }
 
 impl MemoryHooks for Lanai {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let &shape = SHAPES.of(instr)?;
-        let (shape, adds) =
-            shape.selector.get().map_or(Ok((shape, true)), |at| with_operation(instr, shape, at))?;
-        let mut access = memory::describe(instr, &shape, &[R0])?;
+        let &desc = ACCESS_TABLE.of(instr)?;
+        let (desc, adds) =
+            desc.selector.get().map_or(Ok((desc, true)), |at| with_operation(instr, desc, at))?;
+        let mut access = memory::describe(instr, &desc, &[R0])?;
         let mut terms = access.bases.iter().copied().chain(access.index.map(|index| index.operand));
         if terms.any(|position| is_program_counter(instr, position)) {
             access.footprint = Footprint::Derived;
@@ -75,19 +80,19 @@ impl MemoryHooks for Lanai {
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        view(instr, SHAPES.find(instr)?)
+        view(instr, ACCESS_TABLE.find(instr)?)
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        memory::views_are_apart(a, b, |instr| match SHAPES.find(instr)? {
+        memory::offsets_do_not_overlap(a, b, |instr| match ACCESS_TABLE.find(instr)? {
             _ if is_program_counter(instr, 1) => None,
             // LLVM's view leaves out the byte store, and its disjointness does not.
-            shape if instr.opcode() == STB_RI => view(instr, &Shape { in_llvm_view: 1, ..*shape }),
-            shape => view(instr, shape),
+            desc if instr.opcode() == STB_RI => view(instr, &MemAccessDesc { in_llvm_view: 1, ..*desc }),
+            desc => view(instr, desc),
         })
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?)
+        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
     }
 }

@@ -12,9 +12,9 @@ masks!(lanai: CSR);
 impl TargetRegisterInfo for Lanai {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
         let mut reserved = Reserved::new(&FACTS);
-        reserved.with_supers([R0, R1, R2, R4, R5, R10, R11, R15]);
+        reserved.add_with_super_regs([R0, R1, R2, R4, R5, R10, R11, R15]);
         if function.frame.has_variable_sized_objects() && frame::is_realigned(function) {
-            reserved.with_supers([R14]);
+            reserved.add_with_super_regs([R14]);
         }
         reserved.set
     }

@@ -10,6 +10,6 @@ registers!(ppc: R1);
 impl BoundaryHooks for PowerPc {
     /// Floating-point instructions do not show that they depend on the status register.
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
-        matches!(instr.opcode(), MFFS | MTFSF | FENCE) || instr.pins_position_or_changes(R1)
+        matches!(instr.opcode(), MFFS | MTFSF | FENCE) || instr.is_boundary_or_modifies(R1)
     }
 }

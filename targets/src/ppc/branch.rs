@@ -21,7 +21,7 @@ impl BranchHooks for PowerPc {
 
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
         let is_known = instr.opcode() == BCC || partner(&OPPOSITES, instr.opcode()).is_some();
-        Condition::of(is_known.then_some(instr)?)
+        if is_known { Condition::of(instr) } else { None }
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {

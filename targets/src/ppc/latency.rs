@@ -8,10 +8,10 @@ use super::PowerPc;
 opcodes!(ppc: ADDI8, ADDIS8, LD, LWZ);
 classes!(ppc: CRRC, CRBITRC);
 
-const CONDITION_DELAY: u32 = 2;
+const CR_TO_BRANCH_DELAY: u32 = 2;
 
-/// The processors on which a branch sees a condition [`CONDITION_DELAY`] cycles late.
-const SLOW_CONDITIONS: [&str; 17] = [
+/// The processors on which a branch sees a condition [`CR_TO_BRANCH_DELAY`] cycles late.
+const SLOW_CR_CPUS: [&str; 17] = [
     "750", "7400", "7450", "970", "e5500", "g3", "g4", "g4+", "g5", "ppc64le", "pwr4", "pwr5", "pwr5x",
     "pwr6", "pwr6x", "pwr7", "pwr8",
 ];
@@ -26,10 +26,10 @@ impl TargetLatency for PowerPc {
 
     fn itinerary_latency(&self, model: &SchedModel, def: OperandAt<'_>, user: OperandAt<'_>) -> Option<u32> {
         let latency = model.itinerary_latency(def, user);
-        if !user.0.is_branch() || !is_condition(def) {
+        if !user.0.is_branch() || !is_cr_operand(def) {
             return latency;
         }
-        let delay = if SLOW_CONDITIONS.contains(&def.0.subtarget().cpu()) { CONDITION_DELAY } else { 0 };
+        let delay = if SLOW_CR_CPUS.contains(&def.0.subtarget().cpu()) { CR_TO_BRANCH_DELAY } else { 0 };
         Some(latency.unwrap_or_else(|| self.instr_latency(model, def.0)) + delay)
     }
 
@@ -45,7 +45,7 @@ impl TargetLatency for PowerPc {
     }
 }
 
-fn is_condition((instr, index): OperandAt<'_>) -> bool {
+fn is_cr_operand((instr, index): OperandAt<'_>) -> bool {
     let (Some(reg), facts) = (instr.reg(index), instr.facts()) else { return false };
     let class = reg.virt().and_then(|reg| instr.function().class_of(reg));
     [CRRC, CRBITRC].into_iter().any(|conditions| {

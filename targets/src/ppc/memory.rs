@@ -5,23 +5,23 @@ use std::sync::LazyLock;
 use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess};
 
 use super::{BLOB, PowerPc};
-use crate::common::memory::{self, Shape, Shapes, Slot, Traits};
+use crate::common::memory::{self, AccessFlags, MemAccessDesc, MemAccessTable, OperandIdx};
 
 opcodes!(ppc: STD, STFD, STXSD, DFSTOREf64, STW, STW8);
 registers!(ppc: ZERO, ZERO8);
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 /// Until the frame is laid out, an X-form spill has the operands of a D-form: an offset and a slot.
-fn as_written(instr: Instr<'_>, mut shape: Shape) -> Shape {
-    if shape.index != Slot::NONE && shape.bases[0].get().and_then(|base| instr.imm(base)).is_some() {
-        (shape.offset, shape.offset_factor) = (shape.bases[0], 1);
-        (shape.bases[0], shape.index) = (shape.index, Slot::NONE);
+fn as_written(instr: Instr<'_>, mut desc: MemAccessDesc) -> MemAccessDesc {
+    if desc.index != OperandIdx::NONE && desc.bases[0].get().and_then(|base| instr.imm(base)).is_some() {
+        (desc.offset, desc.offset_factor) = (desc.bases[0], 1);
+        (desc.bases[0], desc.index) = (desc.index, OperandIdx::NONE);
         if instr.desc().num_operands() == 3 {
-            shape.in_llvm_view = 0;
+            desc.in_llvm_view = 0;
         }
     }
-    shape
+    desc
 }
 
 /// The functions of an atomic memory operation that also read the element above the addressed one: a bounded
@@ -30,32 +30,32 @@ const USES_NEXT_ELEMENT: [i64; 2] = [24, 25];
 /// The bounded decrement.
 const USES_PREVIOUS_ELEMENT: i64 = 28;
 
-/// Widens the shape of `lwat`, `stwat` and their kin by their function code.
-fn with_atomic_function(instr: Instr<'_>, mut shape: Shape) -> Result<Shape, NoAnswer> {
-    let Some(position) = shape.selector.get() else { return Ok(shape) };
+/// Widens the desc of `lwat`, `stwat` and their kin by their function code.
+fn with_atomic_function(instr: Instr<'_>, mut desc: MemAccessDesc) -> Result<MemAccessDesc, NoAnswer> {
+    let Some(position) = desc.selector.get() else { return Ok(desc) };
     let function = memory::immediate(instr, position)?;
     if function == USES_PREVIOUS_ELEMENT {
-        shape.fixed_offset = -shape.width.cast_signed();
+        desc.fixed_offset = -desc.width.cast_signed();
     } else if !USES_NEXT_ELEMENT.contains(&function) {
-        return Ok(shape);
+        return Ok(desc);
     }
-    shape.width *= 2;
-    shape.traits |= Traits::PART.bits();
-    Ok(shape)
+    desc.width *= 2;
+    desc.flags |= AccessFlags::PART.bits();
+    Ok(desc)
 }
 
 impl MemoryHooks for PowerPc {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let shape = with_atomic_function(instr, as_written(instr, *SHAPES.of(instr)?))?;
-        memory::describe(instr, &shape, &[ZERO, ZERO8])
+        let desc = with_atomic_function(instr, as_written(instr, *ACCESS_TABLE.of(instr)?))?;
+        memory::describe(instr, &desc, &[ZERO, ZERO8])
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        memory::view_with_stated_width(instr, &as_written(instr, *SHAPES.find(instr)?))
+        memory::base_offset_with_mmo_width(instr, &as_written(instr, *ACCESS_TABLE.find(instr)?))
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        memory::views_are_apart(a, b, |instr| self.base_offset_width(instr))
+        memory::offsets_do_not_overlap(a, b, |instr| self.base_offset_width(instr))
     }
 
     /// Two adjacent stores of words or doublewords fuse.
@@ -78,6 +78,6 @@ impl MemoryHooks for PowerPc {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?)
+        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
     }
 }

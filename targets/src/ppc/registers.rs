@@ -15,7 +15,7 @@ impl TargetRegisterInfo for PowerPc {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
         let mut reserved = Reserved::new(&FACTS);
         let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
-        reserved.with_supers([ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1]);
+        reserved.add_with_super_regs([ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1]);
         let conditional = [
             // MIR does not record whether a function uses the table of contents, so llc takes it that none does.
             (R2, !triple.is_64_bit() || function.instrs().any(|instr| instr.is_inline_asm())),
@@ -23,12 +23,16 @@ impl TargetRegisterInfo for PowerPc {
             (R31, needs_frame_pointer(function)),
             (R30, frame::is_realigned(function)),
         ];
-        reserved.with_supers(conditional.into_iter().filter_map(|(reg, holds)| holds.then_some(reg)));
+        for (reg, is_reserved) in conditional {
+            if is_reserved {
+                reserved.add_with_super_regs([reg]);
+            }
+        }
         if !subtarget.has(ALTIVEC) {
-            reserved.with_supers(through(V0, V31));
+            reserved.add_with_super_regs(through(V0, V31));
         } else if triple.is_aix() {
             // AIX's default ABI keeps these vector registers for itself.
-            reserved.with_aliases(through(V20, V31));
+            reserved.add_with_aliases(through(V20, V31));
         }
         reserved.set
     }
@@ -38,13 +42,13 @@ impl TargetRegisterInfo for PowerPc {
         let saves_vectors = subtarget.has(ALTIVEC) && !triple.is_aix();
         let saves_pairs = subtarget.has(PAIRED_VECTOR_MEMOPS);
         // A function that may allocate the pointer to the table of contents must restore it, unless calls do without one.
-        let saves_table = !function.is_reserved(R2) && (!subtarget.has(PCREL) || triple.is_big_endian());
+        let saves_r2 = !function.is_reserved(R2) && (!subtarget.has(PCREL) || triple.is_big_endian());
         match (triple.is_64_bit(), saves_vectors) {
             (true, _) if function.calling_convention() == "anyregcc" => CSR_64_ALLREGS,
-            (true, true) if saves_pairs && saves_table => CSR_SVR464_R2_VSRP,
+            (true, true) if saves_pairs && saves_r2 => CSR_SVR464_R2_VSRP,
             (true, true) if saves_pairs => CSR_SVR464_VSRP,
-            (true, true) if saves_table => CSR_PPC64_R2_ALTIVEC,
-            (true, false) if saves_table => CSR_PPC64_R2,
+            (true, true) if saves_r2 => CSR_PPC64_R2_ALTIVEC,
+            (true, false) if saves_r2 => CSR_PPC64_R2,
             (true, true) => CSR_PPC64_ALTIVEC,
             (true, false) => CSR_PPC64,
             (false, true) => CSR_SVR432_ALTIVEC,
@@ -58,7 +62,7 @@ impl TargetRegisterInfo for PowerPc {
 fn needs_frame_pointer(function: &MachineFunction) -> bool {
     !function.has_attribute("naked")
         && (frame::attribute_demands_pointer(function)
-            || frame::is_inspected(function)
+            || frame::has_stack_map_or_patch_point(function)
             || function.frame.has_variable_sized_objects()
             || function.has(Properties::EXPOSES_RETURNS_TWICE))
 }

@@ -10,7 +10,7 @@ registers!(ppc: X1, X2);
 crate::common::commuting::swaps!(BLOB);
 
 /// An insert without a rotation is the insert of the other input under the opposite mask.
-fn commute_insert(form: Form<'_>) -> Option<Form<'_>> {
+fn commute_rlwimi(form: Form<'_>) -> Option<Form<'_>> {
     const ROTATION: usize = 3;
     const MASK_FIRST: usize = 4;
     const MASK_LAST: usize = 5;
@@ -32,7 +32,7 @@ impl RewriteHooks for PowerPc {
             RLWIMI_rec if form.function.subtarget().triple().is_64_bit() && form.has_live_implicit_def() => {
                 None
             }
-            RLWIMI | RLWIMI_rec => commute_insert(form),
+            RLWIMI | RLWIMI_rec => commute_rlwimi(form),
             _ => SWAPS.commute(form),
         }
     }

@@ -8,6 +8,6 @@ registers!(riscv: X2);
 
 impl BoundaryHooks for RiscV {
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
-        instr.pins_position_or_changes(X2)
+        instr.is_boundary_or_modifies(X2)
     }
 }

@@ -33,7 +33,7 @@ impl BranchHooks for RiscV {
 
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
         let other_kinds = OpcodeFlags::BARRIER | OpcodeFlags::INDIRECT_BRANCH | OpcodeFlags::PRE_ISEL;
-        Condition::of((instr.is_branch() && !instr.has(other_kinds)).then_some(instr)?)
+        if instr.is_branch() && !instr.has(other_kinds) { Condition::of(instr) } else { None }
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {

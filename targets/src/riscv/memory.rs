@@ -9,31 +9,32 @@ use rllc_mir::{
 use smallvec::smallvec;
 
 use super::{BLOB, RiscV};
-use crate::common::memory::{self, Shape, Shapes};
+use crate::common::memory::{self, MemAccessDesc, MemAccessTable};
 
 opcodes!(riscv: ADDI);
 registers!(riscv: X0);
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 const CACHE_LINE_BYTES: u64 = 64;
 const LONGEST_CLUSTER: u32 = 4;
 
 impl MemoryHooks for RiscV {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        memory::describe(instr, SHAPES.of(instr)?, &[X0])
+        memory::describe(instr, ACCESS_TABLE.of(instr)?, &[X0])
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        memory::view_with_stated_width(instr, SHAPES.find(instr)?)
+        memory::base_offset_with_mmo_width(instr, ACCESS_TABLE.find(instr)?)
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         // Here LLVM takes any opcode of the form `value, base, offset`, compressed ones too.
-        memory::views_are_apart(a, b, |instr| {
-            let shape =
-                SHAPES.find(instr).filter(|shape| shape.offset.get() == Some(2) && shape.bases().eq([1]))?;
-            memory::view_with_stated_width(instr, &Shape { in_llvm_view: 0, ..*shape })
+        memory::offsets_do_not_overlap(a, b, |instr| {
+            let desc = ACCESS_TABLE
+                .find(instr)
+                .filter(|desc| desc.offset.get() == Some(2) && desc.bases().eq([1]))?;
+            memory::base_offset_with_mmo_width(instr, &MemAccessDesc { in_llvm_view: 0, ..*desc })
         })
     }
 
@@ -47,7 +48,10 @@ impl MemoryHooks for RiscV {
     }
 
     fn access_family(&self, instr: Instr<'_>) -> Option<(bool, &'static str)> {
-        SHAPES.find(instr).filter(|shape| shape.in_llvm_view >= 0).map(|_| (instr.may_load(), instr.name()))
+        ACCESS_TABLE
+            .find(instr)
+            .filter(|desc| desc.in_llvm_view >= 0)
+            .map(|_| (instr.may_load(), instr.name()))
     }
 
     fn as_sum(&self, instr: Instr<'_>) -> Option<RegisterSum> {
@@ -59,6 +63,6 @@ impl MemoryHooks for RiscV {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?)
+        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
     }
 }

@@ -38,7 +38,7 @@ impl MotionHooks for RiscV {
         match instr.opcode() {
             ADDI | ORI | XORI => reads_zero(instr, 1) || instr.imm(2) == Some(0),
             opcode if SIGN_INJECTIONS.contains(&opcode) => is_float_move(instr),
-            _ => instr.is_listed_as_cheap(),
+            _ => instr.has_cheap_as_a_move_flag(),
         }
     }
 
@@ -61,10 +61,6 @@ impl MotionHooks for RiscV {
         };
         // `ADDI` also takes the address of a stack object.
         source.filter(|&position| instr.reg(position).is_some())
-    }
-
-    fn sink_fold_option(&self) -> Option<&'static str> {
-        Some("riscv-enable-sink-fold")
     }
 
     fn fold_address(&self, access: Instr<'_>, reg: VReg, address: Instr<'_>) -> Option<FoldedAccess> {

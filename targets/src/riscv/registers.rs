@@ -22,23 +22,23 @@ impl TargetRegisterInfo for RiscV {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
         let mut reserved = Reserved::new(&FACTS);
         let subtarget = function.subtarget();
-        reserved.with_supers([X0_H, X2_H, X3_H, X4_H, DUMMY_REG_PAIR_WITH_X0]);
-        reserved.with_supers([VL, VLENB, VTYPE, VXSAT, VXRM, FRM, FFLAGS, SF_VCIX_STATE, SSP]);
-        reserved.with_supers(through(T0, T15));
-        reserved.with_supers(
+        reserved.add_with_super_regs([X0_H, X2_H, X3_H, X4_H, DUMMY_REG_PAIR_WITH_X0]);
+        reserved.add_with_super_regs([VL, VLENB, VTYPE, VXSAT, VXRM, FRM, FFLAGS, SF_VCIX_STATE, SSP]);
+        reserved.add_with_super_regs(through(T0, T15));
+        reserved.add_with_super_regs(
             reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(X0_H.0 + number)),
         );
-        if frame::needs_pointer(function) {
-            reserved.with_supers([X8_H]);
+        if frame::needs_frame_pointer(function) {
+            reserved.add_with_super_regs([X8_H]);
         }
         if function.frame.has_variable_sized_objects() && frame::is_realigned(function) {
-            reserved.with_supers([X9_H]);
+            reserved.add_with_super_regs([X9_H]);
         }
         if subtarget.has(E) {
-            reserved.with_supers(through(X16_H, X31_H));
+            reserved.add_with_super_regs(through(X16_H, X31_H));
         }
         if function.calling_convention() == "graalcc" {
-            reserved.with_supers([X23_H, X27_H]);
+            reserved.add_with_super_regs([X23_H, X27_H]);
         }
         reserved.set
     }

@@ -22,13 +22,13 @@ fn policy(bits: i64) -> String {
     format!("{tail}, {mask}")
 }
 
-/// From its lowest bit, `vtype` has three for the grouping, three for the element's size, two for the policy
+/// From its lowest bit, `vtype` has three for the lmul, three for the element's size, two for the policy
 /// and one for the alternative format.
 fn vector_type(vtype: i64) -> String {
-    let grouping = ["m1", "m2", "m4", "m8", "mf16", "mf8", "mf4", "mf2"][vtype as usize & 7];
-    let element_bits = 8 << (vtype >> 3 & 7);
+    let lmul = ["m1", "m2", "m4", "m8", "mf16", "mf8", "mf4", "mf2"][vtype as usize & 7];
+    let sew = 8 << (vtype >> 3 & 7);
     let alternative = if vtype >> 8 & 1 != 0 { "alt" } else { "" };
-    format!("e{element_bits}{alternative}, {grouping}, {}", policy(vtype >> 6))
+    format!("e{sew}{alternative}, {lmul}, {}", policy(vtype >> 6))
 }
 
 impl TargetSyntax for RiscV {

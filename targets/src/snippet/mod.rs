@@ -61,9 +61,12 @@ impl Snippet {
         let subtargets = subtargets(target)?;
         // The reader demands a class for every register. A last block, erased again, gives the bare ones any.
         let facts = subtargets.target().facts();
-        let any_class = facts.classes().find(|&class| facts.class_is_allocatable(class));
+        let any_class = facts
+            .classes()
+            .find(|&class| facts.class_is_allocatable(class))
+            .expect("every target has an allocatable class");
         let before = Mentions(text).before_lines();
-        let after = Mentions(text).after_lines(any_class.map_or("_", |class| facts.class_name(class)));
+        let after = Mentions(text).after_lines(facts.class_name(any_class));
         let source = Arc::new(Source::new("", format!("{before}{}{after}", lines(INDENT, text.lines()))));
 
         let invalid = |error: &Diagnostic| {

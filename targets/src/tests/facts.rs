@@ -11,11 +11,15 @@ fn each_target() -> impl Iterator<Item = &'static TargetFacts> {
 #[test]
 fn every_name_leads_back_to_its_id() {
     for facts in each_target() {
-        facts
-            .opcodes()
-            .for_each(|opcode| assert_eq!(facts.find_opcode(facts.opcode_name(opcode)), Some(opcode)));
-        facts.regs().for_each(|reg| assert_eq!(facts.find_reg(facts.reg_name(reg)), Some(reg)));
-        facts.classes().for_each(|class| assert_eq!(facts.find_class(facts.class_name(class)), Some(class)));
+        for opcode in facts.opcodes() {
+            assert_eq!(facts.find_opcode(facts.opcode_name(opcode)), Some(opcode));
+        }
+        for reg in facts.regs() {
+            assert_eq!(facts.find_reg(facts.reg_name(reg)), Some(reg));
+        }
+        for class in facts.classes() {
+            assert_eq!(facts.find_class(facts.class_name(class)), Some(class));
+        }
         assert_eq!(facts.find_opcode("G_UBFX"), Some(generic::G_UBFX));
         assert_eq!(
             (facts.find_opcode("copy"), facts.find_opcode(""), facts.find_reg("$r0")),

@@ -11,6 +11,6 @@ impl BoundaryHooks for X86 {
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
         matches!(instr.opcode(), ENDBR32 | ENDBR64 | PLDTILECFGV)
             || instr.flags().intersects(InstrFlags::FRAME_SETUP | InstrFlags::FRAME_DESTROY)
-            || instr.pins_position_or_changes(RSP)
+            || instr.is_boundary_or_modifies(RSP)
     }
 }

@@ -11,12 +11,12 @@ opcodes!(x86: JMP_1, JCC_1, JMP32m, JMP64m, JMP32r, JMP64r, ADD32rr, ADD64rr, LE
 registers!(x86: EFLAGS);
 
 // Opposite codes differ in their lowest bit. The last two exist only in a `Condition`.
-const EQUAL: i64 = 4;
-const NOT_EQUAL: i64 = 5;
-const PARITY: i64 = 10;
-const NO_PARITY: i64 = 11;
-const NOT_EQUAL_OR_PARITY: i64 = 16;
-const EQUAL_AND_NO_PARITY: i64 = 17;
+const COND_E: i64 = 4;
+const COND_NE: i64 = 5;
+const COND_P: i64 = 10;
+const COND_NP: i64 = 11;
+const COND_NE_OR_P: i64 = 16;
+const COND_E_AND_NP: i64 = 17;
 
 fn with_code(code: i64) -> Condition {
     Condition { opcode: JCC_1, operands: smallvec![code.into()], destination_index: 0 }
@@ -24,8 +24,8 @@ fn with_code(code: i64) -> Condition {
 
 /// Where control goes when no branch to `taken` is taken, judged by the edges.
 fn other_successor(block: Block<'_>, taken: BlockId) -> Option<BlockId> {
-    let is_pad = |&id: &BlockId| block.function().block(id).attributes().landing_pad;
-    let mut others = block.successors().iter().copied().filter(|id| *id != taken && !is_pad(id));
+    let is_eh_pad = |&id: &BlockId| block.function().block(id).attributes().landing_pad;
+    let mut others = block.successors().iter().copied().filter(|id| *id != taken && !is_eh_pad(id));
     let first = others.next().unwrap_or(taken);
     others.next().is_none().then_some(first)
 }
@@ -45,8 +45,10 @@ impl BranchHooks for X86 {
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)> {
         // A rebuilt branch would lose the `undef` of its flags.
         let is_known = instr.opcode() == JCC_1 && !instr.uses().any(|flags| flags.is_undef());
-        Condition::of(is_known.then_some(instr)?)
-            .filter(|(condition, _)| matches!(condition.code(), Some(0..NOT_EQUAL_OR_PARITY)))
+        if !is_known {
+            return None;
+        }
+        Condition::of(instr).filter(|(condition, _)| matches!(condition.code(), Some(0..COND_NE_OR_P)))
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
@@ -71,10 +73,8 @@ impl BranchHooks for X86 {
                         || Some(destination) == otherwise.or_else(|| other_successor(block, taken));
                     let code = match earlier.code().zip(later.code()).ok_or(UnknownBranch)? {
                         (first, second) if first == second && destination == taken => first,
-                        (NOT_EQUAL, PARITY) | (PARITY, NOT_EQUAL) if destination == taken => {
-                            NOT_EQUAL_OR_PARITY
-                        }
-                        (NOT_EQUAL, NO_PARITY) | (PARITY, EQUAL) if skips_later() => EQUAL_AND_NO_PARITY,
+                        (COND_NE, COND_P) | (COND_P, COND_NE) if destination == taken => COND_NE_OR_P,
+                        (COND_NE, COND_NP) | (COND_P, COND_E) if skips_later() => COND_E_AND_NP,
                         _ => return Err(UnknownBranch),
                     };
                     (with_code(code), taken, otherwise)
@@ -93,8 +93,8 @@ impl BranchHooks for X86 {
     ) -> SmallVec<[NewInstr; 2]> {
         let jump_if = |code, destination| with_code(code).branch_to(destination);
         match condition.code() {
-            Some(NOT_EQUAL_OR_PARITY) => smallvec![jump_if(NOT_EQUAL, taken), jump_if(PARITY, taken)],
-            Some(EQUAL_AND_NO_PARITY) => smallvec![jump_if(NOT_EQUAL, not_taken), jump_if(NO_PARITY, taken)],
+            Some(COND_NE_OR_P) => smallvec![jump_if(COND_NE, taken), jump_if(COND_P, taken)],
+            Some(COND_E_AND_NP) => smallvec![jump_if(COND_NE, not_taken), jump_if(COND_NP, taken)],
             _ => smallvec![condition.branch_to(taken)],
         }
     }
@@ -122,7 +122,7 @@ impl BranchHooks for X86 {
             if block.function().subtarget().triple().is_64_bit() { TEST64rr } else { TEST32rr };
         let is_null_check = test.opcode() == pointer_test
             && test.operand(0)?.is_identical(test.operand(1)?)
-            && matches!(condition.code()?, EQUAL | NOT_EQUAL);
+            && matches!(condition.code()?, COND_E | COND_NE);
         test.reg(0).filter(|_| is_null_check)
     }
 }

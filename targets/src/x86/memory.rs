@@ -7,29 +7,29 @@ use rllc_mir::{
 };
 
 use super::{BLOB, X86};
-use crate::common::memory::{self, Shape, Shapes};
+use crate::common::memory::{self, MemAccessDesc, MemAccessTable};
 
 opcodes!(x86: POP16rmm, POP32rmm, POP64rmm);
 registers!(x86: RSP, ESP, RIP, EIP, RIZ, EIZ, GS, FS, SS);
 
-static SHAPES: LazyLock<Shapes> = LazyLock::new(|| Shapes::new(BLOB));
+static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 /// The address space that the IR gives to each segment.
 const SEGMENT_SPACES: [(PhysReg, u32); 3] = [(GS, 256), (FS, 257), (SS, 258)];
 
 /// A pop to memory computes its address after it has raised the stack pointer.
-fn popped_bytes(instr: Instr<'_>, shape: &Shape) -> i64 {
+fn popped_bytes(instr: Instr<'_>, desc: &MemAccessDesc) -> i64 {
     let is_pop = matches!(instr.opcode(), POP16rmm | POP32rmm | POP64rmm);
-    if is_pop && instr.reg(0).is_some_and(|base| base == RSP || base == ESP) { shape.width.into() } else { 0 }
+    if is_pop && instr.reg(0).is_some_and(|base| base == RSP || base == ESP) { desc.width.into() } else { 0 }
 }
 
 impl MemoryHooks for X86 {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let shape = SHAPES.of(instr)?;
-        let mut access = memory::describe(instr, shape, &[PhysReg::NONE, RIZ, EIZ])?;
+        let desc = ACCESS_TABLE.of(instr)?;
+        let mut access = memory::describe(instr, desc, &[PhysReg::NONE, RIZ, EIZ])?;
         access.offset =
-            access.offset.checked_add(popped_bytes(instr, shape)).ok_or(NoAnswer::OffsetOverflow)?;
-        if let Some(position) = shape.selector.get() {
+            access.offset.checked_add(popped_bytes(instr, desc)).ok_or(NoAnswer::OffsetOverflow)?;
+        if let Some(position) = desc.selector.get() {
             let segment = instr.reg(position).ok_or(NoAnswer::MalformedOperand { position })?;
             access.segment = (!segment.is_none()).then_some(position);
             let space = SEGMENT_SPACES.into_iter().find(|&(reg, _)| segment == reg);
@@ -44,17 +44,17 @@ impl MemoryHooks for X86 {
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        let shape = SHAPES.find(instr)?;
-        let mut view = memory::llvm_view(instr, shape)?;
+        let desc = ACCESS_TABLE.find(instr)?;
+        let mut view = memory::base_offset_width(instr, desc)?;
         let is_plain = instr.reg(*view.bases.first()?).is_some()
-            && instr.imm(shape.index_scale.get()?)? == 1
-            && instr.reg(shape.index.get()?)?.is_none();
-        view.offset = view.offset.checked_add(popped_bytes(instr, shape))?;
+            && instr.imm(desc.index_scale.get()?)? == 1
+            && instr.reg(desc.index.get()?)?.is_none();
+        view.offset = view.offset.checked_add(popped_bytes(instr, desc))?;
         view.width = instr.mem_operands().first().and_then(|stated| stated.size());
         is_plain.then_some(view)
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, SHAPES.find(instr)?)
+        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
     }
 }

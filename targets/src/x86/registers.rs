@@ -18,27 +18,27 @@ impl TargetRegisterInfo for X86 {
         let mut reserved = Reserved::new(&FACTS);
         let (subtarget, is_64_bit) = (function.subtarget(), function.subtarget().triple().is_64_bit());
         reserved.set.extend(through(ST0, ST7).chain([FPCW, FPSW, MXCSR, SSP, CS, SS, DS, ES, FS, GS]));
-        reserved.with_parts([RSP, RIP]);
+        reserved.add_with_sub_regs([RSP, RIP]);
         if has_frame_pointer(function) || frame::attribute_reserves_pointer(function) {
-            reserved.with_parts([RBP]);
+            reserved.add_with_sub_regs([RBP]);
         }
         let stack_pointer_moves =
             function.frame.has_variable_sized_objects() || function.frame.info.has_opaque_sp_adjustment;
         if stack_pointer_moves && frame::is_realigned(function) {
-            reserved.with_parts([if is_64_bit { RBX } else { RSI }]);
+            reserved.add_with_sub_regs([if is_64_bit { RBX } else { RSI }]);
         }
         if !is_64_bit {
             reserved.set.extend([SIL, DIL, BPL, SPL, SIH, DIH, BPH, SPH]);
-            reserved.with_aliases(through(R8, R15).chain(through(XMM8, XMM15)));
+            reserved.add_with_aliases(through(R8, R15).chain(through(XMM8, XMM15)));
         }
         if !is_64_bit || !subtarget.has(AVX512F) {
-            reserved.with_aliases(through(XMM16, XMM31));
+            reserved.add_with_aliases(through(XMM16, XMM31));
         }
         if !is_64_bit || !subtarget.has(EGPR) {
             reserved.set.extend(through(R16, R31WH));
         }
         if function.calling_convention() == "graalcc" {
-            reserved.with_aliases([R14, R15]);
+            reserved.add_with_aliases([R14, R15]);
         }
         reserved.set
     }
@@ -70,8 +70,8 @@ impl TargetRegisterInfo for X86 {
 
 fn has_frame_pointer(function: &MachineFunction) -> bool {
     let unwinds = Properties::CALLS_UNWIND_INIT | Properties::HAS_EH_FUNCLETS | Properties::CALLS_EH_RETURN;
-    frame::needs_pointer(function)
-        || frame::is_inspected(function)
+    frame::needs_frame_pointer(function)
+        || frame::has_stack_map_or_patch_point(function)
         || function.frame.info.has_opaque_sp_adjustment
         || function.header.properties.intersects(unwinds)
 }

@@ -73,7 +73,9 @@ impl AccessWords<'_> {
             };
             sum += &term;
         };
-        access.bases.iter().for_each(|&base| add(false, self.operand(base)));
+        for &base in access.bases.iter() {
+            add(false, self.operand(base));
+        }
         if let Some(index) = access.index {
             let register = match (index.extension, self.operand(index.operand)) {
                 (Extension::Signed32, register) => format!("sext({register})"),
@@ -83,7 +85,9 @@ impl AccessWords<'_> {
             let scale = index.scale.unsigned_abs();
             add(index.scale < 0, if scale == 1 { register } else { format!("{scale}*{register}") });
         }
-        access.symbol.into_iter().for_each(|symbol| add(false, self.operand(symbol)));
+        if let Some(symbol) = access.symbol {
+            add(false, self.operand(symbol));
+        }
         if offset != 0 || access.bases.is_empty() && access.index.is_none() && access.symbol.is_none() {
             add(
                 offset < 0,

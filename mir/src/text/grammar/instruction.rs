@@ -11,7 +11,7 @@ use super::{Builder, MemSyntax, OperandSyntax};
 use crate::ir::{InstrFlags, RegFlags};
 
 /// The words before an opcode, in the order in which they print.
-pub const INSTRUCTION_FLAGS: [(&str, InstrFlags); 21] = [
+pub const MI_FLAGS: [(&str, InstrFlags); 21] = [
     ("frame-setup", InstrFlags::FRAME_SETUP),
     ("frame-destroy", InstrFlags::FRAME_DESTROY),
     ("nnan", InstrFlags::NO_NANS),
@@ -59,7 +59,7 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
         if word.as_bytes()[0].is_ascii_uppercase() {
             break word;
         }
-        match INSTRUCTION_FLAGS.iter().find(|(name, _)| *name == word) {
+        match MI_FLAGS.iter().find(|(name, _)| *name == word) {
             Some(&(_, flag)) => flags |= flag,
             None => break word,
         }

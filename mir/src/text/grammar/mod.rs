@@ -6,7 +6,7 @@ pub mod lexemes;
 pub mod memory;
 pub mod operand;
 
-pub use instruction::{ANNOTATIONS, INSTRUCTION_FLAGS};
+pub use instruction::{ANNOTATIONS, MI_FLAGS};
 pub use lexemes::{Numbered, SyntaxError};
 use lexemes::{
     Parsed, after, after_word, balanced, consumed, expected, identifier, need, numbered, skip_blanks,

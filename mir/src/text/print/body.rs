@@ -26,7 +26,10 @@ impl Printer<'_> {
         self.short_number(block.id().0);
         let mut opener = " (";
         let mut attribute = |printer: &mut Self, key: &str, value: &str| {
-            [std::mem::replace(&mut opener, ", "), key, value].into_iter().for_each(|text| printer.put(text));
+            printer.put(opener);
+            printer.put(key);
+            printer.put(value);
+            opener = ", ";
         };
         if let Some(name) = attributes.ir_block.map(|name| function.text(name)) {
             let bare = spelling::unquoted(name);

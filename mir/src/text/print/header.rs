@@ -98,7 +98,11 @@ fn registers(function: &MachineFunction, out: &mut Writer<'_>) {
 fn frame_info(function: &MachineFunction, out: &mut Writer<'_>) {
     let info = &function.frame.info;
     let object = |index: Option<FrameIndex>| {
-        text_of(function, |printer| index.into_iter().for_each(|index| printer.frame_index(index)))
+        text_of(function, |printer| {
+            if let Some(index) = index {
+                printer.frame_index(index);
+            }
+        })
     };
     out.optional("isFrameAddressTaken", info.frame_address_taken, false);
     out.optional("isReturnAddressTaken", info.return_address_taken, false);
@@ -181,10 +185,9 @@ fn placed<'e, T>(
     }
     let mut positions = crate::IdMap::filled(function.instr_count(), None);
     for block in function.blocks() {
-        block
-            .instrs()
-            .enumerate()
-            .for_each(|(offset, instr)| positions[instr.id()] = Some((block.id().0, offset)));
+        for (offset, instr) in block.instrs().enumerate() {
+            positions[instr.id()] = Some((block.id().0, offset));
+        }
     }
     let mut placed: Vec<_> = entries
         .iter()
@@ -213,10 +216,9 @@ fn tables(function: &MachineFunction, out: &mut Writer<'_>) {
     );
     out.list_of_flow_maps("debugValueSubstitutions", &header.substitutions, |out, entry| {
         let values = [entry.from.0, entry.from.1, entry.to.0, entry.to.1, entry.sub_reg];
-        ["srcinst", "srcop", "dstinst", "dstop", "subreg"]
-            .into_iter()
-            .zip(values)
-            .for_each(|(key, value)| out.field(key, value));
+        for (key, value) in ["srcinst", "srcop", "dstinst", "dstop", "subreg"].into_iter().zip(values) {
+            out.field(key, value);
+        }
     });
     out.list_of_maps("constants", header.constants.iter().enumerate(), |out, (id, constant)| {
         out.field("id", id);
@@ -224,7 +226,11 @@ fn tables(function: &MachineFunction, out: &mut Writer<'_>) {
         out.field("alignment", constant.alignment);
         out.optional("isTargetSpecific", constant.target_specific, false);
     });
-    out.map("machineFunctionInfo", |out| function.info.iter().for_each(|info| info.write(function, out)));
+    out.map("machineFunctionInfo", |out| {
+        if let Some(info) = &function.info {
+            info.write(function, out);
+        }
+    });
     if !header.jump_tables.tables.is_empty() {
         out.map("jumpTable", |out| {
             out.field("kind", <&str>::from(header.jump_tables.kind));

@@ -6,7 +6,7 @@ use super::Printer;
 use super::operand::constraint_name;
 use crate::facts::{OpcodeFlags, generic};
 use crate::inline_asm::{self, AsmFlags, Group};
-use crate::text::grammar::{ANNOTATIONS, INSTRUCTION_FLAGS};
+use crate::text::grammar::{ANNOTATIONS, MI_FLAGS};
 use crate::{Instr, InstrAnnotations, InstrFlags, LowLevelType, Operand, RegFlags, RegOperand, SubRegIdx};
 
 /// What the operands printed so far mean for the later ones.
@@ -30,7 +30,7 @@ impl Printer<'_> {
             self.put(" = ");
         }
         if !(instr.flags() - InstrFlags::BUNDLED).is_empty() {
-            for (word, _) in INSTRUCTION_FLAGS.iter().filter(|(_, flag)| instr.flags().contains(*flag)) {
+            for (word, _) in MI_FLAGS.iter().filter(|(_, flag)| instr.flags().contains(*flag)) {
                 self.put(word);
                 self.put(" ");
             }
@@ -181,7 +181,9 @@ impl Printer<'_> {
             (AsmFlags::MAY_UNWIND, "unwind "),
         ];
         self.put(" /* ");
-        WORDS.iter().filter(|(flag, _)| flags.contains(*flag)).for_each(|(_, word)| self.put(word));
+        for (_, word) in WORDS.iter().filter(|(flag, _)| flags.contains(*flag)) {
+            self.put(word);
+        }
         self.put(if flags.contains(AsmFlags::INTEL_DIALECT) { "inteldialect */" } else { "attdialect */" });
     }
 

@@ -70,7 +70,9 @@ impl Printer<'_> {
                 .filter(|&(bit, _)| u32::from(access.flags.bits()) & bit != 0)
                 .collect();
             flags.sort_unstable();
-            flags.into_iter().for_each(|(_, name)| _ = write!(self.out, "\"{name}\" "));
+            for (_, name) in flags {
+                _ = write!(self.out, "\"{name}\" ");
+            }
         }
         if access.is_load() {
             self.put("load ");

@@ -52,7 +52,7 @@ pub fn read<'a>(scope: &mut Scope<'a>, lines: &[&'a str]) {
         scope,
         block: None,
         instr,
-        spoiled: false,
+        has_error: false,
         ties: Vec::new(),
         last: None,
         bundle: None,
@@ -77,7 +77,7 @@ struct BodyBuilder<'s, 'a> {
     /// The instruction being read; its buffers serve every line.
     instr: NewInstr,
     /// Whether that instruction has an error, so that it is dropped.
-    spoiled: bool,
+    has_error: bool,
     /// The positions of its uses that name their definition, with the digits.
     ties: Vec<(usize, &'a str)>,
     /// The block's last instruction so far.
@@ -90,7 +90,7 @@ struct BodyBuilder<'s, 'a> {
 impl<'a> BodyBuilder<'_, 'a> {
     #[inline]
     fn keep<T>(&mut self, outcome: Read<T>) -> Option<T> {
-        self.spoiled |= outcome.is_err();
+        self.has_error |= outcome.is_err();
         self.scope.record(outcome)
     }
 
@@ -103,7 +103,7 @@ impl<'a> BodyBuilder<'_, 'a> {
     fn start_instruction(&mut self) {
         self.instr.operands.clear();
         self.instr.mem_operands.clear();
-        (self.instr.debug_location, self.instr.annotations, self.spoiled) = (None, None, false);
+        (self.instr.debug_location, self.instr.annotations, self.has_error) = (None, None, false);
         self.ties.clear();
     }
 
@@ -207,7 +207,8 @@ impl<'a> BodyBuilder<'_, 'a> {
             "deactivation-symbol" => all.deactivation_symbol = Some(scope.function.intern(value)),
             "heap-alloc-marker" => all.heap_alloc_marker = Some(scope.ir_name(IrKind::Metadata, value)?),
             "pcsections" => all.pc_sections = Some(scope.ir_name(IrKind::Metadata, value)?),
-            _ => all.mmra = Some(scope.ir_name(IrKind::Metadata, value)?),
+            "mmra" => all.mmra = Some(scope.ir_name(IrKind::Metadata, value)?),
+            _ => return scope.fail(key, format!("unknown annotation `{key}`")),
         }
         Ok(())
     }
@@ -310,12 +311,12 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
         let facts = self.scope.facts;
         let opcode = facts.find_opcode(name).ok_or_else(|| {
             let error = self.scope.error(name, format!("{} has no opcode `{name}`", facts.name()));
-            let flags =
-                grammar::INSTRUCTION_FLAGS.iter().map(|(name, _)| *name).chain(["successors", "liveins"]);
+            let flags = grammar::MI_FLAGS.iter().map(|(name, _)| *name).chain(["successors", "liveins"]);
             error
                 .with_nearest(name, facts.opcodes().map(|opcode| facts.opcode_name(opcode)).chain(flags))
                 .into()
         });
+        // After an error the instruction is dropped, so any opcode serves for reading the rest of its line.
         self.instr.opcode = self.keep(opcode).unwrap_or(generic::PHI);
         self.instr.flags = flags;
     }
@@ -330,20 +331,21 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
             Ok(syntax) => self.scope.mem_operand(syntax),
             Err(error) => Err(self.scope.syntax_error(error).into()),
         };
-        let access = self.keep(access);
-        self.instr.mem_operands.extend(access);
+        if let Some(access) = self.keep(access) {
+            self.instr.mem_operands.push(access);
+        }
     }
 
     #[inline]
     fn instruction(&mut self, text: &'a str) {
         let is_asm = matches!(self.instr.opcode, generic::INLINEASM | generic::INLINEASM_BR);
-        if !self.ties.is_empty() && !self.spoiled {
+        if !self.ties.is_empty() && !self.has_error {
             let outcome = self.apply_ties();
             self.keep(outcome);
         } else if !is_asm && !self.instr.operands.is_sorted_by_key(Operand::is_implicit) {
             self.instr.operands.sort_by_key(Operand::is_implicit);
         }
-        if let Some(block) = self.current_block(text).filter(|_| !self.spoiled) {
+        if let Some(block) = self.current_block(text).filter(|_| !self.has_error) {
             self.instr.span = self.scope.span(text);
             let id = self.scope.function.insert_verbatim(Place::End(block), &self.instr);
             if self.bundle.is_some() {

@@ -42,16 +42,18 @@ impl Scope<'_> {
         if word == "<unserializable" || list.starts_with("<mcsymbol ") {
             return Ok(self.function.intern(text));
         }
-        let Some(&(_, shape)) = DIRECTIVES.iter().find(|(name, _)| *name == word) else {
+        let Some(&(_, signature)) = DIRECTIVES.iter().find(|(name, _)| *name == word) else {
             let error = self.error(word, format!("unknown CFI directive `{word}`"));
             return Err(error.with_nearest(word, DIRECTIVES.map(|(name, _)| name)).into());
         };
-        let shape = shape.repeat(if word == "escape" { arguments.len().max(1) } else { 1 });
-        if shape.len() != arguments.len() {
-            return self
-                .fail(text, format!("`{word}` takes {} arguments, not {}", shape.len(), arguments.len()));
+        let signature = signature.repeat(if word == "escape" { arguments.len().max(1) } else { 1 });
+        if signature.len() != arguments.len() {
+            return self.fail(
+                text,
+                format!("`{word}` takes {} arguments, not {}", signature.len(), arguments.len()),
+            );
         }
-        let printed = shape.into_iter().zip(arguments).map(|(kind, argument)| match kind {
+        let printed = signature.into_iter().zip(arguments).map(|(kind, argument)| match kind {
             Register => self.cfi_register(argument),
             Number => Ok(self.number::<i32>(argument)?.to_string()),
             Byte => Ok(format!("0x{:02x}", self.unsigned::<u8>(argument)?)),

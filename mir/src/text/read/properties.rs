@@ -13,7 +13,9 @@ pub fn read(function: &mut MachineFunction, fields: &mut Fields<'_, '_>) -> Resu
     for (key, property) in PROPERTY_KEYS {
         if let Some(node) = fields.get(key) {
             function.header.properties.set(property, node.bool()?);
-            stated.extend(COMPUTED_PROPERTIES.contains(property).then_some((property, key, node.span)));
+            if COMPUTED_PROPERTIES.contains(property) {
+                stated.push((property, key, node.span));
+            }
         }
     }
     Ok(stated)

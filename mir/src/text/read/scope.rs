@@ -145,7 +145,9 @@ impl<'a> Scope<'a> {
 
     #[cold]
     fn add_error(&mut self, error: Diagnostic) {
-        self.errors.extend((!self.is_full()).then_some(error));
+        if !self.is_full() {
+            self.errors.push(error);
+        }
     }
 
     /// Parses the whole of `text` with one of the grammar's parsers.

@@ -130,7 +130,9 @@ impl<'o> Writer<'o> {
 
     fn spaces(&mut self, count: usize) {
         const SPACES: &str = "                                ";
-        (0..count / SPACES.len()).for_each(|_| self.out.push_str(SPACES));
+        for _ in 0..count / SPACES.len() {
+            self.out.push_str(SPACES);
+        }
         self.out.push_str(&SPACES[..count % SPACES.len()]);
     }
 

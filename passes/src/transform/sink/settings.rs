@@ -1,5 +1,6 @@
 //! The options of `machine-sink`, with llc's names and defaults.
 
+use rllc_mir::subtarget::Arch;
 use rllc_mir::{MachineFunction, Probability};
 
 use crate::{PassContext, PassOption};
@@ -26,13 +27,12 @@ const CYCLE_LIMIT: PassOption = PassOption::number(
     "machine-sink-cycle-limit",
     "Look for copies to sink into a cycle among this many instructions (50)",
 );
-const FOLDS: [PassOption; 2] = [
-    PassOption::flag(
-        "aarch64-enable-sink-fold",
-        "Fold into addresses and copies while sinking on AArch64 (on)",
-    ),
-    PassOption::flag("riscv-enable-sink-fold", "Fold into addresses and copies while sinking on RISC-V (on)"),
-];
+const AARCH64_FOLD: PassOption = PassOption::flag(
+    "aarch64-enable-sink-fold",
+    "Fold into addresses and copies while sinking on AArch64 (on)",
+);
+const RISCV_FOLD: PassOption =
+    PassOption::flag("riscv-enable-sink-fold", "Fold into addresses and copies while sinking on RISC-V (on)");
 
 pub(super) const OPTIONS: &[PassOption] = &[
     SPLIT,
@@ -42,8 +42,8 @@ pub(super) const OPTIONS: &[PassOption] = &[
     LOAD_BLOCKS,
     INTO_CYCLES,
     CYCLE_LIMIT,
-    FOLDS[0],
-    FOLDS[1],
+    AARCH64_FOLD,
+    RISCV_FOLD,
 ];
 
 pub(super) struct Settings {
@@ -63,8 +63,11 @@ impl Settings {
         let limit = |option, default| {
             usize::try_from(options.number(option).unwrap_or(default)).unwrap_or(usize::MAX)
         };
-        let fold_option =
-            FOLDS.into_iter().find(|option| Some(option.name) == function.target().sink_fold_option());
+        let fold_option = match function.subtarget().triple().arch() {
+            Arch::AArch64 => Some(AARCH64_FOLD),
+            Arch::Riscv32 | Arch::Riscv64 => Some(RISCV_FOLD),
+            _ => None,
+        };
         Self {
             splits_edges: options.flag(SPLIT).unwrap_or(true),
             uses_frequencies: options.flag(FREQUENCIES).unwrap_or(true) && !function.optimizes_for_size(),

@@ -24,7 +24,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
             instr.function().operand_bits(operand) > Some(REGISTER_BITS)
                 && instr.operand_class(index).is_none_or(is_aligned_class)
         };
-        may_be_odd_vector(instr, operand)
+        may_be_unaligned_vgpr(instr, operand)
             && (always_even.is_some_and(|(even, _)| even == index) || is_aligned_tuple())
     });
     misplaced.map_or(Ok(()), |(index, _)| {
@@ -32,7 +32,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
     })
 }
 
-fn may_be_odd_vector(instr: Instr<'_>, operand: RegOperand) -> bool {
+fn may_be_unaligned_vgpr(instr: Instr<'_>, operand: RegOperand) -> bool {
     let Some(class) = instr.function().reg_class(operand.reg) else { return false };
     let is_even = || match operand.reg.phys() {
         Some(reg) => instr.facts().reg_encoding(reg).is_multiple_of(2),

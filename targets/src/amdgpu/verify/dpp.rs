@@ -12,7 +12,7 @@ features!(amdgpu: GFX90A_INSTS, DPP_64BIT);
 operand_names!(amdgpu: DPP_CTRL, VDST, SRC0, SRC1, SRC2);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Pattern {
+enum DppCtrl {
     /// A permutation of each four lanes, or a shift, rotation or mirroring of each row of sixteen.
     WithinRows,
     /// A shift or rotation of the whole wave, or a broadcast into later rows.
@@ -23,7 +23,7 @@ enum Pattern {
     RowXor,
 }
 
-impl Pattern {
+impl DppCtrl {
     fn of(control: i64) -> Option<Self> {
         Some(match control {
             0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => Self::WithinRows,
@@ -46,13 +46,13 @@ impl Pattern {
 
 pub(super) fn check(instr: Instr<'_>) -> Checked {
     let Some((index, control)) = named_imm(instr, DPP_CTRL) else { return Ok(()) };
-    match Pattern::of(control) {
+    match DppCtrl::of(control) {
         None => InstrFault::at(index, "this value names no pattern of lanes"),
         Some(pattern) if !pattern.exists_on(instr.subtarget()) => {
             InstrFault::at(index, "this CPU does not have this pattern of lanes")
         }
         Some(pattern)
-            if pattern != Pattern::RowShare && instr.subtarget().has(DPP_64BIT) && is_64_bit(instr) =>
+            if pattern != DppCtrl::RowShare && instr.subtarget().has(DPP_64BIT) && is_64_bit(instr) =>
         {
             InstrFault::at(
                 index,

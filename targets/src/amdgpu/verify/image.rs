@@ -3,7 +3,7 @@
 use rllc_mir::{Instr, InstrFault};
 
 use super::Checked;
-use crate::amdgpu::kinds::{self, GATHER};
+use crate::amdgpu::kinds::{self, GATHER4};
 use crate::amdgpu::operands::{is_set, named, named_imm};
 
 features!(amdgpu: UNPACKED_D16_VMEM, R128_A16, HAS_A16 = "a16", G16);
@@ -35,7 +35,7 @@ fn check_result(instr: Instr<'_>) -> Checked {
     let Some(((index, _), (_, mask))) = named(instr, VDATA).zip(named_imm(instr, DMASK)) else {
         return Ok(());
     };
-    let values = if kinds::is(instr, GATHER) { 4 } else { mask.count_ones() };
+    let values = if kinds::is(instr, GATHER4) { 4 } else { mask.count_ones() };
     let is_packed = is_set(instr, D16) && !instr.subtarget().has(UNPACKED_D16_VMEM);
     let has_status = is_set(instr, TFE) || is_set(instr, LWE);
     let (needed, given) = (words(values, is_packed) + u32::from(has_status), registers_at(instr, index));

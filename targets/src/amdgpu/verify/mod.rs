@@ -21,13 +21,13 @@ operand_names!(amdgpu: simm16, src0_modifiers, src1_modifiers, src2_modifiers);
 type Checked = Result<(), InstrFault>;
 
 /// The rules that only some kinds of instruction have.
-const RULES_BY_KIND: [(u64, Rule); 6] = [
+const RULES_BY_TS_FLAGS: [(u64, Rule); 6] = [
     (kinds::SDWA, sdwa::check),
     (kinds::DPP, dpp::check),
     (kinds::IMAGE, image::check),
-    (kinds::VALU, sources::check_vector),
-    (kinds::SOP2_OR_SOPC, sources::check_scalar),
-    (kinds::SOPK, check_short_constant),
+    (kinds::VALU, sources::check_valu),
+    (kinds::SOP2_OR_SOPC, sources::check_salu),
+    (kinds::SOPK, check_simm16),
 ];
 
 type Rule = fn(Instr<'_>) -> Checked;
@@ -39,15 +39,20 @@ impl VerifyHooks for Amdgpu {
     }
 
     fn check_instruction(&self, instr: Instr<'_>) -> Checked {
-        let own_kinds = instr.desc().ts_flags();
-        if own_kinds == 0 {
+        let ts_flags = instr.desc().ts_flags();
+        if ts_flags == 0 {
             return Ok(());
         }
         check_operand_kinds(instr)?;
         if instr.subtarget().has(VGPR_ALIGN2) {
             alignment::check(instr)?;
         }
-        RULES_BY_KIND.iter().filter(|(kind, _)| own_kinds & kind != 0).try_for_each(|(_, rule)| rule(instr))
+        for (kind, rule) in RULES_BY_TS_FLAGS {
+            if ts_flags & kind != 0 {
+                rule(instr)?;
+            }
+        }
+        Ok(())
     }
 
     /// With waves of 32 lanes, the low half stands for the whole.
@@ -76,7 +81,7 @@ fn check_operand_kinds(instr: Instr<'_>) -> Checked {
     Ok(())
 }
 
-fn check_short_constant(instr: Instr<'_>) -> Checked {
+fn check_simm16(instr: Instr<'_>) -> Checked {
     match named_imm(instr, simm16) {
         Some((index, value)) if i16::try_from(value).is_err() && u16::try_from(value).is_err() => {
             InstrFault::at(index, "this operand has 16 bits")

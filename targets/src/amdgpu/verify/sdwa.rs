@@ -11,9 +11,9 @@ features!(amdgpu: SDWA, SDWA_SCALAR, SDWA_OMOD, SDWA_OUT_MODS_VOPC);
 operand_names!(amdgpu: VDST, SRC0, SRC1, SRC2, SRC0_MODIFIERS, CLAMP, OMOD, DST_SEL, DST_UNUSED, SRC0_SEL);
 
 /// The selectors before it are four bytes and two halves.
-const WHOLE_DWORD: i64 = 6;
+const SEL_DWORD: i64 = 6;
 /// The value of `dst_unused` that keeps the rest of the result's register.
-const PRESERVE: i64 = 2;
+const UNUSED_PRESERVE: i64 = 2;
 /// Negation, absolute value and sign extension.
 const VALUE_MODIFIERS: i64 = 0b1_0011;
 
@@ -24,7 +24,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
     check_selectors(instr)?;
     check_sources(instr)?;
     check_modifiers(instr)?;
-    check_preserved_rest(instr)
+    check_dst_unused(instr)
 }
 
 fn check_selectors(instr: Instr<'_>) -> Checked {
@@ -32,7 +32,7 @@ fn check_selectors(instr: Instr<'_>) -> Checked {
     // The facts have no name for the second source's, which follows the first's.
     let second = position(SRC1).and(position(SRC0_SEL)).map(|first| first + 1);
     for index in [position(DST_SEL), position(SRC0_SEL), second].into_iter().flatten() {
-        if !matches!(instr.imm(index), Some(0..=WHOLE_DWORD)) {
+        if !matches!(instr.imm(index), Some(0..=SEL_DWORD)) {
             return InstrFault::at(
                 index,
                 "a selector is 0 to 3 for a byte, 4 or 5 for a half, or 6 for the whole",
@@ -83,8 +83,8 @@ fn check_modifiers(instr: Instr<'_>) -> Checked {
 }
 
 /// The rest of the result comes from an operand that the opcode does not declare.
-fn check_preserved_rest(instr: Instr<'_>) -> Checked {
-    let Some((index, PRESERVE)) = named_imm(instr, DST_UNUSED) else { return Ok(()) };
+fn check_dst_unused(instr: Instr<'_>) -> Checked {
+    let Some((index, UNUSED_PRESERVE)) = named_imm(instr, DST_UNUSED) else { return Ok(()) };
     let Some(result) = named(instr, VDST).and_then(|(_, result)| result.as_reg()) else { return Ok(()) };
     match result.tied_to().and_then(|rest| Some((rest, instr.operand(rest)?.as_reg()?))) {
         Some((at, rest)) if rest.is_implicit() && rest.reg.is_physical() && rest.reg != result.reg => {

@@ -21,7 +21,7 @@ operand_names!(amdgpu: SRC0, SRC1, SRC2, SRC3, IMM);
 const WIDE_SHIFTS: [Opcode; 6] =
     [V_LSHLREV_B64_e64, V_LSHRREV_B64_e64, V_ASHRREV_I64_e64, V_LSHL_B64_e64, V_LSHR_B64_e64, V_ASHR_I64_e64];
 
-pub(super) fn check_scalar(instr: Instr<'_>) -> Checked {
+pub(super) fn check_salu(instr: Instr<'_>) -> Checked {
     if count_literals(instr) > 1 {
         return InstrFault::whole("a scalar instruction has room for one literal, and this has two");
     }
@@ -29,7 +29,7 @@ pub(super) fn check_scalar(instr: Instr<'_>) -> Checked {
 }
 
 /// Scalar registers and literals reach a vector instruction over one bus.
-pub(super) fn check_vector(instr: Instr<'_>) -> Checked {
+pub(super) fn check_valu(instr: Instr<'_>) -> Checked {
     // Its choice of lane does not take the bus.
     if instr.opcode() == V_WRITELANE_B32 {
         return Ok(());
@@ -44,7 +44,7 @@ pub(super) fn check_vector(instr: Instr<'_>) -> Checked {
     if literals == 1 && kinds::is(instr, VOP3) && !instr.subtarget().has(VOP3_LITERAL) {
         return InstrFault::whole("before gfx10, the 64-bit encoding takes only inline constants");
     }
-    let used = count_scalar_registers(instr) + literals;
+    let used = count_sgprs(instr) + literals;
     let limit =
         if generation(instr.subtarget()) < 10 || WIDE_SHIFTS.contains(&instr.opcode()) { 1 } else { 2 };
     if used > limit {
@@ -86,7 +86,7 @@ fn count_literals(instr: Instr<'_>) -> usize {
     count_distinct(sources(instr).filter(is_literal).chain(constant), |a, b| a == b)
 }
 
-fn count_scalar_registers(instr: Instr<'_>) -> usize {
+fn count_sgprs(instr: Instr<'_>) -> usize {
     let (function, facts) = (instr.function(), instr.facts());
     let is_scalar = |reg: &Reg| match reg.phys() {
         Some(SGPR_NULL | SGPR_NULL64) => false,

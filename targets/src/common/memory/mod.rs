@@ -6,7 +6,8 @@ mod shape;
 mod view;
 
 pub(crate) use access::{describe, immediate};
-pub(crate) use shape::{Shape, Shapes, Slot, Traits};
+pub(crate) use shape::{AccessFlags, MemAccessDesc, MemAccessTable, OperandIdx};
 pub(crate) use view::{
-    llvm_view, same_base_pointer, same_bases, stack_slot_access, view_with_stated_width, views_are_apart,
+    base_offset_width, base_offset_with_mmo_width, offsets_do_not_overlap, same_base_pointer, same_bases,
+    stack_slot_access,
 };

@@ -7,7 +7,7 @@ use zerocopy::{FromBytes, Immutable};
 bitflags::bitflags! {
     /// The words without a value.
     #[derive(Clone, Copy)]
-    pub(crate) struct Traits: u32 {
+    pub(crate) struct AccessFlags: u32 {
         const NO_ACCESS = 1;
         /// The address is not in the operands.
         const HIDDEN = 1 << 1;
@@ -40,9 +40,9 @@ bitflags::bitflags! {
 /// The position of an operand, or none.
 #[derive(Clone, Copy, PartialEq, Eq, FromBytes, Immutable)]
 #[repr(transparent)]
-pub(crate) struct Slot(u8);
+pub(crate) struct OperandIdx(u8);
 
-impl Slot {
+impl OperandIdx {
     pub const NONE: Self = Self(u8::MAX);
 
     pub fn get(self) -> Option<usize> {
@@ -53,8 +53,8 @@ impl Slot {
 /// `pack/memory.rs` writes the fields in this order.
 #[derive(Clone, Copy, FromBytes, Immutable)]
 #[repr(C)]
-pub(crate) struct Shape {
-    pub traits: u32,
+pub(crate) struct MemAccessDesc {
+    pub flags: u32,
 
     pub index_factor: i16,
     pub offset_factor: i16,
@@ -74,43 +74,43 @@ pub(crate) struct Shape {
     /// whole address. It is 0 if there is none.
     pub buffer_mode: u16,
 
-    pub bases: [Slot; 16],
+    pub bases: [OperandIdx; 16],
     /// Not an operand's position: the base's position among the opcode's implicit uses.
-    pub implicit_base: Slot,
+    pub implicit_base: OperandIdx,
     /// A base that may be an immediate instead.
-    pub addend: Slot,
-    pub index: Slot,
+    pub addend: OperandIdx,
+    pub index: OperandIdx,
     /// An immediate: the logarithm of the scale.
-    pub index_shift: Slot,
+    pub index_shift: OperandIdx,
     /// An immediate: the scale.
-    pub index_scale: Slot,
+    pub index_scale: OperandIdx,
     /// An immediate: whether `index_factor` applies.
-    pub index_scaled_if: Slot,
+    pub index_scaled_if: OperandIdx,
     /// An immediate: whether a 32-bit index is signed.
-    pub index_signed_if: Slot,
-    pub offset: Slot,
-    pub second_offset: Slot,
+    pub index_signed_if: OperandIdx,
+    pub offset: OperandIdx,
+    pub second_offset: OperandIdx,
     /// An immediate by which the offset or the step is shifted left.
-    pub immediate_shift: Slot,
-    pub stride: Slot,
-    pub width_operand: Slot,
-    pub update_offset: Slot,
-    pub update_register: Slot,
+    pub immediate_shift: OperandIdx,
+    pub stride: OperandIdx,
+    pub width_operand: OperandIdx,
+    pub update_offset: OperandIdx,
+    pub update_register: OperandIdx,
     /// An immediate: whether `update_register` is added before the access.
-    pub indexed_mode: Slot,
+    pub indexed_mode: OperandIdx,
     /// The definition that gets the updated base.
-    pub result: Slot,
+    pub result: OperandIdx,
     /// An operand that the target's own code reads: a segment, an ALU operation, the GDS bit, an
     /// atomic function.
-    pub selector: Slot,
+    pub selector: OperandIdx,
     /// The register that LLVM counts as spilled or reloaded when the address is a stack slot.
-    pub spills: Slot,
+    pub spills: OperandIdx,
     pub padding: [u8; 2],
 }
 
-impl Shape {
-    pub fn is(&self, traits: Traits) -> bool {
-        self.traits & traits.bits() != 0
+impl MemAccessDesc {
+    pub fn is(&self, flags: AccessFlags) -> bool {
+        self.flags & flags.bits() != 0
     }
 
     pub fn bases(&self) -> impl Iterator<Item = usize> {
@@ -118,28 +118,28 @@ impl Shape {
     }
 }
 
-/// The shapes of one target.
-pub(crate) struct Shapes {
-    shapes: &'static [Shape],
+/// The descs of one target.
+pub(crate) struct MemAccessTable {
+    descs: &'static [MemAccessDesc],
     by_opcode: &'static [u16],
 }
 
-impl Shapes {
+impl MemAccessTable {
     pub fn new(blob: Blob) -> Self {
-        Self { shapes: blob.table("memory-shapes"), by_opcode: blob.table("memory-opcodes") }
+        Self { descs: blob.table("memory-shapes"), by_opcode: blob.table("memory-opcodes") }
     }
 
     #[inline]
-    pub fn find(&self, instr: Instr<'_>) -> Option<&'static Shape> {
-        self.shapes.get(usize::from(*self.by_opcode.get(instr.opcode().index())?))
+    pub fn find(&self, instr: Instr<'_>) -> Option<&'static MemAccessDesc> {
+        self.descs.get(usize::from(*self.by_opcode.get(instr.opcode().index())?))
     }
 
-    /// The shape of an opcode that has an address.
-    pub fn of(&self, instr: Instr<'_>) -> Result<&'static Shape, NoAnswer> {
+    /// The desc of an opcode that has an address.
+    pub fn of(&self, instr: Instr<'_>) -> Result<&'static MemAccessDesc, NoAnswer> {
         match self.find(instr) {
-            Some(shape) if shape.is(Traits::NO_ACCESS) => Err(NoAnswer::OrderingOnly),
-            Some(shape) if shape.is(Traits::HIDDEN) => Err(NoAnswer::AddressNotInOperands),
-            Some(shape) => Ok(shape),
+            Some(desc) if desc.is(AccessFlags::NO_ACCESS) => Err(NoAnswer::OrderingOnly),
+            Some(desc) if desc.is(AccessFlags::HIDDEN) => Err(NoAnswer::AddressNotInOperands),
+            Some(desc) => Ok(desc),
             None if instr.is_bundle() => Err(NoAnswer::Bundle),
             None if instr.is_call() || instr.is_inline_asm() && instr.may_load_or_store() => {
                 Err(NoAnswer::AddressNotInOperands)

@@ -2,40 +2,40 @@
 
 use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemSize, Operand, Positions, StackSlotAccess};
 
-use super::{Shape, Traits};
+use super::{AccessFlags, MemAccessDesc};
 
 /// The answer that LLVM reads off the operands, if it answers for the opcode. The width is
 /// missing where LLVM takes the memory operand's.
-pub(crate) fn llvm_view(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
-    let bytes = u64::try_from(shape.in_llvm_view).ok()?;
-    let mut offset = match shape.offset.get() {
-        Some(position) => instr.imm(position)?.checked_mul(shape.offset_factor.into())?,
+pub(crate) fn base_offset_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOffsetWidth> {
+    let bytes = u64::try_from(desc.in_llvm_view).ok()?;
+    let mut offset = match desc.offset.get() {
+        Some(position) => instr.imm(position)?.checked_mul(desc.offset_factor.into())?,
         None => 0,
     };
     let mut bases = Positions::default();
-    for position in shape.bases() {
+    for position in desc.bases() {
         match instr.operand(position)? {
             Operand::Reg(operand) if !operand.is_implicit() => bases.push(position),
             Operand::FrameIndex(..) => bases.push(position),
-            &Operand::Imm(value, _) if shape.addend.get() == Some(position) => {
+            &Operand::Imm(value, _) if desc.addend.get() == Some(position) => {
                 offset = offset.checked_add(value)?
             }
             _ => return None,
         }
     }
-    if shape.update_offset.get().is_some_and(|position| instr.imm(position).is_none()) {
+    if desc.update_offset.get().is_some_and(|position| instr.imm(position).is_none()) {
         return None;
     }
-    let width = (bytes != 0).then_some(MemSize { bytes, scalable: shape.is(Traits::SCALABLE_WIDTH) });
+    let width = (bytes != 0).then_some(MemSize { bytes, scalable: desc.is(AccessFlags::SCALABLE_WIDTH) });
     let mut view = BaseOffsetWidth::new(bases, offset, width);
-    view.scalable = shape.is(Traits::SCALABLE_OFFSET);
+    view.scalable = desc.is(AccessFlags::SCALABLE_OFFSET);
     Some(view)
 }
 
-/// [`llvm_view`] on the targets where LLVM needs exactly one memory operand, and takes its width.
-pub(crate) fn view_with_stated_width(instr: Instr<'_>, shape: &Shape) -> Option<BaseOffsetWidth> {
+/// [`base_offset_width`] on the targets where LLVM needs exactly one memory operand, and takes its width.
+pub(crate) fn base_offset_with_mmo_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOffsetWidth> {
     let [stated] = instr.mem_operands() else { return None };
-    let mut view = llvm_view(instr, shape)?;
+    let mut view = base_offset_width(instr, desc)?;
     view.width = stated.size();
     Some(view)
 }
@@ -56,7 +56,7 @@ fn are_apart(x: &BaseOffsetWidth, y: &BaseOffsetWidth) -> bool {
 }
 
 /// The usual rule for disjointness: the same bases, and offsets that are apart.
-pub(crate) fn views_are_apart(
+pub(crate) fn offsets_do_not_overlap(
     a: Instr<'_>,
     b: Instr<'_>,
     view: impl Fn(Instr<'_>) -> Option<BaseOffsetWidth>,
@@ -81,8 +81,8 @@ pub(crate) fn same_base_pointer(
 }
 
 /// A spill or a reload: an opcode that LLVM counts as one, at the very start of a stack object.
-pub(crate) fn stack_slot_access(instr: Instr<'_>, shape: &Shape) -> Option<StackSlotAccess> {
-    let register = shape.spills.get().filter(|&position| instr.whole_reg(position).is_some())?;
+pub(crate) fn stack_slot_access(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<StackSlotAccess> {
+    let register = desc.spills.get().filter(|&position| instr.whole_reg(position).is_some())?;
     let access = instr.mem_access().ok()?;
     let is_start =
         access.offset == 0 && access.index.is_none() && access.symbol.is_none() && access.segment.is_none();
