@@ -1,4 +1,4 @@
-//! Packs `commuting.txt` into the rows of `Swap`, in `src/commuting.rs`.
+//! Packs `commuting.txt` into the rows of `Swap`, in `src/common/commuting.rs`.
 
 use super::{ABSENT, Blob, Bytes, Facts, Row, number};
 
@@ -6,7 +6,7 @@ const WORDS: [&str; 6] = ["distance", "subtargets", "if_equal", "immediate", "wi
 /// A map has an entry for each value of a byte.
 const MAP_LENGTH: usize = 256;
 const FORBIDDEN: i16 = i16::MIN;
-/// Two pairs.
+/// At most two pairs of immediates move with the exchanged operands.
 const MOST_COMPANIONS: usize = 4;
 
 pub fn pack(facts: &Facts, blob: &mut Blob) {

@@ -1,13 +1,13 @@
-//! Packs `memory.txt` into the rows of `Shape`, in `src/memory/shape.rs`.
+//! Packs `memory.txt` into the rows of `MemAccessDesc`, in `src/common/memory/shape.rs`.
 
 use super::{ABSENT, Blob, Bytes, Facts, Row, number};
 
-/// In the order of their bits.
+/// The names of the `AccessFlags`, in the order of their bits.
 const FLAGS: &str = "no_access hidden relative scalable_offset scalable_width pointer_width index_signed \
     index_unsigned update_before update_circular update_directed part aligned_down per_lane derived only_loads \
     only_stores touches_more loads stores";
 
-/// The word that a number comes from, which of its values it is, and what stands for an absent one.
+/// For each numeric field: its key in the facts, its position among that key's values, and its default.
 const NUMBERS: [(&str, usize, i16); 10] = [
     ("index", 1, 1),
     ("offset", 1, 1),
@@ -23,10 +23,10 @@ const NUMBERS: [(&str, usize, i16); 10] = [
 
 const MOST_BASES: usize = 16;
 
-/// The words whose first value is a position.
-const OPERAND_INDICES: &str = "implicit_base addend index index_shift index_scale index_scaled_if index_signed_if offset \
-    second_offset immediate_shift stride width_operand update_offset update_register indexed_mode result selector \
-    spills";
+/// The keys whose first value is an operand index.
+const OPERAND_INDICES: &str = "implicit_base addend index index_shift index_scale index_scaled_if \
+    index_signed_if offset second_offset immediate_shift stride width_operand update_offset \
+    update_register indexed_mode result selector spills";
 
 pub fn pack(facts: &Facts, blob: &mut Blob) {
     let text = facts.topic("memory");
@@ -68,6 +68,6 @@ fn write_access_desc(row: Row<'_>, out: &mut Bytes) {
     for name in OPERAND_INDICES.split(' ') {
         out.u8(values(name).and_then(|mut values| values.next()).map_or(u8::MAX, number));
     }
-    // A row is a whole number of the words that hold its traits.
+    // This pads the row to the alignment of its `u32` flags.
     out.u16(0);
 }

@@ -44,7 +44,8 @@ pub const ARCH_NAMES: [&str; 18] = [
     "x86-64",
 ];
 
-/// The back end for a triple, if rllc has one.
+/// The back end for a triple, if rllc has one. In LLVM this is `TargetRegistry::lookupTarget`.
+#[doc(alias = "lookupTarget")]
 pub fn target_for(triple: &Triple) -> Option<&'static dyn Target> {
     Some(match triple.arch() {
         Arch::AArch64 => &aarch64::AArch64,
@@ -70,7 +71,8 @@ pub fn triple_for_arch(name: &str, base: Option<&Triple>) -> Option<Triple> {
     Some(Triple::new(&format!("{arch}{rest}")))
 }
 
-/// The subtargets of one run, made once for each distinct set of function attributes.
+/// The subtargets of one run, made once for each distinct set of function attributes. In LLVM this is
+/// `TargetMachine::getSubtargetImpl`.
 ///
 /// As in llc, a function's own `target-cpu` beats the CPU given here, and the features given here are applied
 /// after its `target-features`.
@@ -81,6 +83,7 @@ pub fn triple_for_arch(name: &str, base: Option<&Triple>) -> Option<Triple> {
 /// let subtargets = rllc_targets::Subtargets::new(Triple::new("x86_64"), "haswell", "-avx2").expect("a target");
 /// assert!(subtargets.base().has_feature("avx") && !subtargets.base().has_feature("avx2"));
 /// ```
+#[doc(alias = "getSubtargetImpl")]
 pub struct Subtargets {
     target: &'static dyn Target,
     triple: Triple,

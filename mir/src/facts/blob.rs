@@ -41,8 +41,9 @@ impl Blob {
         Self(&bytes.0)
     }
 
-    /// The directory's copy of a section's header, and the section, which is empty if this target has none of
-    /// that name. With the copy, opening a target touches no page of a table that the run does not use.
+    /// Finds a section, and gives the directory's copy of its header with it. A section that this target
+    /// lacks is empty. Because of the copy, opening a target touches no page of a table that the run does not
+    /// use.
     const fn section(self, name: &str) -> (&'static [u8], &'static [u8]) {
         let mut entry = HEADER_BYTES;
         let end = HEADER_BYTES + word(self.0, 0) * ENTRY_BYTES;

@@ -33,7 +33,7 @@ pub(super) struct Tables {
     members: Lists<PhysReg>,
     member_sets: Lists<u64>,
     subclass_sets: Lists<u64>,
-    /// For each class, a class for each sub-register index.
+    /// For each class, a class for each subregister index.
     with_sub_reg: Lists<u16>,
     sub_reg_classes: Lists<u16>,
     type_sizes: Lists<u16>,
@@ -99,12 +99,14 @@ impl TargetFacts {
         self.classes.names.is(class.index(), name)
     }
 
-    /// A class's name in the case that its back end gives it.
+    /// A class's name as TableGen spells it, such as `GPR64sp`. In LLVM this is
+    /// `TargetRegisterInfo::getRegClassName`.
+    #[doc(alias = "getRegClassName")]
     pub fn class_title(&self, class: RegClassId) -> &'static str {
         self.classes.titles.get(class.index())
     }
 
-    /// Whether a type of this size is legal in a class, as `i1` is in one of lane masks.
+    /// Whether a value type of this size is legal in a class, as `i1` is in AMDGPU's classes for lane masks.
     pub fn class_holds_type_of(&self, class: RegClassId, bits: u64) -> bool {
         self.classes.type_sizes.get(class.index()).iter().any(|&size| u64::from(size) == bits)
     }
@@ -115,7 +117,8 @@ impl TargetFacts {
         self.classes.names.find(name).map(|index| RegClassId(index as u16))
     }
 
-    /// Whether a class has a register.
+    /// Whether a class has a register. In LLVM this is `TargetRegisterClass::contains`.
+    #[doc(alias = "contains")]
     #[inline]
     pub fn class_contains(&self, class: RegClassId, reg: PhysReg) -> bool {
         let bit = self.classes.classes.get(class.index()).and_then(|row| reg.0.checked_sub(row.first_member));
@@ -128,7 +131,8 @@ impl TargetFacts {
         self.classes.members.get(class.index())
     }
 
-    /// Whether `sub` is `sup` or one of its subclasses.
+    /// Whether `sub` is `sup` or one of its subclasses. In LLVM this is `TargetRegisterClass::hasSubClassEq`.
+    #[doc(alias = "hasSubClassEq")]
     #[inline]
     pub fn is_subclass(&self, sub: RegClassId, sup: RegClassId) -> bool {
         has_bit(self.classes.subclass_sets.get(sup.index()), sub.index())
@@ -140,7 +144,8 @@ impl TargetFacts {
             .map(|bit| RegClassId(bit as u16))
     }
 
-    /// The largest class that is a subclass of both.
+    /// The largest class that is a subclass of both. In LLVM this is `getCommonSubClass`.
+    #[doc(alias = "getCommonSubClass")]
     #[inline]
     pub fn common_subclass(&self, a: RegClassId, b: RegClassId) -> Option<RegClassId> {
         if a == b {
@@ -151,31 +156,37 @@ impl TargetFacts {
         set_bits(shared).next().map(|bit| RegClassId(bit as u16))
     }
 
-    /// The lanes of a register of this class.
+    /// The lane mask of a whole register of this class. In LLVM this is `TargetRegisterClass::getLaneMask`.
+    #[doc(alias = "getLaneMask")]
     #[inline]
     pub fn class_lane_mask(&self, class: RegClassId) -> LaneMask {
         self.classes.classes.get(class.index()).map_or(LaneMask::ALL, |row| LaneMask(row.lanes))
     }
 
-    /// Whether virtual registers may have this class.
+    /// Whether virtual registers may have this class. In LLVM this is `TargetRegisterClass::isAllocatable`.
+    #[doc(alias = "isAllocatable")]
     #[inline]
     pub fn class_is_allocatable(&self, class: RegClassId) -> bool {
         self.classes.has_flag(class, ALLOCATABLE)
     }
 
-    /// Whether its registers have at least two parts that do not overlap.
+    /// Whether its registers have at least two subregisters that do not overlap. In LLVM this is
+    /// `HasDisjunctSubRegs`.
+    #[doc(alias = "HasDisjunctSubRegs")]
     #[inline]
     pub fn class_has_disjoint_sub_regs(&self, class: RegClassId) -> bool {
         self.classes.has_flag(class, DISJOINT_SUB_REGS)
     }
 
-    /// Whether the parts of its registers make up the whole.
+    /// Whether the subregisters of its registers make up the whole. In LLVM this is `CoveredBySubRegs`.
+    #[doc(alias = "CoveredBySubRegs")]
     #[inline]
     pub fn class_is_covered_by_sub_regs(&self, class: RegClassId) -> bool {
         self.classes.has_flag(class, COVERED_BY_SUB_REGS)
     }
 
-    /// Whether its registers hold a value for each lane of a GPU wave.
+    /// Whether its registers hold a value for each lane of a GPU wave. In LLVM this is `isDivergentRegClass`.
+    #[doc(alias = "isDivergentRegClass")]
     #[inline]
     pub fn class_is_divergent(&self, class: RegClassId) -> bool {
         self.classes.has_flag(class, DIVERGENT)
@@ -187,7 +198,9 @@ impl TargetFacts {
         self.classes.classes.get(class.index()).map_or(0, |row| row.ts_flags as u8)
     }
 
-    /// The largest subclass whose registers all have this part.
+    /// The largest subclass whose registers all have this subregister index. In LLVM this is
+    /// `getSubClassWithSubReg`.
+    #[doc(alias = "getSubClassWithSubReg")]
     #[inline]
     pub fn subclass_with_sub_reg(&self, class: RegClassId, index: SubRegIdx) -> Option<RegClassId> {
         if !index.is_part() {
@@ -196,7 +209,9 @@ impl TargetFacts {
         present(*self.classes.with_sub_reg.get(class.index()).get(index.index())?).map(RegClassId)
     }
 
-    /// The class that holds this part of the class's registers.
+    /// The class of the subregisters that this index names in the class's registers. In LLVM this is
+    /// `getSubRegisterClass`.
+    #[doc(alias = "getSubRegisterClass")]
     #[inline]
     pub fn sub_reg_class(&self, class: RegClassId, index: SubRegIdx) -> Option<RegClassId> {
         if !index.is_part() {
@@ -205,7 +220,9 @@ impl TargetFacts {
         present(*self.classes.sub_reg_classes.get(class.index()).get(index.index())?).map(RegClassId)
     }
 
-    /// The largest subclass of `outer` whose registers all have their part `index` in `inner`.
+    /// The largest subclass of `outer` whose registers all have their subregister `index` in `inner`. In LLVM
+    /// this is `getMatchingSuperRegClass`.
+    #[doc(alias = "getMatchingSuperRegClass")]
     pub fn matching_super_class(
         &self,
         outer: RegClassId,
@@ -238,13 +255,15 @@ impl TargetFacts {
         self.classes.bank_names.find(name).map(|index| RegBankId(index as u8))
     }
 
-    /// Whether a bank holds every register of a class.
+    /// Whether a bank holds every register of a class. In LLVM this is `RegisterBank::covers`.
+    #[doc(alias = "covers")]
     #[inline]
     pub fn bank_covers(&self, bank: RegBankId, class: RegClassId) -> bool {
         has_bit(self.classes.bank_classes.get(bank.index()), class.index())
     }
 
-    /// How many register units there are.
+    /// How many register units there are. In LLVM this is `getNumRegUnits`.
+    #[doc(alias = "getNumRegUnits")]
     pub fn unit_count(&self) -> usize {
         self.classes.unit_weights.len()
     }
@@ -265,7 +284,9 @@ impl TargetFacts {
         self.classes.set_limits.get(set).copied().unwrap_or(0)
     }
 
-    /// The pressure that one register of a class adds to each of its sets.
+    /// The pressure that one register of a class adds to each of its sets. In LLVM this is
+    /// `getRegClassWeight`.
+    #[doc(alias = "getRegClassWeight")]
     #[inline]
     pub fn class_weight(&self, class: RegClassId) -> u32 {
         self.classes.classes.get(class.index()).map_or(0, |row| row.weight)
@@ -277,13 +298,15 @@ impl TargetFacts {
         self.classes.classes.get(class.index()).map_or(0, |row| row.weight_limit)
     }
 
-    /// The pressure sets that a class counts against, in rising order.
+    /// The pressure sets that a class counts against, in rising order. In LLVM this is
+    /// `getRegClassPressureSets`.
+    #[doc(alias = "getRegClassPressureSets")]
     #[inline]
     pub fn class_pressure_sets(&self, class: RegClassId) -> &'static [u16] {
         self.classes.class_sets.get(class.index())
     }
 
-    /// For each pressure set, the first of its classes whose registers together weigh most.
+    /// For each pressure set, its class with the highest weight limit; the first such class if several tie.
     pub fn largest_classes_of_pressure_sets(&self) -> &[Option<RegClassId>] {
         self.classes.largest_in_set.get_or_init(|| {
             let mut largest = vec![None; self.pressure_set_count()];
@@ -300,13 +323,16 @@ impl TargetFacts {
         })
     }
 
-    /// The pressure that a unit adds to each of its sets.
+    /// The pressure that a register unit adds to each of its sets. In LLVM this is `getRegUnitWeight`.
+    #[doc(alias = "getRegUnitWeight")]
     #[inline]
     pub fn unit_weight(&self, unit: RegUnit) -> u32 {
         self.classes.unit_weights.get(unit.index()).copied().unwrap_or(0)
     }
 
-    /// The pressure sets that a unit counts against, in rising order.
+    /// The pressure sets that a register unit counts against, in rising order. In LLVM this is
+    /// `getRegUnitPressureSets`.
+    #[doc(alias = "getRegUnitPressureSets")]
     #[inline]
     pub fn unit_pressure_sets(&self, unit: RegUnit) -> &'static [u16] {
         self.classes.unit_sets.get(unit.index())

@@ -1,5 +1,5 @@
-//! The data layout of each triple. The table has an axis for each part of a triple, on which names
-//! that never differ in their layouts share a class.
+//! The data layout of each triple. The table has one axis for each component of a triple. Names that always
+//! give the same layout, such as two operating systems, share a class on their axis.
 
 use super::{Blob, Names, TargetFacts};
 use crate::triple::Triple;
@@ -27,7 +27,9 @@ impl Axis {
 }
 
 impl TargetFacts {
-    /// The data layout that llc uses for a triple, whatever the IR states.
+    /// The data layout that llc uses for a triple, whatever the IR states. In LLVM this is
+    /// `Triple::computeDataLayout`.
+    #[doc(alias = "computeDataLayout")]
     pub fn data_layout(&self, triple: &Triple) -> &'static str {
         let architectures = Axis::new(self.blob, "triple-arch-names", "triple-arch");
         let systems = Axis::new(self.blob, "triple-os-names", "triple-os");

@@ -17,7 +17,8 @@ pub use opcodes::{OpcodeDesc, OpcodeFlags, OperandDesc, OperandName};
 pub(crate) use processors::Mode;
 pub use processors::{Feature, FeatureSet};
 
-/// The tables of one target.
+/// The tables that TableGen generates for one target. In LLVM this is `MCInstrInfo` and `MCRegisterInfo`.
+#[doc(alias("MCInstrInfo", "MCRegisterInfo"))]
 pub struct TargetFacts {
     name: &'static str,
     blob: Blob,

@@ -53,7 +53,8 @@ bitflags::bitflags! {
     }
 }
 
-/// The fixed description of an opcode.
+/// The fixed description of an opcode. In LLVM this is `MCInstrDesc`.
+#[doc(alias = "MCInstrDesc")]
 #[derive(Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct OpcodeDesc {
@@ -118,11 +119,14 @@ impl OpcodeDesc {
     }
 }
 
-/// The name of an operand, such as `vaddr`. Only AMDGPU names its operands.
+/// The name of an operand, such as `vaddr`. Only AMDGPU names its operands. In LLVM this is `AMDGPU::OpName`.
+#[doc(alias = "OpName")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OperandName(pub u16);
 
-/// The description of one declared operand. Its class is a question for the subtarget.
+/// The description of one declared operand. Its register class depends on the `HwMode`, so the subtarget
+/// gives that. In LLVM this is `MCOperandInfo`.
+#[doc(alias = "MCOperandInfo")]
 #[derive(Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct OperandDesc {
@@ -152,7 +156,7 @@ impl OperandDesc {
     const OPTIONAL_DEF: u8 = 4;
     const EARLY_CLOBBER: u8 = 16;
 
-    /// LLVM's number for the kind of operand.
+    /// LLVM's `MCOI::OperandType`, or one of the target's own operand types.
     #[inline]
     pub fn operand_type(&self) -> u8 {
         self.operand_type
@@ -190,7 +194,7 @@ impl OperandDesc {
         present(self.name).map(OperandName)
     }
 
-    /// The class number, given the classes that a hardware mode picks.
+    /// The register class's number, given the classes that the `HwMode` picks.
     #[inline]
     pub(crate) fn class(&self, by_mode: &[u16]) -> Option<u16> {
         if self.flags & Self::CLASS_BY_MODE == 0 {
@@ -253,19 +257,21 @@ impl TargetFacts {
         self.opcodes.operands.get(self.opcode(opcode).operand_list.into())
     }
 
-    /// The registers that every such instruction reads.
+    /// The implicit uses of the opcode's `MCInstrDesc`.
     #[inline]
     pub fn implicit_uses(&self, opcode: Opcode) -> &'static [PhysReg] {
         self.opcodes.implicit.get(self.opcode(opcode).implicit_use_list.into())
     }
 
-    /// The registers that every such instruction writes.
+    /// The implicit definitions of the opcode's `MCInstrDesc`.
     #[inline]
     pub fn implicit_defs(&self, opcode: Opcode) -> &'static [PhysReg] {
         self.opcodes.implicit.get(self.opcode(opcode).implicit_def_list.into())
     }
 
-    /// The position of the operand with this name, definitions included.
+    /// The position of the operand with this name, definitions included. In LLVM this is
+    /// `AMDGPU::getNamedOperandIdx`.
+    #[doc(alias = "getNamedOperandIdx")]
     #[inline]
     pub fn named_operand(&self, opcode: Opcode, name: OperandName) -> Option<usize> {
         self.operands(opcode).iter().position(|operand| operand.name == name.0)

@@ -1,15 +1,17 @@
-//! Features, CPUs and hardware modes.
+//! Subtarget features, CPUs and hardware modes (`HwMode`).
 
 use zerocopy::{FromBytes, Immutable};
 
 use super::{Blob, Lists, Names, TargetFacts};
 use crate::PhysReg;
 
-/// A feature of one target, such as `+sse2`.
+/// A feature of one target, such as `+sse2`. In LLVM this is `SubtargetFeature`.
+#[doc(alias = "SubtargetFeature")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Feature(pub u16);
 
-/// A set of one target's features.
+/// A set of one target's features. In LLVM this is `FeatureBitset`.
+#[doc(alias = "FeatureBitset")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, FromBytes, Immutable)]
 #[repr(transparent)]
 pub struct FeatureSet([u64; 8]);
@@ -35,7 +37,7 @@ impl FeatureSet {
     }
 }
 
-/// The tables that depend on the hardware mode.
+/// The tables that depend on the `HwMode`.
 #[derive(Clone, Copy)]
 pub(crate) struct Mode {
     pub operand_classes: &'static [u16],
@@ -124,7 +126,9 @@ impl TargetFacts {
         set
     }
 
-    /// Turns a feature on with all that it implies, or off with all that implies it.
+    /// Turns a feature on with all that it implies, or off with all that implies it. In LLVM this is
+    /// `MCSubtargetInfo::ApplyFeatureFlag`.
+    #[doc(alias = "ApplyFeatureFlag")]
     pub fn change_feature(&self, set: &mut FeatureSet, feature: Feature, on: bool) {
         if on {
             return set.add_all(self.processors.implied.get(usize::from(feature.0)));
@@ -136,7 +140,7 @@ impl TargetFacts {
         }
     }
 
-    /// The tables of a hardware mode, or of the first if none has this name.
+    /// The tables of a `HwMode`. The empty name stands for the target's first mode.
     pub(crate) fn mode(&self, name: &str) -> Mode {
         let tables = &self.processors;
         let found = tables.mode_names.find(name);

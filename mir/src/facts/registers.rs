@@ -1,11 +1,12 @@
-//! Physical registers, their units, sub-register indices and register masks.
+//! Physical registers, register units, subregister indices and regmasks.
 
 use zerocopy::{FromBytes, Immutable};
 
 use super::{Blob, Lists, Names, TargetFacts, present};
 use crate::{LaneMask, PhysReg, RegClassId, RegMaskId, RegUnit, SubRegIdx};
 
-/// Sub-registers and units are distances from the register, so that like registers share their lists.
+/// A register's row. Its subregisters and units are stored as differences from its own numbers, so that
+/// similar registers share their lists.
 #[derive(FromBytes, Immutable)]
 #[repr(C)]
 struct Register {
@@ -116,43 +117,54 @@ impl TargetFacts {
         self.registers.names.find(name).map(|index| PhysReg(index as u16))
     }
 
-    /// The number that stands for a register in machine code.
+    /// The number that stands for a register in machine code. In LLVM this is `getEncodingValue`.
+    #[doc(alias = "getEncodingValue")]
     #[inline]
     pub fn reg_encoding(&self, reg: PhysReg) -> u16 {
         self.registers.registers.get(reg.index()).map_or(0, |row| row.encoding)
     }
 
-    /// Whether the register always reads the same, as a zero register does.
+    /// Whether the register always reads the same, as a zero register does. In LLVM this is
+    /// `TargetRegisterInfo::isConstantPhysReg`.
+    #[doc(alias = "isConstantPhysReg")]
     #[inline]
     pub fn reg_is_constant(&self, reg: PhysReg) -> bool {
         self.registers.has_flag(reg, CONSTANT)
     }
 
-    /// Whether some allocatable class has the register. It may still be reserved.
+    /// Whether some allocatable class has the register. It may still be reserved. In LLVM this is
+    /// `isInAllocatableClass`.
+    #[doc(alias = "isInAllocatableClass")]
     #[inline]
     pub fn reg_in_allocatable_class(&self, reg: PhysReg) -> bool {
         self.registers.has_flag(reg, ALLOCATABLE)
     }
 
-    /// Whether the register only stands for bits that no instruction can name.
+    /// Whether the register only stands for bits that no instruction can name. In LLVM this is
+    /// `isArtificial`.
+    #[doc(alias = "isArtificial")]
     #[inline]
     pub fn reg_is_artificial(&self, reg: PhysReg) -> bool {
         self.registers.has_flag(reg, ARTIFICIAL)
     }
 
-    /// The smallest class that has the register.
+    /// The smallest class that has the register. In LLVM this is `getMinimalPhysRegClass`.
+    #[doc(alias = "getMinimalPhysRegClass")]
     #[inline]
     pub fn minimal_class(&self, reg: PhysReg) -> Option<RegClassId> {
         present(self.registers.registers.get(reg.index())?.minimal_class).map(RegClassId)
     }
 
-    /// A register's units, in rising order.
+    /// The register units of a register, in rising order. In LLVM this is `MCRegisterInfo::regunits`.
+    #[doc(alias = "regunits")]
     #[inline]
     pub fn reg_units(&self, reg: PhysReg) -> impl ExactSizeIterator<Item = RegUnit> + Clone + use<> {
         self.reg_units_with_lanes(reg).map(|(unit, _)| unit)
     }
 
-    /// A register's units, each with the lanes of the register that it holds.
+    /// The register units of a register, each with the lane mask that it covers. In LLVM this is
+    /// `MCRegUnitMaskIterator`.
+    #[doc(alias = "MCRegUnitMaskIterator")]
     #[inline]
     pub fn reg_units_with_lanes(
         &self,
@@ -168,7 +180,8 @@ impl TargetFacts {
         self.registers.unit_owners.get(unit.index())
     }
 
-    /// Whether two registers share a unit. `$noreg` overlaps nothing.
+    /// Whether two registers share a register unit. `$noreg` overlaps nothing. In LLVM this is `regsOverlap`.
+    #[doc(alias = "regsOverlap")]
     #[inline]
     pub fn regs_overlap(&self, a: PhysReg, b: PhysReg) -> bool {
         let ((first_a, mut units_a), (first_b, mut units_b)) =
@@ -183,7 +196,8 @@ impl TargetFacts {
         false
     }
 
-    /// The part of a register that an index names; index 0 names the whole.
+    /// The subregister that an index names; index 0 names the whole register. In LLVM this is `getSubReg`.
+    #[doc(alias = "getSubReg")]
     #[inline]
     pub fn sub_reg(&self, reg: PhysReg, index: SubRegIdx) -> Option<PhysReg> {
         if !index.is_part() {
@@ -194,7 +208,8 @@ impl TargetFacts {
         Some(PhysReg(reg.0.wrapping_add(parts[found].distance)))
     }
 
-    /// Every proper part of a register, with its index.
+    /// Every subregister of a register, with its subregister index. In LLVM this is `MCSubRegIndexIterator`.
+    #[doc(alias = "MCSubRegIndexIterator")]
     #[inline]
     pub fn indexed_sub_regs(
         &self,
@@ -206,32 +221,38 @@ impl TargetFacts {
             .map(move |part| (part.index, PhysReg(reg.0.wrapping_add(part.distance))))
     }
 
-    /// Every proper part of a register, at any depth.
+    /// Every subregister of a register, at any depth, without the register itself.
     #[inline]
     pub fn sub_regs(&self, reg: PhysReg) -> impl Iterator<Item = PhysReg> + Clone + use<> {
         self.indexed_sub_regs(reg).map(|(_, part)| part)
     }
 
-    /// The index that names `inner` as a proper part of `outer`.
+    /// The subregister index of `inner` in `outer`. In LLVM this is `getSubRegIndex`.
+    #[doc(alias = "getSubRegIndex")]
     #[inline]
     pub fn sub_reg_index(&self, outer: PhysReg, inner: PhysReg) -> Option<SubRegIdx> {
         let distance = inner.0.wrapping_sub(outer.0);
         self.registers.sub_regs(outer).iter().find(|part| part.distance == distance).map(|part| part.index)
     }
 
-    /// Whether `inner` is a proper part of `outer`.
+    /// Whether `inner` is a subregister of `outer`, and not `outer` itself. In LLVM this is `isSubRegister`.
+    #[doc(alias = "isSubRegister")]
     #[inline]
     pub fn is_sub_reg(&self, outer: PhysReg, inner: PhysReg) -> bool {
         self.sub_reg_index(outer, inner).is_some()
     }
 
-    /// Every register of which this one is a proper part.
+    /// Every super-register of a register, without the register itself. In LLVM this is
+    /// `MCRegisterInfo::superregs`.
+    #[doc(alias = "superregs")]
     pub fn super_regs(&self, reg: PhysReg) -> impl Iterator<Item = PhysReg> + Clone + use<'_> {
         let candidates = self.reg_units(reg).next().map_or(&[][..], |unit| self.unit_regs(unit));
         candidates.iter().copied().filter(move |&outer| self.is_sub_reg(outer, reg))
     }
 
-    /// Every register that overlaps this one, itself included, once each.
+    /// Every register that overlaps this one, itself included, once each. In LLVM this is
+    /// `MCRegAliasIterator`.
+    #[doc(alias = "MCRegAliasIterator")]
     pub fn aliases(&self, reg: PhysReg) -> impl Iterator<Item = PhysReg> + Clone + use<> {
         let mut aliases: Vec<PhysReg> =
             self.reg_units(reg).flat_map(|unit| self.unit_regs(unit)).copied().collect();
@@ -240,40 +261,47 @@ impl TargetFacts {
         aliases.into_iter()
     }
 
-    /// How many sub-register indices there are, the whole register's included.
+    /// How many subregister indices there are, index 0 included.
     pub fn sub_reg_index_count(&self) -> usize {
         self.registers.indices.len()
     }
 
-    /// An index's name.
+    /// A subregister index's name.
     #[inline]
     pub fn sub_reg_index_name(&self, index: SubRegIdx) -> &'static str {
         self.registers.index_names.get(index.index())
     }
 
-    /// The index with this name.
+    /// The subregister index with this name.
     #[inline]
     pub fn find_sub_reg_index(&self, name: &str) -> Option<SubRegIdx> {
         self.registers.index_names.find(name).map(|index| SubRegIdx(index as u16))
     }
 
-    /// The lanes that an index covers; all of them for index 0.
+    /// The lane mask of a subregister index. Index 0 covers all lanes. In LLVM this is
+    /// `getSubRegIndexLaneMask`.
+    #[doc(alias = "getSubRegIndexLaneMask")]
     #[inline]
     pub fn sub_reg_lane_mask(&self, index: SubRegIdx) -> LaneMask {
         self.registers.indices.get(index.index()).map_or(LaneMask::ALL, |row| LaneMask(row.lanes))
     }
 
-    /// The bit at which a part starts, if it is one run of bits at a fixed place.
+    /// The bit at which a subregister starts, if it is one run of bits at a fixed place. In LLVM this is
+    /// `getSubRegIdxOffset`.
+    #[doc(alias = "getSubRegIdxOffset")]
     pub fn sub_reg_offset(&self, index: SubRegIdx) -> Option<u32> {
         present(self.registers.indices.get(index.index())?.offset as u16).map(u32::from)
     }
 
-    /// How many bits a part has, if that is fixed.
+    /// How many bits a subregister has, if that is fixed. In LLVM this is `getSubRegIdxSize`.
+    #[doc(alias = "getSubRegIdxSize")]
     pub fn sub_reg_size(&self, index: SubRegIdx) -> Option<u32> {
         present(self.registers.indices.get(index.index())?.size as u16).map(u32::from)
     }
 
-    /// The index of part `inner` of part `outer`, if some register has such a part.
+    /// The index of subregister `inner` of subregister `outer`, if some register has one. In LLVM this is
+    /// `composeSubRegIndices`.
+    #[doc(alias = "composeSubRegIndices")]
     #[inline]
     pub fn compose_sub_regs(&self, outer: SubRegIdx, inner: SubRegIdx) -> Option<SubRegIdx> {
         if !outer.is_part() || !inner.is_part() {
@@ -283,24 +311,24 @@ impl TargetFacts {
         pairs.binary_search_by_key(&inner, |pair| pair[0]).ok().map(|found| pairs[found][1])
     }
 
-    /// How many named register masks there are.
+    /// How many named regmasks there are.
     pub fn mask_count(&self) -> usize {
         self.registers.mask_names.count()
     }
 
-    /// A mask's name, in lower case.
+    /// A regmask's name, in lower case.
     #[inline]
     pub fn mask_name(&self, mask: RegMaskId) -> &'static str {
         self.registers.mask_names.get(mask.index())
     }
 
-    /// The mask with this name.
+    /// The regmask with this name.
     #[inline]
     pub fn find_mask(&self, name: &str) -> Option<RegMaskId> {
         self.registers.mask_names.find(name).map(|index| RegMaskId(index as u16))
     }
 
-    /// A bit for each register, which is on if a call with this mask preserves it.
+    /// A bit for each register, which is on if a call with this regmask preserves it.
     #[inline]
     pub fn mask_words(&self, mask: RegMaskId) -> &'static [u32] {
         self.registers.masks.get(mask.index())

@@ -41,27 +41,36 @@ impl Tables {
 }
 
 impl TargetFacts {
-    /// The operand flags of which an operand has at most one.
+    /// The target flags of which an operand has at most one. In LLVM this is
+    /// `getSerializableDirectMachineOperandTargetFlags`.
+    #[doc(alias = "getSerializableDirectMachineOperandTargetFlags")]
     pub fn direct_flags(&self) -> impl Iterator<Item = (u32, &'static str)> + Clone + use<> {
         self.symbols.direct_flags.iter()
     }
 
-    /// The operand flags that combine.
+    /// The target flags that can be combined on an operand. In LLVM this is
+    /// `getSerializableBitmaskMachineOperandTargetFlags`.
+    #[doc(alias = "getSerializableBitmaskMachineOperandTargetFlags")]
     pub fn bitmask_flags(&self) -> impl Iterator<Item = (u32, &'static str)> + Clone + use<> {
         self.symbols.bitmask_flags.iter()
     }
 
-    /// The bits of an operand's flags that hold the direct flag.
+    /// The bits of an operand's flags that hold the direct flag. In LLVM this is
+    /// `decomposeMachineOperandsTargetFlags`.
+    #[doc(alias = "decomposeMachineOperandsTargetFlags")]
     pub fn direct_flag_mask(&self) -> u32 {
         self.symbols.direct_flag_mask[0]
     }
 
-    /// The target's flags for memory operands, each with its bit in LLVM's `MachineMemOperand::Flags`.
+    /// The target's flags for memory operands, each with its bit in LLVM's `MachineMemOperand::Flags`. In
+    /// LLVM this is `getSerializableMachineMemOperandTargetFlags`.
+    #[doc(alias = "getSerializableMachineMemOperandTargetFlags")]
     pub fn mem_flags(&self) -> impl Iterator<Item = (u32, &'static str)> + Clone + use<> {
         self.symbols.mem_flags.iter()
     }
 
-    /// The names that a `target-index` operand may have.
+    /// The names that a `target-index` operand may have. In LLVM this is `getSerializableTargetIndices`.
+    #[doc(alias = "getSerializableTargetIndices")]
     pub fn target_indices(&self) -> impl Iterator<Item = (u32, &'static str)> + Clone + use<> {
         self.symbols.target_indices.iter()
     }

@@ -35,11 +35,12 @@ pub(super) struct Body {
     pub terminators: Vec<Option<IrValueId>>,
     pub successors: OnceLock<Vec<SmallVec<[IrBlockId; 4]>>>,
     named: FxHashMap<Box<str>, Local>,
-    /// The unnamed locals in order, which is how MIR numbers them, with the number that the IR
-    /// gives each. The IR may skip numbers.
+    /// The unnamed locals in order, as LLVM's `ModuleSlotTracker` numbers them for MIR. Each has the number
+    /// that the IR text gives it, which may skip some.
     slots: Vec<(u32, Local)>,
     pub end: u32,
-    /// Whether a number was taken before the IR gave it, so that some instruction has no result after all.
+    /// Whether the IR reuses a slot number that this reader had already assigned. Then the reader has counted
+    /// an instruction that has no result.
     pub is_misnumbered: bool,
     pub is_read_exactly: OnceLock<bool>,
 }
@@ -154,7 +155,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A short cut for most of compiler output: a line with one label or instruction, and no name but a number.
+    /// A fast path for most compiler output: a line with one label or one instruction, whose name, if any, is
+    /// a number.
     fn plain_line(&mut self, line: &str) -> Option<()> {
         let (name, text) = match line.as_bytes().first() {
             None => return Some(()),
@@ -177,8 +179,8 @@ impl<'a> Reader<'a> {
         (is_instruction && is_alone).then(|| self.instruction(name, opcode, text))
     }
 
-    /// Reads one line, and gives the closing brace if the function ends on it. Only a `crowded`
-    /// line is searched for a second instruction, which keeps compiler output cheap.
+    /// Reads one line, and gives the closing brace if the function ends on it. The line is searched for a
+    /// second instruction only if it may hold several (`crowded`), which keeps compiler output cheap to read.
     fn line(&mut self, line: &'a str, mut crowded: bool) -> Option<&'a str> {
         if !crowded && self.plain_line(line.trim_ascii_start()).is_some() {
             return None;

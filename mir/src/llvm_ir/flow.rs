@@ -22,7 +22,9 @@ impl<'a> IrFunction<'a> {
         lists.get(block.index()).map_or(&[], |list| list)
     }
 
-    /// Whether control may get from the start of any of `from` to `to`. A long search says yes.
+    /// Whether control may get from the start of any block of `from` to `to`. A search that reaches its cap
+    /// answers yes. In LLVM this is `isPotentiallyReachable`.
+    #[doc(alias = "isPotentiallyReachable")]
     pub fn may_reach(self, from: &[IrBlockId], to: IrBlockId) -> bool {
         let mut pending = SmallVec::<[IrBlockId; 16]>::from_slice(from);
         let mut visited = SmallVec::<[IrBlockId; MAX_VISITS]>::new();

@@ -33,7 +33,8 @@ pub(super) struct Header {
     attributes: Vec<(Span, Span)>,
 }
 
-/// A function that the IR defines or declares.
+/// A function that the IR defines or declares. In LLVM this is `llvm::Function`.
+#[doc(alias = "Function")]
 #[derive(Clone, Copy, Debug)]
 pub struct IrFunction<'a> {
     pub(super) module: &'a Module,
@@ -64,7 +65,7 @@ impl<'a> IrParameter<'a> {
         Tokens::new(self.attributes).after(name).is_some()
     }
 
-    /// The argument of an attribute such as `byval(i32)` or `align 4`.
+    /// The value of an attribute such as `byval(i32)` or `align 4`.
     pub fn attribute(self, name: &str) -> Option<&'a str> {
         let mut tokens = Tokens::new(self.attributes).after(name)?;
         tokens.parenthesized().or_else(|| tokens.next())

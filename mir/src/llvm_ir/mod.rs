@@ -1,6 +1,6 @@
-//! The LLVM IR that a MIR file embeds. It is kept as written and read lightly: one pass finds where
-//! functions, globals and metadata start, and the rest is read when it is first asked for.
-//! Malformed IR gives missing answers, never a failure.
+//! The LLVM IR that a MIR file embeds. It is kept as text and parsed lazily: one pass finds where functions,
+//! globals and metadata start, and the rest is parsed when it is first asked for. Malformed IR gives missing
+//! answers, never a failure.
 
 mod body;
 mod flow;
@@ -108,8 +108,8 @@ impl Module {
         self.index.data_layout.map(|span| self.source.slice(span)).filter(|text| !text.is_empty())
     }
 
-    /// This IR with its types laid out by a target's data layout, as in llc, whatever the IR states.
-    /// It is this module, unless that has settled on another layout. Ids are the same in both.
+    /// This IR under a target's data layout, which overrides the IR's own as it does in llc. The result is
+    /// this module, unless this module already has another layout. Ids are the same in both.
     pub(crate) fn with_layout<'a>(self: &'a Arc<Self>, layout: &str) -> &'a Arc<Self> {
         let mut module = self;
         while module.layout.get_or_init(|| DataLayout::parse(layout)).text != layout {
@@ -128,7 +128,9 @@ impl Module {
         known.then(|| self.layout().pointer(address_space).bits)
     }
 
-    /// The width in which offsets from a pointer are computed.
+    /// The width in which offsets from a pointer are computed. In LLVM this is
+    /// `DataLayout::getIndexSizeInBits`.
+    #[doc(alias = "getIndexSizeInBits")]
     pub fn index_bits(&self, address_space: u32) -> u32 {
         self.layout().pointer(address_space).index_bits
     }

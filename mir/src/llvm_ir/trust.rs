@@ -1,5 +1,6 @@
-//! Whether the reading by lines has found what LLVM's parser would. IR may be laid out in ways that
-//! mislead it, which costs a name at worst, but must never become the ground for a promise.
+//! Checks that the line-based reader has found what LLVM's `LLParser` would. Unusual formatting can mislead
+//! the reader. That is harmless for looking up names, but alias analysis must not conclude anything from such
+//! IR.
 
 use super::body::is_opcode;
 use super::lexer::Tokens;

@@ -15,9 +15,9 @@ const MAX_DEPTH: u32 = 48;
 /// How a type lies in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeLayout {
-    /// The bits of its value.
+    /// The size of its value in bits, as `DataLayout::getTypeSizeInBits` gives it.
     pub bits: u64,
-    /// The bytes from one element of an array to the next.
+    /// The bytes from one element of an array to the next, as `DataLayout::getTypeAllocSize` gives them.
     pub size: u64,
     /// Whether both are multiplied by `vscale`.
     pub scalable: bool,
@@ -110,7 +110,9 @@ impl Module {
         self.type_layout(constant).map(|layout| layout.preferred_alignment)
     }
 
-    /// The byte offset and the type of a field of a structure.
+    /// The byte offset and the type of a field of a structure. In LLVM this is
+    /// `StructLayout::getElementOffset`.
+    #[doc(alias = "getElementOffset")]
     pub fn struct_field<'a>(&self, fields: &'a str, packed: bool, index: usize) -> Option<(u64, &'a str)> {
         let mut offset = 0u64;
         for (position, field) in Tokens::new(fields).items().enumerate() {

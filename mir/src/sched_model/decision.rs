@@ -1,19 +1,21 @@
-//! Answers that depend on an instruction's operands, kept as trees that the extractor found by probing.
+//! Variant scheduling classes and idioms. LLVM resolves them with `SchedPredicate`s, and the extractor turns
+//! those into decision trees over an instruction's operands.
 
 use zerocopy::{FromBytes, Immutable};
 
 use super::tables::Tables;
 use crate::ir::{Instr, SymbolKind};
 
-/// A test of an operand, or an answer. The tree for yes follows a test directly.
+/// A test of an operand, or a leaf with an answer. The subtree for a test that holds follows the test
+/// directly.
 #[derive(FromBytes, Immutable)]
 #[repr(C)]
 pub(super) struct Node {
     test: u16,
     operand: u16,
-    /// The answer, the other operand, or a set of numbers.
+    /// A leaf's answer, or a test's second operand or set of numbers.
     argument: u16,
-    /// Where the tree for no starts.
+    /// Where the subtree for a test that fails starts.
     otherwise: u16,
 }
 
@@ -26,7 +28,8 @@ const IS_REGISTER: u16 = 5;
 const IS_IMMEDIATE: u16 = 6;
 const IS_GLOBAL: u16 = 7;
 
-/// The answer of the instruction's tree among sorted pairs of an opcode and a tree; 0 if it has none.
+/// Runs the decision tree of the instruction's opcode, or gives 0 if it has none. `trees` holds sorted pairs
+/// of an opcode and a tree.
 pub(super) fn decide(tables: &Tables, trees: &[[u32; 2]], instr: Instr<'_>) -> u16 {
     let Ok(found) = trees.binary_search_by_key(&instr.opcode().0, |pair| pair[0]) else { return 0 };
     let tree = tables.trees.get(trees[found][1] as usize);

@@ -1,10 +1,11 @@
-//! The older kind of model: the stages that an instruction passes, and when it needs each operand.
+//! Itineraries, LLVM's older kind of model: an instruction's pipeline stages, and the cycle of each operand.
 
 use zerocopy::{FromBytes, Immutable};
 
 use super::tables::Tables;
 
-/// Some cycles in one of a choice of functional units.
+/// A number of cycles spent in any one of a set of functional units. In LLVM this is `InstrStage`.
+#[doc(alias = "InstrStage")]
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct Stage {
@@ -31,7 +32,8 @@ pub(super) struct ItineraryRow {
     operand_cycles: u16,
 }
 
-/// An instruction's way through the pipeline.
+/// The pipeline stages and operand cycles of one scheduling class. In LLVM this is `InstrItinerary`.
+#[doc(alias = "InstrItinerary")]
 #[derive(Clone, Copy, Debug)]
 pub struct Itinerary {
     pub micro_ops: u32,
@@ -56,18 +58,23 @@ impl Itinerary {
             .scan(0, |start, stage| Some((std::mem::replace(start, *start + stage.next_cycles), stage)))
     }
 
-    /// The cycles until its last stage ends.
+    /// The cycles until its last stage ends. In LLVM this is `InstrItineraryData::getStageLatency`.
+    #[doc(alias = "getStageLatency")]
     pub fn stage_latency(&self) -> u32 {
         self.timed_stages().map(|(start, stage)| start + stage.cycles).max().unwrap_or(0)
     }
 
-    /// The cycle in which the operand at a position is read or written.
+    /// The cycle in which the operand at a position is read or written. In LLVM this is
+    /// `InstrItineraryData::getOperandCycle`.
+    #[doc(alias = "getOperandCycle")]
     #[inline]
     pub fn operand_cycle(&self, index: usize) -> Option<u32> {
         self.operands.get(index).map(|operand| operand.cycle.into())
     }
 
-    /// How long after this instruction one that reads its result can issue.
+    /// How long after this instruction one that reads its result can issue. In LLVM this is
+    /// `InstrItineraryData::getOperandLatency`.
+    #[doc(alias = "getOperandLatency")]
     pub fn latency_to(&self, def_index: usize, user: &Self, use_index: usize) -> Option<u32> {
         let (def, used) = (self.operands.get(def_index)?, user.operands.get(use_index)?);
         let latency = (u32::from(def.cycle) + 1).checked_sub(used.cycle.into())?;

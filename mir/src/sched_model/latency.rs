@@ -8,7 +8,9 @@ use crate::ir::{Instr, RegOperand};
 pub type OperandAt<'f> = (Instr<'f>, usize);
 
 impl SchedModel {
-    /// Whether the target counts an opcode's result as slow to arrive.
+    /// Whether the target counts an opcode's result as slow to arrive. In LLVM this is
+    /// `TargetInstrInfo::isHighLatencyDef`.
+    #[doc(alias = "isHighLatencyDef")]
     pub fn is_high_latency(&self, opcode: Opcode) -> bool {
         let ranges = self.tables.slow_opcodes;
         ranges
@@ -16,7 +18,9 @@ impl SchedModel {
             .is_some_and(|range| range[0] <= opcode.0)
     }
 
-    /// The latency of a result for which the model has no data.
+    /// The latency of a result for which the model has no data. In LLVM this is
+    /// `TargetInstrInfo::defaultDefLatency`.
+    #[doc(alias = "defaultDefLatency")]
     pub fn default_latency(&self, instr: Instr<'_>) -> u32 {
         if instr.is_transient() {
             0
@@ -29,7 +33,9 @@ impl SchedModel {
         }
     }
 
-    /// The cycles until all of an instruction's results are ready.
+    /// The cycles until all of an instruction's results are ready. In LLVM this is
+    /// `TargetSchedModel::computeInstrLatency`.
+    #[doc(alias = "computeInstrLatency")]
     pub fn instr_latency(&self, instr: Instr<'_>) -> u32 {
         if self.has_itineraries() || instr.is_bundle() {
             return instr.function().target().instr_latency(self, instr);
@@ -47,8 +53,9 @@ impl SchedModel {
         self.itinerary(def.0)?.latency_to(def.1, &self.itinerary(user.0)?, user.1)
     }
 
-    /// The cycles from a definition to a use, or to any use if none is given. A dependence graph then
-    /// lets the target adjust it.
+    /// The cycles from a definition to a use, or to any use if none is given. The scheduling DAG then lets
+    /// the target adjust it. In LLVM this is `TargetSchedModel::computeOperandLatency`.
+    #[doc(alias = "computeOperandLatency")]
     pub fn operand_latency(&self, def: OperandAt<'_>, user: Option<OperandAt<'_>>) -> u32 {
         let (instr, index) = def;
         if let Some(itinerary) = self.itinerary(instr) {
@@ -69,8 +76,10 @@ impl SchedModel {
         write.latency().saturating_add_signed(-advance.unwrap_or(0))
     }
 
-    /// The cycles from an instruction to a later one that writes the same register. Renaming makes
-    /// that none, unless the first is bound to an in-order resource.
+    /// The latency of an output dependence, from an instruction to a later one that writes the same register.
+    /// It is 0 on an out-of-order processor, unless the first instruction uses an unbuffered resource. In
+    /// LLVM this is `TargetSchedModel::computeOutputLatency`.
+    #[doc(alias = "computeOutputLatency")]
     pub fn output_latency(&self, instr: Instr<'_>) -> u32 {
         let is_unbuffered = |resource: u16| {
             self.resources.get(usize::from(resource)).is_some_and(|resource| resource.buffer_size() == 0)
@@ -83,9 +92,10 @@ impl SchedModel {
     }
 }
 
-/// How many of the register operands before this one are of a sort. No model describes an operand
-/// past the cap, which keeps instructions with very many operands linear.
-fn rank((instr, index): OperandAt<'_>, is_of_sort: impl Fn(RegOperand) -> bool) -> usize {
+/// Counts the earlier register operands that pass `is_counted`, since `SchedWrite`s are numbered among the
+/// definitions and `SchedRead`s among the uses. No model describes an operand past the cap, which keeps
+/// instructions with very many operands linear.
+fn rank((instr, index): OperandAt<'_>, is_counted: impl Fn(RegOperand) -> bool) -> usize {
     const CAP: usize = 256;
     if index > CAP {
         return index;
@@ -95,6 +105,6 @@ fn rank((instr, index): OperandAt<'_>, is_of_sort: impl Fn(RegOperand) -> bool) 
         .iter()
         .take(index)
         .filter_map(|operand| operand.as_reg())
-        .filter(|&it| is_of_sort(it))
+        .filter(|&it| is_counted(it))
         .count()
 }

@@ -1,8 +1,9 @@
 //! Scheduling models: how long an instruction takes on a processor, and what it occupies.
 //!
-//! A processor is described by timings (resources, micro-ops and a latency for each definition), by
-//! itineraries (pipeline stages and a cycle for each operand), by both or by neither. [`SchedModel`]
-//! answers for all four as llc does.
+//! A processor is described by the per-operand machine model, by itineraries, by both or by neither. In the
+//! first, each scheduling class has a [`Timing`]: its processor resources, micro-ops and `SchedWrite`
+//! latencies. An itinerary has pipeline stages and a cycle for each operand. [`SchedModel`] answers for all
+//! four cases as llc does.
 
 mod decision;
 mod itinerary;
@@ -22,7 +23,9 @@ use crate::ir::Instr;
 use crate::subtarget::Subtarget;
 use tables::Tables;
 
-/// The scheduling model of one processor. Making one searches the target's tables, so keep it.
+/// The scheduling model of one processor. Making one searches the target's tables, so keep it. In LLVM this
+/// is `TargetSchedModel` and `MCSchedModel`.
+#[doc(alias("TargetSchedModel", "MCSchedModel"))]
 pub struct SchedModel {
     tables: Tables,
     /// The model's position among the target's; out of range for the default model.
@@ -77,26 +80,31 @@ impl SchedModel {
         self.machine.issue_width
     }
 
-    /// How many micro-ops can wait to issue: 0 if an instruction that is not ready stalls all others,
-    /// 1 for other in-order processors.
+    /// How many micro-ops can wait to issue: 0 if an instruction that is not ready stalls all others, 1 for
+    /// other in-order processors. In LLVM this is `MicroOpBufferSize`.
+    #[doc(alias = "MicroOpBufferSize")]
     #[inline]
     pub fn micro_op_buffer(&self) -> u32 {
         self.machine.micro_op_buffer
     }
 
-    /// Whether instructions can overtake each other.
+    /// Whether instructions can overtake each other. In LLVM this is `isOutOfOrder`.
+    #[doc(alias = "isOutOfOrder")]
     #[inline]
     pub fn is_out_of_order(&self) -> bool {
         self.machine.micro_op_buffer > 1
     }
 
-    /// Whether the model has timings: LLVM's per-operand machine model.
+    /// Whether the model has a per-operand machine model, and so a [`Timing`] for its scheduling classes. In
+    /// LLVM this is `hasInstrSchedModel`.
+    #[doc(alias = "hasInstrSchedModel")]
     #[inline]
     pub fn has_timings(&self) -> bool {
         !self.class_timings.is_empty()
     }
 
-    /// Whether the model has itineraries.
+    /// Whether the model has itineraries. In LLVM this is `hasInstrItineraries`.
+    #[doc(alias = "hasInstrItineraries")]
     #[inline]
     pub fn has_itineraries(&self) -> bool {
         !self.class_itineraries.is_empty()
@@ -114,37 +122,45 @@ impl SchedModel {
         self.tables.names.get(resource.name.into())
     }
 
-    /// The resources that make up a group; none for a plain resource.
+    /// The members of a `ProcResGroup`; none for a plain resource.
     #[inline]
     pub fn members(&self, resource: &Resource) -> &'static [u16] {
         self.tables.members.get(resource.members.into())
     }
 
-    /// What one cycle of a resource counts for, in the unit that makes all counts comparable.
+    /// What one cycle of a resource is multiplied by, so that resources with different numbers of units can
+    /// be compared. In LLVM this is `getResourceFactor`.
+    #[doc(alias = "getResourceFactor")]
     #[inline]
     pub fn resource_factor(&self, resource: usize) -> u32 {
         self.resources.get(resource).and_then(|it| self.common_multiple.checked_div(it.units())).unwrap_or(0)
     }
 
-    /// What one micro-op counts for, in the same unit.
+    /// What a count of micro-ops is multiplied by, to be compared with scaled resource cycles. In LLVM this
+    /// is `getMicroOpFactor`.
+    #[doc(alias = "getMicroOpFactor")]
     #[inline]
     pub fn micro_op_factor(&self) -> u32 {
         self.common_multiple / self.issue_width().max(1)
     }
 
-    /// What one cycle of latency counts for, in the same unit.
+    /// What a latency is multiplied by, to be compared with scaled resource cycles. In LLVM this is
+    /// `getLatencyFactor`.
+    #[doc(alias = "getLatencyFactor")]
     #[inline]
     pub fn latency_factor(&self) -> u32 {
         self.common_multiple
     }
 
-    /// The files of registers that renaming draws on.
+    /// The register files that register renaming allocates from, each with its cost table.
     pub fn register_files(&self) -> impl Iterator<Item = (&'static RegisterFile, &'static [RegisterCost])> {
         let files = self.tables.register_files.get(self.index).iter();
         files.map(|file| (file, self.tables.register_costs.get(file.costs.into())))
     }
 
-    /// An instruction's timing, given its operands; `None` if the model has no data for it.
+    /// An instruction's timing, with any variant class resolved; `None` if the model has no data for it. In
+    /// LLVM this is `TargetSchedModel::resolveSchedClass`.
+    #[doc(alias = "resolveSchedClass")]
     #[inline]
     pub fn timing(&self, instr: Instr<'_>) -> Option<Timing> {
         let number = match self.class_timings.get(instr.desc().sched_class()) {
@@ -154,7 +170,9 @@ impl SchedModel {
         self.numbered_timing(number.into())
     }
 
-    /// The timing of a scheduling class, unless it has none or the operands decide.
+    /// The timing of a scheduling class, unless it has none or is a variant class. In LLVM this is
+    /// `MCSchedModel::getSchedClassDesc`.
+    #[doc(alias = "getSchedClassDesc")]
     pub fn class_timing(&self, class: usize) -> Option<Timing> {
         self.numbered_timing(usize::from(*self.class_timings.get(class)?))
     }
@@ -169,7 +187,7 @@ impl SchedModel {
         Some(Timing::new(&self.tables, self.tables.timings.get(self.index).get(number.checked_sub(1)?)?))
     }
 
-    /// What renaming can do with an instruction, given its operands.
+    /// Whether an instruction is a zero idiom, breaks dependences or is a move that renaming can eliminate.
     pub fn renaming(&self, instr: Instr<'_>) -> Renaming {
         Renaming(decision::decide(&self.tables, self.tables.renamings.get(self.index), instr))
     }
@@ -192,7 +210,8 @@ impl SchedModel {
         (0..).map_while(|class| self.class_itinerary(class))
     }
 
-    /// How many issue slots an instruction takes.
+    /// How many issue slots an instruction takes. In LLVM this is `TargetSchedModel::getNumMicroOps`.
+    #[doc(alias = "getNumMicroOps")]
     pub fn micro_ops(&self, instr: Instr<'_>) -> u32 {
         let stated =
             self.itinerary(instr).map(|it| it.micro_ops).or_else(|| Some(self.timing(instr)?.micro_ops));

@@ -8,8 +8,10 @@ use crate::facts::set_bits;
 
 type Assignments = SmallVec<[u64; 8]>;
 
-/// The units that a packet's instructions may be using. An instruction that could take several slots
-/// is not bound to one, so the order in which instructions join does not matter.
+/// The functional units that a packet's instructions may be using. An instruction that could take several
+/// slots is not bound to one, so the order in which instructions join does not matter. In LLVM this is
+/// `DFAPacketizer`.
+#[doc(alias = "DFAPacketizer")]
 #[derive(Clone, Debug, Default)]
 pub struct Packet {
     /// Each way of giving every stage a unit; none while the packet is empty.
@@ -29,12 +31,16 @@ impl Packet {
         self.assignments.clear();
     }
 
-    /// Whether there is a unit for each stage of one more instruction.
+    /// Whether there is a unit for each stage of one more instruction. In LLVM this is
+    /// `DFAPacketizer::canReserveResources`.
+    #[doc(alias = "canReserveResources")]
     pub fn has_room(&self, instr: Instr<'_>, itinerary: &Itinerary) -> bool {
         !self.with(instr, itinerary).is_empty()
     }
 
-    /// Adds an instruction. One that does not fit takes nothing.
+    /// Adds an instruction. One that does not fit takes nothing. In LLVM this is
+    /// `DFAPacketizer::reserveResources`.
+    #[doc(alias = "reserveResources")]
     pub fn add(&mut self, instr: Instr<'_>, itinerary: &Itinerary) {
         let assignments = self.with(instr, itinerary);
         if !assignments.is_empty() {

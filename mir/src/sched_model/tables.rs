@@ -8,7 +8,9 @@ use super::timing::TimingRow;
 use super::{ReadAdvance, RegisterCost, RegisterFile, Resource, ResourceUse, Stage, Write};
 use crate::facts::{Blob, Lists, Names};
 
-/// The figures that describe a processor as a whole.
+/// The figures that describe a processor as a whole. In LLVM this is `MCSchedModel` and
+/// `MCExtraProcessorInfo`.
+#[doc(alias("MCSchedModel", "MCExtraProcessorInfo"))]
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct Machine {
@@ -44,12 +46,15 @@ impl Machine {
         store_queue: 0,
     };
 
-    /// Whether the model asks for scheduling after register allocation.
+    /// Whether the model asks for scheduling after register allocation. In LLVM this is `PostRAScheduler`.
+    #[doc(alias = "PostRAScheduler")]
     pub fn schedules_post_ra(&self) -> bool {
         self.post_ra != 0
     }
 
-    /// Whether a scheduler books resources from their acquire cycle, not from issue.
+    /// Whether a scheduler reserves a resource from its `AcquireAtCycle` instead of from issue. In LLVM this
+    /// is `EnableIntervals`.
+    #[doc(alias = "EnableIntervals")]
     pub fn books_intervals(&self) -> bool {
         self.intervals != 0
     }
@@ -58,7 +63,7 @@ impl Machine {
 pub(super) struct Tables {
     cpu_names: Names,
     cpu_models: &'static [u16],
-    /// Those of resources.
+    /// The names of the processor resources.
     pub names: Names,
     pub slow_opcodes: &'static [[u32; 2]],
 

@@ -1,4 +1,4 @@
-//! The per-operand model: resources, and what each kind of instruction asks of them.
+//! The per-operand machine model: processor resources, and what each scheduling class needs of them.
 
 use zerocopy::{FromBytes, Immutable};
 
@@ -9,7 +9,9 @@ use crate::facts::has_bit;
 /// Stands for a latency that the model marks as unknown.
 const UNKNOWN_LATENCY: u32 = 1000;
 
-/// A kind of execution unit, or a group of kinds of which any one serves.
+/// A `ProcResource`, which is a kind of execution unit, or a `ProcResGroup`, of which any one member serves.
+/// In LLVM this is `MCProcResourceDesc`.
+#[doc(alias = "MCProcResourceDesc")]
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct Resource {
@@ -33,8 +35,10 @@ impl Resource {
         (self.super_resource != 0).then_some(self.super_resource.into())
     }
 
-    /// How many instructions can wait for it: -1 if they wait in the common buffer, 0 if none can and
-    /// it is booked at dispatch, 1 if it serves them in order.
+    /// How many instructions can wait for the resource. At -1 they wait in the processor's common buffer. At
+    /// 0 the resource is unbuffered and is reserved at dispatch. At 1 it serves them in order. In LLVM this
+    /// is `BufferSize`.
+    #[doc(alias = "BufferSize")]
     #[inline]
     pub fn buffer_size(&self) -> i32 {
         self.buffer.into()
@@ -47,7 +51,9 @@ impl Resource {
     }
 }
 
-/// The cycles after issue during which an instruction holds a resource.
+/// The cycles after issue during which an instruction holds a resource. In LLVM this is
+/// `MCWriteProcResEntry`.
+#[doc(alias = "MCWriteProcResEntry")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, Immutable)]
 #[repr(C)]
 pub struct ResourceUse {
@@ -56,12 +62,14 @@ pub struct ResourceUse {
     pub acquire_at: u16,
 }
 
-/// One definition of an instruction.
+/// The latency of one definition, from its `SchedWrite`. In LLVM this is `MCWriteLatencyEntry`.
+#[doc(alias = "MCWriteLatencyEntry")]
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
+#[doc(alias = "SchedWrite")]
 pub struct Write {
     cycles: i16,
-    /// What a [`ReadAdvance`] knows this kind of result by.
+    /// The `WriteResourceID` by which a [`ReadAdvance`] names this `SchedWrite`.
     pub writer: u16,
 }
 
@@ -79,7 +87,9 @@ impl Write {
     }
 }
 
-/// How much later than at issue a use needs the results of a range of writers.
+/// How many cycles after issue a use reads the results of a range of `SchedWrite`s. In LLVM this is
+/// `MCReadAdvanceEntry`.
+#[doc(alias = "MCReadAdvanceEntry")]
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct ReadAdvance {
@@ -100,15 +110,19 @@ pub(super) struct TimingRow {
     reads: u16,
 }
 
-/// What an instruction costs: LLVM's resolved scheduling class.
+/// What an instruction of one resolved scheduling class costs. In LLVM this is `MCSchedClassDesc`.
+#[doc(alias = "MCSchedClassDesc")]
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
     pub micro_ops: u32,
-    /// It must be the first to issue in its cycle.
+    /// It must be the first to issue in its cycle. In LLVM this is `BeginGroup`.
+    #[doc(alias = "BeginGroup")]
     pub begins_group: bool,
-    /// It must be the last to issue in its cycle.
+    /// It must be the last to issue in its cycle. In LLVM this is `EndGroup`.
+    #[doc(alias = "EndGroup")]
     pub ends_group: bool,
-    /// On an in-order processor, it may finish before older instructions do.
+    /// On an in-order processor, it may finish before older instructions do. In LLVM this is `RetireOOO`.
+    #[doc(alias = "RetireOOO")]
     pub retires_early: bool,
     /// The resources that it holds. A group is listed with the cycles of its listed members added.
     pub uses: &'static [ResourceUse],
@@ -148,7 +162,9 @@ impl Timing {
         self.writes.iter().try_fold(0, |slowest, write| Some(write.known_latency()?.max(slowest)))
     }
 
-    /// By how many cycles the use with this number shortens a writer's latency. It may be negative.
+    /// By how many cycles the use with this number shortens a writer's latency. It may be negative. In LLVM
+    /// this is `getReadAdvanceCycles`.
+    #[doc(alias = "getReadAdvanceCycles")]
     #[inline]
     pub fn read_advance(&self, use_index: usize, writer: u16) -> i32 {
         let applies = |read: &&ReadAdvance| {
@@ -159,26 +175,30 @@ impl Timing {
     }
 }
 
-/// A pool of physical registers for renaming.
+/// A pool of physical registers for renaming. In LLVM this is `MCRegisterFileDesc`.
+#[doc(alias = "MCRegisterFileDesc")]
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct RegisterFile {
     /// 0 for any number.
     pub registers: u16,
-    /// How many moves it can remove in a cycle; 0 for any number.
+    /// How many moves it can eliminate in a cycle; 0 for any number.
     pub moves_per_cycle: u16,
     only_zero_moves: u16,
     pub(super) costs: u16,
 }
 
 impl RegisterFile {
-    /// Whether it removes only moves of a register that is known to be zero.
+    /// Whether it eliminates only moves of a register that is known to be zero. In LLVM this is
+    /// `AllowZeroMoveEliminationOnly`.
+    #[doc(alias = "AllowZeroMoveEliminationOnly")]
     pub fn removes_only_zero_moves(&self) -> bool {
         self.only_zero_moves != 0
     }
 }
 
-/// What renaming a register of a class takes from its file.
+/// What renaming a register of a class takes from its file. In LLVM this is `MCRegisterCostEntry`.
+#[doc(alias = "MCRegisterCostEntry")]
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct RegisterCost {
@@ -193,7 +213,8 @@ impl RegisterCost {
         RegClassId(self.class)
     }
 
-    /// Whether renaming can carry out a move within the class.
+    /// Whether renaming can eliminate a move within the class. In LLVM this is `AllowMoveElimination`.
+    #[doc(alias = "AllowMoveElimination")]
     pub fn removes_moves(&self) -> bool {
         self.removes_moves != 0
     }
@@ -207,15 +228,17 @@ impl Renaming {
     const ZERO_IDIOM: u16 = 1;
     const BREAKS_DEPENDENCES: u16 = 2;
     const REMOVABLE_MOVE: u16 = 4;
-    /// Above the flags is a bit for each use that is ignored. None stands for all the explicit ones.
+    /// The bits above the flags mark the uses that are ignored. If none is set, all explicit uses are.
     const IGNORED_USES_SHIFT: u32 = 3;
 
-    /// Whether the result is zero, whatever the registers hold.
+    /// Whether the result is zero, whatever the registers hold. In LLVM this is `isZeroIdiom`.
+    #[doc(alias = "isZeroIdiom")]
     pub fn is_zero_idiom(self) -> bool {
         self.0 & Self::ZERO_IDIOM != 0
     }
 
-    /// Whether the result does not wait for the use with this number.
+    /// Whether the result does not wait for the use with this number. In LLVM this is `isDependencyBreaking`.
+    #[doc(alias = "isDependencyBreaking")]
     pub fn ignores_use(self, use_index: usize, is_implicit: bool) -> bool {
         let is_listed = match self.0 >> Self::IGNORED_USES_SHIFT {
             0 => !is_implicit,
@@ -224,7 +247,9 @@ impl Renaming {
         self.0 & Self::BREAKS_DEPENDENCES != 0 && is_listed
     }
 
-    /// Whether this is a move or an exchange that renaming may carry out alone.
+    /// Whether this is a move or an exchange that renaming may eliminate. In LLVM this is
+    /// `isOptimizableRegisterMove`.
+    #[doc(alias = "isOptimizableRegisterMove")]
     pub fn is_removable_move(self) -> bool {
         self.0 & Self::REMOVABLE_MOVE != 0
     }

@@ -1,25 +1,29 @@
-//! Which instructions a scheduler must leave in place.
+//! Scheduling boundaries: the instructions that a scheduler must leave in place.
 
 use crate::facts::generic;
 use crate::{Instr, PhysReg};
 
-/// The hook for scheduling regions.
+/// The part of `TargetInstrInfo` that cuts a block into scheduling regions.
 #[doc(hidden)]
 pub trait BoundaryHooks {
-    /// Whether nothing may move across the instruction. Calls need not be named.
+    /// Whether no instruction may be scheduled across this one. The scheduler ends a region at each call by
+    /// itself, so the answer for a call does not matter. In LLVM this is
+    /// `TargetInstrInfo::isSchedulingBoundary`.
+    #[doc(alias = "isSchedulingBoundary")]
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool;
 }
 
 impl Instr<'_> {
-    /// Whether this ends a block or marks a place in it, which makes it a boundary on every target.
+    /// Whether this is a terminator, a label, a CFI instruction or an `INLINEASM_BR`. Those are scheduling
+    /// boundaries on every target.
     #[inline]
     #[doc(hidden)]
     pub fn is_terminator_or_position(self) -> bool {
         self.is_terminator() || self.is_position() || self.opcode() == generic::INLINEASM_BR
     }
 
-    /// Whether this pins a position or changes a register that too many others depend on unseen,
-    /// such as the stack pointer.
+    /// Whether this is a boundary on every target, or writes `reg`. A target passes a register, such as the
+    /// stack pointer, that many instructions depend on without having an operand for it.
     #[inline]
     #[doc(hidden)]
     pub fn is_boundary_or_modifies(self, reg: PhysReg) -> bool {

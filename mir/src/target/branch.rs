@@ -1,10 +1,10 @@
-//! Understanding and rewriting the branches that end a block.
+//! Branch analysis: describing and rewriting the terminators of a block.
 
 use smallvec::{SmallVec, smallvec};
 
 use crate::{Block, BlockId, Instr, InstrId, MachineFunction, Name, NewInstr, Opcode, Operand, Place, Reg};
 
-/// How control leaves a block.
+/// How control leaves a block. It holds what LLVM's `analyzeBranch` returns in `TBB`, `FBB` and `Cond`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Branch {
@@ -21,12 +21,12 @@ pub enum Branch {
 #[error("the target cannot describe the block's terminators")]
 pub struct UnknownBranch;
 
-/// A conditional branch without its destination.
+/// A conditional branch without its destination, like the `Cond` operands of LLVM's `analyzeBranch`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Condition {
     #[doc(hidden)]
     pub opcode: Opcode,
-    /// The operands around the destination.
+    /// The branch's operands other than its destination.
     #[doc(hidden)]
     pub operands: SmallVec<[Operand; 3]>,
     /// Where among them the destination goes.
@@ -36,7 +36,8 @@ pub struct Condition {
 
 #[doc(hidden)]
 impl Condition {
-    /// Takes apart a branch that has all its explicit operands, one of which is a block.
+    /// Splits a branch into its condition and its destination. The branch must have all its explicit
+    /// operands, and one of them must be a block.
     pub fn of(branch: Instr<'_>) -> Option<(Self, BlockId)> {
         let explicit = branch.operands().get(..branch.desc().num_operands())?;
         let destination_index = explicit.iter().position(|operand| operand.block().is_some())?;
@@ -45,7 +46,8 @@ impl Condition {
         Some((Self { opcode: branch.opcode(), operands, destination_index }, destination))
     }
 
-    /// The branch to a block. Implicit operands that the condition has stand for the opcode's.
+    /// Builds the branch to a block. If the condition has implicit operands, they replace those of the
+    /// opcode's `MCInstrDesc`.
     pub fn branch_to(&self, destination: BlockId) -> NewInstr {
         let mut branch = NewInstr::new(self.opcode).operands(self.operands.iter().copied());
         branch.operands.insert(self.destination_index.min(self.operands.len()), destination.into());
@@ -58,7 +60,7 @@ impl Condition {
         Self { opcode, ..self.clone() }
     }
 
-    /// The first operand, if it is an integer: the code of a condition that has one.
+    /// The condition code, which is the first operand if that is an immediate.
     pub fn code(&self) -> Option<i64> {
         self.operands.first()?.imm()
     }
@@ -71,16 +73,19 @@ impl Condition {
     }
 }
 
-/// The hooks for branches.
+/// The part of `TargetInstrInfo` that analyses and rewrites branches.
 #[doc(hidden)]
 pub trait BranchHooks {
     /// The unconditional branch, whose only operand is a block.
     fn jump_opcode(&self) -> Opcode;
 
-    /// The parts of an instruction, if it is a conditional branch that the target can rebuild.
+    /// The condition and the destination of a conditional branch that the target can rebuild. LLVM has no
+    /// such hook: each target's `analyzeBranch` does this itself.
     fn conditional_branch(&self, instr: Instr<'_>) -> Option<(Condition, BlockId)>;
 
-    /// The opposite condition, if the target has one.
+    /// The opposite condition, if the target has one. In LLVM this is
+    /// `TargetInstrInfo::reverseBranchCondition`.
+    #[doc(alias = "reverseBranchCondition")]
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition>;
 
     /// Where an instruction leads, if it is an unconditional branch to a block.
@@ -88,12 +93,15 @@ pub trait BranchHooks {
         instr.operand(0).filter(|_| instr.opcode() == self.jump_opcode())?.block()
     }
 
-    /// How control leaves a block.
+    /// How control leaves a block. It never modifies the block. In LLVM this is
+    /// `TargetInstrInfo::analyzeBranch`.
+    #[doc(alias = "analyzeBranch")]
     fn analyze_branch(&self, block: Block<'_>) -> Result<Branch, UnknownBranch> {
         self.analyze_terminators(&mut block.terminators())
     }
 
-    /// Describes at most a conditional branch and a jump. A second jump never runs, and is ignored.
+    /// The common part of `analyze_branch`. It understands at most a conditional branch followed by an
+    /// unconditional one. A second unconditional branch never runs, and is ignored.
     fn analyze_terminators(
         &self,
         terminators: &mut dyn Iterator<Item = Instr<'_>>,
@@ -112,7 +120,9 @@ pub trait BranchHooks {
         Ok(Branch::Conditional { condition, taken, otherwise })
     }
 
-    /// Erases the branches of a block that [`Self::analyze_branch`] understands. Edges stay.
+    /// Erases the branches of a block that [`Self::analyze_branch`] understands. The successor list does not
+    /// change. In LLVM this is `TargetInstrInfo::removeBranch`.
+    #[doc(alias = "removeBranch")]
     fn remove_branch(&self, function: &mut MachineFunction, block: BlockId) {
         let branches = function.block(block).terminators().filter(|instr| instr.is_branch());
         for branch in branches.map(Instr::id).collect::<SmallVec<[InstrId; 3]>>() {
@@ -120,7 +130,9 @@ pub trait BranchHooks {
         }
     }
 
-    /// Appends branches to a block. Edges are the caller's to keep in step.
+    /// Appends branches to a block. The caller must update the successor list. In LLVM this is
+    /// `TargetInstrInfo::insertBranch`.
+    #[doc(alias = "insertBranch")]
     fn insert_branch(
         &self,
         function: &mut MachineFunction,
@@ -156,7 +168,8 @@ pub trait BranchHooks {
         smallvec![condition.branch_to(taken)]
     }
 
-    /// Updates whatever else names the destination, once a block's branches lead to `new` instead of `old`.
+    /// Updates any other instruction that names the destination, such as the set-up of a hardware loop, after
+    /// a block's branches were redirected from `old` to `new`.
     fn after_redirecting(
         &self,
         _function: &mut MachineFunction,
@@ -166,12 +179,16 @@ pub trait BranchHooks {
     ) {
     }
 
-    /// The jump table through which a terminator branches, if rewriting the table redirects it.
+    /// The jump table through which a terminator branches, if rewriting the table redirects it. In LLVM this
+    /// is `TargetInstrInfo::getJumpTableIndex`.
+    #[doc(alias = "getJumpTableIndex")]
     fn jump_table_of(&self, _terminator: Instr<'_>) -> Option<usize> {
         None
     }
 
-    /// The register that a block's branch compares with zero, as a null check does.
+    /// The register that a block's branch compares with zero, as a null check does. LLVM finds it with
+    /// `analyzeBranchPredicate`.
+    #[doc(alias = "analyzeBranchPredicate")]
     fn zero_tested_register(&self, _block: Block<'_>) -> Option<Reg> {
         None
     }

@@ -42,8 +42,8 @@ use crate::subtarget::{Processor, Subtarget, Triple};
 use crate::text::yaml::{Fields, Writer};
 use crate::{Diagnostic, Instr, MachineFunction, VReg};
 
-/// All that a target knows of its instructions: the sum of one small trait a topic. Of those, the
-/// [memory queries](MemoryHooks) are public.
+/// A target's instruction hooks, as in LLVM's class of this name. It is the sum of one small trait for each
+/// topic, of which the [memory queries](MemoryHooks) are public.
 pub trait TargetInstrInfo:
     Sync + BoundaryHooks + BranchHooks + MotionHooks + RewriteHooks + TargetLatency + MemoryHooks + VerifyHooks
 {
@@ -61,54 +61,71 @@ impl<T> TargetInstrInfo for T where
 {
 }
 
-/// A back end. `rllc-targets` holds the implementations, which need the hidden items of this crate.
+/// A back end. `rllc-targets` holds the implementations, which need the hidden items of this crate. In LLVM
+/// this is `TargetMachine`.
+#[doc(alias = "TargetMachine")]
 pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
     /// The tables that were extracted from LLVM.
     #[doc(hidden)]
     fn facts(&self) -> &'static TargetFacts;
 
-    /// Settles the CPU, features and mode. An empty `cpu` or `tune_cpu` asks for the default.
+    /// Chooses the CPU, the features and the `HwMode`. An empty `cpu` or `tune_cpu` asks for the default. In
+    /// LLVM this is `initializeSubtargetDependencies`.
+    #[doc(alias = "initializeSubtargetDependencies")]
     #[doc(hidden)]
     fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor;
 
-    /// The size of a pointer into an address space.
+    /// The size of a pointer into an address space. In LLVM this is `DataLayout::getPointerSizeInBits`.
+    #[doc(alias = "getPointerSizeInBits")]
     fn pointer_bits(&self, subtarget: &Subtarget, address_space: u32) -> u32 {
         let _ = address_space;
         subtarget.triple().pointer_bits()
     }
 
-    /// The alignment of the stack pointer at a call, in bytes.
+    /// The alignment of the stack pointer at a call, in bytes. In LLVM this is
+    /// `TargetFrameLowering::getStackAlign`.
+    #[doc(alias = "getStackAlign")]
     fn stack_alignment(&self, function: &MachineFunction) -> u64;
 
-    /// The alignment of a function that states none, in bytes.
+    /// The alignment of a function that states none, in bytes. In LLVM this is `getMinFunctionAlignment` and
+    /// `getPrefFunctionAlignment`.
+    #[doc(alias("getMinFunctionAlignment", "getPrefFunctionAlignment"))]
     #[doc(hidden)]
     fn function_alignment(&self, function: &MachineFunction) -> u64 {
         let _ = function;
         4
     }
 
-    /// The names of the `flags` of a virtual register, from the lowest bit.
+    /// The names of the `flags` of a virtual register, from the lowest bit. In LLVM this is
+    /// `TargetRegisterInfo::getVRegFlagValue`.
+    #[doc(alias = "getVRegFlagValue")]
     #[doc(hidden)]
     fn vreg_flags(&self) -> &'static [&'static str] {
         &[]
     }
 
-    /// How an instruction's results compare between the lanes of a wave.
+    /// Whether an instruction's results are uniform or divergent across the lanes of a wave. In LLVM this is
+    /// `TargetInstrInfo::getInstructionUniformity`.
+    #[doc(alias = "getInstructionUniformity")]
     #[doc(hidden)]
     fn lane_behaviour(&self, instr: Instr<'_>) -> LaneBehaviour {
         let _ = instr;
         LaneBehaviour::FollowsOperands
     }
 
-    /// Whether a register holds one value for a whole wave, whatever defines it.
+    /// Whether a register is uniform whatever defines it, as an SGPR is. In LLVM this is
+    /// `TargetRegisterInfo::isUniformReg`.
+    #[doc(alias = "isUniformReg")]
     #[doc(hidden)]
     fn is_wave_register(&self, function: &MachineFunction, reg: VReg) -> bool {
         let _ = (function, reg);
         false
     }
 
-    /// Reads `machineFunctionInfo`, which is `None` if the key is absent, and fills in the defaults.
-    /// The rest of the function has been read. Keys that are not taken are reported as unknown.
+    /// Reads `machineFunctionInfo`, which is `None` if the key is absent, and fills in the defaults. The rest
+    /// of the function has been read. Keys that are not taken are reported as unknown. In LLVM this is
+    /// `TargetMachine::parseMachineFunctionInfo`.
+    #[doc(alias = "parseMachineFunctionInfo")]
     #[doc(hidden)]
     fn read_function_info(
         &self,
@@ -120,22 +137,26 @@ pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
     }
 }
 
-/// How an instruction's results compare between the lanes of a wave.
+/// Whether an instruction's results are uniform or divergent across the lanes of a wave. In LLVM this is
+/// `InstructionUniformity`.
+#[doc(alias = "InstructionUniformity")]
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaneBehaviour {
-    /// They are the same in all lanes if its operands are.
+    /// They are uniform if its operands are. LLVM calls this `Default`.
     FollowsOperands,
-    /// They are always the same.
+    /// They are always uniform. LLVM calls this `AlwaysUniform`.
     Uniform,
-    /// They may always differ.
+    /// They are a source of divergence. LLVM calls this `NeverUniform`.
     Divergent,
 }
 
-/// A target's typed `machineFunctionInfo`.
+/// A target's typed `machineFunctionInfo`. In LLVM this is `MachineFunctionInfo`.
+#[doc(alias = "MachineFunctionInfo")]
 #[doc(hidden)]
 pub trait FunctionInfo: Any + Send + Sync {
-    /// Writes the keys below `machineFunctionInfo:`.
+    /// Writes the keys below `machineFunctionInfo:`. In LLVM this is `TargetMachine::convertFuncInfoToYAML`.
+    #[doc(alias = "convertFuncInfoToYAML")]
     fn write(&self, function: &MachineFunction, out: &mut Writer<'_>);
 
     /// The keys that only guide heuristics, and do not change what the function does.

@@ -6,16 +6,18 @@ use crate::facts::OpcodeFlags;
 use crate::sched_model::SchedModel;
 use crate::{Instr, Opcode, PhysReg, Reg, RegClassId, SubRegIdx, VReg};
 
-/// A load or store with a new address: its data operand, then `base`, `index` and `immediates`.
+/// A load or store with a new addressing mode, like LLVM's `ExtAddrMode`. Its operands are its data, then
+/// `base`, `index` and `immediates`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[doc(hidden)]
+#[doc(alias = "ExtAddrMode")]
 pub struct FoldedAccess {
     pub opcode: Opcode,
     pub base: Reg,
-    /// The class to which a virtual base must be narrowed.
+    /// The register class to which a virtual base must be constrained.
     pub base_class: Option<RegClassId>,
     pub index: Option<Reg>,
-    /// The part of the index that the access takes, and the class to copy that part into first.
+    /// The subregister of the index that the access reads, and the class to copy it into first.
     pub index_part: Option<(SubRegIdx, RegClassId)>,
     pub immediates: SmallVec<[i64; 2]>,
 }
@@ -28,13 +30,13 @@ impl FoldedAccess {
     }
 }
 
-/// What an instruction does to the execution mask.
+/// What an instruction does to the exec mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(hidden)]
 pub enum ExecChange {
-    /// A terminator of structured control flow gives each successor the lanes that go there.
+    /// A terminator such as `SI_IF` gives each successor the lanes that branch to it.
     Diverges,
-    /// Structured control flow turns the lanes on again that took the other way.
+    /// `SI_END_CF` turns the lanes that took the other path on again.
     Reconverges,
     /// Some lanes are turned off, and none on.
     Narrows,
@@ -43,44 +45,55 @@ pub enum ExecChange {
 }
 
 impl Instr<'_> {
-    /// Whether this writes the stack pointer, after which the memory below it belongs to anyone.
+    /// Whether this writes the stack pointer. That allocates or frees stack memory, so accesses must not
+    /// cross it.
     #[doc(hidden)]
     pub fn writes_stack_pointer(self) -> bool {
         let (function, pointer) = (self.function(), self.function().target().stack_pointer());
         self.defs().any(|def| function.regs_overlap(def.reg, pointer.into()))
     }
 
-    /// Whether the tables call the opcode, and those of its whole bundle, as cheap as a move.
+    /// Whether the opcode has the `CheapAsAMove` flag. For a bundle, every member must have it. In LLVM this
+    /// is `MachineInstr::isAsCheapAsAMove`.
+    #[doc(alias = "isAsCheapAsAMove")]
     #[doc(hidden)]
     pub fn has_cheap_as_a_move_flag(self) -> bool {
         let mut members = self.bundle().filter(|member| !member.is_bundle());
         members.all(|member| member.opcode_flags().contains(OpcodeFlags::CHEAP_AS_A_MOVE))
     }
 
-    /// The register at a position, unless the operand names only a part of it.
+    /// The register at a position, unless the operand has a subregister index.
     #[doc(hidden)]
     pub fn whole_reg(self, index: usize) -> Option<Reg> {
         self.operand(index)?.as_reg().filter(|operand| !operand.sub_reg.is_part()).map(|operand| operand.reg)
     }
 }
 
-/// The hooks for code motion.
+/// The part of `TargetInstrInfo` that says what may move, and what moving it costs.
 #[doc(hidden)]
 pub trait MotionHooks {
-    /// The stack pointer, or a part of it that every mode has.
+    /// The stack pointer, or a subregister of it that every mode has. In LLVM this is
+    /// `TargetLowering::getStackPointerRegisterToSaveRestore`.
+    #[doc(alias = "getStackPointerRegisterToSaveRestore")]
     fn stack_pointer(&self) -> PhysReg;
 
-    /// Whether running the instruction costs no more than a copy.
+    /// Whether running the instruction costs no more than a copy. In LLVM this is
+    /// `TargetInstrInfo::isAsCheapAsAMove`.
+    #[doc(alias = "isAsCheapAsAMove")]
     fn is_as_cheap_as_a_move(&self, instr: Instr<'_>) -> bool {
         instr.has_cheap_as_a_move_flag()
     }
 
-    /// Whether a cheap instruction deserves a block of its own on an edge all the same.
+    /// Whether the instruction, though as cheap as a move, costs enough that paths which do not need its
+    /// result should not run it. In LLVM this is `TargetInstrInfo::shouldBreakCriticalEdgeToSink`.
+    #[doc(alias = "shouldBreakCriticalEdgeToSink")]
     fn is_worth_an_edge_split(&self, _instr: Instr<'_>) -> bool {
         false
     }
 
-    /// Whether an itinerary has the first result ready within a cycle.
+    /// Whether an itinerary has the first result ready within a cycle. In LLVM this is
+    /// `TargetInstrInfo::hasLowDefLatency`.
+    #[doc(alias = "hasLowDefLatency")]
     fn has_low_latency(&self, instr: Instr<'_>, model: &SchedModel) -> bool {
         model
             .itinerary(instr)
@@ -88,32 +101,39 @@ pub trait MotionHooks {
             .is_some_and(|cycle| cycle <= 1)
     }
 
-    /// Whether the target lets the instruction sink.
+    /// Whether the instruction does the same in a later block. It does not if it changes state that its
+    /// operands do not show. In LLVM this is `TargetInstrInfo::shouldSink`.
+    #[doc(alias = "shouldSink")]
     fn may_sink(&self, _instr: Instr<'_>) -> bool {
         true
     }
 
-    /// Whether definitions of a class's registers may move.
+    /// Whether definitions of a class's registers may move. In LLVM this is
+    /// `TargetInstrInfo::isSafeToMoveRegClassDefs`.
+    #[doc(alias = "isSafeToMoveRegClassDefs")]
     fn may_move_defs_of(&self, _class: RegClassId) -> bool {
         true
     }
 
-    /// Whether the instruction orders memory accesses although the tables list no access for it.
+    /// Whether the instruction orders memory accesses although its `MCInstrDesc` makes it neither a store nor
+    /// an ordered load. LLVM has no such hook.
     fn is_fence(&self, _instr: Instr<'_>) -> bool {
         false
     }
 
-    /// Whether the result is the same whatever the physical register at `index` holds.
+    /// Whether the result is the same whatever the physical register at `index` holds. In LLVM this is
+    /// `TargetInstrInfo::isIgnorableUse`.
+    #[doc(alias = "isIgnorableUse")]
     fn is_ignorable_use(&self, _instr: Instr<'_>, _index: usize) -> bool {
         false
     }
 
-    /// Whether an execution mask says which lanes of a wave an instruction runs for.
+    /// Whether an exec mask says which lanes of a wave an instruction runs for.
     fn has_exec_mask(&self) -> bool {
         false
     }
 
-    /// What the instruction does to the execution mask, if anything.
+    /// What the instruction does to the exec mask, if anything.
     fn exec_change(&self, _instr: Instr<'_>) -> Option<ExecChange> {
         None
     }
@@ -128,28 +148,38 @@ pub trait MotionHooks {
         false
     }
 
-    /// Whether the instruction, at the top of a block, must run before anything that is put there.
+    /// Whether the instruction, at the top of a block, must run before anything that is inserted there. In
+    /// LLVM this is `TargetInstrInfo::isBasicBlockPrologue`.
+    #[doc(alias = "isBasicBlockPrologue")]
     fn is_block_prologue(&self, _instr: Instr<'_>) -> bool {
         false
     }
 
-    /// Whether threads that run together may take different ways at this terminator.
+    /// Whether the lanes of a wave may go to different successors at this terminator. In LLVM this is
+    /// `SIInstrInfo::hasDivergentBranch`.
+    #[doc(alias = "hasDivergentBranch")]
     fn is_divergent_branch(&self, _instr: Instr<'_>) -> bool {
         false
     }
 
-    /// Whether the instruction needs one value of `reg` for all threads, which those that leave a cycle
-    /// in different iterations would not have.
+    /// Whether the instruction needs `reg` to be uniform. A value that is defined in a cycle is not uniform
+    /// after it if lanes leave in different iterations, which LLVM calls temporal divergence and tests in
+    /// `isSafeToSink`.
+    #[doc(alias = "isSafeToSink")]
     fn needs_uniform_value(&self, _instr: Instr<'_>, _reg: VReg) -> bool {
         false
     }
 
-    /// If an instruction of the target only copies a register to its first operand, the position of that.
+    /// The position of the source, if this target instruction only copies a register to its first operand. In
+    /// LLVM this is `TargetInstrInfo::isCopyInstrImpl`.
+    #[doc(alias = "isCopyInstrImpl")]
     fn moved_operand(&self, _instr: Instr<'_>) -> Option<usize> {
         None
     }
 
-    /// `access`, computing its address itself instead of taking `reg`, a copy of the result of `address`.
+    /// Folds the instruction `address` into the addressing mode of `access`, which reads a copy of its result
+    /// in `reg`. In LLVM this is `canFoldIntoAddrMode` and `emitLdStWithAddr`.
+    #[doc(alias("canFoldIntoAddrMode", "emitLdStWithAddr"))]
     fn fold_address(&self, _access: Instr<'_>, _reg: VReg, _address: Instr<'_>) -> Option<FoldedAccess> {
         None
     }

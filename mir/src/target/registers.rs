@@ -2,17 +2,24 @@
 
 use crate::{MachineFunction, PhysReg, PhysRegSet, Reg, RegClassId, RegMask, RegMaskId, RegOperand};
 
-/// The hooks for registers.
+/// A target's register hooks, as in LLVM's class of this name. The parts that TableGen generates are in the
+/// target's facts.
 pub trait TargetRegisterInfo {
     /// The registers that are never allocated in a function. [`MachineFunction::reserved`] keeps the answer.
+    /// In LLVM this is `getReservedRegs`.
+    #[doc(alias = "getReservedRegs")]
     #[doc(hidden)]
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet;
 
-    /// The mask of the registers that the function's calling convention has it preserve.
+    /// The regmask of the callee-saved registers of the function's calling convention. In LLVM this is
+    /// `getCalleeSavedRegs`.
+    #[doc(alias = "getCalleeSavedRegs")]
     #[doc(hidden)]
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId;
 
-    /// A pressure set's limit, before reserved registers are taken off.
+    /// A pressure set's limit, before reserved registers are taken off. In LLVM this is
+    /// `getRegPressureSetLimit`.
+    #[doc(alias = "getRegPressureSetLimit")]
     #[doc(hidden)]
     fn pressure_set_limit(&self, function: &MachineFunction, set: usize) -> u32 {
         function.facts().raw_pressure_limit(set)
@@ -20,13 +27,16 @@ pub trait TargetRegisterInfo {
 }
 
 impl MachineFunction {
-    /// Whether an allocator may use a register here.
+    /// Whether an allocator may use a register here. In LLVM this is `MachineRegisterInfo::isAllocatable`.
+    #[doc(alias = "isAllocatable")]
     #[inline]
     pub fn is_allocatable(&self, reg: PhysReg) -> bool {
         self.facts().reg_in_allocatable_class(reg) && !self.is_reserved(reg)
     }
 
-    /// Whether the function must preserve all of a register for its caller.
+    /// Whether the function must preserve all of a register for its caller. In LLVM this is
+    /// `TargetRegisterInfo::isCalleeSavedPhysReg`.
+    #[doc(alias = "isCalleeSavedPhysReg")]
     pub fn is_callee_saved(&self, reg: PhysReg) -> bool {
         match &self.header.callee_saved {
             Some(saved) => saved.iter().any(|&whole| whole == reg || self.facts().is_sub_reg(whole, reg)),
@@ -34,7 +44,9 @@ impl MachineFunction {
         }
     }
 
-    /// The class of a virtual register, or the smallest class that has a physical one.
+    /// The class of a virtual register, or the smallest class that has a physical one. In LLVM this is
+    /// `getRegClass` and `getMinimalPhysRegClass`.
+    #[doc(alias("getRegClass", "getMinimalPhysRegClass"))]
     #[doc(hidden)]
     #[inline]
     pub fn reg_class(&self, reg: Reg) -> Option<RegClassId> {
@@ -44,7 +56,7 @@ impl MachineFunction {
         }
     }
 
-    /// The size of the register, or of the part of it, that an operand names.
+    /// The size of the register or subregister that an operand names.
     #[doc(hidden)]
     #[inline]
     pub fn operand_bits(&self, operand: RegOperand) -> Option<u32> {

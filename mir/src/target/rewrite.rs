@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use crate::facts::OpcodeDesc;
 use crate::{Instr, MachineFunction, Opcode, Operand, PhysReg};
 
-/// An opcode with its operands, apart from any instruction, so that a rewrite can be tried out.
+/// An opcode with its operands, detached from any instruction, so that a rewrite can be tried without editing
+/// the function.
 #[derive(Clone, Debug)]
 #[doc(hidden)]
 pub struct Form<'f> {
@@ -30,12 +31,12 @@ impl<'f> Form<'f> {
         self.operands.get(index)?.imm()
     }
 
-    /// What the target says of the opcode.
+    /// The opcode's `MCInstrDesc`.
     pub fn desc(&self) -> &'static OpcodeDesc {
         self.function.facts().opcode(self.opcode)
     }
 
-    /// Whether an implicit result, such as the flags, may be read.
+    /// Whether an implicit definition, such as that of the flags register, is not marked dead.
     pub fn has_live_implicit_def(&self) -> bool {
         let mut regs = self.operands.iter().filter_map(Operand::as_reg);
         regs.any(|operand| operand.is_implicit() && operand.is_def() && !operand.is_dead())
@@ -47,7 +48,7 @@ impl<'f> Form<'f> {
         Some(self)
     }
 
-    /// Exchanges two inputs. One that is tied to the same register as a result must stay.
+    /// Exchanges two source operands. It fails if either is tied to a definition of the same register.
     pub fn swapped(mut self, a: usize, b: usize) -> Option<Self> {
         let is_pinned = |index: usize| {
             let operand = self.operands.get(index)?.as_reg();
@@ -83,25 +84,34 @@ pub enum PointerOrigin {
     Other,
 }
 
-/// The hooks for eliminating redundant instructions.
+/// The hooks that say when two instructions or two register values are equal, and when two pointers cannot
+/// alias.
 #[doc(hidden)]
 pub trait RewriteHooks {
-    /// The form with two inputs exchanged that gives every result that is not dead its same value.
+    /// The form with two source operands exchanged. Every result that is not dead keeps its value. In LLVM
+    /// this is `TargetInstrInfo::commuteInstruction` and `findCommutedOpIndices`.
+    #[doc(alias("commuteInstruction", "findCommutedOpIndices"))]
     fn commute<'f>(&self, _form: Form<'f>) -> Option<Form<'f>> {
         None
     }
 
-    /// Over how many instructions a physical register's value is followed.
+    /// Over how many instructions a physical register usually keeps its value, which bounds a search for its
+    /// next definition. In LLVM this is `TargetInstrInfo::getMachineCSELookAheadLimit`.
+    #[doc(alias = "getMachineCSELookAheadLimit")]
     fn cse_look_ahead(&self) -> usize {
         5
     }
 
-    /// Whether a register holds one value throughout a function, since whatever changes it restores it.
+    /// Whether a register holds one value throughout a function, since whatever changes it restores it. In
+    /// LLVM this is `TargetRegisterInfo::isCallerPreservedPhysReg`.
+    #[doc(alias = "isCallerPreservedPhysReg")]
     fn is_caller_preserved(&self, _function: &MachineFunction, _reg: PhysReg) -> bool {
         false
     }
 
-    /// Whether two pointers, each given by its address space and origin, never reach the same memory.
+    /// Whether two pointers, each given by its address space and origin, never alias. LLVM asks the target's
+    /// own alias analysis, such as `AMDGPUAAResult`.
+    #[doc(alias = "AMDGPUAAResult")]
     fn address_spaces_exclude(
         &self,
         _function: &MachineFunction,

@@ -1,4 +1,4 @@
-//! A target's own rules of well-formedness, and its habits that the general rules must allow.
+//! A target's own verifier rules, and its exceptions to the rules that `MachineVerifier` has for all targets.
 
 use crate::subtarget::Subtarget;
 use crate::{Block, Instr, Opcode, PhysReg};
@@ -24,13 +24,18 @@ impl InstrFault {
     }
 }
 
-/// The hooks for the verifier.
+/// The hooks for the verifier. Those after `check_instruction` have no counterpart in LLVM: they accept MIR
+/// that llc writes and that its own verifier refuses.
 #[doc(hidden)]
 pub trait VerifyHooks {
-    /// The pseudo-instructions that set up and tear down a call's frame.
+    /// The pseudo-instructions that set up and tear down a call's frame. In LLVM this is
+    /// `getCallFrameSetupOpcode` and `getCallFrameDestroyOpcode`.
+    #[doc(alias("getCallFrameSetupOpcode", "getCallFrameDestroyOpcode"))]
     fn call_frame_opcodes(&self, subtarget: &Subtarget) -> [Opcode; 2];
 
-    /// Applies the target's own rules to one of its instructions.
+    /// Applies the target's own rules to one of its instructions. In LLVM this is
+    /// `TargetInstrInfo::verifyInstruction`.
+    #[doc(alias = "verifyInstruction")]
     fn check_instruction(&self, _instr: Instr<'_>) -> Result<(), InstrFault> {
         Ok(())
     }
@@ -45,7 +50,8 @@ pub trait VerifyHooks {
         false
     }
 
-    /// Whether the instruction writes the register at this position back, with no operand that says so.
+    /// Whether the instruction updates the base register at this position without a definition operand for
+    /// it.
     fn writes_back_unmarked(&self, _instr: Instr<'_>, _index: usize) -> bool {
         false
     }

@@ -43,8 +43,9 @@ pub fn offset_in(whole: &str, part: &str) -> usize {
     Span::within(whole, part).start as usize
 }
 
-/// Where the lines after the first start, if their first byte is wanted. It is for a rare first byte:
-/// the test of a whole chunk compiles to vector instructions, so the lines between cost nothing.
+/// The offsets of the lines, other than the first, whose first byte passes `is_wanted`. It suits a byte that
+/// is rare: the test of a whole chunk compiles to vector instructions, so chunks without a match are skipped
+/// quickly.
 #[inline]
 fn lines_starting(text: &str, is_wanted: impl Fn(u8) -> bool + Copy) -> impl Iterator<Item = usize> {
     const CHUNK: usize = 128;
@@ -104,7 +105,8 @@ fn classify(text: &str) -> Option<Document<'_>> {
     })
 }
 
-/// Folding joins neighbouring lines at the margin with a space, which means nothing to IR except after a comment.
+/// Whether a folded YAML scalar would change the IR. Folding joins neighbouring lines at the margin with a
+/// space, so a line that follows a `;` comment becomes part of the comment.
 fn folds_a_comment(ir: &str) -> bool {
     let is_filled = |line: &&str| !line.trim_ascii().is_empty();
     let margin = lines(ir).find(is_filled).map(indentation);

@@ -13,14 +13,17 @@ use crate::{Diagnostic, MachineFunction, Properties, Source, Span};
 /// Positions are 32-bit, and a function's arenas must leave room to grow.
 const MAX_FILE_BYTES: usize = 1 << 31;
 
-/// Chooses the subtarget of each function.
+/// Chooses the subtarget of each function. In LLVM this is `TargetMachine::getSubtargetImpl`.
+#[doc(alias = "getSubtargetImpl")]
 pub trait SubtargetSource: Sync {
     /// The subtarget for a function with these attributes.
     #[doc(hidden)]
     fn for_function(&self, ir: Option<IrFunction<'_>>) -> Arc<Subtarget>;
 }
 
-/// A file, cut into its documents. Its functions are independent, so they can be read in parallel.
+/// A file, cut into its documents. Its functions are independent, so they can be read in parallel. In LLVM
+/// this is `MIRParser`.
+#[doc(alias = "MIRParser")]
 pub struct MirFile {
     source: Arc<Source>,
     module: Arc<Module>,
@@ -93,7 +96,8 @@ impl MirFile {
         super::read::read_function(self, &FunctionText::new(self.document(index)), subtargets)
     }
 
-    /// Reads every function, or gives the errors of all.
+    /// Reads every function, or gives the errors of all. In LLVM this is `MIRParser::parseMachineFunctions`.
+    #[doc(alias = "parseMachineFunctions")]
     pub fn read_functions(
         &self,
         subtargets: &dyn SubtargetSource,
@@ -131,7 +135,8 @@ impl MirFile {
         function
     }
 
-    /// Whether some document is named so. With no embedded IR, those are the only globals.
+    /// Whether a function of the file has this name. Without embedded IR, those functions are the only
+    /// globals.
     pub(super) fn has_document(&self, name: &str) -> bool {
         let names = || (0..self.function_count()).filter_map(|index| self.document_name(index)).collect();
         self.names.get_or_init(names).contains(name)

@@ -2,7 +2,7 @@
 
 use crate::{BlockAttributes, Properties};
 
-/// A function's true-or-false keys, in the order in which they print.
+/// A function's boolean keys, among them its `MachineFunctionProperties`, in the order in which they print.
 pub const PROPERTY_KEYS: [(&str, Properties); 20] = [
     ("exposesReturnsTwice", Properties::EXPOSES_RETURNS_TWICE),
     ("legalized", Properties::LEGALIZED),
@@ -35,7 +35,8 @@ pub const COMPUTED_PROPERTIES: Properties = Properties::NO_PHIS
 /// The keys that tie a stack object or an entry value to a source variable.
 pub const VARIABLE_KEYS: [&str; 3] = ["debug-info-variable", "debug-info-expression", "debug-info-location"];
 
-/// The attributes of a block that take no value, but the first, in the order in which they print.
+/// The boolean attributes of a block, in the order in which they print. `machine-block-address-taken` is not
+/// among them, because it prints earlier. `landing-pad` marks an EH pad.
 pub fn block_flags(attributes: &mut BlockAttributes) -> [(&'static str, &mut bool); 4] {
     [
         ("landing-pad", &mut attributes.landing_pad),

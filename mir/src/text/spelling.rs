@@ -120,8 +120,9 @@ fn shortest_exact(number: f64) -> String {
     }
 }
 
-/// Before llc rounds, it cuts the exact decimal digits down to about 20 bits' worth. Where that leaves no
-/// seventh digit, a value just below a round one (0.000001 is) prints as bits.
+// LLC-QUIRK: before llc rounds a constant to six digits, it truncates the exact decimal digits to about 20
+// bits. If that leaves no seventh digit, a value just below a round one, such as 0.000001, prints in
+// hexadecimal.
 fn cut_short(number: f64) -> f64 {
     let exact = format!("{:.1100}", number.abs());
     let Some((whole, fraction)) = exact.split_once('.').filter(|_| number != 0.0) else { return number };

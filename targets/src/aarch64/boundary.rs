@@ -1,4 +1,4 @@
-//! What AArch64's scheduler leaves in place.
+//! AArch64's scheduling boundaries.
 
 use rllc_mir::facts::generic;
 use rllc_mir::{BoundaryHooks, Instr};

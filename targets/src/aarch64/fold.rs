@@ -19,7 +19,7 @@ const UNSCALED_OFFSETS: Range<i64> = -256..256;
 /// In units of the width.
 const SCALED_OFFSETS: Range<i64> = 0..4096;
 
-/// One load or store in its four addressing modes.
+/// One load or store in its four addressing modes, such as `LDRXui`, `LDURXi`, `LDRXroX` and `LDRXroW`.
 struct Family {
     bytes: i64,
     scaled: Opcode,
@@ -43,7 +43,7 @@ macro_rules! families {
     };
 }
 
-// Like llc, this leaves out single-precision accesses.
+// LLC-QUIRK: llc folds into no single-precision access, so `LDRSui` and `STRSui` are not listed.
 families! {
     16: LDRQui LDURQi LDRQroX LDRQroW;
     16: STRQui STURQi STRQroX STRQroW;
@@ -146,7 +146,7 @@ fn fold_extension(
 }
 
 fn with_offset(family: &Family, base: Reg, old: i64, new: i64) -> Option<FoldedAccess> {
-    // An access that could become half of a pair stays within a pair's reach.
+    // An access that could become half of an `ldp` or `stp` must keep an offset that a pair can encode.
     let pair_reach = PAIR_OFFSETS.start() * family.bytes..=PAIR_OFFSETS.end() * family.bytes;
     if family.bytes >= 4 && pair_reach.contains(&old) && !pair_reach.contains(&new) {
         return None;

@@ -6,7 +6,7 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction};
 #[derive(Default)]
 pub(super) struct Info {
     has_red_zone: Option<bool>,
-    /// The scalable bytes of vectors and of predicates, once the frame is laid out.
+    /// The sizes of the SVE stack areas for ZPRs and for PPRs, once the frame is laid out.
     pub scalable_stack: Option<(u64, u64)>,
     has_stack_frame: bool,
     has_streaming_mode_changes: bool,

@@ -4,7 +4,7 @@
 pub(super) fn takes_two_instructions_at_most(value: u64) -> bool {
     let halfwords = [0, 16, 32, 48].map(|shift| 0xffff_u64 << shift);
     let plain_halfwords = |value: u64| halfwords.iter().filter(|&&mask| value & mask == 0).count();
-    // An `ORR` makes the rest, and a `MOVK` the halfword.
+    // A `MOVK` can set one halfword after an `ORR` of a logical immediate has set the other three.
     let is_logical_but_for = |mask: u64| {
         [0, u64::MAX, value.rotate_left(32)]
             .into_iter()
@@ -18,7 +18,7 @@ pub(super) fn takes_two_instructions_at_most(value: u64) -> bool {
         || logical_immediates().any(|logical| is_logical(value ^ logical))
 }
 
-/// Whether the value repeats one rotated run of ones, as the immediate of `ORR` must.
+/// Whether the value is a logical immediate: one rotated run of ones, repeated.
 fn is_logical(value: u64) -> bool {
     let period = [2, 4, 8, 16, 32].into_iter().find(|&bits| value == value.rotate_left(bits)).unwrap_or(64);
     let runs = (value & !value.rotate_left(1)).count_ones();
@@ -35,7 +35,8 @@ fn logical_immediates() -> impl Iterator<Item = u64> {
     })
 }
 
-/// Covers the value's lowest run, then the lowest that is left, each with the densest pattern that fits.
+/// Whether two `ORR`s can make the value. It covers the lowest run of ones, then the lowest run that is left,
+/// each with the densest logical immediate that sets no other bit.
 fn is_union_of_two_logicals(value: u64) -> bool {
     let value = value.rotate_right(value.trailing_ones());
     let cover_lowest = |uncovered: u64| {

@@ -31,7 +31,8 @@ impl TargetLatency for AArch64 {
         }
     }
 
-    /// A bundle has no timing of its own, so the members that write and read the register stand for it.
+    /// A `BUNDLE` has no scheduling class, so the latency is that between the members that write and read the
+    /// register.
     fn adjust_data_latency(
         &self,
         model: &SchedModel,

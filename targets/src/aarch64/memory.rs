@@ -15,7 +15,7 @@ registers!(aarch64: XZR, WZR);
 
 static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
-/// Whether `vscale` measures the streaming vector length, which is that of the rows of ZA in either mode.
+/// Whether the function runs in streaming mode. Only then does `vscale` give the length of a row of ZA.
 fn is_streaming(instr: Instr<'_>) -> bool {
     ["aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body"]
         .iter()
@@ -26,7 +26,7 @@ impl MemoryHooks for AArch64 {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
         let desc = ACCESS_TABLE.of(instr)?;
         let mut access = memory::describe(instr, desc, &[XZR, WZR])?;
-        // In a NEON structure access, the zero register as the step stands for the width.
+        // In a post-indexed NEON structure access, `$xzr` as the increment means the size of the access.
         if desc.update_register.get().and_then(|position| instr.reg(position)).is_some_and(|reg| reg == XZR)
             && let Some(write_back) = &mut access.write_back
             && desc.width != 0

@@ -45,7 +45,7 @@ fn is_candidate(instr: Instr<'_>, family: Opcode) -> bool {
         }
         _ => true,
     };
-    // Windows describes each save of a prologue on its own.
+    // On Windows each save in a prologue has its own SEH unwind code, so pairing two would make those wrong.
     let has_unwind_code = instr.flags().intersects(InstrFlags::FRAME_SETUP | InstrFlags::FRAME_DESTROY)
         && subtarget.triple().is_windows()
         && (function.has_attribute("uwtable") || !function.has_attribute("nounwind"));
@@ -53,7 +53,7 @@ fn is_candidate(instr: Instr<'_>, family: Opcode) -> bool {
         && !has_unwind_code
         && !instr.has_ordered_memory_ref()
         && !instr.reg(1).is_some_and(|base| instr.modifies_reg(base))
-        && !instr.mem_operands().iter().any(|stated| stated.flags.contains(SUPPRESS_PAIR))
+        && !instr.mem_operands().iter().any(|mmo| mmo.flags.contains(SUPPRESS_PAIR))
 }
 
 /// A whole number of elements, as a pair encodes its offset.
@@ -82,6 +82,7 @@ fn are_neighbours(first: Instr<'_>, second: Instr<'_>) -> Option<bool> {
             let place = |slot| elements(first.function().frame.object(slot)?.offset, width).map(i128::from);
             Some(place(a)? + i128::from(low) + 1 == place(b)? + i128::from(high))
         }
+        // LLC-QUIRK: llc clusters two accesses to one frame index whether or not their offsets are adjacent.
         (Some(a), Some(b)) => Some(a == b),
         _ => Some(first.reg(1)? == second.reg(1)? && low + 1 == high),
     }

@@ -10,7 +10,8 @@ opcodes!(aarch64: ADDXri, SUBXri, ADDXrr, ADDXrs, ADDXrx, SBFMXri, ORRWrs);
 registers!(aarch64: WZR);
 sub_regs!(aarch64: SUB_32);
 
-/// Whether it loads, and the letters for the data: `SW` in `LDRSWui`, `LDURSWi` and `LDRSWroX`.
+/// Whether an opcode loads, and the part of its name that gives the data type: `SW` in `LDRSWui`, `LDURSWi`
+/// and `LDRSWroX`.
 pub(super) fn family(name: &'static str) -> Option<(bool, &'static str)> {
     let (direction, rest) = name.split_at_checked(2)?;
     let data = match rest.strip_prefix("UR") {

@@ -39,7 +39,7 @@ impl MotionHooks for AArch64 {
     fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {
         let unshifted_with = |zero| instr.reg(1).is_some_and(|reg| reg == zero) && instr.imm(3) == Some(0);
         let is_move = match instr.opcode() {
-            // Any further definition, or a partial one, makes it a zero extension.
+            // With a further definition, or one of a subregister, this is a zero extension and not a copy.
             ORRWrs => unshifted_with(WZR) && instr.whole_reg(0).is_some() && instr.defs().count() == 1,
             ORRXrs => unshifted_with(XZR),
             _ => false,

@@ -92,7 +92,9 @@ fn has_frame_pointer(function: &MachineFunction) -> bool {
         || function.frame.info.max_call_frame_size.is_none_or(|size| size > SAFE_SP_DISPLACEMENT)
 }
 
-/// Whether locals are out of easy reach of both the stack pointer, which moves, and the frame pointer.
+/// Whether the function needs a base pointer, because the stack pointer moves and the locals may be out of
+/// the frame pointer's reach. In LLVM this is `hasBasePointer`.
+#[doc(alias = "hasBasePointer")]
 fn has_base_pointer(function: &MachineFunction) -> bool {
     let scalable_stack = function.info::<Info>().and_then(|info| info.scalable_stack);
     (function.frame.has_variable_sized_objects() || function.has(Properties::HAS_EH_FUNCLETS))

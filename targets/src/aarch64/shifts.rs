@@ -27,7 +27,7 @@ impl Extend {
         instr.imm(3).map(|code| Self { kind: code >> 3, shift: code & 7 })
     }
 
-    /// The extension, if it is one of 32 bits, which an address can do too.
+    /// The extension, if it is `uxtw` or `sxtw`, which an addressing mode can do too.
     pub fn of_word(self) -> Option<Extension> {
         match self.kind {
             Self::UXTW => Some(Extension::Unsigned32),
@@ -36,7 +36,7 @@ impl Extend {
         }
     }
 
-    /// Whether it takes a word or a doubleword as unsigned.
+    /// Whether it is `uxtw` or `uxtx`.
     pub fn is_wide_and_unsigned(self) -> bool {
         matches!(self.kind, Self::UXTW | Self::UXTX)
     }

@@ -1,4 +1,4 @@
-//! AArch64's subtargets and data layout.
+//! AArch64's subtargets and alignments.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! AArch64's rules of well-formedness.
+//! AArch64's verifier rules.
 
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Instr, InstrFault, Opcode, PhysReg, VerifyHooks};
@@ -18,8 +18,9 @@ impl VerifyHooks for AArch64 {
         [ADJCALLSTACKDOWN, ADJCALLSTACKUP]
     }
 
-    /// llc reserves registers before it has read the body. Then it takes any function whose `maxCallFrameSize` is
-    /// still to be computed for one with a frame pointer, and any for one that has virtual registers.
+    // LLC-QUIRK: llc computes the reserved registers before it has read the body. It then assumes a frame
+    // pointer wherever `maxCallFrameSize` is not yet known, and assumes that the function has virtual
+    // registers, which keeps `$lr` reserved under `reserve-lr-for-ra`.
     fn is_always_defined(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
         match reg {
             FP | W29 => !instr.function().frame.info.callee_saved_info_valid,

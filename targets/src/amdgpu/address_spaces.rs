@@ -2,9 +2,9 @@
 
 use rllc_mir::{MachineFunction, PointerOrigin};
 
-/// Reaches global, local and private memory.
+/// A flat pointer reaches global, LDS and private memory.
 pub(super) const FLAT: u32 = 0;
-/// The global data share.
+/// GDS, the global data share.
 pub(super) const REGION: u32 = 2;
 const LOCAL: u32 = 3;
 pub(super) const CONSTANT: u32 = 4;
@@ -37,7 +37,7 @@ pub(super) fn exclude(function: &MachineFunction, mut pointers: [(u32, PointerOr
     }
 }
 
-/// Whether a flat pointer was made before the kernel ran, when no local or private memory exists.
+/// Whether a flat pointer was made on the host, where it cannot point to LDS or private memory.
 fn comes_from_host(function: &MachineFunction, origin: PointerOrigin) -> bool {
     match origin {
         PointerOrigin::Parameter => function.calling_convention() == "amdgpu_kernel",

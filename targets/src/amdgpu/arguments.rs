@@ -1,4 +1,5 @@
-//! `argumentInfo`: where a function finds the values that the hardware or its caller passes unasked.
+//! `argumentInfo`: where a function finds its preloaded values and implicit arguments. In LLVM this is
+//! `AMDGPUFunctionArgInfo`.
 
 use rllc_mir::text::yaml::{Fields, Node, Writer};
 use rllc_mir::{Diagnostic, MachineFunction, PhysReg, RegClassId};
@@ -21,7 +22,7 @@ enum Place {
 #[derive(Clone, Copy)]
 struct ArgDescriptor {
     place: Place,
-    /// The bits that it has of a place that it shares.
+    /// The bits that hold the value, if it shares its register with others.
     mask: Option<u32>,
 }
 
@@ -29,7 +30,7 @@ const fn whole(reg: PhysReg) -> Option<ArgDescriptor> {
     Some(ArgDescriptor { place: Place::Register(reg), mask: None })
 }
 
-/// The three ids share a register, with ten bits each.
+/// The three work-item ids share a VGPR, with ten bits each.
 const fn work_item_id(dimension: u32) -> Option<ArgDescriptor> {
     Some(ArgDescriptor { place: Place::Register(VGPR31), mask: Some(0x3ff << (10 * dimension)) })
 }

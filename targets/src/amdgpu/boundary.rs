@@ -1,4 +1,4 @@
-//! What AMDGPU's scheduler leaves in place.
+//! AMDGPU's scheduling boundaries.
 
 use rllc_mir::{BoundaryHooks, Instr};
 
@@ -9,7 +9,7 @@ opcodes!(amdgpu: S_SET_GPR_IDX_ON, S_SET_GPR_IDX_MODE, S_SET_GPR_IDX_OFF);
 registers!(amdgpu: EXEC);
 
 impl BoundaryHooks for Amdgpu {
-    /// A copy of vector registers depends on the execution mask and the modes without showing it.
+    /// A `COPY` of VGPRs has no operand for `$exec` or the mode register, but depends on both.
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
         match instr.opcode() {
             S_SETREG_B32 | S_SETREG_IMM32_B32 | S_SETPRIO | S_SETPRIO_INC_WG => true,

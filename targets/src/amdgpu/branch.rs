@@ -38,7 +38,8 @@ impl BranchHooks for Amdgpu {
     }
 
     fn analyze_branch(&self, block: Block<'_>) -> Result<Branch, UnknownBranch> {
-        // Changes of the execution mask are terminators only so that nothing is put after them.
+        // The `_term` pseudos that write `$exec` are terminators only so that no spill or copy is put after
+        // them.
         let changes_mask =
             |instr: &Instr<'_>| instr.is_debug() || !instr.is_branch() && instr.name().ends_with("_term");
         self.analyze_terminators(&mut block.terminators().skip_while(changes_mask))

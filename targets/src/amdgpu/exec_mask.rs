@@ -1,4 +1,4 @@
-//! What changes `$exec`, and which results show the lanes that it had turned off.
+//! Which instructions change the exec mask, and which results depend on it.
 
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{ExecChange, Instr, OperandRef, RegOperand};
@@ -55,7 +55,7 @@ pub(super) fn save_of(restore: Instr<'_>) -> Option<Instr<'_>> {
     (is_pair && save.whole_reg(0).is_some()).then_some(save)
 }
 
-/// The scalar results of a vector instruction, such as a comparison's or a carry, that something reads.
+/// The SGPR results of a VALU instruction that have a use, such as a comparison's result or a carry-out.
 pub(super) fn lane_masks(instr: Instr<'_>) -> impl Iterator<Item = RegOperand> {
     let function = instr.function();
     let is_masked = kinds::is(instr, VALU) && instr.reads_reg(EXEC);
@@ -65,7 +65,7 @@ pub(super) fn lane_masks(instr: Instr<'_>) -> impl Iterator<Item = RegOperand> {
     })
 }
 
-/// Whether no user can tell which lanes were off when a vector instruction ran.
+/// Whether no use of a VALU instruction's results can tell which lanes were inactive when it ran.
 pub(super) fn hides_inactive_lanes(instr: Instr<'_>) -> bool {
     let function = instr.function();
     if instr.has(OpcodeFlags::COMPARE) {
@@ -89,7 +89,7 @@ pub(super) fn hides_inactive_lanes(instr: Instr<'_>) -> bool {
     true
 }
 
-/// Whether a scalar instruction drops the bits of the inactive lanes from its input.
+/// Whether a SALU instruction ANDs its input with the exec mask.
 fn is_masked(user: Instr<'_>) -> bool {
     match user.opcode() {
         S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64 => true,

@@ -12,7 +12,8 @@ registers!(amdgpu: PRIVATE_RSRC_REG, FP_REG, SP_REG, VGPR0);
 classes!(amdgpu: SGPR_32, SGPR_128);
 features!(amdgpu: MAI_INSTS, GFX90A_INSTS);
 
-/// The floating-point modes, each on by default. From gfx12 the first two are gone, and follow the convention.
+/// The fields of the mode register, each on by default. From gfx12 the hardware lacks the first two, and the
+/// calling convention gives their values.
 const MODES: [&str; 6] = [
     "ieee",
     "dx10-clamp",
@@ -22,10 +23,11 @@ const MODES: [&str; 6] = [
     "fp64-fp16-output-denormals",
 ];
 
-/// How much the loads of a cluster may bring in.
+/// How many dwords the loads of one cluster may bring in.
 pub(super) const DEFAULT_CLUSTER_DWORDS: u32 = 8;
 
-/// What AMDGPU keeps for a function.
+/// AMDGPU's state for one function. In LLVM this is `SIMachineFunctionInfo`.
+#[doc(alias = "SIMachineFunctionInfo")]
 #[derive(Clone)]
 pub struct Info {
     explicit_kernarg_size: u64,

@@ -1,4 +1,4 @@
-//! The constants that an encoding holds inline.
+//! Inline constants: the operand values that need no literal after the instruction.
 
 use std::ops::RangeInclusive;
 
@@ -38,12 +38,13 @@ impl Format {
     }
 }
 
-/// Whether a value needs no literal word after the instruction, at one of the widths.
+/// Whether a value is an inline constant for a 16-bit, a 32-bit or a 64-bit operand.
 pub(super) fn is_inline_constant(value: i64) -> bool {
     INTEGERS.contains(&value) || [HALF, SINGLE, DOUBLE].iter().any(|format| format.holds(value))
 }
 
-/// Whether a value may be inline in an operand of fewer than 64 bits, of brain floats or of packed halves.
+/// Whether a value may be an inline constant for an operand of under 64 bits, including a bf16 or a packed
+/// 16-bit one.
 pub(super) fn is_packed_inline_constant(value: i64) -> bool {
     let (word, low, high) = (value as i32, value as i16, (value >> 16) as i16);
     let low_is_inline = is_inline_constant(low.into()) || BF16.holds(low.into());

@@ -54,7 +54,8 @@ impl TargetLatency for Amdgpu {
             let earlier = issued_members(user.0).take_while(|member| !member.reads_reg(reg)).count();
             model.instr_latency(def.0).saturating_sub(earlier as u32)
         } else if latency == 0 && reg == VCC_LO {
-            // In wave32 this stands for the opcode's `$vcc`, so the graph takes it for an operand without data.
+            // In wave32, `$vcc_lo` replaces the `$vcc` of the `MCInstrDesc`. The DAG then takes it for an
+            // implicit operand that the opcode does not declare, and gives the dependence latency 0.
             model.operand_latency(def, Some(user))
         } else {
             latency

@@ -1,4 +1,5 @@
-//! How many waves fit on a compute unit, and how many registers each may then have.
+//! Occupancy: how many waves fit on an execution unit (EU), and how many registers each may then have. LLVM
+//! computes these in `GCNSubtarget` and `AMDGPU::IsaInfo`.
 
 use std::ops::RangeInclusive;
 
@@ -25,7 +26,9 @@ pub fn generation(subtarget: &Subtarget) -> u32 {
     named.map_or(if subtarget.triple().os() == "amdhsa" { 7 } else { 6 }, |position| 12 - position as u32)
 }
 
-/// Whether the stack is reached with scratch instructions instead of through a buffer.
+/// Whether the stack is reached with `SCRATCH` instructions instead of MUBUF ones. In LLVM this is
+/// `enableFlatScratch`.
+#[doc(alias = "enableFlatScratch")]
 pub fn uses_flat_scratch(subtarget: &Subtarget) -> bool {
     subtarget.has(ARCHITECTED_FLAT_SCRATCH)
         || subtarget.has(ENABLE_FLAT_SCRATCH) && subtarget.has(FLAT_SCRATCH_INSTS)
@@ -38,17 +41,17 @@ pub struct Hardware {
     pub wave_size: u32,
     /// The most waves that one execution unit holds: the highest occupancy.
     max_waves: u32,
-    /// How many share a work group and its local memory.
+    /// How many EUs share a work group and its LDS.
     eus_per_cu: u32,
     /// In bytes.
     lds_size: u32,
     barriers: u32,
     total_vgprs: u32,
     pub addressable_vgprs: u32,
-    /// Registers are handed out in multiples of this.
+    /// VGPRs are allocated in multiples of this.
     pub vgpr_granule: u32,
     addressable_sgprs: u32,
-    /// What a trap handler takes from each wave.
+    /// The SGPRs that a trap handler takes from each wave.
     trap_sgprs: u32,
 }
 
@@ -56,7 +59,7 @@ impl Hardware {
     pub fn of(subtarget: &Subtarget) -> Self {
         let has = |feature| subtarget.has(feature);
         let generation = generation(subtarget);
-        // A wave of half the size has twice the registers.
+        // In wave32 the same register file holds twice as many VGPRs.
         let scale = if has(WAVEFRONTSIZE32) { 2 } else { 1 };
         let (max_waves, total_vgprs, vgpr_granule) = match generation {
             _ if has(GFX90A_INSTS) => (8, 512, 8),
@@ -100,7 +103,9 @@ impl Hardware {
         }
     }
 
-    /// The most SGPRs with which `waves` fit. Without `addressable`, the special ones at the top count too.
+    /// The most SGPRs with which `waves` fit. Without `addressable`, special ones such as VCC count too. In
+    /// LLVM this is `getMaxNumSGPRs`.
+    #[doc(alias = "getMaxNumSGPRs")]
     pub fn max_sgprs(&self, waves: u32, addressable: bool) -> u32 {
         let (total, granule, with_special) = match self.generation {
             10.. => return if addressable { self.addressable_sgprs } else { 108 },
@@ -111,13 +116,15 @@ impl Hardware {
         (share - share % granule).min(if addressable { self.addressable_sgprs } else { with_special })
     }
 
-    /// The most VGPRs with which `waves` fit.
+    /// The most VGPRs with which `waves` fit. In LLVM this is `getMaxNumVGPRs`.
+    #[doc(alias = "getMaxNumVGPRs")]
     pub fn max_vgprs(&self, waves: u32) -> u32 {
         let share = self.total_vgprs / waves.max(1);
         (share - share % self.vgpr_granule).min(self.addressable_vgprs)
     }
 
-    /// How many waves fit if each has `count` SGPRs.
+    /// How many waves fit if each has `count` SGPRs. In LLVM this is `getOccupancyWithNumSGPRs`.
+    #[doc(alias = "getOccupancyWithNumSGPRs")]
     pub fn occupancy_with_sgprs(&self, count: u32) -> u32 {
         // Ten waves fit, and one fewer above each of these counts.
         let steps: &[u32] = match self.generation {
@@ -128,14 +135,16 @@ impl Hardware {
         (10 - steps.iter().filter(|&&step| count > step).count() as u32).min(self.max_waves)
     }
 
-    /// How many waves fit if each has `count` VGPRs.
+    /// How many waves fit if each has `count` VGPRs. In LLVM this is `getOccupancyWithNumVGPRs`.
+    #[doc(alias = "getOccupancyWithNumVGPRs")]
     pub fn occupancy_with_vgprs(&self, count: u32) -> u32 {
         let granules = count.div_ceil(self.vgpr_granule).max(1);
         (self.total_vgprs / self.vgpr_granule / granules).clamp(1, self.max_waves)
     }
 
-    /// The least and the most waves on an execution unit, for work groups of any of `sizes`
-    /// that each take `lds_bytes` of local memory.
+    /// The least and the most waves on an EU, for work groups of any of `sizes` that each take `lds_bytes` of
+    /// LDS. In LLVM this is `getOccupancyWithWorkGroupSizes`.
+    #[doc(alias = "getOccupancyWithWorkGroupSizes")]
     pub fn occupancy_range(&self, lds_bytes: u32, sizes: &RangeInclusive<u32>) -> RangeInclusive<u32> {
         let fit_in_memory = self.lds_size / lds_bytes.max(1);
         if fit_in_memory == 0 {
@@ -169,7 +178,8 @@ fn numbers(function: &MachineFunction, attribute: &str) -> Option<(u32, Option<u
     Some((parts.next()??, parts.next().flatten()))
 }
 
-/// The sizes that the function's work group may have.
+/// The sizes that the function's work group may have. In LLVM this is `getFlatWorkGroupSizes`.
+#[doc(alias = "getFlatWorkGroupSizes")]
 pub fn work_group_sizes(function: &MachineFunction) -> RangeInclusive<u32> {
     match numbers(function, "amdgpu-flat-work-group-size") {
         Some((least @ 1.., Some(most @ ..=LARGEST_WORK_GROUP))) if least <= most => least..=most,
@@ -186,7 +196,8 @@ pub fn occupancy_range(function: &MachineFunction) -> RangeInclusive<u32> {
     Hardware::of(function.subtarget()).occupancy_range(lds_bytes, &work_group_sizes(function))
 }
 
-/// The occupancies that the function is compiled for.
+/// The occupancies that the function is compiled for. In LLVM this is `getWavesPerEU`.
+#[doc(alias = "getWavesPerEU")]
 pub fn waves_per_unit(function: &MachineFunction) -> RangeInclusive<u32> {
     let (hardware, sizes) = (Hardware::of(function.subtarget()), work_group_sizes(function));
     let lds_bytes = numbers(function, "amdgpu-lds-size").map_or(0, |bytes| bytes.0);

@@ -21,7 +21,7 @@ const DWORD_BYTES: u8 = 4;
 /// Four components of 32 bits.
 const WIDEST_FORMAT_BYTES: u16 = 16;
 
-/// The kinds of access that LLVM tells apart.
+/// The encodings that `areMemAccessesTriviallyDisjoint` tells apart. `Buffer` is MUBUF and MTBUF.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum AccessKind {
     Ds,
@@ -50,7 +50,7 @@ fn access_kind(instr: Instr<'_>) -> AccessKind {
         .map_or(AccessKind::Other, |(_, access_kind)| access_kind)
 }
 
-/// Before gfx8, a scalar load's immediate counts dwords.
+/// Before gfx8, an SMRD offset counts dwords.
 fn for_generation(instr: Instr<'_>, mut desc: MemAccessDesc) -> MemAccessDesc {
     if access_kind(instr) == AccessKind::Smrd && !instr.subtarget().has(GFX8_INSTS) {
         desc.offset_factor = DWORD_BYTES.into();
@@ -58,7 +58,8 @@ fn for_generation(instr: Instr<'_>, mut desc: MemAccessDesc) -> MemAccessDesc {
     desc
 }
 
-/// LLVM answers for a pair whose slots follow each other, even when they are 64 elements apart.
+// LLC-QUIRK: LLVM answers for a `DS_READ2` or `DS_WRITE2` whose two offsets are consecutive, even in the
+// `ST64` forms, where the halves are 64 elements apart.
 fn ds_pair_base_offset(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOffsetWidth> {
     let slot = |position: OperandIdx| u8::try_from(instr.imm(position.get()?)?).ok();
     let follows = slot(desc.offset)?.checked_add(1) == Some(slot(desc.second_offset)?);
@@ -78,20 +79,21 @@ fn scale_alike(a: Instr<'_>, b: Instr<'_>) -> bool {
 
 impl Amdgpu {
     fn offsets_are_apart(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        // The view has the register's width, so LLVM takes the memory operand's here. That too may be
-        // the size of the data, and less than is touched.
+        // `base_offset_width` gives the data register's width, so LLVM takes the `MachineMemOperand`'s here.
+        // That too may be less than the bytes that are touched, so it is raised to the opcode's width.
         let with_mmo_width = |instr: Instr<'_>| {
-            let [stated] = instr.mem_operands() else { return None };
+            let [mmo] = instr.mem_operands() else { return None };
             let mut view = self.base_offset_width(instr)?;
             let desc = ACCESS_TABLE.find(instr)?;
             let least = match (desc.is(AccessFlags::DERIVED), access_kind(instr)) {
                 (false, _) => desc.width,
-                // A formatted access does start at the sum of its operands.
+                // A format conversion hides the width, but the access still starts at the sum of its
+                // operands.
                 (true, AccessKind::Buffer) => WIDEST_FORMAT_BYTES,
                 (true, _) => return None,
             };
             view.width =
-                stated.size().map(|size| MemSize { bytes: size.bytes.max(least.into()), scalable: false });
+                mmo.size().map(|size| MemSize { bytes: size.bytes.max(least.into()), scalable: false });
             Some(view)
         };
         let is_pair =
@@ -128,7 +130,7 @@ impl MemoryHooks for Amdgpu {
             return ds_pair_base_offset(instr, &desc);
         }
         let mut view = memory::base_offset_width(instr, &desc)?;
-        // LLVM leaves a stack object out of a buffer's bases.
+        // LLC-QUIRK: LLVM leaves a frame index out of the bases of a MUBUF or MTBUF access.
         if access_kind(instr) == AccessKind::Buffer {
             view.bases =
                 view.bases.iter().copied().filter(|&position| instr.reg(position).is_some()).collect();
@@ -143,7 +145,8 @@ impl MemoryHooks for Amdgpu {
         if !is_plain(a) || !is_plain(b) {
             return false;
         }
-        // LLVM's table is not symmetric, and the order of dependences follows it.
+        // LLC-QUIRK: LLVM's answer depends on the order of the two accesses, and so do the scheduler's
+        // dependences.
         match (access_kind(a), access_kind(b)) {
             (Global, Scratch) | (Scratch, Global) => true,
             (Flat | Global | Scratch, Flat | Global | Scratch)
@@ -181,7 +184,8 @@ impl MemoryHooks for Amdgpu {
     }
 
     fn combine_bases_alike(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        // A stack object is no base in LLVM's view, so an access without a mode may be compared with any.
+        // LLVM does not count a frame index as a base, so an access without `vaddr` may be compared with any
+        // other.
         let [one, other] = [a, b].map(|instr| ACCESS_TABLE.find(instr).map_or(0, |desc| desc.buffer_mode));
         (one == 0 || other == 0 || one == other) && same_generic_mode(a, b)
     }

@@ -1,4 +1,4 @@
-//! What may move on AMDGPU, where the execution mask says which threads an instruction runs for.
+//! What may move on AMDGPU, where the exec mask says which lanes of a wave an instruction runs for.
 
 use rllc_mir::facts::generic;
 use rllc_mir::{ExecChange, Instr, MotionHooks, PhysReg, VReg};
@@ -23,7 +23,8 @@ impl MotionHooks for Amdgpu {
         instr.opcode() == ATOMIC_FENCE
     }
 
-    /// The mask only says which lanes of a vector result are written, unless the result is a scalar.
+    /// A VALU instruction's use of `$exec` only says which lanes of a VGPR are written. It cannot be ignored
+    /// if the instruction also has an SGPR result that depends on it.
     fn is_ignorable_use(&self, instr: Instr<'_>, index: usize) -> bool {
         instr.operand(index).is_some_and(|used| used.is_implicit() && used.reg() == Some(EXEC.into()))
             && kinds::is(instr, VALU)
@@ -66,7 +67,7 @@ impl MotionHooks for Amdgpu {
     }
 
     fn needs_uniform_value(&self, instr: Instr<'_>, reg: VReg) -> bool {
-        // The scalars of SI_IF_BREAK hold a bit for each thread.
+        // The SGPR operands of `SI_IF_BREAK` are lane masks, with a bit for each lane.
         instr.opcode() != SI_IF_BREAK && instr.function().class_of(reg).is_some_and(is_scalar_class)
     }
 

@@ -56,8 +56,8 @@ impl TargetRegisterInfo for Amdgpu {
     }
 }
 
-/// The special registers, and all that reach beyond a budget. These are thousands, and most
-/// functions have the same budget, so the sets are kept.
+/// The special registers, and every register or tuple that reaches beyond a budget. There are thousands, and
+/// most functions have the same budget, so the sets are cached.
 fn fixed_and_beyond(budget: RegisterBudget) -> PhysRegSet {
     static KNOWN: Mutex<BTreeMap<RegisterBudget, PhysRegSet>> = Mutex::new(BTreeMap::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);

@@ -13,11 +13,11 @@ operand_names!(amdgpu: src0_modifiers, src1_modifiers, op_sel, op_sel_hi, neg_lo
 crate::common::commuting::swaps!(BLOB);
 
 const FIRST_GENERATION: u32 = 6;
-/// In the first source's modifiers, the half of the destination to write. VOP3P has the source's own
-/// `op_sel_hi` in this bit.
+/// The bit of `src0_modifiers` that selects the half of the destination. In VOP3P the same bit is the
+/// source's `op_sel_hi`.
 const DST_OP_SEL: i64 = 1 << 3;
 
-/// Whether the operand at `from` may stand at `to`.
+/// Whether the operand at `from` is legal at `to`, as LLVM's `isOperandLegal` asks.
 fn fits(form: &Form<'_>, from: usize, to: usize) -> Option<bool> {
     let (function, facts) = (form.function, form.function.facts());
     let takes_constants = facts.operands(form.opcode).get(to)?.operand_type() != OperandDesc::REGISTER;
@@ -32,7 +32,7 @@ fn fits(form: &Form<'_>, from: usize, to: usize) -> Option<bool> {
                 (None, reg) => facts.class_contains(wanted, reg?),
             }
         }
-        // A vector instruction's literal stays in its first source.
+        // A VALU instruction's literal stays in `src0`.
         other if from < to && form.desc().ts_flags() & VALU != 0 => {
             takes_constants && other.imm().is_some_and(is_inline_constant)
         }
@@ -44,15 +44,15 @@ fn position(form: &Form<'_>, name: OperandName) -> Option<usize> {
     form.function.facts().named_operand(form.opcode, name)
 }
 
-/// Whether the operands that have a bit for each source say the same of the first two. Selection leaves
-/// them 0 and uses the sources' modifiers, so no rule is needed to exchange their bits.
+/// Whether `op_sel`, `op_sel_hi`, `neg_lo` and `neg_hi` have equal bits for `src0` and `src1`. Instruction
+/// selection leaves them 0 and uses the source modifiers, so no rule is needed to exchange those bits.
 fn selects_alike(form: &Form<'_>) -> bool {
     let mut values =
         [op_sel, op_sel_hi, neg_lo, neg_hi].into_iter().filter_map(|name| form.imm(position(form, name)?));
     values.all(|bits| bits & 1 == bits >> 1 & 1)
 }
 
-/// Moves the bit that speaks of the destination back to where it was before the modifiers were exchanged.
+/// Moves `DST_OP_SEL` back to `src0_modifiers` after the two modifier operands were exchanged.
 fn keep_destination_half(form: Form<'_>) -> Option<Form<'_>> {
     let (Some(first), Some(second)) = (position(&form, src0_modifiers), position(&form, src1_modifiers))
     else {
@@ -78,7 +78,7 @@ impl RewriteHooks for Amdgpu {
         keep_destination_half(SWAPS.apply(swap, form)?)
     }
 
-    /// Nearly every instruction reads the execution mask.
+    /// Nearly every instruction reads `$exec`, which seldom changes.
     fn cse_look_ahead(&self) -> usize {
         500
     }

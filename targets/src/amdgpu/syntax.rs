@@ -1,4 +1,4 @@
-//! AMDGPU's spellings and defaults: the immediate of `S_DELAY_ALU`, `$vcc` in narrow waves, and address spaces.
+//! AMDGPU's spellings and defaults: the immediate of `S_DELAY_ALU`, `$vcc` in wave32, and address spaces.
 
 use rllc_mir::{Instr, MachineFunction, MemPointer, Opcode, TargetSyntax};
 
@@ -50,7 +50,7 @@ impl TargetSyntax for Amdgpu {
         (first | skip << SKIP_SHIFT | second << SECOND_SHIFT).try_into().ok()
     }
 
-    /// With waves of 32 lanes, an implicit `$vcc` is its low half.
+    /// In wave32 an implicit `$vcc` becomes `$vcc_lo`, as in LLVM's `fixImplicitOperands`.
     fn after_reading(&self, function: &mut MachineFunction) {
         if !function.subtarget().has(WAVEFRONTSIZE32) {
             return;

@@ -1,4 +1,4 @@
-//! AMDGPU's subtargets and data layout.
+//! AMDGPU's subtargets and alignments.
 
 use std::sync::Arc;
 
@@ -38,11 +38,11 @@ impl Target for Amdgpu {
                 && [GFX10, GFX11, GFX12].into_iter().any(|generation| set.has(generation));
         set.set(WAVEFRONTSIZE32, is_wave32);
         set.set(WAVEFRONTSIZE64, !is_wave32);
-        // Code must allow for replayed accesses unless it is told that there are none.
+        // XNACK is on wherever the CPU supports it, unless the features turn it off.
         let is_refused = features.rsplit(',').find(|change| change.ends_with("xnack")) == Some("-xnack");
         set.set(XNACK, set.has(XNACK_SUPPORT) && !is_refused);
         if !features.contains("flat-for-global") {
-            // Buffers lost their 64-bit addresses with gfx8.
+            // MUBUF has no `ADDR64` mode from gfx8.
             set.set(FLAT_FOR_GLOBAL, set.has(GFX8_INSTS) || is_hsa && set.has(FLAT_ADDRESS_SPACE));
         }
         let mode = match (is_wave32, set.has(VGPR_ALIGN2)) {

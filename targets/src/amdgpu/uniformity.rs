@@ -1,4 +1,4 @@
-//! Which of AMDGPU's instructions and registers give each lane a value of its own.
+//! AMDGPU's sources of divergence, and the instructions and registers that are always uniform.
 
 use std::sync::LazyLock;
 
@@ -44,7 +44,7 @@ pub fn intrinsic_of<'f>(instr: Instr<'f>) -> Option<&'f str> {
     })
 }
 
-/// Whether a register holds a value or a bit for each lane; `None` if it has no bank or class yet.
+/// Whether a register is a VGPR, an AGPR or a lane mask; `None` if it has no bank or class yet.
 pub(super) fn holds_lanes(function: &MachineFunction, reg: Reg) -> Option<bool> {
     let (constraint, ty) = match reg.virt() {
         Some(reg) => (function.vreg(reg).constraint, function.vreg(reg).ty),
@@ -57,7 +57,7 @@ pub(super) fn holds_lanes(function: &MachineFunction, reg: Reg) -> Option<bool> 
     }
 }
 
-/// Where scratch memory has global addresses, those of a private pointer depend on the lane.
+/// Whether a cast from private to flat is divergent, as it is where scratch is globally addressable.
 fn exposes_lane_address(instr: Instr<'_>) -> bool {
     let mut spaces = instr
         .operands()
@@ -67,15 +67,16 @@ fn exposes_lane_address(instr: Instr<'_>) -> bool {
         && (spaces.next(), spaces.next()) == (Some(FLAT), Some(PRIVATE))
 }
 
-/// Whether a register holds a condition with a bit for each lane, as opposed to a number.
+/// Whether a register holds a divergent `i1`, with a bit for each lane.
 fn is_lane_condition(function: &MachineFunction, reg: Reg) -> bool {
     let Some(info) = reg.virt().map(|reg| function.vreg(reg)) else { return false };
     info.constraint == RegConstraint::Class(VREG_1)
         || info.ty == Some(LowLevelType::scalar(1)) && info.constraint != RegConstraint::Bank(SGPR)
 }
 
-/// Whether a copy, a PHI or a scalar operation makes such a condition of the bits of a scalar register.
-/// All active lanes have their bit set in the execution mask, and SCC is one bit for all.
+/// Whether a copy, a PHI or a SALU instruction turns the bits of an SGPR into a divergent `i1`. `$exec` does
+/// not count, since every active lane has its bit set there, and nor does `$scc`, which is one bit for the
+/// whole wave.
 fn unpacks_mask(instr: Instr<'_>) -> bool {
     let function = instr.function();
     let is_mask = |reg: Reg| match reg.virt() {
@@ -99,8 +100,8 @@ fn reads(instr: Instr<'_>, is_wanted: impl Fn(Reg) -> bool) -> bool {
     instr.reg_operands().any(|(_, used)| used.reads() && is_wanted(used.reg))
 }
 
-/// One private address means other memory in each lane, and a flat one may be private. The descriptor of
-/// a swizzled buffer may add the lane's number in the same way.
+/// Whether a load may read private memory, where one address holds a different value in each lane. A flat
+/// address may be private, and a swizzled buffer's descriptor may add the lane's number in the same way.
 fn may_load_private(instr: Instr<'_>) -> bool {
     let accesses = instr.mem_operands();
     let states_private = accesses.iter().any(|access| matches!(access.address_space, FLAT | PRIVATE));
@@ -123,7 +124,7 @@ pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
         || is_among(sources.divergent_intrinsics)
         || may_load_private(instr)
         || unpacks_mask(instr)
-        // Nothing is known of what a physical vector register holds, or of what assembly puts in a vector.
+        // Nothing is known of a physical VGPR's value, or of what inline assembly writes to a VGPR.
         || reads(instr, |reg| reg.phys().is_some() && is_vector(reg))
         || instr.is_inline_asm() && instr.defs().any(|def| holds_lanes(function, def.reg) != Some(false));
     let diverges = if is_source {
@@ -137,8 +138,8 @@ pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
     } else if opcode == generic::G_ADDRSPACE_CAST || intrinsic == Some("llvm.amdgcn.addrspacecast.nonnull") {
         exposes_lane_address(instr)
     } else {
-        // Selection has already decided: what reads a vector register is taken to diverge. As in LLVM,
-        // a flat load still follows its address.
+        // After instruction selection, whatever reads a VGPR is taken to be divergent. As in LLVM, a FLAT
+        // load is divergent only if its address is.
         let is_flat_load = kinds::is(instr, kinds::FLAT) && instr.may_load();
         !is_generic(instr) && !is_flat_load && reads(instr, is_vector)
     };

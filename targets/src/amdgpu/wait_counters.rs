@@ -1,4 +1,4 @@
-//! The counters of outstanding memory operations, and the instructions that wait on them.
+//! The counters `vmcnt`, `expcnt`, `lgkmcnt` and `vscnt`, and the `S_WAITCNT` instructions that wait on them.
 
 use rllc_mir::Instr;
 
@@ -16,7 +16,7 @@ const EXP_CNT: u8 = 2;
 const LGKM_CNT: u8 = 4;
 const VS_CNT: u8 = 8;
 
-/// The counters that count an instruction. As in llvm-mca, any flat access may be to local memory.
+/// The counters that an instruction increments. As in llvm-mca, any FLAT access is taken to reach LDS.
 pub(super) fn counters(instr: Instr<'_>) -> u8 {
     let is = |kind| kinds::is(instr, kind);
     let when = |condition: bool, counter: u8| if condition { counter } else { 0 };

@@ -1,5 +1,5 @@
-//! Commuting by the tables of `facts/<target>/commuting.txt`. An opcode that has no row there is not
-//! commuted, unless its target's `rewrite.rs` has code for it.
+//! `commuteInstruction` by the tables of `facts/<target>/commuting.txt`. An opcode that has no row there is
+//! not commuted, unless its target's `rewrite.rs` has code for it.
 
 use rllc_mir::facts::Blob;
 use rllc_mir::{Form, Opcode};
@@ -7,7 +7,7 @@ use zerocopy::{FromBytes, Immutable};
 
 use crate::common::memory::OperandIdx;
 
-/// In a map, marks a value of the immediate with which the inputs must stay.
+/// In a map, this marks a value of the immediate with which the instruction cannot be commuted.
 const FORBIDDEN: i16 = i16::MIN;
 
 /// One way to exchange two inputs. `pack/commuting.rs` writes the fields in this order.
@@ -52,7 +52,7 @@ impl Swaps {
         }
     }
 
-    /// The swap that LLVM chooses for a form.
+    /// The swap that LLVM's `findCommutedOpIndices` chooses for a form.
     pub fn find(&self, form: &Form<'_>) -> Option<&'static Swap> {
         let usual = self.swaps.get(usize::from(*self.by_opcode.get(form.opcode.index())?))?;
         let [a, b] = usual.inputs().map(|at| form.operands.get(at).and_then(|operand| operand.reg()));

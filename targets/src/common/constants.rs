@@ -100,14 +100,14 @@ macro_rules! banks {
     ($($names:tt)*) => { $crate::declare_constants!(RegBankId "bank-names" $($names)*); };
 }
 
-/// Declares constants for a target's sub-register indices.
+/// Declares constants for a target's subregister indices.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! sub_regs {
     ($($names:tt)*) => { $crate::declare_constants!(SubRegIdx "index-names" $($names)*); };
 }
 
-/// Declares constants for a target's register masks.
+/// Declares constants for a target's regmasks.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! masks {

@@ -1,8 +1,9 @@
-//! What the back ends share in deciding whether a function keeps a frame pointer.
+//! The parts of LLVM's `TargetFrameLowering::hasFP` that the back ends share.
 
 use rllc_mir::MachineFunction;
 
-/// Whether the `frame-pointer` attribute demands a frame pointer.
+/// Whether the `frame-pointer` attribute demands a frame pointer. In LLVM this is `DisableFramePointerElim`.
+#[doc(alias = "DisableFramePointerElim")]
 pub(crate) fn attribute_demands_pointer(function: &MachineFunction) -> bool {
     match function.attribute("frame-pointer") {
         Some("all") => true,
@@ -11,12 +12,16 @@ pub(crate) fn attribute_demands_pointer(function: &MachineFunction) -> bool {
     }
 }
 
-/// Whether the attribute keeps the frame pointer's register from other uses, even without a frame.
+/// Whether the attribute keeps the frame pointer's register from other uses, even without a frame. In LLVM
+/// this is `FramePointerIsReserved`.
+#[doc(alias = "FramePointerIsReserved")]
 pub(crate) fn attribute_reserves_pointer(function: &MachineFunction) -> bool {
     matches!(function.attribute("frame-pointer"), Some("all" | "non-leaf" | "reserved"))
 }
 
-/// Whether the prologue aligns the stack more strictly than the caller did.
+/// Whether the prologue aligns the stack more strictly than the caller did. In LLVM this is
+/// `hasStackRealignment`.
+#[doc(alias = "hasStackRealignment")]
 pub(crate) fn is_realigned(function: &MachineFunction) -> bool {
     let frame = &function.frame;
     let is_forced = function.has_attribute("stackrealign") || function.has_attribute("alignstack");

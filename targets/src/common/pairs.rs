@@ -9,7 +9,7 @@ pub(crate) fn partner<T: Copy + PartialEq>(pairs: &[(T, T)], item: T) -> Option<
     both_ways(pairs).find(|&(one, _)| one == item).map(|(_, other)| other)
 }
 
-/// The name with the first listed part that it contains replaced by that part's partner.
+/// Finds the first listed substring that `name` contains, and replaces it with its partner.
 pub(crate) fn with_partner_part(pairs: &[(&str, &str)], name: &str) -> Option<String> {
     let (part, partner) = both_ways(pairs).find(|(part, _)| name.contains(part))?;
     Some(name.replacen(part, partner, 1))

@@ -1,4 +1,4 @@
-//! Building a set of reserved registers.
+//! Helpers for the targets' `getReservedRegs`.
 
 use rllc_mir::facts::{Feature, TargetFacts};
 use rllc_mir::subtarget::Subtarget;
@@ -14,7 +14,8 @@ impl Reserved {
         Self { facts, set: PhysRegSet::default() }
     }
 
-    /// Each register, with the registers that contain it.
+    /// Reserves each register and its super-registers. In LLVM this is `markSuperRegs`.
+    #[doc(alias = "markSuperRegs")]
     pub fn add_with_super_regs(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
         for reg in regs {
             self.set.insert(reg);
@@ -22,7 +23,7 @@ impl Reserved {
         }
     }
 
-    /// Each register, with its parts.
+    /// Reserves each register and its subregisters.
     pub fn add_with_sub_regs(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
         for reg in regs {
             self.set.insert(reg);
@@ -30,7 +31,7 @@ impl Reserved {
         }
     }
 
-    /// Each register, with all that overlap it.
+    /// Reserves each register and all that share a register unit with it.
     pub fn add_with_aliases(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
         for unit in regs.into_iter().flat_map(|reg| self.facts.reg_units(reg)) {
             self.set.extend(self.facts.unit_regs(unit).iter().copied());
@@ -38,7 +39,7 @@ impl Reserved {
     }
 }
 
-/// The registers from `first` to `last` in LLVM's numbering, in which like names are neighbours.
+/// The registers from `first` to `last` in LLVM's numbering, which sorts them by name and number.
 pub(crate) fn through(first: PhysReg, last: PhysReg) -> impl Iterator<Item = PhysReg> {
     (first.0..=last.0).map(PhysReg)
 }

@@ -1,4 +1,4 @@
-//! What Hexagon's scheduler leaves in place.
+//! Hexagon's scheduling boundaries.
 
 use rllc_mir::{BoundaryHooks, Instr};
 

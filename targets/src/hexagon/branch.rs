@@ -18,7 +18,7 @@ const OPPOSITES: [(Opcode, Opcode); 4] = [
     (J2_jumptnew, J2_jumpfnew),
     (J2_jumptnewpt, J2_jumpfnewpt),
 ];
-/// A jump that compares a new value has its sense in its name.
+/// A new-value jump has its sense, true or false, in its name.
 const NEW_VALUE_SENSES: [(&str, &str); 1] = [("_t_jumpnv_", "_f_jumpnv_")];
 
 impl BranchHooks for Hexagon {
@@ -50,7 +50,7 @@ impl BranchHooks for Hexagon {
     }
 
     fn analyze_branch(&self, block: Block<'_>) -> Result<Branch, UnknownBranch> {
-        // A block that may throw has an edge that no branch shows.
+        // A block with an `EH_LABEL` has an edge to an EH pad, which no branch shows.
         if block.instrs().any(|instr| instr.opcode() == generic::EH_LABEL) {
             return Err(UnknownBranch);
         }
@@ -58,7 +58,8 @@ impl BranchHooks for Hexagon {
         self.analyze_terminators(&mut packets.filter(|instr| !instr.is_bundle() && instr.is_terminator()))
     }
 
-    /// The hardware goes back to the address that the loop's set-up names, not to that of its end.
+    /// A hardware loop branches to the block that its `J2_loop` instruction names, not to the one that
+    /// `ENDLOOP` names.
     fn after_redirecting(&self, function: &mut MachineFunction, block: BlockId, old: BlockId, new: BlockId) {
         let set_ups = function.block(block).terminators().find_map(|end| match end.opcode() {
             _ if end.operand(0)?.block()? != new => None,

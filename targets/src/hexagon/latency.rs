@@ -7,7 +7,7 @@ use super::Hexagon;
 
 features!(hexagon: V60);
 
-// The itineraries' vector units, and the choices that stand for several of them.
+// The HVX functional units of the itineraries, and the combined units that stand for several of them.
 const CVI_XLANE: u64 = 1 << 6;
 const CVI_SHIFT: u64 = 1 << 7;
 const CVI_MPY0_AND_MPY1: u64 = 3 << 8;
@@ -22,7 +22,7 @@ impl TargetLatency for Hexagon {
         if instr.is_transient() { 0 } else { model.stage_latency(instr) }
     }
 
-    /// Never 0: only a scheduler can tell whether two instructions share a packet.
+    /// The latency is at least 1, because only a scheduler can tell whether two instructions share a packet.
     fn itinerary_latency(&self, model: &SchedModel, def: OperandAt<'_>, user: OperandAt<'_>) -> Option<u32> {
         let is_physical = def.0.reg(def.1).is_some_and(|reg| reg.is_physical());
         let (def, user) = if is_physical { (whole_register(def), whole_register(user)) } else { (def, user) };
@@ -56,7 +56,8 @@ impl TargetLatency for Hexagon {
     }
 }
 
-/// An implicit operand has no cycle of its own, so an operand that contains its register stands for it.
+/// An implicit operand has no operand cycle, so this finds an operand with one of its super-registers
+/// instead.
 fn whole_register((instr, index): OperandAt<'_>) -> OperandAt<'_> {
     let part =
         instr.operand(index).and_then(|operand| operand.as_reg()).filter(|operand| operand.is_implicit());

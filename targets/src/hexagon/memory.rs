@@ -20,7 +20,7 @@ fn vector_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<MemSize> {
     (bytes != 0).then_some(MemSize { bytes, scalable: false })
 }
 
-/// LLVM takes no stack object for a base.
+/// `getMemOperandsWithOffsetWidth` for a base that is a register. LLVM does not answer for a frame index.
 fn register_view(instr: Instr<'_>) -> Option<BaseOffsetWidth> {
     let desc = ACCESS_TABLE.find(instr)?;
     let mut view = memory::base_offset_width(instr, desc)?;
@@ -28,12 +28,12 @@ fn register_view(instr: Instr<'_>) -> Option<BaseOffsetWidth> {
     instr.reg(*view.bases.first()?).map(|_| view)
 }
 
-/// Whether an access may touch bytes that its view does not show: a gather's, or those below an address that
-/// is rounded down and is not stated to be aligned.
+/// Whether an access may touch bytes outside its base, offset and width. A gather does, and so does an HVX
+/// access that rounds its address down, unless its `MachineMemOperand` says that it is aligned.
 fn exceeds_view(instr: Instr<'_>) -> bool {
     let Some(desc) = ACCESS_TABLE.find(instr) else { return false };
     let is_aligned = || match (instr.mem_operands(), vector_width(instr, desc)) {
-        ([stated], Some(width)) => stated.align() >= width.bytes,
+        ([mmo], Some(width)) => mmo.align() >= width.bytes,
         _ => false,
     };
     desc.is(AccessFlags::TOUCHES_MORE) || desc.is(AccessFlags::ALIGNED_DOWN) && !is_aligned()
@@ -56,7 +56,7 @@ impl MemoryHooks for Hexagon {
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        // Two loads need no order wherever they point, and LLVM says so here.
+        // LLC-QUIRK: LLVM calls any two loads disjoint here, since they need no order wherever they point.
         if !a.may_store() && !b.may_store() {
             return true;
         }

@@ -7,7 +7,7 @@ use super::Hexagon;
 opcodes!(hexagon: A2_tfrsi, Y2_barrier);
 registers!(hexagon: USR, R29);
 
-/// A bit of an opcode's flags.
+/// The `FP` bit of `TSFlags`.
 const FLOATING_POINT: u64 = 1 << 48;
 
 impl MotionHooks for Hexagon {
@@ -25,7 +25,7 @@ impl MotionHooks for Hexagon {
         !(needs_extender && instr.function().optimizes_for_size()) && instr.has_cheap_as_a_move_flag()
     }
 
-    /// Floating-point instructions also set status bits, which their operands do not show.
+    /// Floating-point instructions set status bits in `$usr`, but have only a use operand for it.
     fn may_sink(&self, instr: Instr<'_>) -> bool {
         instr.desc().ts_flags() & FLOATING_POINT == 0
             || !instr.uses().any(|used| used.is_implicit() && used.reg == USR)

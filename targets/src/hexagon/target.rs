@@ -1,4 +1,4 @@
-//! Hexagon's subtargets and data layout.
+//! Hexagon's subtargets and alignments.
 
 use std::sync::Arc;
 

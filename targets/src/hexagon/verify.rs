@@ -1,4 +1,4 @@
-//! Hexagon's habits that the verifier allows.
+//! Hexagon's exceptions to the verifier's rules.
 
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Instr, Opcode, PhysReg, VerifyHooks};

@@ -1,4 +1,4 @@
-//! What Lanai's scheduler leaves in place.
+//! Lanai's scheduling boundaries.
 
 use rllc_mir::{BoundaryHooks, Instr};
 

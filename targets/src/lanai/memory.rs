@@ -22,7 +22,7 @@ const OTHER_OPERATIONS: [i64; 8] = [1, 3, 4, 5, 6, 0x17, 0x27, 0x37];
 const PRE_MODIFY: i64 = 0x40;
 const POST_MODIFY: i64 = 0x80;
 
-/// Rewrites the desc by the ALU operand at `position`, and says whether the operation is an addition.
+/// Adjusts the description by the ALU operand at `position`, and says whether the operation is an addition.
 fn with_operation(
     instr: Instr<'_>,
     mut desc: MemAccessDesc,
@@ -30,7 +30,7 @@ fn with_operation(
 ) -> Result<(MemAccessDesc, bool), NoAnswer> {
     let code = memory::immediate(instr, position)?;
     let (operation, modify) = (code & !(PRE_MODIFY | POST_MODIFY), code & (PRE_MODIFY | POST_MODIFY));
-    // Only a register is combined otherwise than by adding.
+    // An immediate offset is always added. Only a register offset can have another operation.
     let is_known = operation == ADD
         || desc.index != OperandIdx::NONE && (operation == SUBTRACT || OTHER_OPERATIONS.contains(&operation));
     if !is_known || modify == PRE_MODIFY | POST_MODIFY {
@@ -50,7 +50,7 @@ fn with_operation(
     Ok((desc, operation == ADD))
 }
 
-/// It holds another value at each instruction.
+/// Whether the operand is the program counter, which has a different value at each instruction.
 fn is_program_counter(instr: Instr<'_>, position: usize) -> bool {
     instr.reg(position).is_some_and(|reg| reg == PC || reg == R2)
 }
@@ -86,7 +86,8 @@ impl MemoryHooks for Lanai {
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         memory::offsets_do_not_overlap(a, b, |instr| match ACCESS_TABLE.find(instr)? {
             _ if is_program_counter(instr, 1) => None,
-            // LLVM's view leaves out the byte store, and its disjointness does not.
+            // LLC-QUIRK: `areMemAccessesTriviallyDisjoint` handles `STB_RI`, although
+            // `getMemOperandsWithOffsetWidth` does not.
             desc if instr.opcode() == STB_RI => view(instr, &MemAccessDesc { in_llvm_view: 1, ..*desc }),
             desc => view(instr, desc),
         })

@@ -1,4 +1,4 @@
-//! Lanai's subtargets and data layout.
+//! Lanai's subtargets and alignments.
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Triple};
@@ -12,7 +12,7 @@ impl Target for Lanai {
     }
 
     fn processor(&self, _: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
-        // Unless a CPU is named, llc schedules without any model.
+        // LLC-QUIRK: unless a CPU is named, llc schedules without any model.
         Processor { tune_cpu: cpu.to_owned(), ..Processor::new(&FACTS, cpu, "generic", tune_cpu, features) }
     }
 

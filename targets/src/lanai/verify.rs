@@ -1,4 +1,4 @@
-//! Lanai's habits that the verifier allows.
+//! Lanai's exceptions to the verifier's rules.
 
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Block, Instr, InstrFlags, MemoryHooks, Opcode, PhysReg, VerifyHooks};
@@ -21,7 +21,8 @@ impl VerifyHooks for Lanai {
             .any(|earlier| earlier.opcode() == RET)
     }
 
-    /// A bundle is a branch or call with its delay slot, which runs first and keeps its old flags.
+    /// A bundle is a branch or call with its delay slot. The slot's instruction runs first, and keeps the
+    /// operand flags from before it was moved there.
     fn is_always_defined(&self, instr: Instr<'_>, _: PhysReg) -> bool {
         instr.flags().intersects(InstrFlags::BUNDLED)
     }
@@ -36,12 +37,12 @@ impl VerifyHooks for Lanai {
         instr.opcode() == ADD_I_LO && index == 1 && instr.imm(index) == Some(0)
     }
 
-    /// Folding an addition into a store rebuilds it as it would a load.
+    /// When llc folds an addition into a store, it marks the stored register as a definition, as for a load.
     fn may_mark_source_as_def(&self, instr: Instr<'_>) -> bool {
         instr.may_store() && instr.imm(3).is_some_and(|operation| operation != 0)
     }
 
-    /// The conditional branch is marked as a barrier, although it is none.
+    /// `BRCC` has `isBarrier`, although control can fall through it.
     fn may_fall_past_barrier(&self, block: Block<'_>) -> bool {
         block.last_non_debug().is_some_and(|last| last.bundle().any(|member| member.opcode() == BRCC))
     }

@@ -1,4 +1,4 @@
-//! What PowerPC's scheduler leaves in place.
+//! PowerPC's scheduling boundaries.
 
 use rllc_mir::{BoundaryHooks, Instr};
 
@@ -8,7 +8,7 @@ opcodes!(ppc: MFFS, MTFSF, FENCE);
 registers!(ppc: R1);
 
 impl BoundaryHooks for PowerPc {
-    /// Floating-point instructions do not show that they depend on the status register.
+    /// Floating-point instructions have no operand for FPSCR, so they must not cross a move to or from it.
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
         matches!(instr.opcode(), MFFS | MTFSF | FENCE) || instr.is_boundary_or_modifies(R1)
     }

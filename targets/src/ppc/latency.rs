@@ -10,14 +10,15 @@ classes!(ppc: CRRC, CRBITRC);
 
 const CR_TO_BRANCH_DELAY: u32 = 2;
 
-/// The processors on which a branch sees a condition [`CR_TO_BRANCH_DELAY`] cycles late.
+/// The processors on which a branch sees a condition register [`CR_TO_BRANCH_DELAY`] cycles late.
 const SLOW_CR_CPUS: [&str; 17] = [
     "750", "7400", "7450", "970", "e5500", "g3", "g4", "g4+", "g5", "ppc64le", "pwr4", "pwr5", "pwr5x",
     "pwr6", "pwr6x", "pwr7", "pwr8",
 ];
 
 impl TargetLatency for PowerPc {
-    /// The stages of these itineraries cover only the start of the pipeline, so the results decide.
+    /// The stages of these itineraries cover only the start of the pipeline, so the latency comes from the
+    /// operand cycles of the definitions.
     fn instr_latency(&self, model: &SchedModel, instr: Instr<'_>) -> u32 {
         let Some(itinerary) = model.itinerary(instr) else { return 1 };
         let results = instr.reg_operands().filter(|(_, operand)| operand.is_def() && !operand.is_implicit());

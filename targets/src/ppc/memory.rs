@@ -12,7 +12,8 @@ registers!(ppc: ZERO, ZERO8);
 
 static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
-/// Until the frame is laid out, an X-form spill has the operands of a D-form: an offset and a slot.
+/// Until frame indices are eliminated, an X-form spill has the operands of a D-form: an offset and a frame
+/// index.
 fn as_written(instr: Instr<'_>, mut desc: MemAccessDesc) -> MemAccessDesc {
     if desc.index != OperandIdx::NONE && desc.bases[0].get().and_then(|base| instr.imm(base)).is_some() {
         (desc.offset, desc.offset_factor) = (desc.bases[0], 1);
@@ -30,7 +31,7 @@ const USES_NEXT_ELEMENT: [i64; 2] = [24, 25];
 /// The bounded decrement.
 const USES_PREVIOUS_ELEMENT: i64 = 28;
 
-/// Widens the desc of `lwat`, `stwat` and their kin by their function code.
+/// Widens the access of `lwat`, `stwat` and their doubleword forms by their function code.
 fn with_atomic_function(instr: Instr<'_>, mut desc: MemAccessDesc) -> Result<MemAccessDesc, NoAnswer> {
     let Some(position) = desc.selector.get() else { return Ok(desc) };
     let function = memory::immediate(instr, position)?;

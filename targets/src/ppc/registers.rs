@@ -17,7 +17,7 @@ impl TargetRegisterInfo for PowerPc {
         let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
         reserved.add_with_super_regs([ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1]);
         let conditional = [
-            // MIR does not record whether a function uses the table of contents, so llc takes it that none does.
+            // LLC-QUIRK: MIR does not record whether a function uses the TOC, so llc assumes that none does.
             (R2, !triple.is_64_bit() || function.instrs().any(|instr| instr.is_inline_asm())),
             (R13, triple.is_64_bit() || !triple.is_aix()),
             (R31, needs_frame_pointer(function)),
@@ -41,7 +41,7 @@ impl TargetRegisterInfo for PowerPc {
         let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
         let saves_vectors = subtarget.has(ALTIVEC) && !triple.is_aix();
         let saves_pairs = subtarget.has(PAIRED_VECTOR_MEMOPS);
-        // A function that may allocate the pointer to the table of contents must restore it, unless calls do without one.
+        // A function that may allocate the TOC pointer must restore it, unless its calls are PC-relative.
         let saves_r2 = !function.is_reserved(R2) && (!subtarget.has(PCREL) || triple.is_big_endian());
         match (triple.is_64_bit(), saves_vectors) {
             (true, _) if function.calling_convention() == "anyregcc" => CSR_64_ALLREGS,

@@ -9,7 +9,7 @@ registers!(ppc: X1, X2);
 
 crate::common::commuting::swaps!(BLOB);
 
-/// An insert without a rotation is the insert of the other input under the opposite mask.
+/// An `RLWIMI` that does not rotate equals one with its sources exchanged and its mask inverted.
 fn commute_rlwimi(form: Form<'_>) -> Option<Form<'_>> {
     const ROTATION: usize = 3;
     const MASK_FIRST: usize = 4;

@@ -1,4 +1,4 @@
-//! PowerPC's subtargets and data layout.
+//! PowerPC's subtargets and alignments.
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Triple};

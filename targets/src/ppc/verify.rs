@@ -1,4 +1,4 @@
-//! PowerPC's habits that the verifier allows.
+//! PowerPC's exceptions to the verifier's rules.
 
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Instr, Opcode, PhysReg, VerifyHooks};

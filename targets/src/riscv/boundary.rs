@@ -1,4 +1,4 @@
-//! What RISC-V's scheduler leaves in place.
+//! RISC-V's scheduling boundaries.
 
 use rllc_mir::{BoundaryHooks, Instr};
 

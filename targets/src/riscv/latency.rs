@@ -6,12 +6,12 @@ use super::RiscV;
 
 opcodes!(riscv: JAL, JALR, PseudoBR, PseudoBRIND, PseudoCALLIndirect, PseudoRET, PseudoTAILIndirect);
 
-/// The layout of a register class's flags.
+/// The layout of a register class's `TSFlags`.
 const IS_VECTOR: u8 = 1;
 const LMUL_LOG2: u8 = 0b110;
 
 impl TargetLatency for RiscV {
-    /// Some models time a vector copy by the size of its register group.
+    /// Some models time a vector copy by its LMUL.
     fn register_kind(&self, instr: Instr<'_>, index: usize) -> u8 {
         let class = instr.reg(index).and_then(|reg| instr.function().reg_class(reg));
         let flags = class.map_or(0, |class| instr.facts().class_ts_flags(class));

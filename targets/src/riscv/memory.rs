@@ -29,7 +29,8 @@ impl MemoryHooks for RiscV {
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        // Here LLVM takes any opcode of the form `value, base, offset`, compressed ones too.
+        // LLC-QUIRK: `areMemAccessesTriviallyDisjoint` takes any opcode of the form `value, base, offset`,
+        // even the compressed ones that `getMemOperandsWithOffsetWidth` declines.
         memory::offsets_do_not_overlap(a, b, |instr| {
             let desc = ACCESS_TABLE
                 .find(instr)

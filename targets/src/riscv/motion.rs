@@ -24,7 +24,7 @@ fn reads_zero(instr: Instr<'_>, index: usize) -> bool {
     instr.reg(index).is_some_and(|reg| reg == X0)
 }
 
-/// A value given its own sign is unchanged.
+/// `fsgnj` with the same register twice is a move.
 fn is_float_move(instr: Instr<'_>) -> bool {
     SIGN_INJECTIONS.contains(&instr.opcode()) && instr.reg(1).is_some() && instr.reg(1) == instr.reg(2)
 }

@@ -22,8 +22,8 @@ fn policy(bits: i64) -> String {
     format!("{tail}, {mask}")
 }
 
-/// From its lowest bit, `vtype` has three for the lmul, three for the element's size, two for the policy
-/// and one for the alternative format.
+/// From its lowest bit, `vtype` has three bits for LMUL, three for SEW, two for the policy and one for
+/// `altfmt`.
 fn vector_type(vtype: i64) -> String {
     let lmul = ["m1", "m2", "m4", "m8", "mf16", "mf8", "mf4", "mf2"][vtype as usize & 7];
     let sew = 8 << (vtype >> 3 & 7);
@@ -32,7 +32,8 @@ fn vector_type(vtype: i64) -> String {
 }
 
 impl TargetSyntax for RiscV {
-    /// llc lists the callee-saved registers once the frame is laid out, if the user has reserved one of them.
+    // LLC-QUIRK: llc prints `calleeSavedRegisters` once the frame is laid out, if the user has reserved one
+    // of them.
     fn after_reading(&self, function: &mut MachineFunction) {
         if function.frame.info.callee_saved_info_valid && function.header.callee_saved.is_none() {
             function.header.callee_saved = callee_saved_without_reserved(function);
@@ -46,7 +47,7 @@ impl TargetSyntax for RiscV {
         let comment = if ty == type_of(VSETVLI, 2) || ty == type_of(VSETIVLI, 2) {
             vector_type(value)
         } else if ty == type_of(PseudoVADD_VV_M1, 5) || ty == type_of(PseudoVMAND_MM_B1, 4) {
-            // The logarithm of the element's size, or 0 for a mask.
+            // This is log2 of SEW, or 0 for a mask operation.
             format!("e{}", if value == 0 { 8 } else { 1u32.checked_shl(value.try_into().ok()?)? })
         } else if ty == type_of(PseudoVADD_VV_M1, 6) {
             policy(value)

@@ -1,4 +1,4 @@
-//! RISC-V's subtargets and data layout.
+//! RISC-V's subtargets and alignments.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! RISC-V's rules of well-formedness.
+//! RISC-V's verifier rules.
 
 use std::sync::LazyLock;
 
@@ -18,7 +18,7 @@ impl VerifyHooks for RiscV {
         [ADJCALLSTACKDOWN, ADJCALLSTACKUP]
     }
 
-    /// Of the base pointer and of the user's reserved registers, llc reserves the whole but not its parts.
+    /// llc reserves the base pointer and the user's reserved registers, but not their subregisters.
     fn may_be_unreserved(&self, subtarget: &Subtarget, reg: PhysReg) -> bool {
         let by_user =
             reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(X0.0 + number));

@@ -1,4 +1,4 @@
-//! What X86's scheduler leaves in place.
+//! X86's scheduling boundaries.
 
 use rllc_mir::{BoundaryHooks, Instr, InstrFlags};
 

@@ -1,4 +1,4 @@
-//! X86's branches. A floating-point comparison for equality takes two, which count as one condition.
+//! X86's branches. A floating-point test for equality takes two `JCC_1`s, which count as one condition.
 
 use rllc_mir::{
     Block, BlockId, Branch, BranchHooks, Condition, Instr, NewInstr, Opcode, Reg, SymbolKind, UnknownBranch,
@@ -22,7 +22,8 @@ fn with_code(code: i64) -> Condition {
     Condition { opcode: JCC_1, operands: smallvec![code.into()], destination_index: 0 }
 }
 
-/// Where control goes when no branch to `taken` is taken, judged by the edges.
+/// The block that control falls through to: the one successor that is neither `taken` nor an EH pad. If there
+/// is none, it is `taken`.
 fn other_successor(block: Block<'_>, taken: BlockId) -> Option<BlockId> {
     let is_eh_pad = |&id: &BlockId| block.function().block(id).attributes().landing_pad;
     let mut others = block.successors().iter().copied().filter(|id| *id != taken && !is_eh_pad(id));

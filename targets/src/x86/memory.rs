@@ -35,7 +35,7 @@ impl MemoryHooks for X86 {
             let space = SEGMENT_SPACES.into_iter().find(|&(reg, _)| segment == reg);
             access.address_space = space.map(|(_, space)| space).or(access.address_space);
         }
-        // The instruction pointer differs at each instruction; only a symbol cancels it.
+        // `$rip` differs at each instruction, so a RIP-relative address is known only if it has a symbol.
         let base = access.bases.first().and_then(|&position| instr.reg(position)?.phys());
         if matches!(base, Some(RIP | EIP)) && access.symbol.is_none() {
             access.footprint = Footprint::Derived;
@@ -50,7 +50,7 @@ impl MemoryHooks for X86 {
             && instr.imm(desc.index_scale.get()?)? == 1
             && instr.reg(desc.index.get()?)?.is_none();
         view.offset = view.offset.checked_add(popped_bytes(instr, desc))?;
-        view.width = instr.mem_operands().first().and_then(|stated| stated.size());
+        view.width = instr.mem_operands().first().and_then(|mmo| mmo.size());
         is_plain.then_some(view)
     }
 

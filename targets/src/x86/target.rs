@@ -1,4 +1,4 @@
-//! X86's subtargets and data layout.
+//! X86's subtargets and alignments.
 
 use std::sync::Arc;
 

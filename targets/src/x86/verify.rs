@@ -1,4 +1,4 @@
-//! X86's rules of well-formedness, and its habits that the verifier allows.
+//! X86's call-frame opcodes, and its exceptions to the verifier's rules.
 
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Instr, Opcode, PhysReg, VerifyHooks};
@@ -16,7 +16,7 @@ impl VerifyHooks for X86 {
         }
     }
 
-    /// The pass that assigns the floating-point stack changes opcodes, and adds no operand for its top.
+    /// The FP stackifier changes opcodes without adding their implicit `$st0`.
     fn may_omit_implicit(&self, _: Instr<'_>, reg: PhysReg) -> bool {
         reg == ST0
     }

@@ -16,8 +16,8 @@ pub struct MemAccess {
     pub loads: bool,
     /// Whether the address is written.
     pub stores: bool,
-    /// Registers and stack objects. An absolute address has none, and a register that reads as
-    /// zero is left out.
+    /// The base registers and frame indices. An absolute address has none, and a register that reads as zero
+    /// is left out.
     pub bases: Positions,
     /// A register that is scaled and added.
     pub index: Option<IndexRegister>,
@@ -30,7 +30,7 @@ pub struct MemAccess {
     pub scalable: bool,
     /// How many bytes are touched, if that is known.
     pub width: Option<MemSize>,
-    /// Whether the width is the memory operand's word, because the opcode does not fix it.
+    /// Whether the width comes from the `MachineMemOperand`, because the opcode does not fix it.
     pub width_is_stated: bool,
     /// How the bytes lie around the address.
     pub footprint: Footprint,
@@ -38,13 +38,13 @@ pub struct MemAccess {
     pub write_back: Option<WriteBack>,
     /// An X86 segment register that the address is inside.
     pub segment: Option<usize>,
-    /// The address space that the opcode or the segment fixes, or else the stated one.
+    /// The address space that the opcode or the segment fixes, or else that of the memory operands.
     pub address_space: Option<u32>,
     /// Whether memory elsewhere is touched too, as by a copy from memory to memory.
     pub touches_more: bool,
 }
 
-/// Positions of operands. It reads as a slice.
+/// A list of operand indices. It dereferences to a slice.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Positions(SmallVec<[usize; 3]>);
 
@@ -131,7 +131,7 @@ pub enum Footprint {
     AlignedDown,
     /// A base or the index is a vector, and each lane touches the width at its own address.
     PerLane,
-    /// The width again and again, a register's value apart.
+    /// One access of the width for each element, with the stride in a register.
     Strided {
         /// The register's position.
         stride: usize,
@@ -141,11 +141,12 @@ pub enum Footprint {
     Derived,
 }
 
-/// The change that an access makes to its base.
+/// The update that a pre-indexed or post-indexed access makes to its base register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct WriteBack {
-    /// Whether the access is at the new value. The step is then part of the address already.
+    /// Whether the access is pre-indexed, and so uses the new value. The step is then part of the address
+    /// already.
     pub before: bool,
     /// What is added to the base.
     pub step: Step,

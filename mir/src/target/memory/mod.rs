@@ -20,10 +20,11 @@ pub enum NoAnswer {
     /// The instruction neither loads nor stores.
     #[error("not a memory access")]
     NotAnAccess,
-    /// LLVM lists no access for the opcode but only side effects, which may reach memory.
+    /// The opcode has `hasSideEffects` but neither `mayLoad` nor `mayStore`. Its side effects may reach
+    /// memory.
     #[error("only side effects are listed")]
     OnlySideEffects,
-    /// The opcode counts as a load or a store only to keep its place, as a fence does.
+    /// The opcode has `mayLoad` or `mayStore` only so that it is not reordered, as a fence does.
     #[error("ordered as an access, but touches no data")]
     OrderingOnly,
     /// Memory is touched where no operand points, as in a call or in inline assembly.
@@ -70,7 +71,7 @@ impl BaseOffsetWidth {
     }
 }
 
-/// A whole register loaded from, or stored to, the start of a stack object.
+/// A spill or a reload: a whole register stored to, or loaded from, the start of a stack object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StackSlotAccess {
@@ -89,7 +90,8 @@ impl StackSlotAccess {
     }
 }
 
-/// A run of neighbouring accesses that a scheduler would keep together.
+/// A run of neighbouring accesses that a scheduler would keep together. It holds the `ClusterSize` and
+/// `NumBytes` arguments of LLVM's `shouldClusterMemOps`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Cluster {
@@ -97,7 +99,7 @@ pub struct Cluster {
     pub accesses: u32,
     /// The sum of their widths.
     pub bytes: u64,
-    /// Whether the memory operands of the two accesses in question point into one object of the IR.
+    /// Whether the memory operands of the two accesses have the same underlying object in the IR.
     pub one_object: bool,
 }
 
@@ -127,46 +129,55 @@ pub trait MemoryHooks {
     /// See [`Instr::mem_access`].
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer>;
 
-    /// See [`Instr::base_offset_width`], which works out the reason for `None`.
+    /// See [`Instr::base_offset_width`], which works out the reason for `None`. In LLVM this is
+    /// `TargetInstrInfo::getMemOperandsWithOffsetWidth`.
+    #[doc(alias = "getMemOperandsWithOffsetWidth")]
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
         let _ = instr;
         None
     }
 
     /// See [`Instr::is_trivially_disjoint`], which asks only about unordered accesses without side effects.
+    /// In LLVM this is `TargetInstrInfo::areMemAccessesTriviallyDisjoint`.
+    #[doc(alias = "areMemAccessesTriviallyDisjoint")]
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         let _ = (a, b);
         false
     }
 
-    /// See [`Instr::should_cluster`].
+    /// See [`Instr::should_cluster`]. In LLVM this is `TargetInstrInfo::shouldClusterMemOps`.
+    #[doc(alias = "shouldClusterMemOps")]
     fn should_cluster(&self, first: Instr<'_>, second: Instr<'_>, cluster: Cluster) -> bool {
         let _ = (first, second, cluster);
         false
     }
 
-    /// See [`Instr::stack_slot_load`] and [`Instr::stack_slot_store`].
+    /// See [`Instr::stack_slot_load`] and [`Instr::stack_slot_store`]. In LLVM this is `isLoadFromStackSlot`
+    /// and `isStoreToStackSlot`.
+    #[doc(alias("isLoadFromStackSlot", "isStoreToStackSlot"))]
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
         let _ = instr;
         None
     }
 
-    /// Whether equal bases mean one address in two accesses, which each have several.
+    /// Whether two accesses with several base operands combine them in the same way, so that equal bases give
+    /// equal addresses. On AMDGPU, a MUBUF access with `OFFEN` and one with `IDXEN` do not.
     #[doc(hidden)]
     fn combine_bases_alike(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         let _ = (a, b);
         true
     }
 
-    /// For an access whose operands are its data and then its address: a value that it shares with
-    /// the opcodes that differ from it only in addressing mode.
+    /// A key that is equal for loads or stores that differ only in their addressing mode. It is given only
+    /// for an access whose operands are its data and then its address.
     #[doc(hidden)]
     fn access_family(&self, instr: Instr<'_>) -> Option<(bool, &'static str)> {
         let _ = instr;
         None
     }
 
-    /// The first result as a sum, for the arithmetic that an addressing mode can absorb.
+    /// The first result as a sum of scaled registers and a constant, if the instruction is arithmetic that
+    /// can fold into an addressing mode.
     #[doc(hidden)]
     fn as_sum(&self, instr: Instr<'_>) -> Option<RegisterSum> {
         let _ = instr;
@@ -188,8 +199,9 @@ impl Instr<'_> {
         self.function().target().mem_access(self)
     }
 
-    /// The access as bases, an offset and a width, for exactly the instructions where LLVM has
-    /// such an answer. Passes use this view, so that they decide as llc does.
+    /// The access as bases, an offset and a width, for exactly the instructions that LLVM's
+    /// `getMemOperandsWithOffsetWidth` answers for. Passes use this query, so that they decide as llc does.
+    #[doc(alias = "getMemOperandsWithOffsetWidth")]
     pub fn base_offset_width(self) -> Result<BaseOffsetWidth, NoAnswer> {
         self.function().target().base_offset_width(self).ok_or_else(|| match self.mem_access() {
             Err(reason) => reason,
@@ -200,11 +212,13 @@ impl Instr<'_> {
         })
     }
 
-    /// Whether the operands alone show that the two accesses need no order, by LLVM's rules.
+    /// Whether the operands alone show that the two accesses need no order, by LLVM's rules. In LLVM this is
+    /// `TargetInstrInfo::areMemAccessesTriviallyDisjoint`.
     ///
     /// A register is taken to hold one value at both instructions, as it does in SSA form and
     /// wherever a dependence on that register does not already order them. Volatile and atomic
     /// accesses, and those of different functions, are never disjoint.
+    #[doc(alias = "areMemAccessesTriviallyDisjoint")]
     pub fn is_trivially_disjoint(self, other: Instr<'_>) -> bool {
         let is_plain = |instr: Instr<'_>| {
             instr.may_load_or_store() && !instr.has_side_effects() && !instr.has_ordered_memory_ref()
@@ -215,18 +229,22 @@ impl Instr<'_> {
             && self.function().target().trivially_disjoint(self, other)
     }
 
-    /// Whether a scheduler should put `next` right after this access, which has the lower offset,
-    /// when that would make `cluster`.
+    /// Whether a scheduler should put `next` right after this access, which has the lower offset, when that
+    /// would make `cluster`. In LLVM this is `TargetInstrInfo::shouldClusterMemOps`.
+    #[doc(alias = "shouldClusterMemOps")]
     pub fn should_cluster(self, next: Instr<'_>, cluster: Cluster) -> bool {
         self.shares_function(next) && self.function().target().should_cluster(self, next, cluster)
     }
 
-    /// The slot and the register, if this is a reload.
+    /// The slot and the register, if this is a reload. In LLVM this is
+    /// `TargetInstrInfo::isLoadFromStackSlot`.
+    #[doc(alias = "isLoadFromStackSlot")]
     pub fn stack_slot_load(self) -> Option<StackSlotAccess> {
         self.function().target().stack_slot_access(self).filter(|_| self.may_load())
     }
 
-    /// The slot and the register, if this is a spill.
+    /// The slot and the register, if this is a spill. In LLVM this is `TargetInstrInfo::isStoreToStackSlot`.
+    #[doc(alias = "isStoreToStackSlot")]
     pub fn stack_slot_store(self) -> Option<StackSlotAccess> {
         self.function().target().stack_slot_access(self).filter(|_| !self.may_load())
     }

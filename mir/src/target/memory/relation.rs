@@ -16,7 +16,7 @@ pub enum Overlap {
     Possible,
 }
 
-/// A verdict on two accesses, and its ground.
+/// A verdict on two accesses, with its reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(hidden)]
 pub struct AccessRelation {
@@ -28,7 +28,8 @@ fn possible(why: &'static str) -> AccessRelation {
     AccessRelation { overlap: Overlap::Possible, why }
 }
 
-/// Addresses are as wide as this at least, so offsets that are further apart may wrap onto each other.
+/// Addresses have at least 32 bits, so only offsets that are further apart than this can wrap onto each
+/// other.
 const ADDRESS_RANGE: i128 = 1 << 32;
 /// The same for a symbol with target flags, which may keep only the low 12 bits of its address.
 const RELOCATION_RANGE: i128 = 1 << 12;
@@ -58,7 +59,8 @@ impl AccessRelation {
         if !same_segment || x.address_space.zip(y.address_space).is_some_and(|(one, other)| one != other) {
             return possible("different address spaces");
         }
-        // Opcodes with several bases give them different roles, which their classes mostly tell apart.
+        // The bases of one opcode have different roles, such as a descriptor and an offset. Their register
+        // classes mostly tell the roles apart.
         let same_role = |(&at, &other): (&usize, &usize)| a.operand_class(at) == b.operand_class(other);
         let pairs = || x.bases.iter().zip(y.bases.iter());
         let same_roles = || pairs().all(same_role) && a.function().target().combine_bases_alike(a, b);
@@ -106,7 +108,7 @@ fn compare_offsets(x: &MemAccess, y: &MemAccess, range: i128) -> AccessRelation 
     let (Some(x_width), Some(y_width)) = (x.width, y.width) else {
         return possible("a width is unknown");
     };
-    // Everything must grow with vscale, or nothing. An offset of 0 does both.
+    // The offsets and widths must be all scalable or all fixed. An offset of 0 counts as either.
     let scalable = x_width.scalable;
     let fits = |access: &MemAccess| access.scalable == scalable || access.offset == 0;
     if y_width.scalable != scalable || !fits(x) || !fits(y) {

@@ -1,4 +1,4 @@
-//! An access in words.
+//! Describing an access as text.
 
 use std::fmt::Write;
 
@@ -42,7 +42,8 @@ impl AccessWords<'_> {
         }
     }
 
-    /// A register comes without its flags, and a symbol without its own offset, which the access counts.
+    /// The text of an operand. A register has no flags here, and a symbol has no offset, because the access's
+    /// offset includes it.
     pub fn operand(&self, position: usize) -> String {
         let bare = match (self.instr.operand(position), self.written.get(position)) {
             (Some(&Operand::Symbol(symbol)), _) => Operand::Symbol(SymbolOperand { offset: 0, ..symbol }),

@@ -10,7 +10,7 @@ use super::operand::{self, mc_symbol, plain_register, register, register_flag};
 use super::{Builder, MemSyntax, OperandSyntax};
 use crate::ir::{InstrFlags, RegFlags};
 
-/// The words before an opcode, in the order in which they print.
+/// The MI flags (`MachineInstr::MIFlag`) that may stand before an opcode, in the order in which they print.
 pub const MI_FLAGS: [(&str, InstrFlags); 21] = [
     ("frame-setup", InstrFlags::FRAME_SETUP),
     ("frame-destroy", InstrFlags::FRAME_DESTROY),
@@ -75,7 +75,7 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
             Some(rest) => rest,
             None => any_item(next, builder)?.0,
         };
-        // The usual separator, before the usual operands, needs no more looking at.
+        // A fast path for the usual `, ` before the usual kinds of operand.
         if let [b',', b' ', b'$' | b'%' | b'0'..=b'9' | b'a'..=b'z', ..] = rest.as_bytes() {
             next = &rest[2..];
             continue;
@@ -192,7 +192,7 @@ fn any_operand<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a,
     Ok((rest, ()))
 }
 
-/// A directive has commas of its own, so it runs to the first annotation.
+/// A CFI directive has commas of its own, so it runs to the first annotation.
 fn cfi_directive<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
     let mut rest = balanced(input)?.0;
     while let Some(more) = after(rest, ",").map(skip_blanks).filter(|more| annotation(more).is_none()) {

@@ -1,4 +1,5 @@
-//! The smallest pieces of a body line. Each parser starts at its piece and leaves the blanks after it.
+//! The tokens of a body line, as in LLVM's `MILexer`. Each parser starts at its token and leaves the blanks
+//! after it.
 
 use nom::Parser;
 use nom::bytes::complete::tag;
@@ -260,7 +261,7 @@ pub fn metadata(input: &str) -> Parsed<'_, &str> {
     Ok((rest, consumed(input, rest)))
 }
 
-/// A low-level type: `s32`, `p0` or `<vscale x 4 x s32>`.
+/// A low-level type (`LLT`): `s32`, `p0` or `<vscale x 4 x s32>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeSyntax<'a> {
     pub text: &'a str,

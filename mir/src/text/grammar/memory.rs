@@ -1,4 +1,4 @@
-//! The syntax of one memory operand: a bracket after `::`.
+//! The syntax of one `MachineMemOperand`, which stands in parentheses after `::`.
 
 use nom::Parser;
 use nom::bytes::complete::{tag, take_until};
@@ -21,7 +21,7 @@ pub enum PointerSyntax<'a> {
     CallEntry(&'a str),
     /// The string, with its quotes.
     Custom(&'a str),
-    /// `stack`, `got`, `jump-table`, `constant-pool` or `unknown-address`.
+    /// `unknown-address`, or a `PseudoSourceValue`: `stack`, `got`, `jump-table` or `constant-pool`.
     Keyword(&'a str),
 }
 
@@ -37,7 +37,7 @@ pub enum SizeSyntax<'a> {
 /// The keys of metadata in a memory operand, in the order in which they print.
 pub const MEMORY_METADATA: [&str; 5] = ["!tbaa", "!alias.scope", "!noalias", "!noalias.addrspace", "!range"];
 
-/// The words before `load` or `store`, in the order in which they print.
+/// The `MachineMemOperand` flags that may stand before `load` or `store`, in the order in which they print.
 pub const MEMORY_FLAGS: [(&str, MemFlags); 4] = [
     ("volatile", MemFlags::VOLATILE),
     ("non-temporal", MemFlags::NON_TEMPORAL),
@@ -48,7 +48,7 @@ pub const MEMORY_FLAGS: [(&str, MemFlags); 4] = [
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MemSyntax<'a> {
     pub flags: MemFlags,
-    /// All the words before `load` or `store`, if a target's quoted flags are among them.
+    /// The text of all the flags, if a target's quoted flags are among them.
     pub target_flags: Option<&'a str>,
     /// The string, with its quotes.
     pub sync_scope: Option<&'a str>,

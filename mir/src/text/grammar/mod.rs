@@ -1,5 +1,5 @@
-//! The grammar of a function's body. It needs no target and allocates nothing: it takes a line and
-//! hands slices of it to a [`Builder`].
+//! The grammar of a function's body, which LLVM parses in `MIParser`. It needs no target and allocates
+//! nothing: it takes a line and hands slices of it to a [`Builder`].
 
 mod instruction;
 pub mod lexemes;

@@ -52,7 +52,7 @@ pub enum OperandSyntax<'a> {
     SubRegIndex(&'a str),
     Symbol(SymbolSyntax<'a>, Option<Offset<'a>>),
     Metadata(&'a str),
-    /// A bare word: a register mask's name, `<regmask>`, or a target's `.mnemonic`.
+    /// A bare word: a regmask's name, `<regmask>`, or a target's `.mnemonic`.
     Word(&'a str),
     /// `keyword(arguments)`: `intrinsic`, `intpred`, `shufflemask`, `CustomRegMask` and the like.
     Call(&'a str, &'a str),
@@ -60,7 +60,7 @@ pub enum OperandSyntax<'a> {
     Cfi(&'a str),
 }
 
-/// The words before a register, in the order in which they print.
+/// The flags of a register operand (`RegState`), in the order in which they print.
 pub const REGISTER_FLAGS: [(&str, RegFlags); 10] = [
     ("implicit-def", RegFlags::IMPLICIT.union(RegFlags::DEF)),
     ("implicit", RegFlags::IMPLICIT),

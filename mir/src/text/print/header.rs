@@ -174,7 +174,7 @@ fn variable_info(function: &MachineFunction, out: &mut Writer<'_>, info: Variabl
     }
 }
 
-/// The entries whose call is still there, each with the call's block and position, in that order.
+/// The entries whose call has not been erased, each with the call's block and position, sorted by those.
 fn placed<'e, T>(
     function: &MachineFunction,
     entries: &'e [T],

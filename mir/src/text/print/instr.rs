@@ -14,7 +14,8 @@ struct Line<'f> {
     instr: Instr<'f>,
     /// A bit for each of the opcode's generic types that has been printed.
     printed_types: u64,
-    /// The position of the next integer that describes a group of inline assembly's operands.
+    /// The position of the next `InlineAsm::Flag` word, which describes a group of inline assembly's
+    /// operands.
     next_asm_group: usize,
     shows_ties: Option<bool>,
 }
@@ -124,7 +125,7 @@ impl Printer<'_> {
         }
     }
 
-    /// Of the operands that the opcode gives one type, only the first shows it.
+    /// Prints an operand's `LLT`. Of the operands that share a generic type index, only the first shows it.
     fn type_of(&mut self, line: &mut Line<'_>, index: usize, ty: LowLevelType) {
         let instr = line.instr;
         let shared = (instr.facts().operands(instr.opcode()).get(index))

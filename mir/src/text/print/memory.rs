@@ -1,4 +1,4 @@
-//! Printing one memory operand.
+//! Printing one `MachineMemOperand`.
 
 use std::fmt::Write;
 

@@ -1,4 +1,4 @@
-//! Printing functions as llc does.
+//! Printing functions as llc's `MIRPrinter` does.
 
 mod body;
 mod header;
@@ -86,7 +86,8 @@ fn text_of(function: &MachineFunction, print: impl FnOnce(&mut Printer<'_>)) -> 
 }
 
 impl MachineFunction {
-    /// Appends the function's document, from `---` to `...`.
+    /// Appends the function's document, from `---` to `...`. In LLVM this is `MIRPrinter` and `printMIR`.
+    #[doc(alias("MIRPrinter", "printMIR"))]
     pub fn print(&self, out: &mut String, options: PrintOptions) {
         // Enough for most functions, so that the text is not copied as it grows.
         out.reserve(2048 + 64 * (self.instr_count() + self.block_count()) + 80 * self.vreg_count());

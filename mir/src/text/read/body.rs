@@ -78,7 +78,7 @@ struct BodyBuilder<'s, 'a> {
     instr: NewInstr,
     /// Whether that instruction has an error, so that it is dropped.
     has_error: bool,
-    /// The positions of its uses that name their definition, with the digits.
+    /// The position of each use that has a `tied-def`, with the digits of the definition's position.
     ties: Vec<(usize, &'a str)>,
     /// The block's last instruction so far.
     last: Option<InstrId>,
@@ -252,7 +252,8 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
     fn successors(&mut self, keyword: &'a str) {
         self.start_list(keyword);
         self.has_successors = true;
-        // llc rescales after each line, so an earlier line without weights takes all the probability.
+        // LLC-QUIRK: llc normalises the probabilities after each `successors:` line, so an earlier line
+        // without weights takes all the probability.
         if let Some(block) = self.block {
             self.scope.function.normalize_probabilities(block);
         }

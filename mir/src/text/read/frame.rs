@@ -132,6 +132,7 @@ fn read_object(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>, fixed: bool) 
     object.callee_saved = saved.zip(Some(fields.bool("callee-saved-restored", true)?));
     if !fixed {
         object.local_offset = fields.get("local-offset").map(Node::int).transpose()?;
+        // LLC-QUIRK: llc takes a stack object of size 0 for a variable-sized one.
         if object.size == 0 && object.kind == StackObjectKind::Default {
             object.kind = StackObjectKind::VariableSized;
         }

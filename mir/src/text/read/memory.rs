@@ -1,4 +1,4 @@
-//! Resolving one memory operand.
+//! Resolving one `MachineMemOperand`.
 
 use super::scope::IrKind;
 use super::{Read, Scope};
@@ -30,7 +30,8 @@ impl Scope<'_> {
         };
         access.pointer = syntax.pointer.map_or(Ok(MemPointer::Unknown), |pointer| self.pointer(pointer))?;
         access.offset = self.offset(syntax.offset)?;
-        // An access is aligned to its size by default, and so, as in llc, an empty one to anything.
+        // LLC-QUIRK: an access is aligned to its size by default, and llc gives an empty one the largest
+        // alignment.
         let natural = |bytes: u64| if bytes == 0 { 63 } else { bytes.next_power_of_two().ilog2() as u8 };
         access.base_align_log2 = access.size().map_or(0, |size| natural(size.bytes));
         if let Some(digits) = syntax.align {

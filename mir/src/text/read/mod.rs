@@ -71,7 +71,8 @@ fn declare(
     Ok(function)
 }
 
-/// The parts refer to each other, which fixes their order. Errors that spoil nothing else go to the scope.
+/// Reads the header and the body. Later parts refer to earlier ones, which fixes their order. An error after
+/// which reading can go on is recorded in the scope instead of returned.
 fn read_parts<'a>(
     scope: &mut Scope<'a>,
     fields: &mut Fields<'a, 'a>,
@@ -82,7 +83,7 @@ fn read_parts<'a>(
         return Err(body.error("the key `body` is given twice"));
     }
     let body = in_header.map_or(Ok(text.body), Node::text)?;
-    // A body that YAML has unquoted or folded is a copy, so all its parts take the place of its start.
+    // A quoted or folded body is a copy with no positions in the file, so its errors point at its start.
     let enter_body = |scope: &mut Scope<'_>| {
         if let Some(node) = in_header {
             scope.scalar_span = node.span;
@@ -115,7 +116,7 @@ fn read_parts<'a>(
     Ok(())
 }
 
-/// The span of a scalar's text, for text that may be a copy and so has no place of its own.
+/// `span`, or `fallback` if the text was a copy and so has no position in the file.
 fn or_span(span: Span, fallback: Span) -> Span {
     if span == Span::default() { fallback } else { span }
 }

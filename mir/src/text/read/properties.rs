@@ -1,11 +1,11 @@
-//! A function's true-or-false keys, and those that follow from its body.
+//! A function's boolean keys, and the `MachineFunctionProperties` that follow from its body.
 
 use crate::facts::generic;
 use crate::text::keys::{COMPUTED_PROPERTIES, PROPERTY_KEYS};
 use crate::text::yaml::Fields;
 use crate::{Diagnostic, Instr, MachineFunction, Properties, Span};
 
-/// The keys that the body could settle, where the header states them.
+/// The properties that could be computed from the body, but that the header states.
 pub type Stated = smallvec::SmallVec<[(Properties, &'static str, Span); 4]>;
 
 pub fn read(function: &mut MachineFunction, fields: &mut Fields<'_, '_>) -> Result<Stated, Diagnostic> {

@@ -1,4 +1,4 @@
-//! The names that one function's text can refer to.
+//! The names that one function's text can refer to, like LLVM's `PerFunctionMIParsingState`.
 
 use std::hash::Hash;
 use std::str::FromStr;
@@ -15,7 +15,8 @@ use crate::{
     Span, VReg,
 };
 
-/// A map from the numbers of the text. Those that are small for the text's size index an array.
+/// A map from the numbers that the text uses. Numbers that are small for the text's size index an array, and
+/// the rest go to a hash map.
 pub struct Numbers<T> {
     dense: Vec<Option<T>>,
     dense_limit: usize,
@@ -50,7 +51,7 @@ impl<T: Copy> Numbers<T> {
     }
 }
 
-/// How the text has spoken of a virtual register so far.
+/// What the text has said of a virtual register so far.
 #[derive(Clone, Copy, Default)]
 pub struct Mention {
     pub first: Span,

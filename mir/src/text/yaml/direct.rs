@@ -129,7 +129,8 @@ impl<'a> Reader<'a> {
     #[inline]
     fn register_row(&mut self) -> Option<RegisterRow<'a>> {
         self.eat("  - { id: ")?;
-        // The rows' readers take an id for decimal.
+        // The reader of these rows parses an id as decimal, so one with a leading zero goes to the YAML
+        // library.
         let id = self.word().filter(|id| !matches!(id.as_bytes(), [b'0', _, ..]))?;
         self.eat(", class: ")?;
         let class = self.word()?;

@@ -80,9 +80,10 @@ impl<'a> Node<'a> {
         T::try_from(value).map_err(|_| self.error(format!("{text} is out of range here")))
     }
 
-    /// A power of two, where 0 stands for 1. Here llc reads `016` as sixteen.
+    /// An alignment, which is a power of two, or 0 for 1.
     pub fn alignment(&self) -> Result<u64, Diagnostic> {
         let text = self.text()?;
+        // LLC-QUIRK: llc reads `016` as decimal in an alignment, and as octal in any other integer.
         self.power_of_two(self.fitted(text.parse().ok().or_else(|| integer(text)))?)
     }
 

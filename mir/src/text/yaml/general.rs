@@ -1,4 +1,4 @@
-//! Any header, through the YAML library. That keeps no positions and respells numbers, so each
+//! Reading any header with the YAML library. The library keeps no positions and respells numbers, so each
 //! scalar is found again in the text, in the order of the document.
 
 use std::borrow::Cow;
@@ -22,7 +22,8 @@ pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a
     read_with_tabs_as("\t", file, text)
 }
 
-/// `tab` is one byte, so that positions hold.
+/// Reads a header with each tab of its indentation replaced by `tab`, which must be one byte so that
+/// positions stay valid.
 pub(super) fn read_with_tabs_as<'a>(
     tab: &str,
     file: &'a str,

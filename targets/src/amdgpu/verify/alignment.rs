@@ -1,5 +1,5 @@
-//! From gfx90a, tuples of vector registers start at an even register. So do an image's address and the data of
-//! an instruction that synchronises waves, whatever their size.
+//! From gfx90a, tuples of VGPRs and AGPRs start at an even register. So do an image's `vaddr` and the `data0`
+//! of a GWS instruction, whatever their size.
 
 use rllc_mir::{Instr, InstrFault, RegOperand};
 

@@ -13,13 +13,13 @@ operand_names!(amdgpu: DPP_CTRL, VDST, SRC0, SRC1, SRC2);
 
 #[derive(Clone, Copy, PartialEq)]
 enum DppCtrl {
-    /// A permutation of each four lanes, or a shift, rotation or mirroring of each row of sixteen.
+    /// `quad_perm`, `row_shl`, `row_shr`, `row_ror`, `row_mirror` and `row_half_mirror`.
     WithinRows,
-    /// A shift or rotation of the whole wave, or a broadcast into later rows.
+    /// `wave_shl`, `wave_rol`, `wave_shr`, `wave_ror` and `row_bcast`.
     AcrossRows,
-    /// One lane of each row, for the whole row.
+    /// `row_share`, which gfx90a calls `row_newbcast`.
     RowShare,
-    /// The lane whose number differs in some bits.
+    /// `row_xmask`.
     RowXor,
 }
 
@@ -63,7 +63,8 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
     }
 }
 
-/// The pseudo-instruction becomes two moves of 32 bits where it must.
+/// Whether this is a DP ALU operation. `V_MOV_B64_DPP_PSEUDO` is not, because it can expand to two 32-bit
+/// moves.
 fn is_64_bit(instr: Instr<'_>) -> bool {
     let is_wide = |name| {
         let class = named(instr, name).and_then(|(index, _)| instr.operand_class(index));

@@ -1,4 +1,5 @@
-//! Image instructions have an opcode for each size of result and of address. Their immediates must agree.
+//! MIMG, VIMAGE and VSAMPLE instructions have an opcode for each size of `vdata` and of `vaddr`. Immediates
+//! such as `dmask` and `dim` must agree with those sizes.
 
 use rllc_mir::{Instr, InstrFault};
 
@@ -65,7 +66,8 @@ fn check_address(instr: Instr<'_>) -> Checked {
         words if words > LONGEST_EXACT_TUPLE && end == first + 1 => NEXT_TUPLE,
         words => words,
     };
-    // Of several operands the last may be a tuple, whose rest is ignored when one register each is enough.
+    // In the NSA encoding the last address operand may be a tuple. Its extra registers are ignored if one
+    // register for each operand is enough.
     let has_one_each = end > first + 1 && needed as usize == end - first;
     if given != needed && !has_one_each {
         return InstrFault::at(

@@ -1,4 +1,4 @@
-//! AMDGPU's rules of well-formedness.
+//! AMDGPU's verifier rules, which LLVM has in `SIInstrInfo::verifyInstruction`.
 
 mod alignment;
 mod dpp;
@@ -20,7 +20,7 @@ operand_names!(amdgpu: simm16, src0_modifiers, src1_modifiers, src2_modifiers);
 
 type Checked = Result<(), InstrFault>;
 
-/// The rules that only some kinds of instruction have.
+/// The rules that apply only to instructions with certain `TSFlags`.
 const RULES_BY_TS_FLAGS: [(u64, Rule); 6] = [
     (kinds::SDWA, sdwa::check),
     (kinds::DPP, dpp::check),
@@ -55,7 +55,7 @@ impl VerifyHooks for Amdgpu {
         Ok(())
     }
 
-    /// With waves of 32 lanes, the low half stands for the whole.
+    /// In wave32, `$vcc_lo` stands for `$vcc`.
     fn may_omit_implicit(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
         reg == VCC && instr.reg_operands().any(|(_, operand)| operand.is_implicit() && operand.reg == VCC_LO)
     }

@@ -10,7 +10,7 @@ opcodes!(amdgpu: V_CVT_F32_FP8_sdwa, V_CVT_F32_BF8_sdwa, V_CVT_PK_F32_FP8_sdwa, 
 features!(amdgpu: SDWA, SDWA_SCALAR, SDWA_OMOD, SDWA_OUT_MODS_VOPC);
 operand_names!(amdgpu: VDST, SRC0, SRC1, SRC2, SRC0_MODIFIERS, CLAMP, OMOD, DST_SEL, DST_UNUSED, SRC0_SEL);
 
-/// The selectors before it are four bytes and two halves.
+/// The last SDWA selector. Those before it are `BYTE_0` to `BYTE_3`, `WORD_0` and `WORD_1`.
 const SEL_DWORD: i64 = 6;
 /// The value of `dst_unused` that keeps the rest of the result's register.
 const UNUSED_PRESERVE: i64 = 2;
@@ -29,7 +29,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
 
 fn check_selectors(instr: Instr<'_>) -> Checked {
     let position = |name| named(instr, name).map(|(position, _)| position);
-    // The facts have no name for the second source's, which follows the first's.
+    // The facts have no name for `src1_sel`, which follows `src0_sel`.
     let second = position(SRC1).and(position(SRC0_SEL)).map(|first| first + 1);
     for index in [position(DST_SEL), position(SRC0_SEL), second].into_iter().flatten() {
         if !matches!(instr.imm(index), Some(0..=SEL_DWORD)) {
@@ -63,7 +63,7 @@ fn check_modifiers(instr: Instr<'_>) -> Checked {
     {
         return InstrFault::at(index, "on this CPU an SDWA instruction cannot scale its result");
     }
-    // Only a comparison has no vector result.
+    // Only VOPC has no `vdst`.
     if let Some((index, clamp)) = named_imm(instr, CLAMP)
         && clamp != 0
         && named(instr, VDST).is_none()
@@ -82,7 +82,7 @@ fn check_modifiers(instr: Instr<'_>) -> Checked {
     Ok(())
 }
 
-/// The rest of the result comes from an operand that the opcode does not declare.
+/// With `UNUSED_PRESERVE`, the rest of the result comes from an implicit operand that is tied to `vdst`.
 fn check_dst_unused(instr: Instr<'_>) -> Checked {
     let Some((index, UNUSED_PRESERVE)) = named_imm(instr, DST_UNUSED) else { return Ok(()) };
     let Some(result) = named(instr, VDST).and_then(|(_, result)| result.as_reg()) else { return Ok(()) };

@@ -1,4 +1,4 @@
-//! How many literals and scalar registers one instruction can read.
+//! The limits on literals and on the constant bus.
 
 use rllc_mir::facts::OperandDesc;
 use rllc_mir::{Instr, InstrFault, Opcode, Operand, Reg};
@@ -17,7 +17,7 @@ classes!(amdgpu: SReg_32, SReg_64);
 features!(amdgpu: VOP3_LITERAL);
 operand_names!(amdgpu: SRC0, SRC1, SRC2, SRC3, IMM);
 
-/// The bus carries one value for these on every generation.
+/// These may use the constant bus only once, on every generation.
 const WIDE_SHIFTS: [Opcode; 6] =
     [V_LSHLREV_B64_e64, V_LSHRREV_B64_e64, V_ASHRREV_I64_e64, V_LSHL_B64_e64, V_LSHR_B64_e64, V_ASHR_I64_e64];
 
@@ -28,9 +28,9 @@ pub(super) fn check_salu(instr: Instr<'_>) -> Checked {
     Ok(())
 }
 
-/// Scalar registers and literals reach a vector instruction over one bus.
+/// SGPRs and literals reach a VALU instruction over the constant bus.
 pub(super) fn check_valu(instr: Instr<'_>) -> Checked {
-    // Its choice of lane does not take the bus.
+    // Its lane select does not count against the constant bus.
     if instr.opcode() == V_WRITELANE_B32 {
         return Ok(());
     }
@@ -74,7 +74,7 @@ fn count_distinct<T: Copy>(items: impl Iterator<Item = T>, are_same: impl Fn(T, 
     distinct.len()
 }
 
-/// The constants that need a word after the instruction.
+/// How many distinct constants need a literal after the instruction.
 fn count_literals(instr: Instr<'_>) -> usize {
     let is_literal = |operand: &&Operand| match operand {
         Operand::Imm(value, _) => !is_inline_constant(*value) && !is_packed_inline_constant(*value),

@@ -1,4 +1,4 @@
-//! The general query: an instruction's operands, read by its opcode's desc.
+//! The general query, which reads an instruction's operands as its opcode's `MemAccessDesc` lays them out.
 
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{
@@ -16,13 +16,13 @@ pub(crate) fn immediate(instr: Instr<'_>, position: usize) -> Result<i64, NoAnsw
     instr.imm(position).ok_or(malformed(position))
 }
 
-/// The size in the memory operand, if there is just one.
+/// The size of the `MachineMemOperand`, if there is exactly one.
 fn single_mmo_width(instr: Instr<'_>) -> Option<MemSize> {
-    let [stated] = instr.mem_operands() else { return None };
-    stated.size().filter(|size| size.bytes != 0)
+    let [mmo] = instr.mem_operands() else { return None };
+    mmo.size().filter(|size| size.bytes != 0)
 }
 
-/// The factor that an immediate stands for, which is a count of bits below 8.
+/// The factor that a shift amount stands for. The amount must be below 8.
 fn shift(instr: Instr<'_>, position: usize) -> Result<i64, NoAnswer> {
     let count = immediate(instr, position)?;
     if (0..8).contains(&count) { Ok(1 << count) } else { Err(malformed(position)) }
@@ -71,7 +71,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// The position, if it holds a register or a stack object that adds anything.
+    /// The position, if it holds a frame index or a register other than a zero register.
     fn term(&self, position: usize) -> Result<Option<usize>, NoAnswer> {
         match self.instr.operand(position) {
             Some(Operand::Reg(operand)) if operand.is_implicit() => Err(malformed(position)),
@@ -87,7 +87,7 @@ impl Reader<'_> {
         value.checked_mul(i64::from(factor) * extra).ok_or(NoAnswer::OffsetOverflow)
     }
 
-    /// An offset of a pair has eight bits.
+    /// One of the two 8-bit offsets of AMDGPU's `DS_READ2` and `DS_WRITE2` forms, in bytes.
     fn pair_offset(&self, position: usize) -> Result<i64, NoAnswer> {
         let slot = u8::try_from(immediate(self.instr, position)?).map_err(|_| malformed(position))?;
         self.scaled(slot.into(), self.desc.offset_factor)
@@ -219,7 +219,8 @@ impl Reader<'_> {
         if bytes != 0 {
             access.width = Some(MemSize { bytes, scalable: desc.is(AccessFlags::SCALABLE_WIDTH) });
         } else if matches!(access.footprint, Footprint::Whole | Footprint::Part | Footprint::Derived) {
-            // A memory operand speaks of the whole access, never of one lane.
+            // A `MachineMemOperand` gives the size of the whole access, so it cannot give the width of one
+            // lane.
             access.width = single_mmo_width(instr);
             access.width_is_stated = access.width.is_some();
         }

@@ -1,5 +1,5 @@
-//! The part of the memory queries that all targets share: reading an instruction by the shape
-//! that the facts give its opcode. A target's `memory.rs` adds only what no table can say.
+//! The part of the memory queries that all targets share: reading an instruction by the `MemAccessDesc` that
+//! the facts give its opcode. A target's `memory.rs` adds only what no table can say.
 
 mod access;
 mod shape;

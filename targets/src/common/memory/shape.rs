@@ -1,11 +1,12 @@
-//! Where an opcode keeps its address. Each field and flag is a word of `facts/<target>/memory.txt`.
+//! The description of each opcode's memory access. Each field and flag is a key in the `[shapes]` section of
+//! `facts/<target>/memory.txt`.
 
 use rllc_mir::facts::Blob;
 use rllc_mir::{Instr, NoAnswer};
 use zerocopy::{FromBytes, Immutable};
 
 bitflags::bitflags! {
-    /// The words without a value.
+    /// The keys that have no value.
     #[derive(Clone, Copy)]
     pub(crate) struct AccessFlags: u32 {
         const NO_ACCESS = 1;
@@ -18,7 +19,7 @@ bitflags::bitflags! {
         const POINTER_WIDTH = 1 << 5;
         const INDEX_SIGNED = 1 << 6;
         const INDEX_UNSIGNED = 1 << 7;
-        /// The base becomes the address.
+        /// The access is pre-indexed: the address is written back to the base.
         const UPDATE_BEFORE = 1 << 8;
         const UPDATE_CIRCULAR = 1 << 9;
         /// The base moves by the width, up or down as a flag says.
@@ -50,6 +51,7 @@ impl OperandIdx {
     }
 }
 
+/// Which operands of an opcode make up its address, how they combine, and how many bytes it touches.
 /// `pack/memory.rs` writes the fields in this order.
 #[derive(Clone, Copy, FromBytes, Immutable)]
 #[repr(C)]
@@ -68,14 +70,15 @@ pub(crate) struct MemAccessDesc {
     pub vectors: u16,
     /// Negative if the opcode does not fix it.
     pub address_space: i16,
-    /// Negative if LLVM's query declines; else its width, or 0 if it takes the memory operand's.
+    /// The width that `getMemOperandsWithOffsetWidth` gives. It is 0 if LLVM takes the `MachineMemOperand`'s,
+    /// and negative if LLVM has no answer.
     pub in_llvm_view: i16,
-    /// Tells apart what an AMDGPU buffer takes its vector register for: an offset, an index, both, or a
-    /// whole address. It is 0 if there is none.
+    /// The addressing mode of an AMDGPU MUBUF or MTBUF access, which says what `vaddr` holds: `OFFEN`,
+    /// `IDXEN`, `BOTHEN` or `ADDR64`. It is 0 if there is no `vaddr`.
     pub buffer_mode: u16,
 
     pub bases: [OperandIdx; 16],
-    /// Not an operand's position: the base's position among the opcode's implicit uses.
+    /// The base's position among the implicit uses of the `MCInstrDesc`, not among the operands.
     pub implicit_base: OperandIdx,
     /// A base that may be an immediate instead.
     pub addend: OperandIdx,
@@ -118,7 +121,7 @@ impl MemAccessDesc {
     }
 }
 
-/// The descs of one target.
+/// The [`MemAccessDesc`] of each memory opcode of one target.
 pub(crate) struct MemAccessTable {
     descs: &'static [MemAccessDesc],
     by_opcode: &'static [u16],
@@ -134,7 +137,7 @@ impl MemAccessTable {
         self.descs.get(usize::from(*self.by_opcode.get(instr.opcode().index())?))
     }
 
-    /// The desc of an opcode that has an address.
+    /// The description of an opcode that has an address, or the reason why it has none.
     pub fn of(&self, instr: Instr<'_>) -> Result<&'static MemAccessDesc, NoAnswer> {
         match self.find(instr) {
             Some(desc) if desc.is(AccessFlags::NO_ACCESS) => Err(NoAnswer::OrderingOnly),

@@ -1,11 +1,11 @@
-//! LLVM's view of an access, and the pieces of the queries that are built on it.
+//! `getMemOperandsWithOffsetWidth`, and the parts of the other hooks that are built on it.
 
 use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemSize, Operand, Positions, StackSlotAccess};
 
 use super::{AccessFlags, MemAccessDesc};
 
-/// The answer that LLVM reads off the operands, if it answers for the opcode. The width is
-/// missing where LLVM takes the memory operand's.
+/// What `getMemOperandsWithOffsetWidth` reads off the operands, if LLVM answers for the opcode. The width is
+/// missing where LLVM takes the `MachineMemOperand`'s.
 pub(crate) fn base_offset_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOffsetWidth> {
     let bytes = u64::try_from(desc.in_llvm_view).ok()?;
     let mut offset = match desc.offset.get() {
@@ -32,11 +32,12 @@ pub(crate) fn base_offset_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Optio
     Some(view)
 }
 
-/// [`base_offset_width`] on the targets where LLVM needs exactly one memory operand, and takes its width.
+/// [`base_offset_width`] for the targets where LLVM needs exactly one `MachineMemOperand`, and takes its
+/// size.
 pub(crate) fn base_offset_with_mmo_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOffsetWidth> {
-    let [stated] = instr.mem_operands() else { return None };
+    let [mmo] = instr.mem_operands() else { return None };
     let mut view = base_offset_width(instr, desc)?;
-    view.width = stated.size();
+    view.width = mmo.size();
     Some(view)
 }
 
@@ -55,7 +56,8 @@ fn are_apart(x: &BaseOffsetWidth, y: &BaseOffsetWidth) -> bool {
         })
 }
 
-/// The usual rule for disjointness: the same bases, and offsets that are apart.
+/// The usual rule of `areMemAccessesTriviallyDisjoint`: the bases are identical, and the byte ranges do not
+/// overlap.
 pub(crate) fn offsets_do_not_overlap(
     a: Instr<'_>,
     b: Instr<'_>,
@@ -65,7 +67,9 @@ pub(crate) fn offsets_do_not_overlap(
     view(b).is_some_and(|y| same_bases(a, &x.bases, b, &y.bases) && are_apart(&x, &y))
 }
 
-/// Whether two accesses have the same first base, or state pointers into one object.
+/// Whether two accesses have the same first base, or memory operands with the same underlying object. In LLVM
+/// this is `memOpsHaveSameBasePtr`.
+#[doc(alias = "memOpsHaveSameBasePtr")]
 pub(crate) fn same_base_pointer(
     a: Instr<'_>,
     a_base: usize,
