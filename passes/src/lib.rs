@@ -82,6 +82,9 @@ pub use registry::{find_pass, passes};
 #[doc(hidden)]
 pub use simulate::mca;
 #[doc(hidden)]
-pub use transform::sched;
+pub mod sched {
+    pub use crate::registry::scheduler_for;
+    pub use crate::transform::sched::*;
+}
 #[doc(hidden)]
 pub use utils::debug_location;

@@ -2,8 +2,25 @@
 
 use rllc_mir::MachineFunction;
 
-use crate::Pass;
-use crate::transform::sched::{Phase, Plan};
+use crate::analysis::liveness::TooManyLiveRanges;
+use crate::check::verifier::verify;
+use crate::target::adapt_scheduling_plan;
+use crate::transform::sched::{self, Phase, Scheduler};
+use crate::{Options, Pass};
+
+const MACHINE_VERIFIER: Pass =
+    Pass::new("machineverifier", "Check that each function is well formed", |function, _| {
+        verify(function).map_err(|mut faults| faults.swap_remove(0))
+    })
+    .mandatory();
+
+const MACHINE_SCHEDULER: Pass = sched::machine_scheduler_pass(|function, context| {
+    sched::run_scheduler(function, context, Phase::BeforeAllocation, adapt_scheduling_plan)
+});
+
+const POST_MACHINE_SCHEDULER: Pass = sched::post_machine_scheduler_pass(|function, context| {
+    sched::run_scheduler(function, context, Phase::AfterAllocation, adapt_scheduling_plan)
+});
 
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
@@ -11,13 +28,13 @@ static PASSES: &[Pass] = &[
     crate::transform::postra_sink::PASS,
     crate::target::amdgpu::control_flow::ANNOTATE_CONTROL_FLOW,
     crate::target::amdgpu::control_flow::LOWER_CONTROL_FLOW,
-    crate::analysis::uniformity::PRINT_MACHINE_UNIFORMITY,
-    crate::check::verifier::PASS,
+    crate::transform::print_uniformity::PASS,
+    MACHINE_VERIFIER,
     crate::transform::cse::PASS,
     crate::transform::dead_instrs::PASS,
     crate::transform::gvn_sink::PASS,
-    crate::transform::sched::BEFORE_ALLOCATION,
-    crate::transform::sched::AFTER_ALLOCATION,
+    MACHINE_SCHEDULER,
+    POST_MACHINE_SCHEDULER,
 ];
 
 /// Every pass of the toolkit.
@@ -30,16 +47,11 @@ pub fn find_pass(name: &str) -> Option<&'static Pass> {
     PASSES.iter().find(|pass| pass.name == name)
 }
 
-/// Lets a function's target change the standard plan for scheduling it.
-pub(crate) fn adapt_scheduling_plan(function: &MachineFunction, phase: Phase, plan: &mut Plan) {
-    match function.facts().name() {
-        "aarch64" => crate::target::aarch64::scheduling::adapt_plan(function, phase, plan),
-        "amdgpu" => crate::target::amdgpu::scheduling::adapt_plan(function, phase, plan),
-        "hexagon" => crate::target::hexagon::adapt_plan(function, phase, plan),
-        "lanai" => crate::target::lanai::scheduling::adapt_plan(function, phase, plan),
-        "ppc" => crate::target::ppc::scheduling::adapt_plan(function, phase, plan),
-        "riscv" => crate::target::riscv::scheduling::adapt_plan(function, phase, plan),
-        "x86" => crate::target::x86::scheduling::adapt_plan(function, phase, plan),
-        _ => {}
-    }
+/// The scheduler that a pass would use on a function if it were enabled.
+pub fn scheduler_for(
+    function: &mut MachineFunction,
+    phase: Phase,
+    options: &Options,
+) -> Result<Scheduler, TooManyLiveRanges> {
+    sched::new_scheduler(function, phase, options, adapt_scheduling_plan)
 }

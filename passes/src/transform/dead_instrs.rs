@@ -6,8 +6,7 @@ use rllc_mir::analysis::{MidBlockEdges, reverse_post_order};
 use rllc_mir::facts::generic;
 use rllc_mir::{BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, PhysReg, RegOperand};
 
-use crate::analysis::callee_saved::restored_regs;
-use crate::analysis::liveness::LiveUnits;
+use crate::analysis::liveness::{LiveRegUnits, LivenessQuirks};
 use crate::utils::budget::report_cap;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
@@ -20,9 +19,11 @@ pub(crate) const PASS: Pass = Pass::new("dead-mi-elimination", "Erase unused ins
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let order = reverse_post_order(function);
     let edges = &MidBlockEdges::new(function);
+    // LLC-QUIRK: a register that only a member of a bundle defines or clobbers stays live above the bundle.
+    let quirks = LivenessQuirks { ignores_bundled_defs: true, ..LivenessQuirks::default() };
     for _ in 0..MAX_SWEEPS {
-        let live = LiveUnits::new(function.facts());
-        let mut sweep = Sweep { function, context, edges, live, swept: IdMap::default(), erased: 0 };
+        let liveness = LiveRegUnits::with_quirks(function.facts(), quirks);
+        let mut sweep = Sweep { function, context, edges, liveness, swept: IdMap::default(), erased: 0 };
         order.iter().rev().for_each(|&block| sweep.block(block));
         if sweep.erased == 0 {
             return Ok(());
@@ -40,8 +41,7 @@ struct Sweep<'a, 'c> {
     function: &'a mut MachineFunction,
     context: &'a mut PassContext<'c>,
     edges: &'a MidBlockEdges,
-    /// As in llc, what is live at the top of one block also counts at the end of the next one swept.
-    live: LiveUnits,
+    liveness: LiveRegUnits,
     swept: IdMap<BlockId, bool>,
     erased: usize,
 }
@@ -66,21 +66,19 @@ fn is_dead(instr: Instr<'_>, is_unread: impl Fn(PhysReg) -> bool) -> bool {
 impl Sweep<'_, '_> {
     fn block(&mut self, block: BlockId) {
         self.swept[block] = true;
-        self.live.add_live_out(self.function.block(block));
-        if self.function.frame.info.callee_saved_info_valid && self.function.block(block).is_return_block() {
-            restored_regs(self.function).for_each(|reg| self.live.set(reg, true));
-        }
+        // LLC-QUIRK: the set is not cleared, so what is live at the top of one block also counts as live
+        // at the end of the next one swept. That only keeps more instructions.
+        self.liveness.add_live_outs(self.function.block(block));
         let mut next = self.function.block(block).bundles().next_back().map(Instr::id);
         let mut feeders = BTreeSet::new();
         while let Some(id) = next {
             let instr = self.function.instr(id);
             next = instr.prev_bundle().map(Instr::id);
-            self.live.add_live_on_exit(self.edges, instr, false);
-            if is_dead(instr, |reg| !self.live.overlaps(reg)) && !self.edges.is_exit(instr) {
+
+            if is_dead(instr, |reg| !self.liveness.live().overlaps(reg)) && !self.edges.is_exit(instr) {
                 self.erase(id, &mut feeders);
             } else if !instr.is_debug() {
-                step_backward(&mut self.live, instr);
-                self.live.add_live_on_exit(self.edges, instr, true);
+                self.liveness.step_backward(self.edges, instr);
             }
         }
         // A loop's PHI is swept after what feeds it, so that is looked at again here.
@@ -112,10 +110,4 @@ impl Sweep<'_, '_> {
         self.function.erase(id);
         self.erased += 1;
     }
-}
-
-fn step_backward(live: &mut LiveUnits, instr: Instr<'_>) {
-    live.remove_written(instr);
-    let read = instr.bundle().flat_map(Instr::reg_operands).filter(|(_, operand)| operand.reads());
-    read.filter_map(|(_, operand)| operand.reg.phys()).for_each(|reg| live.set(reg, true));
 }

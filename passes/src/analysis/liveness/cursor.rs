@@ -3,13 +3,13 @@
 use rllc_mir::{BlockId, InstrId, LaneMask, RegUnit, VReg};
 use rllc_mir::{Instr, InstrFlags, MachineFunction, RegFlags};
 
-use super::{BlockLiveness, Grain, TooManyLiveRanges};
+use super::{BlockLiveness, Grain, LiveRegUnits, LivenessQuirks, TooManyLiveRanges};
 
 /// A register with more definitions than this is taken to be written in parts.
 const DEFS_SEARCHED: usize = 64;
 
 /// A virtual register or a unit of a physical one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Holder {
     Virtual(VReg),
     Unit(RegUnit),
@@ -33,7 +33,9 @@ impl Holder {
 /// A point in a block, and what is live there.
 pub struct LiveCursor {
     blocks: BlockLiveness,
+    /// The live lanes of each virtual register.
     lanes: Vec<LaneMask>,
+    units: LiveRegUnits,
     /// The entries of `lanes` that were set in this block.
     touched: Vec<u32>,
     is_touched: Vec<bool>,
@@ -43,11 +45,16 @@ pub struct LiveCursor {
 }
 
 impl LiveCursor {
-    pub fn new(function: &MachineFunction, grain: Grain) -> Result<Self, TooManyLiveRanges> {
-        let count = Holder::count(function);
+    pub fn new(
+        function: &MachineFunction,
+        grain: Grain,
+        quirks: LivenessQuirks,
+    ) -> Result<Self, TooManyLiveRanges> {
+        let count = function.vreg_count();
         Ok(Self {
             blocks: BlockLiveness::compute(function, grain)?,
             lanes: vec![LaneMask::NONE; count],
+            units: LiveRegUnits::with_quirks(function.facts(), quirks),
             touched: Vec::new(),
             is_touched: vec![false; count],
             block: None,
@@ -61,15 +68,20 @@ impl LiveCursor {
 
     /// The live lanes of a register or unit.
     #[inline]
-    pub fn lanes(&self, function: &MachineFunction, holder: Holder) -> LaneMask {
-        self.lanes[holder.index(function)]
+    pub fn lanes(&self, holder: Holder) -> LaneMask {
+        match holder {
+            Holder::Virtual(reg) => self.lanes[reg.index()],
+            Holder::Unit(unit) if self.units.live().contains(unit) => LaneMask::ALL,
+            Holder::Unit(_) => LaneMask::NONE,
+        }
     }
 
     /// Every live virtual register.
-    pub fn virtual_regs(&self, function: &MachineFunction) -> impl Iterator<Item = (VReg, LaneMask)> {
-        let count = function.vreg_count() as u32;
-        let regs = self.touched.iter().filter(move |&&index| index < count);
-        regs.map(|&index| (VReg(index), self.lanes[index as usize])).filter(|(_, lanes)| lanes.any())
+    pub fn virtual_regs(&self) -> impl Iterator<Item = (VReg, LaneMask)> {
+        self.touched
+            .iter()
+            .map(|&index| (VReg(index), self.lanes[index as usize]))
+            .filter(|(_, lanes)| lanes.any())
     }
 
     /// Goes to just after an instruction or bundle, or to the end of the block. Going up a block
@@ -83,6 +95,8 @@ impl LiveCursor {
         while let Some(instr) = self.after.map(|instr| function.instr(instr))
             && wanted.is_some_and(|wanted| wanted != instr)
         {
+            self.units.remove_defs(instr);
+            self.units.add_uses(instr);
             self.step(instr);
         }
         // The last instruction of a block may move, so it marks no place to go on from.
@@ -98,28 +112,17 @@ impl LiveCursor {
             self.touched.push(reg.0);
         }
         let block = function.block(block);
-        for live in block.successors().iter().flat_map(|&successor| function.block(successor).live_ins()) {
-            for unit in function.facts().reg_units(live.reg) {
-                self.add(Holder::Unit(unit).index(function), LaneMask::ALL);
-            }
-        }
+        self.units.clear();
+        self.units.add_live_outs(block);
         (self.block, self.after) = (Some(block.id()), block.last().map(Instr::id));
     }
 
     /// Adds what is live on the edges that leave the block at an exit.
     fn add_live_on_exit(&mut self, exit: Instr<'_>) {
-        let function = exit.function();
         for (reg, lanes) in Vec::from_iter(self.blocks.live_on_exits(exit.block_id())) {
             self.add(reg.index(), lanes);
         }
-        for destination in self.blocks.mid_block_edges().destinations(exit) {
-            let is_kept = |reg| !destination.attributes().landing_pad || function.survives_unwinding(reg);
-            for live in destination.live_ins().iter().filter(|live| is_kept(live.reg)) {
-                for unit in function.facts().reg_units(live.reg) {
-                    self.add(Holder::Unit(unit).index(function), LaneMask::ALL);
-                }
-            }
-        }
+        self.units.add_live_on_exit(self.blocks.mid_block_edges(), exit);
     }
 
     #[inline]
@@ -130,11 +133,12 @@ impl LiveCursor {
         }
     }
 
-    /// Moves the point from after an instruction to before it.
+    /// Moves the point from after an instruction to before it. A caller that needs physical registers
+    /// takes `units` over the instruction's operands first.
     fn step(&mut self, instr: Instr<'_>) {
         self.after = instr.prev().map(Instr::id);
         if !instr.is_debug() {
-            self.pass_operands(instr);
+            self.step_virtual_regs(instr);
         }
         // The point is now after the instruction above, and before this one.
         let edges = self.blocks.mid_block_edges();
@@ -149,24 +153,16 @@ impl LiveCursor {
         }
     }
 
-    fn pass_operands(&mut self, instr: Instr<'_>) {
+    fn step_virtual_regs(&mut self, instr: Instr<'_>) {
         let (function, grain) = (instr.function(), self.blocks.grain());
         for def in instr.defs() {
             if let Some(reg) = def.reg.virt() {
                 self.lanes[reg.index()] &= !grain.ended_by(function, def);
-            } else if let Some(reg) = def.reg.phys() {
-                for unit in function.facts().reg_units(reg) {
-                    self.lanes[Holder::Unit(unit).index(function)] = LaneMask::NONE;
-                }
             }
         }
         for (_, operand) in instr.reg_operands().filter(|&(_, operand)| grain.reads(operand)) {
             if let Some(reg) = operand.reg.virt() {
                 self.add(reg.index(), grain.lanes(function, reg, operand) & self.blocks.written(reg));
-            } else if let Some(reg) = operand.reg.phys() {
-                for unit in function.facts().reg_units(reg) {
-                    self.add(Holder::Unit(unit).index(function), LaneMask::ALL);
-                }
             }
         }
     }

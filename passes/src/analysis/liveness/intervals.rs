@@ -103,7 +103,7 @@ impl Intervals {
         self.positions.clear();
         self.positions.extend((0..boundary).chain([FAR, i32::MAX, i32::MIN]));
         self.placed = 0;
-        self.find_values(function, live);
+        self.find_values(live);
     }
 
     fn record(&mut self, function: &MachineFunction, node: usize, operand: RegOperand) {
@@ -177,7 +177,7 @@ impl Intervals {
     }
 
     /// Walks up the region: a read opens a value, and its definition closes it.
-    fn find_values(&mut self, function: &MachineFunction, live: &LiveCursor) {
+    fn find_values(&mut self, live: &LiveCursor) {
         let (way_out, way_in) = (self.positions.len() as u32 - 2, self.positions.len() as u32 - 1);
         let Self { registers, accesses, values, reads, .. } = self;
         values.clear();
@@ -196,7 +196,7 @@ impl Intervals {
             *first_value
         };
         for register in registers.iter_mut() {
-            let live_out = live.lanes(function, register.holder);
+            let live_out = live.lanes(register.holder);
             for (lanes, value) in register.parts.iter_mut().filter(|part| (part.0 & live_out).any()) {
                 *value = open(values, &mut register.first_value, *lanes, way_out);
             }

@@ -1,19 +1,9 @@
 //! `killed` flags of physical registers.
 
 use rllc_mir::analysis::MidBlockEdges;
-use rllc_mir::{Block, Instr, InstrId, MachineFunction, PhysReg, RegFlags};
+use rllc_mir::{Instr, InstrId, MachineFunction, PhysReg, RegFlags};
 
-use super::LiveUnits;
-use crate::analysis::callee_saved::saves;
-
-/// Starts at the end of a block. A register that an epilogue has restored belongs to the caller there.
-fn start_below(live: &mut LiveUnits, block: Block<'_>) {
-    live.clear();
-    live.add_live_out(block);
-    if block.is_return_block() {
-        saves(block.function()).for_each(|(reg, is_restored)| live.set(reg, is_restored));
-    }
-}
+use super::LiveRegUnits;
 
 /// The physical registers that an instruction reads: each one's position, and whether it is flagged.
 fn reads(instr: Instr<'_>) -> impl Iterator<Item = (usize, PhysReg, bool)> + '_ {
@@ -24,25 +14,24 @@ fn reads(instr: Instr<'_>) -> impl Iterator<Item = (usize, PhysReg, bool)> + '_ 
 /// Flags exactly the last reads in each block, judging by the live-ins of its successors.
 pub fn recompute_kills(function: &mut MachineFunction) {
     let mut changes: Vec<(InstrId, usize, bool)> = Vec::new();
-    let mut live = LiveUnits::new(function.facts());
+    let mut liveness = LiveRegUnits::new(function.facts());
     let mut members = Vec::new();
     let edges = MidBlockEdges::new(function);
     for block in function.blocks() {
-        start_below(&mut live, block);
+        liveness.clear();
+        liveness.add_live_outs(block);
         for head in block.bundles().rev().filter(|instr| !instr.is_debug_or_probe()) {
             members.clear();
             members.extend(head.bundle().filter(|instr| !instr.is_debug_or_probe()));
-            live.add_live_on_exit(&edges, head, false);
-            members.iter().for_each(|&member| live.remove_written(member));
-            live.add_live_on_exit(&edges, head, true);
+            liveness.step_over_defs(&edges, head);
             // A header speaks for the whole bundle, and hides nothing from its members.
             let (header, rest) = members.split_at(usize::from(head.is_bundle()));
             for &instr in header.iter().chain(rest.iter().rev()) {
                 for (index, reg, is_flagged) in reads(instr) {
-                    let is_last = !live.overlaps(reg) && !function.is_reserved(reg);
+                    let is_last = !liveness.live().overlaps(reg) && !function.is_reserved(reg);
                     changes.extend((is_last != is_flagged).then_some((instr.id(), index, is_last)));
                     if !instr.is_bundle() {
-                        live.set(reg, true);
+                        liveness.add_reg(reg);
                     }
                 }
             }
@@ -62,14 +51,14 @@ pub fn clear_stale_kills(function: &mut MachineFunction, run: impl Iterator<Item
     if !run.iter().any(|&(instr, _)| reads(instr).any(|(.., is_flagged)| is_flagged)) {
         return;
     }
-    let mut read_below = LiveUnits::new(function.facts());
+    let mut read_below = LiveRegUnits::new(function.facts());
     let mut stale = Vec::new();
     for &(instr, moved) in run.iter().rev() {
-        read_below.remove_written(instr);
-        let flagged =
-            reads(instr).filter(|&(_, reg, is_flagged)| is_flagged && (moved || read_below.overlaps(reg)));
+        read_below.remove_defs(instr);
+        let flagged = reads(instr)
+            .filter(|&(_, reg, is_flagged)| is_flagged && (moved || read_below.live().overlaps(reg)));
         stale.extend(flagged.map(|(index, ..)| (instr.id(), index)));
-        reads(instr).for_each(|(_, reg, _)| read_below.set(reg, true));
+        read_below.add_uses(instr);
     }
     for (instr, index) in stale {
         function.set_reg_flags(instr, index, RegFlags::KILL, false);

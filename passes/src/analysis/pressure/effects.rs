@@ -3,7 +3,7 @@
 use rllc_mir::{Instr, MachineFunction};
 use rllc_mir::{LaneMask, RegUnit};
 
-use super::gauge::Weight;
+use super::Weight;
 use crate::analysis::liveness::{Access, Grain, Holder, Intervals, LiveCursor, allocatable_units};
 
 /// The lanes that an access makes live, on either side of it or for a moment.
@@ -14,11 +14,17 @@ pub(super) struct Effect {
     pub is_discarded: bool,
 }
 
-/// The intervals of a region, and the weights of its registers.
-///
-/// llc knows the intervals of a physical register only if it is live into the function or an
-/// instruction with it has moved. Until then the register never dies at a use and is never found
-/// to be unread. Its schedules depend on that, so the same registers are hidden here.
+/// Which physical registers the tracker has live intervals for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PhysRegIntervals {
+    #[default]
+    All,
+    /// LLC-QUIRK: only those that are live into the function or an EH pad, or that an instruction which
+    /// has moved names. Any other never dies at a use, and its definitions are never found to be dead.
+    OnlyOnceMoved,
+}
+
+/// The live intervals of a region, and the weights of its registers.
 #[derive(Default)]
 pub(super) struct Effects {
     pub intervals: Intervals,
@@ -27,8 +33,9 @@ pub(super) struct Effects {
 }
 
 impl Effects {
-    pub fn new(function: &MachineFunction) -> Self {
-        let mut effects = Self { known_units: vec![false; function.facts().unit_count()], ..Self::default() };
+    pub fn new(function: &MachineFunction, known: PhysRegIntervals) -> Self {
+        let known_units = vec![known == PhysRegIntervals::All; function.facts().unit_count()];
+        let mut effects = Self { known_units, ..Self::default() };
         let entries =
             function.blocks().filter(|block| block.prev().is_none() || block.attributes().landing_pad);
         for live in entries.flat_map(|block| block.live_ins()) {
@@ -43,18 +50,10 @@ impl Effects {
         nodes: impl Iterator<Item = Option<Instr<'f>>>,
         live: &LiveCursor,
     ) {
-        let facts = function.facts();
         self.intervals.reset(function, nodes, live);
         self.weights.clear();
-        self.weights.extend(self.intervals.registers().iter().map(|register| match register.holder {
-            Holder::Unit(unit) => {
-                Weight { units: facts.unit_weight(unit) as i32, sets: facts.unit_pressure_sets(unit) }
-            }
-            Holder::Virtual(reg) => function.class_of(reg).map_or_else(Weight::default, |class| Weight {
-                units: facts.class_weight(class) as i32,
-                sets: facts.class_pressure_sets(class),
-            }),
-        }));
+        self.weights
+            .extend(self.intervals.registers().iter().map(|register| Weight::of(function, register.holder)));
     }
 
     /// Takes note that an instruction has moved.

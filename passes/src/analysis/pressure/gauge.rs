@@ -2,12 +2,7 @@
 
 use rllc_mir::LaneMask;
 
-/// What a register counts for while any lane of it is live.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Weight {
-    pub units: i32,
-    pub sets: &'static [u16],
-}
+use super::Weight;
 
 #[derive(Default)]
 pub(super) struct Gauge {

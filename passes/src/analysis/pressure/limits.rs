@@ -2,6 +2,8 @@
 
 use rllc_mir::{MachineFunction, RegClassId};
 
+use super::Weight;
+
 /// How many registers of a class allocation may use.
 pub fn allocatable_count(function: &MachineFunction, class: RegClassId) -> usize {
     function.subtarget().allocation_candidates(class).filter(|&reg| !function.is_reserved(reg)).count()
@@ -12,10 +14,13 @@ pub(crate) fn of(function: &MachineFunction) -> Vec<i32> {
     let facts = function.facts();
     let reserved_units = |class: RegClassId| match allocatable_count(function, class) {
         0 => 0,
-        usable => facts.class_weight(class) * facts.class_members(class).len().saturating_sub(usable) as u32,
+        usable => {
+            Weight::of_class(facts, class).units
+                * facts.class_members(class).len().saturating_sub(usable) as i32
+        }
     };
     let limit = |(set, class): (usize, Option<_>)| {
-        function.target().pressure_set_limit(function, set) as i32 - class.map_or(0, reserved_units) as i32
+        function.target().pressure_set_limit(function, set) as i32 - class.map_or(0, reserved_units)
     };
     facts.largest_classes_of_pressure_sets().iter().copied().enumerate().map(limit).collect()
 }

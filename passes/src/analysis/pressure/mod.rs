@@ -8,12 +8,14 @@ mod effects;
 mod gauge;
 pub(crate) mod limits;
 mod predict;
+mod weights;
 
 pub use diff::{Change, Delta, Diff};
+pub use effects::PhysRegIntervals;
 pub use gauge::Trial;
 pub use limits::allocatable_count;
-use rllc_mir::LaneMask;
-use rllc_mir::{Instr, MachineFunction};
+use rllc_mir::{Instr, LaneMask, MachineFunction};
+pub use weights::Weight;
 
 use crate::analysis::liveness::{Access, Grain, Intervals, LiveCursor};
 use effects::{Effect, Effects};
@@ -40,8 +42,8 @@ pub struct Pressure {
 }
 
 impl Pressure {
-    pub fn new(function: &MachineFunction) -> Self {
-        Self { effects: Effects::new(function), limits: limits::of(function), ..Self::default() }
+    pub fn new(function: &MachineFunction, known: PhysRegIntervals) -> Self {
+        Self { effects: Effects::new(function, known), limits: limits::of(function), ..Self::default() }
     }
 
     /// Starts on a region. The last of its nodes is the boundary, after which `live` stands.

@@ -13,10 +13,8 @@ use rllc_mir::facts::generic;
 use rllc_mir::{BlockId, IdMap, Instr, InstrId, LaneBehaviour, MachineFunction, Reg, VReg};
 
 use joins::JoinFinder;
-pub(crate) use print::PRINT_MACHINE_UNIFORMITY;
 
-use crate::PassContext;
-use crate::utils::budget::{Budget, OutOfSteps, report_cap};
+use crate::utils::budget::{Budget, OutOfSteps};
 
 /// A step is one block, edge or use looked at for a branch. Without a cap, n nested branches take n² steps.
 const BASE_STEPS: usize = 10_000_000;
@@ -93,12 +91,11 @@ impl Uniformity {
         self.branches[block]
     }
 
-    pub(crate) fn report_cap(&self, context: &mut PassContext<'_>, function: &MachineFunction) {
-        if self.is_pessimistic {
-            let consequence =
-                "the search for joins has used up its steps, so lanes are taken to part at every branch";
-            report_cap(context, function, consequence);
-        }
+    /// What was assumed because the analysis reached its cap, if it did.
+    pub(crate) fn cap_reached(&self) -> Option<&'static str> {
+        let consequence =
+            "the search for joins has used up its steps, so lanes are taken to part at every branch";
+        self.is_pessimistic.then_some(consequence)
     }
 }
 

@@ -1,37 +1,28 @@
-//! `print-machine-uniformity`, in llc's layout.
+//! The listing that `print-machine-uniformity` prints, in llc's layout.
 
 use std::fmt::Write;
 
-use rllc_mir::analysis::{CycleId, Cycles, DominatorTree};
-use rllc_mir::{BlockId, Diagnostic, Instr, MachineFunction, Properties, Reg};
+use rllc_mir::analysis::{CycleId, Cycles};
+use rllc_mir::{BlockId, Instr, MachineFunction, Reg};
 use rustc_hash::FxHashMap;
 
 use super::Uniformity;
-use crate::{Pass, PassContext};
 
-pub(crate) const PRINT_MACHINE_UNIFORMITY: Pass = Pass::new(
-    "print-machine-uniformity",
-    "Print which values and branches differ between a GPU's lanes",
-    run,
-)
-.requires(Properties::IS_SSA)
-.mandatory();
-
-fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
-    let cycles = Cycles::new(function);
-    let uniformity = Uniformity::new(function, &DominatorTree::new(function), &cycles);
-    uniformity.report_cap(context, function);
-    let mut only_defs = FxHashMap::default();
-    for instr in function.instrs() {
-        for def in instr.defs() {
-            only_defs.entry(def.reg).and_modify(|only| *only = None).or_insert(Some(instr));
+impl Uniformity {
+    /// Lists every value and terminator of the function that was analysed, and marks the divergent ones.
+    pub(crate) fn listing(&self, function: &MachineFunction, cycles: &Cycles) -> String {
+        let mut only_defs = FxHashMap::default();
+        for instr in function.instrs() {
+            for def in instr.defs() {
+                only_defs.entry(def.reg).and_modify(|only| *only = None).or_insert(Some(instr));
+            }
         }
+        let mut text = String::new();
+        Listing { function, cycles, uniformity: self, only_defs }
+            .write(&mut text)
+            .expect("writing to a string cannot fail");
+        text
     }
-    let mut text = String::new();
-    // Writing to a string cannot fail.
-    let _ = Listing { function, cycles: &cycles, uniformity: &uniformity, only_defs }.write(&mut text);
-    context.print(&text);
-    Ok(())
 }
 
 struct Listing<'a> {

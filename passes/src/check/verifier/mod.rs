@@ -11,16 +11,8 @@ mod virtuals;
 
 use rllc_mir::{Block, Diagnostic, Instr, InstrFault, MachineFunction, Operand, Properties, Reg, Span};
 
-use crate::Pass;
-
 /// The verifier stops after this many faults in one function.
 const MAX_FAULTS: usize = 20;
-
-pub(crate) const PASS: Pass =
-    Pass::new("machineverifier", "Check that each function is well formed", |function, _| {
-        verify(function).map_err(|mut faults| faults.swap_remove(0))
-    })
-    .mandatory();
 
 /// Checks that a function is well formed, and gives every independent fault, up to a cap.
 /// One that states `failsVerification` or `failedISel` is not checked.

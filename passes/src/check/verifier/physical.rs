@@ -1,4 +1,8 @@
 //! Liveness of physical registers: nothing reads one that holds no value.
+//!
+//! This does not use `analysis::liveness`, on purpose. The passes work liveness out backward from the uses,
+//! and write flags and live-in lists from it. The verifier walks forward and believes those flags and
+//! lists, in order to test them. If the two shared code, a fault in it would approve its own output.
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::{

@@ -4,11 +4,11 @@ use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Diagnostic, MachineFunction};
 
 use super::graph::Side;
-use super::plan::{Mutation, Phase, Plan};
+use super::plan::{AdaptPlan, Mutation, Phase, Plan};
 use super::scheduler::Scheduler;
 use crate::analysis::liveness::{TooManyLiveRanges, recompute_kills};
-use crate::registry::adapt_scheduling_plan;
-use crate::{Options, Pass, PassContext, PassOption, Remark, RemarkKind};
+
+use crate::{Options, Pass, PassContext, PassFn, PassOption, Remark, RemarkKind};
 
 const DIRECTIONS: &[&str] = &["topdown", "bottomup", "bidirectional"];
 
@@ -38,24 +38,43 @@ const IR_POINTERS: PassOption = PassOption::flag(
 const VERIFY: PassOption =
     PassOption::flag("verify-misched", "Verify each function before and after scheduling");
 
-pub const BEFORE_ALLOCATION: Pass = Pass::new(
-    "machine-scheduler",
-    "Reorder instructions before register allocation, for latency and register pressure",
-    |function, context| run(function, context, Phase::BeforeAllocation),
-)
-.with_options(&[ENABLE, DIRECTION, CLUSTER, FUSION, PRESSURE, IR_POINTERS, VERIFY]);
+/// The pass before allocation. `run` calls [`run_scheduler`] with the targets' plans.
+pub(crate) const fn machine_scheduler_pass(run: PassFn) -> Pass {
+    let summary = "Reorder instructions before register allocation, for latency and register pressure";
+    Pass::new("machine-scheduler", summary, run).with_options(&[
+        ENABLE,
+        DIRECTION,
+        CLUSTER,
+        FUSION,
+        PRESSURE,
+        IR_POINTERS,
+        VERIFY,
+    ])
+}
 
-pub const AFTER_ALLOCATION: Pass = Pass::new(
-    "postmisched",
-    "Reorder instructions after register allocation, for latency and hazards",
-    |function, context| run(function, context, Phase::AfterAllocation),
-)
-.with_options(&[ENABLE_POST, DIRECTION_POST, CLUSTER, FUSION, IR_POINTERS, VERIFY]);
+/// The pass after allocation. `run` calls [`run_scheduler`] with the targets' plans.
+pub(crate) const fn post_machine_scheduler_pass(run: PassFn) -> Pass {
+    let summary = "Reorder instructions after register allocation, for latency and hazards";
+    Pass::new("postmisched", summary, run).with_options(&[
+        ENABLE_POST,
+        DIRECTION_POST,
+        CLUSTER,
+        FUSION,
+        IR_POINTERS,
+        VERIFY,
+    ])
+}
 
 /// The target's plan, as the options change it.
-fn plan_for(function: &MachineFunction, phase: Phase, model: &SchedModel, options: &Options) -> Plan {
+fn plan_for(
+    function: &MachineFunction,
+    phase: Phase,
+    model: &SchedModel,
+    options: &Options,
+    adapt: AdaptPlan,
+) -> Plan {
     let mut plan = Plan::standard(phase, model);
-    adapt_scheduling_plan(function, phase, &mut plan);
+    adapt(function, phase, &mut plan);
     let (enable, direction) =
         if phase == Phase::BeforeAllocation { (ENABLE, DIRECTION) } else { (ENABLE_POST, DIRECTION_POST) };
     let is_off = |option: PassOption| options.flag(option) == Some(false);
@@ -78,22 +97,25 @@ fn plan_for(function: &MachineFunction, phase: Phase, model: &SchedModel, option
 }
 
 /// The scheduler that a pass would use on a function if it were enabled.
-pub fn scheduler_for(
+pub(crate) fn new_scheduler(
     function: &mut MachineFunction,
     phase: Phase,
     options: &Options,
+    adapt: AdaptPlan,
 ) -> Result<Scheduler, TooManyLiveRanges> {
     let model = SchedModel::of(function.subtarget());
-    let plan = plan_for(function, phase, &model, options);
+    let plan = plan_for(function, phase, &model, options, adapt);
     Scheduler::new(function, phase, model, plan, options)
 }
 
-fn run(
+/// Schedules a function, if its target or an option enables the phase.
+pub(crate) fn run_scheduler(
     function: &mut MachineFunction,
     context: &mut PassContext<'_>,
     phase: Phase,
+    adapt: AdaptPlan,
 ) -> Result<(), Diagnostic> {
-    let mut scheduler = match scheduler_for(function, phase, context.options()) {
+    let mut scheduler = match new_scheduler(function, phase, context.options(), adapt) {
         Ok(scheduler) => scheduler,
         Err(cap) => {
             let message = format!("`{}` is left as it is: {cap}", function.name());
@@ -117,13 +139,12 @@ fn verify_if_asked(
     context: &PassContext<'_>,
     when: &str,
 ) -> Result<(), Diagnostic> {
-    let faults = context
-        .options()
-        .flag(VERIFY)
-        .filter(|&is_asked| is_asked)
-        .and_then(|_| crate::verify(function).err());
-    faults.into_iter().flatten().next().map_or(Ok(()), |mut fault| {
-        fault.message = format!("{when} scheduling: {}", fault.message);
-        Err(fault)
+    if context.options().flag(VERIFY) != Some(true) {
+        return Ok(());
+    }
+    crate::verify(function).map_err(|mut faults| {
+        let mut first = faults.swap_remove(0);
+        first.message = format!("{when} scheduling: {}", first.message);
+        first
     })
 }

@@ -54,6 +54,10 @@ pub type AdjustEdge = fn(&mut Dag<'_>, EdgeOperands, &mut Edge);
 /// Schedules a whole function, as a rule by handing a strategy to [`Scheduler::schedule_function`].
 pub type Driver = fn(&mut Scheduler, &mut MachineFunction, &mut PassContext<'_>);
 
+/// Lets a function's target change the standard plan. The registry supplies it, so that this folder
+/// names no target.
+pub type AdaptPlan = fn(&MachineFunction, Phase, &mut Plan);
+
 /// How one function is scheduled in one phase.
 #[derive(Clone)]
 pub struct Plan {

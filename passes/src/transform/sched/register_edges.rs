@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::graph::{Cause, Edge, EdgeKind, NodeId};
 use super::plan::{AdjustEdge, EdgeOperands};
 use super::strategy::Dag;
-use crate::analysis::liveness::{Grain, Holder, live_out_units};
+use crate::analysis::liveness::{Grain, Holder, successor_live_in_units};
 
 const NIL: u32 = u32::MAX;
 
@@ -85,7 +85,7 @@ impl RegisterEdges {
         if boundary.is_some_and(|instr| instr.is_call() || instr.is_barrier()) {
             return;
         }
-        for unit in live_out_units(function.block(dag.region.block)) {
+        for unit in successor_live_in_units(function.block(dag.region.block)) {
             let uses = &mut self.mentions(dag, Holder::Unit(unit)).uses;
             uses.extend(uses.is_empty().then_some(Mention::new(exit, None, LaneMask::ALL)));
         }

@@ -15,9 +15,26 @@ use super::register_edges::RegisterEdges;
 use super::strategy::{Dag, Pick, Strategy};
 use super::{caps, copies, fusion};
 use crate::analysis::alias::{AliasAnalysis, AliasFacts};
-use crate::analysis::liveness::{Grain, Holder, LiveCursor, TooManyLiveRanges, clear_stale_kills};
-use crate::analysis::pressure::Pressure;
+use crate::analysis::liveness::{
+    Grain, Holder, LiveCursor, LivenessQuirks, TooManyLiveRanges, clear_stale_kills,
+};
+use crate::analysis::pressure::{PhysRegIntervals, Pressure};
 use crate::{Options, PassContext, Remark, RemarkKind};
+
+/// LLC-QUIRK: before allocation, llc takes the liveness of physical registers from LiveIntervals, which
+/// these rules approximate. They feed only the pressure heuristics, and never a dependence or a flag.
+const LIVENESS_QUIRKS: LivenessQuirks = LivenessQuirks {
+    ignores_reg_masks: true,
+    ignores_live_in_lanes: true,
+    ignores_restored_regs: true,
+    ignores_eh_pad_arguments: true,
+    ignores_bundled_defs: false,
+};
+
+fn new_tracker(function: &MachineFunction) -> Pressure {
+    // LLC-QUIRK: llc computes the live interval of a register unit lazily, and its schedules depend on when.
+    Pressure::new(function, PhysRegIntervals::OnlyOnceMoved)
+}
 
 /// The scheduler of one function. Its buffers serve every region.
 pub struct Scheduler {
@@ -45,8 +62,9 @@ impl Scheduler {
         plan: Plan,
         options: &Options,
     ) -> Result<Self, TooManyLiveRanges> {
-        let mut live =
-            (phase == Phase::BeforeAllocation).then(|| LiveCursor::new(function, plan.grain)).transpose()?;
+        let mut live = (phase == Phase::BeforeAllocation)
+            .then(|| LiveCursor::new(function, plan.grain, LIVENESS_QUIRKS))
+            .transpose()?;
         if let Some(live) = &mut live {
             let blocks: Vec<_> = function.blocks().map(|block| block.id()).collect();
             blocks.into_iter().for_each(|block| live.refresh_flags(function, block));
@@ -126,7 +144,7 @@ impl Scheduler {
             live.seek(function, region.block, region.boundary);
             let nodes =
                 (0..self.graph.exit() + 1).map(|node| self.graph[node].instr.map(|id| function.instr(id)));
-            self.pressure.get_or_insert_with(|| Pressure::new(function)).reset(function, nodes, live);
+            self.pressure.get_or_insert_with(|| new_tracker(function)).reset(function, nodes, live);
         }
 
         let Self { plan, model, graph, order, register_edges, memory_edges, .. } = self;
@@ -200,7 +218,7 @@ impl Scheduler {
             {
                 if function.instr(instr).reg_operands().any(|(_, operand)| operand.reg.is_physical()) {
                     self.pressure
-                        .get_or_insert_with(|| Pressure::new(function))
+                        .get_or_insert_with(|| new_tracker(function))
                         .note_move(function.instr(instr));
                 }
             }

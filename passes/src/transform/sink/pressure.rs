@@ -1,8 +1,10 @@
 //! A rough peak of register pressure in a block, counting only the registers that it mentions.
 
-use rllc_mir::{Block, BlockId, Instr, MachineFunction, Reg, RegClassId, RegUnit, VReg};
+use rllc_mir::{Block, BlockId, Instr, MachineFunction, Reg, RegClassId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::liveness::{Holder, allocatable_units};
+use crate::analysis::pressure::{Weight, limits};
 use crate::utils::budget::Budget;
 
 /// The peaks of the blocks that were asked about. As in llc, an answer stands until the next block is
@@ -58,43 +60,32 @@ impl Pressures {
         }
         peak.last_asked_in = visit;
         if self.limits.is_empty() {
-            self.limits = crate::analysis::pressure::limits::of(function);
+            self.limits = limits::of(function);
         }
-        let extra = count * function.facts().class_weight(class);
+        let weight = Weight::of_class(function.facts(), class);
+        let extra = count * weight.units as u32;
         // Where more registers are reserved than the target allows, llc's limit wraps round: there is none.
         let is_full = |&set: &u16| {
             u32::try_from(self.limits[usize::from(set)])
                 .is_ok_and(|limit| peak.by_set[usize::from(set)] + extra >= limit)
         };
-        function.facts().class_pressure_sets(class).iter().copied().find(is_full)
+        weight.sets.iter().copied().find(is_full)
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Value {
-    Virtual(VReg),
-    Unit(RegUnit),
+/// Appends a virtual register, or the units of an allocatable physical one.
+fn push_tracked(function: &MachineFunction, reg: Reg, values: &mut Vec<Holder>) {
+    if let Some(reg) = reg.virt() {
+        values.push(Holder::Virtual(reg));
+    } else if let Some(reg) = reg.phys() {
+        values.extend(allocatable_units(function, reg).map(Holder::Unit));
+    }
 }
 
-impl Value {
-    fn add_all(function: &MachineFunction, reg: Reg, values: &mut Vec<Self>) {
-        values.extend(reg.virt().map(Self::Virtual));
-        if let Some(reg) = reg.phys().filter(|&reg| function.is_allocatable(reg)) {
-            values.extend(function.facts().reg_units(reg).map(Self::Unit));
-        }
-    }
-
-    /// The sets that it counts in, each with its weight.
-    fn weights(self, function: &MachineFunction) -> impl Iterator<Item = (usize, u32)> {
-        let facts = function.facts();
-        let (sets, weight) = match self {
-            Self::Unit(unit) => (facts.unit_pressure_sets(unit), facts.unit_weight(unit)),
-            Self::Virtual(reg) => function
-                .class_of(reg)
-                .map_or((&[][..], 0), |class| (facts.class_pressure_sets(class), facts.class_weight(class))),
-        };
-        sets.iter().map(move |&set| (usize::from(set), weight))
-    }
+/// The pressure sets that a register counts in, each with its weight.
+fn weights(function: &MachineFunction, value: Holder) -> impl Iterator<Item = (usize, u32)> {
+    let Weight { units, sets } = Weight::of(function, value);
+    sets.iter().map(move |&set| (usize::from(set), units as u32))
 }
 
 /// The peak of each pressure set, found from the bottom up. A value that nothing below reads is live out.
@@ -102,27 +93,26 @@ pub(super) fn measure(block: Block<'_>) -> Vec<u32> {
     let function = block.function();
     let mut peak = vec![0; function.facts().pressure_set_count()];
     let mut current = peak.clone();
-    let raise = |value: Value, current: &mut [u32], peak: &mut [u32]| {
-        for (set, weight) in value.weights(function) {
+    let raise = |value: Holder, current: &mut [u32], peak: &mut [u32]| {
+        for (set, weight) in weights(function, value) {
             current[set] += weight;
             peak[set] = peak[set].max(current[set]);
         }
     };
-    let lower =
-        |value: Value, current: &mut [u32]| value.weights(function).for_each(|(set, n)| current[set] -= n);
+    let lower = |value: Holder, current: &mut [u32]| {
+        for (set, weight) in weights(function, value) {
+            current[set] -= weight;
+        }
+    };
     let (mut live, mut live_out) = (FxHashSet::default(), FxHashSet::default());
     let (mut read, mut written, mut dead) = (Vec::new(), Vec::new(), Vec::new());
     for instr in block.bundles().rev().filter(|instr| !instr.is_debug_or_probe()) {
         for (_, operand) in instr.bundle().flat_map(Instr::reg_operands) {
             if operand.reads() {
-                Value::add_all(function, operand.reg, &mut read);
+                push_tracked(function, operand.reg, &mut read);
             }
             if operand.is_def() {
-                Value::add_all(
-                    function,
-                    operand.reg,
-                    if operand.is_dead() { &mut dead } else { &mut written },
-                );
+                push_tracked(function, operand.reg, if operand.is_dead() { &mut dead } else { &mut written });
             }
         }
         for values in [&mut written, &mut dead] {
@@ -136,12 +126,14 @@ pub(super) fn measure(block: Block<'_>) -> Vec<u32> {
             if live.remove(&value) {
                 lower(value, &mut current);
             } else if live_out.insert(value) {
-                value.weights(function).for_each(|(set, weight)| peak[set] += weight);
+                weights(function, value).for_each(|(set, weight)| peak[set] += weight);
             }
         }
-        read.drain(..)
-            .filter(|&value| live.insert(value))
-            .for_each(|value| raise(value, &mut current, &mut peak));
+        for value in read.drain(..) {
+            if live.insert(value) {
+                raise(value, &mut current, &mut peak);
+            }
+        }
     }
     peak
 }

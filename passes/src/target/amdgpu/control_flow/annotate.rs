@@ -13,7 +13,7 @@ use super::loop_exits::route_through_exit_phis;
 use super::masks::Masks;
 use super::regions::{self, Region, Shape};
 use crate::analysis::uniformity::Uniformity;
-use crate::utils::budget::Budget;
+use crate::utils::budget::{Budget, report_cap};
 use crate::utils::edges;
 use crate::utils::phis::split_phis;
 use crate::{Pass, PassContext};
@@ -34,7 +34,9 @@ const STEPS_EACH: usize = 100;
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let dominators = DominatorTree::new(function);
     let uniformity = Uniformity::new(function, &dominators, &Cycles::new(function));
-    uniformity.report_cap(context, function);
+    if let Some(consequence) = uniformity.cap_reached() {
+        report_cap(context, function, consequence);
+    }
     let budget = Budget::new(function, BASE_STEPS, STEPS_EACH);
     let mut regions = Vec::new();
     for region in regions::find(function, &dominators, &uniformity) {

@@ -1,11 +1,12 @@
 //! Cutting a block in two.
 
-use std::collections::BTreeSet;
+use rllc_mir::analysis::MidBlockEdges;
 
 use rllc_mir::{
     Block, BlockId, Instr, InstrId, LaneMask, LiveIn, MachineFunction, PhysReg, Place, Probability,
 };
 
+use crate::analysis::liveness::LivePhysRegs;
 use crate::utils::phis::rename_incoming_block;
 
 /// Moves what follows an instruction to a new block, if anything does.
@@ -26,20 +27,19 @@ pub(super) fn split_after(function: &mut MachineFunction, id: InstrId) -> Option
     Some(bottom)
 }
 
-/// The physical registers that a block or its successors read before writing, each as the widest live one.
+/// The live-in list that a block needs: the widest live registers that are not reserved.
 fn live_on_entry(block: Block<'_>) -> Vec<LiveIn> {
     let (function, facts) = (block.function(), block.function().facts());
-    let with_parts = |reg: PhysReg| facts.sub_regs(reg).chain([reg]);
-    let after = block.successors().iter().flat_map(|&next| function.block(next).live_ins());
-    let mut live: BTreeSet<PhysReg> = after.flat_map(|live_in| with_parts(live_in.reg)).collect();
-    for instr in block.instrs().rev().filter(|instr| !instr.is_debug()) {
-        live.retain(|&reg| !instr.modifies_reg(reg));
-        live.extend(
-            instr.uses().filter(|used| used.reads()).filter_map(|used| used.reg.phys()).flat_map(with_parts),
-        );
+    // Finding the exits scans the function, so it is done only for the rare block that has some.
+    let has_exits = block.successors().iter().any(|&next| function.block(next).is_mid_block_edge_target());
+    let edges = if has_exits { MidBlockEdges::new(function) } else { MidBlockEdges::default() };
+    let mut liveness = LivePhysRegs::new(facts);
+    liveness.add_live_outs(block);
+    for instr in block.bundles().rev() {
+        liveness.step_backward(&edges, instr);
     }
-    live.retain(|&reg| !function.is_reserved(reg));
+    let is_listed = |reg: PhysReg| liveness.live().contains(reg) && !function.is_reserved(reg);
     let widest =
-        live.iter().copied().filter(|&reg| !facts.super_regs(reg).any(|outer| live.contains(&outer)));
+        liveness.live().iter().filter(|&reg| is_listed(reg) && !facts.super_regs(reg).any(is_listed));
     widest.map(|reg| LiveIn { reg, lanes: LaneMask::ALL }).collect()
 }

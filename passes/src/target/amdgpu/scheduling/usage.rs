@@ -7,6 +7,7 @@ use rllc_targets::features;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::liveness::{Grain, Holder, LiveCursor};
+use crate::analysis::pressure::Weight;
 
 features!(amdgpu: GFX90A_INSTS);
 
@@ -35,8 +36,7 @@ impl Usage {
         upwards: impl Iterator<Item = Instr<'f>>,
     ) -> Self {
         let mut walk = Walk { function, live, changed: FxHashMap::default(), now: Self::default() };
-        live.virtual_regs(function)
-            .for_each(|(reg, lanes)| walk.now.change(function, reg, LaneMask::NONE, lanes));
+        live.virtual_regs().for_each(|(reg, lanes)| walk.now.change(function, reg, LaneMask::NONE, lanes));
         boundary.into_iter().for_each(|instr| _ = walk.pass(instr));
         upwards.fold(Self::default(), |peak, instr| {
             let here = walk.pass(instr);
@@ -56,8 +56,9 @@ impl Usage {
         // A dword has two lanes.
         let dwords = |lanes: LaneMask| ((lanes.0 | lanes.0 >> 1) & 0x5555_5555_5555_5555).count_ones();
         let is_tuple = function.subtarget().class_size_bits(class) != 32;
-        let size =
-            |lanes: LaneMask| if is_tuple && lanes.any() { function.facts().class_weight(class) } else { 0 };
+        let size = |lanes: LaneMask| {
+            if is_tuple && lanes.any() { Weight::of_class(function.facts(), class).units as u32 } else { 0 }
+        };
         self.dwords[kind] = self.dwords[kind] + dwords(to) - dwords(from);
         self.tuples[kind] = self.tuples[kind] + size(to) - size(from);
     }
@@ -84,7 +85,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn lanes(&mut self, reg: VReg) -> &mut LaneMask {
-        self.changed.entry(reg).or_insert_with(|| self.live.lanes(self.function, Holder::Virtual(reg)))
+        self.changed.entry(reg).or_insert_with(|| self.live.lanes(Holder::Virtual(reg)))
     }
 
     fn update(&mut self, reg: VReg, change: impl FnOnce(LaneMask) -> LaneMask) {
