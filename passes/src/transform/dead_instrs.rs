@@ -24,7 +24,9 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
     for _ in 0..MAX_SWEEPS {
         let liveness = LiveRegUnits::with_quirks(function.facts(), quirks);
         let mut sweep = Sweep { function, context, edges, liveness, swept: IdMap::default(), erased: 0 };
-        order.iter().rev().for_each(|&block| sweep.block(block));
+        for &block in order.iter().rev() {
+            sweep.block(block);
+        }
         if sweep.erased == 0 {
             return Ok(());
         }

@@ -114,7 +114,9 @@ impl BlockLiveness {
                         work.push((pred, lanes & !state.ended_early));
                     }
                     if (lanes & !state.live_out).any() {
-                        live_out.extend((!state.live_out.any()).then_some((pred, reg, lanes)));
+                        if !state.live_out.any() {
+                            live_out.push((pred, reg, lanes));
+                        }
                         state.live_out |= lanes;
                         work.push((pred, lanes & !state.ended));
                     }
@@ -188,7 +190,9 @@ fn exposed_reads(
                 let Some(reg) = operand.reg.virt() else { continue };
                 let lanes = grain.lanes(function, reg, operand);
                 let lanes = if instr.is_phi() { lanes } else { settle(reg, lanes) };
-                exposed.extend(lanes.any().then_some((reg, block.id(), lanes)));
+                if lanes.any() {
+                    exposed.push((reg, block.id(), lanes));
+                }
             }
             for def in instr.defs() {
                 let Some(reg) = def.reg.virt() else { continue };

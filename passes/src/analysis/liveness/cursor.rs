@@ -10,13 +10,13 @@ const DEFS_SEARCHED: usize = 64;
 
 /// A virtual register or a unit of a physical one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Holder {
+pub enum VirtRegOrUnit {
     Virtual(VReg),
     Unit(RegUnit),
 }
 
-impl Holder {
-    /// A position in a table of [`Holder::count`] entries.
+impl VirtRegOrUnit {
+    /// A position in a table of [`VirtRegOrUnit::count`] entries.
     #[inline]
     pub fn index(self, function: &MachineFunction) -> usize {
         match self {
@@ -68,11 +68,11 @@ impl LiveCursor {
 
     /// The live lanes of a register or unit.
     #[inline]
-    pub fn lanes(&self, holder: Holder) -> LaneMask {
-        match holder {
-            Holder::Virtual(reg) => self.lanes[reg.index()],
-            Holder::Unit(unit) if self.units.live().contains(unit) => LaneMask::ALL,
-            Holder::Unit(_) => LaneMask::NONE,
+    pub fn lanes(&self, reg_or_unit: VirtRegOrUnit) -> LaneMask {
+        match reg_or_unit {
+            VirtRegOrUnit::Virtual(reg) => self.lanes[reg.index()],
+            VirtRegOrUnit::Unit(unit) if self.units.live().contains(unit) => LaneMask::ALL,
+            VirtRegOrUnit::Unit(_) => LaneMask::NONE,
         }
     }
 
@@ -176,7 +176,9 @@ impl LiveCursor {
             for (index, operand) in instr.reg_operands() {
                 let Some(reg) = operand.reg.virt() else { continue };
                 if operand.is_use() {
-                    changes.extend(operand.is_kill().then_some((instr.id(), index, RegFlags::KILL, false)));
+                    if operand.is_kill() {
+                        changes.push((instr.id(), index, RegFlags::KILL, false));
+                    }
                     continue;
                 }
                 // A bundle may read a value that is not live, and writing one part of a register

@@ -9,7 +9,7 @@ use rllc_mir::{Instr, MachineFunction, RegOperand};
 use rllc_mir::{LaneMask, PhysReg, RegUnit};
 use smallvec::SmallVec;
 
-use super::{Grain, Holder, LiveCursor};
+use super::{Grain, LiveCursor, VirtRegOrUnit};
 
 const NIL: u32 = u32::MAX;
 /// Beyond the positions of all unscheduled nodes.
@@ -17,7 +17,7 @@ const FAR: i32 = 1 << 30;
 
 /// A register that the region mentions.
 pub struct Register {
-    pub holder: Holder,
+    pub reg_or_unit: VirtRegOrUnit,
     /// Sets of lanes that every operand covers wholly or not at all, each with its open value.
     parts: SmallVec<[(LaneMask, u32); 1]>,
     first_value: u32,
@@ -28,13 +28,13 @@ pub struct Register {
 #[derive(Clone, Debug)]
 pub struct Access {
     pub node: usize,
-    /// A position in [`Intervals::registers`].
+    /// A position in [`LiveIntervals::registers`].
     pub register: usize,
     pub read: LaneMask,
     /// The lanes written by operands that are not flagged dead.
     pub written: LaneMask,
     /// The lanes written by operands that are.
-    pub discarded: LaneMask,
+    pub dead_defs: LaneMask,
     /// Whether anything reads what is written.
     pub is_needed: bool,
     ended: LaneMask,
@@ -64,10 +64,10 @@ struct Read {
 
 /// The intervals of one region. Its nodes are numbered in order, and the boundary is the last.
 #[derive(Default)]
-pub struct Intervals {
+pub struct LiveIntervals {
     grain: Grain,
     registers: Vec<Register>,
-    register_of_holder: Vec<u32>,
+    register_of_index: Vec<u32>,
     accesses: Vec<Access>,
     first_access: Vec<u32>,
     values: Vec<Value>,
@@ -77,7 +77,7 @@ pub struct Intervals {
     placed: i32,
 }
 
-impl Intervals {
+impl LiveIntervals {
     /// Starts again for a region. `live` stands after the boundary; without one, at the block's end.
     pub fn reset<'f>(
         &mut self,
@@ -85,9 +85,9 @@ impl Intervals {
         nodes: impl Iterator<Item = Option<Instr<'f>>>,
         live: &LiveCursor,
     ) {
-        self.register_of_holder.resize(Holder::count(function), NIL);
+        self.register_of_index.resize(VirtRegOrUnit::count(function), NIL);
         for register in self.registers.drain(..) {
-            self.register_of_holder[register.holder.index(function)] = NIL;
+            self.register_of_index[register.reg_or_unit.index(function)] = NIL;
         }
         self.grain = live.blocks().grain();
         self.accesses.clear();
@@ -95,7 +95,9 @@ impl Intervals {
         for (node, instr) in nodes.enumerate() {
             self.first_access.push(self.accesses.len() as u32);
             for member in instr.into_iter().flat_map(Instr::bundle) {
-                member.reg_operands().for_each(|(_, operand)| self.record(function, node, operand));
+                for (_, operand) in member.reg_operands() {
+                    self.record(function, node, operand);
+                }
             }
         }
         let boundary = self.first_access.len() as i32 - 1;
@@ -108,13 +110,13 @@ impl Intervals {
 
     fn record(&mut self, function: &MachineFunction, node: usize, operand: RegOperand) {
         let reads = self.grain.reads(operand);
-        let add = |this: &mut Self, holder: Holder, lanes: LaneMask, ended: LaneMask| {
-            let access = this.access_for(function, node, holder, lanes);
+        let add = |this: &mut Self, reg_or_unit: VirtRegOrUnit, lanes: LaneMask, ended: LaneMask| {
+            let access = this.access_for(function, node, reg_or_unit, lanes);
             if reads {
                 access.read |= lanes;
             }
             if operand.is_def() {
-                *if operand.is_dead() { &mut access.discarded } else { &mut access.written } |= lanes;
+                *if operand.is_dead() { &mut access.dead_defs } else { &mut access.written } |= lanes;
                 access.ended |= ended;
             }
         };
@@ -124,10 +126,11 @@ impl Intervals {
         if let Some(reg) = operand.reg.virt() {
             let (lanes, ended) =
                 (self.grain.lanes(function, reg, operand), self.grain.ended_by(function, operand));
-            add(self, Holder::Virtual(reg), lanes, ended);
+            add(self, VirtRegOrUnit::Virtual(reg), lanes, ended);
         } else if let Some(reg) = operand.reg.phys() {
-            allocatable_units(function, reg)
-                .for_each(|unit| add(self, Holder::Unit(unit), LaneMask::ALL, LaneMask::ALL));
+            for unit in allocatable_units(function, reg) {
+                add(self, VirtRegOrUnit::Unit(unit), LaneMask::ALL, LaneMask::ALL);
+            }
         }
     }
 
@@ -136,18 +139,18 @@ impl Intervals {
         &mut self,
         function: &MachineFunction,
         node: usize,
-        holder: Holder,
+        reg_or_unit: VirtRegOrUnit,
         lanes: LaneMask,
     ) -> &mut Access {
-        let slot = &mut self.register_of_holder[holder.index(function)];
+        let slot = &mut self.register_of_index[reg_or_unit.index(function)];
         if *slot == NIL {
             *slot = self.registers.len() as u32;
-            let all = match holder {
-                Holder::Virtual(reg) if self.grain == Grain::Lanes => function.lanes_of(reg),
+            let all = match reg_or_unit {
+                VirtRegOrUnit::Virtual(reg) if self.grain == Grain::Lanes => function.lanes_of(reg),
                 _ => LaneMask::ALL,
             };
             let parts = SmallVec::from_buf([(all, NIL)]);
-            self.registers.push(Register { holder, parts, first_value: NIL, first_access: NIL });
+            self.registers.push(Register { reg_or_unit, parts, first_value: NIL, first_access: NIL });
         }
         let register = &mut self.registers[*slot as usize];
         if self.grain == Grain::Lanes {
@@ -166,7 +169,7 @@ impl Intervals {
                 register: *slot as usize,
                 read: LaneMask::NONE,
                 written: LaneMask::NONE,
-                discarded: LaneMask::NONE,
+                dead_defs: LaneMask::NONE,
                 is_needed: false,
                 ended: LaneMask::NONE,
                 values_read: 0..0,
@@ -178,7 +181,8 @@ impl Intervals {
 
     /// Walks up the region: a read opens a value, and its definition closes it.
     fn find_values(&mut self, live: &LiveCursor) {
-        let (way_out, way_in) = (self.positions.len() as u32 - 2, self.positions.len() as u32 - 1);
+        let (live_out_position, live_in_position) =
+            (self.positions.len() as u32 - 2, self.positions.len() as u32 - 1);
         let Self { registers, accesses, values, reads, .. } = self;
         values.clear();
         reads.clear();
@@ -186,7 +190,7 @@ impl Intervals {
             let next_of_register = std::mem::replace(first_value, values.len() as u32);
             values.push(Value {
                 lanes,
-                def: way_in,
+                def: live_in_position,
                 last,
                 waiting: 0,
                 cursor: NIL,
@@ -196,16 +200,16 @@ impl Intervals {
             *first_value
         };
         for register in registers.iter_mut() {
-            let live_out = live.lanes(register.holder);
+            let live_out = live.lanes(register.reg_or_unit);
             for (lanes, value) in register.parts.iter_mut().filter(|part| (part.0 & live_out).any()) {
-                *value = open(values, &mut register.first_value, *lanes, way_out);
+                *value = open(values, &mut register.first_value, *lanes, live_out_position);
             }
         }
         for access in accesses.iter_mut().rev() {
             let (register, node) = (&mut registers[access.register], access.node as u32);
             let first_read = reads.len() as u32;
-            let can_hold = match register.holder {
-                Holder::Virtual(reg) if self.grain == Grain::Lanes => live.blocks().written(reg),
+            let can_hold = match register.reg_or_unit {
+                VirtRegOrUnit::Virtual(reg) if self.grain == Grain::Lanes => live.blocks().written(reg),
                 _ => LaneMask::ALL,
             };
             for (lanes, current) in &mut register.parts {
@@ -213,7 +217,7 @@ impl Intervals {
                     && let Some(value) = values.get_mut(std::mem::replace(current, NIL) as usize)
                 {
                     // Lanes that a definition ends without writing them held nothing.
-                    value.lanes &= access.written | access.discarded;
+                    value.lanes &= access.written | access.dead_defs;
                     value.def = node;
                     access.is_needed |= value.lanes.any();
                 }
@@ -345,7 +349,7 @@ impl Intervals {
     }
 
     /// The nodes that read the same value as an access, itself included. It is meant for whole registers.
-    pub fn fellow_readers(&self, access: &Access) -> impl Iterator<Item = usize> {
+    pub fn readers_of_same_value(&self, access: &Access) -> impl Iterator<Item = usize> {
         self.readers(self.values_read(access).next())
     }
 

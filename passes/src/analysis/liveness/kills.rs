@@ -29,7 +29,9 @@ pub fn recompute_kills(function: &mut MachineFunction) {
             for &instr in header.iter().chain(rest.iter().rev()) {
                 for (index, reg, is_flagged) in reads(instr) {
                     let is_last = !liveness.live().overlaps(reg) && !function.is_reserved(reg);
-                    changes.extend((is_last != is_flagged).then_some((instr.id(), index, is_last)));
+                    if is_last != is_flagged {
+                        changes.push((instr.id(), index, is_last));
+                    }
                     if !instr.is_bundle() {
                         liveness.add_reg(reg);
                     }

@@ -8,8 +8,8 @@ mod physical;
 mod reg_sets;
 
 pub use blocks::{BlockLiveness, Grain, TooManyLiveRanges};
-pub use cursor::{Holder, LiveCursor};
-pub use intervals::{Access, Intervals, allocatable_units};
+pub use cursor::{LiveCursor, VirtRegOrUnit};
+pub use intervals::{Access, LiveIntervals, allocatable_units};
 pub use kills::{clear_stale_kills, recompute_kills};
 pub use physical::{LivePhysRegs, LiveRegUnits, LivenessQuirks, PhysLiveness, successor_live_in_units};
 pub use reg_sets::{PhysRegStorage, RegSet, RegUnitSet};

@@ -2,7 +2,7 @@
 
 /// A change to one pressure set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Change {
+pub struct PressureChange {
     pub set: u16,
     pub units: i32,
 }
@@ -10,30 +10,30 @@ pub struct Change {
 /// What scheduling an instruction would do to the pressure. Each part names the first set, and so
 /// the most constrained, that it applies to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Delta {
+pub struct RegPressureDelta {
     /// The change in how far a set is over its limit.
-    pub excess: Option<Change>,
+    pub excess: Option<PressureChange>,
     /// The rise of a set that is over its limit somewhere in the region, above its peak so far.
-    pub critical: Option<Change>,
+    pub critical: Option<PressureChange>,
     /// The rise of a set above its peak in the original order.
-    pub region_max: Option<Change>,
+    pub region_max: Option<PressureChange>,
 }
 
-/// How many sets a [`Diff`] holds. llc forgets the least constrained ones beyond this, which shows
+/// How many sets a [`PressureDiff`] holds. llc forgets the least constrained ones beyond this, which shows
 /// in its schedules.
 const CAPACITY: usize = 16;
 
 /// How the pressure changes from below an instruction to above it, sorted by set.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Diff {
+pub struct PressureDiff {
     entries: [(u16, i16); CAPACITY],
     len: usize,
 }
 
-impl Diff {
+impl PressureDiff {
     #[inline]
-    pub fn changes(&self) -> impl Iterator<Item = Change> {
-        self.entries[..self.len].iter().map(|&(set, units)| Change { set, units: units.into() })
+    pub fn changes(&self) -> impl Iterator<Item = PressureChange> {
+        self.entries[..self.len].iter().map(|&(set, units)| PressureChange { set, units: units.into() })
     }
 
     /// Adds `units` to each of some sets, which are sorted.
@@ -48,13 +48,17 @@ impl Diff {
             }
             if at == self.len || self.entries[at].0 != set {
                 self.len = CAPACITY.min(self.len + 1);
-                (at + 1..self.len).rev().for_each(|to| self.entries[to] = self.entries[to - 1]);
+                for to in (at + 1..self.len).rev() {
+                    self.entries[to] = self.entries[to - 1];
+                }
                 self.entries[at] = (set, 0);
             }
             self.entries[at].1 = self.entries[at].1.saturating_add(units as i16);
             if self.entries[at].1 == 0 {
                 self.len -= 1;
-                (at..self.len).for_each(|to| self.entries[to] = self.entries[to + 1]);
+                for to in at..self.len {
+                    self.entries[to] = self.entries[to + 1];
+                }
             }
         }
     }
@@ -64,13 +68,13 @@ impl Diff {
 mod tests {
     use super::*;
 
-    fn listed(diff: &Diff) -> Vec<(u16, i32)> {
+    fn listed(diff: &PressureDiff) -> Vec<(u16, i32)> {
         diff.changes().map(|change| (change.set, change.units)).collect()
     }
 
     #[test]
     fn changes_merge_in_order_and_vanish_at_zero() {
-        let mut diff = Diff::default();
+        let mut diff = PressureDiff::default();
         diff.add(&[3, 7], 2);
         diff.add(&[1, 3, 9], -2);
         assert_eq!(listed(&diff), [(1, -2), (7, 2), (9, -2)]);
@@ -78,7 +82,7 @@ mod tests {
 
     #[test]
     fn a_full_diff_forgets_the_last_sets() {
-        let mut diff = Diff::default();
+        let mut diff = PressureDiff::default();
         diff.add(&(10..30).collect::<Vec<u16>>(), 1);
         diff.add(&[2], 1);
         let sets: Vec<u16> = diff.changes().map(|change| change.set).collect();

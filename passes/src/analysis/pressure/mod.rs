@@ -4,46 +4,46 @@
 //! class's pressure sets.
 
 mod diff;
-mod effects;
-mod gauge;
 pub(crate) mod limits;
 mod predict;
+mod region_pressure;
+mod regs;
 mod weights;
 
-pub use diff::{Change, Delta, Diff};
-pub use effects::PhysRegIntervals;
-pub use gauge::Trial;
+pub use diff::{PressureChange, PressureDiff, RegPressureDelta};
 pub use limits::allocatable_count;
+pub use region_pressure::TrialPressure;
+pub use regs::PhysRegIntervals;
 use rllc_mir::{Instr, LaneMask, MachineFunction};
 pub use weights::Weight;
 
-use crate::analysis::liveness::{Access, Grain, Intervals, LiveCursor};
-use effects::{Effect, Effects};
-use gauge::Gauge;
+use crate::analysis::liveness::{Access, Grain, LiveCursor, LiveIntervals};
+use region_pressure::RegionPressure;
+use regs::{LaneEffect, RegionRegisters};
 
 /// The pressure of one region after another in one function.
 #[derive(Default)]
-pub struct Pressure {
-    effects: Effects,
+pub struct RegPressureTracker {
+    regs: RegionRegisters,
     limits: Vec<i32>,
     /// The original order, measured from the bottom up.
-    original: Gauge,
-    top: Gauge,
-    bottom: Gauge,
+    original: RegionPressure,
+    top: RegionPressure,
+    bottom: RegionPressure,
     /// The pressure of the registers that are live throughout, which no order can lower.
     live_through: Vec<i32>,
     /// For each set that the original order takes over its limit, its peak in the schedule so far.
     critical: Vec<Option<i32>>,
-    diffs: Vec<Diff>,
+    diffs: Vec<PressureDiff>,
     is_placed: Vec<bool>,
     starts_in_region: Vec<bool>,
-    effects_of_node: Vec<Effect>,
-    trial: Trial,
+    effects_of_node: Vec<LaneEffect>,
+    trial: TrialPressure,
 }
 
-impl Pressure {
+impl RegPressureTracker {
     pub fn new(function: &MachineFunction, known: PhysRegIntervals) -> Self {
-        Self { effects: Effects::new(function, known), limits: limits::of(function), ..Self::default() }
+        Self { regs: RegionRegisters::new(function, known), limits: limits::of(function), ..Self::default() }
     }
 
     /// Starts on a region. The last of its nodes is the boundary, after which `live` stands.
@@ -54,136 +54,153 @@ impl Pressure {
         live: &LiveCursor,
     ) {
         let (boundary, sets) = (nodes.len() - 1, self.limits.len());
-        self.effects.reset(function, nodes, live);
-        let registers = self.effects.weights.len();
-        refill(&mut self.diffs, boundary + 1, Diff::default());
+        self.regs.reset(function, nodes, live);
+        let registers = self.regs.weights.len();
+        refill(&mut self.diffs, boundary + 1, PressureDiff::default());
         refill(&mut self.is_placed, boundary + 1, false);
         refill(&mut self.starts_in_region, registers, false);
         refill(&mut self.live_through, sets, 0);
 
         self.original.reset(registers, sets);
-        (0..=boundary).rev().for_each(|node| self.measure(node, node == boundary));
-        self.top.start(&self.original.live, &self.effects.weights, sets);
-        self.bottom.start(&self.original.at_edge, &self.effects.weights, sets);
+        for node in (0..=boundary).rev() {
+            self.measure(node, node == boundary);
+        }
+        self.top.start(&self.original.live, &self.regs.weights, sets);
+        self.bottom.start(&self.original.at_edge, &self.regs.weights, sets);
         self.critical.clear();
-        self.critical.extend(
-            self.original.peak.iter().zip(&self.limits).map(|(peak, limit)| (peak > limit).then_some(0)),
-        );
+        for (peak, limit) in self.original.peak.iter().zip(&self.limits) {
+            self.critical.push((peak > limit).then_some(0));
+        }
 
-        let Self { effects, diffs, .. } = self;
-        for register in (0..registers).filter(|&it| self.original.at_edge[it].any() && effects.is_virtual(it))
-        {
-            let weight = effects.weights[register];
+        let Self { regs, diffs, .. } = self;
+        for register in (0..registers).filter(|&it| self.original.at_edge[it].any() && regs.is_virtual(it)) {
+            let weight = regs.weights[register];
             if !self.starts_in_region[register] {
-                gauge::add(&mut self.live_through, weight, 1);
+                region_pressure::add(&mut self.live_through, weight, 1);
             }
-            let no_longer_last = |node: usize| diffs[node].add(weight.sets, -weight.units);
-            match effects.intervals.grain() {
-                Grain::Whole => effects.intervals.readers_of_live_out(register).for_each(no_longer_last),
-                Grain::Lanes => pure_readers(&effects.intervals, register).for_each(no_longer_last),
+            // No reader of a live-out value is its last.
+            let mut update = |node: usize| diffs[node].add(weight.sets, -weight.units);
+            match regs.intervals.grain() {
+                Grain::Whole => {
+                    for node in regs.intervals.readers_of_live_out(register) {
+                        update(node);
+                    }
+                }
+                Grain::Lanes => {
+                    for node in pure_readers(&regs.intervals, register) {
+                        update(node);
+                    }
+                }
             }
         }
         self.is_placed[boundary] = true;
-        self.raise_bottom(boundary);
+        self.recede_bottom(boundary);
     }
 
     /// Takes the gauge of the original order up over a node, and records the node's diff.
     fn measure(&mut self, node: usize, is_boundary: bool) {
-        let Self { effects, effects_of_node, .. } = self;
-        let accesses = effects.intervals.accesses(node);
+        let Self { regs, effects_of_node, .. } = self;
+        let accesses = regs.intervals.accesses(node);
         effects_of_node.clear();
-        effects_of_node.extend(
-            accesses.iter().map(|it| if is_boundary { effects.actual(it) } else { effects.stated(it) }),
-        );
-        step_up(&mut self.original, effects, accesses, effects_of_node, |_, _| {});
+        effects_of_node
+            .extend(accesses.iter().map(|it| if is_boundary { regs.actual(it) } else { regs.stated(it) }));
+        recede(&mut self.original, regs, accesses, effects_of_node, |_, _| {});
         for (access, effect) in
             accesses.iter().zip(&*effects_of_node).filter(|(_, effect)| effect.written.any())
         {
-            let weight = effects.weights[access.register];
+            let weight = regs.weights[access.register];
             self.diffs[node].add(weight.sets, -weight.units);
             self.starts_in_region[access.register] |=
                 !(self.original.live[access.register] & effect.written).any();
         }
-        for weight in accesses.iter().filter(|it| it.read.any()).map(|it| effects.weights[it.register]) {
+        for weight in accesses.iter().filter(|it| it.read.any()).map(|it| regs.weights[it.register]) {
             self.diffs[node].add(weight.sets, weight.units);
         }
     }
 
     /// Takes note that an instruction had to move, in any region of the function.
     pub fn note_move(&mut self, instr: Instr<'_>) {
-        self.effects.learn_from(instr);
+        self.regs.learn_from(instr);
     }
 
     /// Adds a node to the top of the schedule.
     pub fn place_at_top(&mut self, node: usize) {
         self.is_placed[node] = true;
-        self.effects.intervals.place_at_top(node);
-        let Self { effects, effects_of_node, top, .. } = self;
-        let accesses = effects.intervals.accesses(node);
+        self.regs.intervals.place_at_top(node);
+        let Self { regs, effects_of_node, top, .. } = self;
+        let accesses = regs.intervals.accesses(node);
         effects_of_node.clear();
-        effects_of_node.extend(accesses.iter().map(|access| effects.actual(access)));
+        effects_of_node.extend(accesses.iter().map(|access| regs.actual(access)));
         let pairs = accesses.iter().zip(&*effects_of_node);
         for (access, effect) in pairs.clone().filter(|(access, _)| access.read.any()) {
-            let (register, weight) = (access.register, effects.weights[access.register]);
+            let (register, weight) = (access.register, regs.weights[access.register]);
             let was_live = top.live[register];
             if (effect.read & !was_live).any() {
                 top.discover(register, effect.read & !was_live, weight);
                 top.live[register] |= effect.read;
                 if !was_live.any() {
-                    top.raise(weight);
+                    top.increase(weight);
                 }
             }
             let ending =
-                if effects.is_known(access) { effects.intervals.last_read(access) } else { LaneMask::NONE };
+                if regs.is_known(access) { regs.intervals.last_read(access) } else { LaneMask::NONE };
             top.live[register] &= !ending;
             if was_live.any() && !(was_live & !ending).any() {
-                top.lower(weight);
+                top.decrease(weight);
             }
         }
         for (access, effect) in pairs.filter(|(_, effect)| effect.written.any()) {
             if !top.live[access.register].any() {
-                top.raise(effects.weights[access.register]);
+                top.increase(regs.weights[access.register]);
             }
             top.live[access.register] |= effect.written;
         }
-        flash_discarded(top, effects, accesses, effects_of_node);
+        bump_dead_defs(top, regs, accesses, effects_of_node);
         note_peaks(&mut self.critical, &self.diffs[node], &self.top);
     }
 
     /// Adds a node to the bottom of the schedule.
     pub fn place_at_bottom(&mut self, node: usize) {
         self.is_placed[node] = true;
-        self.effects.intervals.place_at_bottom(node);
-        self.raise_bottom(node);
+        self.regs.intervals.place_at_bottom(node);
+        self.recede_bottom(node);
         note_peaks(&mut self.critical, &self.diffs[node], &self.bottom);
     }
 
     /// Takes the bottom gauge up over a node. A register that becomes live there no longer adds
     /// pressure at its other readers; one that dies does so again.
-    fn raise_bottom(&mut self, node: usize) {
-        let Self { effects, effects_of_node, diffs, is_placed, .. } = self;
-        let (intervals, accesses) = (&effects.intervals, effects.intervals.accesses(node));
+    fn recede_bottom(&mut self, node: usize) {
+        let Self { regs, effects_of_node, diffs, is_placed, .. } = self;
+        let (intervals, accesses) = (&regs.intervals, regs.intervals.accesses(node));
         effects_of_node.clear();
-        effects_of_node.extend(accesses.iter().map(|access| effects.actual(access)));
-        step_up(&mut self.bottom, effects, accesses, effects_of_node, |access, turn| {
-            let weight = effects.weights[access.register];
-            let units = if turn == Turn::Died { weight.units } else { -weight.units };
-            let update = |reader: usize| {
+        effects_of_node.extend(accesses.iter().map(|access| regs.actual(access)));
+        recede(&mut self.bottom, regs, accesses, effects_of_node, |access, change| {
+            let weight = regs.weights[access.register];
+            let units = if change == LivenessChange::BecameDead { weight.units } else { -weight.units };
+            let mut update = |reader: usize| {
                 if !is_placed[reader] {
                     diffs[reader].add(weight.sets, units);
                 }
             };
-            match (intervals.grain(), turn) {
-                _ if !effects.is_virtual(access.register) => {}
-                (Grain::Whole, Turn::Died) => {}
-                (Grain::Whole, _) => intervals.fellow_readers(access).for_each(update),
-                (Grain::Lanes, _) => pure_readers(intervals, access.register).for_each(update),
+            match (intervals.grain(), change) {
+                _ if !regs.is_virtual(access.register) => {}
+                (Grain::Whole, LivenessChange::BecameDead) => {}
+                (Grain::Whole, _) => {
+                    for reader in intervals.readers_of_same_value(access) {
+                        update(reader);
+                    }
+                }
+                (Grain::Lanes, _) => {
+                    for reader in pure_readers(intervals, access.register) {
+                        update(reader);
+                    }
+                }
             }
         });
     }
 
-    pub fn intervals(&self) -> &Intervals {
-        &self.effects.intervals
+    pub fn intervals(&self) -> &LiveIntervals {
+        &self.regs.intervals
     }
 
     /// Whether a register of the [intervals](Self::intervals) is live after the region.
@@ -212,77 +229,82 @@ impl Pressure {
     }
 
     /// How the pressure would change if a node went to the bottom now.
-    pub fn diff(&self, node: usize) -> &Diff {
+    pub fn diff(&self, node: usize) -> &PressureDiff {
         &self.diffs[node]
     }
 }
 
 /// What happens to a register from below an instruction to above it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Turn {
-    Died,
-    Born,
+enum LivenessChange {
+    BecameDead,
+    BecameLive,
 }
 
 /// Moves a gauge from below a node to above it.
 #[inline]
-fn step_up(
-    gauge: &mut Gauge,
-    effects: &Effects,
+fn recede(
+    pressure: &mut RegionPressure,
+    regs: &RegionRegisters,
     accesses: &[Access],
-    effects_of_node: &[Effect],
-    mut on_turn: impl FnMut(&Access, Turn),
+    effects_of_node: &[LaneEffect],
+    mut on_change: impl FnMut(&Access, LivenessChange),
 ) {
-    flash_discarded(gauge, effects, accesses, effects_of_node);
+    bump_dead_defs(pressure, regs, accesses, effects_of_node);
     let pairs = accesses.iter().zip(effects_of_node);
     for (access, effect) in pairs.clone().filter(|(_, effect)| effect.written.any()) {
-        let (register, weight) = (access.register, effects.weights[access.register]);
-        let unexpected = effect.written & !gauge.live[register];
+        let (register, weight) = (access.register, regs.weights[access.register]);
+        let unexpected = effect.written & !pressure.live[register];
         if unexpected.any() {
-            gauge.discover(register, unexpected, weight);
-            gauge::add(&mut gauge.current, weight, 1);
+            pressure.discover(register, unexpected, weight);
+            region_pressure::add(&mut pressure.current, weight, 1);
         }
-        gauge.live[register] &= !effect.written;
-        if !gauge.live[register].any() {
-            gauge.lower(weight);
-            on_turn(access, Turn::Died);
+        pressure.live[register] &= !effect.written;
+        if !pressure.live[register].any() {
+            pressure.decrease(weight);
+            on_change(access, LivenessChange::BecameDead);
         }
     }
     for (access, effect) in pairs.filter(|(_, effect)| effect.read.any()) {
-        let (register, weight) = (access.register, effects.weights[access.register]);
-        if !gauge.live[register].any() {
-            on_turn(access, Turn::Born);
-            let outliving = effects.intervals.live_through(access);
-            if outliving.any() && effects.is_known(access) {
-                gauge.discover(register, outliving, weight);
+        let (register, weight) = (access.register, regs.weights[access.register]);
+        if !pressure.live[register].any() {
+            on_change(access, LivenessChange::BecameLive);
+            let outliving = regs.intervals.live_through(access);
+            if outliving.any() && regs.is_known(access) {
+                pressure.discover(register, outliving, weight);
             }
-            gauge.raise(weight);
+            pressure.increase(weight);
         }
-        gauge.live[register] |= effect.read;
+        pressure.live[register] |= effect.read;
     }
 }
 
 /// Counts a node's unread results, which are all live together for a moment.
 #[inline]
-fn flash_discarded(gauge: &mut Gauge, effects: &Effects, accesses: &[Access], effects_of_node: &[Effect]) {
-    let discarded = accesses.iter().zip(effects_of_node).filter(|(_, effect)| effect.is_discarded);
-    for step in [Gauge::raise, Gauge::lower] {
-        for (access, _) in discarded.clone() {
-            if !gauge.live[access.register].any() {
-                step(gauge, effects.weights[access.register]);
+fn bump_dead_defs(
+    pressure: &mut RegionPressure,
+    regs: &RegionRegisters,
+    accesses: &[Access],
+    effects_of_node: &[LaneEffect],
+) {
+    let dead_defs = accesses.iter().zip(effects_of_node).filter(|(_, effect)| effect.is_dead_def);
+    for step in [RegionPressure::increase, RegionPressure::decrease] {
+        for (access, _) in dead_defs.clone() {
+            if !pressure.live[access.register].any() {
+                step(pressure, regs.weights[access.register]);
             }
         }
     }
 }
 
-fn note_peaks(critical: &mut [Option<i32>], diff: &Diff, gauge: &Gauge) {
+fn note_peaks(critical: &mut [Option<i32>], diff: &PressureDiff, pressure: &RegionPressure) {
     for set in diff.changes().map(|change| usize::from(change.set)) {
-        critical[set] = critical[set].map(|peak| peak.max(gauge.peak[set]));
+        critical[set] = critical[set].map(|peak| peak.max(pressure.peak[set]));
     }
 }
 
 /// The nodes that read a register without writing it.
-fn pure_readers(intervals: &Intervals, register: usize) -> impl Iterator<Item = usize> {
+fn pure_readers(intervals: &LiveIntervals, register: usize) -> impl Iterator<Item = usize> {
     intervals.accesses_of(register).filter(|it| it.read.any() && !it.written.any()).map(|access| access.node)
 }
 

@@ -2,95 +2,104 @@
 
 use rllc_mir::LaneMask;
 
-use super::gauge::Gauge;
-use super::{Change, Delta, Pressure, Trial};
+use super::region_pressure::RegionPressure;
+use super::{PressureChange, RegPressureDelta, RegPressureTracker, TrialPressure};
 
-impl Pressure {
+impl RegPressureTracker {
     /// The effect of a node at the bottom, from its diff. That is quick, and overlooks unread results.
     #[inline]
-    pub fn estimate_at_bottom(&self, node: usize) -> Delta {
+    pub fn estimate_at_bottom(&self, node: usize) -> RegPressureDelta {
         let changes = self.diffs[node].changes().map(|change| (change.set, change.units, change.units));
-        self.judge(&self.bottom, changes)
+        self.delta_of(&self.bottom, changes)
     }
 
     /// The effect of a node at the bottom, from its operands.
-    pub fn predict_at_bottom(&mut self, node: usize) -> Delta {
+    pub fn predict_at_bottom(&mut self, node: usize) -> RegPressureDelta {
         self.try_at_bottom(node);
-        self.judge(&self.bottom, self.trial.changes())
+        self.delta_of(&self.bottom, self.trial.changes())
     }
 
     /// The effect of a node at the top.
     #[inline]
-    pub fn predict_at_top(&mut self, node: usize) -> Delta {
+    pub fn predict_at_top(&mut self, node: usize) -> RegPressureDelta {
         self.try_at_top(node);
-        self.judge(&self.top, self.trial.changes())
+        self.delta_of(&self.top, self.trial.changes())
     }
 
     /// The change to each set if a node went to the bottom.
-    pub fn try_at_bottom(&mut self, node: usize) -> &Trial {
-        let Self { effects, trial, bottom, .. } = self;
+    pub fn try_at_bottom(&mut self, node: usize) -> &TrialPressure {
+        let Self { regs, trial, bottom, .. } = self;
         trial.reset(self.limits.len());
-        let accesses = effects.intervals.accesses(node).iter();
-        let all = accesses
-            .map(|it| (it, effects.actual(it), bottom.live[it.register], effects.weights[it.register]));
+        let accesses = regs.intervals.accesses(node).iter();
+        let all =
+            accesses.map(|it| (it, regs.actual(it), bottom.live[it.register], regs.weights[it.register]));
         for sign in [1, -1] {
             let unread = all
                 .clone()
-                .filter(|(it, effect, live, _)| it.written.any() && effect.is_discarded && !live.any());
-            unread.for_each(|(.., weight)| trial.add(weight, sign));
+                .filter(|(it, effect, live, _)| it.written.any() && effect.is_dead_def && !live.any());
+            for (.., weight) in unread {
+                trial.add(weight, sign);
+            }
         }
         for (_, effect, live, weight) in all.clone() {
             if effect.written.any() && live.any() && !(live & (!effect.written | effect.read)).any() {
                 trial.add(weight, -1);
             }
         }
-        all.filter(|(_, effect, live, _)| effect.read.any() && !live.any())
-            .for_each(|(.., weight)| trial.add(weight, 1));
+        for (.., weight) in all.filter(|(_, effect, live, _)| effect.read.any() && !live.any()) {
+            trial.add(weight, 1);
+        }
         trial
     }
 
     /// The change to each set if a node went to the top.
     #[inline]
-    pub fn try_at_top(&mut self, node: usize) -> &Trial {
-        let Self { effects, trial, top, .. } = self;
+    pub fn try_at_top(&mut self, node: usize) -> &TrialPressure {
+        let Self { regs, trial, top, .. } = self;
         trial.reset(self.limits.len());
-        let (intervals, accesses) = (&effects.intervals, effects.intervals.accesses(node));
+        let (intervals, accesses) = (&regs.intervals, regs.intervals.accesses(node));
         for access in accesses.iter().filter(|access| access.read.any()) {
-            let ending = match effects.is_virtual(access.register) {
+            let ending = match regs.is_virtual(access.register) {
                 true => intervals.last_read_at_top(access),
                 // llc does not look for other readers of a physical register.
-                false if effects.is_known(access) => intervals.last_read(access),
+                false if regs.is_known(access) => intervals.last_read(access),
                 false => LaneMask::NONE,
             };
             let live = top.live[access.register];
             if live.any() && !(live & !ending).any() {
-                trial.add(effects.weights[access.register], -1);
+                trial.add(regs.weights[access.register], -1);
             }
         }
         let fresh =
-            accesses.iter().filter(|it| (it.written | it.discarded).any() && !top.live[it.register].any());
-        for access in fresh.clone().filter(|it| it.written.any() && effects.stated(it).written.any()) {
-            trial.add(effects.weights[access.register], 1);
+            accesses.iter().filter(|it| (it.written | it.dead_defs).any() && !top.live[it.register].any());
+        for access in fresh.clone().filter(|it| it.written.any() && regs.stated(it).written.any()) {
+            trial.add(regs.weights[access.register], 1);
         }
         for sign in [1, -1] {
-            let unread = fresh.clone().filter(|access| (access.discarded & !access.written).any());
-            unread.for_each(|access| trial.add(effects.weights[access.register], sign));
+            let unread = fresh.clone().filter(|access| (access.dead_defs & !access.written).any());
+            for access in unread {
+                trial.add(regs.weights[access.register], sign);
+            }
         }
         trial
     }
 
     /// Weighs changes to a gauge: for each set, the net change and the highest that it went.
     #[inline]
-    fn judge(&self, gauge: &Gauge, changes: impl Iterator<Item = (u16, i32, i32)>) -> Delta {
-        let mut delta = Delta::default();
+    fn delta_of(
+        &self,
+        pressure: &RegionPressure,
+        changes: impl Iterator<Item = (u16, i32, i32)>,
+    ) -> RegPressureDelta {
+        let mut delta = RegPressureDelta::default();
         for (set, change, most) in changes {
-            let note = |first: &mut Option<Change>, units: i32| {
+            let note = |first: &mut Option<PressureChange>, units: i32| {
                 if units != 0 && first.is_none_or(|first| set < first.set) {
-                    *first = Some(Change { set, units });
+                    *first = Some(PressureChange { set, units });
                 }
             };
             let index = usize::from(set);
-            let (now, peak) = (gauge.current[index], gauge.peak[index]);
+            let (now, peak) = (pressure.current[index], pressure.peak[index]);
             let limit = self.limits[index] + self.live_through[index];
             note(&mut delta.excess, (now + change).max(limit) - now.max(limit));
             if now + most > peak {

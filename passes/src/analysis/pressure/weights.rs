@@ -3,7 +3,7 @@
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::{MachineFunction, RegClassId};
 
-use crate::analysis::liveness::Holder;
+use crate::analysis::liveness::VirtRegOrUnit;
 
 /// The pressure that a register adds while any lane of it is live.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,13 +23,13 @@ impl Weight {
 
     /// A generic virtual register has no class yet, and so counts in no set.
     #[inline]
-    pub fn of(function: &MachineFunction, holder: Holder) -> Self {
+    pub fn of(function: &MachineFunction, reg_or_unit: VirtRegOrUnit) -> Self {
         let facts = function.facts();
-        match holder {
-            Holder::Unit(unit) => {
+        match reg_or_unit {
+            VirtRegOrUnit::Unit(unit) => {
                 Self { units: facts.unit_weight(unit) as i32, sets: facts.unit_pressure_sets(unit) }
             }
-            Holder::Virtual(reg) => match function.class_of(reg) {
+            VirtRegOrUnit::Virtual(reg) => match function.class_of(reg) {
                 Some(class) => Self::of_class(facts, class),
                 None => Self::default(),
             },

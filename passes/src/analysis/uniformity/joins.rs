@@ -14,14 +14,14 @@ use crate::utils::budget::{Budget, OutOfSteps};
 
 /// The blocks that a divergent branch affects.
 #[derive(Default)]
-pub(super) struct Effects {
+pub(super) struct DivergenceDescriptor {
     /// Lanes arrive here by different edges in the same iteration.
     pub joins: BTreeSet<BlockId>,
     /// Lanes arrive here from a cycle in different iterations.
     pub cycle_exits: BTreeSet<BlockId>,
 }
 
-pub(super) struct JoinFinder<'a> {
+pub(super) struct SyncDependenceAnalysis<'a> {
     function: &'a MachineFunction,
     cycles: &'a Cycles,
     /// A topological order in which each cycle's blocks are together, the header first.
@@ -31,7 +31,7 @@ pub(super) struct JoinFinder<'a> {
     budget: &'a Budget,
 }
 
-impl<'a> JoinFinder<'a> {
+impl<'a> SyncDependenceAnalysis<'a> {
     pub fn new(function: &'a MachineFunction, cycles: &'a Cycles, budget: &'a Budget) -> Self {
         let exits = vec![OnceCell::new(); cycles.iter().len()];
         Self { function, cycles, positions: compact_order(function, cycles), exits, budget }
@@ -54,10 +54,15 @@ impl<'a> JoinFinder<'a> {
     }
 
     /// Takes time in proportion to the blocks between the branch and the point where all paths have met.
-    pub fn effects_of(&self, branch: BlockId) -> Result<Effects, OutOfSteps> {
+    pub fn join_blocks(&self, branch: BlockId) -> Result<DivergenceDescriptor, OutOfSteps> {
         self.budget.spend(self.cycles.block_depth(branch) as usize)?;
-        let mut flow = Flow { finder: self, branch, labels: FxHashMap::default(), pending: BTreeSet::new() };
-        let mut effects = Effects::default();
+        let mut flow = LabelPropagator {
+            sync_dependence: self,
+            branch,
+            labels: FxHashMap::default(),
+            pending: BTreeSet::new(),
+        };
+        let mut effects = DivergenceDescriptor::default();
         let own_cycle = self.cycles.cycle_of(branch);
         for &next in self.function.block(branch).successors() {
             if own_cycle.is_some_and(|cycle| !self.cycles.contains(cycle, next)) {
@@ -95,15 +100,15 @@ impl<'a> JoinFinder<'a> {
     }
 }
 
-struct Flow<'a> {
-    finder: &'a JoinFinder<'a>,
+struct LabelPropagator<'a> {
+    sync_dependence: &'a SyncDependenceAnalysis<'a>,
     branch: BlockId,
     labels: FxHashMap<BlockId, BlockId>,
     /// The blocks whose label has changed, in the order in which to pass it on.
     pending: BTreeSet<((usize, usize), BlockId)>,
 }
 
-impl Flow<'_> {
+impl LabelPropagator<'_> {
     /// Brings a label to a block, and says whether it meets another there.
     fn reach(&mut self, block: BlockId, label: BlockId) -> bool {
         let old = self.labels.get(&block).copied();
@@ -113,9 +118,11 @@ impl Flow<'_> {
             self.labels.insert(block, new);
             // Seen from the branch, the header of a cycle around it comes after all of that cycle,
             // and an inner header before an outer one.
-            let position = self.finder.positions[block];
-            let turn = match self.finder.next_iteration(block, self.branch) {
-                Some(cycle) => (position + self.finder.cycles.blocks(cycle).len() - 1, usize::MAX - position),
+            let position = self.sync_dependence.positions[block];
+            let turn = match self.sync_dependence.next_iteration(block, self.branch) {
+                Some(cycle) => {
+                    (position + self.sync_dependence.cycles.blocks(cycle).len() - 1, usize::MAX - position)
+                }
                 None => (position, 0),
             };
             self.pending.insert((turn, block));

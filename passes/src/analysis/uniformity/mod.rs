@@ -12,7 +12,7 @@ use rllc_mir::analysis::{CycleId, Cycles, DominatorTree};
 use rllc_mir::facts::generic;
 use rllc_mir::{BlockId, IdMap, Instr, InstrId, LaneBehaviour, MachineFunction, Reg, VReg};
 
-use joins::JoinFinder;
+use joins::SyncDependenceAnalysis;
 
 use crate::utils::budget::{Budget, OutOfSteps};
 
@@ -33,8 +33,8 @@ pub struct Uniformity {
     values: IdMap<VReg, bool>,
     branches: IdMap<BlockId, bool>,
     /// Irreducible cycles in which every value counts as divergent.
-    tangled_cycles: Vec<CycleId>,
-    cycles_left_apart: Vec<CycleId>,
+    assumed_divergent_cycles: Vec<CycleId>,
+    divergent_exit_cycles: Vec<CycleId>,
     temporal_uses: Vec<TemporalUse>,
     /// Whether the steps ran out, so that every branch was taken to part the lanes.
     is_pessimistic: bool,
@@ -51,15 +51,15 @@ impl Uniformity {
         dominators: &DominatorTree,
         cycles: &Cycles,
     ) -> Self {
-        let mut spread = Spread {
+        let mut propagation = Propagation {
             function,
             dominators,
             cycles,
-            finder: JoinFinder::new(function, cycles, budget),
+            sync_dependence: SyncDependenceAnalysis::new(function, cycles, budget),
             budget,
             settled: IdMap::default(),
-            is_left_apart: vec![false; cycles.iter().len()],
-            is_tangled: IdMap::default(),
+            has_divergent_exit: vec![false; cycles.iter().len()],
+            is_assumed_divergent: IdMap::default(),
             is_join: IdMap::default(),
             pending: Vec::new(),
             found: Self::default(),
@@ -67,18 +67,20 @@ impl Uniformity {
         for instr in function.instrs() {
             match function.target().lane_behaviour(instr) {
                 LaneBehaviour::FollowsOperands => {}
-                LaneBehaviour::Uniform => spread.settled[instr.id()] = true,
-                LaneBehaviour::Divergent => spread.mark(instr),
+                LaneBehaviour::Uniform => propagation.settled[instr.id()] = true,
+                LaneBehaviour::Divergent => propagation.mark(instr),
             }
         }
-        while let Some(instr) = spread.pending.pop() {
+        while let Some(instr) = propagation.pending.pop() {
             if !instr.is_terminator() {
-                spread.follow_results(instr);
-            } else if !spread.found.is_pessimistic && spread.follow_branch(instr.block_id()).is_err() {
-                spread.assume_lanes_part_everywhere();
+                propagation.follow_results(instr);
+            } else if !propagation.found.is_pessimistic
+                && propagation.follow_branch(instr.block_id()).is_err()
+            {
+                propagation.assume_every_branch_diverges();
             }
         }
-        spread.found
+        propagation.found
     }
 
     /// Whether a value may differ between the lanes that compute it together.
@@ -99,16 +101,16 @@ impl Uniformity {
     }
 }
 
-struct Spread<'f> {
+struct Propagation<'f> {
     function: &'f MachineFunction,
     dominators: &'f DominatorTree,
     cycles: &'f Cycles,
-    finder: JoinFinder<'f>,
+    sync_dependence: SyncDependenceAnalysis<'f>,
     budget: &'f Budget,
     /// The instructions that are always uniform, or are marked already.
     settled: IdMap<InstrId, bool>,
-    is_left_apart: Vec<bool>,
-    is_tangled: IdMap<BlockId, bool>,
+    has_divergent_exit: Vec<bool>,
+    is_assumed_divergent: IdMap<BlockId, bool>,
     is_join: IdMap<BlockId, bool>,
     pending: Vec<Instr<'f>>,
     found: Uniformity,
@@ -131,7 +133,7 @@ fn has_one_input(phi: Instr<'_>) -> bool {
     inputs.next().is_none_or(|first| inputs.all(|other| other == first))
 }
 
-impl<'f> Spread<'f> {
+impl<'f> Propagation<'f> {
     fn mark(&mut self, instr: Instr<'f>) {
         if std::mem::replace(&mut self.settled[instr.id()], true) {
             return;
@@ -151,7 +153,9 @@ impl<'f> Spread<'f> {
     fn follow_results(&mut self, instr: Instr<'f>) {
         for value in results(instr) {
             if self.found.values[value] {
-                self.function.uses_of(value).for_each(|user| self.mark(user.instr));
+                for user in self.function.uses_of(value) {
+                    self.mark(user.instr);
+                }
             }
         }
     }
@@ -160,18 +164,22 @@ impl<'f> Spread<'f> {
         if !self.dominators.is_reachable(branch) {
             return Ok(());
         }
-        let (cycles, effects) = (self.cycles, self.finder.effects_of(branch)?);
-        let mut tangled = Vec::new();
+        let (cycles, effects) = (self.cycles, self.sync_dependence.join_blocks(branch)?);
+        let mut assumed_divergent = Vec::new();
         for join in effects.joins {
             self.budget.spend(cycles.block_depth(join) as usize)?;
-            match self.cycle_entered_apart(branch, join) {
-                Some(cycle) => tangled.push(cycle),
+            match self.cycle_with_divergent_entry(branch, join) {
+                Some(cycle) => assumed_divergent.push(cycle),
                 None => self.mark_phis(join),
             }
         }
-        tangled.sort_by_key(|&cycle| cycles.depth(cycle));
-        for cycle in tangled {
-            self.budget.spend(if self.lies_in_tangled(cycle) { 0 } else { cycles.blocks(cycle).len() })?;
+        assumed_divergent.sort_by_key(|&cycle| cycles.depth(cycle));
+        for cycle in assumed_divergent {
+            self.budget.spend(if self.lies_in_assumed_divergent(cycle) {
+                0
+            } else {
+                cycles.blocks(cycle).len()
+            })?;
             self.mark_whole_cycle(cycle);
         }
         for exit in effects.cycle_exits {
@@ -184,33 +192,33 @@ impl<'f> Spread<'f> {
     }
 
     /// Marks all that any branch could make divergent, in linear time.
-    fn assume_lanes_part_everywhere(&mut self) {
+    fn assume_every_branch_diverges(&mut self) {
         self.found.is_pessimistic = true;
         let (function, cycles) = (self.function, self.cycles);
-        cycles
-            .iter()
-            .rev()
-            .filter(|&cycle| !cycles.is_reducible(cycle))
-            .for_each(|cycle| self.mark_whole_cycle(cycle));
+        for cycle in cycles.iter().rev().filter(|&cycle| !cycles.is_reducible(cycle)) {
+            self.mark_whole_cycle(cycle);
+        }
         for block in function.blocks() {
             self.mark_phis(block.id());
             let Some(cycle) = cycles.cycle_of(block.id()) else { continue };
             let users = block.instrs().flat_map(results).flat_map(|value| function.uses_of(value));
-            users
-                .filter(|user| !cycles.contains(cycle, user.instr.block_id()))
-                .for_each(|user| self.mark(user.instr));
+            for user in users.filter(|user| !cycles.contains(cycle, user.instr.block_id())) {
+                self.mark(user.instr);
+            }
         }
     }
 
     fn mark_phis(&mut self, join: BlockId) {
         if !std::mem::replace(&mut self.is_join[join], true) {
             let choosing = self.function.block(join).phis().filter(|&phi| !has_one_input(phi));
-            choosing.for_each(|phi| self.mark(phi));
+            for phi in choosing {
+                self.mark(phi);
+            }
         }
     }
 
     /// The largest irreducible cycle whose iterations lanes may count differently once they meet at `join`.
-    fn cycle_entered_apart(&self, branch: BlockId, join: BlockId) -> Option<CycleId> {
+    fn cycle_with_divergent_entry(&self, branch: BlockId, join: BlockId) -> Option<CycleId> {
         let (cycles, dominators) = (self.cycles, self.dominators);
         let mut shared = cycles.around(join).skip_while(|&cycle| !cycles.contains(cycle, branch)).peekable();
         let may_be_reentered = shared.peek().is_some_and(|&innermost| !cycles.is_reducible(innermost))
@@ -224,29 +232,31 @@ impl<'f> Spread<'f> {
             .or_else(|| cycles.left_between(join, branch).last().filter(|&cycle| !cycles.is_reducible(cycle)))
     }
 
-    fn lies_in_tangled(&self, cycle: CycleId) -> bool {
-        self.is_tangled[self.cycles.header(cycle)]
+    fn lies_in_assumed_divergent(&self, cycle: CycleId) -> bool {
+        self.is_assumed_divergent[self.cycles.header(cycle)]
     }
 
     fn mark_whole_cycle(&mut self, cycle: CycleId) {
-        if self.lies_in_tangled(cycle) {
+        if self.lies_in_assumed_divergent(cycle) {
             return;
         }
-        self.found.tangled_cycles.push(cycle);
+        self.found.assumed_divergent_cycles.push(cycle);
         for &block in self.cycles.blocks(cycle) {
-            if !std::mem::replace(&mut self.is_tangled[block], true) {
+            if !std::mem::replace(&mut self.is_assumed_divergent[block], true) {
                 let body = self.function.block(block).instrs().take_while(|instr| !instr.is_terminator());
-                body.for_each(|instr| self.mark(instr));
+                for instr in body {
+                    self.mark(instr);
+                }
             }
         }
     }
 
     fn mark_uses_outside(&mut self, cycle: CycleId) -> Result<(), OutOfSteps> {
-        if std::mem::replace(&mut self.is_left_apart[cycle.index()], true) {
+        if std::mem::replace(&mut self.has_divergent_exit[cycle.index()], true) {
             return Ok(());
         }
-        self.found.cycles_left_apart.push(cycle);
-        if self.lies_in_tangled(cycle) {
+        self.found.divergent_exit_cycles.push(cycle);
+        if self.lies_in_assumed_divergent(cycle) {
             return Ok(());
         }
         let (function, cycles) = (self.function, self.cycles);

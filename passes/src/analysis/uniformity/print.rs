@@ -49,10 +49,10 @@ impl Listing<'_> {
 
     fn cycle(&self, cycle: CycleId) -> String {
         let entries = self.cycles.entries(cycle);
-        let doors: Vec<String> = entries.iter().map(|&block| self.block(block)).collect();
+        let entry_names: Vec<String> = entries.iter().map(|&block| self.block(block)).collect();
         let others = self.cycles.blocks(cycle).iter().filter(|block| !entries.contains(block));
         let others: String = others.map(|&block| format!(" {}", self.block(block))).collect();
-        format!("depth={}: entries({}){others}", self.cycles.depth(cycle), doors.join(" "))
+        format!("depth={}: entries({}){others}", self.cycles.depth(cycle), entry_names.join(" "))
     }
 
     fn value(&self, value: Reg) -> String {
@@ -72,12 +72,14 @@ impl Listing<'_> {
             return writeln!(out, "ALL VALUES UNIFORM");
         }
         let lists = [
-            ("CYCLES ASSUMED DIVERGENT:", &uniformity.tangled_cycles),
-            ("CYCLES WITH DIVERGENT EXIT:", &uniformity.cycles_left_apart),
+            ("CYCLES ASSUMED DIVERGENT:", &uniformity.assumed_divergent_cycles),
+            ("CYCLES WITH DIVERGENT EXIT:", &uniformity.divergent_exit_cycles),
         ];
         for (title, cycles) in lists.into_iter().filter(|(_, cycles)| !cycles.is_empty()) {
             writeln!(out, "{title}")?;
-            cycles.iter().try_for_each(|&cycle| writeln!(out, "  {}", self.cycle(cycle)))?;
+            for &cycle in cycles {
+                writeln!(out, "  {}", self.cycle(cycle))?;
+            }
         }
         if !uniformity.temporal_uses.is_empty() {
             writeln!(out, "\nTEMPORAL DIVERGENCE LIST:")?;

@@ -5,14 +5,14 @@ use rllc_mir::{Block, BlockId, Branch, Diagnostic, IdMap, Instr, MachineFunction
 
 use super::{Faults, label};
 
-pub(super) struct Structure {
+pub(super) struct BlockChecker {
     /// The blocks that were last given a mark, each with the mark's number.
     marks: IdMap<BlockId, usize>,
     mark: usize,
     reachable: Option<IdMap<BlockId, bool>>,
 }
 
-impl Structure {
+impl BlockChecker {
     pub(super) fn new(function: &MachineFunction) -> Self {
         Self { marks: IdMap::filled(function.block_count(), 0), mark: 0, reachable: None }
     }
@@ -38,9 +38,9 @@ impl Structure {
     fn is_reachable(&mut self, block: Block<'_>) -> bool {
         let reachable = self.reachable.get_or_insert_with(|| {
             let mut reachable = IdMap::filled(block.function().block_count(), false);
-            rllc_mir::analysis::reverse_post_order(block.function())
-                .into_iter()
-                .for_each(|id| reachable[id] = true);
+            for id in rllc_mir::analysis::reverse_post_order(block.function()) {
+                reachable[id] = true;
+            }
             reachable
         });
         reachable[block.id()]
@@ -50,7 +50,9 @@ impl Structure {
         let (function, block) = (phi.function(), phi.block());
         let (expected, seen) = (self.mark + 1, self.mark + 2);
         self.mark = seen;
-        block.predecessors().iter().for_each(|&predecessor| self.marks[predecessor] = expected);
+        for &predecessor in block.predecessors() {
+            self.marks[predecessor] = expected;
+        }
         for (index, _, from) in phi.phi_inputs() {
             if self.marks[from] < expected {
                 let message =

@@ -7,14 +7,14 @@ use super::{Faults, label};
 /// The size of the frame that is open, if one is.
 type Open = Option<i64>;
 
-pub(super) struct Markers<'f> {
+pub(super) struct CallFrameChecker<'f> {
     function: &'f MachineFunction,
     opcodes: [Opcode; 2],
     /// The set-ups and tear-downs, in the order of the text.
     found: Vec<Instr<'f>>,
 }
 
-impl<'f> Markers<'f> {
+impl<'f> CallFrameChecker<'f> {
     pub(super) fn new(function: &'f MachineFunction) -> Self {
         Self {
             function,

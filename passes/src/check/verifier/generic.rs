@@ -81,9 +81,12 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
         }
         G_CONSTANT | G_FCONSTANT => constant(instr, ty(0)?),
         G_LOAD | G_STORE | G_SEXTLOAD | G_ZEXTLOAD => load_or_store(instr, ty(0)?, ty(1)?),
-        G_PHI => (1..instr.operands().len()).step_by(2).try_for_each(|index| {
-            require_at(index, ty(index)? == ty(0)?, "a PHI's values must have its type")
-        }),
+        G_PHI => {
+            for index in (1..instr.operands().len()).step_by(2) {
+                require_at(index, ty(index)? == ty(0)?, "a PHI's values must have its type")?;
+            }
+            Ok(())
+        }
         G_BITCAST => {
             require(
                 ty(0)?.is_pointer() == ty(1)?.is_pointer(),
@@ -296,9 +299,9 @@ fn block_operation(instr: Instr<'_>) -> Checked {
 /// The one type of the operands in a range, and how many they are.
 fn uniform(instr: Instr<'_>, range: std::ops::Range<usize>) -> Result<(Type, u64), InstrFault> {
     let first = type_at(instr, range.start)?;
-    range.clone().try_for_each(|index| {
-        require_at(index, type_at(instr, index)? == first, "all the pieces must have one type")
-    })?;
+    for index in range.clone() {
+        require_at(index, type_at(instr, index)? == first, "all the pieces must have one type")?;
+    }
     Ok((first, range.len() as u64))
 }
 

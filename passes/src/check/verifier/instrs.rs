@@ -157,7 +157,10 @@ fn inline_asm(instr: Instr<'_>) -> Checked {
     if let Some(stray) = operands[end..].iter().position(|operand| !operand.is_implicit()) {
         return InstrFault::at(end + stray, "only implicit registers can follow the groups of operands");
     }
-    for (index, operand) in operands.iter().enumerate().filter(|_| instr.opcode() == generic::INLINEASM_BR) {
+    if instr.opcode() != generic::INLINEASM_BR {
+        return Ok(());
+    }
+    for (index, operand) in operands.iter().enumerate() {
         let is_edge = operand.block().is_none_or(|to| instr.block().successors().contains(&to));
         require_at(index, is_edge, "the assembly can go to this block, which is not among the successors")?;
     }

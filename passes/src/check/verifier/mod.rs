@@ -22,9 +22,10 @@ pub fn verify(function: &MachineFunction) -> Result<(), Vec<Diagnostic>> {
     }
     let mut faults = Faults(Vec::new());
     let tracks_liveness = function.has(Properties::TRACKS_REG_LIVENESS);
-    let (mut physical, mut virtuals) = (physical::Liveness::new(function), virtuals::Liveness::new(function));
-    let mut structure = blocks::Structure::new(function);
-    let mut frames = call_frames::Markers::new(function);
+    let (mut physical, mut virtuals) =
+        (physical::PhysRegChecker::new(function), virtuals::VirtRegChecker::new(function));
+    let mut structure = blocks::BlockChecker::new(function);
+    let mut frames = call_frames::CallFrameChecker::new(function);
     for block in function.blocks() {
         structure.check(block, &mut faults);
         physical.enter(block);

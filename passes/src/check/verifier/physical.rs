@@ -12,7 +12,7 @@ use rllc_mir::{
 use super::{Faults, label};
 use crate::analysis::callee_saved::UnsavedRegs;
 
-pub(super) struct Liveness<'f> {
+pub(super) struct PhysRegChecker<'f> {
     function: &'f MachineFunction,
     facts: &'static TargetFacts,
     unsaved: UnsavedRegs,
@@ -24,7 +24,7 @@ pub(super) struct Liveness<'f> {
     masks: Vec<RegMask>,
 }
 
-impl<'f> Liveness<'f> {
+impl<'f> PhysRegChecker<'f> {
     pub(super) fn new(function: &'f MachineFunction) -> Self {
         let facts = function.facts();
         Self {
@@ -54,7 +54,9 @@ impl<'f> Liveness<'f> {
 
     pub(super) fn enter(&mut self, block: Block<'_>) {
         self.live.fill(0);
-        block.live_ins().iter().for_each(|live| self.set(live.reg, true));
+        for live in block.live_ins() {
+            self.set(live.reg, true);
+        }
     }
 
     #[inline]
@@ -101,7 +103,9 @@ impl<'f> Liveness<'f> {
             let preserved = self.function.mask_words(mask);
             let words = preserved.len().min(self.live.len());
             let (covered, beyond) = self.live.split_at_mut(words);
-            covered.iter_mut().zip(preserved).for_each(|(live, preserved)| *live &= preserved);
+            for (live, preserved) in covered.iter_mut().zip(preserved) {
+                *live &= preserved;
+            }
             beyond.fill(0);
         }
         while let Some(reg) = self.starting.pop() {

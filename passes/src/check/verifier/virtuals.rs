@@ -14,7 +14,7 @@ const STEPS_PER_UNIT: usize = 200;
 struct State {
     live_in: Option<BlockId>,
     killed_in: Option<BlockId>,
-    demanded_in: Option<BlockId>,
+    exposed_in: Option<BlockId>,
     /// Whether dominance alone cannot vouch for it: it has a kill or dead flag, or several definitions.
     needs_tracing: bool,
     is_defined: bool,
@@ -23,29 +23,29 @@ struct State {
 
 /// A use whose value comes from before its block, or for a PHI from the end of a predecessor.
 #[derive(Clone, Copy)]
-struct Demand<'f> {
+struct ExposedUse<'f> {
     reg: VReg,
     instr: Instr<'f>,
     index: usize,
     phi_edge: Option<BlockId>,
 }
 
-pub(super) struct Liveness<'f> {
+pub(super) struct VirtRegChecker<'f> {
     function: &'f MachineFunction,
     states: IdMap<VReg, State>,
-    demands: Vec<Demand<'f>>,
+    exposed_uses: Vec<ExposedUse<'f>>,
     /// What the instruction or bundle in hand kills, and what it defines, with whether that is dead.
     kills: Vec<VReg>,
     defs: Vec<(VReg, bool)>,
 }
 
-impl<'f> Liveness<'f> {
+impl<'f> VirtRegChecker<'f> {
     pub(super) fn new(function: &'f MachineFunction) -> Self {
         let states = IdMap::filled(function.vreg_count(), State::default());
         Self {
             function,
             states,
-            demands: Vec::with_capacity(function.instr_count() / 2),
+            exposed_uses: Vec::with_capacity(function.instr_count() / 2),
             kills: Vec::new(),
             defs: Vec::new(),
         }
@@ -72,8 +72,8 @@ impl<'f> Liveness<'f> {
                 if !std::mem::replace(&mut state.is_reported, true) {
                     faults.add(|| unavailable(instr, index, reg));
                 }
-            } else if phi_edge.is_some() || std::mem::replace(&mut state.demanded_in, here) != here {
-                self.demands.push(Demand { reg, instr, index, phi_edge });
+            } else if phi_edge.is_some() || std::mem::replace(&mut state.exposed_in, here) != here {
+                self.exposed_uses.push(ExposedUse { reg, instr, index, phi_edge });
             }
         }
         if operand.is_def() {
@@ -112,33 +112,33 @@ impl<'f> Liveness<'f> {
 
     pub(super) fn check_across_blocks(mut self, faults: &mut Faults) {
         let function = self.function;
-        if self.demands.is_empty() {
+        if self.exposed_uses.is_empty() {
             return;
         }
         let dominators = DominatorTree::new(function);
         let states = &self.states;
-        self.demands.retain(|demand| {
-            let place = demand.phi_edge.unwrap_or(demand.instr.block_id());
+        self.exposed_uses.retain(|exposed| {
+            let place = exposed.phi_edge.unwrap_or(exposed.instr.block_id());
             if !dominators.is_reachable(place) {
                 return false;
             }
-            let Some(def) = function.def_of(demand.reg) else { return true };
+            let Some(def) = function.def_of(exposed.reg) else { return true };
             let reaches = dominators.dominates(def.block_id(), place)
-                && (demand.phi_edge.is_some() || def.block_id() != place);
+                && (exposed.phi_edge.is_some() || def.block_id() != place);
             if !reaches {
-                faults.add(|| undominated(demand));
+                faults.add(|| undominated(exposed));
             }
-            reaches && states[demand.reg].needs_tracing
+            reaches && states[exposed.reg].needs_tracing
         });
-        self.demands.sort_by_key(|demand| demand.reg);
+        self.exposed_uses.sort_by_key(|exposed| exposed.reg);
         let mut tracer = Tracer {
             function,
-            exits: IdMap::filled(function.block_count(), Exit::default()),
+            exits: IdMap::filled(function.block_count(), BlockExit::default()),
             budget: STEPS_PER_UNIT * (function.instr_count() + function.block_count()),
             pending: Vec::new(),
         };
-        for demands in self.demands.chunk_by(|a, b| a.reg == b.reg) {
-            if let Some(fault) = tracer.trace(demands) {
+        for exposed_uses in self.exposed_uses.chunk_by(|a, b| a.reg == b.reg) {
+            if let Some(fault) = tracer.trace(exposed_uses) {
                 faults.add(|| fault);
             }
         }
@@ -147,7 +147,7 @@ impl<'f> Liveness<'f> {
 
 /// What one block leaves of the register being traced.
 #[derive(Clone, Copy, Default)]
-struct Exit<'f> {
+struct BlockExit<'f> {
     /// The register that the other fields speak of.
     of: Option<VReg>,
     last_def: Option<(Instr<'f>, bool)>,
@@ -157,23 +157,23 @@ struct Exit<'f> {
 
 struct Tracer<'f> {
     function: &'f MachineFunction,
-    exits: IdMap<BlockId, Exit<'f>>,
+    exits: IdMap<BlockId, BlockExit<'f>>,
     budget: usize,
     pending: Vec<BlockId>,
 }
 
 impl<'f> Tracer<'f> {
-    fn exit(&mut self, block: BlockId, reg: VReg) -> &mut Exit<'f> {
+    fn exit(&mut self, block: BlockId, reg: VReg) -> &mut BlockExit<'f> {
         let exit = &mut self.exits[block];
         if exit.of != Some(reg) {
-            *exit = Exit { of: Some(reg), ..Exit::default() };
+            *exit = BlockExit { of: Some(reg), ..BlockExit::default() };
         }
         exit
     }
 
     /// Walks back from the demands of one register until definitions meet them all.
-    fn trace(&mut self, demands: &[Demand<'f>]) -> Option<Diagnostic> {
-        let (function, reg) = (self.function, demands.first()?.reg);
+    fn trace(&mut self, exposed_uses: &[ExposedUse<'f>]) -> Option<Diagnostic> {
+        let (function, reg) = (self.function, exposed_uses.first()?.reg);
         for def in function.defs_of(reg) {
             let last = &mut self.exit(def.instr.block_id(), reg).last_def;
             if last
@@ -191,12 +191,12 @@ impl<'f> Tracer<'f> {
                 *last = Some((used.instr, used.index));
             }
         }
-        for demand in demands {
+        for exposed in exposed_uses {
             self.pending.clear();
-            match demand.phi_edge {
+            match exposed.phi_edge {
                 Some(from) => self.pending.push(from),
-                None if demand.instr.block().prev().is_none() => return Some(undominated(demand)),
-                None => self.pending.extend(demand.instr.block().predecessors()),
+                None if exposed.instr.block().prev().is_none() => return Some(undominated(exposed)),
+                None => self.pending.extend(exposed.instr.block().predecessors()),
             }
             while let Some(id) = self.pending.pop() {
                 self.budget = self.budget.checked_sub(1)?;
@@ -211,12 +211,12 @@ impl<'f> Tracer<'f> {
                 match (exit.last_def, exit.last_kill) {
                     (Some((def, false)), _) if survives(def) => {}
                     (_, Some((kill, index))) => {
-                        return Some(used_after(demand, kill.operand_span(index), "killed"));
+                        return Some(used_after(exposed, kill.operand_span(index), "killed"));
                     }
                     (Some((def, _)), _) if function.def_of(reg).is_some() => {
-                        return Some(used_after(demand, def.span(), "dead"));
+                        return Some(used_after(exposed, def.span(), "dead"));
                     }
-                    _ if function.block(id).prev().is_none() => return Some(undominated(demand)),
+                    _ if function.block(id).prev().is_none() => return Some(undominated(exposed)),
                     _ => self.pending.extend(function.block(id).predecessors()),
                 }
             }
@@ -225,14 +225,14 @@ impl<'f> Tracer<'f> {
     }
 }
 
-fn used_after(demand: &Demand<'_>, flag: Span, word: &str) -> Diagnostic {
-    let name = written(demand.instr, demand.index);
+fn used_after(exposed: &ExposedUse<'_>, flag: Span, word: &str) -> Diagnostic {
+    let name = written(exposed.instr, exposed.index);
     Diagnostic::error(flag, format!("`{name}` is marked `{word}` here, but is read later"))
-        .with_related(demand.instr.operand_span(demand.index), "it is read here")
+        .with_related(exposed.instr.operand_span(exposed.index), "it is read here")
 }
 
-fn undominated(demand: &Demand<'_>) -> Diagnostic {
-    let Demand { reg, instr, index, .. } = *demand;
+fn undominated(exposed: &ExposedUse<'_>) -> Diagnostic {
+    let ExposedUse { reg, instr, index, .. } = *exposed;
     let fault = Diagnostic::error(
         instr.operand_span(index),
         format!("`{}` is not defined on every path to this use", written(instr, index)),
@@ -249,7 +249,7 @@ fn unavailable(instr: Instr<'_>, index: usize, reg: VReg) -> Diagnostic {
     let kills = function.uses_of(reg).filter(|used| used.operand.is_kill() && used.instr.comes_before(instr));
     match kills.max_by_key(|kill| kill.instr.order()).filter(|_| function.is_defined(reg)) {
         Some(kill) => used_after(
-            &Demand { reg, instr, index, phi_edge: None },
+            &ExposedUse { reg, instr, index, phi_edge: None },
             kill.instr.operand_span(kill.index),
             "killed",
         ),

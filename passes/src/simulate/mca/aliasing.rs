@@ -3,14 +3,14 @@
 use rllc_mir::{Instr, Reg};
 use rustc_hash::FxHashSet;
 
-use super::program::Op;
+use super::program::InstrDesc;
 use crate::analysis::alias::{AliasAnalysis, AliasFacts, Disjoint};
 
 /// How many earlier accesses each one is compared with.
 const LOOK_BACK: usize = 64;
 
 /// Fills in each instruction's `alias_distances`.
-pub(super) fn link_accesses(ops: &mut [Op<'_>]) {
+pub(super) fn link_accesses(ops: &mut [InstrDesc<'_>]) {
     let alias = AliasAnalysis::new(AliasFacts::All);
     let accesses: Vec<usize> = (0..ops.len()).filter(|&at| ops[at].loads || ops[at].stores).collect();
     let mut changes = Changes::default();
@@ -21,9 +21,12 @@ pub(super) fn link_accesses(ops: &mut [Op<'_>]) {
         for &older_at in accesses[..rank].iter().rev().chain(accesses[rank..].iter().rev()).take(LOOK_BACK) {
             let distance = if older_at < at { at - older_at } else { at + ops.len() - older_at };
             let has_one_store = ops[at].stores || ops[older_at].stores;
-            (scanned + 1..=distance).for_each(|back| changes.add(&ops[(at + ops.len() - back) % ops.len()]));
+            for back in scanned + 1..=distance {
+                changes.add(&ops[(at + ops.len() - back) % ops.len()]);
+            }
             scanned = distance;
-            if has_one_store && !are_apart(&alias, ops[older_at].instr, younger, &changes, older_at >= at) {
+            if has_one_store && !are_disjoint(&alias, ops[older_at].instr, younger, &changes, older_at >= at)
+            {
                 distances.push(distance as u32);
             }
         }
@@ -45,7 +48,7 @@ impl Changes {
         self.passed_phi = false;
     }
 
-    fn add(&mut self, op: &Op<'_>) {
+    fn add(&mut self, op: &InstrDesc<'_>) {
         self.passed_phi |= !op.forwards.is_empty();
         self.regs.extend(op.instr.defs().map(|def| def.reg));
     }
@@ -62,7 +65,7 @@ impl Changes {
 
 /// Offsets tell two accesses apart only while their base holds one value. So do the IR's offsets and
 /// scopes, which speak of one iteration.
-fn are_apart(
+fn are_disjoint(
     alias: &AliasAnalysis,
     older: Instr<'_>,
     younger: Instr<'_>,

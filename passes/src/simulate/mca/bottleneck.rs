@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rllc_mir::Reg;
 
-use super::units::{Layout, bits};
+use super::resource_manager::{ResourceTable, bits};
 
 /// A wait that happens in fewer than one iteration in this many is left out of the chain.
 const RARE: u64 = 10;
@@ -52,7 +52,7 @@ pub struct Bottlenecks {
 
 /// What held one run of an instruction back.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Blame {
+pub(super) struct WaitRecord {
     /// The instruction whose result came last, why it mattered, and the cycles that it took.
     last_arrival: Option<(u32, Cause, u32)>,
     data_cycles: u32,
@@ -60,7 +60,7 @@ pub(super) struct Blame {
     pub resource_cycles: u32,
 }
 
-impl Blame {
+impl WaitRecord {
     #[inline]
     pub fn waits_for(&mut self, op: usize, cause: Cause, cycles: u64) {
         self.last_arrival = Some((op as u32, cause, cycles as u32));
@@ -82,7 +82,7 @@ pub(super) struct Stalls {
 
 impl Stalls {
     /// Notes that an instruction could have issued for some cycles but for its operands.
-    pub fn blame_data(&mut self, blame: &mut Blame, cycles: u32) {
+    pub fn blame_data(&mut self, blame: &mut WaitRecord, cycles: u32) {
         blame.data_cycles = blame.data_cycles.saturating_add(cycles);
         match blame.last_arrival {
             Some((_, Cause::Memory, _)) => self.memory = true,
@@ -91,7 +91,7 @@ impl Stalls {
     }
 }
 
-pub(super) struct Analysis {
+pub(super) struct BottleneckAnalysis {
     totals: Bottlenecks,
     cycles_by_kind: Vec<u64>,
     /// For each unit, the instruction that took it last and for how long.
@@ -100,8 +100,8 @@ pub(super) struct Analysis {
     waits: BTreeMap<(usize, usize, Cause), (u64, u64)>,
 }
 
-impl Analysis {
-    pub fn new(layout: &Layout) -> Self {
+impl BottleneckAnalysis {
+    pub fn new(layout: &ResourceTable) -> Self {
         Self {
             totals: Bottlenecks::default(),
             cycles_by_kind: vec![0; layout.kinds.len()],
@@ -114,7 +114,7 @@ impl Analysis {
         self.last_users[unit] = Some((op, cycles));
     }
 
-    pub fn stall(&mut self, layout: &Layout, stalls: &Stalls, cycles: u64) {
+    pub fn stall(&mut self, layout: &ResourceTable, stalls: &Stalls, cycles: u64) {
         let (resources, data) =
             (stalls.resources != 0 || stalls.stages_are_busy, stalls.registers || stalls.memory);
         let totals = &mut self.totals;
@@ -127,11 +127,13 @@ impl Analysis {
         ] {
             *total += u64::from(applies) * cycles;
         }
-        plain_kinds(layout, stalls.resources).for_each(|kind| self.cycles_by_kind[kind] += cycles);
+        for kind in plain_kinds(layout, stalls.resources) {
+            self.cycles_by_kind[kind] += cycles;
+        }
     }
 
     /// Records the waits of an instruction that is about to issue.
-    pub fn blame(&mut self, layout: &Layout, op: usize, blame: &Blame) {
+    pub fn blame(&mut self, layout: &ResourceTable, op: usize, blame: &WaitRecord) {
         let mut add = |from: usize, cause: Cause, cost: u64| {
             let (total_cost, count) = self.waits.entry((op, from, cause)).or_default();
             *total_cost += cost;
@@ -150,7 +152,7 @@ impl Analysis {
         }
     }
 
-    pub fn finish(self, layout: &Layout, op_count: usize, iterations: u32) -> Bottlenecks {
+    pub fn finish(self, layout: &ResourceTable, op_count: usize, iterations: u32) -> Bottlenecks {
         let named = layout.kinds.iter().zip(&self.cycles_by_kind).map(|(kind, &cycles)| (kind.name, cycles));
         Bottlenecks {
             resources: named.filter(|&(_, cycles)| cycles > 0).collect(),
@@ -187,6 +189,6 @@ impl Analysis {
     }
 }
 
-fn plain_kinds(layout: &Layout, kinds: u64) -> impl Iterator<Item = usize> {
+fn plain_kinds(layout: &ResourceTable, kinds: u64) -> impl Iterator<Item = usize> {
     bits(bits(kinds).fold(0, |all, kind| all | layout.plain_members(kind)))
 }

@@ -2,11 +2,11 @@
 
 use rllc_mir::sched_model::{ResourceUse, SchedModel};
 
-use super::units::{Layout, bits};
+use super::resource_manager::{ResourceTable, bits};
 
 /// Some cycles of one unit of a resource.
 #[derive(Clone, Copy)]
-pub(super) struct Claim {
+pub(super) struct ResourceUsage {
     pub kind: usize,
     pub cycles: u32,
     /// How many of a group's members must be free, counting the instruction's other claims on them.
@@ -16,9 +16,9 @@ pub(super) struct Claim {
 }
 
 #[derive(Default)]
-pub(super) struct Demand {
+pub(super) struct ResourceDemand {
     /// Plain resources first, then groups from the smallest.
-    pub claims: Vec<Claim>,
+    pub claims: Vec<ResourceUsage>,
     plain_count: usize,
     /// The plain resources that are claimed.
     pub plain: u64,
@@ -33,8 +33,8 @@ pub(super) struct Demand {
     pub skips_queues: bool,
 }
 
-impl Demand {
-    pub fn new(model: &SchedModel, layout: &Layout, uses: &[ResourceUse]) -> Self {
+impl ResourceDemand {
+    pub fn new(model: &SchedModel, layout: &ResourceTable, uses: &[ResourceUse]) -> Self {
         let mut claims = Vec::new();
         // The cycles that a resource is listed with only because a part of it is used.
         let mut inherited = vec![0; layout.kinds.len()];
@@ -42,7 +42,7 @@ impl Demand {
         for used in uses.iter().filter(|used| used.release_at > 0) {
             let Some(kind) = layout.position(used.resource.into()) else { continue };
             let cycles = used.release_at.into();
-            claims.push(Claim { kind, cycles, free_members: 1, reserves: false });
+            claims.push(ResourceUsage { kind, cycles, free_members: 1, reserves: false });
             buffered |= 1 << kind;
             let outer = model.resources().get(usize::from(used.resource)).and_then(|it| it.super_resource());
             if let Some(outer) = outer.and_then(|outer| layout.position(outer)) {
@@ -94,7 +94,7 @@ impl Demand {
     }
 
     #[inline]
-    pub fn group_claims(&self) -> &[Claim] {
+    pub fn group_claims(&self) -> &[ResourceUsage] {
         &self.claims[self.plain_count..]
     }
 

@@ -6,18 +6,18 @@
 
 use std::collections::VecDeque;
 
-use super::bottleneck::{Blame, Cause, Stalls};
-use super::memory_order::{MemoryOrder, Until};
-use super::program::{Op, Program};
-use super::renamer::Renamer;
+use super::bottleneck::{Cause, Stalls, WaitRecord};
+use super::itineraries::ItineraryScoreboard;
+use super::ls_unit::{LSUnit, Until};
+use super::program::{InstrDesc, Program};
+use super::register_file::RegisterFile;
 use super::report::{Recorder, Times};
-use super::stages::Stages;
-use super::units::{Units, bits};
+use super::resource_manager::{ResourceManager, bits};
 
 /// An access that is further back than this many instructions is taken to have finished.
 const REMEMBERED: u64 = 1024;
 
-struct Core<'p, 'r> {
+struct InOrderIssueStage<'p, 'r> {
     program: &'p Program<'p, 'p>,
     recorder: &'r mut Recorder,
     now: u64,
@@ -26,10 +26,10 @@ struct Core<'p, 'r> {
     has_issued: bool,
     /// Results are written in program order, so none may come before this cycle.
     last_write_back: u64,
-    renamer: Renamer<'p>,
-    units: Units<'p>,
-    stages: Stages,
-    memory: MemoryOrder,
+    register_file: RegisterFile<'p>,
+    units: ResourceManager<'p>,
+    stages: ItineraryScoreboard,
+    memory: LSUnit,
     older_accesses: Vec<(u64, Until)>,
     /// When recent instructions finish, and which they are, by the low bits of their sequence number.
     recent: Vec<(u64, usize)>,
@@ -37,32 +37,32 @@ struct Core<'p, 'r> {
     counted: [VecDeque<(u64, usize)>; 4],
 }
 
-pub(super) fn play(program: &Program<'_, '_>, recorder: &mut Recorder) {
-    let mut core = Core {
+pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
+    let mut stage = InOrderIssueStage {
         program,
         recorder,
         now: 0,
         slots: program.width,
         has_issued: false,
         last_write_back: 0,
-        renamer: Renamer::new(program),
-        units: Units::new(&program.layout),
-        stages: Stages::default(),
-        memory: MemoryOrder::new(program.aliasing),
+        register_file: RegisterFile::new(program),
+        units: ResourceManager::new(&program.layout),
+        stages: ItineraryScoreboard::default(),
+        memory: LSUnit::new(program.aliasing),
         older_accesses: Vec::new(),
         recent: vec![(0, 0); program.length.min(REMEMBERED) as usize],
         counted: Default::default(),
     };
     for (sequence, (index, op)) in (0..program.length).zip(program.ops.iter().enumerate().cycle()) {
-        core.renamer.forward(op);
+        stage.register_file.forward(op);
         if !op.joins_packet {
-            core.wait(sequence, index, op);
+            stage.wait(sequence, index, op);
         }
-        core.issue(sequence, index, op);
+        stage.issue(sequence, index, op);
     }
 }
 
-impl Core<'_, '_> {
+impl InOrderIssueStage<'_, '_> {
     fn advance_to(&mut self, cycle: u64) {
         if cycle > self.now {
             self.stages.advance_by(cycle - self.now);
@@ -72,7 +72,7 @@ impl Core<'_, '_> {
     }
 
     /// Moves on to the cycle in which an instruction can issue.
-    fn wait(&mut self, sequence: u64, index: usize, op: &Op<'_>) {
+    fn wait(&mut self, sequence: u64, index: usize, op: &InstrDesc<'_>) {
         let program = self.program;
         // One that is wider than the processor starts at once, since no cycle would have room for it.
         let needs_more_slots = op.micro_ops > self.slots && op.micro_ops <= program.width;
@@ -80,14 +80,14 @@ impl Core<'_, '_> {
             self.advance_to(self.now + 1);
         }
 
-        let (start, mut ready_at, mut blame) = (self.now, self.now, Blame::default());
+        let (start, mut ready_at, mut blame) = (self.now, self.now, WaitRecord::default());
         let mut delay_until = |cycle: u64, older: usize, cause: Cause| {
             if cycle > ready_at {
                 ready_at = cycle;
                 blame.waits_for(older, cause, cycle - start);
             }
         };
-        self.renamer.dependences(op, |producer, delay| {
+        self.register_file.dependences(op, |producer, delay| {
             let write = &program.writes[producer.write as usize];
             delay_until(producer.dispatched_at + u64::from(delay), write.op, Cause::Register(write.reg));
         });
@@ -124,7 +124,7 @@ impl Core<'_, '_> {
         }
     }
 
-    fn wait_for_units(&mut self, op: &Op<'_>, blame: &mut Blame) {
+    fn wait_for_units(&mut self, op: &InstrDesc<'_>, blame: &mut WaitRecord) {
         loop {
             let blockers = self.units.blockers(&self.program.demands[op.demand]);
             let next = if blockers != 0 {
@@ -142,10 +142,10 @@ impl Core<'_, '_> {
         }
     }
 
-    fn issue(&mut self, sequence: u64, index: usize, op: &Op<'_>) {
+    fn issue(&mut self, sequence: u64, index: usize, op: &InstrDesc<'_>) {
         let (issued, width) = (self.now, self.program.width);
         let executed = issued + u64::from(op.latency);
-        self.renamer.define(op, sequence, issued);
+        self.register_file.define(op, sequence, issued);
         let demand = &self.program.demands[op.demand];
         self.units.issue(demand, issued, |unit, cycles| self.recorder.use_unit(index, unit, cycles));
         self.stages.book(self.program.model, op.instr);

@@ -8,16 +8,16 @@ mod aliasing;
 mod bottleneck;
 mod demand;
 mod in_order;
-mod memory_order;
+mod itineraries;
+mod ls_unit;
 mod out_of_order;
 mod program;
+mod register_file;
 mod registers;
-mod renamer;
 mod report;
-mod stages;
+mod resource_manager;
 #[cfg(test)]
 mod tests;
-mod units;
 
 pub use bottleneck::{Bottlenecks, Cause, Link};
 pub use program::runs_other_code;
@@ -72,9 +72,9 @@ pub fn simulate<'f>(model: &SchedModel, instrs: &[Instr<'f>], settings: &Setting
     let program = Program::new(model, instrs, settings);
     let mut recorder = Recorder::new(&program, settings);
     if model.is_out_of_order() && model.has_timings() {
-        out_of_order::play(&program, &mut recorder);
+        out_of_order::run(&program, &mut recorder);
     } else {
-        in_order::play(&program, &mut recorder);
+        in_order::run(&program, &mut recorder);
     }
     recorder.finish(&program)
 }

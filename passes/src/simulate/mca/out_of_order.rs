@@ -5,18 +5,18 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::bottleneck::{Blame, Cause, Stalls};
-use super::memory_order::{MemoryOrder, Until};
-use super::program::{Op, Program};
-use super::renamer::Renamer;
+use super::bottleneck::{Cause, Stalls, WaitRecord};
+use super::ls_unit::{LSUnit, Until};
+use super::program::{InstrDesc, Program};
+use super::register_file::RegisterFile;
 use super::report::{Recorder, Times};
-use super::units::{Units, bits};
+use super::resource_manager::{ResourceManager, bits};
 
 const NEVER: u64 = u64::MAX;
 
 /// An instruction that waits for this one to issue, and for how many cycles more.
 #[derive(Clone, Copy)]
-struct Follower {
+struct Dependent {
     sequence: u64,
     delay: u32,
     cause: Cause,
@@ -24,7 +24,7 @@ struct Follower {
 
 /// One run of an instruction.
 #[derive(Clone, Default)]
-struct Flight {
+struct InFlightInstr {
     op: usize,
     /// How many of the instructions that it follows have not issued.
     unissued: u32,
@@ -35,18 +35,18 @@ struct Flight {
     ready_at: u64,
     issued_at: u64,
     done_at: u64,
-    followers: Vec<Follower>,
-    blame: Blame,
+    dependents: Vec<Dependent>,
+    blame: WaitRecord,
 }
 
 /// A pool of slots that is taken from at dispatch.
 #[derive(Clone, Copy)]
-struct Queue {
+struct Buffer {
     size: u32,
     in_use: u32,
 }
 
-impl Queue {
+impl Buffer {
     /// A size that is not positive sets no limit.
     fn new(size: i32) -> Self {
         Self { size: u32::try_from(size).ok().filter(|&size| size > 0).unwrap_or(u32::MAX), in_use: 0 }
@@ -57,13 +57,13 @@ impl Queue {
     }
 }
 
-struct Core<'p, 'r> {
+struct OutOfOrderPipeline<'p, 'r> {
     program: &'p Program<'p, 'p>,
     recorder: &'r mut Recorder,
     now: u64,
     /// Indexed by the low bits of a sequence number. It is larger than the reorder buffer, so that an
     /// instruction that has just retired can still delay a reader.
-    window: Vec<Flight>,
+    window: Vec<InFlightInstr>,
     retired: u64,
     dispatched: u64,
     next_op: usize,
@@ -73,82 +73,82 @@ struct Core<'p, 'r> {
     pending: BinaryHeap<Reverse<(u64, u64)>>,
     /// Those that wait only for units: a rank, of which the lowest goes first, and a sequence number.
     ready: Vec<(i64, u64)>,
-    renamer: Renamer<'p>,
-    units: Units<'p>,
-    memory: MemoryOrder,
+    register_file: RegisterFile<'p>,
+    units: ResourceManager<'p>,
+    memory: LSUnit,
     older_accesses: Vec<(u64, Until)>,
-    reorder_buffer: Queue,
-    load_queue: Queue,
-    store_queue: Queue,
+    reorder_buffer: Buffer,
+    load_queue: Buffer,
+    store_queue: Buffer,
     /// For each resource, its queue.
-    queues: Vec<Queue>,
+    queues: Vec<Buffer>,
     /// For each resource without a queue, when it next takes an instruction.
     held_until: Vec<u64>,
     stalls: Stalls,
 }
 
-pub(super) fn play(program: &Program<'_, '_>, recorder: &mut Recorder) {
+pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
     let (model, machine) = (program.model, program.model.machine());
     let capacity = if machine.reorder_buffer == 0 { machine.micro_op_buffer } else { machine.reorder_buffer };
     let queue_of =
-        |number: u32| Queue::new(model.resources().get(number as usize).map_or(0, |it| it.buffer_size()));
+        |number: u32| Buffer::new(model.resources().get(number as usize).map_or(0, |it| it.buffer_size()));
     let window_size = program.length.min(2 * u64::from(capacity)).next_power_of_two();
-    let mut core = Core {
+    let mut pipeline = OutOfOrderPipeline {
         program,
         recorder,
         now: 0,
-        window: vec![Flight::default(); window_size as usize],
+        window: vec![InFlightInstr::default(); window_size as usize],
         retired: 0,
         dispatched: 0,
         next_op: 0,
         carried_over: 0,
         pending: BinaryHeap::new(),
         ready: Vec::new(),
-        renamer: Renamer::new(program),
-        units: Units::new(&program.layout),
-        memory: MemoryOrder::new(program.aliasing),
+        register_file: RegisterFile::new(program),
+        units: ResourceManager::new(&program.layout),
+        memory: LSUnit::new(program.aliasing),
         older_accesses: Vec::new(),
-        reorder_buffer: Queue { size: capacity, in_use: 0 },
+        reorder_buffer: Buffer { size: capacity, in_use: 0 },
         load_queue: queue_of(machine.load_queue),
         store_queue: queue_of(machine.store_queue),
-        queues: program.layout.kinds.iter().map(|kind| Queue::new(kind.buffer_size)).collect(),
+        queues: program.layout.kinds.iter().map(|kind| Buffer::new(kind.buffer_size)).collect(),
         held_until: vec![0; program.layout.kinds.len()],
         stalls: Stalls::default(),
     };
-    while core.retired < program.length {
-        core.run_cycle();
+    while pipeline.retired < program.length {
+        pipeline.run_cycle();
     }
 }
 
-impl<'p> Core<'p, '_> {
+impl<'p> OutOfOrderPipeline<'p, '_> {
     #[inline]
-    fn flight(&self, sequence: u64) -> &Flight {
+    fn flight(&self, sequence: u64) -> &InFlightInstr {
         &self.window[sequence as usize & (self.window.len() - 1)]
     }
 
     #[inline]
-    fn flight_mut(&mut self, sequence: u64) -> &mut Flight {
+    fn flight_mut(&mut self, sequence: u64) -> &mut InFlightInstr {
         let mask = self.window.len() - 1;
         &mut self.window[sequence as usize & mask]
     }
 
     #[inline]
-    fn op_of(&self, sequence: u64) -> &'p Op<'p> {
+    fn op_of(&self, sequence: u64) -> &'p InstrDesc<'p> {
         &self.program.ops[self.flight(sequence).op]
     }
 
     /// The entries of the reorder buffer that an instruction takes.
-    fn entries(&self, op: &Op<'_>) -> u32 {
+    fn entries(&self, op: &InstrDesc<'_>) -> u32 {
         op.micro_ops.clamp(1, self.reorder_buffer.size)
     }
 
     fn run_cycle(&mut self) {
         let (dispatched_before, was_carrying) = (self.dispatched, self.carried_over > 0);
         self.stalls = Stalls::default();
-        self.retire();
+        self.retire_stage();
         self.units.advance_to(self.now);
-        self.issue_ready();
-        self.dispatch();
+        self.execute_stage();
+        self.dispatch_stage();
         let is_quiet = self.dispatched == dispatched_before && !was_carrying;
         let next = if is_quiet { self.next_event() } else { 0 }.max(self.now + 1);
         if self.recorder.finds_bottlenecks() {
@@ -168,14 +168,14 @@ impl<'p> Core<'p, '_> {
         if next == NEVER { 0 } else { next }
     }
 
-    fn retire(&mut self) {
+    fn retire_stage(&mut self) {
         let limit = match self.program.model.machine().retire_width {
             0 => self.dispatched,
             width => self.dispatched.min(self.retired + u64::from(width)),
         };
         while self.retired < limit && self.flight(self.retired).done_at < self.now {
             let op = self.op_of(self.retired);
-            let &Flight { dispatched_at, ready_at, issued_at, done_at, holds_registers, .. } =
+            let &InFlightInstr { dispatched_at, ready_at, issued_at, done_at, holds_registers, .. } =
                 self.flight(self.retired);
             let times = Times {
                 sequence: self.retired,
@@ -190,7 +190,7 @@ impl<'p> Core<'p, '_> {
             self.load_queue.in_use -= u32::from(op.loads);
             self.store_queue.in_use -= u32::from(op.stores);
             if holds_registers {
-                self.renamer.hold_registers(op, false);
+                self.register_file.hold_registers(op, false);
             }
             self.retired += 1;
         }
@@ -206,9 +206,11 @@ impl<'p> Core<'p, '_> {
     }
 
     /// Issuing frees no unit, so one pass in the order of rank finds all that can go.
-    fn issue_ready(&mut self) {
+    fn execute_stage(&mut self) {
         let mut ready = std::mem::take(&mut self.ready);
-        ready.iter_mut().for_each(|entry| *entry = self.rank(entry.1));
+        for entry in &mut ready {
+            *entry = self.rank(entry.1);
+        }
         while let Some(sequence) = self.take_arrived() {
             ready.push(self.rank(sequence));
         }
@@ -249,27 +251,30 @@ impl<'p> Core<'p, '_> {
             self.recorder.blame(self.program, index, &blame);
         }
         self.units.issue(demand, now, |unit, cycles| self.recorder.use_unit(index, unit, cycles));
-        bits(demand.queues).for_each(|kind| self.queues[kind].in_use -= 1);
-        bits(demand.unqueued)
-            .for_each(|kind| self.held_until[kind] = now + u64::from(demand.cycles_of(kind)));
+        for kind in bits(demand.queues) {
+            self.queues[kind].in_use -= 1;
+        }
+        for kind in bits(demand.unqueued) {
+            self.held_until[kind] = now + u64::from(demand.cycles_of(kind));
+        }
         self.stalls.issued += op.micro_ops;
 
         let flight = self.flight_mut(sequence);
         (flight.issued_at, flight.done_at) = (now, now + u64::from(op.latency));
-        let mut followers = std::mem::take(&mut flight.followers);
-        for Follower { sequence: follower, delay, cause } in followers.drain(..) {
-            let flight = self.flight_mut(follower);
+        let mut dependents = std::mem::take(&mut flight.dependents);
+        for Dependent { sequence: dependent, delay, cause } in dependents.drain(..) {
+            let flight = self.flight_mut(dependent);
             flight.delay_until(now + u64::from(delay), now, index, cause);
             flight.unissued -= 1;
             if flight.unissued == 0 {
                 let ready_at = flight.ready_at;
-                self.pending.push(Reverse((ready_at, follower)));
+                self.pending.push(Reverse((ready_at, dependent)));
             }
         }
-        self.flight_mut(sequence).followers = followers;
+        self.flight_mut(sequence).dependents = dependents;
     }
 
-    fn dispatch(&mut self) {
+    fn dispatch_stage(&mut self) {
         let width = self.program.width;
         let mut slots = width.saturating_sub(self.carried_over);
         self.carried_over -= width - slots;
@@ -280,13 +285,13 @@ impl<'p> Core<'p, '_> {
             }
             self.carried_over = op.micro_ops.saturating_sub(width);
             slots = if op.ends_group { 0 } else { slots.saturating_sub(op.micro_ops) };
-            self.admit(op);
+            self.dispatch_instr(op);
             self.dispatched += 1;
             self.next_op = if self.next_op + 1 == self.program.ops.len() { 0 } else { self.next_op + 1 };
         }
     }
 
-    fn has_room(&mut self, op: &Op<'_>) -> bool {
+    fn has_room(&mut self, op: &InstrDesc<'_>) -> bool {
         let demand = &self.program.demands[op.demand];
         self.stalls.queue_is_full = bits(demand.queues).any(|kind| self.queues[kind].is_full())
             || bits(demand.unqueued).any(|kind| self.held_until[kind] > self.now)
@@ -294,40 +299,44 @@ impl<'p> Core<'p, '_> {
             || op.stores && self.store_queue.is_full();
         !self.stalls.queue_is_full
             && self.reorder_buffer.in_use + self.entries(op) <= self.reorder_buffer.size
-            && self.renamer.has_room(op)
+            && self.register_file.has_room(op)
     }
 
-    fn admit(&mut self, op: &'p Op<'p>) {
+    fn dispatch_instr(&mut self, op: &'p InstrDesc<'p>) {
         let (now, sequence, index) = (self.now, self.dispatched, self.next_op);
         self.reorder_buffer.in_use += self.entries(op);
         self.load_queue.in_use += u32::from(op.loads);
         self.store_queue.in_use += u32::from(op.stores);
-        self.renamer.forward(op);
-        let is_removed = self.renamer.remove_move(op, now);
+        self.register_file.forward(op);
+        let is_eliminated = self.register_file.try_eliminate_move(op, now);
         let flight = self.flight_mut(sequence);
-        (flight.op, flight.unissued, flight.users, flight.holds_registers) = (index, 0, 0, !is_removed);
-        (flight.dispatched_at, flight.ready_at, flight.blame) = (now, now, Blame::default());
-        (flight.issued_at, flight.done_at) = if is_removed { (now, now) } else { (NEVER, NEVER) };
-        if is_removed {
+        (flight.op, flight.unissued, flight.users, flight.holds_registers) = (index, 0, 0, !is_eliminated);
+        (flight.dispatched_at, flight.ready_at, flight.blame) = (now, now, WaitRecord::default());
+        (flight.issued_at, flight.done_at) = if is_eliminated { (now, now) } else { (NEVER, NEVER) };
+        if is_eliminated {
             return;
         }
 
-        let Self { renamer, window, program, .. } = self;
-        renamer.dependences(op, |producer, delay| {
+        let Self { register_file, window, program, .. } = self;
+        register_file.dependences(op, |producer, delay| {
             let cause = Cause::Register(program.writes[producer.write as usize].reg);
-            follow(window, producer.sequence, Follower { sequence, delay, cause });
+            follow(window, producer.sequence, Dependent { sequence, delay, cause });
         });
-        self.renamer.define(op, sequence, now);
-        self.renamer.hold_registers(op, true);
+        self.register_file.define(op, sequence, now);
+        self.register_file.hold_registers(op, true);
         if op.loads || op.stores {
             self.order_access(op, sequence);
         }
 
         let demand = &self.program.demands[op.demand];
-        bits(demand.queues).for_each(|kind| self.queues[kind].in_use += 1);
-        bits(demand.unqueued).for_each(|kind| self.held_until[kind] = NEVER);
+        for kind in bits(demand.queues) {
+            self.queues[kind].in_use += 1;
+        }
+        for kind in bits(demand.unqueued) {
+            self.held_until[kind] = NEVER;
+        }
         self.stalls.dispatched += op.micro_ops;
-        let &Flight { unissued, ready_at, .. } = self.flight(sequence);
+        let &InFlightInstr { unissued, ready_at, .. } = self.flight(sequence);
         let skips_queues = demand.skips_queues || op.latency == 0 && demand.claims.is_empty();
         // The last of those that it follows puts it in the queue, on issuing.
         if unissued > 0 {
@@ -342,7 +351,7 @@ impl<'p> Core<'p, '_> {
         }
     }
 
-    fn order_access(&mut self, op: &Op<'_>, sequence: u64) {
+    fn order_access(&mut self, op: &InstrDesc<'_>, sequence: u64) {
         let Self { memory, window, older_accesses, program, retired, .. } = self;
         let mask = window.len() - 1;
         let is_waiting =
@@ -351,7 +360,7 @@ impl<'p> Core<'p, '_> {
         for (older, until) in older_accesses.drain(..).filter(|&(older, _)| older >= *retired) {
             let latency = program.ops[window[older as usize & mask].op].latency;
             let delay = if until == Until::Finished { latency } else { 0 };
-            follow(window, older, Follower { sequence, delay, cause: Cause::Memory });
+            follow(window, older, Dependent { sequence, delay, cause: Cause::Memory });
         }
     }
 
@@ -378,7 +387,7 @@ impl<'p> Core<'p, '_> {
     }
 }
 
-impl Flight {
+impl InFlightInstr {
     #[inline]
     fn delay_until(&mut self, cycle: u64, issued_at: u64, op: usize, cause: Cause) {
         if cycle > self.ready_at {
@@ -390,19 +399,19 @@ impl Flight {
 
 /// Makes the newest instruction wait for an older one.
 #[inline]
-fn follow(window: &mut [Flight], older: u64, follower: Follower) {
+fn follow(window: &mut [InFlightInstr], older: u64, dependent: Dependent) {
     let mask = window.len() - 1;
-    if follower.sequence - older > mask as u64 {
+    if dependent.sequence - older > mask as u64 {
         return;
     }
     let leader = &mut window[older as usize & mask];
     let (issued_at, op) = (leader.issued_at, leader.op);
     if issued_at == NEVER {
-        leader.followers.push(follower);
-        leader.users += u32::from(follower.cause != Cause::Memory);
-        window[follower.sequence as usize & mask].unissued += 1;
+        leader.dependents.push(dependent);
+        leader.users += u32::from(dependent.cause != Cause::Memory);
+        window[dependent.sequence as usize & mask].unissued += 1;
     } else {
-        let cycle = issued_at + u64::from(follower.delay);
-        window[follower.sequence as usize & mask].delay_until(cycle, issued_at, op, follower.cause);
+        let cycle = issued_at + u64::from(dependent.delay);
+        window[dependent.sequence as usize & mask].delay_until(cycle, issued_at, op, dependent.cause);
     }
 }

@@ -8,14 +8,14 @@ use rllc_mir::{Instr, MachineFunction, PhysReg, Reg, RegOperand};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::units::bits;
+use super::resource_manager::bits;
 
 /// Places, and cells once [`Places::merge`] has run.
 pub(super) type Cells = SmallVec<[u32; 4]>;
 
 /// How a register is renamed.
 #[derive(Clone, Copy)]
-pub(super) struct Home {
+pub(super) struct RenamingInfo {
     /// The position of its register file among the model's.
     pub file: usize,
     pub cost: u32,
@@ -24,7 +24,7 @@ pub(super) struct Home {
     pub removes_moves: bool,
 }
 
-impl Home {
+impl RenamingInfo {
     /// `None` if no file lists the register, so that it is renamed for free. A virtual register is
     /// taken for the first of its class.
     pub fn of(model: &SchedModel, function: &MachineFunction, reg: Reg) -> Option<Self> {

@@ -4,8 +4,8 @@ use rllc_mir::Instr;
 use rllc_mir::sched_model::{SchedModel, Timing};
 
 use super::Settings;
-use super::bottleneck::{Analysis, Blame, Bottlenecks, Stalls};
-use super::program::{Op, Program};
+use super::bottleneck::{BottleneckAnalysis, Bottlenecks, Stalls, WaitRecord};
+use super::program::{InstrDesc, Program};
 
 /// The cycles in which one run of an instruction reached each step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +74,7 @@ pub(super) struct Recorder {
     unit_cycles: Vec<u64>,
     timeline: Vec<Times>,
     timeline_length: u64,
-    analysis: Option<Analysis>,
+    analysis: Option<BottleneckAnalysis>,
 }
 
 impl Recorder {
@@ -88,7 +88,7 @@ impl Recorder {
             unit_cycles: vec![0; unit_count * program.ops.len()],
             timeline: Vec::new(),
             timeline_length: program.ops.len() as u64 * u64::from(settings.timeline_iterations),
-            analysis: settings.find_bottlenecks.then(|| Analysis::new(&program.layout)),
+            analysis: settings.find_bottlenecks.then(|| BottleneckAnalysis::new(&program.layout)),
         }
     }
 
@@ -120,7 +120,7 @@ impl Recorder {
         }
     }
 
-    pub fn blame(&mut self, program: &Program<'_, '_>, op: usize, blame: &Blame) {
+    pub fn blame(&mut self, program: &Program<'_, '_>, op: usize, blame: &WaitRecord) {
         if let Some(analysis) = &mut self.analysis {
             analysis.blame(&program.layout, op, blame);
         }
@@ -164,7 +164,7 @@ impl Recorder {
     }
 }
 
-fn reciprocal_throughput(model: &SchedModel, op: &Op<'_>) -> f64 {
+fn reciprocal_throughput(model: &SchedModel, op: &InstrDesc<'_>) -> f64 {
     let by_resources = |timing: Timing| {
         let uses = timing.uses.iter().filter(|used| used.release_at > used.acquire_at);
         let loads = uses.filter_map(|used| {

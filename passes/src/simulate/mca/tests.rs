@@ -106,7 +106,7 @@ proptest! {
         for (function, cpu) in MODELS.iter() {
             let mut function = function.clone();
             let count = function.facts().opcode_count() as u32;
-            picks.iter().for_each(|&(opcode, seed)| append(&mut function, Opcode(opcode % count), seed));
+            for &(opcode, seed) in &picks { append(&mut function, Opcode(opcode % count), seed); }
             let cycles = assert_each_retires_once(&function, cpu, settings);
             let analysed = assert_each_retires_once(&function, cpu, Settings { find_bottlenecks: true, ..settings });
             prop_assert_eq!(cycles, analysed, "{}", cpu);
@@ -119,7 +119,7 @@ fn every_resource_has_a_bit() {
     for (function, cpu) in MODELS.iter() {
         let model = SchedModel::of_cpu(function.facts(), cpu);
         let with_units = model.resources().iter().filter(|resource| resource.units() > 0).count();
-        assert_eq!(units::Layout::new(&model).kinds.len(), with_units, "{cpu}");
+        assert_eq!(resource_manager::ResourceTable::new(&model).kinds.len(), with_units, "{cpu}");
     }
 }
 

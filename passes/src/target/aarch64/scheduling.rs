@@ -5,7 +5,7 @@ use rllc_targets::{classes, features, opcodes};
 
 use super::fusion;
 use crate::transform::sched::{
-    Balanced, Contest, LatencyFirst, Mutation, Phase, Plan, Reason, Verdict, lower,
+    CandReason, Comparison, DagMutation, GenericScheduler, Phase, Plan, PostGenericScheduler, Verdict, lower,
 };
 
 features!(aarch64: USE_POSTRA_SCHEDULER, DISABLE_LATENCY_SCHED_HEURISTIC, ASCEND_STORE_ADDRESS);
@@ -16,26 +16,30 @@ pub(crate) fn adapt_plan(function: &MachineFunction, phase: Phase, plan: &mut Pl
     if phase == Phase::BeforeAllocation {
         plan.only_side = None;
         plan.track_pressure_by(function, GPR64all);
-        plan.mutations
-            .extend([Mutation::ClusterLoads { sorted: false }, Mutation::ClusterStores { sorted: false }]);
+        plan.mutations.extend([
+            DagMutation::ClusterLoads { sorted: false },
+            DagMutation::ClusterStores { sorted: false },
+        ]);
         plan.driver = |scheduler, function, context| {
-            let mut strategy = Balanced::new(&scheduler.model, &scheduler.plan);
-            strategy.minds_latency = !function.subtarget().has(DISABLE_LATENCY_SCHED_HEURISTIC);
+            let mut strategy = GenericScheduler::new(&scheduler.model, &scheduler.plan);
+            strategy.uses_latency_heuristic = !function.subtarget().has(DISABLE_LATENCY_SCHED_HEURISTIC);
             scheduler.schedule_function(function, &mut strategy, context);
         };
     } else {
         plan.is_enabled = function.subtarget().has(USE_POSTRA_SCHEDULER);
         plan.driver = |scheduler, function, context| {
-            let mut strategy = LatencyFirst::new(&scheduler.model, &scheduler.plan);
-            strategy.bias = Some(|contest, verdict| by_store_address(contest).or(verdict));
+            let mut strategy = PostGenericScheduler::new(&scheduler.model, &scheduler.plan);
+            strategy.bias = Some(|comparison, verdict| try_store_address(comparison).or(verdict));
             scheduler.schedule_function(function, &mut strategy, context);
         };
     }
-    plan.mutations.extend(fusion::is_wanted(function.subtarget()).then_some(Mutation::Fuse(fusion::fuses)));
+    if fusion::is_wanted(function.subtarget()) {
+        plan.mutations.push(DagMutation::MacroFusion(fusion::fuses));
+    }
 }
 
 /// Pairs of vector stores to one base go by rising address, and on some processors single ones too.
-fn by_store_address(contest: Contest<'_>) -> Option<Verdict> {
+fn try_store_address(comparison: Comparison<'_>) -> Option<Verdict> {
     let extent = |instr: Instr<'_>| {
         let is_single =
             matches!(instr.opcode(), STURQi | STRQui) && instr.subtarget().has(ASCEND_STORE_ADDRESS);
@@ -43,8 +47,8 @@ fn by_store_address(contest: Contest<'_>) -> Option<Verdict> {
         let base = *instr.operand(*access.bases.first().filter(|_| access.symbol.is_none())?)?;
         Some((base, access.offset, access.offset.checked_add_unsigned(access.width?.bytes)?))
     };
-    let (base, start, end) = extent(contest.dag.instr(contest.challenger.node)?)?;
-    let (other_base, other_start, other_end) = extent(contest.dag.instr(contest.holder.node)?)?;
+    let (base, start, end) = extent(comparison.dag.instr(comparison.challenger.node)?)?;
+    let (other_base, other_start, other_end) = extent(comparison.dag.instr(comparison.holder.node)?)?;
     let is_apart = base.is_identical(&other_base) && (end <= other_start || other_end <= start);
-    lower(start, other_start, Reason::TargetBias).filter(|_| is_apart)
+    lower(start, other_start, CandReason::TargetBias).filter(|_| is_apart)
 }

@@ -6,8 +6,8 @@
 use rllc_mir::facts::generic;
 use rllc_mir::{Instr, Reg};
 
-use super::pairs::{can_store_at_once, has_v60, is_pseudo, passes_vector_on};
-use crate::transform::sched::{Dag, Edge, EdgeKind, EdgeOperands, NodeId, Side};
+use super::pairs::{can_store_new_value, forwards_hvx_result, has_v60, is_pseudo};
+use crate::transform::sched::{Dag, DepKind, Edge, EdgeOperands, NodeId, Side};
 
 /// How many displacements one new pair may set off, each from the one before.
 const LONGEST_CASCADE: usize = 32;
@@ -17,7 +17,7 @@ pub(super) fn adjust(dag: &mut Dag<'_>, operands: EdgeOperands, edge: &mut Edge)
     let (Some(first), Some(second)) = (dag.instr(pred), dag.instr(succ)) else { return };
     if Pairing::default().claim(dag, pred, succ) {
         edge.latency = 0;
-    } else if edge.kind == EdgeKind::Artificial {
+    } else if edge.kind == DepKind::Artificial {
         edge.latency = 1;
     } else if second.is_copy() || second.opcode() == generic::REG_SEQUENCE {
         edge.latency = in_cycles(first, latency_through_copy(dag, first, succ, second).unwrap_or(0));
@@ -54,7 +54,7 @@ fn latency_through_copy(dag: &Dag<'_>, source: Instr<'_>, node: NodeId, copy: In
 /// The node on one side that shares a packet with this one.
 fn partner(dag: &Dag<'_>, node: NodeId, side: Side) -> Option<NodeId> {
     let instant =
-        dag.graph.edges(node, side).iter().filter(|edge| edge.kind == EdgeKind::Data && edge.latency == 0);
+        dag.graph.edges(node, side).iter().filter(|edge| edge.kind == DepKind::Data && edge.latency == 0);
     instant.map(Edge::node).find(|&other| dag.instr(other).is_some_and(|instr| !is_pseudo(instr)))
 }
 
@@ -63,7 +63,7 @@ fn retime(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId, choose: impl Fn(&Dag<'_
     for position in 0..dag.graph.preds(succ).len() {
         let edge = dag.graph.preds(succ)[position];
         if edge.node() == pred
-            && edge.kind == EdgeKind::Data
+            && edge.kind == DepKind::Data
             && let Some(latency) = choose(dag, edge.reg)
         {
             dag.graph.set_latency(succ, edge.with_latency(latency));
@@ -71,11 +71,11 @@ fn retime(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId, choose: impl Fn(&Dag<'_
     }
 }
 
-fn join(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) {
+fn set_zero_latency(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) {
     retime(dag, pred, succ, |_, _| Some(0));
 }
 
-fn part(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) {
+fn restore_latency(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) {
     retime(dag, pred, succ, |dag, reg| {
         let (first, second) = (dag.instr(pred)?, dag.instr(succ)?);
         if !has_v60(first) {
@@ -103,7 +103,7 @@ impl Pairing {
     fn claim(&mut self, dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) -> bool {
         let (Some(first), Some(second)) = (dag.instr(pred), dag.instr(succ)) else { return false };
         if succ == dag.graph.exit()
-            || !can_store_at_once(first, second) && !passes_vector_on(first, second)
+            || !can_store_new_value(first, second) && !forwards_hvx_result(first, second)
             || partner(dag, succ, Side::Bottom).is_some()
         {
             return false;
@@ -115,10 +115,14 @@ impl Pairing {
         if old_succ == Some(succ) && old_pred.is_none_or(|old| old == pred) {
             return true;
         }
-        old_pred.into_iter().for_each(|old| part(dag, old, succ));
-        old_succ.into_iter().for_each(|old| part(dag, pred, old));
+        if let Some(old) = old_pred {
+            restore_latency(dag, old, succ);
+        }
+        if let Some(old) = old_succ {
+            restore_latency(dag, pred, old);
+        }
         match (old_pred, old_succ) {
-            (Some(old_pred), Some(old_succ)) => join(dag, old_pred, old_succ),
+            (Some(old_pred), Some(old_succ)) => set_zero_latency(dag, old_pred, old_succ),
             _ if self.preds.len() + self.succs.len() >= LONGEST_CASCADE => {}
             (None, Some(displaced)) => {
                 self.preds.push(pred);
@@ -141,7 +145,7 @@ impl Pairing {
                 Side::Bottom => (node, other, &self.succs),
             };
             if !asked.contains(&other) && self.claim(dag, pred, succ) {
-                join(dag, pred, succ);
+                set_zero_latency(dag, pred, succ);
             }
         }
     }

@@ -3,29 +3,31 @@
 use rllc_mir::{PhysReg, Reg};
 use rustc_hash::FxHashMap;
 
-use super::pairs::is_vector;
-use crate::transform::sched::{Cause, Dag, Edge, EdgeKind, NodeId};
+use super::pairs::is_hvx;
+use crate::transform::sched::{Cause, Dag, DepKind, Edge, NodeId};
 
 rllc_targets::registers!(hexagon: USR_OVF);
 
 /// The overflow bit is sticky, so its writers may come in any order.
-pub(super) fn free_overflow_writes(dag: &mut Dag<'_>) {
-    let is_overflow = |edge: &&Edge| edge.kind == EdgeKind::Output && edge.reg == USR_OVF;
+pub(super) fn remove_usr_overflow_deps(dag: &mut Dag<'_>) {
+    let is_overflow = |edge: &&Edge| edge.kind == DepKind::Output && edge.reg == USR_OVF;
     for node in dag.graph.nodes() {
         let edges: Vec<Edge> = dag.graph.preds(node).iter().filter(is_overflow).copied().collect();
-        edges.into_iter().for_each(|edge| dag.graph.remove_edge(node, edge));
+        for edge in edges {
+            dag.graph.remove_edge(node, edge);
+        }
     }
 }
 
 /// Two ordered vector loads, or two vector stores, cannot share a packet.
-pub(super) fn separate_vector_accesses(dag: &mut Dag<'_>) {
+pub(super) fn separate_hvx_accesses(dag: &mut Dag<'_>) {
     for node in 0..=dag.graph.exit() {
-        let Some(second) = dag.instr(node).filter(|&instr| is_vector(instr)) else { continue };
+        let Some(second) = dag.instr(node).filter(|&instr| is_hvx(instr)) else { continue };
         for position in 0..dag.graph.preds(node).len() {
             let edge = dag.graph.preds(node)[position];
-            let is_order = !matches!(edge.kind, EdgeKind::Data | EdgeKind::Anti | EdgeKind::Output);
+            let is_order = !matches!(edge.kind, DepKind::Data | DepKind::Anti | DepKind::Output);
             let are_alike = dag.instr(edge.node()).is_some_and(|first| {
-                is_vector(first)
+                is_hvx(first)
                     && (first.may_store() && second.may_store() || first.may_load() && second.may_load())
             });
             if is_order && are_alike && edge.latency == 0 {
@@ -42,7 +44,7 @@ pub(super) fn read_copies_before_reuse(dag: &mut Dag<'_>) {
     let mut sources: FxHashMap<Reg, PhysReg> = FxHashMap::default();
     let mut last_readers: FxHashMap<PhysReg, NodeId> = FxHashMap::default();
     for node in dag.graph.nodes() {
-        let Some(instr) = dag.instr(node) else { continue };
+        let instr = dag.instr_of(node);
         if let Some((copy, source)) =
             instr.reg(0).zip(instr.reg(1).and_then(Reg::phys)).filter(|_| instr.is_copy())
         {
@@ -56,7 +58,7 @@ pub(super) fn read_copies_before_reuse(dag: &mut Dag<'_>) {
                 last_readers.insert(source, node);
             } else if let Some(written) = operand.reg.phys().filter(|_| operand.is_def()) {
                 for reader in facts.aliases(written).filter_map(|alias| last_readers.remove(&alias)) {
-                    dag.graph.add_edge(node, Edge::new(reader, EdgeKind::Barrier, Cause::Target));
+                    dag.graph.add_edge(node, Edge::new(reader, DepKind::Barrier, Cause::Target));
                 }
             }
         }

@@ -22,7 +22,7 @@ pub(super) fn is_pseudo(instr: Instr<'_>) -> bool {
     instr.opcode_flags().contains(OpcodeFlags::PSEUDO)
 }
 
-pub(super) fn is_vector(instr: Instr<'_>) -> bool {
+pub(super) fn is_hvx(instr: Instr<'_>) -> bool {
     VECTOR_TYPES.contains(&(instr.desc().ts_flags() & TYPE))
 }
 
@@ -35,7 +35,7 @@ fn may_store_new_value(instr: Instr<'_>) -> bool {
 }
 
 /// Whether `store` can be in the packet that makes its value or its frame.
-pub(super) fn can_store_at_once(first: Instr<'_>, store: Instr<'_>) -> bool {
+pub(super) fn can_store_new_value(first: Instr<'_>, store: Instr<'_>) -> bool {
     if first.opcode() == S2_allocframe && store.may_store() && store.reg(0).is_some_and(|base| base == R29) {
         return true;
     }
@@ -44,7 +44,7 @@ pub(super) fn can_store_at_once(first: Instr<'_>, store: Instr<'_>) -> bool {
 }
 
 /// Whether `second` gains from being in the packet of the vector instruction `first`.
-pub(super) fn passes_vector_on(first: Instr<'_>, second: Instr<'_>) -> bool {
+pub(super) fn forwards_hvx_result(first: Instr<'_>, second: Instr<'_>) -> bool {
     let Some(result) = first.reg(0) else { return false };
     may_load_current(first) && second.reg_operands().any(|(_, operand)| operand.reg == result)
         || second.opcode() == V6_vS32b_pi && may_store_new_value(second) && second.reg(3) == Some(result)

@@ -6,7 +6,9 @@ use rllc_mir::{Instr, MachineFunction};
 use rllc_targets::{features, registers};
 
 use super::fusion;
-use crate::transform::sched::{Balanced, Cause, Dag, Edge, EdgeKind, Mutation, NodeId, Phase, Plan};
+use crate::transform::sched::{
+    Cause, Dag, DagMutation, DepKind, Edge, GenericScheduler, NodeId, Phase, Plan,
+};
 
 features!(riscv: USE_POSTRA_SCHEDULER, DISABLE_LATENCY_SCHED_HEURISTIC, ZVE32X);
 features!(riscv: DISABLE_MISCHED_LOAD_CLUSTERING, DISABLE_MISCHED_STORE_CLUSTERING);
@@ -19,18 +21,26 @@ pub(crate) fn adapt_plan(function: &MachineFunction, phase: Phase, plan: &mut Pl
         Phase::BeforeAllocation => (DISABLE_MISCHED_LOAD_CLUSTERING, DISABLE_MISCHED_STORE_CLUSTERING),
         Phase::AfterAllocation => (DISABLE_POSTMISCHED_LOAD_CLUSTERING, DISABLE_POSTMISCHED_STORE_CLUSTERING),
     };
-    plan.mutations.extend(fusion::is_wanted(subtarget).then_some(Mutation::Fuse(fusion::fuses)));
-    plan.mutations.extend((!subtarget.has(no_loads)).then_some(Mutation::ClusterLoads { sorted: true }));
-    plan.mutations.extend((!subtarget.has(no_stores)).then_some(Mutation::ClusterStores { sorted: true }));
+    if fusion::is_wanted(subtarget) {
+        plan.mutations.push(DagMutation::MacroFusion(fusion::fuses));
+    }
+    if !subtarget.has(no_loads) {
+        plan.mutations.push(DagMutation::ClusterLoads { sorted: true });
+    }
+    if !subtarget.has(no_stores) {
+        plan.mutations.push(DagMutation::ClusterStores { sorted: true });
+    }
     if phase == Phase::AfterAllocation {
         plan.is_enabled |= subtarget.has(USE_POSTRA_SCHEDULER);
         return;
     }
     plan.only_side = None;
-    plan.mutations.extend(subtarget.has(ZVE32X).then_some(Mutation::Custom(separate_masks)));
+    if subtarget.has(ZVE32X) {
+        plan.mutations.push(DagMutation::Custom(separate_masks));
+    }
     plan.driver = |scheduler, function, context| {
-        let mut strategy = Balanced::new(&scheduler.model, &scheduler.plan);
-        strategy.minds_latency = !function.subtarget().has(DISABLE_LATENCY_SCHED_HEURISTIC);
+        let mut strategy = GenericScheduler::new(&scheduler.model, &scheduler.plan);
+        strategy.uses_latency_heuristic = !function.subtarget().has(DISABLE_LATENCY_SCHED_HEURISTIC);
         scheduler.schedule_function(function, &mut strategy, context);
     };
 }
@@ -50,14 +60,16 @@ fn makes_mask(dag: &Dag<'_>, node: NodeId) -> bool {
 fn separate_masks(dag: &mut Dag<'_>) {
     /// Where an opcode's flags say that it works on groups of eight registers.
     const GROUP_OF_EIGHT: (u64, u64) = (0b111 << 8, 3 << 8);
-    let after = |pred: NodeId| Edge::new(pred, EdgeKind::Artificial, Cause::Target);
+    let after = |pred: NodeId| Edge::new(pred, DepKind::Artificial, Cause::Target);
     let (mut last_user, mut unused_masks) = (None, VecDeque::new());
     for node in dag.graph.nodes() {
-        let Some(instr) = dag.instr(node) else { continue };
+        let instr = dag.instr_of(node);
         if instr.reads_reg(V0) {
             last_user = Some(node);
             if unused_masks.len() > 1 && !instr.is_copy() {
-                unused_masks.iter().for_each(|&mask| _ = dag.graph.add_edge(mask, after(node)));
+                for &mask in &unused_masks {
+                    dag.graph.add_edge(mask, after(node));
+                }
             }
             unused_masks.pop_front();
         } else if makes_mask(dag, node) {

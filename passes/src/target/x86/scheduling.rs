@@ -3,7 +3,7 @@
 use rllc_mir::{Instr, MachineFunction};
 use rllc_targets::{classes, features, opcodes};
 
-use crate::transform::sched::{Mutation, Phase, Plan};
+use crate::transform::sched::{DagMutation, Phase, Plan};
 
 features!(x86: BRANCHFUSION, MACROFUSION);
 opcodes!(x86: JCC_1);
@@ -14,7 +14,7 @@ pub(crate) fn adapt_plan(function: &MachineFunction, _phase: Phase, plan: &mut P
     plan.compares_ir_pointers = false;
     plan.track_pressure_by(function, if subtarget.triple().is_64_bit() { GR64 } else { GR32 });
     if subtarget.has(BRANCHFUSION) || subtarget.has(MACROFUSION) {
-        plan.mutations.push(Mutation::Fuse(fuses));
+        plan.mutations.push(DagMutation::MacroFusion(fuses));
     }
 }
 

@@ -4,12 +4,12 @@ use rllc_mir::{IdMap, Instr, InstrId, MachineFunction, Operand, PhysReg, RegMask
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::reason::Stay;
+use super::reason::StayReason;
 use crate::utils::debug_values::{Follower, debug_regs};
 
 /// The instructions that stay between a copy and the end of its block.
 #[derive(Default)]
-pub(super) struct Below {
+pub(super) struct AccessesBelow {
     /// Counts blocks, so that the tables need no clearing.
     visit: u32,
     writers: IdMap<RegUnit, Option<(u32, InstrId)>>,
@@ -20,7 +20,7 @@ pub(super) struct Below {
     pub call: Option<InstrId>,
 }
 
-impl Below {
+impl AccessesBelow {
     pub fn start_block(&mut self) {
         self.visit += 1;
         (self.masks, self.debug_readers, self.call) = Default::default();
@@ -43,7 +43,9 @@ impl Below {
             // Writing a constant register only discards a result.
             if operand.is_use() || !facts.reg_is_constant(reg) {
                 let table = if operand.is_use() { &mut self.readers } else { &mut self.writers };
-                facts.reg_units(reg).for_each(|unit| table[unit] = Some((self.visit, instr.id())));
+                for unit in facts.reg_units(reg) {
+                    table[unit] = Some((self.visit, instr.id()));
+                }
             }
         }
     }
@@ -82,16 +84,16 @@ impl Below {
     }
 
     /// Whether a copy may pass everything below it.
-    pub fn check(&self, copy: Instr<'_>) -> Result<(), Stay> {
+    pub fn check(&self, copy: Instr<'_>) -> Result<(), StayReason> {
         if let Some(call) = self.call {
-            return Err(Stay::CallBelow(call));
+            return Err(StayReason::CallBelow(call));
         }
         for (_, operand) in copy.reg_operands() {
             let Some(reg) = operand.reg.phys() else { continue };
             if let Some(reader) = self.reader_of(copy.function(), reg).filter(|_| operand.is_def()) {
-                return Err(Stay::ReadBelow(reg, reader));
+                return Err(StayReason::ReadBelow(reg, reader));
             } else if let Some(writer) = self.writer_of(copy.function(), reg) {
-                return Err(Stay::WrittenBelow(reg, writer));
+                return Err(StayReason::WrittenBelow(reg, writer));
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use rllc_mir::{Block, BlockId, Instr, InstrId, LaneMask, LiveIn, MachineFunction, PhysReg};
 
-use super::reason::Stay;
+use super::reason::StayReason;
 use crate::analysis::callee_saved::UnsavedRegs;
 
 /// Whether any part of `reg` is live on entry.
@@ -16,20 +16,20 @@ fn needs(block: Block<'_>, reg: PhysReg) -> bool {
 }
 
 /// The successor into which every result of a copy is live, if there is no other that needs one.
-pub(super) fn only_successor_needing(copy: Instr<'_>, unsaved: &UnsavedRegs) -> Result<BlockId, Stay> {
+pub(super) fn only_successor_needing(copy: Instr<'_>, unsaved: &UnsavedRegs) -> Result<BlockId, StayReason> {
     let mut only = None;
     for reg in copy.defs().filter_map(|def| def.reg.phys()) {
         if copy.block().successors().len() > 1 && unsaved.overlaps(copy.function(), reg) {
-            return Err(Stay::Unsaved(reg));
+            return Err(StayReason::Unsaved(reg));
         }
         let successors = copy.block().successors().iter().copied();
         let mut needing = successors.filter(|&id| needs(copy.function().block(id), reg)).peekable();
-        let first = *only.get_or_insert(*needing.peek().ok_or(Stay::NotLiveOut(reg))?);
+        let first = *only.get_or_insert(*needing.peek().ok_or(StayReason::NotLiveOut(reg))?);
         if let Some(second) = needing.find(|&id| id != first) {
-            return Err(Stay::NeededTwice(first, second));
+            return Err(StayReason::NeededTwice(first, second));
         }
     }
-    only.ok_or(Stay::FixedRegister)
+    only.ok_or(StayReason::FixedRegister)
 }
 
 /// Makes the inputs of a copy that has just sunk live into its block, in place of its results.

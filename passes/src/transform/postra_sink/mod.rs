@@ -10,8 +10,8 @@ use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{Block, BlockId, Diagnostic, Instr, InstrId, MachineFunction, Properties, RegFlags};
 
-use self::below::Below;
-use self::reason::Stay;
+use self::below::AccessesBelow;
+use self::reason::StayReason;
 use crate::analysis::callee_saved::UnsavedRegs;
 use crate::utils::block_heads::Heads;
 use crate::utils::budget::{Budget, OutOfSteps, report_cap};
@@ -35,7 +35,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
 
 fn sink_copies(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), OutOfSteps> {
     let budget = Budget::new(function, BASE_STEPS, STEPS_EACH);
-    let (mut below, mut heads) = (Below::default(), Heads::default());
+    let (mut below, mut heads) = (AccessesBelow::default(), Heads::default());
     let unsaved = UnsavedRegs::of(function);
     let edges = MidBlockEdges::new(function);
     let explains = context.wants(RemarkKind::Missed);
@@ -87,33 +87,33 @@ fn can_receive(from: Block<'_>, to: Block<'_>) -> bool {
 
 fn decide(
     copy: Instr<'_>,
-    below: &Below,
+    below: &AccessesBelow,
     unsaved: &UnsavedRegs,
     edges: &MidBlockEdges,
     heads: &mut Heads,
-) -> Result<BlockId, Stay> {
+) -> Result<BlockId, StayReason> {
     let is_renamable = copy.defs().next().is_some_and(|result| result.is_renamable());
     if !is_renamable || copy.has(OpcodeFlags::EXTRA_DEF_REG_ALLOC_REQ) || copy.heads_bundle() {
-        return Err(Stay::FixedRegister);
+        return Err(StayReason::FixedRegister);
     }
     below.check(copy)?;
     let to = copy.function().block(live_ins::only_successor_needing(copy, unsaved)?);
     if !can_receive(copy.block(), to) {
-        return Err(Stay::Join(to.id()));
+        return Err(StayReason::Join(to.id()));
     }
     if to.attributes().landing_pad {
-        return Err(Stay::EhPad(to.id()));
+        return Err(StayReason::EhPad(to.id()));
     }
     if let Some(exit) = edges.exit_before(copy).filter(|_| to.is_mid_block_edge_target()) {
-        return Err(Stay::AfterExit(to.id(), exit));
+        return Err(StayReason::AfterExit(to.id(), exit));
     }
     heads
         .conflict(to, copy, |index, _| copy.function().target().is_ignorable_use(copy, index))
-        .map_or(Ok(to.id()), |id| Err(Stay::Prologue(id)))
+        .map_or(Ok(to.id()), |id| Err(StayReason::Prologue(id)))
 }
 
 /// A copy that sinks past the last use of its source becomes the last use.
-fn take_over_kills(function: &mut MachineFunction, copy: InstrId, below: &Below) {
+fn take_over_kills(function: &mut MachineFunction, copy: InstrId, below: &AccessesBelow) {
     let inputs: Vec<_> =
         function.instr(copy).reg_operands().filter(|(_, operand)| operand.is_use()).collect();
     for (index, input) in inputs {

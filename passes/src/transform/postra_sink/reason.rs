@@ -5,7 +5,7 @@ use rllc_mir::{BlockId, Instr, InstrId, PhysReg};
 use crate::Remark;
 
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
-pub(super) enum Stay {
+pub(super) enum StayReason {
     FixedRegister,
     CallBelow(InstrId),
     ReadBelow(PhysReg, InstrId),
@@ -19,7 +19,7 @@ pub(super) enum Stay {
     Prologue(InstrId),
 }
 
-impl Stay {
+impl StayReason {
     pub fn remark(self, copy: Instr<'_>) -> Remark {
         let function = copy.function();
         let name = |reg| function.facts().reg_name(reg);
@@ -60,8 +60,9 @@ impl Stay {
         };
         let remark =
             Remark::new(self.into(), copy.span(), format!("COPY stays in {:?}: {cause}", copy.block()));
-        culprit.into_iter().fold(remark, |remark, id| {
-            remark.with_related(function.instr(id).span(), "it would have to pass this")
-        })
+        match culprit {
+            Some(id) => remark.with_related(function.instr(id).span(), "it would have to pass this"),
+            None => remark,
+        }
     }
 }

@@ -2,27 +2,33 @@
 
 use rllc_mir::facts::OpcodeFlags;
 
-use super::frontier::{Aim, Frontier};
 use super::graph::{NodeId, Side};
-use super::strategy::{Dag, Pick, Reason};
-use crate::analysis::pressure::{Change, Delta};
+use super::scheduler_base::{CandPolicy, GenericSchedulerBase};
+use super::strategy::{CandReason, Dag, Pick};
+use crate::analysis::pressure::{PressureChange, RegPressureDelta};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Candidate {
+pub struct SchedCandidate {
     pub node: NodeId,
     pub side: Side,
     /// The strongest heuristic by which it has beaten another.
-    pub reason: Reason,
-    pub pressure: Delta,
+    pub reason: CandReason,
+    pub pressure: RegPressureDelta,
     /// How much sooner than others a physical register wants it.
-    urgency: i8,
-    spared_cycles: u32,
+    phys_reg_bias: i8,
+    critical_cycles: u32,
     demanded_cycles: u32,
 }
 
-impl Candidate {
+impl SchedCandidate {
     #[inline]
-    pub fn new(dag: &Dag<'_>, node: NodeId, side: Side, aim: Aim, pressure: Delta) -> Self {
+    pub fn new(
+        dag: &Dag<'_>,
+        node: NodeId,
+        side: Side,
+        policy: CandPolicy,
+        pressure: RegPressureDelta,
+    ) -> Self {
         let cycles_on = |resource: usize| {
             let uses = dag.graph[node].resources.iter().filter(|used| usize::from(used.resource) == resource);
             uses.map(|used| u32::from(used.release_at)).sum()
@@ -30,11 +36,11 @@ impl Candidate {
         Self {
             node,
             side,
-            reason: Reason::NodeOrder,
+            reason: CandReason::NodeOrder,
             pressure,
-            urgency: urgency(dag, node, side),
-            spared_cycles: aim.spare.map_or(0, cycles_on),
-            demanded_cycles: aim.demand.map_or(0, cycles_on),
+            phys_reg_bias: phys_reg_bias(dag, node, side),
+            critical_cycles: policy.reduce_resource.map_or(0, cycles_on),
+            demanded_cycles: policy.demand_resource.map_or(0, cycles_on),
         }
     }
 
@@ -44,7 +50,7 @@ impl Candidate {
 
     /// The winner, by a verdict, of this candidate and a challenger. Without one, this stays.
     #[inline]
-    pub fn defend(self, challenger: Self, verdict: Option<Verdict>) -> Self {
+    pub fn winner(self, challenger: Self, verdict: Option<Verdict>) -> Self {
         match verdict {
             Some(Verdict { challenger_wins: true, reason }) => Self { reason, ..challenger },
             Some(Verdict { reason, .. }) => Self { reason: self.reason.min(reason), ..self },
@@ -55,15 +61,15 @@ impl Candidate {
 
 /// Copies and constants belong next to the other end of their physical register's life.
 #[inline]
-fn urgency(dag: &Dag<'_>, node: NodeId, side: Side) -> i8 {
-    let Some(instr) = dag.instr(node) else { return 0 };
+fn phys_reg_bias(dag: &Dag<'_>, node: NodeId, side: Side) -> i8 {
+    let instr = dag.instr_of(node);
     let is_physical = |index: usize| instr.reg(index).is_some_and(|reg| reg.is_physical());
     let (near, far) = if side == Side::Top { (1, 0) } else { (0, 1) };
     if instr.is_copy() && is_physical(near) {
         1
     } else if instr.is_copy() && is_physical(far) {
         // If nothing waits beyond it, its place is at the region's far edge.
-        if dag.graph[node].blockers[side.opposite()] == 0 { -1 } else { 1 }
+        if dag.graph[node].deps_left[side.opposite()] == 0 { -1 } else { 1 }
     } else if instr.opcode_flags().contains(OpcodeFlags::MOVE_IMM)
         && (0..instr.explicit_def_count()).all(is_physical)
     {
@@ -77,32 +83,32 @@ fn urgency(dag: &Dag<'_>, node: NodeId, side: Side) -> i8 {
 #[derive(Clone, Copy, Debug)]
 pub struct Verdict {
     pub challenger_wins: bool,
-    pub reason: Reason,
+    pub reason: CandReason,
 }
 
 /// The candidate with the lower value wins.
 #[inline]
-pub fn lower<T: Ord>(challenger: T, holder: T, reason: Reason) -> Option<Verdict> {
+pub fn lower<T: Ord>(challenger: T, holder: T, reason: CandReason) -> Option<Verdict> {
     (challenger != holder).then_some(Verdict { challenger_wins: challenger < holder, reason })
 }
 
 /// A comparison of a challenger with the best candidate so far.
 #[derive(Clone, Copy)]
-pub struct Contest<'a> {
+pub struct Comparison<'a> {
     pub dag: &'a Dag<'a>,
-    pub frontier: &'a Frontier,
-    pub challenger: &'a Candidate,
-    pub holder: &'a Candidate,
+    pub base: &'a GenericSchedulerBase,
+    pub challenger: &'a SchedCandidate,
+    pub holder: &'a SchedCandidate,
 }
 
-impl Contest<'_> {
+impl Comparison<'_> {
     #[inline]
-    fn lower<T: Ord>(self, reason: Reason, value: impl Fn(&Candidate) -> T) -> Option<Verdict> {
+    fn lower<T: Ord>(self, reason: CandReason, value: impl Fn(&SchedCandidate) -> T) -> Option<Verdict> {
         lower(value(self.challenger), value(self.holder), reason)
     }
 
     #[inline]
-    fn higher<T: Ord>(self, reason: Reason, value: impl Fn(&Candidate) -> T) -> Option<Verdict> {
+    fn higher<T: Ord>(self, reason: CandReason, value: impl Fn(&SchedCandidate) -> T) -> Option<Verdict> {
         lower(value(self.holder), value(self.challenger), reason)
     }
 
@@ -114,22 +120,26 @@ impl Contest<'_> {
 
     /// The heuristics for registers that come before all others.
     #[inline]
-    pub fn by_registers(self) -> Option<Verdict> {
-        self.higher(Reason::PhysReg, |it| it.urgency)
-            .or_else(|| self.by_pressure(Reason::RegExcess, |delta| delta.excess))
-            .or_else(|| self.by_pressure(Reason::RegCritical, |delta| delta.critical))
+    pub fn try_registers(self) -> Option<Verdict> {
+        self.higher(CandReason::PhysReg, |it| it.phys_reg_bias)
+            .or_else(|| self.try_pressure(CandReason::RegExcess, |delta| delta.excess))
+            .or_else(|| self.try_pressure(CandReason::RegCritical, |delta| delta.critical))
     }
 
     /// A fall beats anything else. Then the smaller rise in one set wins, or else the rise in the
     /// roomier set or the fall in the tighter one.
     #[inline]
-    pub fn by_pressure(self, reason: Reason, part: impl Fn(&Delta) -> Option<Change>) -> Option<Verdict> {
+    pub fn try_pressure(
+        self,
+        reason: CandReason,
+        part: impl Fn(&RegPressureDelta) -> Option<PressureChange>,
+    ) -> Option<Verdict> {
         let (challenger, holder) = (part(&self.challenger.pressure), part(&self.holder.pressure));
         if challenger == holder {
             return None;
         }
-        let units = |change: Option<Change>| change.map_or(0, |change| change.units);
-        let set = |change: Option<Change>| change.map_or(u16::MAX, |change| change.set);
+        let units = |change: Option<PressureChange>| change.map_or(0, |change| change.units);
+        let set = |change: Option<PressureChange>| change.map_or(u16::MAX, |change| change.set);
         lower(units(challenger) >= 0, units(holder) >= 0, reason).or_else(|| match units(challenger) < 0 {
             _ if !self.is_on_one_side() => None,
             _ if set(challenger) == set(holder) => lower(units(challenger), units(holder), reason),
@@ -140,46 +150,49 @@ impl Contest<'_> {
 
     /// The stall of each at `side`.
     #[inline]
-    pub fn by_stall(self, side: Side) -> Option<Verdict> {
-        self.lower(Reason::Stall, |it| self.frontier.zones[side].stall(self.dag, it.node))
+    pub fn try_stall(self, side: Side) -> Option<Verdict> {
+        self.lower(CandReason::Stall, |it| self.base.zones[side].stall(self.dag, it.node))
     }
 
     #[inline]
-    pub fn by_cluster(self) -> Option<Verdict> {
-        self.higher(Reason::Cluster, |it| {
-            let cluster = self.frontier.zones[it.side].cluster;
+    pub fn try_cluster(self) -> Option<Verdict> {
+        self.higher(CandReason::Cluster, |it| {
+            let cluster = self.base.zones[it.side].cluster;
             cluster.is_some() && cluster == self.dag.graph[it.node].cluster
         })
     }
 
     #[inline]
-    pub fn by_weak_edges(self) -> Option<Verdict> {
-        self.lower(Reason::Weak, |it| self.dag.graph[it.node].weak_blockers[it.side])
+    pub fn try_weak_edges(self) -> Option<Verdict> {
+        self.lower(CandReason::Weak, |it| self.dag.graph[it.node].weak_deps_left[it.side])
     }
 
     #[inline]
-    pub fn by_resources(self) -> Option<Verdict> {
-        self.lower(Reason::ResourceReduce, |it| it.spared_cycles)
-            .or_else(|| self.higher(Reason::ResourceDemand, |it| it.demanded_cycles))
+    pub fn try_resources(self) -> Option<Verdict> {
+        self.lower(CandReason::ResourceReduce, |it| it.critical_cycles)
+            .or_else(|| self.higher(CandReason::ResourceDemand, |it| it.demanded_cycles))
     }
 
     /// First avoid waiting for the scheduled nodes, then take the longest path through the others.
     #[inline]
-    pub fn by_latency(self) -> Option<Verdict> {
+    pub fn try_latency(self) -> Option<Verdict> {
         let side = self.holder.side;
-        let elapsed = self.frontier.zones[side].scheduled_latency();
-        self.lower(Reason::ShortestWait, |it| self.dag.graph[it.node].distance_to(side).max(elapsed)).or_else(
-            || self.higher(Reason::CriticalPath, |it| self.dag.graph[it.node].distance_to(side.opposite())),
-        )
+        let elapsed = self.base.zones[side].scheduled_latency();
+        self.lower(CandReason::ShortestWait, |it| self.dag.graph[it.node].distance_to(side).max(elapsed))
+            .or_else(|| {
+                self.higher(CandReason::CriticalPath, |it| {
+                    self.dag.graph[it.node].distance_to(side.opposite())
+                })
+            })
     }
 
     /// The one that is nearer to `side` in the original order.
     #[inline]
-    pub fn by_order(self, side: Side) -> Option<Verdict> {
-        let reason = Reason::NodeOrder;
+    pub fn try_node_order(self, side: Side) -> Option<Verdict> {
+        let reason = CandReason::NodeOrder;
         if side == Side::Top { self.lower(reason, |it| it.node) } else { self.higher(reason, |it| it.node) }
     }
 }
 
 /// A target's say in a contest on one side, given the verdict of all heuristics but the original order.
-pub type Bias = fn(Contest<'_>, Option<Verdict>) -> Option<Verdict>;
+pub type Bias = fn(Comparison<'_>, Option<Verdict>) -> Option<Verdict>;

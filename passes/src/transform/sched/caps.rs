@@ -2,22 +2,22 @@
 
 use rllc_mir::MachineFunction;
 
-use super::graph::{Cause, Graph, Side};
-use super::memory_edges::MOST_WAITING;
+use super::boundary::READY_LIST_LIMIT;
+use super::graph::{Cause, ScheduleDAG, Side};
+use super::memory_edges::MAX_PENDING_ACCESSES;
 use super::region::{LARGEST_REGION, PIECE, Region};
 use super::strategy::Pick;
-use super::zone::MOST_AVAILABLE;
 use crate::{PassContext, Remark, RemarkKind};
 
 /// Remarks on each cap that the region has met, now that it is scheduled by these picks.
 pub(super) fn report(
     function: &MachineFunction,
     region: Region,
-    graph: &Graph,
+    graph: &ScheduleDAG,
     picks: &[Pick],
     context: &mut PassContext<'_>,
 ) {
-    let Some(first) = graph[0].instr.map(|id| function.instr(id)) else { return };
+    let first = function.instr(graph[0].instr.expect("a region has an instruction"));
     let mut say = |name, message: String| {
         context.remark(RemarkKind::Analysis, || Remark::new(name, first.span(), message));
     };
@@ -26,29 +26,31 @@ pub(super) fn report(
         say("RegionCap", format!("the region that starts here has at most {PIECE} instructions: {cause}"));
     }
     if graph.nodes().flat_map(|node| graph.succs(node)).any(|edge| edge.cause == Cause::AccessLimit) {
-        let cause = format!("{MOST_WAITING} waited to be compared");
+        let cause = format!("{MAX_PENDING_ACCESSES} waited to be compared");
         say(
             "AccessCap",
             format!("accesses of the region that starts here are kept behind a barrier: {cause}"),
         );
     }
-    if most_candidates(graph, picks) > MOST_AVAILABLE {
-        let effect = format!("compared only {MOST_AVAILABLE} of the instructions that were free");
+    if most_candidates(graph, picks) > READY_LIST_LIMIT {
+        let effect = format!("compared only {READY_LIST_LIMIT} of the instructions that were free");
         say("CandidateCap", format!("a pick in the region that starts here {effect}"));
     }
 }
 
 /// The most nodes that dependences left free for one pick.
-fn most_candidates(graph: &Graph, picks: &[Pick]) -> usize {
+fn most_candidates(graph: &ScheduleDAG, picks: &[Pick]) -> usize {
     let mut turns = vec![0; graph.exit()];
-    picks.iter().enumerate().for_each(|(turn, pick)| turns[pick.node] = turn);
+    for (turn, pick) in picks.iter().enumerate() {
+        turns[pick.node] = turn;
+    }
     let most_at = |side: Side| {
         // A node is free from the turn after its last blocker went to this side, until its own.
         let mut changes = vec![0isize; picks.len() + 1];
         for node in graph.nodes() {
-            let blockers =
+            let deps_left =
                 graph.edges(node, side).iter().filter(|it| !it.is_weak() && it.node() != graph.exit());
-            let freed = blockers.map(|edge| turns[edge.node()] + 1).max().unwrap_or(0);
+            let freed = deps_left.map(|edge| turns[edge.node()] + 1).max().unwrap_or(0);
             if freed <= turns[node] {
                 changes[freed] += 1;
                 changes[turns[node] + 1] -= 1;

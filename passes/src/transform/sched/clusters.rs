@@ -3,13 +3,13 @@
 use rllc_mir::{Cluster, Instr, Operand, Reg};
 use smallvec::SmallVec;
 
-use super::graph::{Cause, Edge, EdgeKind, Graph, NodeId};
+use super::graph::{Cause, DepKind, Edge, NodeId, ScheduleDAG};
 use super::strategy::Dag;
 use crate::analysis::alias::AliasAnalysis;
 
 /// Above this product of accesses and nodes, accesses are grouped by a common predecessor
 /// instead of being tested for paths between them. llc counts the product in whole thousands.
-const MOST_PATH_TESTS: usize = 1_000_999;
+const MAX_PATH_TESTS: usize = 1_000_999;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Base {
@@ -48,9 +48,11 @@ impl Clustering<'_> {
         }
         let mut accesses: Vec<Access<'_>> =
             dag.instrs().filter(is_wanted).filter_map(|it| self.describe(it)).collect();
-        let tests_paths = accesses.len() * dag.graph.exit() <= MOST_PATH_TESTS;
+        let tests_paths = accesses.len() * dag.graph.exit() <= MAX_PATH_TESTS;
         if !tests_paths {
-            accesses.iter_mut().for_each(|access| access.group = self.ordering_pred(dag, access.node));
+            for access in &mut accesses {
+                access.group = self.ordering_pred(dag, access.node);
+            }
         }
         accesses.sort_unstable_by(|a, b| {
             (a.group, &a.bases, a.offset, a.node).cmp(&(b.group, &b.bases, b.offset, b.node))
@@ -89,13 +91,13 @@ impl Clustering<'_> {
             .graph
             .preds(node)
             .iter()
-            .filter(|edge| !matches!(edge.kind, EdgeKind::Data | EdgeKind::Artificial));
+            .filter(|edge| !matches!(edge.kind, DepKind::Data | DepKind::Artificial));
         let counts = |&pred: &NodeId| self.of_loads || dag.instr(pred).is_some_and(Instr::may_store);
         edges.map(Edge::node).find(counts).unwrap_or(dag.graph.exit())
     }
 
     /// Joins an access to the next one that is free and independent of it, if the target agrees.
-    fn extend(self, graph: &mut Graph, last: &Access<'_>, rest: &mut [Access<'_>], tests_paths: bool) {
+    fn extend(self, graph: &mut ScheduleDAG, last: &Access<'_>, rest: &mut [Access<'_>], tests_paths: bool) {
         let mut is_independent =
             |node: NodeId| !tests_paths || !graph.reaches(last.node, node) && !graph.reaches(node, last.node);
         let Some(next) = rest.iter_mut().find(|next| next.run.is_none() && is_independent(next.node)) else {
@@ -111,7 +113,7 @@ impl Clustering<'_> {
         let keeps_order = self.sorted || last.node < next.node;
         let (first, second) = if keeps_order { (last.node, next.node) } else { (next.node, last.node) };
         let cause = if self.of_loads { Cause::LoadCluster } else { Cause::StoreCluster };
-        if !graph.add_edge(second, Edge::new(first, EdgeKind::Cluster, cause)) {
+        if !graph.add_edge(second, Edge::new(first, DepKind::Cluster, cause)) {
             return;
         }
         let number = last.run.map_or_else(|| graph.new_cluster(), |(number, _)| number);
@@ -121,11 +123,11 @@ impl Clustering<'_> {
         // Nothing that uses the first load, or feeds the second store, may come between the two.
         if self.of_loads {
             for at in 0..graph.succs(first).len() {
-                graph.add_edge(graph.succs(first)[at].node(), Edge::new(second, EdgeKind::Artificial, cause));
+                graph.add_edge(graph.succs(first)[at].node(), Edge::new(second, DepKind::Artificial, cause));
             }
         } else {
             for at in 0..graph.preds(second).len() {
-                graph.add_edge(first, Edge::new(graph.preds(second)[at].node(), EdgeKind::Artificial, cause));
+                graph.add_edge(first, Edge::new(graph.preds(second)[at].node(), DepKind::Artificial, cause));
             }
         }
     }

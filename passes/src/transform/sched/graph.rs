@@ -4,7 +4,7 @@ use rllc_mir::InstrId;
 use rllc_mir::sched_model::{ResourceUse, SchedModel};
 use rllc_mir::{Instr, Reg};
 
-use super::reach::Reach;
+use super::reach::Reachability;
 
 /// A node's position in the region before scheduling. The exit comes after all others.
 pub type NodeId = usize;
@@ -12,7 +12,7 @@ pub type NodeId = usize;
 /// What an edge demands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
-pub enum EdgeKind {
+pub enum DepKind {
     /// A register is written, then read.
     Data,
     /// A register is read, then written.
@@ -57,20 +57,20 @@ pub struct Edge {
     pub latency: u32,
     /// The register of a data, anti or output edge.
     pub reg: Reg,
-    pub kind: EdgeKind,
+    pub kind: DepKind,
     pub cause: Cause,
 }
 
 impl Edge {
     /// An edge that comes from `pred`, with no latency.
     #[inline]
-    pub fn new(pred: NodeId, kind: EdgeKind, cause: Cause) -> Self {
+    pub fn new(pred: NodeId, kind: DepKind, cause: Cause) -> Self {
         Self { other: pred as u32, latency: 0, reg: Reg::NONE, kind, cause }
     }
 
     /// A register edge that comes from `pred`.
     #[inline]
-    pub fn on_reg(pred: NodeId, kind: EdgeKind, reg: Reg) -> Self {
+    pub fn on_reg(pred: NodeId, kind: DepKind, reg: Reg) -> Self {
         Self { reg, ..Self::new(pred, kind, Cause::Register) }
     }
 
@@ -88,7 +88,7 @@ impl Edge {
     /// Whether a schedule may break the edge.
     #[inline]
     pub fn is_weak(&self) -> bool {
-        matches!(self.kind, EdgeKind::Weak | EdgeKind::Cluster)
+        matches!(self.kind, DepKind::Weak | DepKind::Cluster)
     }
 
     #[inline]
@@ -141,7 +141,7 @@ impl<T> std::ops::IndexMut<Side> for Sides<T> {
 
 /// An instruction or bundle, with what it costs and how far scheduling has come.
 #[derive(Clone, Debug, Default)]
-pub struct Node {
+pub struct SUnit {
     /// Only an exit at the end of a block has none.
     pub instr: Option<InstrId>,
     pub latency: u32,
@@ -150,9 +150,9 @@ pub struct Node {
     /// Whether it must be the first to issue in its cycle, as seen from each side.
     pub opens_group: Sides<bool>,
     /// It holds a resource that has no queue, so that issue stops while the resource is busy.
-    pub books_resource: bool,
+    pub has_reserved_resource: bool,
     /// It holds a resource that serves in order.
-    pub waits_in_order: bool,
+    pub is_unbuffered: bool,
     /// The longest path from any root.
     pub depth: u32,
     /// The longest path to any leaf.
@@ -160,14 +160,14 @@ pub struct Node {
     /// The nodes of a cluster share a number.
     pub cluster: Option<u32>,
     /// The edges to unscheduled nodes that keep it from each side.
-    pub blockers: Sides<u32>,
-    pub weak_blockers: Sides<u32>,
+    pub deps_left: Sides<u32>,
+    pub weak_deps_left: Sides<u32>,
     /// The cycle, counted from each side, in which its latencies have passed.
     pub ready_cycle: Sides<u32>,
     pub is_scheduled: bool,
 }
 
-impl Node {
+impl SUnit {
     fn of(instr: Instr<'_>, model: &SchedModel) -> Self {
         let mut node = Self {
             instr: Some(instr.id()),
@@ -178,11 +178,10 @@ impl Node {
         if let Some(timing) = model.timing(instr) {
             node.resources = timing.uses;
             node.opens_group = Sides { top: timing.begins_group, bottom: timing.ends_group };
-            for resource in
-                timing.uses.iter().filter_map(|it| model.resources().get(usize::from(it.resource)))
-            {
-                node.books_resource |= resource.buffer_size() == 0;
-                node.waits_in_order |= resource.buffer_size() == 1;
+            for used in timing.uses {
+                let resource = &model.resources()[usize::from(used.resource)];
+                node.has_reserved_resource |= resource.buffer_size() == 0;
+                node.is_unbuffered |= resource.buffer_size() == 1;
             }
         }
         node
@@ -197,18 +196,18 @@ impl Node {
 
 /// The nodes of a region and the edges between them. Its buffers serve one region after another.
 #[derive(Default)]
-pub struct Graph {
-    nodes: Vec<Node>,
+pub struct ScheduleDAG {
+    nodes: Vec<SUnit>,
     preds: Vec<Vec<Edge>>,
     succs: Vec<Vec<Edge>>,
     clusters: u32,
     /// Whether some edge runs against the order of the nodes.
     has_back_edge: bool,
     sorted: Vec<u32>,
-    reach: Reach,
+    reach: Reachability,
 }
 
-impl Graph {
+impl ScheduleDAG {
     /// Starts again with these nodes and no edges.
     pub fn reset<'f>(
         &mut self,
@@ -217,11 +216,13 @@ impl Graph {
         model: &SchedModel,
     ) {
         self.nodes.clear();
-        self.nodes.extend(instrs.map(|instr| Node::of(instr, model)));
-        self.nodes.push(Node { instr: exit, ..Node::default() });
+        self.nodes.extend(instrs.map(|instr| SUnit::of(instr, model)));
+        self.nodes.push(SUnit { instr: exit, ..SUnit::default() });
         for lists in [&mut self.preds, &mut self.succs] {
             lists.resize_with(lists.len().max(self.nodes.len()), Vec::new);
-            lists[..self.nodes.len()].iter_mut().for_each(Vec::clear);
+            for edges in &mut lists[..self.nodes.len()] {
+                edges.clear();
+            }
         }
         self.clusters = 0;
         self.has_back_edge = false;
@@ -284,7 +285,7 @@ impl Graph {
         {
             return false;
         }
-        if edge.kind == EdgeKind::Artificial && self.edges_between(edge.node(), succ).next().is_some() {
+        if edge.kind == DepKind::Artificial && self.edges_between(edge.node(), succ).next().is_some() {
             return true;
         }
         match self.preds[succ].iter().find(|other| other.is_same(&edge)) {
@@ -304,23 +305,26 @@ impl Graph {
         self.preds[succ].push(edge);
         self.succs[pred].push(edge.mirrored(succ));
         self.has_back_edge |= pred > succ;
-        *self.blockers(succ, Side::Top, &edge) += 1;
-        *self.blockers(pred, Side::Bottom, &edge) += 1;
+        *self.deps_left(succ, Side::Top, &edge) += 1;
+        *self.deps_left(pred, Side::Bottom, &edge) += 1;
     }
 
     #[inline]
-    fn blockers(&mut self, node: NodeId, side: Side, edge: &Edge) -> &mut u32 {
+    fn deps_left(&mut self, node: NodeId, side: Side, edge: &Edge) -> &mut u32 {
         let node = &mut self.nodes[node];
-        if edge.is_weak() { &mut node.weak_blockers[side] } else { &mut node.blockers[side] }
+        if edge.is_weak() { &mut node.weak_deps_left[side] } else { &mut node.deps_left[side] }
     }
 
     /// Removes one of the edges in [`preds`](Self::preds).
     pub fn remove_edge(&mut self, succ: NodeId, edge: Edge) {
-        let Some(position) = self.preds[succ].iter().position(|other| other.is_same(&edge)) else { return };
+        let position = self.preds[succ]
+            .iter()
+            .position(|other| other.is_same(&edge))
+            .expect("the edge to remove is among the node's predecessors");
         self.preds[succ].remove(position);
         self.succs[edge.node()].retain(|other| !other.is_same(&edge.mirrored(succ)));
-        *self.blockers(succ, Side::Top, &edge) -= 1;
-        *self.blockers(edge.node(), Side::Bottom, &edge) -= 1;
+        *self.deps_left(succ, Side::Top, &edge) -= 1;
+        *self.deps_left(edge.node(), Side::Bottom, &edge) -= 1;
         self.reach.forget();
     }
 
@@ -329,7 +333,9 @@ impl Graph {
         for (edges, wanted) in
             [(&mut self.preds[succ], edge), (&mut self.succs[edge.node()], edge.mirrored(succ))]
         {
-            if let Some(found) = edges.iter_mut().rev().find(|other| other.is_same(&wanted)) {
+            let found = edges.iter_mut().rev().find(|other| other.is_same(&wanted));
+            debug_assert!(found.is_some(), "both ends list the edge");
+            if let Some(found) = found {
                 found.latency = edge.latency;
             }
         }
@@ -347,7 +353,7 @@ impl Graph {
         self.reach.contains(from, to)
     }
 
-    /// A number for [`Node::cluster`] that no node has yet.
+    /// A number for [`SUnit::cluster`] that no node has yet.
     pub fn new_cluster(&mut self) -> u32 {
         self.clusters += 1;
         self.clusters
@@ -372,6 +378,7 @@ impl Graph {
                 }
             }
         }
+        debug_assert_eq!(self.sorted.len(), count, "the dependences form a cycle");
     }
 
     /// Computes every depth and height from the edges as they are now.
@@ -390,9 +397,9 @@ impl Graph {
 
     /// Puts each node's deepest operand first among its edges. That decides the order in which nodes
     /// become ready, and so some ties.
-    pub fn lead_with_deepest_operands(&mut self) {
+    pub fn bias_critical_path(&mut self) {
         for edges in &mut self.preds[..self.nodes.len()] {
-            let operands = edges.iter().enumerate().filter(|(_, edge)| edge.kind == EdgeKind::Data);
+            let operands = edges.iter().enumerate().filter(|(_, edge)| edge.kind == DepKind::Data);
             if edges.len() > 1 && operands.clone().count() > 1 {
                 let depth = |at: usize| self.nodes[edges[at].node()].depth;
                 let deepest =
@@ -409,12 +416,12 @@ impl Graph {
         for edge in if side == Side::Top { &self.succs[node] } else { &self.preds[node] } {
             let other = &mut self.nodes[edge.node()];
             if edge.is_weak() {
-                other.weak_blockers[side] -= 1;
+                other.weak_deps_left[side] -= 1;
                 continue;
             }
             other.ready_cycle[side] = other.ready_cycle[side].max(cycle + edge.latency);
-            other.blockers[side] -= 1;
-            if other.blockers[side] == 0 && edge.node() != exit && !other.is_scheduled {
+            other.deps_left[side] -= 1;
+            if other.deps_left[side] == 0 && edge.node() != exit && !other.is_scheduled {
                 freed.push(edge.node());
             }
         }
@@ -433,17 +440,17 @@ impl Graph {
     }
 }
 
-impl std::ops::Index<NodeId> for Graph {
-    type Output = Node;
+impl std::ops::Index<NodeId> for ScheduleDAG {
+    type Output = SUnit;
     #[inline]
-    fn index(&self, node: NodeId) -> &Node {
+    fn index(&self, node: NodeId) -> &SUnit {
         &self.nodes[node]
     }
 }
 
-impl std::ops::IndexMut<NodeId> for Graph {
+impl std::ops::IndexMut<NodeId> for ScheduleDAG {
     #[inline]
-    fn index_mut(&mut self, node: NodeId) -> &mut Node {
+    fn index_mut(&mut self, node: NodeId) -> &mut SUnit {
         &mut self.nodes[node]
     }
 }

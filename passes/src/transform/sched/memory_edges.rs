@@ -3,25 +3,27 @@
 use rllc_mir::Instr;
 use rustc_hash::FxHashMap;
 
-use super::graph::{Cause, Edge, EdgeKind, NodeId};
+use super::graph::{Cause, DepKind, Edge, NodeId};
 use super::strategy::Dag;
 use crate::analysis::alias::{AliasAnalysis, AliasFacts, Object, UnderlyingObject};
 
 /// When this many accesses wait to be compared, the lower half goes behind a barrier.
-pub(super) const MOST_WAITING: usize = 1000;
+pub(super) const MAX_PENDING_ACCESSES: usize = 1000;
 
 /// The accesses below the current node and above the nearest barrier, by what they are to.
 #[derive(Default)]
-struct Waiting {
+struct PendingAccesses {
     lists: Vec<Vec<NodeId>>,
     /// `None` stands for any object.
     list_of_object: FxHashMap<Option<Object>, usize>,
     count: usize,
 }
 
-impl Waiting {
+impl PendingAccesses {
     fn clear(&mut self) {
-        self.lists[..self.list_of_object.len()].iter_mut().for_each(Vec::clear);
+        for nodes in &mut self.lists[..self.list_of_object.len()] {
+            nodes.clear();
+        }
         self.list_of_object.clear();
         self.count = 0;
     }
@@ -46,15 +48,17 @@ impl Waiting {
 
     /// Drops the nodes from `first` on.
     fn truncate(&mut self, first: NodeId) {
-        self.lists.iter_mut().for_each(|nodes| nodes.retain(|&node| node < first));
+        for nodes in &mut self.lists {
+            nodes.retain(|&node| node < first);
+        }
         self.count = self.all().count();
     }
 }
 
 #[derive(Default)]
 struct Accesses {
-    stores: Waiting,
-    loads: Waiting,
+    stores: PendingAccesses,
+    loads: PendingAccesses,
 }
 
 /// The state of a walk up a region.
@@ -84,12 +88,16 @@ impl MemoryEdges {
         self.clear();
     }
 
-    fn waiting(&mut self) -> impl Iterator<Item = &mut Waiting> {
+    fn waiting(&mut self) -> impl Iterator<Item = &mut PendingAccesses> {
         self.groups.iter_mut().flat_map(|group| [&mut group.stores, &mut group.loads])
     }
 
     fn clear(&mut self) {
-        self.waiting().filter(|waiting| !waiting.list_of_object.is_empty()).for_each(Waiting::clear);
+        for waiting in self.waiting() {
+            if !waiting.list_of_object.is_empty() {
+                waiting.clear();
+            }
+        }
     }
 
     /// Adds the edges from a node to those below it.
@@ -100,7 +108,9 @@ impl MemoryEdges {
             self.keep_above_barrier(dag, node);
             self.barrier = Some((node, cause));
             for waiting in self.waiting() {
-                waiting.all().for_each(|later| add_barrier(dag, node, later, cause));
+                for later in waiting.all() {
+                    add_barrier(dag, node, later, cause);
+                }
             }
             return self.clear();
         }
@@ -128,45 +138,62 @@ impl MemoryEdges {
         let mut order = |later: NodeId, latency: u32| {
             if dag.instr(later).is_some_and(|other| alias.may_alias(instr, other, true)) {
                 dag.graph
-                    .depend(later, Edge::new(node, EdgeKind::Memory, Cause::MayAlias).with_latency(latency));
+                    .depend(later, Edge::new(node, DepKind::Memory, Cause::MayAlias).with_latency(latency));
             }
         };
         let group_of = |object: &UnderlyingObject| if object.may_alias { VISIBLE } else { HIDDEN };
         let objects = alias.instr_objects(instr);
         let mut against = |group: &Accesses, object: Option<Object>| {
-            group.stores.of(object).for_each(|later| order(later, 0));
-            group.loads.of(object).filter(|_| is_store).for_each(|later| order(later, 1));
+            for later in group.stores.of(object) {
+                order(later, 0);
+            }
+            if is_store {
+                for later in group.loads.of(object) {
+                    order(later, 1);
+                }
+            }
         };
         if objects.is_empty() {
             let groups = &self.groups[..TRAPPING];
-            groups.iter().flat_map(|group| group.stores.all()).for_each(|later| order(later, 0));
-            groups
-                .iter()
-                .filter(|_| is_store)
-                .flat_map(|group| group.loads.all())
-                .for_each(|later| order(later, 1));
+            for later in groups.iter().flat_map(|group| group.stores.all()) {
+                order(later, 0);
+            }
+            if is_store {
+                for later in groups.iter().flat_map(|group| group.loads.all()) {
+                    order(later, 1);
+                }
+            }
         } else {
-            objects.iter().for_each(|object| against(&self.groups[group_of(object)], Some(object.object)));
+            for object in &objects {
+                against(&self.groups[group_of(object)], Some(object.object));
+            }
             against(&self.groups[VISIBLE], None);
         }
-        let unknown = objects.is_empty().then_some((VISIBLE, None));
-        for (group, object) in
-            objects.iter().map(|object| (group_of(object), Some(object.object))).chain(unknown)
-        {
+        let mut record = |group: usize, object: Option<Object>| {
             let Accesses { stores, loads } = &mut self.groups[group];
-            (if is_store { stores } else { loads }).insert(object, node);
+            if is_store {
+                stores.insert(object, node);
+            } else {
+                loads.insert(object, node);
+            }
+        };
+        if objects.is_empty() {
+            record(VISIBLE, None);
+        }
+        for object in &objects {
+            record(group_of(object), Some(object.object));
         }
     }
 
     /// Bounds the comparisons for each access, by making the middle one of too many a barrier.
     fn limit(&mut self, dag: &mut Dag<'_>, group: usize) {
         let Accesses { stores, loads } = &mut self.groups[group];
-        if stores.count + loads.count < MOST_WAITING {
+        if stores.count + loads.count < MAX_PENDING_ACCESSES {
             return;
         }
         let mut nodes: Vec<NodeId> = stores.all().chain(loads.all()).collect();
         nodes.sort_unstable();
-        let middle = nodes[nodes.len() - MOST_WAITING / 2];
+        let middle = nodes[nodes.len() - MAX_PENDING_ACCESSES / 2];
         let barrier = self.barrier.map_or(middle, |(barrier, _)| barrier.min(middle));
         let earlier_barrier = self.barrier.replace((barrier, Cause::AccessLimit)).map(|(node, _)| node);
         for later in
@@ -176,7 +203,7 @@ impl MemoryEdges {
                 .graph
                 .preds(later)
                 .iter()
-                .any(|edge| edge.node() == barrier && edge.kind == EdgeKind::Barrier)
+                .any(|edge| edge.node() == barrier && edge.kind == DepKind::Barrier)
             {
                 add_barrier(dag, barrier, later, Cause::AccessLimit);
             }
@@ -190,5 +217,5 @@ impl MemoryEdges {
 fn add_barrier(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId, cause: Cause) {
     let forwards =
         dag.instr(pred).is_some_and(Instr::may_store) && dag.instr(succ).is_some_and(Instr::may_load);
-    dag.graph.depend(succ, Edge::new(pred, EdgeKind::Barrier, cause).with_latency(forwards.into()));
+    dag.graph.depend(succ, Edge::new(pred, DepKind::Barrier, cause).with_latency(forwards.into()));
 }

@@ -1,42 +1,44 @@
 //! Instruction scheduling: `machine-scheduler` before register allocation and `postmisched` after.
 //!
-//! Each [`Region`] becomes a [`Graph`] of dependences, to which the target's [`Plan`] adds
-//! preferences. A [`Strategy`] then grows the schedule from the top, the bottom or both.
+//! Each [`Region`] becomes a [`ScheduleDAG`] of dependences, to which the target's [`Plan`] adds
+//! preferences. A [`MachineSchedStrategy`] then grows the schedule from the top, the bottom or both.
 
-mod balanced;
-mod bookings;
+mod boundary;
 mod candidate;
 mod caps;
 mod clusters;
-mod copies;
-mod frontier;
-mod fusion;
+mod copy_constrain;
+mod cyclic_path;
+mod generic_scheduler;
 mod graph;
-mod hazards;
-mod latency_first;
-mod loops;
+mod hazard_recognizer;
+mod macro_fusion;
 mod memory_edges;
 mod order;
 mod passes;
 mod plan;
+mod post_generic_scheduler;
 mod reach;
 mod region;
 mod register_edges;
+mod reservations;
 mod scheduler;
+mod scheduler_base;
 mod strategy;
-mod zone;
 
-pub use balanced::Balanced;
-pub use candidate::{Bias, Candidate, Contest, Verdict, lower};
-pub use frontier::{Aim, Frontier};
-pub use fusion::fuse;
-pub use graph::{Cause, Edge, EdgeKind, Graph, Node, NodeId, Side, Sides};
-pub use hazards::{Hazards, Scoreboard};
-pub use latency_first::LatencyFirst;
+pub use boundary::{READY_LIST_LIMIT, SchedBoundary};
+pub use candidate::{Bias, Comparison, SchedCandidate, Verdict, lower};
+pub use generic_scheduler::GenericScheduler;
+pub use graph::{Cause, DepKind, Edge, NodeId, SUnit, ScheduleDAG, Side, Sides};
+pub use hazard_recognizer::{HazardRecognizer, ScoreboardHazardRecognizer};
+pub use macro_fusion::fuse;
 pub use order::Order;
 pub(crate) use passes::{machine_scheduler_pass, new_scheduler, post_machine_scheduler_pass, run_scheduler};
-pub use plan::{AdaptPlan, AdjustEdge, Driver, EdgeOperands, FusionRule, Mutation, Phase, Plan};
+pub use plan::{
+    AdaptPlan, AdjustDependency, DagMutation, Driver, EdgeOperands, MacroFusionRule, Phase, Plan,
+};
+pub use post_generic_scheduler::PostGenericScheduler;
 pub use region::Region;
 pub use scheduler::Scheduler;
-pub use strategy::{Dag, Pick, Reason, Strategy, dequeue, forced_pick, growing_sides};
-pub use zone::{MOST_AVAILABLE, Zone};
+pub use scheduler_base::{CandPolicy, GenericSchedulerBase};
+pub use strategy::{CandReason, Dag, MachineSchedStrategy, Pick, dequeue, forced_pick, growing_sides};

@@ -38,7 +38,9 @@ impl Order {
         for (slot, &id) in instrs.iter().enumerate() {
             let instr = function.instr(id);
             let node = (!instr.is_debug_or_probe()).then_some(self.slot_of_node.len());
-            self.slot_of_node.extend(node.map(|_| slot));
+            if node.is_some() {
+                self.slot_of_node.push(slot);
+            }
             let follows = instr.is_debug_value() || instr.opcode() == generic::DBG_PHI;
             self.slots.push(Slot {
                 instr: id,

@@ -4,7 +4,7 @@ use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Diagnostic, MachineFunction};
 
 use super::graph::Side;
-use super::plan::{AdaptPlan, Mutation, Phase, Plan};
+use super::plan::{AdaptPlan, DagMutation, Phase, Plan};
 use super::scheduler::Scheduler;
 use crate::analysis::liveness::{TooManyLiveRanges, recompute_kills};
 
@@ -89,9 +89,9 @@ fn plan_for(
         plan.pressure_above = usize::MAX;
     }
     plan.mutations.retain(|mutation| match mutation {
-        Mutation::ClusterLoads { .. } | Mutation::ClusterStores { .. } => !is_off(CLUSTER),
-        Mutation::Fuse(_) => !is_off(FUSION),
-        Mutation::ConstrainCopies | Mutation::Custom(_) => true,
+        DagMutation::ClusterLoads { .. } | DagMutation::ClusterStores { .. } => !is_off(CLUSTER),
+        DagMutation::MacroFusion(_) => !is_off(FUSION),
+        DagMutation::CopyConstrain | DagMutation::Custom(_) => true,
     });
     plan
 }

@@ -3,9 +3,9 @@
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Instr, MachineFunction, RegClassId};
 
-use super::balanced::Balanced;
+use super::generic_scheduler::GenericScheduler;
 use super::graph::{Edge, NodeId, Side};
-use super::latency_first::LatencyFirst;
+use super::post_generic_scheduler::PostGenericScheduler;
 use super::scheduler::Scheduler;
 use super::strategy::Dag;
 use crate::PassContext;
@@ -20,13 +20,13 @@ pub enum Phase {
 }
 
 /// Whether the first of two instructions fuses with the second; without a first, whether any could.
-pub type FusionRule = fn(Option<Instr<'_>>, Instr<'_>) -> bool;
+pub type MacroFusionRule = fn(Option<Instr<'_>>, Instr<'_>) -> bool;
 
 /// A change to the graph before scheduling.
 #[derive(Clone, Copy)]
-pub enum Mutation {
+pub enum DagMutation {
     /// Prefer orders in which both sides of a copy can share a register.
-    ConstrainCopies,
+    CopyConstrain,
     /// Keep neighbouring loads together: by rising address if `sorted`, else in their order.
     ClusterLoads {
         sorted: bool,
@@ -35,7 +35,7 @@ pub enum Mutation {
         sorted: bool,
     },
     /// Keep the pairs together that the processor runs as one.
-    Fuse(FusionRule),
+    MacroFusion(MacroFusionRule),
     Custom(fn(&mut Dag<'_>)),
 }
 
@@ -49,7 +49,7 @@ pub struct EdgeOperands {
 }
 
 /// Changes a register edge before it is added. It may change the latencies of other edges too.
-pub type AdjustEdge = fn(&mut Dag<'_>, EdgeOperands, &mut Edge);
+pub type AdjustDependency = fn(&mut Dag<'_>, EdgeOperands, &mut Edge);
 
 /// Schedules a whole function, as a rule by handing a strategy to [`Scheduler::schedule_function`].
 pub type Driver = fn(&mut Scheduler, &mut MachineFunction, &mut PassContext<'_>);
@@ -72,8 +72,8 @@ pub struct Plan {
     pub compares_ir_pointers: bool,
     /// Whether stack objects with higher numbers lie at higher addresses.
     pub stack_grows_up: bool,
-    pub mutations: Vec<Mutation>,
-    pub adjust_edge: Option<AdjustEdge>,
+    pub mutations: Vec<DagMutation>,
+    pub adjust_dependency: Option<AdjustDependency>,
     pub driver: Driver,
 }
 
@@ -87,10 +87,10 @@ impl Plan {
             grain: Grain::Whole,
             compares_ir_pointers: true,
             stack_grows_up: false,
-            mutations: vec![Mutation::ConstrainCopies],
-            adjust_edge: None,
+            mutations: vec![DagMutation::CopyConstrain],
+            adjust_dependency: None,
             driver: |scheduler, function, context| {
-                let mut strategy = Balanced::new(&scheduler.model, &scheduler.plan);
+                let mut strategy = GenericScheduler::new(&scheduler.model, &scheduler.plan);
                 scheduler.schedule_function(function, &mut strategy, context);
             },
         };
@@ -101,7 +101,7 @@ impl Plan {
                 only_side: Some(Side::Top),
                 mutations: Vec::new(),
                 driver: |scheduler, function, context| {
-                    let mut strategy = LatencyFirst::new(&scheduler.model, &scheduler.plan);
+                    let mut strategy = PostGenericScheduler::new(&scheduler.model, &scheduler.plan);
                     scheduler.schedule_function(function, &mut strategy, context);
                 },
                 ..before

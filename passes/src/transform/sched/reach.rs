@@ -3,13 +3,13 @@
 use super::graph::{Edge, NodeId};
 
 #[derive(Default)]
-pub(super) struct Reach {
+pub(super) struct Reachability {
     bits: Vec<u64>,
     /// The length of a row; 0 while the matrix is unknown.
     words: usize,
 }
 
-impl Reach {
+impl Reachability {
     pub fn forget(&mut self) {
         self.words = 0;
     }
@@ -25,7 +25,9 @@ impl Reach {
         self.bits.resize(sorted.len() * self.words, 0);
         for node in sorted.iter().rev().map(|&node| node as usize) {
             // The nearest successors come last, and tend to cover the others.
-            succs[node].iter().rev().for_each(|edge| self.absorb(node, edge.node()));
+            for edge in succs[node].iter().rev() {
+                self.absorb(node, edge.node());
+            }
         }
     }
 

@@ -60,7 +60,10 @@ pub fn find_regions(block: Block<'_>, edges: &MidBlockEdges, regions: &mut Vec<R
 
 fn close(function: &MachineFunction, region: Region, regions: &mut Vec<Region>) {
     if region.size <= LARGEST_REGION {
-        return regions.extend((region.size > 0).then_some(region));
+        if region.size > 0 {
+            regions.push(region);
+        }
+        return;
     }
     let instrs: Vec<InstrId> =
         region.instrs(function).filter(|it| !it.is_debug_or_probe()).map(Instr::id).collect();

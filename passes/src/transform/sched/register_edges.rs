@@ -3,23 +3,23 @@
 use rllc_mir::{Instr, LaneMask, PhysReg, Reg, RegOperand, VReg};
 use smallvec::SmallVec;
 
-use super::graph::{Cause, Edge, EdgeKind, NodeId};
-use super::plan::{AdjustEdge, EdgeOperands};
+use super::graph::{Cause, DepKind, Edge, NodeId};
+use super::plan::{AdjustDependency, EdgeOperands};
 use super::strategy::Dag;
-use crate::analysis::liveness::{Grain, Holder, successor_live_in_units};
+use crate::analysis::liveness::{Grain, VirtRegOrUnit, successor_live_in_units};
 
 const NIL: u32 = u32::MAX;
 
 /// An operand below the current node, with the lanes for which it is the nearest.
 #[derive(Clone, Copy)]
-struct Mention {
+struct OperandBelow {
     node: u32,
     /// [`NIL`] for a register that is only live out.
     operand: u32,
     lanes: LaneMask,
 }
 
-impl Mention {
+impl OperandBelow {
     fn new(node: NodeId, operand: Option<usize>, lanes: LaneMask) -> Self {
         Self { node: node as u32, operand: operand.map_or(NIL, |index| index as u32), lanes }
     }
@@ -34,20 +34,20 @@ impl Mention {
 }
 
 #[derive(Default)]
-struct Mentions {
-    holder: usize,
-    uses: Vec<Mention>,
-    defs: Vec<Mention>,
+struct OperandsBelow {
+    reg_or_unit: usize,
+    uses: Vec<OperandBelow>,
+    defs: Vec<OperandBelow>,
 }
 
 /// The state of a walk up a region.
 #[derive(Default)]
 pub(super) struct RegisterEdges {
-    slot_of_holder: Vec<u32>,
-    slots: Vec<Mentions>,
+    slot_of_reg: Vec<u32>,
+    slots: Vec<OperandsBelow>,
     used_slots: usize,
     grain: Grain,
-    adjust: Option<AdjustEdge>,
+    adjust: Option<AdjustDependency>,
 }
 
 /// Whether the opcode declares the operand. One that a pass added carries no value in time.
@@ -59,23 +59,25 @@ fn is_declared(instr: Instr<'_>, index: usize, operand: RegOperand) -> bool {
 
 impl RegisterEdges {
     /// Starts at the exit, which reads its operands and, unless it leaves the function, what is live out.
-    pub fn start(&mut self, dag: &mut Dag<'_>, grain: Grain, adjust: Option<AdjustEdge>) {
+    pub fn start(&mut self, dag: &mut Dag<'_>, grain: Grain, adjust: Option<AdjustDependency>) {
         let (function, exit) = (dag.function, dag.graph.exit());
-        self.slot_of_holder.resize(Holder::count(function), NIL);
-        self.slots[..self.used_slots].iter().for_each(|slot| self.slot_of_holder[slot.holder] = NIL);
+        self.slot_of_reg.resize(VirtRegOrUnit::count(function), NIL);
+        for slot in self.slots[..self.used_slots].iter() {
+            self.slot_of_reg[slot.reg_or_unit] = NIL;
+        }
         (self.used_slots, self.grain, self.adjust) = (0, grain, adjust);
 
         let boundary = dag.instr(exit);
         if let Some(instr) = boundary {
             for (index, operand) in instr.reg_operands().filter(|(_, operand)| operand.is_use()) {
                 if let Some(reg) = operand.reg.phys() {
-                    let mention = Mention::new(
+                    let mention = OperandBelow::new(
                         exit,
                         is_declared(instr, index, operand).then_some(index),
                         LaneMask::ALL,
                     );
                     for unit in function.facts().reg_units(reg) {
-                        self.mentions(dag, Holder::Unit(unit)).uses.push(mention);
+                        self.mentions(dag, VirtRegOrUnit::Unit(unit)).uses.push(mention);
                     }
                 } else if let Some(reg) = operand.reg.virt().filter(|_| operand.reads()) {
                     self.virtual_use(dag, exit, index, reg, operand);
@@ -86,26 +88,28 @@ impl RegisterEdges {
             return;
         }
         for unit in successor_live_in_units(function.block(dag.region.block)) {
-            let uses = &mut self.mentions(dag, Holder::Unit(unit)).uses;
-            uses.extend(uses.is_empty().then_some(Mention::new(exit, None, LaneMask::ALL)));
+            let uses = &mut self.mentions(dag, VirtRegOrUnit::Unit(unit)).uses;
+            if uses.is_empty() {
+                uses.push(OperandBelow::new(exit, None, LaneMask::ALL));
+            }
         }
     }
 
     #[inline]
-    fn mentions(&mut self, dag: &Dag<'_>, holder: Holder) -> &mut Mentions {
-        let holder = holder.index(dag.function);
-        if self.slot_of_holder[holder] == NIL {
+    fn mentions(&mut self, dag: &Dag<'_>, reg_or_unit: VirtRegOrUnit) -> &mut OperandsBelow {
+        let reg_or_unit = reg_or_unit.index(dag.function);
+        if self.slot_of_reg[reg_or_unit] == NIL {
             if self.used_slots == self.slots.len() {
-                self.slots.push(Mentions::default());
+                self.slots.push(OperandsBelow::default());
             }
             let slot = &mut self.slots[self.used_slots];
-            slot.holder = holder;
+            slot.reg_or_unit = reg_or_unit;
             slot.uses.clear();
             slot.defs.clear();
-            self.slot_of_holder[holder] = self.used_slots as u32;
+            self.slot_of_reg[reg_or_unit] = self.used_slots as u32;
             self.used_slots += 1;
         }
-        &mut self.slots[self.slot_of_holder[holder] as usize]
+        &mut self.slots[self.slot_of_reg[reg_or_unit] as usize]
     }
 
     /// Adds the edges from a node to those below it.
@@ -128,7 +132,7 @@ impl RegisterEdges {
             } else if let Some(reg) = varies(used) {
                 self.order_before_defs(dag, (node, instr), index, reg, used);
                 for unit in instr.facts().reg_units(reg) {
-                    self.mentions(dag, Holder::Unit(unit)).uses.push(Mention::new(
+                    self.mentions(dag, VirtRegOrUnit::Unit(unit)).uses.push(OperandBelow::new(
                         node,
                         Some(index),
                         LaneMask::ALL,
@@ -138,9 +142,8 @@ impl RegisterEdges {
         }
         // A slow result that the region does not read still delays whatever follows the region.
         let latency = dag.graph[node].latency;
-        if has_result && latency > 1 && !dag.graph.succs(node).iter().any(|edge| edge.kind == EdgeKind::Data)
-        {
-            let edge = Edge::new(node, EdgeKind::Artificial, Cause::LiveOut).with_latency(latency - 1);
+        if has_result && latency > 1 && !dag.graph.succs(node).iter().any(|edge| edge.kind == DepKind::Data) {
+            let edge = Edge::new(node, DepKind::Artificial, Cause::LiveOut).with_latency(latency - 1);
             dag.graph.depend(dag.graph.exit(), edge);
         }
     }
@@ -156,13 +159,15 @@ impl RegisterEdges {
     ) {
         let ((node, instr), adjust) = (at, self.adjust);
         for unit in instr.facts().reg_units(reg) {
-            for &later in self.mentions(dag, Holder::Unit(unit)).defs.iter().filter(|it| it.node() != node) {
+            for &later in
+                self.mentions(dag, VirtRegOrUnit::Unit(unit)).defs.iter().filter(|it| it.node() != node)
+            {
                 let Some((_, def)) = operand_of(dag, later) else { continue };
                 let edge = match operand.is_def() {
                     true if operand.is_dead() && def.is_dead() => continue,
-                    true => Edge::on_reg(node, EdgeKind::Output, def.reg)
+                    true => Edge::on_reg(node, DepKind::Output, def.reg)
                         .with_latency(dag.model.output_latency(instr)),
-                    false => Edge::on_reg(node, EdgeKind::Anti, def.reg),
+                    false => Edge::on_reg(node, DepKind::Anti, def.reg),
                 };
                 add(dag, adjust, index, later, edge);
             }
@@ -173,7 +178,7 @@ impl RegisterEdges {
         let ((node, instr), adjust) = (at, self.adjust);
         let is_timed = is_declared(instr, index, def);
         for unit in instr.facts().reg_units(reg) {
-            let mentions = self.mentions(dag, Holder::Unit(unit));
+            let mentions = self.mentions(dag, VirtRegOrUnit::Unit(unit));
             for user in mentions.uses.drain(..).filter(|it| it.node() != node) {
                 let edge = match operand_of(dag, user) {
                     Some((at, used)) => data_edge(
@@ -187,7 +192,7 @@ impl RegisterEdges {
                     None => {
                         let latency =
                             if is_timed { dag.model.operand_latency((instr, index), None) } else { 0 };
-                        Edge::new(node, EdgeKind::Artificial, Cause::LiveOut).with_latency(latency)
+                        Edge::new(node, DepKind::Artificial, Cause::LiveOut).with_latency(latency)
                     }
                 };
                 add(dag, adjust, index, user, edge);
@@ -195,7 +200,7 @@ impl RegisterEdges {
             if !def.is_dead() {
                 mentions.defs.clear();
             }
-            mentions.defs.push(Mention::new(node, Some(index), LaneMask::ALL));
+            mentions.defs.push(OperandBelow::new(node, Some(index), LaneMask::ALL));
         }
     }
 
@@ -218,9 +223,11 @@ impl RegisterEdges {
         if self.grain == Grain::Lanes && def.sub_reg.is_part() && def.is_undef() {
             let others =
                 instr.reg_operands().filter(|&(at, other)| at > index && other.is_def() && other.reg == reg);
-            others.for_each(|(_, other)| ended &= !self.lanes(dag, reg, other));
+            for (_, other) in others {
+                ended &= !self.lanes(dag, reg, other);
+            }
         }
-        let mentions = self.mentions(dag, Holder::Virtual(reg));
+        let mentions = self.mentions(dag, VirtRegOrUnit::Virtual(reg));
         mentions.uses.retain_mut(|user| {
             if (user.lanes & lanes & ended).any()
                 && let Some((at, _)) = operand_of(dag, *user)
@@ -232,31 +239,33 @@ impl RegisterEdges {
             user.lanes.any()
         });
 
-        let mut rest: SmallVec<[Mention; 2]> = SmallVec::new();
+        let mut rest: SmallVec<[OperandBelow; 2]> = SmallVec::new();
         let mut uncovered = lanes;
         for later in mentions.defs.iter_mut().filter(|later| (later.lanes & lanes).any()) {
             uncovered &= !later.lanes;
             if later.node() != node {
-                let edge = Edge::on_reg(node, EdgeKind::Output, def.reg)
+                let edge = Edge::on_reg(node, DepKind::Output, def.reg)
                     .with_latency(dag.model.output_latency(instr));
                 dag.graph.depend(later.node(), edge);
-                rest.extend(
-                    (later.lanes & !lanes).any().then_some(Mention { lanes: later.lanes & !lanes, ..*later }),
-                );
-                *later = Mention::new(node, Some(index), later.lanes & lanes);
+                if (later.lanes & !lanes).any() {
+                    rest.push(OperandBelow { lanes: later.lanes & !lanes, ..*later });
+                }
+                *later = OperandBelow::new(node, Some(index), later.lanes & lanes);
             }
         }
         mentions.defs.extend(rest);
-        mentions.defs.extend(uncovered.any().then_some(Mention::new(node, Some(index), uncovered)));
+        if uncovered.any() {
+            mentions.defs.push(OperandBelow::new(node, Some(index), uncovered));
+        }
     }
 
     fn virtual_use(&mut self, dag: &mut Dag<'_>, node: NodeId, index: usize, reg: VReg, used: RegOperand) {
         let lanes = self.lanes(dag, reg, used);
-        let mentions = self.mentions(dag, Holder::Virtual(reg));
-        mentions.uses.push(Mention::new(node, Some(index), lanes));
+        let mentions = self.mentions(dag, VirtRegOrUnit::Virtual(reg));
+        mentions.uses.push(OperandBelow::new(node, Some(index), lanes));
         for later in mentions.defs.iter().filter(|later| later.node() != node && (later.lanes & lanes).any())
         {
-            dag.graph.depend(later.node(), Edge::on_reg(node, EdgeKind::Anti, used.reg));
+            dag.graph.depend(later.node(), Edge::on_reg(node, DepKind::Anti, used.reg));
         }
     }
 }
@@ -265,7 +274,7 @@ impl RegisterEdges {
 type At<'f> = (NodeId, Instr<'f>);
 
 #[inline]
-fn operand_of<'f>(dag: &Dag<'f>, mention: Mention) -> Option<((Instr<'f>, usize), RegOperand)> {
+fn operand_of<'f>(dag: &Dag<'f>, mention: OperandBelow) -> Option<((Instr<'f>, usize), RegOperand)> {
     let (instr, index) = (dag.instr(mention.node())?, mention.operand()?);
     Some(((instr, index), instr.operand(index)?.as_reg()?))
 }
@@ -282,11 +291,17 @@ fn data_edge(
     let written = (def.1, index);
     let latency = if is_timed { dag.model.operand_latency(written, Some(user)) } else { 0 };
     let latency = dag.function.target().adjust_data_latency(dag.model, written, user, reg, latency);
-    Edge::on_reg(def.0, EdgeKind::Data, reg).with_latency(latency)
+    Edge::on_reg(def.0, DepKind::Data, reg).with_latency(latency)
 }
 
 #[inline]
-fn add(dag: &mut Dag<'_>, adjust: Option<AdjustEdge>, pred_operand: usize, succ: Mention, mut edge: Edge) {
+fn add(
+    dag: &mut Dag<'_>,
+    adjust: Option<AdjustDependency>,
+    pred_operand: usize,
+    succ: OperandBelow,
+    mut edge: Edge,
+) {
     if let Some(adjust) = adjust {
         adjust(
             dag,

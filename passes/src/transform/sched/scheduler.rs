@@ -6,19 +6,19 @@ use rllc_mir::{InstrId, MachineFunction, RegFlags};
 use strum::EnumMessage;
 
 use super::clusters::Clustering;
-use super::graph::{Graph, NodeId, Side};
+use super::graph::{NodeId, ScheduleDAG, Side};
 use super::memory_edges::MemoryEdges;
 use super::order::Order;
-use super::plan::{Mutation, Phase, Plan};
+use super::plan::{DagMutation, Phase, Plan};
 use super::region::{Region, find_regions};
 use super::register_edges::RegisterEdges;
-use super::strategy::{Dag, Pick, Strategy};
-use super::{caps, copies, fusion};
+use super::strategy::{Dag, MachineSchedStrategy, Pick};
+use super::{caps, copy_constrain, macro_fusion};
 use crate::analysis::alias::{AliasAnalysis, AliasFacts};
 use crate::analysis::liveness::{
-    Grain, Holder, LiveCursor, LivenessQuirks, TooManyLiveRanges, clear_stale_kills,
+    Grain, LiveCursor, LivenessQuirks, TooManyLiveRanges, VirtRegOrUnit, clear_stale_kills,
 };
-use crate::analysis::pressure::{PhysRegIntervals, Pressure};
+use crate::analysis::pressure::{PhysRegIntervals, RegPressureTracker};
 use crate::{Options, PassContext, Remark, RemarkKind};
 
 /// LLC-QUIRK: before allocation, llc takes the liveness of physical registers from LiveIntervals, which
@@ -31,9 +31,9 @@ const LIVENESS_QUIRKS: LivenessQuirks = LivenessQuirks {
     ignores_bundled_defs: false,
 };
 
-fn new_tracker(function: &MachineFunction) -> Pressure {
+fn new_tracker(function: &MachineFunction) -> RegPressureTracker {
     // LLC-QUIRK: llc computes the live interval of a register unit lazily, and its schedules depend on when.
-    Pressure::new(function, PhysRegIntervals::OnlyOnceMoved)
+    RegPressureTracker::new(function, PhysRegIntervals::OnlyOnceMoved)
 }
 
 /// The scheduler of one function. Its buffers serve every region.
@@ -42,9 +42,9 @@ pub struct Scheduler {
     pub model: SchedModel,
     /// Present before allocation.
     live: Option<LiveCursor>,
-    pressure: Option<Pressure>,
+    pressure: Option<RegPressureTracker>,
     tracks_pressure: bool,
-    graph: Graph,
+    graph: ScheduleDAG,
     order: Order,
     register_edges: RegisterEdges,
     memory_edges: MemoryEdges,
@@ -67,7 +67,9 @@ impl Scheduler {
             .transpose()?;
         if let Some(live) = &mut live {
             let blocks: Vec<_> = function.blocks().map(|block| block.id()).collect();
-            blocks.into_iter().for_each(|block| live.refresh_flags(function, block));
+            for block in blocks {
+                live.refresh_flags(function, block);
+            }
         }
         let facts = if plan.compares_ir_pointers { AliasFacts::of(options) } else { AliasFacts::None };
         Ok(Self {
@@ -76,7 +78,7 @@ impl Scheduler {
             live,
             pressure: None,
             tracks_pressure: false,
-            graph: Graph::default(),
+            graph: ScheduleDAG::default(),
             order: Order::default(),
             register_edges: RegisterEdges::default(),
             memory_edges: MemoryEdges::new(facts),
@@ -100,7 +102,7 @@ impl Scheduler {
     pub fn schedule_function(
         &mut self,
         function: &mut MachineFunction,
-        strategy: &mut dyn Strategy,
+        strategy: &mut dyn MachineSchedStrategy,
         context: &mut PassContext<'_>,
     ) {
         for region in Self::regions(function).into_iter().filter(|region| region.size > 1) {
@@ -117,7 +119,7 @@ impl Scheduler {
     }
 
     /// The graph of the last region.
-    pub fn graph(&self) -> &Graph {
+    pub fn graph(&self) -> &ScheduleDAG {
         &self.graph
     }
 
@@ -151,10 +153,10 @@ impl Scheduler {
         let pressure = self.pressure.as_mut().filter(|_| self.tracks_pressure);
         let grain = if self.tracks_pressure { plan.grain } else { Grain::Whole };
         let dag = &mut Dag { function, model, region, graph, pressure, order };
-        register_edges.start(dag, grain, plan.adjust_edge);
+        register_edges.start(dag, grain, plan.adjust_dependency);
         memory_edges.start();
         for node in dag.graph.nodes().rev() {
-            let Some(instr) = dag.instr(node) else { continue };
+            let instr = dag.instr_of(node);
             register_edges.visit(dag, node, instr);
             memory_edges.visit(dag, node, instr);
         }
@@ -166,48 +168,57 @@ impl Scheduler {
         };
         for &mutation in &plan.mutations {
             match mutation {
-                Mutation::ConstrainCopies => copies::apply(dag),
-                Mutation::ClusterLoads { sorted } => clustering(true, sorted).apply(dag),
-                Mutation::ClusterStores { sorted } => clustering(false, sorted).apply(dag),
-                Mutation::Fuse(rule) => fusion::apply(dag, rule),
-                Mutation::Custom(apply) => apply(dag),
+                DagMutation::CopyConstrain => copy_constrain::apply(dag),
+                DagMutation::ClusterLoads { sorted } => clustering(true, sorted).apply(dag),
+                DagMutation::ClusterStores { sorted } => clustering(false, sorted).apply(dag),
+                DagMutation::MacroFusion(rule) => macro_fusion::apply(dag, rule),
+                DagMutation::Custom(apply) => apply(dag),
             }
         }
         dag.graph.measure();
     }
 
     /// Finds a schedule for a region. The function keeps its order until [`commit`](Self::commit).
-    pub fn schedule(&mut self, function: &MachineFunction, region: Region, strategy: &mut dyn Strategy) {
+    pub fn schedule(
+        &mut self,
+        function: &MachineFunction,
+        region: Region,
+        strategy: &mut dyn MachineSchedStrategy,
+    ) {
         self.build(function, region);
         let Self { model, graph, order, freed, picks, .. } = self;
         let pressure = self.pressure.as_mut().filter(|_| self.tracks_pressure);
         let dag = &mut Dag { function, model, region, graph, pressure, order };
-        dag.graph.lead_with_deepest_operands();
-        strategy.start(dag);
+        dag.graph.bias_critical_path();
+        strategy.initialize(dag);
         let roots = dag.graph.nodes().map(|node| (node, Side::Top));
         for (node, side) in roots.chain(dag.graph.nodes().rev().map(|node| (node, Side::Bottom))) {
-            if dag.graph[node].blockers[side] == 0 {
-                strategy.release(dag, node, side);
+            if dag.graph[node].deps_left[side] == 0 {
+                strategy.release_node(dag, node, side);
             }
         }
         release_after(dag, strategy, dag.graph.exit(), Side::Bottom, freed);
-        strategy.roots_released(dag);
+        strategy.register_roots(dag);
 
         picks.clear();
         for _ in dag.graph.nodes() {
-            let pick = strategy.pick(dag);
+            let pick = strategy.pick_node(dag);
+            debug_assert!(!dag.graph[pick.node].is_scheduled, "a node is picked twice");
+            debug_assert_eq!(dag.graph[pick.node].deps_left[pick.side], 0, "a pick breaks a dependence");
             picks.push(pick);
             dag.order.place(pick.node, pick.side);
             dag.graph[pick.node].is_scheduled = true;
-            let moved = dag.instr(pick.node).filter(|_| dag.order.has_moved(pick.node));
+            let instr = dag.instr_of(pick.node);
             if let Some(pressure) = &mut dag.pressure {
-                moved.into_iter().for_each(|instr| pressure.note_move(instr));
+                if dag.order.has_moved(pick.node) {
+                    pressure.note_move(instr);
+                }
                 match pick.side {
                     Side::Top => pressure.place_at_top(pick.node),
                     Side::Bottom => pressure.place_at_bottom(pick.node),
                 }
             }
-            strategy.placed(dag, pick);
+            strategy.sched_node(dag, pick);
             release_after(dag, strategy, pick.node, pick.side, freed);
         }
         order.settle_debug_values();
@@ -256,12 +267,14 @@ impl Scheduler {
 
     fn report_picks(&self, function: &MachineFunction, context: &mut PassContext<'_>) {
         let mut places = vec![0; self.graph.exit()];
-        self.order.nodes().enumerate().for_each(|(place, node)| places[node] = place);
+        for (place, node) in self.order.nodes().enumerate() {
+            places[node] = place;
+        }
         for &Pick { node, side, reason } in &self.picks {
-            let Some(instr) = self.graph[node].instr.map(|id| function.instr(id)) else { continue };
+            let instr = function.instr(self.graph[node].instr.expect("the exit is never picked"));
             let remark = || {
                 let (from, to, side) = (node + 1, places[node] + 1, <&str>::from(side));
-                let why = reason.get_message().unwrap_or_default();
+                let why = reason.get_message().expect("every reason has a message");
                 let outcome = if from == to {
                     format!("stays in place {to}")
                 } else {
@@ -280,17 +293,19 @@ impl Scheduler {
 #[inline]
 fn release_after(
     dag: &mut Dag<'_>,
-    strategy: &mut dyn Strategy,
+    strategy: &mut dyn MachineSchedStrategy,
     node: NodeId,
     side: Side,
     freed: &mut Vec<NodeId>,
 ) {
     dag.graph.release(node, side, freed);
-    freed.drain(..).for_each(|node| strategy.release(dag, node, side));
+    for node in freed.drain(..) {
+        strategy.release_node(dag, node, side);
+    }
 }
 
 /// Writes to different lanes may have swapped, so `undef` goes to each that now finds no other lane live.
-fn flag_partial_writes(function: &mut MachineFunction, graph: &Graph, pressure: &Pressure) {
+fn flag_partial_writes(function: &mut MachineFunction, graph: &ScheduleDAG, pressure: &RegPressureTracker) {
     let intervals = pressure.intervals();
     for (node, id) in graph.nodes().filter_map(|node| Some((node, graph[node].instr?))) {
         for index in 0..function.instr(id).operands().len() {
@@ -300,7 +315,8 @@ fn flag_partial_writes(function: &mut MachineFunction, graph: &Graph, pressure: 
             else {
                 continue;
             };
-            let is_of_reg = |register: usize| intervals.registers()[register].holder == Holder::Virtual(reg);
+            let is_of_reg =
+                |register: usize| intervals.registers()[register].reg_or_unit == VirtRegOrUnit::Virtual(reg);
             let Some(access) = intervals.accesses(node).iter().find(|it| is_of_reg(it.register)) else {
                 continue;
             };
@@ -309,7 +325,7 @@ fn flag_partial_writes(function: &mut MachineFunction, graph: &Graph, pressure: 
                 id,
                 index,
                 RegFlags::UNDEF,
-                !(live & !(access.written | access.discarded)).any(),
+                !(live & !(access.written | access.dead_defs)).any(),
             );
             if live.any() {
                 function.set_reg_flags(id, index, RegFlags::DEAD, false);

@@ -3,19 +3,19 @@
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Instr, MachineFunction};
 
-use super::graph::{Graph, NodeId, Side};
+use super::graph::{NodeId, ScheduleDAG, Side};
 use super::order::Order;
 use super::region::Region;
-use crate::analysis::pressure::Pressure;
+use crate::analysis::pressure::RegPressureTracker;
 
 /// A region with all that is known of it.
 pub struct Dag<'a> {
     pub function: &'a MachineFunction,
     pub model: &'a SchedModel,
     pub region: Region,
-    pub graph: &'a mut Graph,
+    pub graph: &'a mut ScheduleDAG,
     /// Absent if the plan does not track pressure in a region of this size.
-    pub pressure: Option<&'a mut Pressure>,
+    pub pressure: Option<&'a mut RegPressureTracker>,
     pub order: &'a mut Order,
 }
 
@@ -26,15 +26,21 @@ impl<'a> Dag<'a> {
         Some(self.function.instr(self.graph[node].instr?))
     }
 
+    /// The instruction of a node that is not the exit.
+    #[inline]
+    pub fn instr_of(&self, node: NodeId) -> Instr<'a> {
+        self.instr(node).expect("only the exit can lack an instruction")
+    }
+
     /// Every node but the exit, with its instruction.
     pub fn instrs(&self) -> impl DoubleEndedIterator<Item = (NodeId, Instr<'a>)> {
-        self.graph.nodes().filter_map(|node| Some((node, self.instr(node)?)))
+        self.graph.nodes().map(|node| (node, self.instr_of(node)))
     }
 }
 
 /// The heuristic that decided a pick, from the strongest. Its message is the end of "picked because …".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumMessage)]
-pub enum Reason {
+pub enum CandReason {
     #[strum(message = "nothing else was ready")]
     OnlyChoice,
     #[strum(message = "it keeps a physical register's life short")]
@@ -72,25 +78,25 @@ pub enum Reason {
 pub struct Pick {
     pub node: NodeId,
     pub side: Side,
-    pub reason: Reason,
+    pub reason: CandReason,
 }
 
 /// Chooses among the nodes that dependences allow. One value serves each region of a function in turn.
-pub trait Strategy {
+pub trait MachineSchedStrategy {
     /// Starts on a region whose graph is complete and measured.
-    fn start(&mut self, dag: &mut Dag<'_>);
+    fn initialize(&mut self, dag: &mut Dag<'_>);
 
     /// Learns that an unscheduled node may now go to one side.
-    fn release(&mut self, dag: &mut Dag<'_>, node: NodeId, side: Side);
+    fn release_node(&mut self, dag: &mut Dag<'_>, node: NodeId, side: Side);
 
     /// Learns that every node which is free from the start has been released.
-    fn roots_released(&mut self, _dag: &mut Dag<'_>) {}
+    fn register_roots(&mut self, _dag: &mut Dag<'_>) {}
 
     /// Chooses an unscheduled node that was released on the chosen side. There always is one.
-    fn pick(&mut self, dag: &mut Dag<'_>) -> Pick;
+    fn pick_node(&mut self, dag: &mut Dag<'_>) -> Pick;
 
     /// Learns that the pick is in place, before the nodes that it frees are released.
-    fn placed(&mut self, dag: &mut Dag<'_>, pick: Pick);
+    fn sched_node(&mut self, dag: &mut Dag<'_>, pick: Pick);
 }
 
 /// The sides that a schedule grows from, in the order in which they are asked.
@@ -102,10 +108,10 @@ pub fn growing_sides(only_side: Option<Side>) -> impl Iterator<Item = Side> {
 #[inline]
 pub fn forced_pick(
     only_side: Option<Side>,
-    mut only_choice: impl FnMut(Side) -> Option<NodeId>,
+    mut pick_only_choice: impl FnMut(Side) -> Option<NodeId>,
 ) -> Option<Pick> {
     growing_sides(only_side)
-        .find_map(|side| Some(Pick { node: only_choice(side)?, side, reason: Reason::OnlyChoice }))
+        .find_map(|side| Some(Pick { node: pick_only_choice(side)?, side, reason: CandReason::OnlyChoice }))
 }
 
 /// Takes a node out of the first queue that has it. The last takes its place, on which later ties depend.

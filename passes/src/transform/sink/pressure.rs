@@ -3,7 +3,7 @@
 use rllc_mir::{Block, BlockId, Instr, MachineFunction, Reg, RegClassId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::liveness::{Holder, allocatable_units};
+use crate::analysis::liveness::{VirtRegOrUnit, allocatable_units};
 use crate::analysis::pressure::{Weight, limits};
 use crate::utils::budget::Budget;
 
@@ -74,16 +74,16 @@ impl Pressures {
 }
 
 /// Appends a virtual register, or the units of an allocatable physical one.
-fn push_tracked(function: &MachineFunction, reg: Reg, values: &mut Vec<Holder>) {
+fn push_tracked(function: &MachineFunction, reg: Reg, values: &mut Vec<VirtRegOrUnit>) {
     if let Some(reg) = reg.virt() {
-        values.push(Holder::Virtual(reg));
+        values.push(VirtRegOrUnit::Virtual(reg));
     } else if let Some(reg) = reg.phys() {
-        values.extend(allocatable_units(function, reg).map(Holder::Unit));
+        values.extend(allocatable_units(function, reg).map(VirtRegOrUnit::Unit));
     }
 }
 
 /// The pressure sets that a register counts in, each with its weight.
-fn weights(function: &MachineFunction, value: Holder) -> impl Iterator<Item = (usize, u32)> {
+fn weights(function: &MachineFunction, value: VirtRegOrUnit) -> impl Iterator<Item = (usize, u32)> {
     let Weight { units, sets } = Weight::of(function, value);
     sets.iter().map(move |&set| (usize::from(set), units as u32))
 }
@@ -93,13 +93,13 @@ pub(super) fn measure(block: Block<'_>) -> Vec<u32> {
     let function = block.function();
     let mut peak = vec![0; function.facts().pressure_set_count()];
     let mut current = peak.clone();
-    let raise = |value: Holder, current: &mut [u32], peak: &mut [u32]| {
+    let raise = |value: VirtRegOrUnit, current: &mut [u32], peak: &mut [u32]| {
         for (set, weight) in weights(function, value) {
             current[set] += weight;
             peak[set] = peak[set].max(current[set]);
         }
     };
-    let lower = |value: Holder, current: &mut [u32]| {
+    let lower = |value: VirtRegOrUnit, current: &mut [u32]| {
         for (set, weight) in weights(function, value) {
             current[set] -= weight;
         }
@@ -120,13 +120,19 @@ pub(super) fn measure(block: Block<'_>) -> Vec<u32> {
             values.dedup();
         }
         dead.retain(|value| !live.contains(value) && written.binary_search(value).is_err());
-        dead.iter().for_each(|&value| raise(value, &mut current, &mut peak));
-        dead.drain(..).for_each(|value| lower(value, &mut current));
+        for &value in &dead {
+            raise(value, &mut current, &mut peak);
+        }
+        for value in dead.drain(..) {
+            lower(value, &mut current);
+        }
         for value in written.drain(..) {
             if live.remove(&value) {
                 lower(value, &mut current);
             } else if live_out.insert(value) {
-                weights(function, value).for_each(|(set, weight)| peak[set] += weight);
+                for (set, weight) in weights(function, value) {
+                    peak[set] += weight;
+                }
             }
         }
         for value in read.drain(..) {

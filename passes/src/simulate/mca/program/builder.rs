@@ -7,17 +7,17 @@ use rllc_mir::sched_model::{Renaming, ResourceUse, SchedModel, Timing};
 use rllc_mir::{Instr, Reg, RegFlags, RegOperand, SimulationHints};
 use rustc_hash::FxHashMap;
 
-use super::{Forward, Op, Program, Read, Write, runs_other_code};
-use crate::simulate::mca::demand::Demand;
-use crate::simulate::mca::registers::{Home, Places};
-use crate::simulate::mca::units::Layout;
+use super::{InstrDesc, PhiCopy, Program, ReadDescriptor, WriteDescriptor, runs_other_code};
+use crate::simulate::mca::demand::ResourceDemand;
+use crate::simulate::mca::registers::{Places, RenamingInfo};
+use crate::simulate::mca::resource_manager::ResourceTable;
 use crate::simulate::mca::{Aliasing, Settings, aliasing};
 
 impl<'m, 'f> Program<'m, 'f> {
     pub fn new(model: &'m SchedModel, instrs: &[Instr<'f>], settings: &Settings) -> Self {
         let program = Self {
             model,
-            layout: Layout::new(model),
+            layout: ResourceTable::new(model),
             ops: Vec::new(),
             writes: Vec::new(),
             demands: Vec::new(),
@@ -26,7 +26,7 @@ impl<'m, 'f> Program<'m, 'f> {
             length: 0,
             aliasing: settings.aliasing,
         };
-        let mut builder = Builder {
+        let mut builder = InstrBuilder {
             program,
             settings,
             places: Places::default(),
@@ -46,7 +46,7 @@ impl<'m, 'f> Program<'m, 'f> {
                     (inputs.min_by_key(|input| input.0), instr.defs().next())
                 {
                     let places = &mut builder.places;
-                    forwards.push(Forward {
+                    forwards.push(PhiCopy {
                         from: places.of(instr, value),
                         to: places.written(instr, result, false),
                     });
@@ -59,7 +59,7 @@ impl<'m, 'f> Program<'m, 'f> {
     }
 }
 
-struct Builder<'m, 'f, 's> {
+struct InstrBuilder<'m, 'f, 's> {
     program: Program<'m, 'f>,
     settings: &'s Settings,
     places: Places,
@@ -69,8 +69,8 @@ struct Builder<'m, 'f, 's> {
     packet_start: Option<usize>,
 }
 
-impl<'m, 'f> Builder<'m, 'f, '_> {
-    fn add(&mut self, instr: Instr<'f>, forwards: Vec<Forward>) {
+impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
+    fn add(&mut self, instr: Instr<'f>, forwards: Vec<PhiCopy>) {
         let model = self.program.model;
         let target = instr.function().target();
         let hints = target.simulation_hints(instr);
@@ -105,10 +105,10 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
         let uses = timing.map_or(&[][..], |timing| timing.uses);
         let Program { demands, layout, .. } = &mut self.program;
         let demand = *self.demands.entry(uses).or_insert_with(|| {
-            demands.push(Demand::new(model, layout, uses));
+            demands.push(ResourceDemand::new(model, layout, uses));
             demands.len() - 1
         });
-        self.program.ops.push(Op {
+        self.program.ops.push(InstrDesc {
             instr,
             timing,
             lacks_data: !has_data && !is_free,
@@ -134,15 +134,20 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
         });
     }
 
-    fn reads(&mut self, instr: Instr<'f>, timing: Option<Timing>, renaming: Renaming) -> Vec<Read<'f>> {
+    fn reads(
+        &mut self,
+        instr: Instr<'f>,
+        timing: Option<Timing>,
+        renaming: Renaming,
+    ) -> Vec<ReadDescriptor<'f>> {
         let mut reads = Vec::new();
         for (index, operand) in machine_operands(instr, false) {
             // The simulator numbers uses as llvm-mca does: by position, whatever their kind.
             let use_index = index.saturating_sub(instr.desc().num_defs());
-            let home = Home::of(self.program.model, instr.function(), operand.reg);
+            let home = RenamingInfo::of(self.program.model, instr.function(), operand.reg);
             let whole = home.filter(|_| renaming.is_removable_move() && operand.reg.is_physical());
             let whole = whole.map_or(operand, |home| RegOperand::new(home.whole, RegFlags::empty()));
-            reads.push(Read {
+            reads.push(ReadDescriptor {
                 at: (instr, index),
                 cells: self.places.of(instr, operand),
                 whole_cells: self.places.of(instr, whole),
@@ -174,14 +179,14 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
                 index
             };
             let stated = timing.and_then(|timing| timing.writes.get(def_index));
-            let home = Home::of(self.program.model, instr.function(), operand.reg);
+            let home = RenamingInfo::of(self.program.model, instr.function(), operand.reg);
             let whole = home
                 .map(|home| home.whole)
                 .filter(|&whole| operand.reg.is_physical() && operand.reg != whole);
             let clears_outer =
                 operand.reg.phys().is_some_and(|reg| instr.function().target().clears_super_regs(instr, reg));
             let renamed = whole.map_or(operand, |whole| RegOperand::new(whole, RegFlags::DEF));
-            self.program.writes.push(Write {
+            self.program.writes.push(WriteDescriptor {
                 at: (instr, index),
                 op: self.program.ops.len(),
                 reg: operand.reg,
@@ -201,9 +206,13 @@ impl<'m, 'f> Builder<'m, 'f, '_> {
         for op in &mut program.ops {
             let read = op.reads.iter_mut().flat_map(|read| [&mut read.cells, &mut read.whole_cells]);
             let forwarded = op.forwards.iter_mut().flat_map(|forward| [&mut forward.from, &mut forward.to]);
-            read.chain(forwarded).for_each(|cells| places.merge(cells));
+            for cells in read.chain(forwarded) {
+                places.merge(cells);
+            }
         }
-        program.writes.iter_mut().for_each(|write| places.merge(&mut write.cells));
+        for write in &mut program.writes {
+            places.merge(&mut write.cells);
+        }
         program.cell_count = places.cell_count();
         program.length = program.ops.len() as u64 * u64::from(settings.iterations);
         if settings.aliasing == Aliasing::Queried {

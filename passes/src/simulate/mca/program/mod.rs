@@ -8,16 +8,16 @@ use rllc_mir::sched_model::{OperandAt, Renaming, SchedModel, Timing};
 use rllc_mir::{Instr, Reg, SimulationHints};
 
 use super::Aliasing;
-use super::demand::Demand;
-use super::registers::{Cells, Home};
-use super::units::Layout;
+use super::demand::ResourceDemand;
+use super::registers::{Cells, RenamingInfo};
+use super::resource_manager::ResourceTable;
 
-pub(super) struct Read<'f> {
+pub(super) struct ReadDescriptor<'f> {
     at: OperandAt<'f>,
     pub cells: Cells,
     /// Those of the register that renaming treats as one, if a move from it may be removed.
     pub whole_cells: Cells,
-    pub home: Option<Home>,
+    pub home: Option<RenamingInfo>,
     /// The result does not depend on it.
     pub is_ignored: bool,
     timing: Option<Timing>,
@@ -26,26 +26,26 @@ pub(super) struct Read<'f> {
     last_delay: Cell<(u32, u32)>,
 }
 
-pub(super) struct Write<'f> {
+pub(super) struct WriteDescriptor<'f> {
     at: OperandAt<'f>,
     pub op: usize,
     pub reg: Reg,
     pub cells: Cells,
     pub latency: u32,
     writer: u16,
-    pub home: Option<Home>,
+    pub home: Option<RenamingInfo>,
     /// It changes a part of a renamed register, so it follows that register's last write.
     pub merges: bool,
 }
 
 /// A PHI: it gives its input another name, and takes no time.
-pub(super) struct Forward {
+pub(super) struct PhiCopy {
     pub from: Cells,
     pub to: Cells,
 }
 
 /// One instruction.
-pub(super) struct Op<'f> {
+pub(super) struct InstrDesc<'f> {
     pub instr: Instr<'f>,
     pub timing: Option<Timing>,
     /// The model has nothing on it, and its figures are defaults.
@@ -62,8 +62,8 @@ pub(super) struct Op<'f> {
     pub stores: bool,
     pub hints: SimulationHints,
     pub renaming: Renaming,
-    pub forwards: Vec<Forward>,
-    pub reads: Vec<Read<'f>>,
+    pub forwards: Vec<PhiCopy>,
+    pub reads: Vec<ReadDescriptor<'f>>,
     /// Positions in [`Program::writes`]. The slowest comes last, so that it is the one that stays.
     pub writes: std::ops::Range<u32>,
     /// How many instructions earlier each access is that must finish first.
@@ -72,10 +72,10 @@ pub(super) struct Op<'f> {
 
 pub(super) struct Program<'m, 'f> {
     pub model: &'m SchedModel,
-    pub layout: Layout,
-    pub ops: Vec<Op<'f>>,
-    pub writes: Vec<Write<'f>>,
-    pub demands: Vec<Demand>,
+    pub layout: ResourceTable,
+    pub ops: Vec<InstrDesc<'f>>,
+    pub writes: Vec<WriteDescriptor<'f>>,
+    pub demands: Vec<ResourceDemand>,
     pub cell_count: usize,
     pub width: u32,
     /// How many instructions run in all.
@@ -85,20 +85,20 @@ pub(super) struct Program<'m, 'f> {
 
 impl<'f> Program<'_, 'f> {
     #[inline]
-    pub fn writes_of(&self, op: &Op<'_>) -> &[Write<'f>] {
+    pub fn writes_of(&self, op: &InstrDesc<'_>) -> &[WriteDescriptor<'f>] {
         &self.writes[op.writes.start as usize..op.writes.end as usize]
     }
 
     /// The cycles from the issue of a write's instruction to the earliest issue of a reader.
     #[inline]
-    pub fn delay(&self, write: u32, read: &Read<'_>) -> u32 {
+    pub fn delay(&self, write: u32, read: &ReadDescriptor<'_>) -> u32 {
         if read.last_delay.get().0 != write {
             read.last_delay.set((write, self.compute_delay(&self.writes[write as usize], read)));
         }
         read.last_delay.get().1
     }
 
-    fn compute_delay(&self, write: &Write<'_>, read: &Read<'_>) -> u32 {
+    fn compute_delay(&self, write: &WriteDescriptor<'_>, read: &ReadDescriptor<'_>) -> u32 {
         let instr = write.at.0;
         if self.model.has_timings() || runs_other_code(instr) || instr.is_transient() {
             let advance = read.timing.map_or(0, |timing| timing.read_advance(read.use_index, write.writer));

@@ -10,8 +10,8 @@ use rllc_targets::amdgpu::uniformity::intrinsic_of;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loop_exits::route_through_exit_phis;
-use super::masks::Masks;
-use super::regions::{self, Region, Shape};
+use super::masks::LaneMaskConstants;
+use super::regions::{self, Region, RegionKind};
 use crate::analysis::uniformity::Uniformity;
 use crate::utils::budget::{Budget, report_cap};
 use crate::utils::edges;
@@ -60,7 +60,7 @@ fn too_deep(function: &MachineFunction) -> Diagnostic {
 fn annotate(function: &mut MachineFunction, dominators: &DominatorTree, mut regions: Vec<Region>) {
     regions.sort_by_key(|region| dominators.position(region.block));
     let mut annotator = Annotator {
-        mask_bits: Masks::of(function.subtarget()).lanes,
+        mask_bits: LaneMaskConstants::of(function.subtarget()).lanes,
         region_at: regions.iter().map(|region| (region.block, region)).collect(),
         dominators,
         made_for: IdMap::default(),
@@ -72,7 +72,9 @@ fn annotate(function: &mut MachineFunction, dominators: &DominatorTree, mut regi
     let mut continued = FxHashSet::default();
     for region in &regions {
         let first_half = annotator.first_half_of(region);
-        continued.extend(first_half);
+        if let Some(block) = first_half {
+            continued.insert(block);
+        }
         masks.insert(region.block, annotator.open(region, first_half.map(|block| masks[&block])));
     }
     // Inner regions close first, so that each gets a block of its own before a shared join.
@@ -129,7 +131,7 @@ impl Annotator<'_> {
     fn leaves_by(&self, region: &Region, from: BlockId) -> bool {
         let original = self.made_for[from].unwrap_or(from);
         from == region.block
-            || matches!(region.shape, Shape::If { first } if self.dominators.dominates(first, original))
+            || matches!(region.kind, RegionKind::If { first } if self.dominators.dominates(first, original))
     }
 
     fn owns_join(&self, region: &Region) -> bool {
@@ -153,7 +155,7 @@ impl Annotator<'_> {
         });
         // An else would bring back lanes that were killed in between.
         let kills = phi.block().instrs().any(|instr| intrinsic_of(instr) == Some("llvm.amdgcn.kill"));
-        let are_ifs = matches!((&first.shape, &region.shape), (Shape::If { .. }, Shape::If { .. }));
+        let are_ifs = matches!((&first.kind, &region.kind), (RegionKind::If { .. }, RegionKind::If { .. }));
         (are_ifs
             && first.join == region.block
             && !region.is_inverted
@@ -168,8 +170,8 @@ impl Annotator<'_> {
         let condition = if region.is_inverted { self.invert(region) } else { region.condition };
         let here = Place::Before(region.branch);
         let (verdict, mask);
-        if let Shape::Loop { header, body } = &region.shape {
-            mask = self.collect_leavers(region, condition, *header, body);
+        if let RegionKind::Loop { header, body } = &region.kind {
+            mask = self.collect_break_mask(region, condition, *header, body);
             verdict = self.scalar(1);
             self.call(region, here, "loop", &[verdict], &[mask]);
         } else {
@@ -193,19 +195,21 @@ impl Annotator<'_> {
         let here = Place::Before(region.branch);
         let (all_ones, opposite) = (self.constant(here, 1, "true"), self.scalar(1));
         self.function.insert(here, NewInstr::new(G_XOR).def(opposite).reg(region.condition).reg(all_ones));
-        let (taken, otherwise) = match region.shape {
-            Shape::If { first } => (first, region.join),
-            Shape::Loop { header, .. } => (region.join, header),
+        let (taken, otherwise) = match region.kind {
+            RegionKind::If { first } => (first, region.join),
+            RegionKind::Loop { header, .. } => (region.join, header),
         };
         let jumps = self.function.block(region.block).terminators().filter(|jump| jump.opcode() == G_BR);
-        jumps.map(Instr::id).collect::<Vec<_>>().into_iter().for_each(|jump| self.function.erase(jump));
+        for jump in jumps.map(Instr::id).collect::<Vec<_>>() {
+            self.function.erase(jump);
+        }
         self.function.set_operand(region.branch, 1, taken);
         self.function.insert(Place::End(region.block), NewInstr::new(G_BR).operand(otherwise));
         opposite
     }
 
     /// Returns the mask of the lanes that have left the loop so far, which a PHI carries round.
-    fn collect_leavers(
+    fn collect_break_mask(
         &mut self,
         region: &Region,
         condition: VReg,
@@ -239,7 +243,7 @@ impl Annotator<'_> {
         let earliest = source.unwrap_or(header);
         let has_fewer_lanes = body.iter().filter_map(|block| self.region_at.get(block)).any(|inner| {
             inner.block != region.block
-                && matches!(&inner.shape, Shape::Loop { body, .. } if body.contains(&earliest))
+                && matches!(&inner.kind, RegionKind::Loop { body, .. } if body.contains(&earliest))
         });
         let place = match source {
             _ if has_fewer_lanes => Place::Before(region.branch),
@@ -267,7 +271,9 @@ impl Annotator<'_> {
         let block = self.function.new_block(above);
         self.made_for[block] = Some(region.block);
         *self.function.live_ins_mut(block) = live_ins;
-        sources.iter().for_each(|&from| edges::redirect(self.function, from, region.join, block));
+        for &from in &sources {
+            edges::redirect(self.function, from, region.join, block);
+        }
         self.function.add_successor(block, region.join, Probability::ONE);
         split_phis(self.function, region.join, &sources.into_iter().collect(), block);
         block

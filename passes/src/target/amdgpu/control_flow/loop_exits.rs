@@ -38,7 +38,9 @@ pub(super) fn route_through_exit_phis(
                     let inputs =
                         sources.iter().map(|&from| (RegOperand::new(value, RegFlags::empty()), from));
                     let left = new_phi(function, place, value, inputs);
-                    users.into_iter().for_each(|(user, index)| function.set_reg(user, index, left));
+                    for (user, index) in users {
+                        function.set_reg(user, index, left);
+                    }
                 }
             }
         }

@@ -8,7 +8,7 @@ use rllc_mir::{
 use rllc_targets::amdgpu::kinds;
 use rustc_hash::FxHashSet;
 
-use super::masks::Masks;
+use super::masks::LaneMaskConstants;
 use super::pseudo::Pseudo;
 use super::simplify;
 use super::split::split_after;
@@ -43,7 +43,9 @@ pub(crate) const LOWER_CONTROL_FLOW: Pass = Pass::new(
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let mut pseudos = Vec::new();
     for instr in function.instrs() {
-        pseudos.extend(Pseudo::of(instr)?.map(|_| instr.id()));
+        if Pseudo::of(instr)?.is_some() {
+            pseudos.push(instr.id());
+        }
     }
     let kills = |instr: &Instr<'_>| match instr.opcode() {
         SI_KILL_F32_COND_IMM_TERMINATOR | SI_KILL_I1_TERMINATOR => true,
@@ -51,7 +53,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         _ => false,
     };
     let mut lowering = Lowering {
-        masks: Masks::of(function.subtarget()),
+        masks: LaneMaskConstants::of(function.subtarget()),
         killing_blocks: function.instrs().filter(kills).map(Instr::block_id).collect(),
         whole_masks: FxHashSet::default(),
         ends: Vec::new(),
@@ -85,7 +87,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
 
 struct Lowering<'f> {
     function: &'f mut MachineFunction,
-    masks: &'static Masks,
+    masks: &'static LaneMaskConstants,
     /// The blocks that switch lanes off for good.
     killing_blocks: FxHashSet<BlockId>,
     /// The registers that hold all the lanes that were on at an `if`.
@@ -112,7 +114,7 @@ impl Lowering<'_> {
                 let first_arm = self.new_mask();
                 self.emit(id, Place::Start(block), masks.or_save_exec, first_arm, &[waiting]);
                 self.emit(id, here, masks.and, saved, &[exec, Operand::use_of(first_arm)]);
-                self.emit(id, here, masks.xor_last, masks.exec, &[exec, Operand::use_of(saved)]);
+                self.emit(id, here, masks.xor_term, masks.exec, &[exec, Operand::use_of(saved)]);
                 self.branch(id, S_CBRANCH_EXECZ, skip_to);
             }
             Pseudo::IfBreak { done, mut condition, done_before } => {
@@ -126,7 +128,7 @@ impl Lowering<'_> {
                 self.emit(id, here, masks.or, done, &[condition, done_before]);
             }
             Pseudo::Loop { done, header } => {
-                self.emit(id, here, masks.and_not_last, masks.exec, &[exec, done]);
+                self.emit(id, here, masks.andn2_term, masks.exec, &[exec, done]);
                 self.branch(id, S_CBRANCH_EXECNZ, header);
             }
             Pseudo::End { saved } => self.lower_end(id, saved),
@@ -215,7 +217,7 @@ impl Lowering<'_> {
                 self.emit(id, here, masks.xor, saved, &[Operand::use_of(taking), Operand::use_of(whole)]);
             self.set_scc_dead(xor, is_scc_dead);
         }
-        self.emit(id, here, masks.move_last, masks.exec, &[RegOperand::new(taking, RegFlags::KILL).into()]);
+        self.emit(id, here, masks.mov_term, masks.exec, &[RegOperand::new(taking, RegFlags::KILL).into()]);
     }
 
     /// Whether the block of an end computes the mask that it restores.
@@ -240,8 +242,12 @@ impl Lowering<'_> {
                 let below = std::iter::successors(instr.next(), |instr| instr.next());
                 _ = self.split_budget.spend(below.filter(|instr| !instr.is_debug()).count());
                 let may_kill = self.killing_blocks.contains(&instr.block_id());
-                self.killing_blocks.extend(split_after(self.function, id).filter(|_| may_kill));
-                (masks.or_last, Place::Before(id))
+                if let Some(bottom) = split_after(self.function, id)
+                    && may_kill
+                {
+                    self.killing_blocks.insert(bottom);
+                }
+                (masks.or_term, Place::Before(id))
             }
             Ok(false) => (masks.or, Place::Start(instr.block_id())),
             Err(OutOfSteps) => (masks.or, Place::Before(id)),

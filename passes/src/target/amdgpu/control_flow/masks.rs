@@ -12,7 +12,7 @@ rllc_targets::classes!(amdgpu: SREG_32, SREG_64);
 rllc_targets::features!(amdgpu: WAVEFRONTSIZE32);
 
 /// Those that end in `_last` count as terminators, so that nothing is scheduled or spilled after them.
-pub(super) struct Masks {
+pub(super) struct LaneMaskConstants {
     pub lanes: u32,
     pub exec: PhysReg,
     pub class: RegClassId,
@@ -20,13 +20,13 @@ pub(super) struct Masks {
     pub or: Opcode,
     pub xor: Opcode,
     pub or_save_exec: Opcode,
-    pub move_last: Opcode,
-    pub and_not_last: Opcode,
-    pub or_last: Opcode,
-    pub xor_last: Opcode,
+    pub mov_term: Opcode,
+    pub andn2_term: Opcode,
+    pub or_term: Opcode,
+    pub xor_term: Opcode,
 }
 
-const WAVE32: Masks = Masks {
+const WAVE32: LaneMaskConstants = LaneMaskConstants {
     lanes: 32,
     exec: EXEC_LO,
     class: SREG_32,
@@ -34,13 +34,13 @@ const WAVE32: Masks = Masks {
     or: S_OR_B32,
     xor: S_XOR_B32,
     or_save_exec: S_OR_SAVEEXEC_B32,
-    move_last: S_MOV_B32_term,
-    and_not_last: S_ANDN2_B32_term,
-    or_last: S_OR_B32_term,
-    xor_last: S_XOR_B32_term,
+    mov_term: S_MOV_B32_term,
+    andn2_term: S_ANDN2_B32_term,
+    or_term: S_OR_B32_term,
+    xor_term: S_XOR_B32_term,
 };
 
-const WAVE64: Masks = Masks {
+const WAVE64: LaneMaskConstants = LaneMaskConstants {
     lanes: 64,
     exec: EXEC,
     class: SREG_64,
@@ -48,13 +48,13 @@ const WAVE64: Masks = Masks {
     or: S_OR_B64,
     xor: S_XOR_B64,
     or_save_exec: S_OR_SAVEEXEC_B64,
-    move_last: S_MOV_B64_term,
-    and_not_last: S_ANDN2_B64_term,
-    or_last: S_OR_B64_term,
-    xor_last: S_XOR_B64_term,
+    mov_term: S_MOV_B64_term,
+    andn2_term: S_ANDN2_B64_term,
+    or_term: S_OR_B64_term,
+    xor_term: S_XOR_B64_term,
 };
 
-impl Masks {
+impl LaneMaskConstants {
     pub fn of(subtarget: &Subtarget) -> &'static Self {
         if subtarget.has(WAVEFRONTSIZE32) { &WAVE32 } else { &WAVE64 }
     }

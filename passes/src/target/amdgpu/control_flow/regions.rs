@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::uniformity::Uniformity;
 
-pub(super) enum Shape {
+pub(super) enum RegionKind {
     If { first: BlockId },
     Loop { header: BlockId, body: FxHashSet<BlockId> },
 }
@@ -24,7 +24,7 @@ pub(super) struct Region {
     pub block: BlockId,
     pub branch: InstrId,
     pub condition: VReg,
-    pub shape: Shape,
+    pub kind: RegionKind,
     /// Where all its lanes are on again.
     pub join: BlockId,
     /// Whether the branch has its targets the other way round: the intrinsics enter an if, and leave a loop, on true.
@@ -36,9 +36,9 @@ impl Region {
     pub fn steps(&self, function: &MachineFunction) -> usize {
         let join = function.block(self.join);
         let at_join = join.predecessors().len() * (1 + join.phis().count()) / EDGES_PER_STEP;
-        match &self.shape {
-            Shape::If { .. } => at_join,
-            Shape::Loop { body, .. } => at_join + body.len(),
+        match &self.kind {
+            RegionKind::If { .. } => at_join,
+            RegionKind::Loop { body, .. } => at_join + body.len(),
         }
     }
 }
@@ -120,13 +120,13 @@ impl Finder<'_> {
         let id = block.id();
         let goes_back = |to| self.dominators.dominates(to, id);
         let attempt = |taken, otherwise, is_inverted| {
-            let (shape, join) = if goes_back(otherwise) {
-                (Shape::Loop { header: otherwise, body: self.loop_body(id, otherwise, taken)? }, taken)
+            let (kind, join) = if goes_back(otherwise) {
+                (RegionKind::Loop { header: otherwise, body: self.loop_body(id, otherwise, taken)? }, taken)
             } else {
                 self.check_if(id, taken, otherwise)?;
-                (Shape::If { first: taken }, otherwise)
+                (RegionKind::If { first: taken }, otherwise)
             };
-            Ok(Some(Region { block: id, branch: branch.id(), condition, shape, join, is_inverted }))
+            Ok(Some(Region { block: id, branch: branch.id(), condition, kind, join, is_inverted }))
         };
         attempt(taken, otherwise, false).or_else(|flaw: Flaw| {
             attempt(otherwise, taken, true).map_err(|other: Flaw| {

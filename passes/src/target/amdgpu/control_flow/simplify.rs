@@ -4,7 +4,7 @@ use rllc_mir::{BlockId, Instr, InstrId, MachineFunction, NewInstr, Operand, Plac
 use rllc_targets::amdgpu::kinds::{self, is_scalar_class};
 use rustc_hash::FxHashSet;
 
-use super::masks::Masks;
+use super::masks::LaneMaskConstants;
 use crate::utils::budget::Budget;
 use crate::utils::edges::{is_fallen_into, redirect};
 
@@ -40,10 +40,10 @@ struct Merge {
 }
 
 fn find_merge(outer: Instr<'_>) -> Option<Merge> {
-    if !Masks::is_idempotent(outer.opcode()) {
+    if !LaneMaskConstants::is_idempotent(outer.opcode()) {
         return None;
     }
-    let exec = Masks::of(outer.subtarget()).exec;
+    let exec = LaneMaskConstants::of(outer.subtarget()).exec;
     let is_stable = |operand: &Operand| operand.reg().is_some_and(|reg| reg.is_virtual() || reg == exec);
     [(1, 2), (2, 1)].into_iter().find_map(|(nested, repeated)| {
         let inner = near_definition(outer, nested).filter(|inner| inner.opcode() == outer.opcode())?;
@@ -73,7 +73,7 @@ fn near_definition(user: Instr<'_>, index: usize) -> Option<Instr<'_>> {
         .function()
         .def_of(user.operand(index)?.vreg()?)
         .filter(|def| def.block_id() == user.block_id())?;
-    let exec = Masks::of(user.subtarget()).exec;
+    let exec = LaneMaskConstants::of(user.subtarget()).exec;
     // A copy from the mask only claims to change it.
     let keeps_mask =
         |instr: &Instr<'_>| !instr.modifies_reg(EXEC) || instr.is_copy() && instr.reg(0) != Some(exec.into());
@@ -81,7 +81,7 @@ fn near_definition(user: Instr<'_>, index: usize) -> Option<Instr<'_>> {
     between.take(MERGE_DISTANCE).take_while(keeps_mask).find(|instr| instr.id() == def.id())
 }
 
-fn may_depend_on_mask(instr: Instr<'_>) -> bool {
+fn may_read_exec(instr: Instr<'_>) -> bool {
     let is_scalar = if instr.is_copy_like() {
         let class = instr.reg(0).and_then(|reg| match reg.virt() {
             Some(reg) => instr.function().class_of(reg),
@@ -102,7 +102,7 @@ fn next_masked<'f>(from: Instr<'f>, budget: &Budget) -> Option<Instr<'f>> {
         budget.spend(1).ok()?;
         for instr in std::iter::successors(first, |instr| instr.next()).filter(|instr| !instr.is_debug()) {
             budget.spend(1).ok()?;
-            if may_depend_on_mask(instr) {
+            if may_read_exec(instr) {
                 return Some(instr);
             }
         }

@@ -16,7 +16,9 @@ pub(super) fn split_after(function: &mut MachineFunction, id: InstrId) -> Option
         std::iter::successors(Some(first), |instr| instr.next_bundle()).map(Instr::id).collect();
     let bottom = function.new_block(Some(top));
     function.block_attributes_mut(bottom).ir_block = function.block(top).attributes().ir_block;
-    rest.into_iter().for_each(|moved| function.move_to(moved, Place::End(bottom)));
+    for moved in rest {
+        function.move_to(moved, Place::End(bottom));
+    }
     for next in function.block(top).successors().to_vec() {
         let probability = function.remove_successor(top, next).unwrap_or(Probability::UNKNOWN);
         function.add_successor(bottom, next, probability);

@@ -4,7 +4,7 @@ use rllc_mir::Instr;
 use rllc_targets::amdgpu::kinds::{self, EXPORT};
 use rllc_targets::{opcodes, operand_names};
 
-use crate::transform::sched::{Cause, Dag, Edge, EdgeKind, NodeId};
+use crate::transform::sched::{Cause, Dag, DepKind, Edge, NodeId};
 
 opcodes!(amdgpu: V_ADDC_U32_e64, V_SUBB_U32_e64, V_SUBBREV_U32_e64, V_CNDMASK_B32_e64, ATOMIC_FENCE, S_BARRIER_WAIT);
 operand_names!(amdgpu: SRC2, TGT);
@@ -30,7 +30,7 @@ fn is_export(dag: &Dag<'_>, node: NodeId) -> bool {
 
 /// The barrier edges to a node from exports, or from all else.
 fn barriers(dag: &Dag<'_>, node: NodeId, from_exports: bool) -> Vec<Edge> {
-    let edges = dag.graph.preds(node).iter().filter(|edge| edge.kind == EdgeKind::Barrier);
+    let edges = dag.graph.preds(node).iter().filter(|edge| edge.kind == DepKind::Barrier);
     edges.filter(|edge| is_export(dag, edge.node()) == from_exports).copied().collect()
 }
 
@@ -51,7 +51,10 @@ pub(super) fn cluster_exports(dag: &mut Dag<'_>) {
     let mut exports: Vec<NodeId> = dag.graph.nodes().filter(|&node| is_export(dag, node)).collect();
     for &export in &exports {
         let followers: Vec<NodeId> = dag.graph.succs(export).iter().map(Edge::node).collect();
-        std::iter::once(export).chain(followers).for_each(|node| stop_waiting_for_exports(dag, node));
+        stop_waiting_for_exports(dag, export);
+        for follower in followers {
+            stop_waiting_for_exports(dag, follower);
+        }
     }
     let target = |instr: Instr<'_>| instr.imm(instr.facts().named_operand(instr.opcode(), TGT)?);
     exports.sort_by_key(|&node| !dag.instr(node).and_then(target).is_some_and(|it| POSITIONS.contains(&it)));
@@ -59,17 +62,17 @@ pub(super) fn cluster_exports(dag: &mut Dag<'_>) {
         for at in 0..dag.graph.preds(pair[1]).len() {
             let input = dag.graph.preds(pair[1])[at];
             if !input.is_weak() && !is_export(dag, input.node()) {
-                dag.graph.add_edge(exports[0], Edge::new(input.node(), EdgeKind::Artificial, Cause::Target));
+                dag.graph.add_edge(exports[0], Edge::new(input.node(), DepKind::Artificial, Cause::Target));
             }
         }
-        for kind in [EdgeKind::Barrier, EdgeKind::Cluster] {
+        for kind in [DepKind::Barrier, DepKind::Cluster] {
             dag.graph.add_edge(pair[1], Edge::new(pair[0], kind, Cause::Target));
         }
     }
 }
 
 /// Lengthens the edges that will turn into waits, so that other work goes between their ends.
-pub(super) fn delay_barriers(dag: &mut Dag<'_>) {
+pub(super) fn add_barrier_latency(dag: &mut Dag<'_>) {
     for node in dag.graph.nodes() {
         let Some(waiter) = dag.instr(node).filter(|it| matches!(it.opcode(), ATOMIC_FENCE | S_BARRIER_WAIT))
         else {
@@ -77,8 +80,8 @@ pub(super) fn delay_barriers(dag: &mut Dag<'_>) {
         };
         for at in 0..dag.graph.preds(node).len() {
             let edge = dag.graph.preds(node)[at];
-            let Some(earlier) = dag.instr(edge.node()) else { continue };
-            let is_load = edge.kind == EdgeKind::Barrier && earlier.may_load() && !earlier.may_store();
+            let earlier = dag.instr_of(edge.node());
+            let is_load = edge.kind == DepKind::Barrier && earlier.may_load() && !earlier.may_store();
             let delay = match waiter.opcode() {
                 ATOMIC_FENCE if is_load && waiter.imm(1) != Some(SINGLE_THREAD_SCOPE) => FENCE_LATENCY,
                 S_BARRIER_WAIT if earlier.name().starts_with("S_BARRIER_SIGNAL") => BARRIER_LATENCY,

@@ -12,10 +12,10 @@ use rllc_targets::amdgpu::function_info::Info;
 use rllc_targets::amdgpu::limits::{occupancy_range, waves_per_unit};
 use rllc_targets::classes;
 
-use super::strategy::{Occupancy, PerFile};
-use super::usage::{Capacity, Usage};
+use super::pressure::{GCNRegPressure, RegisterCapacity};
+use super::strategy::{GCNMaxOccupancySchedStrategy, PerFile};
 use crate::analysis::pressure::allocatable_count;
-use crate::transform::sched::{EdgeKind, Graph, NodeId, Region, Scheduler};
+use crate::transform::sched::{DepKind, NodeId, Region, ScheduleDAG, Scheduler};
 use crate::{PassContext, Remark, RemarkKind};
 
 classes!(amdgpu: SGPR_32, VGPR_32);
@@ -29,34 +29,34 @@ const MEMORY_BOUND_WAVES: u32 = 4;
 const IDLE_ALLOWANCE: u64 = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    First,
-    Unclustered,
-    Relaxed,
+enum GCNSchedStage {
+    OccInitialSchedule,
+    UnclusteredHighRPReschedule,
+    ClusteredLowOccupancyReschedule,
 }
 
 struct RegionState {
     region: Region,
-    usage: Usage,
-    met_limit: bool,
+    pressure: GCNRegPressure,
+    has_high_pressure: bool,
     spills: bool,
 }
 
-struct Stages<'a, 'c> {
+struct GCNStageRunner<'a, 'c> {
     scheduler: &'a mut Scheduler,
     function: &'a mut MachineFunction,
     context: &'a mut PassContext<'c>,
-    strategy: Occupancy,
-    capacity: Capacity,
+    strategy: GCNMaxOccupancySchedStrategy,
+    capacity: RegisterCapacity,
     allocatable: PerFile<u32>,
     /// The waves that every region so far allows.
     waves: u32,
     /// The waves to schedule for, which the function's info records.
-    aim: u32,
+    target_occupancy: u32,
     /// The most waves that work-group sizes and local memory allow.
-    ceiling: u32,
-    fewest_waves: u32,
-    waits_for_memory: bool,
+    max_occupancy: u32,
+    min_waves_per_eu: u32,
+    is_memory_bound: bool,
 }
 
 pub(super) fn schedule(
@@ -67,60 +67,63 @@ pub(super) fn schedule(
     let Some(mut info) = function.info::<Info>().cloned() else { return };
     let wanted = waves_per_unit(function);
     let count = |class| allocatable_count(function, class) as u32;
-    let mut stages = Stages {
-        strategy: Occupancy::new(function, &scheduler.model, &scheduler.plan),
-        capacity: Capacity::of(function),
+    let mut stages = GCNStageRunner {
+        strategy: GCNMaxOccupancySchedStrategy::new(function, &scheduler.model, &scheduler.plan),
+        capacity: RegisterCapacity::of(function),
         allocatable: PerFile { scalar: count(SGPR_32), vector: count(VGPR_32) },
         waves: info.occupancy,
-        aim: info.occupancy,
-        ceiling: *occupancy_range(function).end(),
-        fewest_waves: *wanted.start(),
-        waits_for_memory: info.memory_bound || info.wave_limiter,
+        target_occupancy: info.occupancy,
+        max_occupancy: *occupancy_range(function).end(),
+        min_waves_per_eu: *wanted.start(),
+        is_memory_bound: info.memory_bound || info.wave_limiter,
         scheduler,
         function,
         context,
     };
     let mut regions = Vec::new();
     for region in Scheduler::regions(stages.function).into_iter().filter(|region| region.size > 1) {
-        let mut state =
-            RegionState { region, usage: stages.usage(region, false), met_limit: false, spills: false };
-        stages.attempt(&mut state, Stage::First);
+        let mut state = RegionState {
+            region,
+            pressure: stages.pressure(region, false),
+            has_high_pressure: false,
+            spills: false,
+        };
+        stages.schedule_region(&mut state, GCNSchedStage::OccInitialSchedule);
         regions.push(state);
     }
-    if regions.iter().any(|state| state.met_limit) {
+    if regions.iter().any(|state| state.has_high_pressure) {
         stages.retry_unclustered(&mut regions, *wanted.end());
     }
     if stages.waves < info.occupancy {
-        regions
-            .iter_mut()
-            .filter(|state| state.met_limit)
-            .for_each(|state| stages.attempt(state, Stage::Relaxed));
+        for state in regions.iter_mut().filter(|state| state.has_high_pressure) {
+            stages.schedule_region(state, GCNSchedStage::ClusteredLowOccupancyReschedule);
+        }
     }
-    if stages.aim != info.occupancy {
-        info.occupancy = stages.aim;
+    if stages.target_occupancy != info.occupancy {
+        info.occupancy = stages.target_occupancy;
         function.set_info(Arc::new(info));
     }
 }
 
-impl Stages<'_, '_> {
+impl GCNStageRunner<'_, '_> {
     fn retry_unclustered(&mut self, regions: &mut [RegionState], most_waves: u32) {
         let mutations = std::mem::take(&mut self.scheduler.plan.mutations);
         let start = self.waves;
         let mut goal = (start < most_waves).then_some(start + 1);
         for state in regions {
             let may_still_gain = goal.is_some() || self.waves > start;
-            if state.spills || may_still_gain && self.capacity.waves(&state.usage) == start {
+            if state.spills || may_still_gain && self.capacity.waves(&state.pressure) == start {
                 if let Some(waves) = goal.take() {
-                    (self.waves, self.aim) = (waves, waves.min(self.ceiling));
+                    (self.waves, self.target_occupancy) = (waves, waves.min(self.max_occupancy));
                 }
-                self.attempt(state, Stage::Unclustered);
+                self.schedule_region(state, GCNSchedStage::UnclusteredHighRPReschedule);
             }
         }
         self.scheduler.plan.mutations = mutations;
     }
 
     /// The usage of a region as the function has it, or as just scheduled.
-    fn usage(&mut self, region: Region, as_scheduled: bool) -> Usage {
+    fn pressure(&mut self, region: Region, as_scheduled: bool) -> GCNRegPressure {
         let function = &*self.function;
         let instrs: Vec<Instr<'_>> = match as_scheduled {
             true => self.scheduler.order().instrs().map(|id| function.instr(id)).collect(),
@@ -128,17 +131,18 @@ impl Stages<'_, '_> {
         };
         let upwards = instrs.into_iter().rev().filter(|instr| !instr.is_debug_or_probe());
         let boundary = region.boundary.map(|id| function.instr(id));
-        let live = self.scheduler.live_after(function, region);
-        live.map(|live| Usage::of(function, live, boundary, upwards)).unwrap_or_default()
+        let live = self.scheduler.live_after(function, region).expect("the stages run before allocation");
+        GCNRegPressure::of(function, live, boundary, upwards)
     }
 
-    fn set_limits(&mut self, spills: bool, stage: Stage) {
-        let (hardware, waves) = (&self.capacity.hardware, self.aim.max(1));
+    fn set_limits(&mut self, spills: bool, stage: GCNSchedStage) {
+        let (hardware, waves) = (&self.capacity.hardware, self.target_occupancy.max(1));
         // A file larger than an instruction can name would leave a region that spills without a limit.
         let share = hardware.addressable_vgprs / waves;
         let tight = (share - share % hardware.vgpr_granule).max(hardware.vgpr_granule);
         let vector = if spills { tight } else { hardware.max_vgprs(waves) };
-        let margin = if stage == Stage::Unclustered { UNCLUSTERED_MARGIN } else { MARGIN };
+        let margin =
+            if stage == GCNSchedStage::UnclusteredHighRPReschedule { UNCLUSTERED_MARGIN } else { MARGIN };
         let limits = |scalar: u32, vector: u32| PerFile {
             scalar: scalar.min(self.allocatable.scalar).saturating_sub(margin) as i32,
             vector: vector.min(self.allocatable.vector).saturating_sub(margin) as i32,
@@ -148,23 +152,23 @@ impl Stages<'_, '_> {
     }
 
     /// Schedules a region, and keeps the result unless it does harm.
-    fn attempt(&mut self, state: &mut RegionState, stage: Stage) {
+    fn schedule_region(&mut self, state: &mut RegionState, stage: GCNSchedStage) {
         self.set_limits(state.spills, stage);
-        self.strategy.met_limit = false;
+        self.strategy.has_high_pressure = false;
         self.scheduler.schedule(self.function, state.region, &mut self.strategy);
-        state.met_limit |= self.strategy.met_limit;
-        let usage = self.usage(state.region, true);
+        state.has_high_pressure |= self.strategy.has_high_pressure;
+        let pressure = self.pressure(state.region, true);
         let critical = self.strategy.critical;
-        let is_within_limits = usage.sgprs() as i32 <= critical.scalar
-            && self.capacity.vector_registers(&usage) as i32 <= critical.vector;
-        match if is_within_limits { None } else { self.objection(state, &usage, stage) } {
+        let is_within_limits = pressure.sgprs() as i32 <= critical.scalar
+            && self.capacity.vector_registers(&pressure) as i32 <= critical.vector;
+        match if is_within_limits { None } else { self.reason_to_revert(state, &pressure, stage) } {
             None => {
-                state.usage = usage;
+                state.pressure = pressure;
                 self.scheduler.commit(self.function, state.region, self.context);
             }
             Some(why) => {
                 let first = state.region.instrs(self.function).find(|instr| !instr.is_debug_or_probe());
-                let span = first.map(Instr::span).unwrap_or_default();
+                let span = first.expect("a region has an instruction").span();
                 let message =
                     || format!("a new order of the region that starts here is dropped because {why}");
                 self.context.remark(RemarkKind::Missed, || Remark::new("ScheduleDropped", span, message()));
@@ -174,27 +178,40 @@ impl Stages<'_, '_> {
 
     /// Lowers the function's occupancy to what a region over the limits allows, and says why its new
     /// order should be dropped, if it should.
-    fn objection(&mut self, state: &mut RegionState, usage: &Usage, stage: Stage) -> Option<&'static str> {
-        let (aim, uncapped_before) = (self.aim, self.capacity.waves(&state.usage));
-        let [before, after] =
-            [uncapped_before, self.capacity.waves(usage)].map(|waves| waves.min(aim).min(self.ceiling));
-        let floor = if self.waits_for_memory { aim.min(MEMORY_BOUND_WAVES) } else { aim };
+    fn reason_to_revert(
+        &mut self,
+        state: &mut RegionState,
+        pressure: &GCNRegPressure,
+        stage: GCNSchedStage,
+    ) -> Option<&'static str> {
+        let (target_occupancy, uncapped_before) =
+            (self.target_occupancy, self.capacity.waves(&state.pressure));
+        let [before, after] = [uncapped_before, self.capacity.waves(pressure)]
+            .map(|waves| waves.min(target_occupancy).min(self.max_occupancy));
+        let floor =
+            if self.is_memory_bound { target_occupancy.min(MEMORY_BOUND_WAVES) } else { target_occupancy };
         let allowed = if after < self.waves && after >= floor { after } else { after.max(before) };
         if allowed < self.waves {
-            (self.waves, self.aim) = (allowed, aim.min(allowed));
+            (self.waves, self.target_occupancy) = (allowed, target_occupancy.min(allowed));
         }
-        state.spills |= self.capacity.overflows(usage);
-        state.met_limit |= state.spills;
+        state.spills |= self.capacity.overflows(pressure);
+        state.has_high_pressure |= state.spills;
 
-        let spills_more =
-            after <= self.fewest_waves && state.spills && !self.capacity.prefers(usage, &state.usage);
+        let spills_more = after <= self.min_waves_per_eu
+            && state.spills
+            && !self.capacity.prefers(pressure, &state.pressure);
         match stage {
-            Stage::First | Stage::Relaxed if *usage == state.usage => None,
+            GCNSchedStage::OccInitialSchedule | GCNSchedStage::ClusteredLowOccupancyReschedule
+                if *pressure == state.pressure =>
+            {
+                None
+            }
             _ if after < self.waves => Some("fewer waves would fit"),
-            Stage::Unclustered if state.spills && after > uncapped_before => None,
+            GCNSchedStage::UnclusteredHighRPReschedule if state.spills && after > uncapped_before => None,
             _ if spills_more => Some("it would spill no less"),
-            Stage::Unclustered
-                if !state.spills && !self.is_worth_its_stalls(uncapped_before.min(aim), after) =>
+            GCNSchedStage::UnclusteredHighRPReschedule
+                if !state.spills
+                    && !self.is_worth_its_stalls(uncapped_before.min(target_occupancy), after) =>
             {
                 Some("its stalls outweigh the waves that it gains")
             }
@@ -212,11 +229,11 @@ impl Stages<'_, '_> {
 }
 
 /// The share of cycles in which one wave that runs the nodes in this order waits for an operand; at least 1.
-fn idle_percentage(graph: &Graph, order: impl Iterator<Item = NodeId>) -> u64 {
+fn idle_percentage(graph: &ScheduleDAG, order: impl Iterator<Item = NodeId>) -> u64 {
     let mut issued_at = vec![0; graph.exit()];
     let mut cycle: u64 = 0;
     for node in order {
-        let operands = graph.preds(node).iter().filter(|edge| edge.kind == EdgeKind::Data);
+        let operands = graph.preds(node).iter().filter(|edge| edge.kind == DepKind::Data);
         let ready = operands.map(|edge| issued_at[edge.node()] + u64::from(graph[edge.node()].latency));
         issued_at[node] = ready.fold(cycle, u64::max);
         cycle = issued_at[node] + 1;

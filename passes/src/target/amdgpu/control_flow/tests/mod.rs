@@ -62,7 +62,9 @@ fn check(original: &MachineFunction) -> Vec<String> {
     let mut situations: Vec<String> =
         annotated.instrs().filter_map(intrinsic_of).map(str::to_owned).collect();
     situations.push(if all_return { "returns" } else { "endless" }.to_owned());
-    situations.extend((annotated.block_count() > original.block_count()).then(|| "shared join".to_owned()));
+    if annotated.block_count() > original.block_count() {
+        situations.push("shared join".to_owned());
+    }
     situations
 }
 

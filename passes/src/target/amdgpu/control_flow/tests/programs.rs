@@ -82,7 +82,9 @@ fn values_at(block: usize) -> [String; 2] {
 
 impl Writer {
     fn link(&mut self, edges: &[Edge], block: usize) {
-        edges.iter().for_each(|edge| self.blocks[edge.from].targets[edge.slot] = block);
+        for edge in edges {
+            self.blocks[edge.from].targets[edge.slot] = block;
+        }
         let phi = |(index, name): (usize, &str)| {
             let inputs: Vec<_> =
                 edges.iter().map(|edge| format!("{}, %bb.{}", edge.values[index], edge.from)).collect();

@@ -58,7 +58,9 @@ impl<'f> Wave<'f> {
         let written = if self.is_mask(instr, index) { u64::MAX } else { self.exec };
         let reg = instr.operands()[index].vreg().unwrap();
         let bits = self.function.vreg(reg).ty.unwrap().bits();
-        lanes(written).for_each(|lane| self.registers[reg][lane] = value(lane) & u64::MAX >> (64 - bits));
+        for lane in lanes(written) {
+            self.registers[reg][lane] = value(lane) & u64::MAX >> (64 - bits);
+        }
     }
 
     fn lanes_where(&self, truths: [u64; LANES]) -> u64 {
@@ -98,7 +100,9 @@ impl<'f> Wave<'f> {
         }
         assert_ne!(self.exec, 0, "a block runs with no lane on");
         self.run_phis(block, false, previous);
-        lanes(self.exec).for_each(|lane| self.traces[lane].push(block.id()));
+        for lane in lanes(self.exec) {
+            self.traces[lane].push(block.id());
+        }
         let mut verdict = None;
         for instr in block.instrs().filter(|instr| !instr.is_phi()) {
             match instr.opcode() {

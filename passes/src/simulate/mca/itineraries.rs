@@ -6,7 +6,7 @@ use rllc_mir::Instr;
 use rllc_mir::sched_model::{Itinerary, Packet, SchedModel};
 
 #[derive(Default)]
-pub(super) struct Stages {
+pub(super) struct ItineraryScoreboard {
     /// The busy units of this cycle and of each one after it.
     busy: VecDeque<u64>,
     /// On a target that issues packets, all of an instruction's stages are in its packet's cycle.
@@ -23,7 +23,7 @@ fn needs(itinerary: &Itinerary) -> impl Iterator<Item = (usize, u64)> {
     stages.flat_map(|(start, stage)| (start..start + stage.cycles).map(|cycle| (cycle as usize, stage.units)))
 }
 
-impl Stages {
+impl ItineraryScoreboard {
     #[inline]
     pub fn advance_by(&mut self, cycles: u64) {
         if !self.busy.is_empty() {

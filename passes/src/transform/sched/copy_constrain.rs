@@ -6,7 +6,7 @@
 
 use rllc_mir::{Instr, VReg};
 
-use super::graph::{Cause, Edge, EdgeKind, NodeId};
+use super::graph::{Cause, DepKind, Edge, NodeId};
 use super::strategy::Dag;
 
 pub(super) fn apply(dag: &mut Dag<'_>) {
@@ -71,16 +71,16 @@ fn open_hole(dag: &mut Dag<'_>, local: VReg, (first_write, last_write): (NodeId,
     }
     let graph = &mut *dag.graph;
     let local_reads =
-        graph.succs(last_write).iter().filter(|edge| edge.kind == EdgeKind::Data && edge.reg == local);
+        graph.succs(last_write).iter().filter(|edge| edge.kind == DepKind::Data && edge.reg == local);
     let earlier_reads =
-        graph.preds(rewrite).iter().filter(|edge| edge.kind == EdgeKind::Anti && edge.reg == other);
+        graph.preds(rewrite).iter().filter(|edge| edge.kind == DepKind::Anti && edge.reg == other);
     let orders = local_reads
         .map(|edge| (edge.node(), rewrite))
         .chain(earlier_reads.map(|edge| (edge.node(), first_write)));
     let orders: Vec<(NodeId, NodeId)> = orders.filter(|(above, below)| above != below).collect();
     if !orders.iter().any(|&(above, below)| graph.reaches(below, above)) {
         for (above, below) in orders {
-            graph.add_edge(below, Edge::new(above, EdgeKind::Weak, Cause::CopyConstraint));
+            graph.add_edge(below, Edge::new(above, DepKind::Weak, Cause::CopyConstraint));
         }
     }
 }

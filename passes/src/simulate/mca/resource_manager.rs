@@ -3,7 +3,7 @@
 use rllc_mir::sched_model::SchedModel;
 use smallvec::SmallVec;
 
-use super::demand::{Claim, Demand};
+use super::demand::{ResourceDemand, ResourceUsage};
 
 /// The positions of the bits that are on.
 pub(super) fn bits(mask: u64) -> impl Iterator<Item = usize> {
@@ -16,8 +16,8 @@ fn highest(mask: u64) -> u64 {
     mask.checked_ilog2().map_or(0, |bit| 1 << bit)
 }
 
-/// A resource of the model, known by its position among [`Layout::kinds`].
-pub(super) struct Kind {
+/// A resource of the model, known by its position among [`ResourceTable::kinds`].
+pub(super) struct ProcResource {
     pub name: &'static str,
     pub units: u32,
     pub buffer_size: i32,
@@ -30,28 +30,31 @@ pub(super) struct Kind {
 }
 
 /// A model's resources, with the groups after the plain ones so that a set of them is one word.
-pub(super) struct Layout {
-    pub kinds: Vec<Kind>,
+pub(super) struct ResourceTable {
+    pub kinds: Vec<ProcResource>,
     /// For each of the model's numbers, the position among `kinds`.
     positions: Vec<Option<usize>>,
     pub unit_count: usize,
 }
 
-impl Layout {
+impl ResourceTable {
     pub fn new(model: &SchedModel) -> Self {
         let resources = model.resources();
         let mut order: Vec<usize> =
             (0..resources.len()).filter(|&number| resources[number].units() > 0).collect();
         order.sort_by_key(|&number| resources[number].is_group());
+        debug_assert!(order.len() <= u64::BITS as usize, "a set of resources must fit in one word");
         let mut layout = Self { kinds: Vec::new(), positions: vec![None; resources.len()], unit_count: 0 };
         for (position, &number) in order.iter().take(u64::BITS as usize).enumerate() {
             let resource = &resources[number];
             let members = model.members(resource).iter().filter_map(|&member| layout.position(member.into()));
             let members = members.fold(0, |mask, member| mask | layout.plain_members(member));
-            bits(members).for_each(|member| layout.kinds[member].groups |= 1 << position);
+            for member in bits(members) {
+                layout.kinds[member].groups |= 1 << position;
+            }
             let (name, units, first_unit) =
                 (model.resource_name(resource), resource.units(), layout.unit_count);
-            layout.kinds.push(Kind {
+            layout.kinds.push(ProcResource {
                 name,
                 units,
                 buffer_size: resource.buffer_size(),
@@ -81,13 +84,13 @@ impl Layout {
 /// Spreads work over a set of choices, from the highest down. A choice that was taken out of turn
 /// sits out the next round. llvm-mca's cycle counts depend on exactly this order.
 #[derive(Clone, Copy)]
-struct Rotation {
+struct DefaultResourceStrategy {
     choices: u64,
     round: u64,
     out_of_turn: u64,
 }
 
-impl Rotation {
+impl DefaultResourceStrategy {
     fn start_round(&mut self) {
         self.round = self.choices & !std::mem::take(&mut self.out_of_turn);
     }
@@ -123,11 +126,11 @@ struct Release {
     unit: u64,
 }
 
-pub(super) struct Units<'p> {
-    kinds: &'p [Kind],
+pub(super) struct ResourceManager<'p> {
+    kinds: &'p [ProcResource],
     /// For each plain resource, a bit for each free unit.
     free_units: Vec<u64>,
-    rotations: Vec<Rotation>,
+    rotations: Vec<DefaultResourceStrategy>,
     /// The plain resources that have a free unit.
     free: u64,
     reserved_groups: u64,
@@ -135,11 +138,11 @@ pub(super) struct Units<'p> {
     next_release: u64,
 }
 
-impl<'p> Units<'p> {
-    pub fn new(layout: &'p Layout) -> Self {
-        let all_units = |kind: &Kind| u64::MAX >> u64::BITS.saturating_sub(kind.units);
-        let choices = |kind: &Kind| if kind.members == 0 { all_units(kind) } else { kind.members };
-        let rotation = |choices| Rotation { choices, round: choices, out_of_turn: 0 };
+impl<'p> ResourceManager<'p> {
+    pub fn new(layout: &'p ResourceTable) -> Self {
+        let all_units = |kind: &ProcResource| u64::MAX >> u64::BITS.saturating_sub(kind.units);
+        let choices = |kind: &ProcResource| if kind.members == 0 { all_units(kind) } else { kind.members };
+        let rotation = |choices| DefaultResourceStrategy { choices, round: choices, out_of_turn: 0 };
         Self {
             kinds: &layout.kinds,
             free_units: layout.kinds.iter().map(all_units).collect(),
@@ -177,7 +180,7 @@ impl<'p> Units<'p> {
     /// The resources that keep an instruction from issuing; none if it can. An idle processor takes
     /// any instruction, even one for which its model has too few units.
     #[inline]
-    pub fn blockers(&self, demand: &Demand) -> u64 {
+    pub fn blockers(&self, demand: &ResourceDemand) -> u64 {
         let mut busy = demand.plain & !self.free;
         for claim in demand.group_claims() {
             let kind = &self.kinds[claim.kind];
@@ -196,7 +199,7 @@ impl<'p> Units<'p> {
     }
 
     /// The members of each group that the instruction's earlier claims would leave with nothing.
-    fn contested(&self, demand: &Demand) -> u64 {
+    fn contested(&self, demand: &ResourceDemand) -> u64 {
         let (mut taken, mut used_up, mut busy) = (SmallVec::<[usize; 8]>::new(), 0, 0);
         for claim in demand.claims.iter().filter(|claim| !claim.reserves) {
             let free = self.free_choices(claim);
@@ -213,16 +216,16 @@ impl<'p> Units<'p> {
         busy
     }
 
-    fn free_choices(&self, claim: &Claim) -> u64 {
+    fn free_choices(&self, claim: &ResourceUsage) -> u64 {
         let members = self.kinds[claim.kind].members;
         self.free & if members == 0 { 1 << claim.kind } else { members }
     }
 
     /// Books what an instruction needs, and tells `booked` each unit and its cycles.
     #[inline]
-    pub fn issue(&mut self, demand: &Demand, now: u64, mut booked: impl FnMut(usize, u32)) {
+    pub fn issue(&mut self, demand: &ResourceDemand, now: u64, mut booked: impl FnMut(usize, u32)) {
         // Where groups overlap, the one with the fewest choices goes first.
-        let mut deferred = SmallVec::<[&Claim; 8]>::new();
+        let mut deferred = SmallVec::<[&ResourceUsage; 8]>::new();
         for claim in &demand.claims {
             if demand.groups_overlap && !claim.reserves && has_at_least(self.free_choices(claim), 2) {
                 deferred.push(claim);
@@ -244,7 +247,7 @@ impl<'p> Units<'p> {
     }
 
     #[inline]
-    fn book(&mut self, claim: &Claim, now: u64, booked: &mut impl FnMut(usize, u32)) {
+    fn book(&mut self, claim: &ResourceUsage, now: u64, booked: &mut impl FnMut(usize, u32)) {
         let cycle = now + u64::from(claim.cycles);
         let (mut kind, mut unit) = (claim.kind, 0);
         if claim.reserves {
@@ -274,7 +277,9 @@ impl<'p> Units<'p> {
         self.free_units[kind] &= !unit;
         if self.free_units[kind] == 0 {
             self.free &= !(1 << kind);
-            bits(self.kinds[kind].groups).for_each(|group| self.rotations[group].note_taken(1 << kind));
+            for group in bits(self.kinds[kind].groups) {
+                self.rotations[group].note_taken(1 << kind);
+            }
         }
         unit
     }

@@ -4,7 +4,7 @@
 //! that may alias an older one, or that a barrier separates from it, waits until that has finished.
 
 use super::Aliasing;
-use super::program::Op;
+use super::program::InstrDesc;
 
 /// Loads that have issued are dropped from the list once there are more than this many.
 const MAX_ISSUED_LOADS: usize = 64;
@@ -17,7 +17,7 @@ pub(super) enum Until {
 }
 
 /// Accesses are known by their position among all instructions that run.
-pub(super) struct MemoryOrder {
+pub(super) struct LSUnit {
     always_aliases: bool,
     store: Option<u64>,
     store_barrier: Option<u64>,
@@ -26,7 +26,7 @@ pub(super) struct MemoryOrder {
     loads: Vec<u64>,
 }
 
-impl MemoryOrder {
+impl LSUnit {
     pub fn new(aliasing: Aliasing) -> Self {
         let always_aliases = aliasing == Aliasing::Always;
         Self { always_aliases, store: None, store_barrier: None, load_barrier: None, loads: Vec::new() }
@@ -36,7 +36,7 @@ impl MemoryOrder {
     #[inline]
     pub fn add(
         &mut self,
-        op: &Op<'_>,
+        op: &InstrDesc<'_>,
         sequence: u64,
         is_waiting: impl Fn(u64) -> bool,
         older: &mut Vec<(u64, Until)>,
@@ -51,17 +51,25 @@ impl MemoryOrder {
         if op.stores {
             let until = if self.always_aliases { Until::Finished } else { Until::Issued };
             older.extend(self.loads.drain(..).chain(self.store).map(|access| (access, until)));
-            older.extend(self.store_barrier.map(finished));
+            if let Some(barrier) = self.store_barrier {
+                older.push(finished(barrier));
+            }
             self.store = Some(sequence);
             if op.hints.is_store_barrier {
                 self.store_barrier = self.store;
             }
         } else {
-            older.extend(self.store.filter(|_| self.always_aliases).map(finished));
+            if let Some(store) = self.store
+                && self.always_aliases
+            {
+                older.push(finished(store));
+            }
             if op.hints.is_load_barrier {
                 older.extend(self.loads.drain(..).map(finished));
             }
-            older.extend(self.load_barrier.map(finished));
+            if let Some(barrier) = self.load_barrier {
+                older.push(finished(barrier));
+            }
             // Dropping what has issued keeps the list within the window when there is no store.
             let issued = self.loads.iter().take_while(|&&load| !is_waiting(load)).count();
             if issued == self.loads.len() || issued > MAX_ISSUED_LOADS {

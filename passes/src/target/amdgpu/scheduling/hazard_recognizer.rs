@@ -10,7 +10,7 @@ use rllc_targets::amdgpu::kinds::*;
 use rllc_targets::amdgpu::limits::generation;
 use rllc_targets::{features, opcodes, operand_names, registers};
 
-use crate::transform::sched::Hazards;
+use crate::transform::sched::HazardRecognizer;
 
 features!(amdgpu: GFX940_INSTS, XNACK, NO_DATA_DEP_HAZARD);
 opcodes!(amdgpu: V_DIV_FMAS_F32_e64, V_DIV_FMAS_F64_e64, V_READLANE_B32, V_WRITELANE_B32, V_READFIRSTLANE_B32);
@@ -19,12 +19,12 @@ registers!(amdgpu: EXEC, VCC, M0);
 operand_names!(amdgpu: SRC0, SRC1, VDATA, SOFFSET, GDS, SIMM16, DST_SEL, VDST);
 
 /// No hazard here lasts longer.
-const LONGEST: usize = 5;
-const VECTOR_MEMORY: u64 = BUFFER | IMAGE | FLAT;
+const MAX_WAIT_STATES: usize = 5;
+const VMEM: u64 = BUFFER | IMAGE | FLAT;
 /// The `dst_sel` that writes all of a register.
 const WHOLE_DWORD: i64 = 6;
 
-pub(super) struct WaitStates {
+pub(super) struct GCNHazardRecognizer {
     generation: u32,
     is_interlocked: bool,
     is_gfx940: bool,
@@ -58,7 +58,7 @@ fn hardware_register(instr: Instr<'_>, mnemonic: &str) -> Option<i64> {
     Some(named(instr, SIMM16).filter(|_| instr.name().starts_with(mnemonic))?.imm()? & 0x3f)
 }
 
-impl WaitStates {
+impl GCNHazardRecognizer {
     pub fn new(function: &MachineFunction) -> Self {
         let subtarget = function.subtarget();
         Self {
@@ -88,7 +88,7 @@ impl WaitStates {
     }
 
     /// A clause that is run again must find its inputs unchanged, and must not repeat a store.
-    fn breaks_replay(&self, instr: Instr<'_>, kinds: u64) -> bool {
+    fn has_soft_clause_hazard(&self, instr: Instr<'_>, kinds: u64) -> bool {
         let earlier = self.history.iter().map_while(|id| id.map(|id| instr.function().instr(id)));
         let clause = earlier.take_while(|&earlier| is(earlier, kinds));
         let members = clause.clone().chain([instr]);
@@ -103,17 +103,17 @@ impl WaitStates {
             && (instr.may_store() || overwrites_input())
     }
 
-    fn blocks_scalar_memory(&self, instr: Instr<'_>) -> bool {
+    fn has_smem_hazard(&self, instr: Instr<'_>) -> bool {
         let writers = if instr.name().starts_with("S_BUFFER_") { VALU | SALU } else { VALU };
-        self.breaks_replay(instr, SMRD)
+        self.has_soft_clause_hazard(instr, SMRD)
             || self.generation == 6
                 && instr.uses().any(|used| self.written_within(4, instr, writers, used.reg))
     }
 
-    fn blocks_vector_memory(&self, instr: Instr<'_>) -> bool {
+    fn has_vmem_hazard(&self, instr: Instr<'_>) -> bool {
         let mut scalars = instr.uses().filter(|used| !is_vector_register(instr, used.reg));
         self.generation >= 8
-            && (self.breaks_replay(instr, VECTOR_MEMORY)
+            && (self.has_soft_clause_hazard(instr, VMEM)
                 || scalars.any(|used| self.written_within(5, instr, VALU, used.reg)))
     }
 
@@ -124,7 +124,7 @@ impl WaitStates {
             && self.within(states, instr, |store| wide_store_data(store).is_some_and(is_overwritten))
     }
 
-    fn blocks_vector_alu(&self, instr: Instr<'_>) -> bool {
+    fn has_valu_hazard(&self, instr: Instr<'_>) -> bool {
         let after_vector_write = |states: usize, reg: Reg| self.written_within(states, instr, VALU, reg);
         let is_just_written =
             |reg: Reg| is_vector_register(instr, reg) && self.within(2, instr, |it| it.modifies_reg(reg));
@@ -136,11 +136,11 @@ impl WaitStates {
                 && after_vector_write(4, VCC.into())
             || matches!(instr.opcode(), V_READLANE_B32 | V_WRITELANE_B32)
                 && lane().is_some_and(|it| after_vector_write(4, it))
-            || self.is_gfx940 && self.blocks_forwarding(instr)
+            || self.is_gfx940 && self.has_forwarding_hazard(instr)
     }
 
     /// From gfx940, some results of the vector unit are not forwarded.
-    fn blocks_forwarding(&self, instr: Instr<'_>) -> bool {
+    fn has_forwarding_hazard(&self, instr: Instr<'_>) -> bool {
         let after_vector_write = |states: usize, reg: Reg| self.written_within(states, instr, VALU, reg);
         let is_slow = |earlier: Instr<'_>| {
             let writes_part = named(earlier, DST_SEL).is_some_and(|part| part.imm() != Some(WHOLE_DWORD));
@@ -161,7 +161,7 @@ impl WaitStates {
             || (reads_lane || instr.opcode() == V_WRITELANE_B32) && after_vector_write(4, EXEC.into())
     }
 
-    fn follows_register_setting(&self, instr: Instr<'_>) -> bool {
+    fn has_setreg_hazard(&self, instr: Instr<'_>) -> bool {
         let waits = |states: usize, mnemonic: &str| {
             let number = hardware_register(instr, mnemonic);
             number.is_some()
@@ -170,7 +170,7 @@ impl WaitStates {
         waits(2, "S_GETREG") || waits(if self.generation <= 7 { 1 } else { 2 }, "S_SETREG")
     }
 
-    fn reads_m0_early(&self, instr: Instr<'_>) -> bool {
+    fn has_m0_hazard(&self, instr: Instr<'_>) -> bool {
         let indexes = is(instr, VINTRP)
             || instr.name().starts_with("S_MOVREL")
             || matches!(instr.opcode(), DS_WRITE_ADDTID_B32 | DS_READ_ADDTID_B32)
@@ -184,38 +184,40 @@ impl WaitStates {
     }
 }
 
-impl Hazards for WaitStates {
+impl HazardRecognizer for GCNHazardRecognizer {
     fn reset(&mut self) {
         self.issuing = None;
         self.history.clear();
     }
 
-    fn blocks(&self, _model: &SchedModel, instr: Instr<'_>) -> bool {
+    fn has_hazard(&self, _model: &SchedModel, instr: Instr<'_>) -> bool {
         if is(instr, SMRD) {
-            return self.blocks_scalar_memory(instr);
+            return self.has_smem_hazard(instr);
         }
         !self.is_interlocked
-            && (is(instr, VECTOR_MEMORY) && self.blocks_vector_memory(instr)
-                || is(instr, VALU) && self.blocks_vector_alu(instr)
+            && (is(instr, VMEM) && self.has_vmem_hazard(instr)
+                || is(instr, VALU) && self.has_valu_hazard(instr)
                 || instr.is_inline_asm() && self.overwrites_store_data(instr)
-                || self.follows_register_setting(instr)
-                || self.reads_m0_early(instr))
+                || self.has_setreg_hazard(instr)
+                || self.has_m0_hazard(instr))
     }
 
-    fn issue(&mut self, _model: &SchedModel, instr: Instr<'_>) {
+    fn emit_instruction(&mut self, _model: &SchedModel, instr: Instr<'_>) {
         self.issuing = Some(instr.id());
     }
 
-    fn next_cycle(&mut self, function: &MachineFunction) {
+    fn advance_cycle(&mut self, function: &MachineFunction) {
         let Some(head) = self.issuing.take().map(|id| function.instr(id)) else {
             self.history.push_front(None);
-            return self.history.truncate(LONGEST);
+            return self.history.truncate(MAX_WAIT_STATES);
         };
         for instr in head.bundle().filter(|instr| !instr.is_bundle() && !instr.is_meta()) {
             let idle = if instr.opcode() == S_NOP { instr.imm(0).unwrap_or(0) } else { 0 };
             self.history.push_front(Some(instr.id()));
-            (0..idle.min(LONGEST as i64)).for_each(|_| self.history.push_front(None));
+            for _ in 0..idle.min(MAX_WAIT_STATES as i64) {
+                self.history.push_front(None);
+            }
         }
-        self.history.truncate(LONGEST);
+        self.history.truncate(MAX_WAIT_STATES);
     }
 }

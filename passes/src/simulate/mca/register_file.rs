@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::program::{Op, Program, Read, Write};
+use super::program::{InstrDesc, Program, ReadDescriptor, WriteDescriptor};
 use super::registers::Cells;
 
 /// One run of a write.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Producer {
+pub(super) struct WriteRef {
     /// The instruction's position among all that run.
     pub sequence: u64,
     pub dispatched_at: u64,
@@ -16,13 +16,13 @@ pub(super) struct Producer {
 
 #[derive(Clone, Copy, Default)]
 struct CellState<'p> {
-    producer: Option<Producer>,
+    producer: Option<WriteRef>,
     /// A removed move made this another name for those cells.
     alias: Option<&'p Cells>,
     is_zero: bool,
 }
 
-struct File {
+struct RegisterMappingTracker {
     size: u32,
     in_use: u32,
     moves_per_cycle: u32,
@@ -31,16 +31,16 @@ struct File {
     removed: (u64, u32),
 }
 
-pub(super) struct Renamer<'p> {
+pub(super) struct RegisterFile<'p> {
     program: &'p Program<'p, 'p>,
     cells: Vec<CellState<'p>>,
-    files: Vec<File>,
+    files: Vec<RegisterMappingTracker>,
 }
 
-impl<'p> Renamer<'p> {
+impl<'p> RegisterFile<'p> {
     pub fn new(program: &'p Program<'p, 'p>) -> Self {
         let unlimited = |limit: u16| if limit == 0 { u32::MAX } else { limit.into() };
-        let files = program.model.register_files().map(|(file, _)| File {
+        let files = program.model.register_files().map(|(file, _)| RegisterMappingTracker {
             size: unlimited(file.registers),
             in_use: 0,
             moves_per_cycle: unlimited(file.moves_per_cycle),
@@ -51,12 +51,13 @@ impl<'p> Renamer<'p> {
     }
 
     fn state(&self, cells: &Cells) -> CellState<'p> {
-        cells.first().map(|&cell| self.cells[cell as usize]).unwrap_or_default()
+        // Every register that is read or written has a cell, and the first stands for the register itself.
+        self.cells[cells[0] as usize]
     }
 
     /// Carries out the PHIs before an instruction, which all read before any writes.
     #[inline]
-    pub fn forward(&mut self, op: &Op<'_>) {
+    pub fn forward(&mut self, op: &InstrDesc<'_>) {
         if op.forwards.is_empty() {
             return;
         }
@@ -66,13 +67,15 @@ impl<'p> Renamer<'p> {
         let producers: SmallVec<[_; 8]> = op.forwards.iter().map(|forward| latest(&forward.from)).collect();
         for (forward, producer) in op.forwards.iter().zip(producers) {
             let state = CellState { producer, ..CellState::default() };
-            forward.to.iter().for_each(|&cell| self.cells[cell as usize] = state);
+            for &cell in &forward.to {
+                self.cells[cell as usize] = state;
+            }
         }
     }
 
     /// Tells `follows` each write that an instruction waits for, and for how many cycles after its issue.
     #[inline]
-    pub fn dependences(&self, op: &Op<'_>, mut follows: impl FnMut(Producer, u32)) {
+    pub fn dependences(&self, op: &InstrDesc<'_>, mut follows: impl FnMut(WriteRef, u32)) {
         for read in op.reads.iter().filter(|read| !read.is_ignored) {
             let cells = self.state(&read.cells).alias.unwrap_or(&read.cells);
             for (position, &cell) in cells.iter().enumerate() {
@@ -96,18 +99,20 @@ impl<'p> Renamer<'p> {
 
     /// Makes an instruction the latest writer of its results.
     #[inline]
-    pub fn define(&mut self, op: &Op<'_>, sequence: u64, dispatched_at: u64) {
+    pub fn define(&mut self, op: &InstrDesc<'_>, sequence: u64, dispatched_at: u64) {
         for (write, number) in self.program.writes_of(op).iter().zip(op.writes.clone()) {
-            let producer = Some(Producer { sequence, dispatched_at, write: number });
+            let producer = Some(WriteRef { sequence, dispatched_at, write: number });
             let state =
                 CellState { producer, alias: None, is_zero: op.renaming.is_zero_idiom() && !write.merges };
-            write.cells.iter().for_each(|&cell| self.cells[cell as usize] = state);
+            for &cell in &write.cells {
+                self.cells[cell as usize] = state;
+            }
         }
     }
 
     /// Whether the files have a register for each result. An empty file takes any instruction.
     #[inline]
-    pub fn has_room(&self, op: &Op<'_>) -> bool {
+    pub fn has_room(&self, op: &InstrDesc<'_>) -> bool {
         let homes = self.program.writes_of(op).iter().filter_map(|write| write.home);
         homes.clone().all(|home| {
             let needed: u32 =
@@ -119,7 +124,7 @@ impl<'p> Renamer<'p> {
 
     /// Takes the physical registers for an instruction's results, or gives them back.
     #[inline]
-    pub fn hold_registers(&mut self, op: &Op<'_>, holds: bool) {
+    pub fn hold_registers(&mut self, op: &InstrDesc<'_>, holds: bool) {
         let renamed =
             self.program.writes_of(op).iter().filter(|write| !write.merges && !op.renaming.is_zero_idiom());
         for home in renamed.filter_map(|write| write.home) {
@@ -130,14 +135,14 @@ impl<'p> Renamer<'p> {
 
     /// Carries out a move or an exchange by renaming alone, if the processor can in this cycle.
     #[inline]
-    pub fn remove_move(&mut self, op: &'p Op<'p>, now: u64) -> bool {
+    pub fn try_eliminate_move(&mut self, op: &'p InstrDesc<'p>, now: u64) -> bool {
         let writes = self.program.writes_of(op);
         let first_home = writes.first().and_then(|write| write.home);
         let Some(home) = first_home.filter(|_| op.renaming.is_removable_move()) else { return false };
         let file = &self.files[home.file];
         let removed = writes.len() as u32 + if file.removed.0 == now { file.removed.1 } else { 0 };
         let moves = op.reads.iter().zip(writes.iter().rev());
-        let is_removable = |(read, write): (&Read<'_>, &Write<'_>)| {
+        let is_removable = |(read, write): (&ReadDescriptor<'_>, &WriteDescriptor<'_>)| {
             read.home.is_some_and(|it| it.file == home.file)
                 && write.home.is_some_and(|it| it.file == home.file && it.removes_moves)
                 && !write.merges

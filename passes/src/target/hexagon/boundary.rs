@@ -4,19 +4,19 @@ use rllc_mir::Instr;
 use rllc_mir::facts::generic;
 use rllc_mir::sched_model::Packet;
 
-use super::pairs::{can_store_at_once, may_load_current};
-use crate::transform::sched::{Dag, EdgeKind, MOST_AVAILABLE, NodeId, Side, dequeue};
+use super::pairs::{can_store_new_value, may_load_current};
+use crate::transform::sched::{Dag, DepKind, NodeId, READY_LIST_LIMIT, Side, dequeue};
 
 /// In a shorter block, more instructions count as being on the critical path.
 const LONG_BLOCK: u32 = 50;
 
-pub(super) struct End {
+pub(super) struct VLIWSchedBoundary {
     side: Side,
     /// The nodes whose operands have arrived.
     pub available: Vec<NodeId>,
-    waiting: Vec<NodeId>,
-    /// The cycle has moved on since `waiting` was last looked at.
-    is_stale: bool,
+    pending: Vec<NodeId>,
+    /// The cycle has moved on since `pending` was last looked at.
+    must_recheck_pending: bool,
     pub cycle: u32,
     earliest_ready: u32,
     issued: u32,
@@ -36,20 +36,20 @@ fn takes_no_unit(instr: Instr<'_>) -> bool {
 
 /// Whether `succ` needs a result of `pred` that cannot reach it within a packet.
 fn needs_later_packet(dag: &Dag<'_>, pred: NodeId, succ: NodeId) -> bool {
-    dag.graph.edges_between(pred, succ).any(|edge| edge.kind == EdgeKind::Data && edge.latency > 0)
+    dag.graph.edges_between(pred, succ).any(|edge| edge.kind == DepKind::Data && edge.latency > 0)
         && dag
             .instr(pred)
             .zip(dag.instr(succ))
-            .is_some_and(|(first, second)| !may_load_current(first) && !can_store_at_once(first, second))
+            .is_some_and(|(first, second)| !may_load_current(first) && !can_store_new_value(first, second))
 }
 
-impl End {
+impl VLIWSchedBoundary {
     pub fn new(side: Side) -> Self {
         Self {
             side,
             available: Vec::new(),
-            waiting: Vec::new(),
-            is_stale: false,
+            pending: Vec::new(),
+            must_recheck_pending: false,
             cycle: 0,
             earliest_ready: u32::MAX,
             issued: 0,
@@ -62,7 +62,7 @@ impl End {
     pub fn start(&mut self, dag: &Dag<'_>, block_size: u32) {
         (self.cycle, self.issued) = (0, 0);
         self.available.clear();
-        self.waiting.clear();
+        self.pending.clear();
         self.close_packet();
         let packets = block_size / dag.model.issue_width().max(1);
         self.critical_length = if block_size < LONG_BLOCK {
@@ -86,7 +86,7 @@ impl End {
 
     /// Whether a node can join the open packet.
     pub fn fits(&self, dag: &Dag<'_>, node: NodeId) -> bool {
-        let Some(instr) = dag.instr(node) else { return false };
+        let instr = dag.instr_of(node);
         let has_units = || {
             let itinerary = dag.model.itinerary(instr).filter(|itinerary| !itinerary.stages.is_empty());
             itinerary.is_some_and(|itinerary| self.units.has_room(instr, &itinerary))
@@ -101,7 +101,7 @@ impl End {
     fn can_issue(&self, dag: &Dag<'_>, node: NodeId) -> bool {
         let has_slot = self.issued == 0 || self.issued + dag.graph[node].micro_ops <= dag.model.issue_width();
         dag.graph[node].ready_cycle[self.side] <= self.cycle
-            && self.available.len() < MOST_AVAILABLE
+            && self.available.len() < READY_LIST_LIMIT
             && has_slot
     }
 
@@ -112,11 +112,15 @@ impl End {
             edges.map(|edge| dag.graph[edge.node()].ready_cycle[self.side] + edge.latency).max().unwrap_or(0);
         dag.graph[node].ready_cycle[self.side] = ready;
         self.earliest_ready = self.earliest_ready.min(ready);
-        if self.can_issue(dag, node) { &mut self.available } else { &mut self.waiting }.push(node);
+        if self.can_issue(dag, node) {
+            self.available.push(node);
+        } else {
+            self.pending.push(node);
+        }
     }
 
     pub fn remove(&mut self, node: NodeId) {
-        dequeue([&mut self.available, &mut self.waiting], node);
+        dequeue([&mut self.available, &mut self.pending], node);
     }
 
     fn close_packet(&mut self) {
@@ -124,50 +128,50 @@ impl End {
         self.members.clear();
     }
 
-    fn next_cycle(&mut self, dag: &Dag<'_>) {
+    fn bump_cycle(&mut self, dag: &Dag<'_>) {
         self.issued = self.issued.saturating_sub(dag.model.issue_width());
         let next = if self.earliest_ready == u32::MAX { 0 } else { self.earliest_ready }.max(self.cycle + 1);
-        (self.cycle, self.is_stale) = (next, true);
+        (self.cycle, self.must_recheck_pending) = (next, true);
     }
 
-    fn admit_waiting(&mut self, dag: &Dag<'_>) {
+    fn release_pending(&mut self, dag: &Dag<'_>) {
         if self.available.is_empty() {
             self.earliest_ready = u32::MAX;
         }
         let mut position = 0;
-        while let Some(&node) = self.waiting.get(position) {
+        while let Some(&node) = self.pending.get(position) {
             self.earliest_ready = self.earliest_ready.min(dag.graph[node].ready_cycle[self.side]);
             if self.can_issue(dag, node) {
-                self.available.push(self.waiting.swap_remove(position));
+                self.available.push(self.pending.swap_remove(position));
             } else {
                 position += 1;
             }
         }
-        self.is_stale = false;
+        self.must_recheck_pending = false;
     }
 
     /// Lets cycles pass until there is a good candidate or several, and returns it if it is the only one.
-    pub fn only_choice(&mut self, dag: &Dag<'_>) -> Option<NodeId> {
-        if self.is_stale {
-            self.admit_waiting(dag);
+    pub fn pick_only_choice(&mut self, dag: &Dag<'_>) -> Option<NodeId> {
+        if self.must_recheck_pending {
+            self.release_pending(dag);
         }
-        while !self.waiting.is_empty()
+        while !self.pending.is_empty()
             && match self.available[..] {
                 [] => true,
-                [node] => !self.fits(dag, node) || dag.graph[node].weak_blockers[self.side] != 0,
+                [node] => !self.fits(dag, node) || dag.graph[node].weak_deps_left[self.side] != 0,
                 _ => false,
             }
         {
             self.close_packet();
-            self.next_cycle(dag);
-            self.admit_waiting(dag);
+            self.bump_cycle(dag);
+            self.release_pending(dag);
         }
         if let [node] = self.available[..] { Some(node) } else { None }
     }
 
     /// Puts a node in the open packet, or starts the next with it.
-    pub fn issue(&mut self, dag: &mut Dag<'_>, node: NodeId) {
-        let Some(instr) = dag.instr(node) else { return };
+    pub fn bump_node(&mut self, dag: &mut Dag<'_>, node: NodeId) {
+        let instr = dag.instr_of(node);
         let overflows = !self.fits(dag, node) || self.members.len() >= dag.model.issue_width() as usize;
         if overflows {
             self.close_packet();
@@ -178,7 +182,7 @@ impl End {
         self.members.push(node);
         self.issued += dag.graph[node].micro_ops;
         if overflows {
-            self.next_cycle(dag);
+            self.bump_cycle(dag);
         }
         dag.graph[node].ready_cycle[self.side] = self.cycle;
     }

@@ -4,14 +4,14 @@ use rllc_mir::{Instr, MachineFunction};
 use rllc_mir::{LaneMask, RegUnit};
 
 use super::Weight;
-use crate::analysis::liveness::{Access, Grain, Holder, Intervals, LiveCursor, allocatable_units};
+use crate::analysis::liveness::{Access, Grain, LiveCursor, LiveIntervals, VirtRegOrUnit, allocatable_units};
 
 /// The lanes that an access makes live, on either side of it or for a moment.
 #[derive(Clone, Copy)]
-pub(super) struct Effect {
+pub(super) struct LaneEffect {
     pub read: LaneMask,
     pub written: LaneMask,
-    pub is_discarded: bool,
+    pub is_dead_def: bool,
 }
 
 /// Which physical registers the tracker has live intervals for.
@@ -26,22 +26,22 @@ pub enum PhysRegIntervals {
 
 /// The live intervals of a region, and the weights of its registers.
 #[derive(Default)]
-pub(super) struct Effects {
-    pub intervals: Intervals,
+pub(super) struct RegionRegisters {
+    pub intervals: LiveIntervals,
     pub weights: Vec<Weight>,
     known_units: Vec<bool>,
 }
 
-impl Effects {
+impl RegionRegisters {
     pub fn new(function: &MachineFunction, known: PhysRegIntervals) -> Self {
         let known_units = vec![known == PhysRegIntervals::All; function.facts().unit_count()];
-        let mut effects = Self { known_units, ..Self::default() };
+        let mut regs = Self { known_units, ..Self::default() };
         let entries =
             function.blocks().filter(|block| block.prev().is_none() || block.attributes().landing_pad);
         for live in entries.flat_map(|block| block.live_ins()) {
-            effects.learn_units(function.facts().reg_units(live.reg));
+            regs.learn_units(function.facts().reg_units(live.reg));
         }
-        effects
+        regs
     }
 
     pub fn reset<'f>(
@@ -52,8 +52,9 @@ impl Effects {
     ) {
         self.intervals.reset(function, nodes, live);
         self.weights.clear();
-        self.weights
-            .extend(self.intervals.registers().iter().map(|register| Weight::of(function, register.holder)));
+        self.weights.extend(
+            self.intervals.registers().iter().map(|register| Weight::of(function, register.reg_or_unit)),
+        );
     }
 
     /// Takes note that an instruction has moved.
@@ -65,27 +66,29 @@ impl Effects {
     }
 
     fn learn_units(&mut self, units: impl Iterator<Item = RegUnit>) {
-        units.for_each(|unit| self.known_units[unit.index()] = true);
+        for unit in units {
+            self.known_units[unit.index()] = true;
+        }
     }
 
     #[inline]
     pub fn is_virtual(&self, register: usize) -> bool {
-        matches!(self.intervals.registers()[register].holder, Holder::Virtual(_))
+        matches!(self.intervals.registers()[register].reg_or_unit, VirtRegOrUnit::Virtual(_))
     }
 
     #[inline]
     pub fn is_known(&self, access: &Access) -> bool {
-        match self.intervals.registers()[access.register].holder {
-            Holder::Virtual(_) => true,
-            Holder::Unit(unit) => self.known_units[unit.index()],
+        match self.intervals.registers()[access.register].reg_or_unit {
+            VirtRegOrUnit::Virtual(_) => true,
+            VirtRegOrUnit::Unit(unit) => self.known_units[unit.index()],
         }
     }
 
     /// The effect by the operands' flags, and for lanes by the intervals too.
     #[inline]
-    pub fn stated(&self, access: &Access) -> Effect {
-        let is_discarded = (access.discarded & !access.written).any();
-        let mut effect = Effect { read: access.read, written: access.written, is_discarded };
+    pub fn stated(&self, access: &Access) -> LaneEffect {
+        let is_dead_def = (access.dead_defs & !access.written).any();
+        let mut effect = LaneEffect { read: access.read, written: access.written, is_dead_def };
         if self.intervals.grain() == Grain::Lanes && self.is_known(access) {
             if effect.read.any() {
                 effect.read = self.intervals.live_before(access);
@@ -99,9 +102,9 @@ impl Effects {
 
     /// The effect, with a result that nothing reads as discarded even where no flag says so.
     #[inline]
-    pub fn actual(&self, access: &Access) -> Effect {
+    pub fn actual(&self, access: &Access) -> LaneEffect {
         let effect = self.stated(access);
         let is_unread = effect.written.any() && !access.is_needed && self.is_known(access);
-        if is_unread { Effect { written: LaneMask::NONE, is_discarded: true, ..effect } } else { effect }
+        if is_unread { LaneEffect { written: LaneMask::NONE, is_dead_def: true, ..effect } } else { effect }
     }
 }

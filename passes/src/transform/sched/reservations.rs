@@ -17,14 +17,14 @@ struct Unit {
     spans: Vec<Range<i64>>,
 }
 
-pub(super) struct Bookings {
+pub(super) struct ReservedResources {
     side: Side,
     units: Vec<Unit>,
     first_unit: Vec<usize>,
     is_blank: bool,
 }
 
-impl Bookings {
+impl ReservedResources {
     pub fn new(model: &SchedModel, side: Side) -> Self {
         let (mut first_unit, mut count) = (Vec::new(), 0);
         for resource in model.resources() {
@@ -73,7 +73,7 @@ impl Bookings {
         now: u32,
     ) -> (u32, usize) {
         let index = usize::from(wanted.resource);
-        let Some(resource) = model.resources().get(index) else { return (now, 0) };
+        let resource = &model.resources()[index];
         let first = self.first_unit[index];
         let units = if resource.is_group() && resource.buffer_size() == 0 {
             let members = model.members(resource);
@@ -96,18 +96,16 @@ impl Bookings {
     /// The first cycle, from `now` on, in which all of an instruction's resources are free.
     #[inline]
     pub fn all_free_at(&self, model: &SchedModel, uses: &[ResourceUse], now: u32) -> u32 {
-        let uses_to_check = uses.iter().filter(|_| !self.is_blank);
-        uses_to_check.fold(now, |latest, &wanted| latest.max(self.first_free(model, uses, wanted, now).0))
+        if self.is_blank {
+            return now;
+        }
+        uses.iter().fold(now, |latest, &wanted| latest.max(self.first_free(model, uses, wanted, now).0))
     }
 
     /// Books the resources of an instruction that issues in `cycle`.
-    pub fn book(&mut self, model: &SchedModel, uses: &[ResourceUse], now: u32, cycle: u32) {
-        let has_no_queue = |used: &&ResourceUse| {
-            model
-                .resources()
-                .get(usize::from(used.resource))
-                .is_some_and(|resource| resource.buffer_size() == 0)
-        };
+    pub fn reserve(&mut self, model: &SchedModel, uses: &[ResourceUse], now: u32, cycle: u32) {
+        let has_no_queue =
+            |used: &&ResourceUse| model.resources()[usize::from(used.resource)].buffer_size() == 0;
         for &wanted in uses.iter().filter(has_no_queue) {
             let ((free_at, unit), span) =
                 (self.first_free(model, uses, wanted, now), self.span(cycle.into(), wanted));

@@ -3,33 +3,33 @@
 use rllc_mir::{BlockId, Instr, InstrId, VReg};
 use rustc_hash::FxHashMap;
 
-use super::frontier::Frontier;
+use super::scheduler_base::GenericSchedulerBase;
 use super::strategy::Dag;
-use crate::analysis::liveness::{Access, Holder};
+use crate::analysis::liveness::{Access, VirtRegOrUnit};
 
 /// Remembers the first and the last write of each register in the block last asked about.
 #[derive(Default)]
-pub(super) struct LoopBound {
+pub(super) struct CyclicCriticalPath {
     block: Option<BlockId>,
     writes: FxHashMap<VReg, (InstrId, InstrId)>,
 }
 
-impl LoopBound {
+impl CyclicCriticalPath {
     /// Whether hiding an iteration's latency would take more instructions in flight than the
     /// processor can hold.
-    pub fn overflows_buffer(&mut self, dag: &Dag<'_>, frontier: &Frontier) -> bool {
+    pub fn overflows_buffer(&mut self, dag: &Dag<'_>, base: &GenericSchedulerBase) -> bool {
         let model = dag.model;
         let is_loop = dag.function.block(dag.region.block).successors().contains(&dag.region.block);
         if !is_loop || model.micro_op_buffer() == 0 || !model.has_timings() {
             return false;
         }
         let carried = self.carried_latency(dag);
-        if carried == 0 || carried >= frontier.critical_path {
+        if carried == 0 || carried >= base.critical_path {
             return false;
         }
         let scaled = |cycles: u32| u128::from(cycles) * u128::from(model.latency_factor());
-        let issue = u128::from(frontier.remaining_issue().unsigned_abs());
-        let in_flight = (scaled(frontier.critical_path) * issue).div_ceil(scaled(carried).max(issue));
+        let issue = u128::from(base.remaining_issue().unsigned_abs());
+        let in_flight = (scaled(base.critical_path) * issue).div_ceil(scaled(carried).max(issue));
         in_flight > u128::from(model.micro_op_buffer()) * u128::from(model.micro_op_factor())
     }
 
@@ -38,12 +38,12 @@ impl LoopBound {
         let Some(pressure) = dag.pressure.as_deref() else { return 0 };
         self.find_writes(dag);
         let (intervals, graph) = (pressure.intervals(), &*dag.graph);
-        let is_write = |access: &&Access| (access.written | access.discarded).any();
+        let is_write = |access: &&Access| (access.written | access.dead_defs).any();
         let mut longest = 0;
         for (index, register) in
             intervals.registers().iter().enumerate().filter(|it| pressure.is_live_out(it.0))
         {
-            let Holder::Virtual(reg) = register.holder else { continue };
+            let VirtRegOrUnit::Virtual(reg) = register.reg_or_unit else { continue };
             let accesses = intervals.accesses_of(index).filter(|access| access.node != graph.exit());
             let mut writes = accesses.clone().filter(is_write).map(|access| access.node);
             let Some(last) = writes.next() else { continue };

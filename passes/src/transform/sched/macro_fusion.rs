@@ -1,25 +1,25 @@
 //! Keeps the pairs of instructions together that a processor runs as one.
 
-use super::graph::{Cause, Edge, EdgeKind, Graph, NodeId};
-use super::plan::FusionRule;
+use super::graph::{Cause, DepKind, Edge, NodeId, ScheduleDAG};
+use super::plan::MacroFusionRule;
 use super::strategy::Dag;
 
 /// Whether an edge stands for more than a reused register or a preference.
-fn is_firm(edge: &Edge) -> bool {
-    !edge.is_weak() && !matches!(edge.kind, EdgeKind::Anti | EdgeKind::Output)
+fn is_strong(edge: &Edge) -> bool {
+    !edge.is_weak() && !matches!(edge.kind, DepKind::Anti | DepKind::Output)
 }
 
 fn any_is_cluster(edges: &[Edge]) -> bool {
-    edges.iter().any(|edge| edge.kind == EdgeKind::Cluster)
+    edges.iter().any(|edge| edge.kind == DepKind::Cluster)
 }
 
 /// Fuses each node, the exit too, with the first predecessor that suits it.
-pub(super) fn apply(dag: &mut Dag<'_>, rule: FusionRule) {
+pub(super) fn apply(dag: &mut Dag<'_>, rule: MacroFusionRule) {
     for second in 0..=dag.graph.exit() {
         let Some(instr) = dag.instr(second).filter(|&instr| rule(None, instr)) else { continue };
         for at in 0..dag.graph.preds(second).len() {
             let edge = dag.graph.preds(second)[at];
-            let is_free = is_firm(&edge) && !any_is_cluster(dag.graph.preds(edge.node()));
+            let is_free = is_strong(&edge) && !any_is_cluster(dag.graph.preds(edge.node()));
             if is_free && rule(dag.instr(edge.node()), instr) && fuse(dag.graph, edge.node(), second) {
                 break;
             }
@@ -28,21 +28,21 @@ pub(super) fn apply(dag: &mut Dag<'_>, rule: FusionRule) {
 }
 
 /// Makes two nodes a cluster with nothing between them, unless either is taken.
-pub fn fuse(graph: &mut Graph, first: NodeId, second: NodeId) -> bool {
+pub fn fuse(graph: &mut ScheduleDAG, first: NodeId, second: NodeId) -> bool {
     if any_is_cluster(graph.succs(first))
         || any_is_cluster(graph.preds(second))
-        || !graph.add_edge(second, Edge::new(first, EdgeKind::Cluster, Cause::Fusion))
+        || !graph.add_edge(second, Edge::new(first, DepKind::Cluster, Cause::Fusion))
     {
         return false;
     }
     let number = Some(graph.new_cluster());
     (graph[first].cluster, graph[second].cluster) = (number, number);
-    let after = |pred: NodeId| Edge::new(pred, EdgeKind::Artificial, Cause::Fusion);
+    let after = |pred: NodeId| Edge::new(pred, DepKind::Artificial, Cause::Fusion);
     let exit = graph.exit();
 
     for at in 0..graph.succs(first).len() {
         let edge = graph.succs(first)[at];
-        if is_firm(&edge) && edge.node() != exit {
+        if is_strong(&edge) && edge.node() != exit {
             graph.add_edge(edge.node(), after(second));
         }
     }
@@ -50,14 +50,16 @@ pub fn fuse(graph: &mut Graph, first: NodeId, second: NodeId) -> bool {
         let edge = graph.preds(second)[at];
         if edge.node() == first {
             graph.set_latency(second, edge.with_latency(0));
-        } else if is_firm(&edge) {
+        } else if is_strong(&edge) {
             graph.add_edge(first, after(edge.node()));
         }
     }
     // Every leaf comes before the exit without an edge to say so.
-    for leaf in graph.nodes().filter(|_| second == exit) {
-        if graph.succs(leaf).is_empty() {
-            graph.add_edge(first, after(leaf));
+    if second == exit {
+        for leaf in graph.nodes() {
+            if graph.succs(leaf).is_empty() {
+                graph.add_edge(first, after(leaf));
+            }
         }
     }
     true

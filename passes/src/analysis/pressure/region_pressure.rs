@@ -5,7 +5,7 @@ use rllc_mir::LaneMask;
 use super::Weight;
 
 #[derive(Default)]
-pub(super) struct Gauge {
+pub(super) struct RegionPressure {
     /// The live lanes of each register of the region.
     pub live: Vec<LaneMask>,
     /// The lanes known to be live at the edge where the point started.
@@ -14,7 +14,7 @@ pub(super) struct Gauge {
     pub peak: Vec<i32>,
 }
 
-impl Gauge {
+impl RegionPressure {
     pub fn reset(&mut self, registers: usize, sets: usize) {
         for lanes in [&mut self.live, &mut self.at_edge] {
             lanes.clear();
@@ -31,11 +31,13 @@ impl Gauge {
         self.reset(0, sets);
         self.live.extend(live);
         self.at_edge.extend(live);
-        live.iter().zip(weights).filter(|(lanes, _)| lanes.any()).for_each(|(_, &weight)| self.raise(weight));
+        for (_, &weight) in live.iter().zip(weights).filter(|(lanes, _)| lanes.any()) {
+            self.increase(weight);
+        }
     }
 
     #[inline]
-    pub fn raise(&mut self, weight: Weight) {
+    pub fn increase(&mut self, weight: Weight) {
         for set in weight.sets.iter().map(|&set| usize::from(set)) {
             self.current[set] += weight.units;
             self.peak[set] = self.peak[set].max(self.current[set]);
@@ -43,7 +45,7 @@ impl Gauge {
     }
 
     #[inline]
-    pub fn lower(&mut self, weight: Weight) {
+    pub fn decrease(&mut self, weight: Weight) {
         add(&mut self.current, weight, -1);
     }
 
@@ -59,21 +61,25 @@ impl Gauge {
 
 #[inline]
 pub(super) fn add(counts: &mut [i32], weight: Weight, sign: i32) {
-    weight.sets.iter().for_each(|&set| counts[usize::from(set)] += sign * weight.units);
+    for &set in weight.sets {
+        counts[usize::from(set)] += sign * weight.units;
+    }
 }
 
 /// Changes to a gauge that are only tried out.
 #[derive(Default)]
-pub struct Trial {
+pub struct TrialPressure {
     /// For each set: whether it is listed, the change, and the most that the change has been.
     by_set: Vec<(bool, i32, i32)>,
     listed: Vec<u16>,
 }
 
-impl Trial {
+impl TrialPressure {
     pub(super) fn reset(&mut self, sets: usize) {
         self.by_set.resize(sets, (false, 0, 0));
-        self.listed.drain(..).for_each(|set| self.by_set[usize::from(set)] = (false, 0, 0));
+        for set in self.listed.drain(..) {
+            self.by_set[usize::from(set)] = (false, 0, 0);
+        }
     }
 
     #[inline]

@@ -2,22 +2,22 @@
 
 use rllc_mir::sched_model::SchedModel;
 
-use super::bookings::Bookings;
 use super::graph::{NodeId, Side};
-use super::hazards::Hazards;
+use super::hazard_recognizer::HazardRecognizer;
+use super::reservations::ReservedResources;
 use super::strategy::{Dag, dequeue};
 
 /// No more nodes than this are compared for one pick.
-pub const MOST_AVAILABLE: usize = 256;
+pub const READY_LIST_LIMIT: usize = 256;
 
 /// No model has a resource 0, so that position stands for the issue slots.
 pub(super) const ISSUE_SLOTS: usize = 0;
 
 /// The work of each resource, in the unit that makes the model's resources comparable.
 #[derive(Default)]
-pub(super) struct Work(pub Vec<i64>);
+pub(super) struct ResourceCounts(pub Vec<i64>);
 
-impl Work {
+impl ResourceCounts {
     pub fn reset(&mut self, model: &SchedModel) {
         self.0.clear();
         self.0.resize(model.resources().len().max(1), 0);
@@ -37,7 +37,7 @@ impl Work {
     }
 }
 
-pub struct Zone {
+pub struct SchedBoundary {
     side: Side,
     /// The nodes that can issue now.
     pub available: Vec<NodeId>,
@@ -52,18 +52,18 @@ pub struct Zone {
     expected_latency: u32,
     /// What is left of the longest path from a scheduled node to the other side.
     dependent_latency: u32,
-    pub(super) done: Work,
+    pub(super) done: ResourceCounts,
     /// The resource with the most work.
-    pub(super) busiest: usize,
-    pub(super) is_resource_bound: bool,
-    bookings: Bookings,
-    hazards: Option<Box<dyn Hazards>>,
+    pub(super) critical_resource: usize,
+    pub(super) is_resource_limited: bool,
+    reservations: ReservedResources,
+    hazards: Option<Box<dyn HazardRecognizer>>,
     /// The cluster of the newest node.
     pub cluster: Option<u32>,
 }
 
-impl Zone {
-    pub fn new(model: &SchedModel, side: Side, hazards: Option<Box<dyn Hazards>>) -> Self {
+impl SchedBoundary {
+    pub fn new(model: &SchedModel, side: Side, hazards: Option<Box<dyn HazardRecognizer>>) -> Self {
         Self {
             side,
             available: Vec::new(),
@@ -74,10 +74,10 @@ impl Zone {
             earliest_ready: u32::MAX,
             expected_latency: 0,
             dependent_latency: 0,
-            done: Work::default(),
-            busiest: ISSUE_SLOTS,
-            is_resource_bound: false,
-            bookings: Bookings::new(model, side),
+            done: ResourceCounts::default(),
+            critical_resource: ISSUE_SLOTS,
+            is_resource_limited: false,
+            reservations: ReservedResources::new(model, side),
             hazards,
             cluster: None,
         }
@@ -87,11 +87,13 @@ impl Zone {
         self.available.clear();
         self.pending.clear();
         self.done.reset(model);
-        self.bookings.reset();
-        self.hazards.iter_mut().for_each(|hazards| hazards.reset());
+        self.reservations.reset();
+        if let Some(hazards) = &mut self.hazards {
+            hazards.reset();
+        }
         (self.cycle, self.issued, self.expected_latency, self.dependent_latency) = (0, 0, 0, 0);
-        (self.must_recheck_pending, self.is_resource_bound) = (false, false);
-        (self.earliest_ready, self.busiest, self.cluster) = (u32::MAX, ISSUE_SLOTS, None);
+        (self.must_recheck_pending, self.is_resource_limited) = (false, false);
+        (self.earliest_ready, self.critical_resource, self.cluster) = (u32::MAX, ISSUE_SLOTS, None);
     }
 
     /// The cycles that the scheduled nodes take.
@@ -114,29 +116,26 @@ impl Zone {
     #[inline]
     pub fn stall(&self, dag: &Dag<'_>, node: NodeId) -> u32 {
         let node = &dag.graph[node];
-        if node.waits_in_order { node.ready_cycle[self.side].saturating_sub(self.cycle) } else { 0 }
+        if node.is_unbuffered { node.ready_cycle[self.side].saturating_sub(self.cycle) } else { 0 }
     }
 
     /// Whether something other than latency keeps a node out of this cycle.
     #[inline]
-    fn is_blocked(&self, dag: &Dag<'_>, id: NodeId) -> bool {
+    fn has_hazard(&self, dag: &Dag<'_>, id: NodeId) -> bool {
         let (node, model) = (&dag.graph[id], dag.model);
         self.issued > 0 && (self.issued + node.micro_ops > model.issue_width() || node.opens_group[self.side])
-            || node.books_resource
-                && self.bookings.all_free_at(model, node.resources, self.cycle) > self.cycle
-            || self
-                .hazards
-                .as_ref()
-                .is_some_and(|it| dag.instr(id).is_some_and(|instr| it.blocks(model, instr)))
+            || node.has_reserved_resource
+                && self.reservations.all_free_at(model, node.resources, self.cycle) > self.cycle
+            || self.hazards.as_ref().is_some_and(|it| it.has_hazard(model, dag.instr_of(id)))
     }
 
     #[inline]
     fn can_issue(&mut self, dag: &Dag<'_>, node: NodeId) -> bool {
         let ready = dag.graph[node].ready_cycle[self.side];
         self.earliest_ready = self.earliest_ready.min(ready);
-        self.available.len() < MOST_AVAILABLE
+        self.available.len() < READY_LIST_LIMIT
             && (ready <= self.cycle || dag.model.micro_op_buffer() != 0)
-            && !self.is_blocked(dag, node)
+            && !self.has_hazard(dag, node)
     }
 
     /// Takes in a node whose dependences allow it.
@@ -152,7 +151,7 @@ impl Zone {
         dequeue([&mut self.available, &mut self.pending], node);
     }
 
-    fn promote_pending(&mut self, dag: &Dag<'_>) {
+    fn release_pending(&mut self, dag: &Dag<'_>) {
         if self.available.is_empty() {
             self.earliest_ready = u32::MAX;
         }
@@ -160,7 +159,7 @@ impl Zone {
         while let Some(&node) = self.pending.get(at) {
             if self.can_issue(dag, node) {
                 self.available.push(self.pending.swap_remove(at));
-            } else if self.available.len() >= MOST_AVAILABLE {
+            } else if self.available.len() >= READY_LIST_LIMIT {
                 break;
             } else {
                 at += 1;
@@ -170,21 +169,21 @@ impl Zone {
     }
 
     /// Brings the queues up to date, waits until some node can issue, and returns it if it is alone.
-    pub fn only_choice(&mut self, dag: &Dag<'_>) -> Option<NodeId> {
+    pub fn pick_only_choice(&mut self, dag: &Dag<'_>) -> Option<NodeId> {
         if self.must_recheck_pending {
-            self.promote_pending(dag);
+            self.release_pending(dag);
         }
         let mut at = 0;
         while let Some(&node) = self.available.get(at) {
-            if self.is_blocked(dag, node) {
+            if self.has_hazard(dag, node) {
                 self.pending.push(self.available.swap_remove(at));
             } else {
                 at += 1;
             }
         }
         while self.available.is_empty() && !self.pending.is_empty() {
-            self.advance_to(dag, self.cycle + 1);
-            self.promote_pending(dag);
+            self.bump_cycle(dag, self.cycle + 1);
+            self.release_pending(dag);
         }
         self.available.first().copied().filter(|_| self.available.len() == 1)
     }
@@ -193,15 +192,15 @@ impl Zone {
     pub fn wait_for(&mut self, dag: &Dag<'_>, node: NodeId) {
         let ready = dag.graph[node].ready_cycle[self.side];
         if ready > self.cycle {
-            self.advance_to(dag, ready);
+            self.bump_cycle(dag, ready);
         }
-        while self.is_blocked(dag, node) {
-            self.advance_to(dag, self.cycle + 1);
+        while self.has_hazard(dag, node) {
+            self.bump_cycle(dag, self.cycle + 1);
         }
-        self.promote_pending(dag);
+        self.release_pending(dag);
     }
 
-    fn advance_to(&mut self, dag: &Dag<'_>, mut cycle: u32) {
+    fn bump_cycle(&mut self, dag: &Dag<'_>, mut cycle: u32) {
         // A processor without a buffer idles until something is ready.
         if dag.model.micro_op_buffer() == 0 && self.earliest_ready != u32::MAX {
             cycle = cycle.max(self.earliest_ready);
@@ -210,59 +209,61 @@ impl Zone {
         self.issued = self.issued.saturating_sub(dag.model.issue_width().saturating_mul(elapsed));
         self.dependent_latency = self.dependent_latency.saturating_sub(elapsed);
         if let Some(hazards) = &mut self.hazards {
-            (0..elapsed).for_each(|_| hazards.next_cycle(dag.function));
+            for _ in 0..elapsed {
+                hazards.advance_cycle(dag.function);
+            }
         }
         self.cycle += elapsed;
         self.must_recheck_pending = true;
-        self.judge_bound(dag.model);
+        self.check_resource_limit(dag.model);
     }
 
     /// Notes whether the busiest resource needs at least a cycle more than the latencies do.
-    fn judge_bound(&mut self, model: &SchedModel) {
+    fn check_resource_limit(&mut self, model: &SchedModel) {
         let per_cycle = i64::from(model.latency_factor());
-        self.is_resource_bound =
-            self.done.0[self.busiest] >= (i64::from(self.scheduled_latency()) + 1) * per_cycle;
+        self.is_resource_limited =
+            self.done.0[self.critical_resource] >= (i64::from(self.scheduled_latency()) + 1) * per_cycle;
     }
 
     /// Issues a node, and takes its work from `remaining`.
-    pub(super) fn issue(&mut self, dag: &mut Dag<'_>, id: NodeId, remaining: &mut Work) {
+    pub(super) fn bump_node(&mut self, dag: &mut Dag<'_>, id: NodeId, remaining: &mut ResourceCounts) {
         let ready = &mut dag.graph[id].ready_cycle[self.side];
         *ready = self.cycle.max(*ready);
         let (node, model) = (&dag.graph[id], dag.model);
         self.cluster = node.cluster;
 
-        for (resource, amount) in Work::of(dag, id) {
+        for (resource, amount) in ResourceCounts::of(dag, id) {
             self.done.0[resource] += amount;
             remaining.0[resource] -= amount;
             // The issue slots take over only once they lead by a whole cycle.
             let lead = if resource == ISSUE_SLOTS { model.latency_factor().into() } else { 1 };
-            if self.done.0[resource] >= self.done.0[self.busiest] + lead {
-                self.busiest = resource;
+            if self.done.0[resource] >= self.done.0[self.critical_resource] + lead {
+                self.critical_resource = resource;
             }
         }
-        let stalls = model.micro_op_buffer() == 1 || model.is_out_of_order() && node.waits_in_order;
+        let stalls = model.micro_op_buffer() == 1 || model.is_out_of_order() && node.is_unbuffered;
         let operands_ready = if stalls { node.ready_cycle[self.side] } else { self.cycle };
-        let cycle = operands_ready.max(self.bookings.all_free_at(model, node.resources, self.cycle));
-        if node.books_resource {
-            self.bookings.book(model, node.resources, self.cycle, cycle);
+        let cycle = operands_ready.max(self.reservations.all_free_at(model, node.resources, self.cycle));
+        if node.has_reserved_resource {
+            self.reservations.reserve(model, node.resources, self.cycle, cycle);
         }
         self.expected_latency = self.expected_latency.max(node.distance_to(self.side));
         self.dependent_latency = self.dependent_latency.max(node.distance_to(self.side.opposite()));
         if cycle > self.cycle {
-            self.advance_to(dag, cycle);
+            self.bump_cycle(dag, cycle);
         } else {
-            self.judge_bound(model);
+            self.check_resource_limit(model);
         }
-        if let Some((hazards, instr)) = self.hazards.as_mut().zip(dag.instr(id)) {
-            hazards.issue(model, instr);
+        if let Some(hazards) = &mut self.hazards {
+            hazards.emit_instruction(model, dag.instr_of(id));
             self.must_recheck_pending = true;
         }
         self.issued += node.micro_ops;
         if node.opens_group[self.side.opposite()] {
-            self.advance_to(dag, self.cycle + 1);
+            self.bump_cycle(dag, self.cycle + 1);
         }
         while self.issued >= model.issue_width().max(1) {
-            self.advance_to(dag, self.cycle + 1);
+            self.bump_cycle(dag, self.cycle + 1);
         }
     }
 }

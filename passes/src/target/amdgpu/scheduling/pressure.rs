@@ -6,7 +6,7 @@ use rllc_targets::amdgpu::limits::{Hardware, RegisterBudget};
 use rllc_targets::features;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::liveness::{Grain, Holder, LiveCursor};
+use crate::analysis::liveness::{Grain, LiveCursor, VirtRegOrUnit};
 use crate::analysis::pressure::Weight;
 
 features!(amdgpu: GFX90A_INSTS);
@@ -14,20 +14,20 @@ features!(amdgpu: GFX90A_INSTS);
 /// An instruction can name no more VGPRs than this, and as many AGPRs.
 const ADDRESSABLE: u32 = 256;
 
-const SCALAR: usize = 0;
-const VECTOR: usize = 1;
-const ACCUMULATOR: usize = 2;
+const SGPR: usize = 0;
+const VGPR: usize = 1;
+const AGPR: usize = 2;
 /// Registers that may be VGPRs or AGPRs.
-const EITHER: usize = 3;
+const AVGPR: usize = 3;
 
 /// For each kind of register: the live dwords, and the full size of the live tuples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Usage {
+pub(super) struct GCNRegPressure {
     dwords: [u32; 4],
     tuples: [u32; 4],
 }
 
-impl Usage {
+impl GCNRegPressure {
     /// The peaks of an order, given from the bottom. `live` stands after `boundary`.
     pub fn of<'f>(
         function: &MachineFunction,
@@ -35,11 +35,16 @@ impl Usage {
         boundary: Option<Instr<'_>>,
         upwards: impl Iterator<Item = Instr<'f>>,
     ) -> Self {
-        let mut walk = Walk { function, live, changed: FxHashMap::default(), now: Self::default() };
-        live.virtual_regs().for_each(|(reg, lanes)| walk.now.change(function, reg, LaneMask::NONE, lanes));
-        boundary.into_iter().for_each(|instr| _ = walk.pass(instr));
+        let mut tracker =
+            GCNUpwardRPTracker { function, live, changed: FxHashMap::default(), now: Self::default() };
+        for (reg, lanes) in live.virtual_regs() {
+            tracker.now.change(function, reg, LaneMask::NONE, lanes);
+        }
+        if let Some(instr) = boundary {
+            tracker.recede(instr);
+        }
         upwards.fold(Self::default(), |peak, instr| {
-            let here = walk.pass(instr);
+            let here = tracker.recede(instr);
             let larger = |a: [u32; 4], b: [u32; 4]| std::array::from_fn(|kind| a[kind].max(b[kind]));
             Self { dwords: larger(peak.dwords, here.dwords), tuples: larger(peak.tuples, here.tuples) }
         })
@@ -48,10 +53,10 @@ impl Usage {
     fn change(&mut self, function: &MachineFunction, reg: VReg, from: LaneMask, to: LaneMask) {
         let Some(class) = function.class_of(reg) else { return };
         let kind = match function.facts().class_ts_flags(class) & REGISTER_FILES {
-            SCALAR_FILE => SCALAR,
-            ACCUMULATOR_FILE => ACCUMULATOR,
-            files if files == REGISTER_FILES & !SCALAR_FILE => EITHER,
-            _ => VECTOR,
+            SCALAR_FILE => SGPR,
+            ACCUMULATOR_FILE => AGPR,
+            files if files == REGISTER_FILES & !SCALAR_FILE => AVGPR,
+            _ => VGPR,
         };
         // A dword has two lanes.
         let dwords = |lanes: LaneMask| ((lanes.0 | lanes.0 >> 1) & 0x5555_5555_5555_5555).count_ones();
@@ -64,28 +69,28 @@ impl Usage {
     }
 
     pub fn sgprs(&self) -> u32 {
-        self.dwords[SCALAR]
+        self.dwords[SGPR]
     }
 
     fn vgprs(&self) -> u32 {
-        self.dwords[VECTOR] + self.dwords[EITHER]
+        self.dwords[VGPR] + self.dwords[AVGPR]
     }
 
     fn agprs(&self) -> u32 {
-        self.dwords[ACCUMULATOR]
+        self.dwords[AGPR]
     }
 }
 
-struct Walk<'a> {
+struct GCNUpwardRPTracker<'a> {
     function: &'a MachineFunction,
     live: &'a LiveCursor,
     changed: FxHashMap<VReg, LaneMask>,
-    now: Usage,
+    now: GCNRegPressure,
 }
 
-impl Walk<'_> {
+impl GCNUpwardRPTracker<'_> {
     fn lanes(&mut self, reg: VReg) -> &mut LaneMask {
-        self.changed.entry(reg).or_insert_with(|| self.live.lanes(Holder::Virtual(reg)))
+        self.changed.entry(reg).or_insert_with(|| self.live.lanes(VirtRegOrUnit::Virtual(reg)))
     }
 
     fn update(&mut self, reg: VReg, change: impl FnOnce(LaneMask) -> LaneMask) {
@@ -97,35 +102,41 @@ impl Walk<'_> {
 
     /// Goes above an instruction, and returns its usage: its inputs and its results together.
     /// `undef` is not trusted, since the order may be one that is only being tried.
-    fn pass(&mut self, instr: Instr<'_>) -> Usage {
+    fn recede(&mut self, instr: Instr<'_>) -> GCNRegPressure {
         let function = self.function;
         let mentions = instr.reg_operands().filter_map(|(_, operand)| {
             let reg = operand.reg.virt()?;
             Some((reg, Grain::Lanes.lanes(function, reg, operand), operand))
         });
         let defs = mentions.clone().filter(|(.., operand)| operand.is_def());
-        defs.clone().for_each(|(reg, lanes, _)| self.update(reg, |live| live & !lanes));
+        for (reg, lanes, _) in defs.clone() {
+            self.update(reg, |live| live & !lanes);
+        }
         for (reg, lanes, _) in mentions.filter(|&(.., operand)| Grain::Lanes.reads(operand)) {
             let lanes = lanes & self.live.blocks().written(reg);
             self.update(reg, |live| live | lanes);
         }
         let above: Vec<(VReg, LaneMask)> = defs.clone().map(|(reg, ..)| (reg, *self.lanes(reg))).collect();
-        defs.for_each(|(reg, lanes, _)| self.update(reg, |live| live | lanes));
-        let usage = self.now;
-        above.into_iter().for_each(|(reg, lanes)| self.update(reg, |_| lanes));
-        usage
+        for (reg, lanes, _) in defs {
+            self.update(reg, |live| live | lanes);
+        }
+        let pressure = self.now;
+        for (reg, lanes) in above {
+            self.update(reg, |_| lanes);
+        }
+        pressure
     }
 }
 
-/// What a function's hardware and attributes make of a [`Usage`].
-pub(super) struct Capacity {
+/// What a function's hardware and attributes make of a [`GCNRegPressure`].
+pub(super) struct RegisterCapacity {
     pub hardware: Hardware,
     budget: RegisterBudget,
     /// Whether VGPRs and AGPRs share one file.
     is_unified: bool,
 }
 
-impl Capacity {
+impl RegisterCapacity {
     pub fn of(function: &MachineFunction) -> Self {
         let subtarget = function.subtarget();
         Self {
@@ -136,57 +147,58 @@ impl Capacity {
     }
 
     /// How much of the vector file is taken.
-    pub fn vector_registers(&self, usage: &Usage) -> u32 {
-        match usage.agprs() {
-            agprs @ 1.. if self.is_unified => usage.vgprs().next_multiple_of(4) + agprs,
-            agprs => usage.vgprs().max(agprs),
+    pub fn vector_registers(&self, pressure: &GCNRegPressure) -> u32 {
+        match pressure.agprs() {
+            agprs @ 1.. if self.is_unified => pressure.vgprs().next_multiple_of(4) + agprs,
+            agprs => pressure.vgprs().max(agprs),
         }
     }
 
     /// The waves that the scalar and the vector registers each allow.
-    fn waves_by_file(&self, usage: &Usage) -> (u32, u32) {
-        let by_vectors = self.hardware.occupancy_with_vgprs(self.vector_registers(usage));
-        (self.hardware.occupancy_with_sgprs(usage.sgprs()), by_vectors)
+    fn waves_by_file(&self, pressure: &GCNRegPressure) -> (u32, u32) {
+        let by_vectors = self.hardware.occupancy_with_vgprs(self.vector_registers(pressure));
+        (self.hardware.occupancy_with_sgprs(pressure.sgprs()), by_vectors)
     }
 
-    pub fn waves(&self, usage: &Usage) -> u32 {
-        let (by_scalars, by_vectors) = self.waves_by_file(usage);
+    pub fn waves(&self, pressure: &GCNRegPressure) -> u32 {
+        let (by_scalars, by_vectors) = self.waves_by_file(pressure);
         by_scalars.min(by_vectors)
     }
 
     /// The vector registers that do not fit if `extra` more are needed.
-    fn vector_spills(&self, usage: &Usage, extra: u32) -> u32 {
+    fn vector_spills(&self, pressure: &GCNRegPressure, extra: u32) -> u32 {
         let most_agprs = if self.is_unified { ADDRESSABLE } else { self.budget.vector_registers };
-        (self.vector_registers(usage) + extra).saturating_sub(self.budget.vector_registers)
-            + (usage.vgprs().max(usage.agprs()) + extra).saturating_sub(ADDRESSABLE)
-            + usage.agprs().saturating_sub(most_agprs)
+        (self.vector_registers(pressure) + extra).saturating_sub(self.budget.vector_registers)
+            + (pressure.vgprs().max(pressure.agprs()) + extra).saturating_sub(ADDRESSABLE)
+            + pressure.agprs().saturating_sub(most_agprs)
     }
 
     /// The vector and the scalar registers that do not fit. Spilled SGPRs take lanes of VGPRs.
-    fn spills(&self, usage: &Usage) -> (u32, u32) {
-        let scalars = usage.sgprs().saturating_sub(self.budget.sgprs);
-        (self.vector_spills(usage, scalars.div_ceil(self.hardware.wave_size)), scalars)
+    fn spills(&self, pressure: &GCNRegPressure) -> (u32, u32) {
+        let scalars = pressure.sgprs().saturating_sub(self.budget.sgprs);
+        (self.vector_spills(pressure, scalars.div_ceil(self.hardware.wave_size)), scalars)
     }
 
-    pub fn overflows(&self, usage: &Usage) -> bool {
-        self.spills(usage) != (0, 0)
+    pub fn overflows(&self, pressure: &GCNRegPressure) -> bool {
+        self.spills(pressure) != (0, 0)
     }
 
     /// Whether one usage is better than another: by occupancy, then spills, then tuples, then the
     /// count of the kind of register that limits both.
-    pub fn prefers(&self, new: &Usage, old: &Usage) -> bool {
-        let scalars_limit = |usage: &Usage| self.waves_by_file(usage).0 < self.waves_by_file(usage).1;
+    pub fn prefers(&self, new: &GCNRegPressure, old: &GCNRegPressure) -> bool {
+        let scalars_limit =
+            |pressure: &GCNRegPressure| self.waves_by_file(pressure).0 < self.waves_by_file(pressure).1;
         let scalars_first = scalars_limit(new) && scalars_limit(old);
         // Where equally many VGPRs spill, it is better that some of them stand in for SGPRs.
         let differ_without_scalars = self.vector_spills(new, 0) != self.vector_spills(old, 0);
-        let cost = |usage: &Usage| {
-            let (vectors, scalars) = self.spills(usage);
-            let vector_tuples = (usage.tuples[VECTOR] + usage.tuples[EITHER]).max(usage.tuples[ACCUMULATOR]);
+        let cost = |pressure: &GCNRegPressure| {
+            let (vectors, scalars) = self.spills(pressure);
+            let vector_tuples = (pressure.tuples[VGPR] + pressure.tuples[AVGPR]).max(pressure.tuples[AGPR]);
             let sizes = match scalars_first {
-                true => [usage.tuples[SCALAR], vector_tuples, usage.sgprs()],
-                false => [vector_tuples, usage.tuples[SCALAR], self.vector_registers(usage)],
+                true => [pressure.tuples[SGPR], vector_tuples, pressure.sgprs()],
+                false => [vector_tuples, pressure.tuples[SGPR], self.vector_registers(pressure)],
             };
-            (!self.waves(usage), vectors, if differ_without_scalars { !scalars } else { scalars }, sizes)
+            (!self.waves(pressure), vectors, if differ_without_scalars { !scalars } else { scalars }, sizes)
         };
         cost(new) < cost(old)
     }

@@ -9,29 +9,29 @@ use rllc_mir::sched_model::SchedModel;
 use super::graph::Side;
 
 /// The state of a pipeline at one side of a schedule. Every hazard must pass as cycles do.
-pub trait Hazards {
+pub trait HazardRecognizer {
     /// Starts on a region, with an empty pipeline.
     fn reset(&mut self);
 
     /// Whether the instruction would have to wait.
-    fn blocks(&self, model: &SchedModel, instr: Instr<'_>) -> bool;
+    fn has_hazard(&self, model: &SchedModel, instr: Instr<'_>) -> bool;
 
     /// Issues an instruction in this cycle.
-    fn issue(&mut self, model: &SchedModel, instr: Instr<'_>);
+    fn emit_instruction(&mut self, model: &SchedModel, instr: Instr<'_>);
 
     /// Goes a cycle away from the side.
-    fn next_cycle(&mut self, function: &rllc_mir::MachineFunction);
+    fn advance_cycle(&mut self, function: &rllc_mir::MachineFunction);
 }
 
 /// The functional units that itineraries have taken, in this cycle and the later ones.
-pub struct Scoreboard {
+pub struct ScoreboardHazardRecognizer {
     side: Side,
     taken: VecDeque<u64>,
 }
 
-impl Scoreboard {
+impl ScoreboardHazardRecognizer {
     /// A scoreboard for a model in which some itinerary lasts longer than a cycle.
-    pub fn of(model: &SchedModel, side: Side) -> Option<Box<dyn Hazards>> {
+    pub fn of(model: &SchedModel, side: Side) -> Option<Box<dyn HazardRecognizer>> {
         let longest = model
             .itineraries()
             .map(|itinerary| itinerary.stage_latency())
@@ -49,24 +49,27 @@ fn needs(model: &SchedModel, instr: Instr<'_>) -> impl Iterator<Item = (usize, u
     cycles.filter(|&(_, units)| units != 0)
 }
 
-impl Hazards for Scoreboard {
+impl HazardRecognizer for ScoreboardHazardRecognizer {
     fn reset(&mut self) {
-        self.taken.iter_mut().for_each(|units| *units = 0);
+        self.taken.make_contiguous().fill(0);
     }
 
-    fn blocks(&self, model: &SchedModel, instr: Instr<'_>) -> bool {
+    fn has_hazard(&self, model: &SchedModel, instr: Instr<'_>) -> bool {
         needs(model, instr).any(|(cycle, units)| units & !self.taken[cycle] == 0)
     }
 
-    fn issue(&mut self, model: &SchedModel, instr: Instr<'_>) {
+    fn emit_instruction(&mut self, model: &SchedModel, instr: Instr<'_>) {
         // The generic opcodes up to `COPY` cost nothing.
-        for (cycle, units) in needs(model, instr).filter(|_| instr.opcode() > generic::COPY) {
+        if instr.opcode() <= generic::COPY {
+            return;
+        }
+        for (cycle, units) in needs(model, instr) {
             self.taken[cycle] |=
                 (units & !self.taken[cycle]).checked_ilog2().map_or(0, |highest| 1 << highest);
         }
     }
 
-    fn next_cycle(&mut self, _function: &rllc_mir::MachineFunction) {
+    fn advance_cycle(&mut self, _function: &rllc_mir::MachineFunction) {
         if self.side == Side::Top {
             self.taken[0] = 0;
             self.taken.rotate_left(1);
