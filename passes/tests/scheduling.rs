@@ -1,8 +1,10 @@
 //! Random blocks must compute the same after scheduling, in an order that debug values do not change.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rllc_mir::subtarget::Triple;
 use rllc_mir::{MachineFunction, MirFile, Reg, Source};
 use rllc_passes::sched::Scheduler;
@@ -35,7 +37,9 @@ fn read(cpu: &str, steps: &[Step], is_allocated: bool, with_debug_values: bool) 
             6 => format!("SW {b}, {base}, {offset} :: (store (s32))"),
             _ => format!("SB {b}, {base}, {offset} :: (volatile store (s8))"),
         });
-        lines.extend(with_debug_values.then(|| format!("DBG_VALUE {b}, $noreg, !0, !DIExpression()")));
+        if with_debug_values {
+            lines.push(format!("DBG_VALUE {b}, $noreg, !0, !DIExpression()"));
+        }
     }
     lines.push(format!(
         "PseudoRET {}",
@@ -52,6 +56,12 @@ fn read(cpu: &str, steps: &[Step], is_allocated: bool, with_debug_values: bool) 
 
 /// Schedules, and gives the names of the caps that were met.
 fn schedule(function: &mut MachineFunction, is_allocated: bool, direction: &str) -> BTreeSet<&'static str> {
+    let mut report = Report::default();
+    scheduler(is_allocated, direction).run(function, &mut report).unwrap();
+    report.remarks.iter().map(|remark| remark.name).filter(|name| name.ends_with("Cap")).collect()
+}
+
+fn scheduler(is_allocated: bool, direction: &str) -> Pipeline {
     let pass = *find_pass(if is_allocated { "postmisched" } else { "machine-scheduler" }).unwrap();
     let mut pipeline = Pipeline::new([pass]);
     for &option in pass.options() {
@@ -62,9 +72,7 @@ fn schedule(function: &mut MachineFunction, is_allocated: bool, direction: &str)
         }
     }
     pipeline.steps[0].want_remarks(RemarkKind::Analysis);
-    let mut report = Report::default();
-    pipeline.run(function, &mut report).unwrap();
-    report.remarks.iter().map(|remark| remark.name).filter(|name| name.ends_with("Cap")).collect()
+    pipeline
 }
 
 /// The returned values, the memory at the end, and the volatile stores in order.
@@ -85,7 +93,9 @@ fn execute(function: &MachineFunction) -> Outcome {
             name => {
                 let width = if name == "SW" { 4 } else { i64::from(name == "SB") };
                 memory.extend((0..width).map(|byte| (sum + byte, (value(0) >> (8 * byte)) as u8)));
-                volatile.extend((name == "SB").then(|| (sum, value(0) as u8)));
+                if name == "SB" {
+                    volatile.push((sum, value(0) as u8));
+                }
                 returned = (0..instr.operands().len()).map(value).collect();
                 continue;
             }
@@ -99,22 +109,39 @@ fn code(function: &MachineFunction) -> Vec<String> {
     function.instrs().filter(|instr| !instr.is_debug()).map(|instr| instr.to_string()).collect()
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig::with_cases(200))]
-    #[test]
-    fn schedules_keep_meaning_and_ignore_debug_values(
-        steps in prop::collection::vec((0..8u8, 0..REGISTERS, 0..REGISTERS, 0..REGISTERS, 0..12i64), 1..40),
-        cpu in prop::sample::select(&["generic-rv64", "sifive-u74", "sifive-p670"][..]),
-        direction in prop::sample::select(&["topdown", "bottomup", "bidirectional"][..]),
-        is_allocated: bool,
-    ) {
+/// The properties would hold of a scheduler that moves nothing, so most blocks must also change. The motion
+/// checker must prove each change: a refutation is an error of the pipeline, and "undecided" is a warning.
+#[rstest]
+fn schedules_keep_meaning_and_ignore_debug_values(
+    #[values("generic-rv64", "sifive-u74", "sifive-p670")] cpu: &str,
+    #[values("topdown", "bottomup", "bidirectional")] direction: &str,
+    #[values(false, true)] is_allocated: bool,
+) {
+    const CASES: u32 = 24;
+    let config =
+        Config { cases: CASES, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let blocks = prop::collection::vec((0..8u8, 0..REGISTERS, 0..REGISTERS, 0..REGISTERS, 0..12i64), 1..40);
+    let mut checked = scheduler(is_allocated, direction);
+    checked.verify_motion = true;
+    let reordered = Cell::new(0);
+    let outcome = TestRunner::new(config).run(&blocks, |steps| {
         let [mut plain, mut debugged] = [false, true].map(|debug| read(cpu, &steps, is_allocated, debug));
-        let expected = execute(&plain);
-        schedule(&mut plain, is_allocated, direction);
+        let (expected, before) = (execute(&plain), code(&plain));
+        let mut report = Report::default();
+        prop_assert_eq!(checked.run(&mut plain, &mut report), Ok(()));
+        prop_assert_eq!(report.warnings, []);
         schedule(&mut debugged, is_allocated, direction);
         prop_assert_eq!(execute(&plain), expected);
         prop_assert_eq!(code(&plain), code(&debugged));
-    }
+        // A new `dead` or `killed` flag changes the text without any move.
+        let without_flags = |lines: &[String]| lines.join("\n").replace("dead ", "").replace("killed ", "");
+        if without_flags(&code(&plain)) != without_flags(&before) {
+            reordered.set(reordered.get() + 1);
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(reordered.get() > CASES / 2, "only {} of {CASES} blocks were reordered", reordered.get());
 }
 
 /// Enough accesses to go behind a barrier in one region, and enough instructions to be cut into pieces.

@@ -48,7 +48,7 @@ struct Sweep<'a, 'c> {
     erased: usize,
 }
 
-/// Whether an instruction may go. `is_unread` tells of its physical results.
+/// Whether an instruction can be erased. `is_unread` says whether a physical register is dead below it.
 fn is_dead(instr: Instr<'_>, is_unread: impl Fn(PhysReg) -> bool) -> bool {
     let function = instr.function();
     let is_unused = |def: RegOperand| match (def.reg.virt(), def.reg.phys()) {
@@ -83,7 +83,7 @@ impl Sweep<'_, '_> {
                 self.liveness.step_backward(self.edges, instr);
             }
         }
-        // A loop's PHI is swept after what feeds it, so that is looked at again here.
+        // A loop's PHI is swept after the definitions of its inputs, so those are checked again here.
         while let Some(id) = feeders.pop_last() {
             let instr = self.function.instr(id);
             if !instr.is_erased()

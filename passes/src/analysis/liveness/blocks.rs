@@ -3,12 +3,14 @@
 use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::{BlockId, LaneMask, MachineFunction, RegOperand, VReg};
 
-/// Whether the parts of a virtual register live and die on their own.
+/// Whether sub-register liveness is tracked, so that the lanes of a virtual register live and die on their
+/// own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Grain {
-    /// Writing a part reads the rest.
+    /// A register is live as a whole, and a sub-register definition reads the other lanes.
     #[default]
     Whole,
+    /// Each lane is live on its own.
     Lanes,
 }
 
@@ -47,7 +49,8 @@ const PAIRS_IN_ANY_FUNCTION: usize = 1_000_000;
 #[error("more registers are live across more blocks than the cap allows")]
 pub struct TooManyLiveRanges;
 
-/// The result of the analysis. Reordering within blocks leaves it valid.
+/// The virtual registers that are live out of each block. Reordering within blocks leaves it valid.
+#[doc(alias = "LiveVariables")]
 pub struct BlockLiveness {
     grain: Grain,
     /// Sorted by block.
@@ -55,7 +58,8 @@ pub struct BlockLiveness {
     /// The same for what is live on the edges that leave a block before its end.
     live_on_exits: Vec<(BlockId, VReg, LaneMask)>,
     edges: MidBlockEdges,
-    /// The lanes of each register that are written anywhere. Others hold nothing, even if they are read.
+    /// The lanes of each register that are defined anywhere. The others are never live, even if they are
+    /// read.
     written: Vec<LaneMask>,
 }
 
@@ -71,7 +75,8 @@ struct BlockState {
 }
 
 impl BlockState {
-    /// The state for `reg`, which is blank unless it was the last to use this one.
+    /// The state for `reg`. The entries are shared by all registers, so this resets one that another has
+    /// used.
     fn of(&mut self, reg: VReg) -> &mut Self {
         if self.reg != Some(reg) {
             *self = Self { reg: Some(reg), ..Self::default() };
@@ -154,7 +159,7 @@ impl BlockLiveness {
         entries_of(&self.live_out, block)
     }
 
-    /// The lanes of a register that can hold a value.
+    /// The lanes of a register that some instruction defines.
     #[inline]
     pub fn written(&self, reg: VReg) -> LaneMask {
         self.written[reg.index()]
@@ -169,7 +174,8 @@ fn entries_of(
     entries.iter().take_while(move |entry| entry.0 == block).map(|&(_, reg, lanes)| (reg, lanes))
 }
 
-/// The reads of values that come from outside their block. A PHI counts as reading on every edge.
+/// The upward-exposed uses: those of values from outside their block. A PHI counts as reading on every
+/// edge.
 fn exposed_reads(
     function: &MachineFunction,
     grain: Grain,

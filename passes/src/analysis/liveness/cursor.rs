@@ -8,7 +8,7 @@ use super::{BlockLiveness, Grain, LiveRegUnits, LivenessQuirks, TooManyLiveRange
 /// A register with more definitions than this is taken to be written in parts.
 const DEFS_SEARCHED: usize = 64;
 
-/// A virtual register or a unit of a physical one.
+/// A virtual register, or a register unit of a physical one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum VirtRegOrUnit {
     Virtual(VReg),
@@ -99,7 +99,7 @@ impl LiveCursor {
             self.units.add_uses(instr);
             self.step(instr);
         }
-        // The last instruction of a block may move, so it marks no place to go on from.
+        // Scheduling may move the last instruction of a block, so a later seek cannot resume from it.
         self.after = wanted.map(Instr::id);
     }
 
@@ -167,8 +167,8 @@ impl LiveCursor {
         }
     }
 
-    /// Makes the flags of a block's virtual registers say what liveness says: `dead` on each value
-    /// that nothing reads, and no `killed`, which no order would keep true.
+    /// Updates the flags of a block's virtual registers: `dead` goes on each definition that nothing reads,
+    /// and every `killed` is removed, since reordering would make it wrong.
     pub fn refresh_flags(&mut self, function: &mut MachineFunction, block: BlockId) {
         self.start(function, block);
         let mut changes: Vec<(InstrId, usize, RegFlags, bool)> = Vec::new();

@@ -1,4 +1,4 @@
-//! Live intervals of one region that stay right while it is reordered.
+//! LiveIntervals for one scheduling region, which stay valid while the region is reordered.
 //!
 //! No legal schedule changes which definition a use reads. So an interval is kept as a value, with
 //! its defining node and its last user, and only the nodes' positions change.
@@ -18,7 +18,8 @@ const FAR: i32 = 1 << 30;
 /// A register that the region mentions.
 pub struct Register {
     pub reg_or_unit: VirtRegOrUnit,
-    /// Sets of lanes that every operand covers wholly or not at all, each with its open value.
+    /// The subranges: sets of lanes that every operand covers wholly or not at all, each with the value
+    /// that is live in it during the walk.
     parts: SmallVec<[(LaneMask, u32); 1]>,
     first_value: u32,
     first_access: u32,
@@ -42,7 +43,7 @@ pub struct Access {
     next_of_register: u32,
 }
 
-/// The contents of some lanes, from a definition to the last use.
+/// One value of some lanes, live from its definition to its last use: LLVM's `VNInfo` with its segment.
 struct Value {
     lanes: LaneMask,
     def: u32,
@@ -72,7 +73,8 @@ pub struct LiveIntervals {
     first_access: Vec<u32>,
     values: Vec<Value>,
     reads: Vec<Read>,
-    /// For each node, then for the way out of the region and for the way in.
+    /// The current position of each node, which serves as its slot index. Two more entries follow, for
+    /// live-out and for live-in values.
     positions: Vec<i32>,
     placed: i32,
 }
@@ -179,7 +181,7 @@ impl LiveIntervals {
         &mut self.accesses[register.first_access as usize]
     }
 
-    /// Walks up the region: a read opens a value, and its definition closes it.
+    /// Walks up the region. The last use of a value starts its interval, and its definition completes it.
     fn find_values(&mut self, live: &LiveCursor) {
         let (live_out_position, live_in_position) =
             (self.positions.len() as u32 - 2, self.positions.len() as u32 - 1);
@@ -216,7 +218,7 @@ impl LiveIntervals {
                 if (*lanes & access.ended).any()
                     && let Some(value) = values.get_mut(std::mem::replace(current, NIL) as usize)
                 {
-                    // Lanes that a definition ends without writing them held nothing.
+                    // Lanes that an `undef` definition does not write hold no value.
                     value.lanes &= access.written | access.dead_defs;
                     value.def = node;
                     access.is_needed |= value.lanes.any();
@@ -247,13 +249,13 @@ impl LiveIntervals {
         &self.registers
     }
 
-    /// The registers of a node.
+    /// What a node does to each of its registers.
     #[inline]
     pub fn accesses(&self, node: usize) -> &[Access] {
         &self.accesses[self.first_access[node] as usize..self.first_access[node + 1] as usize]
     }
 
-    /// The nodes of a register, from the last in the original order.
+    /// The accesses to a register, from the last in the original order.
     #[inline]
     pub fn accesses_of(&self, register: usize) -> impl Iterator<Item = &Access> + Clone {
         let at = |link: u32| self.accesses.get(link as usize);

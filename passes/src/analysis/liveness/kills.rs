@@ -11,7 +11,8 @@ fn reads(instr: Instr<'_>) -> impl Iterator<Item = (usize, PhysReg, bool)> + '_ 
     operands.filter_map(|(index, operand)| Some((index, operand.reg.phys()?, operand.is_kill())))
 }
 
-/// Flags exactly the last reads in each block, judging by the live-ins of its successors.
+/// Sets `killed` on exactly the last uses in each block, judging by its live-outs.
+#[doc(alias = "fixupKills")]
 pub fn recompute_kills(function: &mut MachineFunction) {
     let mut changes: Vec<(InstrId, usize, bool)> = Vec::new();
     let mut liveness = LiveRegUnits::new(function.facts());
@@ -24,7 +25,8 @@ pub fn recompute_kills(function: &mut MachineFunction) {
             members.clear();
             members.extend(head.bundle().filter(|instr| !instr.is_debug_or_probe()));
             liveness.step_over_defs(&edges, head);
-            // A header speaks for the whole bundle, and hides nothing from its members.
+            // A BUNDLE header's uses stand for the whole bundle, so they must not make a register live for
+            // its members.
             let (header, rest) = members.split_at(usize::from(head.is_bundle()));
             for &instr in header.iter().chain(rest.iter().rev()) {
                 for (index, reg, is_flagged) in reads(instr) {
@@ -44,7 +46,7 @@ pub fn recompute_kills(function: &mut MachineFunction) {
     }
 }
 
-/// Removes the flags that reordering a run of instructions may have made untrue: those of the ones
+/// Removes the kill flags that reordering a run of instructions may have made wrong: those on instructions
 /// that moved, and those of a register that is now read again below.
 pub fn clear_stale_kills(function: &mut MachineFunction, run: impl Iterator<Item = (InstrId, bool)>) {
     let members =

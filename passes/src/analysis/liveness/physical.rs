@@ -172,9 +172,9 @@ pub fn successor_live_in_units(block: Block<'_>) -> impl Iterator<Item = RegUnit
 
 #[cfg(test)]
 mod tests {
-    use rllc_mir::MachineFunction;
+
     use rllc_mir::subtarget::Triple;
-    use rllc_mir::{MirFile, Source};
+    use rllc_mir::{MachineFunction, MirFile, Source};
     use rllc_targets::Subtargets;
     use rstest::rstest;
 

@@ -19,8 +19,10 @@ pub struct RegPressureDelta {
     pub region_max: Option<PressureChange>,
 }
 
-/// How many sets a [`PressureDiff`] holds. llc forgets the least constrained ones beyond this, which shows
-/// in its schedules.
+/// How many sets a [`PressureDiff`] holds.
+///
+/// LLC-QUIRK: the least constrained sets beyond this many are forgotten, which shows in schedules. A
+/// PressureDiff is therefore an estimate. The tracker's `predict_` and `try_` methods have no such limit.
 const CAPACITY: usize = 16;
 
 /// How the pressure changes from below an instruction to above it, sorted by set.

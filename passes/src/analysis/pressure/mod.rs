@@ -1,4 +1,4 @@
-//! Register pressure in a region that is being scheduled from both ends.
+//! RegPressureTracker: register pressure in a region that is being scheduled from both ends.
 //!
 //! Only the registers that the region mentions count, each with its class's weight in each of its
 //! class's pressure sets.
@@ -26,7 +26,7 @@ use regs::{LaneEffect, RegionRegisters};
 pub struct RegPressureTracker {
     regs: RegionRegisters,
     limits: Vec<i32>,
-    /// The original order, measured from the bottom up.
+    /// The pressure of the original order, measured from the bottom up.
     original: RegionPressure,
     top: RegionPressure,
     bottom: RegionPressure,
@@ -97,7 +97,7 @@ impl RegPressureTracker {
         self.recede_bottom(boundary);
     }
 
-    /// Takes the gauge of the original order up over a node, and records the node's diff.
+    /// Moves the pressure of the original order up over a node, and records the node's PressureDiff.
     fn measure(&mut self, node: usize, is_boundary: bool) {
         let Self { regs, effects_of_node, .. } = self;
         let accesses = regs.intervals.accesses(node);
@@ -118,7 +118,8 @@ impl RegPressureTracker {
         }
     }
 
-    /// Takes note that an instruction had to move, in any region of the function.
+    /// Records that an instruction has moved, in any region of the function, for
+    /// [`PhysRegIntervals::OnlyOnceMoved`].
     pub fn note_move(&mut self, instr: Instr<'_>) {
         self.regs.learn_from(instr);
     }
@@ -167,8 +168,8 @@ impl RegPressureTracker {
         note_peaks(&mut self.critical, &self.diffs[node], &self.bottom);
     }
 
-    /// Takes the bottom gauge up over a node. A register that becomes live there no longer adds
-    /// pressure at its other readers; one that dies does so again.
+    /// Moves the bottom pressure up over a node, and updates the PressureDiffs. A register that becomes
+    /// live here no longer adds pressure at its other uses, and one that becomes dead does so again.
     fn recede_bottom(&mut self, node: usize) {
         let Self { regs, effects_of_node, diffs, is_placed, .. } = self;
         let (intervals, accesses) = (&regs.intervals, regs.intervals.accesses(node));
@@ -241,7 +242,7 @@ enum LivenessChange {
     BecameLive,
 }
 
-/// Moves a gauge from below a node to above it.
+/// Moves the pressure from below a node to above it.
 #[inline]
 fn recede(
     pressure: &mut RegionPressure,
@@ -279,7 +280,7 @@ fn recede(
     }
 }
 
-/// Counts a node's unread results, which are all live together for a moment.
+/// Raises the peaks by a node's dead definitions, which are all live together for a moment.
 #[inline]
 fn bump_dead_defs(
     pressure: &mut RegionPressure,

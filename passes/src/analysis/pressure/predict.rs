@@ -6,14 +6,17 @@ use super::region_pressure::RegionPressure;
 use super::{PressureChange, RegPressureDelta, RegPressureTracker, TrialPressure};
 
 impl RegPressureTracker {
-    /// The effect of a node at the bottom, from its diff. That is quick, and overlooks unread results.
+    /// The effect of a node at the bottom, from its PressureDiff. That is quick, but ignores dead
+    /// definitions.
     #[inline]
+    #[doc(alias = "getUpwardPressureDelta")]
     pub fn estimate_at_bottom(&self, node: usize) -> RegPressureDelta {
         let changes = self.diffs[node].changes().map(|change| (change.set, change.units, change.units));
         self.delta_of(&self.bottom, changes)
     }
 
     /// The effect of a node at the bottom, from its operands.
+    #[doc(alias = "getMaxUpwardPressureDelta")]
     pub fn predict_at_bottom(&mut self, node: usize) -> RegPressureDelta {
         self.try_at_bottom(node);
         self.delta_of(&self.bottom, self.trial.changes())
@@ -21,6 +24,7 @@ impl RegPressureTracker {
 
     /// The effect of a node at the top.
     #[inline]
+    #[doc(alias = "getMaxDownwardPressureDelta")]
     pub fn predict_at_top(&mut self, node: usize) -> RegPressureDelta {
         self.try_at_top(node);
         self.delta_of(&self.top, self.trial.changes())
@@ -61,7 +65,7 @@ impl RegPressureTracker {
         for access in accesses.iter().filter(|access| access.read.any()) {
             let ending = match regs.is_virtual(access.register) {
                 true => intervals.last_read_at_top(access),
-                // llc does not look for other readers of a physical register.
+                // LLC-QUIRK: other unscheduled readers of a physical register are not looked for.
                 false if regs.is_known(access) => intervals.last_read(access),
                 false => LaneMask::NONE,
             };
@@ -84,7 +88,8 @@ impl RegPressureTracker {
         trial
     }
 
-    /// Weighs changes to a gauge: for each set, the net change and the highest that it went.
+    /// Compares changes with the limits and the peaks. Each is a set, its net change, and its largest
+    /// change on the way.
     #[inline]
     fn delta_of(
         &self,

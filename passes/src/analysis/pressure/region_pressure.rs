@@ -8,7 +8,7 @@ use super::Weight;
 pub(super) struct RegionPressure {
     /// The live lanes of each register of the region.
     pub live: Vec<LaneMask>,
-    /// The lanes known to be live at the edge where the point started.
+    /// The lanes known to be live at the end of the region from which the point started.
     pub at_edge: Vec<LaneMask>,
     pub current: Vec<i32>,
     pub peak: Vec<i32>,
@@ -49,7 +49,7 @@ impl RegionPressure {
         add(&mut self.current, weight, -1);
     }
 
-    /// Learns that lanes were live at the starting edge, and so all the way from there.
+    /// Records that lanes were live at the starting end, and so everywhere from there to this point.
     #[inline]
     pub fn discover(&mut self, register: usize, lanes: LaneMask, weight: Weight) {
         if !self.at_edge[register].any() {
@@ -66,7 +66,7 @@ pub(super) fn add(counts: &mut [i32], weight: Weight, sign: i32) {
     }
 }
 
-/// Changes to a gauge that are only tried out.
+/// Changes of pressure that are only being tried out.
 #[derive(Default)]
 pub struct TrialPressure {
     /// For each set: whether it is listed, the change, and the most that the change has been.

@@ -1,4 +1,4 @@
-//! What an access does to liveness, as the pressure sees it.
+//! The registers of a region, and which of their lanes each instruction uses and defines.
 
 use rllc_mir::{Instr, MachineFunction};
 use rllc_mir::{LaneMask, RegUnit};
@@ -6,7 +6,7 @@ use rllc_mir::{LaneMask, RegUnit};
 use super::Weight;
 use crate::analysis::liveness::{Access, Grain, LiveCursor, LiveIntervals, VirtRegOrUnit, allocatable_units};
 
-/// The lanes that an access makes live, on either side of it or for a moment.
+/// The lanes that an access makes live above it or below it, and whether it has a dead definition.
 #[derive(Clone, Copy)]
 pub(super) struct LaneEffect {
     pub read: LaneMask,
@@ -57,7 +57,7 @@ impl RegionRegisters {
         );
     }
 
-    /// Takes note that an instruction has moved.
+    /// Records that an instruction has moved, so that its physical registers now have intervals.
     pub fn learn_from(&mut self, instr: Instr<'_>) {
         let operands = instr.reg_operands().filter(|(_, operand)| operand.is_def() || operand.reads());
         for reg in operands.filter_map(|(_, operand)| operand.reg.phys()) {
@@ -100,7 +100,7 @@ impl RegionRegisters {
         effect
     }
 
-    /// The effect, with a result that nothing reads as discarded even where no flag says so.
+    /// The effect, in which a definition that nothing reads is dead even without the flag.
     #[inline]
     pub fn actual(&self, access: &Access) -> LaneEffect {
         let effect = self.stated(access);

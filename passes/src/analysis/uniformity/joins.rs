@@ -1,4 +1,4 @@
-//! Where the lanes that part at a branch can meet again.
+//! Sync dependence: the blocks in which the lanes that diverge at a branch can reconverge.
 //!
 //! Each successor of the branch gets a label, and labels flow forward. A block that receives two
 //! different labels is reached by disjoint paths: it is a join, and passes on a label of its own.
@@ -82,7 +82,7 @@ impl<'a> SyncDependenceAnalysis<'a> {
                 continue;
             }
             let label = flow.labels[&block];
-            // Lanes that go round again may later leave by any exit.
+            // Lanes that take the back edge may later leave by any exit.
             let (onward, met) = match self.next_iteration(block, branch) {
                 Some(cycle) => (self.exits(cycle)?, &mut effects.cycle_exits),
                 None => (self.function.block(block).successors(), &mut effects.joins),

@@ -1,9 +1,11 @@
 //! Which values and branches are the same in all the active lanes of a GPU wave.
 //!
-//! Divergence starts at the target's sources and spreads in four ways: to the users of a divergent
-//! value; to the PHIs where the paths from a divergent branch meet; to the users, outside a cycle
-//! that lanes leave at different times, of any value from inside it; and to all of an irreducible
-//! cycle that lanes may enter by different doors.
+//! Divergence starts at the target's sources and spreads in four ways:
+//!
+//! - to the users of a divergent value;
+//! - to the PHIs where the paths from a divergent branch meet (sync dependence);
+//! - to the uses, outside a cycle with a divergent exit, of any value from inside it (temporal divergence);
+//! - to all of an irreducible cycle that lanes may enter by different blocks.
 
 mod joins;
 mod print;
@@ -29,6 +31,7 @@ struct TemporalUse {
 
 /// The divergence of a function in SSA form.
 #[derive(Default)]
+#[doc(alias = "MachineUniformityInfo")]
 pub struct Uniformity {
     values: IdMap<VReg, bool>,
     branches: IdMap<BlockId, bool>,
@@ -36,7 +39,7 @@ pub struct Uniformity {
     assumed_divergent_cycles: Vec<CycleId>,
     divergent_exit_cycles: Vec<CycleId>,
     temporal_uses: Vec<TemporalUse>,
-    /// Whether the steps ran out, so that every branch was taken to part the lanes.
+    /// Whether the steps ran out, so that every branch was assumed to be divergent.
     is_pessimistic: bool,
 }
 

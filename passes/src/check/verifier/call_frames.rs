@@ -62,7 +62,7 @@ impl<'f> CallFrameChecker<'f> {
         }
     }
 
-    /// What is open at the end of a block, unless there is a fault.
+    /// The call frame that is open at the end of a block, or `None` after a fault.
     fn through(&self, block: Block<'_>, mut open: Open, faults: &mut Faults) -> Option<Open> {
         let mut fail = |span, message: String| {
             faults.at(span, &message);

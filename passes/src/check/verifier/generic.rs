@@ -199,7 +199,8 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
     }
 }
 
-/// The result may say less than the source does: nothing at all, or the bank of the source's class.
+/// The result may be less constrained than the source: not at all, or only to the bank of the source's
+/// class.
 fn keeps_bank(instr: Instr<'_>) -> bool {
     let (function, facts) = (instr.function(), instr.facts());
     let constraint =
@@ -262,7 +263,8 @@ fn bit_range(instr: Instr<'_>, offset: usize, part: Type, whole: Type) -> Checke
     )
 }
 
-/// `memcpy` and its kin: a store to the first pointer, and for a copy a load from the second.
+/// `G_MEMCPY`, `G_MEMSET` and the like store through their first pointer, and a copy loads through its
+/// second.
 fn block_operation(instr: Instr<'_>) -> Checked {
     let copies = !matches!(instr.opcode(), G_MEMSET | G_BZERO);
     let accesses = instr.mem_operands();

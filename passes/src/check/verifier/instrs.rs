@@ -63,7 +63,8 @@ fn phi(instr: Instr<'_>) -> Checked {
     require(instr.operands().len() % 2 == 1, "the last value of the PHI has no block")
 }
 
-/// The size of a register in bits, beside a value of the other side's size if it is physical.
+/// The size of a register in bits. A physical register can be in classes of several sizes, and gets the
+/// size `other` if one of them has it.
 fn size_of(instr: Instr<'_>, reg: Reg, other: Option<u64>) -> Option<u64> {
     let (function, facts) = (instr.function(), instr.facts());
     let bits = |class| u64::from(function.subtarget().class_size_bits(class));

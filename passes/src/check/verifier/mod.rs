@@ -1,5 +1,5 @@
-//! The machine verifier. It accepts what llc's accepts, and the habits of back ends that llc's refuses
-//! in its own output.
+//! The MachineVerifier. It accepts what llc's verifier accepts. It also accepts some forms that LLVM's back
+//! ends emit although llc's verifier refuses them.
 
 mod blocks;
 mod call_frames;
@@ -16,6 +16,7 @@ const MAX_FAULTS: usize = 20;
 
 /// Checks that a function is well formed, and gives every independent fault, up to a cap.
 /// One that states `failsVerification` or `failedISel` is not checked.
+#[doc(alias = "MachineVerifier")]
 pub fn verify(function: &MachineFunction) -> Result<(), Vec<Diagnostic>> {
     if function.header.properties.intersects(Properties::FAILS_VERIFICATION | Properties::FAILED_ISEL) {
         return Ok(());

@@ -16,9 +16,10 @@ pub(super) struct PhysRegChecker<'f> {
     function: &'f MachineFunction,
     facts: &'static TargetFacts,
     unsaved: UnsavedRegs,
-    /// A bit a register, laid out as in a register mask. Each register counts apart from its parts.
+    /// One bit for each register, laid out as in a register mask. A register and its sub-registers have
+    /// separate bits.
     live: Vec<u32>,
-    /// What the instruction or bundle in hand kills, or defines without a reader.
+    /// What the current instruction or bundle kills, or defines as dead.
     ending: Vec<PhysReg>,
     starting: Vec<PhysReg>,
     masks: Vec<RegMask>,
@@ -82,7 +83,7 @@ impl<'f> PhysRegChecker<'f> {
     /// Whether a register that is not itself live may be read all the same.
     fn has_value(&self, instr: Instr<'_>, reg: PhysReg) -> bool {
         let (function, facts) = (self.function, self.facts);
-        // An implicit use of a larger register answers for it, since that use is checked too.
+        // An implicit use of a super-register is enough, since that use is checked too.
         let covers = |other: PhysReg| {
             other != reg && facts.reg_units(reg).all(|unit| facts.reg_units(other).any(|has| has == unit))
         };

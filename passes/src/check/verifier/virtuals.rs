@@ -9,13 +9,14 @@ use super::{Faults, written};
 /// Dominance is checked whatever the size.
 const STEPS_PER_UNIT: usize = 200;
 
-/// What the block in hand has done to a register. A field that names another block means "no".
+/// What the current block has done to a register. A field that names another block means "no".
 #[derive(Clone, Copy, Default)]
 struct State {
     live_in: Option<BlockId>,
     killed_in: Option<BlockId>,
     exposed_in: Option<BlockId>,
-    /// Whether dominance alone cannot vouch for it: it has a kill or dead flag, or several definitions.
+    /// Whether dominance is not enough to check it, because it has a kill or dead flag, or several
+    /// definitions.
     needs_tracing: bool,
     is_defined: bool,
     is_reported: bool,
@@ -34,7 +35,8 @@ pub(super) struct VirtRegChecker<'f> {
     function: &'f MachineFunction,
     states: IdMap<VReg, State>,
     exposed_uses: Vec<ExposedUse<'f>>,
-    /// What the instruction or bundle in hand kills, and what it defines, with whether that is dead.
+    /// What the current instruction or bundle kills, and what it defines, each with whether the definition
+    /// is dead.
     kills: Vec<VReg>,
     defs: Vec<(VReg, bool)>,
 }
@@ -145,10 +147,10 @@ impl<'f> VirtRegChecker<'f> {
     }
 }
 
-/// What one block leaves of the register being traced.
+/// The last definition and the last kill, in one block, of the register being traced.
 #[derive(Clone, Copy, Default)]
 struct BlockExit<'f> {
-    /// The register that the other fields speak of.
+    /// The register that the other fields describe.
     of: Option<VReg>,
     last_def: Option<(Instr<'f>, bool)>,
     last_kill: Option<(Instr<'f>, usize)>,
@@ -171,7 +173,7 @@ impl<'f> Tracer<'f> {
         exit
     }
 
-    /// Walks back from the demands of one register until definitions meet them all.
+    /// Walks back from the upward-exposed uses of one register until every path has reached a definition.
     fn trace(&mut self, exposed_uses: &[ExposedUse<'f>]) -> Option<Diagnostic> {
         let (function, reg) = (self.function, exposed_uses.first()?.reg);
         for def in function.defs_of(reg) {

@@ -63,8 +63,8 @@ impl Changes {
     }
 }
 
-/// Offsets tell two accesses apart only while their base holds one value. So do the IR's offsets and
-/// scopes, which speak of one iteration.
+/// Offsets prove two accesses disjoint only while their base register holds one value. The same goes for
+/// the IR's offsets and alias scopes, which describe a single iteration.
 fn are_disjoint(
     alias: &AliasAnalysis,
     older: Instr<'_>,

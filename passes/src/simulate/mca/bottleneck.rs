@@ -1,4 +1,5 @@
-//! Why instructions waited: the cycles that each cause took, and the costliest chain of waits.
+//! Bottleneck analysis: the cycles of back pressure that each cause accounts for, and the critical sequence
+//! of dependences.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +7,9 @@ use rllc_mir::Reg;
 
 use super::resource_manager::{ResourceTable, bits};
 
-/// A wait that happens in fewer than one iteration in this many is left out of the chain.
+/// A wait that happens in fewer than one iteration in this many is left out of the critical sequence.
 const RARE: u64 = 10;
-/// A cycle in which work piled up behind a wait counts this much more than one that was hidden.
+/// A cycle of waiting in which back pressure rose counts this much more than one that was hidden.
 const PRESSURE_WEIGHT: u64 = 2;
 
 /// What one instruction waits for in another.
@@ -37,7 +38,7 @@ impl Link {
     }
 }
 
-/// Counts of the cycles in which work piled up, by what it waited for. A cycle may have several causes.
+/// Counts of the cycles in which back pressure rose, by cause. A cycle may have several causes.
 #[derive(Clone, Debug, Default)]
 pub struct Bottlenecks {
     pub pressure_cycles: u64,
@@ -50,7 +51,7 @@ pub struct Bottlenecks {
     pub critical_sequence: Vec<Link>,
 }
 
-/// What held one run of an instruction back.
+/// What delayed one dynamic instance of an instruction.
 #[derive(Clone, Copy, Default)]
 pub(super) struct WaitRecord {
     /// The instruction whose result came last, why it mattered, and the cycles that it took.

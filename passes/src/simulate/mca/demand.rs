@@ -1,4 +1,4 @@
-//! What one instruction asks of the execution units and their queues.
+//! The processor resources and scheduler buffers that one instruction consumes.
 
 use rllc_mir::sched_model::{ResourceUse, SchedModel};
 
@@ -11,7 +11,7 @@ pub(super) struct ResourceUsage {
     pub cycles: u32,
     /// How many of a group's members must be free, counting the instruction's other claims on them.
     pub free_members: u32,
-    /// The instruction already takes every member, so these cycles close the group to others.
+    /// The instruction already takes every member, so these cycles reserve the whole group.
     pub reserves: bool,
 }
 
@@ -25,18 +25,18 @@ pub(super) struct ResourceDemand {
     /// The groups that must not be reserved.
     pub groups: u64,
     pub groups_overlap: bool,
-    /// The resources in whose queues it waits from dispatch to issue.
+    /// The resources in whose buffers it waits from dispatch to issue.
     pub queues: u64,
-    /// The resources without a queue, which it holds from dispatch.
+    /// The unbuffered resources, which it holds from dispatch.
     pub unqueued: u64,
-    /// It has nowhere to wait, so it issues as it is dispatched.
+    /// It has no buffer to wait in, so it must issue in the cycle of its dispatch.
     pub skips_queues: bool,
 }
 
 impl ResourceDemand {
     pub fn new(model: &SchedModel, layout: &ResourceTable, uses: &[ResourceUse]) -> Self {
         let mut claims = Vec::new();
-        // The cycles that a resource is listed with only because a part of it is used.
+        // The cycles that a super-resource is listed with only because one of its sub-resources is used.
         let mut inherited = vec![0; layout.kinds.len()];
         let mut buffered = 0;
         for used in uses.iter().filter(|used| used.release_at > 0) {

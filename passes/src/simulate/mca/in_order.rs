@@ -1,8 +1,8 @@
 //! A processor that issues in program order, and stalls while the next instruction cannot.
 //!
-//! Nothing overtakes, so each instruction's times follow from those before it and are settled in one
-//! step. One that is wider than the processor goes on issuing in later cycles, and may well finish
-//! executing first; it retires in the later of those two cycles.
+//! This is llvm-mca's `InOrderIssueStage`. No instruction passes another, so the cycles of each follow from
+//! those before it and are computed in one step. An instruction with more micro-ops than the issue width
+//! goes on issuing in later cycles. It retires once it has both issued fully and finished executing.
 
 use std::collections::VecDeque;
 
@@ -74,7 +74,7 @@ impl InOrderIssueStage<'_, '_> {
     /// Moves on to the cycle in which an instruction can issue.
     fn wait(&mut self, sequence: u64, index: usize, op: &InstrDesc<'_>) {
         let program = self.program;
-        // One that is wider than the processor starts at once, since no cycle would have room for it.
+        // An instruction wider than the issue width starts at once, since no cycle would have room for it.
         let needs_more_slots = op.micro_ops > self.slots && op.micro_ops <= program.width;
         if needs_more_slots || op.begins_group && self.has_issued {
             self.advance_to(self.now + 1);

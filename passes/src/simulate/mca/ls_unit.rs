@@ -1,4 +1,4 @@
-//! The order that loads and stores keep.
+//! The load/store unit (LSUnit), which decides the order that loads and stores keep.
 //!
 //! A store issues after every older access, and loads pass each other and older stores. An access
 //! that may alias an older one, or that a barrier separates from it, waits until that has finished.
@@ -16,7 +16,7 @@ pub(super) enum Until {
     Finished,
 }
 
-/// Accesses are known by their position among all instructions that run.
+/// Each access is identified by its sequence number among all the instructions that run.
 pub(super) struct LSUnit {
     always_aliases: bool,
     store: Option<u64>,

@@ -1,8 +1,9 @@
-//! A pipeline simulator: how many cycles a run of instructions takes when it repeats.
+//! A pipeline simulator in the manner of llvm-mca: how many cycles a run of instructions takes when it
+//! repeats.
 //!
-//! A `Program` is made once from the instructions and the model. One of two engines then plays it,
-//! with every event at an absolute cycle, so that cycles in which nothing happens cost nothing and
-//! memory depends on the processor, not on the number of iterations.
+//! A `Program` is built once from the instructions and the model. The in-order or the out-of-order pipeline
+//! then runs it. Every event has an absolute cycle, so idle cycles cost nothing, and memory depends on the
+//! processor and not on the number of iterations.
 
 mod aliasing;
 mod bottleneck;
@@ -67,7 +68,7 @@ impl Default for Settings {
     }
 }
 
-/// Plays `instrs`, which belong to one function, in their order and over and over.
+/// Simulates `instrs`, which belong to one function, in their order and for many iterations.
 pub fn simulate<'f>(model: &SchedModel, instrs: &[Instr<'f>], settings: &Settings) -> Simulation<'f> {
     let program = Program::new(model, instrs, settings);
     let mut recorder = Recorder::new(&program, settings);

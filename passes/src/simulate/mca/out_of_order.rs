@@ -1,6 +1,8 @@
 //! A processor that dispatches and retires in order, and issues whatever is ready in between.
 //!
-//! Within a cycle, finished instructions retire first, then ready ones issue, then new ones are dispatched.
+//! Within a cycle the retire stage runs first, then the execute stage, then the dispatch stage. These are
+//! llvm-mca's `RetireStage`, `ExecuteStage` and `DispatchStage`, and `reorder_buffer` is its
+//! `RetireControlUnit`.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -22,11 +24,11 @@ struct Dependent {
     cause: Cause,
 }
 
-/// One run of an instruction.
+/// One dynamic instance of an instruction.
 #[derive(Clone, Default)]
 struct InFlightInstr {
     op: usize,
-    /// How many of the instructions that it follows have not issued.
+    /// How many of the instructions that it depends on have not issued.
     unissued: u32,
     /// How many register dependences on it arose before it issued. Each moves it up the queue.
     users: u32,
@@ -39,7 +41,7 @@ struct InFlightInstr {
     blame: WaitRecord,
 }
 
-/// A pool of slots that is taken from at dispatch.
+/// A buffer whose entries are taken at dispatch.
 #[derive(Clone, Copy)]
 struct Buffer {
     size: u32,
@@ -69,9 +71,10 @@ struct OutOfOrderPipeline<'p, 'r> {
     next_op: usize,
     /// The micro-ops of a wide instruction that later cycles have still to dispatch.
     carried_over: u32,
-    /// Those whose operands have a known arrival, by that cycle.
+    /// The instructions whose operands will arrive in a known cycle, ordered by that cycle.
     pending: BinaryHeap<Reverse<(u64, u64)>>,
-    /// Those that wait only for units: a rank, of which the lowest goes first, and a sequence number.
+    /// The instructions that wait only for resources, each as its rank and its sequence number. The lowest
+    /// rank issues first.
     ready: Vec<(i64, u64)>,
     register_file: RegisterFile<'p>,
     units: ResourceManager<'p>,
@@ -80,9 +83,9 @@ struct OutOfOrderPipeline<'p, 'r> {
     reorder_buffer: Buffer,
     load_queue: Buffer,
     store_queue: Buffer,
-    /// For each resource, its queue.
+    /// For each resource, its scheduler buffer.
     queues: Vec<Buffer>,
-    /// For each resource without a queue, when it next takes an instruction.
+    /// For each unbuffered resource, the cycle in which it next accepts an instruction.
     held_until: Vec<u64>,
     stalls: Stalls,
 }
@@ -338,7 +341,7 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         self.stalls.dispatched += op.micro_ops;
         let &InFlightInstr { unissued, ready_at, .. } = self.flight(sequence);
         let skips_queues = demand.skips_queues || op.latency == 0 && demand.claims.is_empty();
-        // The last of those that it follows puts it in the queue, on issuing.
+        // The last of its producers will queue it when that one issues.
         if unissued > 0 {
             return;
         }
@@ -397,7 +400,7 @@ impl InFlightInstr {
     }
 }
 
-/// Makes the newest instruction wait for an older one.
+/// Makes the instruction that is being dispatched wait for an older one.
 #[inline]
 fn follow(window: &mut [InFlightInstr], older: u64, dependent: Dependent) {
     let mask = window.len() - 1;

@@ -1,11 +1,11 @@
-//! Which instruction last wrote each register, and the physical registers that results take.
+//! Register renaming: the last write of each register, and the physical registers that results occupy.
 
 use smallvec::SmallVec;
 
 use super::program::{InstrDesc, Program, ReadDescriptor, WriteDescriptor};
 use super::registers::Cells;
 
-/// One run of a write.
+/// One dynamic instance of a write.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct WriteRef {
     /// The instruction's position among all that run.
@@ -17,7 +17,7 @@ pub(super) struct WriteRef {
 #[derive(Clone, Copy, Default)]
 struct CellState<'p> {
     producer: Option<WriteRef>,
-    /// A removed move made this another name for those cells.
+    /// An eliminated move made this cell an alias of those.
     alias: Option<&'p Cells>,
     is_zero: bool,
 }
@@ -27,7 +27,7 @@ struct RegisterMappingTracker {
     in_use: u32,
     moves_per_cycle: u32,
     only_zero_moves: bool,
-    /// A cycle, and how many moves were removed in it.
+    /// A cycle, and how many moves were eliminated in it.
     removed: (u64, u32),
 }
 
@@ -88,7 +88,7 @@ impl<'p> RegisterFile<'p> {
                 }
             }
         }
-        // A merge may start early, so long as it ends after the write that it merges with.
+        // A partial register write may start early, so long as it ends after the write that it merges with.
         for write in self.program.writes_of(op).iter().filter(|write| write.merges) {
             if let Some(producer) = self.state(&write.cells).producer {
                 let earlier = self.program.writes[producer.write as usize].latency;
@@ -133,7 +133,7 @@ impl<'p> RegisterFile<'p> {
         }
     }
 
-    /// Carries out a move or an exchange by renaming alone, if the processor can in this cycle.
+    /// Eliminates a move or an exchange by renaming, if the processor can in this cycle.
     #[inline]
     pub fn try_eliminate_move(&mut self, op: &'p InstrDesc<'p>, now: u64) -> bool {
         let writes = self.program.writes_of(op);

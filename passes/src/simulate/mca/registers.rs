@@ -1,7 +1,8 @@
-//! Turns the registers of a program into a few cells, each of which has one latest writer.
+//! Maps the registers of a program to a few cells, each of which has a single last write.
 //!
-//! A register starts out as a set of places: itself and its parts, or the lanes of a virtual one.
-//! Places that are always written together then become one cell.
+//! A register starts out as a set of places: a physical one has a place for itself and for each
+//! sub-register, and a virtual one has a place for each lane. Places that are always written together are
+//! then merged into one cell.
 
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Instr, MachineFunction, PhysReg, Reg, RegOperand};
@@ -75,7 +76,8 @@ impl Places {
         parts.map(|part| self.place(part.into(), 0)).collect()
     }
 
-    /// The places that one write changes, which from now on are apart from all others.
+    /// The places that one write changes. They are split off from any cell that they shared with other
+    /// places.
     pub fn written(&mut self, instr: Instr<'_>, operand: RegOperand, clears_outer: bool) -> Cells {
         let mut places = self.of(instr, operand);
         if let Some(reg) = operand.reg.phys().filter(|_| clears_outer) {

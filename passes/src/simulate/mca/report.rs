@@ -1,4 +1,4 @@
-//! What a simulation finds, and the recorder that the engines tell as they go.
+//! The result of a simulation, and the recorder to which the pipelines report their events.
 
 use rllc_mir::Instr;
 use rllc_mir::sched_model::{SchedModel, Timing};

@@ -1,4 +1,4 @@
-//! The execution units: which are free, and which one an instruction gets.
+//! The ResourceManager: which processor resource units are free, and which one an instruction gets.
 
 use rllc_mir::sched_model::SchedModel;
 use smallvec::SmallVec;
@@ -29,7 +29,8 @@ pub(super) struct ProcResource {
     pub first_unit: usize,
 }
 
-/// A model's resources, with the groups after the plain ones so that a set of them is one word.
+/// A model's resources, numbered so that a set of them fits in one word. Resource groups come after the
+/// plain resources.
 pub(super) struct ResourceTable {
     pub kinds: Vec<ProcResource>,
     /// For each of the model's numbers, the position among `kinds`.
@@ -81,8 +82,10 @@ impl ResourceTable {
     }
 }
 
-/// Spreads work over a set of choices, from the highest down. A choice that was taken out of turn
-/// sits out the next round. llvm-mca's cycle counts depend on exactly this order.
+/// Round-robin selection among units, from the highest bit down. A unit that was taken out of turn is
+/// skipped in the next round.
+///
+/// LLC-QUIRK: llvm-mca selects in exactly this order, and its cycle counts depend on it.
 #[derive(Clone, Copy)]
 struct DefaultResourceStrategy {
     choices: u64,
@@ -221,7 +224,7 @@ impl<'p> ResourceManager<'p> {
         self.free & if members == 0 { 1 << claim.kind } else { members }
     }
 
-    /// Books what an instruction needs, and tells `booked` each unit and its cycles.
+    /// Takes the units that an instruction needs, and calls `booked` with each unit and its cycles.
     #[inline]
     pub fn issue(&mut self, demand: &ResourceDemand, now: u64, mut booked: impl FnMut(usize, u32)) {
         // Where groups overlap, the one with the fewest choices goes first.

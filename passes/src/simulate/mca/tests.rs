@@ -106,7 +106,9 @@ proptest! {
         for (function, cpu) in MODELS.iter() {
             let mut function = function.clone();
             let count = function.facts().opcode_count() as u32;
-            for &(opcode, seed) in &picks { append(&mut function, Opcode(opcode % count), seed); }
+            for &(opcode, seed) in &picks {
+                append(&mut function, Opcode(opcode % count), seed);
+            }
             let cycles = assert_each_retires_once(&function, cpu, settings);
             let analysed = assert_each_retires_once(&function, cpu, Settings { find_bottlenecks: true, ..settings });
             prop_assert_eq!(cycles, analysed, "{}", cpu);

@@ -1,4 +1,4 @@
-//! The pairs that AArch64 processors fuse, by the feature that announces each.
+//! Macro-fusion: the pairs that AArch64 processors fuse, by the feature that announces each.
 
 use rllc_mir::Instr;
 use rllc_mir::facts::Feature;
@@ -59,7 +59,7 @@ fn is_unsigned_offset_access(instr: Instr<'_>) -> bool {
     instr.name().ends_with("ui") && (instr.name().starts_with("LDR") || instr.name().starts_with("STR"))
 }
 
-/// A feature, what it takes second, and what it takes before that.
+/// A feature, a test of the second instruction, and a test of the pair.
 type Rule = (Feature, fn(Instr<'_>) -> bool, fn(Instr<'_>, Instr<'_>) -> bool);
 
 const RULES: &[Rule] = &[
@@ -139,7 +139,9 @@ const RULES: &[Rule] = &[
     ),
 ];
 
-/// The other features count only beside one of these.
+/// Whether the macro-fusion mutation runs at all.
+///
+/// LLC-QUIRK: a fusion feature that is not in this list has effect only beside one that is.
 pub(super) fn is_wanted(subtarget: &Subtarget) -> bool {
     [
         ARITH_BCC_FUSION,

@@ -1,4 +1,5 @@
-//! One end of a schedule: the packet that is being filled there, and the nodes that wait for it.
+//! VLIWSchedBoundary: one side of a schedule, with the packet that is being filled there and its ready
+//! queues.
 
 use rllc_mir::Instr;
 use rllc_mir::facts::generic;
@@ -15,7 +16,7 @@ pub(super) struct VLIWSchedBoundary {
     /// The nodes whose operands have arrived.
     pub available: Vec<NodeId>,
     pending: Vec<NodeId>,
-    /// The cycle has moved on since `pending` was last looked at.
+    /// Whether the cycle has advanced since `pending` was last checked.
     must_recheck_pending: bool,
     pub cycle: u32,
     earliest_ready: u32,
@@ -106,7 +107,8 @@ impl VLIWSchedBoundary {
     }
 
     pub fn release(&mut self, dag: &mut Dag<'_>, node: NodeId) {
-        // Weak edges count here too, though their other end may not be placed yet.
+        // LLC-QUIRK: weak edges count here too, though the node at their other end may not be scheduled
+        // yet.
         let edges = dag.graph.edges(node, self.side).iter();
         let ready =
             edges.map(|edge| dag.graph[edge.node()].ready_cycle[self.side] + edge.latency).max().unwrap_or(0);
@@ -150,7 +152,8 @@ impl VLIWSchedBoundary {
         self.must_recheck_pending = false;
     }
 
-    /// Lets cycles pass until there is a good candidate or several, and returns it if it is the only one.
+    /// Advances the cycle until there are several candidates or one that suits the packet, and returns it
+    /// if it is the only one.
     pub fn pick_only_choice(&mut self, dag: &Dag<'_>) -> Option<NodeId> {
         if self.must_recheck_pending {
             self.release_pending(dag);

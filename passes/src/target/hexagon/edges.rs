@@ -1,7 +1,7 @@
 //! The latencies of register dependences, which are 0 between instructions that should share a packet.
 //!
-//! An instruction has at most one such partner, since a packet cannot hold a chain of three. The
-//! nearest candidate wins, and whoever it displaces looks for another.
+//! An instruction has at most one such zero-latency partner, since a packet cannot hold a chain of three.
+//! The nearest candidate wins, and the partner that it displaces looks for another.
 
 use rllc_mir::facts::generic;
 use rllc_mir::{Instr, Reg};
@@ -9,7 +9,7 @@ use rllc_mir::{Instr, Reg};
 use super::pairs::{can_store_new_value, forwards_hvx_result, has_v60, is_pseudo};
 use crate::transform::sched::{Dag, DepKind, Edge, EdgeOperands, NodeId, Side};
 
-/// How many displacements one new pair may set off, each from the one before.
+/// The longest chain of displaced partners that one new pair may cause.
 const LONGEST_CASCADE: usize = 32;
 
 pub(super) fn adjust(dag: &mut Dag<'_>, operands: EdgeOperands, edge: &mut Edge) {
@@ -99,7 +99,7 @@ struct Pairing {
 }
 
 impl Pairing {
-    /// Whether two nodes should be partners. If so, their present partners are let go.
+    /// Whether two nodes should be partners. If so, their present partners get their latencies back.
     fn claim(&mut self, dag: &mut Dag<'_>, pred: NodeId, succ: NodeId) -> bool {
         let (Some(first), Some(second)) = (dag.instr(pred), dag.instr(succ)) else { return false };
         if succ == dag.graph.exit()

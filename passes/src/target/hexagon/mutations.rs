@@ -1,4 +1,4 @@
-//! Hexagon's changes to a finished dependence graph.
+//! Hexagon's DAG mutations.
 
 use rllc_mir::{PhysReg, Reg};
 use rustc_hash::FxHashMap;
@@ -19,7 +19,7 @@ pub(super) fn remove_usr_overflow_deps(dag: &mut Dag<'_>) {
     }
 }
 
-/// Two ordered vector loads, or two vector stores, cannot share a packet.
+/// Two ordered HVX loads, or two HVX stores, cannot share a packet.
 pub(super) fn separate_hvx_accesses(dag: &mut Dag<'_>) {
     for node in 0..=dag.graph.exit() {
         let Some(second) = dag.instr(node).filter(|&instr| is_hvx(instr)) else { continue };

@@ -8,7 +8,7 @@ rllc_targets::opcodes!(hexagon: S2_allocframe, V6_vS32b_pi);
 rllc_targets::registers!(hexagon: R29);
 rllc_targets::features!(hexagon: NVS, V60);
 
-// Fields of an opcode's flags.
+// Fields of an opcode's `TSFlags`.
 const TYPE: u64 = 0x7f;
 const VECTOR_TYPES: std::ops::RangeInclusive<u64> = 6..=31;
 const MAY_STORE_NEW_VALUE: u64 = 1 << 19;

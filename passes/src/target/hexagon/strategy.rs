@@ -1,4 +1,4 @@
-//! Picks the node with the best score for the open packet at either end.
+//! ConvergingVLIWScheduler: picks the node with the best score for the open packet at either boundary.
 
 use rllc_mir::BlockId;
 
@@ -42,6 +42,7 @@ impl ConvergingVLIWScheduler {
         Self { zones, only_side: plan.only_side, is_tight: Vec::new(), block_size: None }
     }
 
+    #[doc(alias = "SchedulingCost")]
     fn score(&self, dag: &mut Dag<'_>, node: NodeId, side: Side) -> i32 {
         let zone = &self.zones[side];
         let (mut score, strains_registers) = self.pressure_score(dag, node, side);
@@ -90,8 +91,10 @@ impl ConvergingVLIWScheduler {
         )
     }
 
-    /// The reason for which `challenger` replaces `holder`, if it does. The outcome depends on the
-    /// order of the queue, since a node with a lower score can win by its weak edges.
+    /// The reason for which `challenger` replaces `holder`, if it does.
+    ///
+    /// LLC-QUIRK: the outcome depends on the order of the queue, since a node with a lower score can win by
+    /// its weak edges.
     fn beats(&self, dag: &Dag<'_>, challenger: Scored, holder: Scored) -> Option<CandReason> {
         let (side, [new, old]) = (holder.pick.side, [challenger.pick.node, holder.pick.node]);
         let by_order =
@@ -125,7 +128,7 @@ impl ConvergingVLIWScheduler {
     }
 }
 
-/// Whether `node` is all that keeps `other` from a side.
+/// Whether `node` is the only unscheduled node that `other` waits for at a side.
 fn waits_only_for(dag: &Dag<'_>, other: NodeId, node: NodeId, side: Side) -> bool {
     dag.graph[other].deps_left[side] > 0
         && dag

@@ -1,4 +1,4 @@
-//! The pairs that POWER8 and later processors fuse, by the feature that announces each.
+//! Macro-fusion: the pairs that POWER8 and later processors fuse, by the feature that announces each.
 
 use rllc_mir::facts::Feature;
 use rllc_mir::{Instr, Opcode};

@@ -50,7 +50,8 @@ fn compared_instrs(comparison: Comparison<'_>) -> Option<(Instr<'_>, Instr<'_>)>
     comparison.dag.instr(comparison.challenger.node).zip(comparison.dag.instr(comparison.holder.node))
 }
 
-/// Allocation may give the two one register, and the load would then hold the addition up.
+/// Puts an `addi` above a load. Allocation may give the two the same register, and the `addi` would then
+/// wait for the load.
 fn add_before_load(comparison: Comparison<'_>) -> Option<Verdict> {
     let (challenger, holder) = compared_instrs(comparison)?;
     let challenger_adds = adds_immediate(challenger) && holder.may_load();
@@ -59,7 +60,8 @@ fn add_before_load(comparison: Comparison<'_>) -> Option<Verdict> {
     applies.then_some(Verdict { challenger_wins, reason: CandReason::TargetBias })
 }
 
-/// It often steps a loop's counter, and should not wait behind vector work.
+/// Picks an `addi` first, since it often increments a loop's counter and should not wait behind vector
+/// work.
 fn add_first(comparison: Comparison<'_>) -> Option<Verdict> {
     let (challenger, holder) = compared_instrs(comparison)?;
     (adds_immediate(challenger) && !adds_immediate(holder))

@@ -1,4 +1,5 @@
-//! The pairs that RISC-V processors fuse. In each, the second instruction overwrites the first's result.
+//! Macro-fusion: the pairs that RISC-V processors fuse.
+//! In each, the second instruction overwrites the first's result.
 
 use rllc_mir::facts::Feature;
 use rllc_mir::subtarget::Subtarget;

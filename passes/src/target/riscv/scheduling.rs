@@ -56,9 +56,10 @@ fn makes_mask(dag: &Dag<'_>, node: NodeId) -> bool {
         && dag.instr(edge.node()).is_some_and(copies_to_mask))
 }
 
-/// Only `$v0` can be a mask, which pressure does not see. So each mask is made after the use of the one before.
+/// Only `$v0` can hold a vector mask, which register pressure does not model. So this DAG mutation keeps
+/// each mask's definition below the use of the mask before it.
 fn separate_masks(dag: &mut Dag<'_>) {
-    /// Where an opcode's flags say that it works on groups of eight registers.
+    /// The LMUL field of `TSFlags`, and its value for LMUL 8.
     const GROUP_OF_EIGHT: (u64, u64) = (0b111 << 8, 3 << 8);
     let after = |pred: NodeId| Edge::new(pred, DepKind::Artificial, Cause::Target);
     let (mut last_user, mut unused_masks) = (None, VecDeque::new());

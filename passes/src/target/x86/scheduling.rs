@@ -1,4 +1,4 @@
-//! X86's scheduling plan: from the bottom, with a branch kept next to what sets its flags.
+//! X86's scheduling plan: bottom-up, with macro-fusion of a branch and the instruction that sets its flags.
 
 use rllc_mir::{Instr, MachineFunction};
 use rllc_targets::{classes, features, opcodes};

@@ -1,4 +1,4 @@
-//! What the rest of a block does to each register unit.
+//! The register units that are used and modified between a copy and the end of its block.
 
 use rllc_mir::{IdMap, Instr, InstrId, MachineFunction, Operand, PhysReg, RegMask, RegUnit};
 use rustc_hash::FxHashMap;
@@ -15,7 +15,8 @@ pub(super) struct AccessesBelow {
     writers: IdMap<RegUnit, Option<(u32, InstrId)>>,
     readers: IdMap<RegUnit, Option<(u32, InstrId)>>,
     masks: FxHashMap<RegMask, InstrId>,
-    /// The debug values that see what a unit holds above them all, from the bottom up.
+    /// For each unit, the debug values that read the value which it has above all these instructions, from
+    /// the bottom up.
     debug_readers: FxHashMap<RegUnit, SmallVec<[(InstrId, PhysReg); 2]>>,
     pub call: Option<InstrId>,
 }

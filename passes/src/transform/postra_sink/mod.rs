@@ -1,6 +1,6 @@
 //! `postra-machine-sink`: moves a copy into the one successor that needs it, after register allocation.
 //!
-//! That keeps callee-saved registers untouched on the other paths, which lets the prologue shrink.
+//! That keeps callee-saved registers untouched on the other paths, which helps shrink-wrapping.
 
 mod below;
 mod live_ins;

@@ -1,4 +1,5 @@
-//! One side of a schedule: its clock, the resources that it has used, and the nodes that may join it.
+//! SchedBoundary: one side of a schedule, with its current cycle, the resources that it has used, and its
+//! ready queues.
 
 use rllc_mir::sched_model::SchedModel;
 
@@ -10,10 +11,10 @@ use super::strategy::{Dag, dequeue};
 /// No more nodes than this are compared for one pick.
 pub const READY_LIST_LIMIT: usize = 256;
 
-/// No model has a resource 0, so that position stands for the issue slots.
+/// No model has a resource 0, so that index counts issued micro-ops.
 pub(super) const ISSUE_SLOTS: usize = 0;
 
-/// The work of each resource, in the unit that makes the model's resources comparable.
+/// The cycles for which each resource is used, scaled by the model's factors so that resources compare.
 #[derive(Default)]
 pub(super) struct ResourceCounts(pub Vec<i64>);
 
@@ -23,7 +24,7 @@ impl ResourceCounts {
         self.0.resize(model.resources().len().max(1), 0);
     }
 
-    /// The work of a node: first its micro-ops, then each resource.
+    /// What a node adds to the counts: first its micro-ops, then each resource.
     #[inline]
     pub fn of(dag: &Dag<'_>, node: NodeId) -> impl Iterator<Item = (usize, i64)> {
         let (node, model) = (&dag.graph[node], dag.model);
@@ -41,7 +42,7 @@ pub struct SchedBoundary {
     side: Side,
     /// The nodes that can issue now.
     pub available: Vec<NodeId>,
-    /// The nodes whose dependences allow them, but which must wait.
+    /// The nodes whose dependences are met, but which wait for a latency or a hazard.
     pub pending: Vec<NodeId>,
     must_recheck_pending: bool,
     pub cycle: u32,
@@ -112,15 +113,17 @@ impl SchedBoundary {
         paths.fold(self.dependent_latency, u32::max)
     }
 
-    /// How long a node would hold up a resource that serves in order.
+    /// For how many cycles a node would stall an unbuffered resource.
     #[inline]
     pub fn stall(&self, dag: &Dag<'_>, node: NodeId) -> u32 {
         let node = &dag.graph[node];
         if node.is_unbuffered { node.ready_cycle[self.side].saturating_sub(self.cycle) } else { 0 }
     }
 
-    /// Whether something other than latency keeps a node out of this cycle.
+    /// Whether the issue width, a reserved resource or the hazard recognizer keeps a node out of this
+    /// cycle.
     #[inline]
+    #[doc(alias = "checkHazard")]
     fn has_hazard(&self, dag: &Dag<'_>, id: NodeId) -> bool {
         let (node, model) = (&dag.graph[id], dag.model);
         self.issued > 0 && (self.issued + node.micro_ops > model.issue_width() || node.opens_group[self.side])
@@ -138,7 +141,7 @@ impl SchedBoundary {
             && !self.has_hazard(dag, node)
     }
 
-    /// Takes in a node whose dependences allow it.
+    /// Queues a node whose dependences are met.
     #[inline]
     pub fn release(&mut self, dag: &Dag<'_>, node: NodeId) {
         let queue = if self.can_issue(dag, node) { &mut self.available } else { &mut self.pending };
@@ -168,7 +171,8 @@ impl SchedBoundary {
         self.must_recheck_pending = false;
     }
 
-    /// Brings the queues up to date, waits until some node can issue, and returns it if it is alone.
+    /// Updates the queues, advances the cycle until some node can issue, and returns that node if it is the
+    /// only one.
     pub fn pick_only_choice(&mut self, dag: &Dag<'_>) -> Option<NodeId> {
         if self.must_recheck_pending {
             self.release_pending(dag);
@@ -188,7 +192,7 @@ impl SchedBoundary {
         self.available.first().copied().filter(|_| self.available.len() == 1)
     }
 
-    /// Lets time pass until a pending node can issue.
+    /// Advances the cycle until a pending node can issue.
     pub fn wait_for(&mut self, dag: &Dag<'_>, node: NodeId) {
         let ready = dag.graph[node].ready_cycle[self.side];
         if ready > self.cycle {
@@ -201,7 +205,7 @@ impl SchedBoundary {
     }
 
     fn bump_cycle(&mut self, dag: &Dag<'_>, mut cycle: u32) {
-        // A processor without a buffer idles until something is ready.
+        // An in-order processor idles until something is ready.
         if dag.model.micro_op_buffer() == 0 && self.earliest_ready != u32::MAX {
             cycle = cycle.max(self.earliest_ready);
         }
@@ -218,7 +222,8 @@ impl SchedBoundary {
         self.check_resource_limit(dag.model);
     }
 
-    /// Notes whether the busiest resource needs at least a cycle more than the latencies do.
+    /// The boundary is resource-limited if its critical resource needs at least a cycle more than the
+    /// latencies do.
     fn check_resource_limit(&mut self, model: &SchedModel) {
         let per_cycle = i64::from(model.latency_factor());
         self.is_resource_limited =
@@ -235,7 +240,7 @@ impl SchedBoundary {
         for (resource, amount) in ResourceCounts::of(dag, id) {
             self.done.0[resource] += amount;
             remaining.0[resource] -= amount;
-            // The issue slots take over only once they lead by a whole cycle.
+            // Micro-op issue becomes the critical resource only once it leads by a whole cycle.
             let lead = if resource == ISSUE_SLOTS { model.latency_factor().into() } else { 1 };
             if self.done.0[resource] >= self.done.0[self.critical_resource] + lead {
                 self.critical_resource = resource;

@@ -1,4 +1,4 @@
-//! A node that may be picked, and the heuristics that compare two of them.
+//! SchedCandidate, and the heuristics that compare two candidates.
 
 use rllc_mir::facts::OpcodeFlags;
 
@@ -14,9 +14,12 @@ pub struct SchedCandidate {
     /// The strongest heuristic by which it has beaten another.
     pub reason: CandReason,
     pub pressure: RegPressureDelta,
-    /// How much sooner than others a physical register wants it.
+    /// Positive if the node should be picked early for the sake of a physical register, and negative if
+    /// late.
     phys_reg_bias: i8,
+    /// Its cycles on the resource that the CandPolicy wants less of.
     critical_cycles: u32,
+    /// Its cycles on the resource that the CandPolicy wants more of.
     demanded_cycles: u32,
 }
 
@@ -48,7 +51,7 @@ impl SchedCandidate {
         Pick { node: self.node, side: self.side, reason: self.reason }
     }
 
-    /// The winner, by a verdict, of this candidate and a challenger. Without one, this stays.
+    /// The better of this candidate and a challenger. Without a verdict, this one wins.
     #[inline]
     pub fn winner(self, challenger: Self, verdict: Option<Verdict>) -> Self {
         match verdict {
@@ -59,8 +62,10 @@ impl SchedCandidate {
     }
 }
 
-/// Copies and constants belong next to the other end of their physical register's life.
+/// Prefers to put a copy or an immediate move next to the instruction that defines or uses its physical
+/// register.
 #[inline]
+#[doc(alias = "biasPhysReg")]
 fn phys_reg_bias(dag: &Dag<'_>, node: NodeId, side: Side) -> i8 {
     let instr = dag.instr_of(node);
     let is_physical = |index: usize| instr.reg(index).is_some_and(|reg| reg.is_physical());
@@ -68,7 +73,8 @@ fn phys_reg_bias(dag: &Dag<'_>, node: NodeId, side: Side) -> i8 {
     if instr.is_copy() && is_physical(near) {
         1
     } else if instr.is_copy() && is_physical(far) {
-        // If nothing waits beyond it, its place is at the region's far edge.
+        // If no unscheduled node depends on it, it belongs at the opposite end of the region, so it is put
+        // off.
         if dag.graph[node].deps_left[side.opposite()] == 0 { -1 } else { 1 }
     } else if instr.opcode_flags().contains(OpcodeFlags::MOVE_IMM)
         && (0..instr.explicit_def_count()).all(is_physical)
@@ -88,6 +94,7 @@ pub struct Verdict {
 
 /// The candidate with the lower value wins.
 #[inline]
+#[doc(alias = "tryLess")]
 pub fn lower<T: Ord>(challenger: T, holder: T, reason: CandReason) -> Option<Verdict> {
     (challenger != holder).then_some(Verdict { challenger_wins: challenger < holder, reason })
 }
@@ -112,13 +119,13 @@ impl Comparison<'_> {
         lower(value(self.holder), value(self.challenger), reason)
     }
 
-    /// Most measures of the two sides cannot be compared.
+    /// Most heuristics apply only to candidates from the same SchedBoundary.
     #[inline]
     pub fn is_on_one_side(self) -> bool {
         self.challenger.side == self.holder.side
     }
 
-    /// The heuristics for registers that come before all others.
+    /// The heuristics of the highest priority: physical register bias, then excess and critical pressure.
     #[inline]
     pub fn try_registers(self) -> Option<Verdict> {
         self.higher(CandReason::PhysReg, |it| it.phys_reg_bias)
@@ -126,8 +133,8 @@ impl Comparison<'_> {
             .or_else(|| self.try_pressure(CandReason::RegCritical, |delta| delta.critical))
     }
 
-    /// A fall beats anything else. Then the smaller rise in one set wins, or else the rise in the
-    /// roomier set or the fall in the tighter one.
+    /// A decrease in pressure beats an increase. Within one pressure set, the smaller change wins. Between
+    /// sets, an increase is better in the less constrained one, and a decrease in the more constrained one.
     #[inline]
     pub fn try_pressure(
         self,
@@ -148,7 +155,7 @@ impl Comparison<'_> {
         })
     }
 
-    /// The stall of each at `side`.
+    /// Prefers the candidate that stalls for fewer cycles at `side`.
     #[inline]
     pub fn try_stall(self, side: Side) -> Option<Verdict> {
         self.lower(CandReason::Stall, |it| self.base.zones[side].stall(self.dag, it.node))
@@ -173,7 +180,8 @@ impl Comparison<'_> {
             .or_else(|| self.higher(CandReason::ResourceDemand, |it| it.demanded_cycles))
     }
 
-    /// First avoid waiting for the scheduled nodes, then take the longest path through the others.
+    /// Prefers the candidate that waits least for the scheduled nodes, then the one with the longest path
+    /// through the unscheduled ones.
     #[inline]
     pub fn try_latency(self) -> Option<Verdict> {
         let side = self.holder.side;
@@ -186,7 +194,7 @@ impl Comparison<'_> {
             })
     }
 
-    /// The one that is nearer to `side` in the original order.
+    /// Prefers the candidate that is nearer to `side` in the original order.
     #[inline]
     pub fn try_node_order(self, side: Side) -> Option<Verdict> {
         let reason = CandReason::NodeOrder;
@@ -194,5 +202,6 @@ impl Comparison<'_> {
     }
 }
 
-/// A target's say in a contest on one side, given the verdict of all heuristics but the original order.
+/// A target's own heuristic for two candidates of one side. It is given the verdict of all the others
+/// except the original order.
 pub type Bias = fn(Comparison<'_>, Option<Verdict>) -> Option<Verdict>;

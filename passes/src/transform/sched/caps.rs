@@ -1,4 +1,4 @@
-//! Saying where a cap on the work has shaped a schedule.
+//! Remarks that say where a cap on the work has affected a schedule.
 
 use rllc_mir::MachineFunction;
 
@@ -38,14 +38,15 @@ pub(super) fn report(
     }
 }
 
-/// The most nodes that dependences left free for one pick.
+/// The largest number of nodes that were ready at any pick.
 fn most_candidates(graph: &ScheduleDAG, picks: &[Pick]) -> usize {
     let mut turns = vec![0; graph.exit()];
     for (turn, pick) in picks.iter().enumerate() {
         turns[pick.node] = turn;
     }
     let most_at = |side: Side| {
-        // A node is free from the turn after its last blocker went to this side, until its own.
+        // A node is ready from the pick after its last dependence on this side was scheduled, until it is
+        // picked itself.
         let mut changes = vec![0isize; picks.len() + 1];
         for node in graph.nodes() {
             let deps_left =

@@ -1,4 +1,5 @@
-//! Keeps accesses to neighbouring addresses together, so that a later pass or the processor can merge them.
+//! The DAG mutation that clusters loads or stores to neighbouring addresses, so that a later pass or the
+//! processor can merge them.
 
 use rllc_mir::{Cluster, Instr, Operand, Reg};
 use smallvec::SmallVec;
@@ -7,8 +8,10 @@ use super::graph::{Cause, DepKind, Edge, NodeId, ScheduleDAG};
 use super::strategy::Dag;
 use crate::analysis::alias::AliasAnalysis;
 
-/// Above this product of accesses and nodes, accesses are grouped by a common predecessor
-/// instead of being tested for paths between them. llc counts the product in whole thousands.
+/// Above this product of accesses and nodes, accesses are grouped by a common predecessor instead of being
+/// tested for paths between them.
+///
+/// LLC-QUIRK: llc counts the product in whole thousands, hence the 999.
 const MAX_PATH_TESTS: usize = 1_000_999;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,12 +28,13 @@ struct Access<'f> {
     node: NodeId,
     instr: Instr<'f>,
     bytes: u64,
-    /// The cluster that it has joined, and the run up to it.
+    /// The number of the cluster that it has joined, and the size of that cluster up to this access.
     run: Option<(u32, Cluster)>,
 }
 
 /// One clustering of a region's loads, or of its stores.
 #[derive(Clone, Copy)]
+#[doc(alias = "BaseMemOpClusterMutation", alias = "LoadClusterMutation", alias = "StoreClusterMutation")]
 pub(super) struct Clustering<'a> {
     pub alias: &'a AliasAnalysis,
     pub of_loads: bool,
@@ -85,7 +89,8 @@ impl Clustering<'_> {
         })
     }
 
-    /// The first node that an access waits for other than for a value. Stores overlook loads.
+    /// An access's first predecessor by an edge that is neither data nor artificial. For a store, only
+    /// stores count.
     fn ordering_pred(self, dag: &Dag<'_>, node: NodeId) -> NodeId {
         let edges = dag
             .graph
@@ -96,7 +101,7 @@ impl Clustering<'_> {
         edges.map(Edge::node).find(counts).unwrap_or(dag.graph.exit())
     }
 
-    /// Joins an access to the next one that is free and independent of it, if the target agrees.
+    /// Clusters an access with the next unclustered one that is independent of it, if the target agrees.
     fn extend(self, graph: &mut ScheduleDAG, last: &Access<'_>, rest: &mut [Access<'_>], tests_paths: bool) {
         let mut is_independent =
             |node: NodeId| !tests_paths || !graph.reaches(last.node, node) && !graph.reaches(node, last.node);

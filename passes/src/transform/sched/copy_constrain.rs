@@ -1,8 +1,9 @@
-//! Prefers orders in which the two registers of a copy do not overlap, so that the copy can go.
+//! The CopyConstrain DAG mutation. It prefers orders in which the live intervals of the two registers of a
+//! copy do not overlap, so that the copy can be coalesced.
 //!
-//! One of the two must be local: it lives only inside the region. If the other is written again while
-//! or after the local one lives, it can have a hole there. Weak edges put its earlier reads above the
-//! local's first write, and the local's last reads above that second write.
+//! One of the two must be local, which means live only inside the region. If the other is redefined during
+//! or after the local's live interval, its own interval can have a hole there. Weak edges put its earlier
+//! uses above the local's first definition, and the local's last uses above the redefinition.
 
 use rllc_mir::{Instr, VReg};
 
@@ -21,7 +22,7 @@ pub(super) fn apply(dag: &mut Dag<'_>) {
     }
 }
 
-/// The source and the result of a copy between virtual registers that both hold something.
+/// The source and the result of a copy between virtual registers, unless one is `undef` or `dead`.
 fn copied(instr: Instr<'_>) -> Option<(VReg, VReg)> {
     let source = instr.is_copy().then(|| instr.operand(1))??.as_reg().filter(|source| source.reads())?;
     let result = instr.operand(0)?.as_reg().filter(|result| !result.is_dead())?;

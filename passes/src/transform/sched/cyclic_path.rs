@@ -1,4 +1,5 @@
-//! Whether a loop of one block is held back by the length of an iteration.
+//! The cyclic critical path of a single-block loop, which tells whether the latency of one iteration limits
+//! the loop.
 
 use rllc_mir::{BlockId, Instr, InstrId, VReg};
 use rustc_hash::FxHashMap;
@@ -17,6 +18,7 @@ pub(super) struct CyclicCriticalPath {
 impl CyclicCriticalPath {
     /// Whether hiding an iteration's latency would take more instructions in flight than the
     /// processor can hold.
+    #[doc(alias = "checkAcyclicLatency")]
     pub fn overflows_buffer(&mut self, dag: &Dag<'_>, base: &GenericSchedulerBase) -> bool {
         let model = dag.model;
         let is_loop = dag.function.block(dag.region.block).successors().contains(&dag.region.block);

@@ -1,4 +1,5 @@
-//! The strategy before allocation, which balances register pressure, latency and resources.
+//! GenericScheduler, the strategy before register allocation. It balances register pressure, latency and
+//! resources.
 
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::sched_model::SchedModel;
@@ -15,11 +16,11 @@ use crate::analysis::pressure::RegPressureDelta;
 pub struct GenericScheduler {
     pub base: GenericSchedulerBase,
     pub only_side: Option<Side>,
-    /// Whether a side that falls behind the critical path should catch up.
+    /// Whether latency is compared once a boundary has fallen behind the critical path.
     pub uses_latency_heuristic: bool,
     pub bias: Option<Bias>,
     cyclic_path: CyclicCriticalPath,
-    /// The region is a loop whose iterations the processor cannot overlap enough.
+    /// Whether the region is a loop whose iterations are too long for the micro-op buffer to overlap them.
     is_acyclic_latency_limited: bool,
 }
 
@@ -38,8 +39,9 @@ impl GenericScheduler {
         }
     }
 
-    /// Applies the heuristics, from the strongest.
+    /// Applies the heuristics in order of priority, until one tells the candidates apart.
     #[inline]
+    #[doc(alias = "tryCandidate")]
     pub fn compare(
         &self,
         dag: &Dag<'_>,
@@ -74,6 +76,7 @@ impl GenericScheduler {
 
     /// The best of the nodes that can issue on a side.
     #[inline]
+    #[doc(alias = "pickNodeFromQueue")]
     pub fn best_available(
         &self,
         dag: &mut Dag<'_>,
@@ -139,7 +142,8 @@ impl MachineSchedStrategy for GenericScheduler {
     }
 }
 
-/// Brings the scheduled copies and constants whose only partner is the pick next to it.
+/// Moves the scheduled copies and immediate moves whose only dependence is on the pick next to it, to keep
+/// the live ranges of their physical registers short.
 fn reschedule_phys_reg_copies(dag: &mut Dag<'_>, Pick { node, side, .. }: Pick) {
     let graph = &*dag.graph;
     let edges = graph.edges(node, side).iter();

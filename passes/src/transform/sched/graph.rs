@@ -1,4 +1,5 @@
-//! The dependence graph of one region. It knows nothing of strategies or targets.
+//! The ScheduleDAG of one region: its SUnits and the dependences between them. It knows nothing of
+//! strategies or targets.
 
 use rllc_mir::InstrId;
 use rllc_mir::sched_model::{ResourceUse, SchedModel};
@@ -6,10 +7,11 @@ use rllc_mir::{Instr, Reg};
 
 use super::reach::Reachability;
 
-/// A node's position in the region before scheduling. The exit comes after all others.
+/// An SUnit's number, which is its position in the region before scheduling. The exit node (`ExitSU`) is
+/// the last.
 pub type NodeId = usize;
 
-/// What an edge demands.
+/// The kind of a dependence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum DepKind {
@@ -50,8 +52,9 @@ pub enum Cause {
     Target,
 }
 
-/// One end's view of an edge.
+/// A dependence, as listed at one of its two SUnits. It names the SUnit at the other end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias = "SDep")]
 pub struct Edge {
     other: u32,
     pub latency: u32,
@@ -149,9 +152,9 @@ pub struct SUnit {
     pub resources: &'static [ResourceUse],
     /// Whether it must be the first to issue in its cycle, as seen from each side.
     pub opens_group: Sides<bool>,
-    /// It holds a resource that has no queue, so that issue stops while the resource is busy.
+    /// It uses a resource with a buffer size of 0, so that it cannot issue while the resource is busy.
     pub has_reserved_resource: bool,
-    /// It holds a resource that serves in order.
+    /// It uses a resource with a buffer size of 1, which executes in order.
     pub is_unbuffered: bool,
     /// The longest path from any root.
     pub depth: u32,
@@ -159,7 +162,8 @@ pub struct SUnit {
     pub height: u32,
     /// The nodes of a cluster share a number.
     pub cluster: Option<u32>,
-    /// The edges to unscheduled nodes that keep it from each side.
+    /// For each side, how many strong edges lead to unscheduled nodes that must be placed first. These are
+    /// LLVM's `NumPredsLeft` and `NumSuccsLeft`.
     pub deps_left: Sides<u32>,
     pub weak_deps_left: Sides<u32>,
     /// The cycle, counted from each side, in which its latencies have passed.
@@ -264,8 +268,8 @@ impl ScheduleDAG {
         edges.iter().filter(move |edge| edge.node() == end)
     }
 
-    /// Adds an edge while the graph is built from the bottom up, so that a twin of it can only be
-    /// among the newest. Twins become one edge with the longer latency.
+    /// Adds an edge while the DAG is built from the bottom up, when a duplicate can only be among the
+    /// newest edges. Duplicates become one edge with the longer latency.
     #[inline]
     pub fn depend(&mut self, succ: NodeId, edge: Edge) {
         let mut newest = self.preds[succ].iter().rev().take_while(|other| other.node() == edge.node());
@@ -276,8 +280,8 @@ impl ScheduleDAG {
         }
     }
 
-    /// Adds an edge to the built graph, unless it would close a cycle. An artificial edge beside
-    /// another is left out. Returns whether the order now holds.
+    /// Adds an edge for a DAG mutation, unless it would close a cycle. An artificial edge is left out if
+    /// the nodes are joined already. Returns whether the order now holds.
     pub fn add_edge(&mut self, succ: NodeId, edge: Edge) -> bool {
         if succ == edge.node()
             || edge.node() == self.exit()
@@ -342,6 +346,7 @@ impl ScheduleDAG {
     }
 
     /// Whether a path of edges, weak ones included, leads from one node to another.
+    #[doc(alias = "IsReachable")]
     pub fn reaches(&mut self, from: NodeId, to: NodeId) -> bool {
         if !self.has_back_edge && from >= to {
             return false;
@@ -382,6 +387,7 @@ impl ScheduleDAG {
     }
 
     /// Computes every depth and height from the edges as they are now.
+    #[doc(alias = "computeDepth", alias = "computeHeight")]
     pub fn measure(&mut self) {
         self.sort();
         let nodes = &mut self.nodes;
@@ -395,8 +401,9 @@ impl ScheduleDAG {
         }
     }
 
-    /// Puts each node's deepest operand first among its edges. That decides the order in which nodes
-    /// become ready, and so some ties.
+    /// Moves each node's deepest data predecessor to the front of its edges.
+    ///
+    /// LLC-QUIRK: this only decides the order in which nodes become ready, and so some ties.
     pub fn bias_critical_path(&mut self) {
         for edges in &mut self.preds[..self.nodes.len()] {
             let operands = edges.iter().enumerate().filter(|(_, edge)| edge.kind == DepKind::Data);
@@ -409,7 +416,7 @@ impl ScheduleDAG {
         }
     }
 
-    /// Counts off the edges of a node just scheduled on `side`, and lists the nodes that this frees.
+    /// Releases the edges of a node just scheduled on `side`, and lists the nodes that become ready.
     #[inline]
     pub fn release(&mut self, node: NodeId, side: Side, freed: &mut Vec<NodeId>) {
         let (cycle, exit) = (self.nodes[node].ready_cycle[side], self.exit());

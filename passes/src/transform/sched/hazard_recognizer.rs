@@ -1,4 +1,4 @@
-//! Reasons beyond dependences for which an instruction cannot issue in a cycle.
+//! Hazard recognizers, which say when an instruction cannot issue although its dependences are met.
 
 use std::collections::VecDeque;
 
@@ -8,7 +8,9 @@ use rllc_mir::sched_model::SchedModel;
 
 use super::graph::Side;
 
-/// The state of a pipeline at one side of a schedule. Every hazard must pass as cycles do.
+/// The state of the pipeline at one SchedBoundary. Every hazard must clear after some number of cycles, or
+/// scheduling would not end.
+#[doc(alias = "ScheduleHazardRecognizer")]
 pub trait HazardRecognizer {
     /// Starts on a region, with an empty pipeline.
     fn reset(&mut self);
@@ -19,7 +21,7 @@ pub trait HazardRecognizer {
     /// Issues an instruction in this cycle.
     fn emit_instruction(&mut self, model: &SchedModel, instr: Instr<'_>);
 
-    /// Goes a cycle away from the side.
+    /// Goes to the next cycle, which from the bottom is the earlier one.
     fn advance_cycle(&mut self, function: &rllc_mir::MachineFunction);
 }
 
@@ -41,7 +43,7 @@ impl ScoreboardHazardRecognizer {
     }
 }
 
-/// Each cycle of an instruction's stages, with the units that would serve in it.
+/// Each cycle of an instruction's itinerary, with the functional units of which it needs one.
 fn needs(model: &SchedModel, instr: Instr<'_>) -> impl Iterator<Item = (usize, u64)> + use<> {
     let stages = model.itinerary(instr).into_iter().flat_map(|itinerary| itinerary.timed_stages());
     let cycles = stages

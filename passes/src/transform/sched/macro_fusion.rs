@@ -1,10 +1,11 @@
-//! Keeps the pairs of instructions together that a processor runs as one.
+//! The macro-fusion DAG mutation, which keeps together the pairs of instructions that a processor runs as
+//! one.
 
 use super::graph::{Cause, DepKind, Edge, NodeId, ScheduleDAG};
 use super::plan::MacroFusionRule;
 use super::strategy::Dag;
 
-/// Whether an edge stands for more than a reused register or a preference.
+/// Whether an edge is neither weak nor only due to the reuse of a register.
 fn is_strong(edge: &Edge) -> bool {
     !edge.is_weak() && !matches!(edge.kind, DepKind::Anti | DepKind::Output)
 }
@@ -27,7 +28,8 @@ pub(super) fn apply(dag: &mut Dag<'_>, rule: MacroFusionRule) {
     }
 }
 
-/// Makes two nodes a cluster with nothing between them, unless either is taken.
+/// Makes two nodes a cluster with nothing between them, unless either is clustered already.
+#[doc(alias = "fuseInstructionPair")]
 pub fn fuse(graph: &mut ScheduleDAG, first: NodeId, second: NodeId) -> bool {
     if any_is_cluster(graph.succs(first))
         || any_is_cluster(graph.preds(second))
@@ -54,7 +56,7 @@ pub fn fuse(graph: &mut ScheduleDAG, first: NodeId, second: NodeId) -> bool {
             graph.add_edge(first, after(edge.node()));
         }
     }
-    // Every leaf comes before the exit without an edge to say so.
+    // Every leaf implicitly precedes the exit, so it must now precede the first of the pair too.
     if second == exit {
         for leaf in graph.nodes() {
             if graph.succs(leaf).is_empty() {

@@ -1,4 +1,4 @@
-//! The edges for memory and for side effects.
+//! Builds the chain dependences of the DAG: those for memory and for side effects.
 
 use rllc_mir::Instr;
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ use crate::analysis::alias::{AliasAnalysis, AliasFacts, Object, UnderlyingObject
 /// When this many accesses wait to be compared, the lower half goes behind a barrier.
 pub(super) const MAX_PENDING_ACCESSES: usize = 1000;
 
-/// The accesses below the current node and above the nearest barrier, by what they are to.
+/// The accesses below the current node and above the nearest barrier, by their underlying object.
 #[derive(Default)]
 struct PendingAccesses {
     lists: Vec<Vec<NodeId>>,
@@ -64,8 +64,9 @@ struct Accesses {
 /// The state of a walk up a region.
 pub(super) struct MemoryEdges {
     alias: AliasAnalysis,
-    /// Accesses that a pointer of the IR may reach, those that none can, and, as if they were
-    /// stores, the instructions that may raise a floating-point exception.
+    /// Three groups: accesses that may alias an IR pointer (`VISIBLE`), those that cannot, such as spills
+    /// (`HIDDEN`), and instructions that may raise a floating-point exception (`TRAPPING`), which are
+    /// recorded as stores.
     groups: [Accesses; 3],
     barrier: Option<(NodeId, Cause)>,
 }
@@ -185,7 +186,8 @@ impl MemoryEdges {
         }
     }
 
-    /// Bounds the comparisons for each access, by making the middle one of too many a barrier.
+    /// Caps the alias queries for each access: when too many accesses are pending, the middle one becomes a
+    /// barrier.
     fn limit(&mut self, dag: &mut Dag<'_>, group: usize) {
         let Accesses { stores, loads } = &mut self.groups[group];
         if stores.count + loads.count < MAX_PENDING_ACCESSES {
@@ -213,7 +215,7 @@ impl MemoryEdges {
     }
 }
 
-/// A load waits a cycle for a store; all else only keeps its order.
+/// Adds a barrier edge. Its latency is 1 from a store to a load, and otherwise 0.
 fn add_barrier(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId, cause: Cause) {
     let forwards =
         dag.instr(pred).is_some_and(Instr::may_store) && dag.instr(succ).is_some_and(Instr::may_load);

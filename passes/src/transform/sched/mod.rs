@@ -1,7 +1,9 @@
 //! Instruction scheduling: `machine-scheduler` before register allocation and `postmisched` after.
 //!
-//! Each [`Region`] becomes a [`ScheduleDAG`] of dependences, to which the target's [`Plan`] adds
-//! preferences. A [`MachineSchedStrategy`] then grows the schedule from the top, the bottom or both.
+//! The [`Scheduler`] (LLVM's `ScheduleDAGMI`) turns each [`Region`] into a [`ScheduleDAG`], with an
+//! [`SUnit`] for each instruction and an [`Edge`] (`SDep`) for each dependence. The target's [`Plan`] then
+//! applies its DAG mutations. A [`MachineSchedStrategy`] picks one node after another, and so grows the
+//! schedule from the top, the bottom or both.
 
 mod boundary;
 mod candidate;

@@ -18,8 +18,8 @@ struct Slot {
     follows: bool,
 }
 
-/// A ring of slots, closed by one that stands for the region's end. The unscheduled nodes lie
-/// from `top` up to `bottom`.
+/// A circular list of slots, with a sentinel for the end of the region. The unscheduled nodes lie from
+/// `top` up to `bottom`.
 #[derive(Default)]
 pub struct Order {
     slots: Vec<Slot>,
@@ -82,17 +82,17 @@ impl Order {
         self.ring().map(|slot| slot.instr)
     }
 
-    /// Whether a node had to be lifted out of the order at some point.
+    /// Whether a node was moved at some point.
     pub fn has_moved(&self, node: NodeId) -> bool {
         self.moved[node]
     }
 
-    /// Whether any node has.
+    /// Whether any node was moved.
     pub fn has_changed(&self) -> bool {
         self.moved.contains(&true)
     }
 
-    /// Makes an unscheduled node the newest of one side.
+    /// Schedules a node next to those already at one side.
     pub(super) fn place(&mut self, node: NodeId, side: Side) {
         let slot = self.slot_of_node[node];
         let was_top = slot == self.top;
@@ -153,7 +153,7 @@ impl Order {
         }
     }
 
-    /// Gives the function this order.
+    /// Reorders the function to match.
     pub(super) fn apply(&self, function: &mut MachineFunction, region: &Region) {
         let (mut slot, mut next) = (self.slots[self.end()].prev, region.boundary);
         while slot != self.end() {

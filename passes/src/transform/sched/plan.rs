@@ -19,11 +19,14 @@ pub enum Phase {
     AfterAllocation,
 }
 
-/// Whether the first of two instructions fuses with the second; without a first, whether any could.
+/// Whether the first of two instructions macro-fuses with the second. Without a first, it says whether any
+/// instruction could.
+#[doc(alias = "shouldScheduleAdjacent")]
 pub type MacroFusionRule = fn(Option<Instr<'_>>, Instr<'_>) -> bool;
 
-/// A change to the graph before scheduling.
+/// A change to the DAG, made after it is built and before it is scheduled.
 #[derive(Clone, Copy)]
+#[doc(alias = "ScheduleDAGMutation")]
 pub enum DagMutation {
     /// Prefer orders in which both sides of a copy can share a register.
     CopyConstrain,
@@ -34,7 +37,7 @@ pub enum DagMutation {
     ClusterStores {
         sorted: bool,
     },
-    /// Keep the pairs together that the processor runs as one.
+    /// Keep the pairs together that the processor macro-fuses.
     MacroFusion(MacroFusionRule),
     Custom(fn(&mut Dag<'_>)),
 }
@@ -49,6 +52,7 @@ pub struct EdgeOperands {
 }
 
 /// Changes a register edge before it is added. It may change the latencies of other edges too.
+#[doc(alias = "adjustSchedDependency")]
 pub type AdjustDependency = fn(&mut Dag<'_>, EdgeOperands, &mut Edge);
 
 /// Schedules a whole function, as a rule by handing a strategy to [`Scheduler::schedule_function`].
@@ -60,6 +64,7 @@ pub type AdaptPlan = fn(&MachineFunction, Phase, &mut Plan);
 
 /// How one function is scheduled in one phase.
 #[derive(Clone)]
+#[doc(alias = "MachineSchedPolicy", alias = "overrideSchedPolicy")]
 pub struct Plan {
     /// Whether the pass runs when no option says.
     pub is_enabled: bool,
@@ -78,7 +83,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// What a target gets that says nothing.
+    /// The plan before a target has adapted it.
     pub fn standard(phase: Phase, model: &SchedModel) -> Self {
         let before = Self {
             is_enabled: true,

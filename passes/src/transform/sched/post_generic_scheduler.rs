@@ -1,4 +1,5 @@
-//! The strategy after allocation, when only stalls, resources and latency are left to mind.
+//! PostGenericScheduler, the strategy after register allocation. It weighs only stalls, clusters, resources
+//! and latency.
 
 use rllc_mir::sched_model::SchedModel;
 
@@ -30,8 +31,7 @@ impl PostGenericScheduler {
         Self { base, only_side: plan.only_side, bias: None }
     }
 
-    /// Applies the heuristics, from the strongest. As in llc, stalls and the original order are
-    /// judged from the top even for the bottom side.
+    /// Applies the heuristics in order of priority, until one tells the candidates apart.
     fn compare(
         &self,
         dag: &Dag<'_>,
@@ -40,6 +40,7 @@ impl PostGenericScheduler {
         policy: CandPolicy,
     ) -> Option<Verdict> {
         let comparison = Comparison { dag, base: &self.base, challenger, holder };
+        // LLC-QUIRK: stalls and the original order are judged from the top, even for the bottom boundary.
         let verdict = comparison
             .try_stall(Side::Top)
             .or_else(|| comparison.try_cluster())
@@ -76,7 +77,8 @@ impl MachineSchedStrategy for PostGenericScheduler {
         if let Some(side) = self.only_side {
             return self.best_of(dag, side, self.base.policy(dag, side, false, true)).pick();
         }
-        // From both sides, llc uses each side's aim only to decide whether to choose afresh.
+        // LLC-QUIRK: when scheduling from both sides, a side's CandPolicy decides only whether its cached
+        // candidate is reused. The comparison itself gets the default policy.
         let [bottom, top] = [Side::Bottom, Side::Top].map(|side| {
             let kept = self.base.kept(dag, side, self.base.policy(dag, side, true, true));
             let best = kept.unwrap_or_else(|| self.best_of(dag, side, CandPolicy::default()));

@@ -36,7 +36,7 @@ impl Reachability {
         self.bits[from * self.words + to / 64] >> (to % 64) & 1 != 0
     }
 
-    /// Takes note of a new edge.
+    /// Updates the matrix for a new edge.
     pub fn join(&mut self, pred: NodeId, succ: NodeId) {
         if self.is_known() && !self.contains(pred, succ) {
             for node in 0..self.bits.len() / self.words {

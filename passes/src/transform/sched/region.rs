@@ -1,4 +1,4 @@
-//! Cuts a block into the runs of instructions that are scheduled together.
+//! Cuts a block into scheduling regions.
 
 use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::facts::generic;
@@ -9,8 +9,9 @@ pub(super) const LARGEST_REGION: usize = 4096;
 /// A longer run is cut into pieces of this size, which makes the work linear in its length.
 pub(super) const PIECE: usize = 128;
 
-/// The instructions between two that stay in place.
+/// The instructions between two scheduling boundaries, which stay in place.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "SchedRegion")]
 pub struct Region {
     pub block: BlockId,
     /// The instruction before the region, unless the region starts the block.
@@ -34,6 +35,7 @@ impl Region {
     }
 }
 
+#[doc(alias = "isSchedBoundary")]
 fn is_boundary(instr: Instr<'_>) -> bool {
     // Without a header, nothing sums up the registers of a bundle.
     let is_bare_bundle = instr.heads_bundle() && !instr.is_bundle();

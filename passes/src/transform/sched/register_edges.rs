@@ -1,4 +1,5 @@
-//! The edges for registers: by unit for physical ones, and by lane for virtual ones.
+//! Builds the data, anti and output dependences: by register unit for physical registers, and by lane for
+//! virtual ones.
 
 use rllc_mir::{Instr, LaneMask, PhysReg, Reg, RegOperand, VReg};
 use smallvec::SmallVec;
@@ -10,7 +11,7 @@ use crate::analysis::liveness::{Grain, VirtRegOrUnit, successor_live_in_units};
 
 const NIL: u32 = u32::MAX;
 
-/// An operand below the current node, with the lanes for which it is the nearest.
+/// An operand below the current node, with the lanes for which no other operand comes first.
 #[derive(Clone, Copy)]
 struct OperandBelow {
     node: u32,
@@ -50,7 +51,7 @@ pub(super) struct RegisterEdges {
     adjust: Option<AdjustDependency>,
 }
 
-/// Whether the opcode declares the operand. One that a pass added carries no value in time.
+/// Whether the opcode's description has the operand. An implicit operand that a pass added gets no latency.
 fn is_declared(instr: Instr<'_>, index: usize, operand: RegOperand) -> bool {
     let (facts, opcode) = (instr.facts(), instr.opcode());
     let implied = if operand.is_def() { facts.implicit_defs(opcode) } else { facts.implicit_uses(opcode) };
@@ -58,11 +59,12 @@ fn is_declared(instr: Instr<'_>, index: usize, operand: RegOperand) -> bool {
 }
 
 impl RegisterEdges {
-    /// Starts at the exit, which reads its operands and, unless it leaves the function, what is live out.
+    /// Starts at the exit node, which reads the boundary's operands. Unless that is a call or a barrier, it
+    /// also reads the live-ins of the block's successors.
     pub fn start(&mut self, dag: &mut Dag<'_>, grain: Grain, adjust: Option<AdjustDependency>) {
         let (function, exit) = (dag.function, dag.graph.exit());
         self.slot_of_reg.resize(VirtRegOrUnit::count(function), NIL);
-        for slot in self.slots[..self.used_slots].iter() {
+        for slot in &self.slots[..self.used_slots] {
             self.slot_of_reg[slot.reg_or_unit] = NIL;
         }
         (self.used_slots, self.grain, self.adjust) = (0, grain, adjust);

@@ -1,4 +1,4 @@
-//! When each unit of the resources without a queue is next free, as seen from one side.
+//! The reservations of the resources with a buffer size of 0, as seen from one SchedBoundary.
 
 use std::ops::Range;
 
@@ -13,7 +13,8 @@ const SPANS_KEPT: usize = 10;
 struct Unit {
     /// From the top, the cycle in which it is released; from the bottom, that in which it was taken.
     edge: Option<u32>,
-    /// The sorted spans in which it is busy, for a model that books them.
+    /// The sorted spans in which it is busy, for a model that enables intervals (LLVM's
+    /// `ResourceSegments`).
     spans: Vec<Range<i64>>,
 }
 
@@ -102,7 +103,7 @@ impl ReservedResources {
         uses.iter().fold(now, |latest, &wanted| latest.max(self.first_free(model, uses, wanted, now).0))
     }
 
-    /// Books the resources of an instruction that issues in `cycle`.
+    /// Reserves the resources of an instruction that issues in `cycle`.
     pub fn reserve(&mut self, model: &SchedModel, uses: &[ResourceUse], now: u32, cycle: u32) {
         let has_no_queue =
             |used: &&ResourceUse| model.resources()[usize::from(used.resource)].buffer_size() == 0;

@@ -1,4 +1,5 @@
-//! Schedules one region after another: builds the graph, lets a strategy pick, and moves the instructions.
+//! The driver, ScheduleDAGMI in LLVM. For each region it builds the DAG, lets a strategy pick, and moves
+//! the instructions.
 
 use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::sched_model::SchedModel;
@@ -37,6 +38,7 @@ fn new_tracker(function: &MachineFunction) -> RegPressureTracker {
 }
 
 /// The scheduler of one function. Its buffers serve every region.
+#[doc(alias = "ScheduleDAGMI", alias = "ScheduleDAGMILive", alias = "ScheduleDAGInstrs")]
 pub struct Scheduler {
     pub plan: Plan,
     pub model: SchedModel,
@@ -133,6 +135,7 @@ impl Scheduler {
     }
 
     /// Builds the graph of a region, and applies the plan's mutations.
+    #[doc(alias = "buildSchedGraph")]
     pub fn build(&mut self, function: &MachineFunction, region: Region) {
         self.instrs.clear();
         self.instrs.extend(region.instrs(function).map(|instr| instr.id()));
@@ -223,6 +226,7 @@ impl Scheduler {
         }
         order.settle_debug_values();
 
+        // Regions without pressure tracking count too for `PhysRegIntervals::OnlyOnceMoved`.
         if self.live.is_some() {
             for instr in
                 graph.nodes().filter(|&node| order.has_moved(node)).filter_map(|node| graph[node].instr)
@@ -236,7 +240,7 @@ impl Scheduler {
         }
     }
 
-    /// Gives the function the schedule just found, with flags to match.
+    /// Reorders the function as just scheduled, and updates the flags of its operands.
     pub fn commit(&mut self, function: &mut MachineFunction, region: Region, context: &mut PassContext<'_>) {
         context.count("regions scheduled", 1);
         let is_changed = !self.order.nodes().is_sorted();
@@ -304,7 +308,8 @@ fn release_after(
     }
 }
 
-/// Writes to different lanes may have swapped, so `undef` goes to each that now finds no other lane live.
+/// Sub-register definitions may have changed order, so this sets `undef` on exactly those that now find no
+/// other lane live.
 fn flag_partial_writes(function: &mut MachineFunction, graph: &ScheduleDAG, pressure: &RegPressureTracker) {
     let intervals = pressure.intervals();
     for (node, id) in graph.nodes().filter_map(|node| Some((node, graph[node].instr?))) {

@@ -1,4 +1,5 @@
-//! Both sides of a schedule, and what each should aim for given the work that remains.
+//! What the generic strategies share: both SchedBoundaries, the work that remains, and the CandPolicy that
+//! follows from them.
 
 use rllc_mir::sched_model::SchedModel;
 
@@ -11,6 +12,7 @@ use super::strategy::{Dag, Pick};
 /// What one side's next pick should achieve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CandPolicy {
+    /// Whether to prefer nodes on the critical path.
     pub reduce_latency: bool,
     /// A resource to use less of.
     pub reduce_resource: Option<usize>,
@@ -20,11 +22,11 @@ pub struct CandPolicy {
 
 pub struct GenericSchedulerBase {
     pub zones: Sides<SchedBoundary>,
-    /// Each side's last best candidate, until a node is released there.
+    /// Each side's best candidate from the last pick, cached until a node is released there.
     best: Sides<Option<SchedCandidate>>,
     remaining: ResourceCounts,
     pub critical_path: u32,
-    /// A side that is never picked from and never asked about.
+    /// The side that a one-directional schedule does not use, so that its queues need no upkeep.
     idle_side: Option<Side>,
 }
 
@@ -77,8 +79,9 @@ impl GenericSchedulerBase {
         self.remaining.0[ISSUE_SLOTS]
     }
 
-    /// What a side should aim for. `is_bidirectional` counts the work outside it; `is_post_ra` always
-    /// shortens the path unless that work is the bound.
+    /// The policy for a side's next pick. `is_bidirectional` counts the work outside that side too. With
+    /// `is_post_ra`, latency is always reduced unless that work limits the schedule.
+    #[doc(alias = "setPolicy")]
     pub fn policy(&self, dag: &Dag<'_>, side: Side, is_bidirectional: bool, is_post_ra: bool) -> CandPolicy {
         let zone = &self.zones[side];
         let (mut outside, mut outside_work) = (ISSUE_SLOTS, 0);
@@ -105,8 +108,10 @@ impl GenericSchedulerBase {
         }
     }
 
-    /// A side's best candidate from an earlier pick. llc keeps it only while the side has no aim.
+    /// A side's cached candidate, if it can still be used.
     pub fn kept(&self, dag: &Dag<'_>, side: Side, policy: CandPolicy) -> Option<SchedCandidate> {
+        // LLC-QUIRK: the cached candidate is reused only under the default policy, even if the policy is
+        // unchanged.
         self.best[side].filter(|best| policy == CandPolicy::default() && !dag.graph[best.node].is_scheduled)
     }
 
@@ -114,7 +119,7 @@ impl GenericSchedulerBase {
         self.best[candidate.side] = Some(candidate);
     }
 
-    /// Takes a picked node from the queues, and issues it.
+    /// Removes a picked node from the ready queues, and issues it at its boundary.
     pub fn bump_node(&mut self, dag: &mut Dag<'_>, pick: Pick) {
         for side in [Side::Top, Side::Bottom] {
             if dag.graph[pick.node].deps_left[side] == 0 {

@@ -1,4 +1,4 @@
-//! What a strategy is, and what it sees.
+//! The interface between the scheduler and a MachineSchedStrategy.
 
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Instr, MachineFunction};
@@ -8,7 +8,7 @@ use super::order::Order;
 use super::region::Region;
 use crate::analysis::pressure::RegPressureTracker;
 
-/// A region with all that is known of it.
+/// What a strategy or a DAG mutation sees of the region that is being scheduled.
 pub struct Dag<'a> {
     pub function: &'a MachineFunction,
     pub model: &'a SchedModel,
@@ -38,7 +38,7 @@ impl<'a> Dag<'a> {
     }
 }
 
-/// The heuristic that decided a pick, from the strongest. Its message is the end of "picked because …".
+/// The heuristic that decided a pick, in order of priority. Its message is the end of "picked because …".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, strum::EnumMessage)]
 pub enum CandReason {
     #[strum(message = "nothing else was ready")]
@@ -83,19 +83,19 @@ pub struct Pick {
 
 /// Chooses among the nodes that dependences allow. One value serves each region of a function in turn.
 pub trait MachineSchedStrategy {
-    /// Starts on a region whose graph is complete and measured.
+    /// Starts on a region whose DAG is complete, with its depths and heights.
     fn initialize(&mut self, dag: &mut Dag<'_>);
 
-    /// Learns that an unscheduled node may now go to one side.
+    /// Called when an unscheduled node becomes ready at one side.
     fn release_node(&mut self, dag: &mut Dag<'_>, node: NodeId, side: Side);
 
-    /// Learns that every node which is free from the start has been released.
+    /// Called once every node that is ready from the start has been released.
     fn register_roots(&mut self, _dag: &mut Dag<'_>) {}
 
     /// Chooses an unscheduled node that was released on the chosen side. There always is one.
     fn pick_node(&mut self, dag: &mut Dag<'_>) -> Pick;
 
-    /// Learns that the pick is in place, before the nodes that it frees are released.
+    /// Called when the pick is in place, before the nodes that depend on it are released.
     fn sched_node(&mut self, dag: &mut Dag<'_>, pick: Pick);
 }
 
@@ -114,11 +114,12 @@ pub fn forced_pick(
         .find_map(|side| Some(Pick { node: pick_only_choice(side)?, side, reason: CandReason::OnlyChoice }))
 }
 
-/// Takes a node out of the first queue that has it. The last takes its place, on which later ties depend.
+/// Removes a node from the first queue that has it.
 #[inline]
 pub fn dequeue(queues: [&mut Vec<NodeId>; 2], node: NodeId) {
     for queue in queues {
         if let Some(at) = queue.iter().position(|&other| other == node) {
+            // LLC-QUIRK: the last node fills the gap, and later ties depend on that order.
             queue.swap_remove(at);
             return;
         }

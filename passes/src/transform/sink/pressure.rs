@@ -7,8 +7,9 @@ use crate::analysis::liveness::{VirtRegOrUnit, allocatable_units};
 use crate::analysis::pressure::{Weight, limits};
 use crate::utils::budget::Budget;
 
-/// The peaks of the blocks that were asked about. As in llc, an answer stands until the next block is
-/// visited, whatever sinks meanwhile.
+/// The cached peaks of the blocks that were asked about.
+///
+/// LLC-QUIRK: an answer stands until the next block is visited, whatever sinks meanwhile.
 #[derive(Default)]
 pub(super) struct Pressures {
     peaks: FxHashMap<BlockId, Peak>,
@@ -27,7 +28,8 @@ struct Peak {
 }
 
 impl Pressures {
-    /// Once the function has been measured this many times over, old answers stand, to keep time linear.
+    /// Once this many times the size of the function has been measured, stale answers stand, to keep the
+    /// time linear.
     const MEASURE_LIMIT: usize = 256;
 
     pub fn start_block(&mut self) {
@@ -64,7 +66,8 @@ impl Pressures {
         }
         let weight = Weight::of_class(function.facts(), class);
         let extra = count * weight.units as u32;
-        // Where more registers are reserved than the target allows, llc's limit wraps round: there is none.
+        // LLC-QUIRK: where more registers are reserved than the target's limit, llc's unsigned limit wraps
+        // round, so the set is never full.
         let is_full = |&set: &u16| {
             u32::try_from(self.limits[usize::from(set)])
                 .is_ok_and(|limit| peak.by_set[usize::from(set)] + extra >= limit)

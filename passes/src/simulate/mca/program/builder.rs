@@ -38,7 +38,7 @@ impl<'m, 'f> Program<'m, 'f> {
         let mut forwards = Vec::new();
         for (rank, &instr) in instrs.iter().enumerate() {
             if instr.is_phi() {
-                // Of the blocks that run, the one that did so last supplies the value.
+                // The incoming value is that of the simulated block which ran most recently.
                 let age = |last: usize| (rank + instrs.len() - last - 1) % instrs.len();
                 let inputs =
                     instr.phi_inputs().filter_map(|(_, value, from)| Some((age(*ranks.get(&from)?), value)));
@@ -76,7 +76,7 @@ impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
         let hints = target.simulation_hints(instr);
         let timing = match hints.emitted_as {
             Some(opcode) => model.class_timing(instr.facts().opcode(opcode).sched_class()),
-            // Whatever a model says of inline assembly, it has not seen the text.
+            // The model cannot know what inline assembly contains, so its entry is ignored.
             None => model.timing(instr).filter(|_| !instr.is_inline_asm()),
         };
         let itinerary = model.itinerary(instr).filter(|it| !model.has_timings() && !it.stages.is_empty());
@@ -142,7 +142,8 @@ impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
     ) -> Vec<ReadDescriptor<'f>> {
         let mut reads = Vec::new();
         for (index, operand) in machine_operands(instr, false) {
-            // The simulator numbers uses as llvm-mca does: by position, whatever their kind.
+            // LLC-QUIRK: uses are numbered as llvm-mca numbers them, by operand position whatever the kind
+            // of operand.
             let use_index = index.saturating_sub(instr.desc().num_defs());
             let home = RenamingInfo::of(self.program.model, instr.function(), operand.reg);
             let whole = home.filter(|_| renaming.is_removable_move() && operand.reg.is_physical());

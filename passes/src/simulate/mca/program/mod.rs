@@ -15,14 +15,14 @@ use super::resource_manager::ResourceTable;
 pub(super) struct ReadDescriptor<'f> {
     at: OperandAt<'f>,
     pub cells: Cells,
-    /// Those of the register that renaming treats as one, if a move from it may be removed.
+    /// The cells of the whole renamed register, for a move that may be eliminated.
     pub whole_cells: Cells,
     pub home: Option<RenamingInfo>,
     /// The result does not depend on it.
     pub is_ignored: bool,
     timing: Option<Timing>,
     use_index: usize,
-    /// The write that it last followed, and at what distance.
+    /// A cache: the write that it last depended on, and the delay from that write.
     last_delay: Cell<(u32, u32)>,
 }
 
@@ -44,7 +44,7 @@ pub(super) struct PhiCopy {
     pub to: Cells,
 }
 
-/// One instruction.
+/// All that is static about one instruction.
 pub(super) struct InstrDesc<'f> {
     pub instr: Instr<'f>,
     pub timing: Option<Timing>,
@@ -64,7 +64,8 @@ pub(super) struct InstrDesc<'f> {
     pub renaming: Renaming,
     pub forwards: Vec<PhiCopy>,
     pub reads: Vec<ReadDescriptor<'f>>,
-    /// Positions in [`Program::writes`]. The slowest comes last, so that it is the one that stays.
+    /// Positions in [`Program::writes`]. The slowest comes last, so that it is the one which the register
+    /// file keeps.
     pub writes: std::ops::Range<u32>,
     /// How many instructions earlier each access is that must finish first.
     pub alias_distances: Vec<u32>,

@@ -85,7 +85,7 @@ fn annotate(function: &mut MachineFunction, dominators: &DominatorTree, mut regi
 
 struct Annotator<'a> {
     function: &'a mut MachineFunction,
-    /// Of the function as it was.
+    /// The dominator tree of the function before annotation.
     dominators: &'a DominatorTree,
     region_at: FxHashMap<BlockId, &'a Region>,
     /// For each new block, the branch whose region it closes.
@@ -144,7 +144,8 @@ impl Annotator<'_> {
             .all(|&from| self.leaves_by(region, from))
     }
 
-    /// The branch of the `if` whose `else` this region is: it is entered by just the lanes that skipped that one.
+    /// If this region is the `else` of an earlier `if`, the block of that `if`. It is an `else` when
+    /// exactly the lanes that skipped the `if` enter it.
     fn first_half_of(&self, region: &Region) -> Option<BlockId> {
         let function = &*self.function;
         let first = *self.region_at.get(&self.dominators.parent(region.block)?)?;
@@ -208,7 +209,8 @@ impl Annotator<'_> {
         opposite
     }
 
-    /// Returns the mask of the lanes that have left the loop so far, which a PHI carries round.
+    /// Inserts `if.break`, and returns the mask of the lanes that have left the loop so far. A PHI in the
+    /// header carries that mask between iterations.
     fn collect_break_mask(
         &mut self,
         region: &Region,
@@ -237,7 +239,8 @@ impl Annotator<'_> {
         self.function.insert(Place::Start(header), phi);
         self.function.header.properties -= Properties::NO_PHIS;
 
-        // The earlier the condition is merged, the shorter it lives; but all the latch's lanes must be on there.
+        // Placing `if.break` early shortens the condition's live range, but all of the latch's lanes must
+        // be active there.
         let source =
             self.function.def_of(condition).map(Instr::block_id).filter(|block| body.contains(block));
         let earliest = source.unwrap_or(header);
@@ -259,7 +262,7 @@ impl Annotator<'_> {
         self.call(region, self.after_phis(block), "end.cf", &[], &[mask]);
     }
 
-    /// Leads the region's edges through a new block before its join, which other paths reach too.
+    /// Redirects the region's edges to a new block before its join, because other paths reach the join too.
     fn new_join(&mut self, region: &Region) -> BlockId {
         let join = self.function.block(region.join);
         let sources: Vec<BlockId> =

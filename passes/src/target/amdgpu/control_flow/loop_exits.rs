@@ -1,4 +1,4 @@
-//! Loop-closed form: a value that leaves a loop does so through a PHI at the exit.
+//! LCSSA form: a value that leaves a loop does so through a PHI in the exit block.
 //!
 //! Instruction selection relies on it to keep, for each lane, the value of that lane's last iteration.
 

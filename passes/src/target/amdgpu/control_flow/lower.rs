@@ -1,4 +1,4 @@
-//! `si-lower-control-flow`: the control-flow pseudos become operations on the execution mask.
+//! `si-lower-control-flow`: the control-flow pseudos become operations on the exec mask.
 
 use rllc_mir::facts::generic;
 use rllc_mir::{
@@ -88,9 +88,10 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
 struct Lowering<'f> {
     function: &'f mut MachineFunction,
     masks: &'static LaneMaskConstants,
-    /// The blocks that switch lanes off for good.
+    /// The blocks that kill or demote lanes.
     killing_blocks: FxHashSet<BlockId>,
-    /// The registers that hold all the lanes that were on at an `if`.
+    /// The registers in which an `SI_IF` saves the whole exec mask, and not only the lanes that skip its
+    /// body.
     whole_masks: FxHashSet<Reg>,
     /// What each `SI_END_CF` became.
     ends: Vec<InstrId>,
@@ -110,7 +111,7 @@ impl Lowering<'_> {
                 self.branch(id, S_CBRANCH_EXECZ, skip_to);
             }
             Pseudo::Else { saved, waiting, skip_to } => {
-                // The copies that stand for this block's PHIs must see the lanes of both arms.
+                // The copies that replace this block's PHIs must run with the lanes of both arms active.
                 let first_arm = self.new_mask();
                 self.emit(id, Place::Start(block), masks.or_save_exec, first_arm, &[waiting]);
                 self.emit(id, here, masks.and, saved, &[exec, Operand::use_of(first_arm)]);
@@ -118,7 +119,7 @@ impl Lowering<'_> {
                 self.branch(id, S_CBRANCH_EXECZ, skip_to);
             }
             Pseudo::IfBreak { done, mut condition, done_before } => {
-                // A vector comparison has already left out the lanes that are off.
+                // A VALU comparison already gives 0 for inactive lanes.
                 let def = condition.vreg().and_then(|reg| self.function.def_of(reg));
                 if !def.is_some_and(|def| def.block_id() == block && kinds::is(def, kinds::VALU)) {
                     let leaving = self.new_mask();
@@ -170,7 +171,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Adds a conditional branch after any other terminators that change the mask.
+    /// Adds a conditional branch after any other terminators that change the exec mask.
     fn branch(&mut self, pseudo: InstrId, opcode: Opcode, to: BlockId) {
         let instr = self.function.instr(pseudo);
         let jump =
@@ -179,14 +180,15 @@ impl Lowering<'_> {
         self.function.insert(place, NewInstr::new(opcode).operand(to).origin(instr));
     }
 
-    /// Whether the end of an `if` may restore the whole mask, which saves working out the lanes that skip.
+    /// Whether the `SI_END_CF` of an `SI_IF` may restore the whole exec mask, which saves the XOR that
+    /// finds the lanes that skip.
     fn may_restore_whole_mask(&self, block: BlockId, saved: Reg) -> bool {
         let user = saved.virt().and_then(|saved| self.function.only_use_of(saved));
         let Some(end) = user.filter(|user| user.instr.opcode() == SI_END_CF) else { return false };
         if self.killing_blocks.is_empty() {
             return true;
         }
-        // That would bring back the lanes that were killed on the way.
+        // Restoring the whole mask would reactivate the lanes that were killed on the way.
         let mut seen = FxHashSet::from_iter([end.instr.block_id()]);
         let mut pending = self.function.block(block).successors().to_vec();
         while let Some(next) = pending.pop() {
@@ -206,7 +208,8 @@ impl Lowering<'_> {
         let is_whole = self.may_restore_whole_mask(instr.block_id(), saved);
         let whole = if is_whole { saved } else { self.new_mask().into() };
         self.whole_masks.insert(whole);
-        // The implicit definition keeps vector instructions from moving in between.
+        // The implicit definition of exec keeps VALU instructions from being scheduled inside this
+        // sequence.
         let pin = RegOperand::new(masks.exec, RegFlags::DEF | RegFlags::IMPLICIT);
         self.emit(id, here, generic::COPY, whole, &[Operand::use_of(masks.exec), pin.into()]);
         let taking = self.new_mask();
@@ -220,7 +223,7 @@ impl Lowering<'_> {
         self.emit(id, here, masks.mov_term, masks.exec, &[RegOperand::new(taking, RegFlags::KILL).into()]);
     }
 
-    /// Whether the block of an end computes the mask that it restores.
+    /// Whether the block of an `SI_END_CF` defines the mask that it restores.
     fn is_defined_above(&self, end: Instr<'_>, saved: Reg) -> Result<bool, OutOfSteps> {
         let is_paid = |_: &Instr<'_>| self.split_budget.spend(1).is_ok();
         let is_found = match saved.virt() {
@@ -236,7 +239,8 @@ impl Lowering<'_> {
 
     fn lower_end(&mut self, id: InstrId, saved: RegOperand) {
         let (instr, masks) = (self.function.instr(id), self.masks);
-        // The mask is restored first thing in a block, or else last, so that spills around it see the right lanes.
+        // The exec mask is restored at the start of a block, or else by a terminator, so that spill code
+        // around it runs with the right lanes.
         let (opcode, place) = match self.is_defined_above(instr, saved.reg) {
             Ok(true) => {
                 let below = std::iter::successors(instr.next(), |instr| instr.next());

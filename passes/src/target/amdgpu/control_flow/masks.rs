@@ -1,4 +1,4 @@
-//! The instructions that work on a mask of lanes, for each wave size.
+//! The exec mask register and the lane mask instructions, for each wave size.
 
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Opcode, PhysReg, RegClassId};
@@ -11,7 +11,7 @@ rllc_targets::registers!(amdgpu: EXEC, EXEC_LO);
 rllc_targets::classes!(amdgpu: SREG_32, SREG_64);
 rllc_targets::features!(amdgpu: WAVEFRONTSIZE32);
 
-/// Those that end in `_last` count as terminators, so that nothing is scheduled or spilled after them.
+/// The `_term` opcodes are terminators, so that nothing is scheduled or spilled after them.
 pub(super) struct LaneMaskConstants {
     pub lanes: u32,
     pub exec: PhysReg,

@@ -1,4 +1,4 @@
-//! Divergent control flow: a branch on which lanes disagree becomes operations on the execution mask.
+//! Divergent control flow: a branch on which lanes disagree becomes operations on the exec mask.
 
 mod annotate;
 mod loop_exits;

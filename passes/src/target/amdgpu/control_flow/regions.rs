@@ -25,7 +25,7 @@ pub(super) struct Region {
     pub branch: InstrId,
     pub condition: VReg,
     pub kind: RegionKind,
-    /// Where all its lanes are on again.
+    /// The block in which its lanes reconverge.
     pub join: BlockId,
     /// Whether the branch has its targets the other way round: the intrinsics enter an if, and leave a loop, on true.
     pub is_inverted: bool,
@@ -45,13 +45,13 @@ impl Region {
 
 /// Scanning this many edges into a join costs about as much as a step.
 const EDGES_PER_STEP: usize = 8;
-/// Enough targets to tell one way out from two, beside the block itself.
+/// Keeping this many targets is enough to tell one exit from two, even if one target is the block itself.
 const TELLING_TARGETS: usize = 3;
 
-/// The ways out of the blocks that one block dominates.
+/// The edges that leave the blocks which one block dominates.
 #[derive(Clone, Default)]
 struct Escapes {
-    /// The targets highest in the tree.
+    /// The targets that are highest in the dominator tree.
     targets: SmallVec<[BlockId; 4]>,
     /// A block among them that leaves the function.
     exit: Option<BlockId>,
@@ -63,7 +63,7 @@ struct Finder<'a> {
     escapes: IdMap<BlockId, Escapes>,
 }
 
-/// A block that keeps a branch from having a shape, and what it does.
+/// A block that makes a branch unstructured, and the reason.
 type Flaw = (BlockId, &'static str);
 
 /// The regions of all reachable divergent branches, in the order of the text.

@@ -24,7 +24,7 @@ pub(super) fn merge_repeated_operand(function: &mut MachineFunction, id: InstrId
     if result.is_some_and(|result| function.all_uses_of(result).next().is_none()) {
         function.erase(inner);
     } else if let Some(reg) = other.vreg() {
-        // It is now read later than it was.
+        // Its use has moved down, perhaps past a kill flag.
         function.clear_kill_flags(reg);
     }
 }
@@ -67,14 +67,14 @@ fn find_merge(outer: Instr<'_>) -> Option<Merge> {
     })
 }
 
-/// The one definition of an operand, if it is earlier in the block and ran under the same mask.
+/// The only definition of an operand, if it is earlier in the block and ran under the same exec mask.
 fn near_definition(user: Instr<'_>, index: usize) -> Option<Instr<'_>> {
     let def = user
         .function()
         .def_of(user.operand(index)?.vreg()?)
         .filter(|def| def.block_id() == user.block_id())?;
     let exec = LaneMaskConstants::of(user.subtarget()).exec;
-    // A copy from the mask only claims to change it.
+    // The copy that `SI_IF` becomes has an implicit definition of exec, but does not change it.
     let keeps_mask =
         |instr: &Instr<'_>| !instr.modifies_reg(EXEC) || instr.is_copy() && instr.reg(0) != Some(exec.into());
     let between = std::iter::successors(user.prev(), |instr| instr.prev()).filter(|instr| !instr.is_debug());
@@ -94,7 +94,7 @@ fn may_read_exec(instr: Instr<'_>) -> bool {
     !instr.is_meta() && (!is_scalar || instr.reads_reg(EXEC))
 }
 
-/// The next instruction that the mask matters to, if the way there does not branch.
+/// The next instruction that may read the exec mask, if control does not branch before it.
 fn next_masked<'f>(from: Instr<'f>, budget: &Budget) -> Option<Instr<'f>> {
     let (mut block, mut first) = (from.block(), from.next());
     let mut seen = FxHashSet::default();
@@ -113,7 +113,8 @@ fn next_masked<'f>(from: Instr<'f>, budget: &Budget) -> Option<Instr<'f>> {
     None
 }
 
-/// Removes each end of a region that runs straight into one which restores a whole mask.
+/// Removes each lowered `SI_END_CF` that is directly followed by an outer one which restores the whole exec
+/// mask.
 pub(super) fn remove_redundant_ends(
     function: &mut MachineFunction,
     ends: &[InstrId],

@@ -1,5 +1,5 @@
-//! The wait states that hardware before gfx10 needs between certain instructions. A later pass
-//! would fill them with no-ops, so the scheduler looks for useful work first.
+//! GCNHazardRecognizer: the wait states that hardware before gfx10 needs between certain instructions. A
+//! later pass would fill them with `S_NOP`, so the scheduler looks for useful work first.
 
 use std::collections::VecDeque;
 
@@ -28,7 +28,7 @@ pub(super) struct GCNHazardRecognizer {
     generation: u32,
     is_interlocked: bool,
     is_gfx940: bool,
-    /// Whether a page fault may run a clause of memory instructions again.
+    /// Whether XNACK is on, so that a page fault may replay a soft clause of memory instructions.
     may_replay: bool,
     issuing: Option<InstrId>,
     /// What issued in each earlier cycle, from the latest.
@@ -87,7 +87,7 @@ impl GCNHazardRecognizer {
         self.within(states, instr, |earlier| is(earlier, by_kinds) && earlier.modifies_reg(reg))
     }
 
-    /// A clause that is run again must find its inputs unchanged, and must not repeat a store.
+    /// A soft clause that is replayed must find its inputs unchanged, and must not repeat a store.
     fn has_soft_clause_hazard(&self, instr: Instr<'_>, kinds: u64) -> bool {
         let earlier = self.history.iter().map_while(|id| id.map(|id| instr.function().instr(id)));
         let clause = earlier.take_while(|&earlier| is(earlier, kinds));
@@ -139,7 +139,7 @@ impl GCNHazardRecognizer {
             || self.is_gfx940 && self.has_forwarding_hazard(instr)
     }
 
-    /// From gfx940, some results of the vector unit are not forwarded.
+    /// From gfx940 on, some VALU results are not forwarded.
     fn has_forwarding_hazard(&self, instr: Instr<'_>) -> bool {
         let after_vector_write = |states: usize, reg: Reg| self.written_within(states, instr, VALU, reg);
         let is_slow = |earlier: Instr<'_>| {

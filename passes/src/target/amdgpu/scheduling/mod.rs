@@ -1,4 +1,5 @@
-//! AMDGPU's scheduling plan. Before allocation it aims for occupancy; after, it minds hazards.
+//! AMDGPU's scheduling plan. Before allocation it aims for occupancy, and after allocation it avoids
+//! hazards.
 
 mod hazard_recognizer;
 mod mutations;

@@ -1,4 +1,4 @@
-//! AMDGPU's changes to the dependence graph.
+//! AMDGPU's DAG mutations and its macro-fusion rule.
 
 use rllc_mir::Instr;
 use rllc_targets::amdgpu::kinds::{self, EXPORT};
@@ -11,9 +11,9 @@ operand_names!(amdgpu: SRC2, TGT);
 
 /// The export targets of vertex positions.
 const POSITIONS: std::ops::RangeInclusive<i64> = 12..=16;
-/// What a fence is taken to wait for each earlier load.
+/// The latency assumed between a load and a later fence.
 const FENCE_LATENCY: u32 = 2000;
-/// What a barrier is taken to last from its signal to its wait.
+/// The latency assumed between a barrier's signal and its wait.
 const BARRIER_LATENCY: u32 = 16;
 const SINGLE_THREAD_SCOPE: i64 = 0;
 
@@ -46,7 +46,7 @@ fn stop_waiting_for_exports(dag: &mut Dag<'_>, node: NodeId) {
     }
 }
 
-/// Makes one run of a region's exports, with the positions first.
+/// Clusters all of a region's exports, with the positions first.
 pub(super) fn cluster_exports(dag: &mut Dag<'_>) {
     let mut exports: Vec<NodeId> = dag.graph.nodes().filter(|&node| is_export(dag, node)).collect();
     for &export in &exports {

@@ -1,4 +1,5 @@
-//! How many 32-bit registers an order of a region needs, with all that lives through it.
+//! GCNRegPressure: how many 32-bit registers an order of a region needs, counting those that are live
+//! through it.
 
 use rllc_mir::{Instr, LaneMask, MachineFunction, VReg};
 use rllc_targets::amdgpu::kinds::{ACCUMULATOR_FILE, REGISTER_FILES, SCALAR_FILE};
@@ -28,7 +29,8 @@ pub(super) struct GCNRegPressure {
 }
 
 impl GCNRegPressure {
-    /// The peaks of an order, given from the bottom. `live` stands after `boundary`.
+    /// The peak pressure of an order of instructions, which is given from the bottom up. `live` stands
+    /// after `boundary`.
     pub fn of<'f>(
         function: &MachineFunction,
         live: &LiveCursor,
@@ -100,8 +102,8 @@ impl GCNUpwardRPTracker<'_> {
         self.now.change(self.function, reg, from, to);
     }
 
-    /// Goes above an instruction, and returns its usage: its inputs and its results together.
-    /// `undef` is not trusted, since the order may be one that is only being tried.
+    /// Moves above an instruction, and returns the pressure at it, where its inputs and its results are all
+    /// live. `undef` flags are not trusted, since the order may be one that is only being tried.
     fn recede(&mut self, instr: Instr<'_>) -> GCNRegPressure {
         let function = self.function;
         let mentions = instr.reg_operands().filter_map(|(_, operand)| {
@@ -128,7 +130,8 @@ impl GCNUpwardRPTracker<'_> {
     }
 }
 
-/// What a function's hardware and attributes make of a [`GCNRegPressure`].
+/// The registers that a function's subtarget and attributes allow, against which a [`GCNRegPressure`] is
+/// judged.
 pub(super) struct RegisterCapacity {
     pub hardware: Hardware,
     budget: RegisterBudget,
@@ -183,13 +186,13 @@ impl RegisterCapacity {
         self.spills(pressure) != (0, 0)
     }
 
-    /// Whether one usage is better than another: by occupancy, then spills, then tuples, then the
-    /// count of the kind of register that limits both.
+    /// Whether one pressure is better than another: by occupancy, then spills, then tuples, then the count
+    /// of the kind of register that limits both.
     pub fn prefers(&self, new: &GCNRegPressure, old: &GCNRegPressure) -> bool {
         let scalars_limit =
             |pressure: &GCNRegPressure| self.waves_by_file(pressure).0 < self.waves_by_file(pressure).1;
         let scalars_first = scalars_limit(new) && scalars_limit(old);
-        // Where equally many VGPRs spill, it is better that some of them stand in for SGPRs.
+        // If equally many VGPRs spill, it is better that some of them hold spilled SGPRs.
         let differ_without_scalars = self.vector_spills(new, 0) != self.vector_spills(old, 0);
         let cost = |pressure: &GCNRegPressure| {
             let (vectors, scalars) = self.spills(pressure);

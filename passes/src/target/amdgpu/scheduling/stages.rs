@@ -1,9 +1,13 @@
-//! Schedules a function for occupancy, which its worst region decides.
+//! The GCNSchedStages, which schedule a function for occupancy: the number of waves that fit on an
+//! execution unit. The region with the highest register pressure decides it.
 //!
-//! Every region is scheduled for the occupancy that the function starts with. Those that then spill
-//! or hold the occupancy down are tried again without clusters, for one more wave. If the occupancy
-//! has still fallen, the regions that were held to the old one get the room that the new one leaves.
-//! A schedule that costs waves or adds spills is dropped.
+//! 1. `OccInitialSchedule` schedules every region for the function's initial occupancy.
+//! 2. `UnclusteredHighRPReschedule` tries for one more wave, without clusters, in the regions that spill
+//!    or limit the occupancy.
+//! 3. `ClusteredLowOccupancyReschedule` runs if the occupancy has still fallen. It reschedules the regions
+//!    with high pressure, under the larger register limits of the new occupancy.
+//!
+//! A schedule that lowers the occupancy or adds spills is reverted.
 
 use std::sync::Arc;
 
@@ -23,9 +27,9 @@ classes!(amdgpu: SGPR_32, VGPR_32);
 /// The registers kept clear below each limit, since the pressure that a strategy sees is rough.
 const MARGIN: u32 = 3;
 const UNCLUSTERED_MARGIN: u32 = 10;
-/// A function that waits for memory anyway may fall to this many waves for a better schedule.
+/// A memory-bound function may fall to this occupancy for the sake of a better schedule.
 const MEMORY_BOUND_WAVES: u32 = 4;
-/// The percentage of idle cycles that is forgiven a schedule without clusters.
+/// The percentage of stall cycles that an unclustered schedule may add without penalty.
 const IDLE_ALLOWANCE: u64 = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +46,7 @@ struct RegionState {
     spills: bool,
 }
 
+#[doc(alias = "GCNScheduleDAGMILive")]
 struct GCNStageRunner<'a, 'c> {
     scheduler: &'a mut Scheduler,
     function: &'a mut MachineFunction,
@@ -49,11 +54,11 @@ struct GCNStageRunner<'a, 'c> {
     strategy: GCNMaxOccupancySchedStrategy,
     capacity: RegisterCapacity,
     allocatable: PerFile<u32>,
-    /// The waves that every region so far allows.
+    /// The occupancy that every region so far allows.
     waves: u32,
-    /// The waves to schedule for, which the function's info records.
+    /// The occupancy to schedule for, which `machineFunctionInfo` records.
     target_occupancy: u32,
-    /// The most waves that work-group sizes and local memory allow.
+    /// The highest occupancy that work-group sizes and LDS allow.
     max_occupancy: u32,
     min_waves_per_eu: u32,
     is_memory_bound: bool,
@@ -122,7 +127,7 @@ impl GCNStageRunner<'_, '_> {
         self.scheduler.plan.mutations = mutations;
     }
 
-    /// The usage of a region as the function has it, or as just scheduled.
+    /// The peak pressure of a region, in the function's order or as just scheduled.
     fn pressure(&mut self, region: Region, as_scheduled: bool) -> GCNRegPressure {
         let function = &*self.function;
         let instrs: Vec<Instr<'_>> = match as_scheduled {
@@ -137,7 +142,8 @@ impl GCNStageRunner<'_, '_> {
 
     fn set_limits(&mut self, spills: bool, stage: GCNSchedStage) {
         let (hardware, waves) = (&self.capacity.hardware, self.target_occupancy.max(1));
-        // A file larger than an instruction can name would leave a region that spills without a limit.
+        // Where the register file is larger than the addressable VGPRs, a region that spills is limited by
+        // the addressable ones. Otherwise it would have no limit.
         let share = hardware.addressable_vgprs / waves;
         let tight = (share - share % hardware.vgpr_granule).max(hardware.vgpr_granule);
         let vector = if spills { tight } else { hardware.max_vgprs(waves) };
@@ -176,8 +182,9 @@ impl GCNStageRunner<'_, '_> {
         }
     }
 
-    /// Lowers the function's occupancy to what a region over the limits allows, and says why its new
-    /// order should be dropped, if it should.
+    /// For a region over the register limits, lowers the function's occupancy to what the region allows.
+    /// Returns why its new order should be reverted, if it should.
+    #[doc(alias = "shouldRevertScheduling")]
     fn reason_to_revert(
         &mut self,
         state: &mut RegionState,

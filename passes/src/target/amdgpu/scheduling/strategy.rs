@@ -1,4 +1,5 @@
-//! The balanced strategy, with register limits that come from the occupancy aimed for.
+//! GCNMaxOccupancySchedStrategy: the GenericScheduler with register limits that follow from the target
+//! occupancy.
 
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Instr, MachineFunction};
@@ -12,7 +13,7 @@ use crate::transform::sched::{
 /// One instruction is taken to add no more VGPRs than this, so they are watched from this far below the limit.
 const VGPR_HEADROOM: i32 = 16;
 
-/// A number for each of the two register files.
+/// A number for SGPRs and one for VGPRs.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct PerFile<T> {
     pub scalar: T,
@@ -22,9 +23,9 @@ pub(super) struct PerFile<T> {
 pub(super) struct GCNMaxOccupancySchedStrategy {
     generic: GenericScheduler,
     sets: PerFile<u16>,
-    /// From here on, registers spill.
+    /// The pressure at which registers spill.
     pub excess: PerFile<i32>,
-    /// From here on, fewer waves fit.
+    /// The pressure at which the occupancy falls.
     pub critical: PerFile<i32>,
     /// Whether some candidate has reached a limit since this was cleared.
     pub has_high_pressure: bool,
@@ -47,8 +48,8 @@ impl GCNMaxOccupancySchedStrategy {
         }
     }
 
-    /// How far beyond the limits a node would take the pressure. Only one file is named at a
-    /// time, since a comparison of sets would always spare the smaller, scalar one.
+    /// How far beyond the limits a node would take the pressure. The result names SGPRs or VGPRs but never
+    /// both, since the generic comparison would always favour the smaller set, the SGPRs.
     fn pressure_over_limits(&self, dag: &mut Dag<'_>, node: NodeId, side: Side) -> RegPressureDelta {
         let needs_operands = side == Side::Top || dag.instr(node).is_some_and(needs_exact_pressure);
         let Some(pressure) = &mut dag.pressure else { return RegPressureDelta::default() };
@@ -81,7 +82,7 @@ impl GCNMaxOccupancySchedStrategy {
         }
     }
 
-    /// Whether the nodes that would stall compete too.
+    /// Whether the pending nodes, which would stall, are candidates too.
     fn weighs_pending(&self, dag: &Dag<'_>, side: Side) -> bool {
         let zone = &self.generic.base.zones[side];
         !zone.pending.is_empty()
@@ -144,7 +145,8 @@ impl GCNMaxOccupancySchedStrategy {
     }
 }
 
-/// A diff knows nothing of lanes, or of other readers of a physical register.
+/// Whether the instruction's PressureDiff may be wrong. It knows nothing of lanes, or of other readers of a
+/// physical register.
 fn needs_exact_pressure(instr: Instr<'_>) -> bool {
     let mut explicit = instr.reg_operands().filter(|(_, operand)| !operand.is_implicit());
     explicit.any(|(_, operand)| operand.reg.is_physical() || operand.is_def() && operand.sub_reg.is_part())
