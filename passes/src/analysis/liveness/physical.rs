@@ -101,7 +101,8 @@ impl<S: PhysRegStorage> PhysLiveness<S> {
     /// not live is that register's last use.
     pub fn step_over_defs(&mut self, edges: &MidBlockEdges, head: Instr<'_>) {
         let is_exit = edges.is_exit(head);
-        // A call or an `asm goto` has written its results when control leaves. An instruction that traps has not.
+        // A call or an `asm goto` has written its results when control leaves. An instruction that
+        // traps has not.
         if is_exit && !head.leaves_before_it_completes() {
             self.add_live_on_exit(edges, head);
         }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::{LiveIn, MachineFunction, PhysReg, RegMask, RegUnit};
 
-/// What [`PhysLiveness`](super::PhysLiveness) needs of a set. The set knows nothing of instructions or blocks.
+/// What [`PhysLiveness`](super::PhysLiveness) needs of a set. The set knows nothing of instructions
+/// or blocks.
 pub trait PhysRegStorage {
     fn new(facts: &'static TargetFacts) -> Self;
 

@@ -24,7 +24,8 @@ static MODELS: LazyLock<Vec<(MachineFunction, &str)>> = LazyLock::new(|| {
     models
 });
 
-/// Appends an instruction whose registers come from the first few of their classes, so that many depend on others.
+/// Appends an instruction whose registers come from the first few of their classes, so that many
+/// depend on others.
 fn append(function: &mut MachineFunction, opcode: Opcode, mut seed: u64) {
     let (facts, mut instr) = (function.facts(), NewInstr::new(opcode));
     for index in 0..facts.opcode(opcode).num_operands() {

@@ -18,7 +18,8 @@ use crate::utils::budget::{Budget, OutOfSteps, report_cap};
 use crate::utils::debug_values::move_with;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
-/// A step is one successor asked about a copy. Without a cap, n copies that sink through n blocks take n² steps.
+/// A step is one successor asked about a copy. Without a cap, n copies that sink through n blocks
+/// take n² steps.
 const BASE_STEPS: usize = 200_000;
 const STEPS_EACH: usize = 50;
 

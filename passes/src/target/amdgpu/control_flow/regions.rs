@@ -27,7 +27,8 @@ pub(super) struct Region {
     pub kind: RegionKind,
     /// The block in which its lanes reconverge.
     pub join: BlockId,
-    /// Whether the branch has its targets the other way round: the intrinsics enter an if, and leave a loop, on true.
+    /// Whether the branch has its targets the other way round: the intrinsics enter an if, and
+    /// leave a loop, on true.
     pub is_inverted: bool,
 }
 

@@ -10,7 +10,8 @@ use crate::transform::sched::{
     READY_LIST_LIMIT, SchedCandidate, Side, Verdict, forced_pick,
 };
 
-/// One instruction is taken to add no more VGPRs than this, so they are watched from this far below the limit.
+/// One instruction is taken to add no more VGPRs than this, so they are watched from this far below
+/// the limit.
 const VGPR_HEADROOM: i32 = 16;
 
 /// A number for SGPRs and one for VGPRs.

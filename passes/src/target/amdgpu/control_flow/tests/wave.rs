@@ -1,4 +1,5 @@
-//! Runs generic MIR as a wave: one program counter, a mask of the lanes that are on, and registers for each lane.
+//! Runs generic MIR as a wave: one program counter, a mask of the lanes that are on, and registers
+//! for each lane.
 
 use rllc_mir::facts::generic::*;
 use rllc_mir::{Block, BlockId, IdMap, Instr, MachineFunction, Operand, VReg};
