@@ -6,8 +6,8 @@ use rllc_mir::analysis::{MidBlockEdges, reverse_post_order};
 use rllc_mir::facts::generic;
 use rllc_mir::{BlockId, Diagnostic, IdMap, Instr, InstrId, MachineFunction, PhysReg, RegOperand};
 
+use crate::analysis::callee_saved::UnsavedRegs;
 use crate::analysis::liveness::{LiveRegUnits, LivenessQuirks};
-use crate::utils::budget::report_cap;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
 /// Each sweep follows virtual registers to the end. Only a chain that keeps passing through physical
@@ -18,12 +18,14 @@ pub(crate) const PASS: Pass = Pass::new("dead-mi-elimination", "Erase unused ins
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     let order = reverse_post_order(function);
-    let edges = &MidBlockEdges::new(function);
+    let edges = &*context.mid_block_edges(function);
+    let unsaved = &UnsavedRegs::of(function);
     // LLC-QUIRK: a register that only a member of a bundle defines or clobbers stays live above the bundle.
     let quirks = LivenessQuirks { ignores_bundled_defs: true, ..LivenessQuirks::default() };
     for _ in 0..MAX_SWEEPS {
         let liveness = LiveRegUnits::with_quirks(function.facts(), quirks);
-        let mut sweep = Sweep { function, context, edges, liveness, swept: IdMap::default(), erased: 0 };
+        let mut sweep =
+            Sweep { function, context, edges, unsaved, liveness, swept: IdMap::default(), erased: 0 };
         for &block in order.iter().rev() {
             sweep.block(block);
         }
@@ -31,8 +33,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
             return Ok(());
         }
     }
-    report_cap(
-        context,
+    context.report_cap(
         function,
         &format!("{MAX_SWEEPS} sweeps have each erased something, and no more are made"),
     );
@@ -43,6 +44,7 @@ struct Sweep<'a, 'c> {
     function: &'a mut MachineFunction,
     context: &'a mut PassContext<'c>,
     edges: &'a MidBlockEdges,
+    unsaved: &'a UnsavedRegs,
     liveness: LiveRegUnits,
     swept: IdMap<BlockId, bool>,
     erased: usize,
@@ -77,7 +79,9 @@ impl Sweep<'_, '_> {
             let instr = self.function.instr(id);
             next = instr.prev_bundle().map(Instr::id);
 
-            if is_dead(instr, |reg| !self.liveness.live().overlaps(reg)) && !self.edges.is_exit(instr) {
+            let is_unread =
+                |reg| !self.liveness.live().overlaps(reg) && !self.unsaved.overlaps(self.function, reg);
+            if is_dead(instr, is_unread) && !self.edges.is_exit(instr) {
                 self.erase(id, &mut feeders);
             } else if !instr.is_debug() {
                 self.liveness.step_backward(self.edges, instr);
