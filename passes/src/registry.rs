@@ -5,7 +5,7 @@ use rllc_mir::MachineFunction;
 use crate::analysis::liveness::TooManyLiveRanges;
 use crate::check::verifier::verify;
 use crate::target::adapt_scheduling_plan;
-use crate::transform::sched::{self, Phase, Scheduler};
+use crate::transform::sched::{self, Phase, ScheduleDAGMI};
 use crate::{Options, Pass};
 
 const MACHINE_VERIFIER: Pass =
@@ -52,6 +52,6 @@ pub fn scheduler_for(
     function: &mut MachineFunction,
     phase: Phase,
     options: &Options,
-) -> Result<Scheduler, TooManyLiveRanges> {
+) -> Result<ScheduleDAGMI, TooManyLiveRanges> {
     sched::new_scheduler(function, phase, options, adapt_scheduling_plan)
 }

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rllc_mir::subtarget::Triple;
 use rllc_mir::{MachineFunction, MirFile, Reg, Source};
-use rllc_passes::sched::Scheduler;
+use rllc_passes::sched::ScheduleDAGMI;
 use rllc_passes::{Pipeline, RemarkKind, Report, find_pass};
 use rllc_targets::Subtargets;
 use rstest::rstest;
@@ -158,7 +158,7 @@ fn long_blocks_are_bounded_and_keep_meaning(
 ) {
     let step = |at: usize| ([4, 4, 4, 1, 4, 4, 6][at % 7], at % 5, at % 6, at / 3 % 6, (at * 5 % 64) as i64);
     let mut function = read("sifive-u74", &(0..count).map(step).collect::<Vec<_>>(), false, false);
-    let sizes: Vec<usize> = Scheduler::regions(&function).iter().map(|region| region.size).collect();
+    let sizes: Vec<usize> = ScheduleDAGMI::regions(&function).iter().map(|region| region.size).collect();
     assert_eq!((sizes.len(), sizes.iter().max()), (regions, Some(&largest)));
     let (expected, before) = (execute(&function), code(&function));
     assert_eq!(schedule(&mut function, false, "bidirectional"), BTreeSet::from_iter(cap));

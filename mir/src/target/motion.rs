@@ -87,7 +87,7 @@ pub trait MotionHooks {
     /// Whether the instruction, though as cheap as a move, costs enough that paths which do not need its
     /// result should not run it. In LLVM this is `TargetInstrInfo::shouldBreakCriticalEdgeToSink`.
     #[doc(alias = "shouldBreakCriticalEdgeToSink")]
-    fn is_worth_an_edge_split(&self, _instr: Instr<'_>) -> bool {
+    fn is_costly_to_speculate(&self, _instr: Instr<'_>) -> bool {
         false
     }
 

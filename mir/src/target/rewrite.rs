@@ -98,7 +98,7 @@ pub trait RewriteHooks {
     /// Over how many instructions a physical register usually keeps its value, which bounds a search for its
     /// next definition. In LLVM this is `TargetInstrInfo::getMachineCSELookAheadLimit`.
     #[doc(alias = "getMachineCSELookAheadLimit")]
-    fn cse_look_ahead(&self) -> usize {
+    fn phys_reg_look_ahead(&self) -> usize {
         5
     }
 

@@ -13,8 +13,8 @@ pub(crate) fn restored_regs(function: &MachineFunction) -> impl Iterator<Item = 
     saves(function).filter(|&(_, is_restored)| is_restored).map(|(reg, _)| reg)
 }
 
-/// The callee-saved registers that a function does not save, which LLVM calls pristine. They hold the caller's values throughout,
-/// so they count as live into every block.
+/// The callee-saved registers that a function does not save, which LLVM calls pristine. They hold the
+/// caller's values throughout, so they count as live into every block.
 pub(crate) struct UnsavedRegs {
     /// None until the frame is finished.
     saved: Option<Vec<PhysReg>>,

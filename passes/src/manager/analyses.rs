@@ -7,7 +7,7 @@ use rllc_mir::analysis::{BlockFrequencies, Cycles, DominatorTree, MidBlockEdges}
 use rllc_mir::{BlockId, Instr, MachineFunction, Revision, VReg};
 
 use super::pass::PassContext;
-use crate::analysis::alias::{AliasAnalysis, AliasFacts};
+use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::liveness::{BlockLiveness, Grain};
 
 /// A result, with the revision of the function that it is for.
@@ -127,7 +127,7 @@ impl<'a> PassContext<'a> {
     /// Lends the alias analysis to a pass that asks many questions. What it has read of the IR is lost
     /// unless the pass [hands it back](Self::keep_alias_analysis).
     pub(crate) fn take_alias_analysis(&self, function: &MachineFunction) -> AliasAnalysis {
-        let facts = if self.options.alias_metadata { AliasFacts::All } else { AliasFacts::Pointers };
+        let facts = self.options.alias_facts();
         self.analyses.alias.take(function.frame_revision()).unwrap_or_else(|| AliasAnalysis::new(facts))
     }
 

@@ -1,5 +1,7 @@
 //! The command-line options of passes.
 
+use crate::analysis::alias::AliasFacts;
+
 /// What an option takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -63,6 +65,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// What a pass may use of the embedded IR under these options.
+    pub(crate) fn alias_facts(&self) -> AliasFacts {
+        if self.alias_metadata { AliasFacts::All } else { AliasFacts::Pointers }
+    }
+
     /// Gives an option a value, as written on a command line.
     pub fn set(&mut self, option: PassOption, text: &str) -> Result<(), OptionError> {
         let (value, wanted) = match option.kind {

@@ -1,10 +1,8 @@
 //! `print-machine-uniformity`: prints the result of the uniformity analysis, and changes nothing.
 
-use rllc_mir::analysis::{Cycles, DominatorTree};
 use rllc_mir::{Diagnostic, MachineFunction, Properties};
 
 use crate::analysis::uniformity::Uniformity;
-use crate::utils::budget::report_cap;
 use crate::{Pass, PassContext};
 
 pub(crate) const PASS: Pass = Pass::new(
@@ -16,10 +14,10 @@ pub(crate) const PASS: Pass = Pass::new(
 .mandatory();
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
-    let cycles = Cycles::new(function);
-    let uniformity = Uniformity::new(function, &DominatorTree::new(function), &cycles);
+    let cycles = context.cycles(function);
+    let uniformity = Uniformity::new(function, &context.dominators(function), &cycles);
     if let Some(consequence) = uniformity.cap_reached() {
-        report_cap(context, function, consequence);
+        context.report_cap(function, consequence);
     }
     context.print(&uniformity.listing(function, &cycles));
     Ok(())

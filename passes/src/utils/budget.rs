@@ -4,8 +4,6 @@ use std::cell::Cell;
 
 use rllc_mir::MachineFunction;
 
-use crate::{PassContext, Remark, RemarkKind};
-
 /// The steps that are left, or none once more were asked for.
 pub(crate) struct Budget(Cell<Option<usize>>);
 
@@ -31,13 +29,6 @@ impl Budget {
     pub fn has_run_out(&self) -> bool {
         self.0.get().is_none()
     }
-}
-
-/// Tells `-pass-remarks-analysis` what a pass did on reaching a cap.
-pub(crate) fn report_cap(context: &mut PassContext<'_>, function: &MachineFunction, consequence: &str) {
-    context.remark(RemarkKind::Analysis, || {
-        Remark::new("CapReached", function.span(), format!("in `{}`, {consequence}", function.name()))
-    });
 }
 
 /// The consequence of [`BlockFrequencies::is_rough`](rllc_mir::analysis::BlockFrequencies::is_rough).

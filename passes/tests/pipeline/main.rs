@@ -3,6 +3,7 @@
 mod editing;
 mod errors;
 mod functions;
+mod layers;
 mod properties;
 mod published;
 mod text;

@@ -79,7 +79,7 @@ impl RewriteHooks for Amdgpu {
     }
 
     /// Nearly every instruction reads `$exec`, which seldom changes.
-    fn cse_look_ahead(&self) -> usize {
+    fn phys_reg_look_ahead(&self) -> usize {
         500
     }
 

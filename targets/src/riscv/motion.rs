@@ -42,7 +42,7 @@ impl MotionHooks for RiscV {
         }
     }
 
-    fn is_worth_an_edge_split(&self, instr: Instr<'_>) -> bool {
+    fn is_costly_to_speculate(&self, instr: Instr<'_>) -> bool {
         instr.opcode() == ADDI && reads_zero(instr, 1)
     }
 

@@ -31,8 +31,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use values::{Kind, Value, ValueTable, Values};
 
-use crate::Options;
-
 /// Instructions with more pairs of memory operands than this are not compared.
 const MAX_OPERAND_PAIRS: usize = 16;
 /// Two accesses that span more bytes than this may meet by wrapping round a 32-bit address space.
@@ -47,13 +45,6 @@ pub enum AliasFacts {
     Pointers,
     /// Also `!tbaa`, alias scopes and the target's address spaces, as under `-passes=`.
     All,
-}
-
-impl AliasFacts {
-    /// What a pass that uses the IR may use of it under these options.
-    pub fn of(options: &Options) -> Self {
-        if options.alias_metadata { Self::All } else { Self::Pointers }
-    }
 }
 
 /// Something that accesses are made to, which is distinct from every other.

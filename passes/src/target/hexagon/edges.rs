@@ -7,12 +7,12 @@ use rllc_mir::facts::generic;
 use rllc_mir::{Instr, Reg};
 
 use super::pairs::{can_store_new_value, forwards_hvx_result, has_v60, is_pseudo};
-use crate::transform::sched::{Dag, DepKind, Edge, EdgeOperands, NodeId, Side};
+use crate::transform::sched::{Dag, DepKind, EdgeOperands, NodeId, SDep, Side};
 
 /// The longest chain of displaced partners that one new pair may cause.
 const LONGEST_CASCADE: usize = 32;
 
-pub(super) fn adjust(dag: &mut Dag<'_>, operands: EdgeOperands, edge: &mut Edge) {
+pub(super) fn adjust(dag: &mut Dag<'_>, operands: EdgeOperands, edge: &mut SDep) {
     let (pred, succ) = (edge.node(), operands.succ);
     let (Some(first), Some(second)) = (dag.instr(pred), dag.instr(succ)) else { return };
     if Pairing::default().claim(dag, pred, succ) {
@@ -55,7 +55,7 @@ fn latency_through_copy(dag: &Dag<'_>, source: Instr<'_>, node: NodeId, copy: In
 fn partner(dag: &Dag<'_>, node: NodeId, side: Side) -> Option<NodeId> {
     let instant =
         dag.graph.edges(node, side).iter().filter(|edge| edge.kind == DepKind::Data && edge.latency == 0);
-    instant.map(Edge::node).find(|&other| dag.instr(other).is_some_and(|instr| !is_pseudo(instr)))
+    instant.map(SDep::node).find(|&other| dag.instr(other).is_some_and(|instr| !is_pseudo(instr)))
 }
 
 /// Gives each data edge between two nodes the latency that `choose` returns for its register.

@@ -4,15 +4,15 @@ use rllc_mir::{PhysReg, Reg};
 use rustc_hash::FxHashMap;
 
 use super::pairs::is_hvx;
-use crate::transform::sched::{Cause, Dag, DepKind, Edge, NodeId};
+use crate::transform::sched::{Cause, Dag, DepKind, NodeId, SDep};
 
 rllc_targets::registers!(hexagon: USR_OVF);
 
 /// The overflow bit is sticky, so its writers may come in any order.
 pub(super) fn remove_usr_overflow_deps(dag: &mut Dag<'_>) {
-    let is_overflow = |edge: &&Edge| edge.kind == DepKind::Output && edge.reg == USR_OVF;
+    let is_overflow = |edge: &&SDep| edge.kind == DepKind::Output && edge.reg == USR_OVF;
     for node in dag.graph.nodes() {
-        let edges: Vec<Edge> = dag.graph.preds(node).iter().filter(is_overflow).copied().collect();
+        let edges: Vec<SDep> = dag.graph.preds(node).iter().filter(is_overflow).copied().collect();
         for edge in edges {
             dag.graph.remove_edge(node, edge);
         }
@@ -58,7 +58,7 @@ pub(super) fn read_copies_before_reuse(dag: &mut Dag<'_>) {
                 last_readers.insert(source, node);
             } else if let Some(written) = operand.reg.phys().filter(|_| operand.is_def()) {
                 for reader in facts.aliases(written).filter_map(|alias| last_readers.remove(&alias)) {
-                    dag.graph.add_edge(node, Edge::new(reader, DepKind::Barrier, Cause::Target));
+                    dag.graph.add_edge(node, SDep::new(reader, DepKind::Barrier, Cause::Target));
                 }
             }
         }

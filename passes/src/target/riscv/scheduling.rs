@@ -7,7 +7,7 @@ use rllc_targets::{features, registers};
 
 use super::fusion;
 use crate::transform::sched::{
-    Cause, Dag, DagMutation, DepKind, Edge, GenericScheduler, NodeId, Phase, Plan,
+    Cause, Dag, DagMutation, DepKind, GenericScheduler, NodeId, Phase, Plan, SDep,
 };
 
 features!(riscv: USE_POSTRA_SCHEDULER, DISABLE_LATENCY_SCHED_HEURISTIC, ZVE32X);
@@ -61,7 +61,7 @@ fn makes_mask(dag: &Dag<'_>, node: NodeId) -> bool {
 fn separate_masks(dag: &mut Dag<'_>) {
     /// The LMUL field of `TSFlags`, and its value for LMUL 8.
     const GROUP_OF_EIGHT: (u64, u64) = (0b111 << 8, 3 << 8);
-    let after = |pred: NodeId| Edge::new(pred, DepKind::Artificial, Cause::Target);
+    let after = |pred: NodeId| SDep::new(pred, DepKind::Artificial, Cause::Target);
     let (mut last_user, mut unused_masks) = (None, VecDeque::new());
     for node in dag.graph.nodes() {
         let instr = dag.instr_of(node);

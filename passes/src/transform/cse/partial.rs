@@ -13,7 +13,7 @@ use rllc_mir::{
 
 use super::Cse;
 use super::physical::PhysicalRefs;
-use crate::utils::budget::{ROUGH_FREQUENCIES, report_cap};
+use crate::utils::budget::ROUGH_FREQUENCIES;
 use crate::{Remark, RemarkKind};
 
 /// The one result of an instruction that is worth computing earlier, and safe to.
@@ -67,7 +67,7 @@ impl Cse<'_, '_> {
             }
         }
         if frequencies.get().is_some_and(|known| known.is_rough()) {
-            report_cap(self.context, self.function, ROUGH_FREQUENCIES);
+            self.context.report_cap(self.function, ROUGH_FREQUENCIES);
         }
     }
 

@@ -19,7 +19,7 @@ fn following(instr: Instr<'_>) -> impl Iterator<Item = Instr<'_>> {
 
 /// Whether one of the next few instructions overwrites a register before any reads it.
 fn is_overwritten_soon(instr: Instr<'_>, reg: PhysReg) -> bool {
-    let mut near = following(instr).take(instr.function().target().cse_look_ahead());
+    let mut near = following(instr).take(instr.function().target().phys_reg_look_ahead());
     near.find(|next| next.reads_reg(reg) || next.modifies_reg(reg)).is_some_and(|next| !next.reads_reg(reg))
 }
 
@@ -29,11 +29,8 @@ impl PhysicalRefs {
         let mut refs = Self::default();
         for (index, operand) in instr.reg_operands() {
             match operand.reg.phys() {
-                Some(reg) if operand.is_def() => {
-                    if !operand.is_dead() && !is_overwritten_soon(instr, reg) {
-                        refs.delivered.push(reg);
-                    }
-                }
+                Some(reg) if operand.is_def() && (operand.is_dead() || is_overwritten_soon(instr, reg)) => {}
+                Some(reg) if operand.is_def() => refs.delivered.push(reg),
                 Some(reg)
                     if !constants.is_harmless_use(instr, index, reg)
                         && !function.target().is_caller_preserved(function, reg) =>
@@ -93,7 +90,7 @@ impl PhysicalRefs {
         {
             return Err(Obstacle::LiveAcrossBlocks);
         }
-        let limit = function.target().cse_look_ahead();
+        let limit = function.target().phys_reg_look_ahead();
         let second_block = to.block().bundles().filter(|instr| !instr.is_debug());
         let mut path = Vec::new();
         for instr in following(from).chain(second_block).take(limit) {

@@ -13,7 +13,6 @@ use rllc_mir::analysis::reverse_post_order;
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{Block, BlockId, Diagnostic, ExtendedLives, Instr, MachineFunction, Properties};
 
-use crate::utils::budget::report_cap;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
 /// How many sets of predecessors are tried at one join.
@@ -65,7 +64,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
             if round == MAX_ROUNDS {
                 let consequence =
                     format!("no more than {MAX_ROUNDS} sets of predecessors of {block:?} are tried");
-                report_cap(context, function, &consequence);
+                context.report_cap(function, &consequence);
                 break;
             }
             report(context, function, &plan);

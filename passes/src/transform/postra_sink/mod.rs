@@ -14,7 +14,7 @@ use self::below::AccessesBelow;
 use self::reason::StayReason;
 use crate::analysis::callee_saved::UnsavedRegs;
 use crate::utils::block_heads::Heads;
-use crate::utils::budget::{Budget, OutOfSteps, report_cap};
+use crate::utils::budget::{Budget, OutOfSteps};
 use crate::utils::debug_values::move_with;
 use crate::{Pass, PassContext, Remark, RemarkKind};
 
@@ -29,7 +29,7 @@ pub(crate) const PASS: Pass =
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
     if sink_copies(function, context).is_err() {
-        report_cap(context, function, "sinking has used up its steps, and stops where it is");
+        context.report_cap(function, "sinking has used up its steps, and stops where it is");
     }
     Ok(())
 }
@@ -38,7 +38,7 @@ fn sink_copies(function: &mut MachineFunction, context: &mut PassContext<'_>) ->
     let budget = Budget::new(function, BASE_STEPS, STEPS_EACH);
     let (mut below, mut heads) = (AccessesBelow::default(), Heads::default());
     let unsaved = UnsavedRegs::of(function);
-    let edges = MidBlockEdges::new(function);
+    let edges = context.mid_block_edges(function);
     let explains = context.wants(RemarkKind::Missed);
     for id in function.blocks().map(Block::id).collect::<Vec<_>>() {
         let block = function.block(id);

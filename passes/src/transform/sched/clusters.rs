@@ -4,7 +4,7 @@
 use rllc_mir::{Cluster, Instr, Operand, Reg};
 use smallvec::SmallVec;
 
-use super::graph::{Cause, DepKind, Edge, NodeId, ScheduleDAG};
+use super::graph::{Cause, DepKind, NodeId, SDep, ScheduleDAG};
 use super::strategy::Dag;
 use crate::analysis::alias::AliasAnalysis;
 
@@ -98,7 +98,7 @@ impl Clustering<'_> {
             .iter()
             .filter(|edge| !matches!(edge.kind, DepKind::Data | DepKind::Artificial));
         let counts = |&pred: &NodeId| self.of_loads || dag.instr(pred).is_some_and(Instr::may_store);
-        edges.map(Edge::node).find(counts).unwrap_or(dag.graph.exit())
+        edges.map(SDep::node).find(counts).unwrap_or(dag.graph.exit())
     }
 
     /// Clusters an access with the next unclustered one that is independent of it, if the target agrees.
@@ -118,7 +118,7 @@ impl Clustering<'_> {
         let keeps_order = self.sorted || last.node < next.node;
         let (first, second) = if keeps_order { (last.node, next.node) } else { (next.node, last.node) };
         let cause = if self.of_loads { Cause::LoadCluster } else { Cause::StoreCluster };
-        if !graph.add_edge(second, Edge::new(first, DepKind::Cluster, cause)) {
+        if !graph.add_edge(second, SDep::new(first, DepKind::Cluster, cause)) {
             return;
         }
         let number = last.run.map_or_else(|| graph.new_cluster(), |(number, _)| number);
@@ -128,11 +128,11 @@ impl Clustering<'_> {
         // Nothing that uses the first load, or feeds the second store, may come between the two.
         if self.of_loads {
             for at in 0..graph.succs(first).len() {
-                graph.add_edge(graph.succs(first)[at].node(), Edge::new(second, DepKind::Artificial, cause));
+                graph.add_edge(graph.succs(first)[at].node(), SDep::new(second, DepKind::Artificial, cause));
             }
         } else {
             for at in 0..graph.preds(second).len() {
-                graph.add_edge(first, Edge::new(graph.preds(second)[at].node(), DepKind::Artificial, cause));
+                graph.add_edge(first, SDep::new(graph.preds(second)[at].node(), DepKind::Artificial, cause));
             }
         }
     }

@@ -7,7 +7,7 @@
 
 use rllc_mir::{Instr, VReg};
 
-use super::graph::{Cause, DepKind, Edge, NodeId};
+use super::graph::{Cause, DepKind, NodeId, SDep};
 use super::strategy::Dag;
 
 pub(super) fn apply(dag: &mut Dag<'_>) {
@@ -81,7 +81,7 @@ fn open_hole(dag: &mut Dag<'_>, local: VReg, (first_write, last_write): (NodeId,
     let orders: Vec<(NodeId, NodeId)> = orders.filter(|(above, below)| above != below).collect();
     if !orders.iter().any(|&(above, below)| graph.reaches(below, above)) {
         for (above, below) in orders {
-            graph.add_edge(below, Edge::new(above, DepKind::Weak, Cause::CopyConstraint));
+            graph.add_edge(below, SDep::new(above, DepKind::Weak, Cause::CopyConstraint));
         }
     }
 }

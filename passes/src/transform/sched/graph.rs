@@ -54,8 +54,7 @@ pub enum Cause {
 
 /// A dependence, as listed at one of its two SUnits. It names the SUnit at the other end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(alias = "SDep")]
-pub struct Edge {
+pub struct SDep {
     other: u32,
     pub latency: u32,
     /// The register of a data, anti or output edge.
@@ -64,7 +63,7 @@ pub struct Edge {
     pub cause: Cause,
 }
 
-impl Edge {
+impl SDep {
     /// An edge that comes from `pred`, with no latency.
     #[inline]
     pub fn new(pred: NodeId, kind: DepKind, cause: Cause) -> Self {
@@ -202,8 +201,8 @@ impl SUnit {
 #[derive(Default)]
 pub struct ScheduleDAG {
     nodes: Vec<SUnit>,
-    preds: Vec<Vec<Edge>>,
-    succs: Vec<Vec<Edge>>,
+    preds: Vec<Vec<SDep>>,
+    succs: Vec<Vec<SDep>>,
     clusters: u32,
     /// Whether some edge runs against the order of the nodes.
     has_back_edge: bool,
@@ -246,23 +245,23 @@ impl ScheduleDAG {
     }
 
     #[inline]
-    pub fn preds(&self, node: NodeId) -> &[Edge] {
+    pub fn preds(&self, node: NodeId) -> &[SDep] {
         &self.preds[node]
     }
 
     #[inline]
-    pub fn succs(&self, node: NodeId) -> &[Edge] {
+    pub fn succs(&self, node: NodeId) -> &[SDep] {
         &self.succs[node]
     }
 
     /// A node's edges towards one side.
     #[inline]
-    pub fn edges(&self, node: NodeId, side: Side) -> &[Edge] {
+    pub fn edges(&self, node: NodeId, side: Side) -> &[SDep] {
         if side == Side::Top { self.preds(node) } else { self.succs(node) }
     }
 
     /// The edges that join the two, as seen from the one that has fewer.
-    pub fn edges_between(&self, pred: NodeId, succ: NodeId) -> impl Iterator<Item = &Edge> {
+    pub fn edges_between(&self, pred: NodeId, succ: NodeId) -> impl Iterator<Item = &SDep> {
         let (down, up) = (self.succs(pred), self.preds(succ));
         let (edges, end) = if down.len() < up.len() { (down, succ) } else { (up, pred) };
         edges.iter().filter(move |edge| edge.node() == end)
@@ -271,7 +270,7 @@ impl ScheduleDAG {
     /// Adds an edge while the DAG is built from the bottom up, when a duplicate can only be among the
     /// newest edges. Duplicates become one edge with the longer latency.
     #[inline]
-    pub fn depend(&mut self, succ: NodeId, edge: Edge) {
+    pub fn depend(&mut self, succ: NodeId, edge: SDep) {
         let mut newest = self.preds[succ].iter().rev().take_while(|other| other.node() == edge.node());
         match newest.find(|other| other.is_same(&edge)) {
             Some(twin) if twin.latency >= edge.latency => {}
@@ -282,7 +281,7 @@ impl ScheduleDAG {
 
     /// Adds an edge for a DAG mutation, unless it would close a cycle. An artificial edge is left out if
     /// the nodes are joined already. Returns whether the order now holds.
-    pub fn add_edge(&mut self, succ: NodeId, edge: Edge) -> bool {
+    pub fn add_edge(&mut self, succ: NodeId, edge: SDep) -> bool {
         if succ == edge.node()
             || edge.node() == self.exit()
             || succ != self.exit() && self.reaches(succ, edge.node())
@@ -304,7 +303,7 @@ impl ScheduleDAG {
     }
 
     #[inline]
-    fn link(&mut self, succ: NodeId, edge: Edge) {
+    fn link(&mut self, succ: NodeId, edge: SDep) {
         let pred = edge.node();
         self.preds[succ].push(edge);
         self.succs[pred].push(edge.mirrored(succ));
@@ -314,13 +313,13 @@ impl ScheduleDAG {
     }
 
     #[inline]
-    fn deps_left(&mut self, node: NodeId, side: Side, edge: &Edge) -> &mut u32 {
+    fn deps_left(&mut self, node: NodeId, side: Side, edge: &SDep) -> &mut u32 {
         let node = &mut self.nodes[node];
         if edge.is_weak() { &mut node.weak_deps_left[side] } else { &mut node.deps_left[side] }
     }
 
     /// Removes one of the edges in [`preds`](Self::preds).
-    pub fn remove_edge(&mut self, succ: NodeId, edge: Edge) {
+    pub fn remove_edge(&mut self, succ: NodeId, edge: SDep) {
         let position = self.preds[succ]
             .iter()
             .position(|other| other.is_same(&edge))
@@ -333,7 +332,7 @@ impl ScheduleDAG {
     }
 
     /// Gives one of the edges in [`preds`](Self::preds) the latency of `edge`.
-    pub fn set_latency(&mut self, succ: NodeId, edge: Edge) {
+    pub fn set_latency(&mut self, succ: NodeId, edge: SDep) {
         for (edges, wanted) in
             [(&mut self.preds[succ], edge), (&mut self.succs[edge.node()], edge.mirrored(succ))]
         {
@@ -439,7 +438,7 @@ impl ScheduleDAG {
         let deepest = (0..self.nodes.len()).max_by_key(|&node| self[node].depth);
         let deciding_pred = |&node: &NodeId| {
             let mut edges = self.preds(node).iter();
-            edges.find(|edge| self[edge.node()].depth + edge.latency == self[node].depth).map(Edge::node)
+            edges.find(|edge| self[edge.node()].depth + edge.latency == self[node].depth).map(SDep::node)
         };
         let mut path: Vec<NodeId> = std::iter::successors(deepest, deciding_pred).collect();
         path.reverse();

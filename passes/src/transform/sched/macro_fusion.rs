@@ -1,16 +1,16 @@
 //! The macro-fusion DAG mutation, which keeps together the pairs of instructions that a processor runs as
 //! one.
 
-use super::graph::{Cause, DepKind, Edge, NodeId, ScheduleDAG};
+use super::graph::{Cause, DepKind, NodeId, SDep, ScheduleDAG};
 use super::plan::MacroFusionRule;
 use super::strategy::Dag;
 
 /// Whether an edge is neither weak nor only due to the reuse of a register.
-fn is_strong(edge: &Edge) -> bool {
+fn is_strong(edge: &SDep) -> bool {
     !edge.is_weak() && !matches!(edge.kind, DepKind::Anti | DepKind::Output)
 }
 
-fn any_is_cluster(edges: &[Edge]) -> bool {
+fn any_is_cluster(edges: &[SDep]) -> bool {
     edges.iter().any(|edge| edge.kind == DepKind::Cluster)
 }
 
@@ -33,13 +33,13 @@ pub(super) fn apply(dag: &mut Dag<'_>, rule: MacroFusionRule) {
 pub fn fuse(graph: &mut ScheduleDAG, first: NodeId, second: NodeId) -> bool {
     if any_is_cluster(graph.succs(first))
         || any_is_cluster(graph.preds(second))
-        || !graph.add_edge(second, Edge::new(first, DepKind::Cluster, Cause::Fusion))
+        || !graph.add_edge(second, SDep::new(first, DepKind::Cluster, Cause::Fusion))
     {
         return false;
     }
     let number = Some(graph.new_cluster());
     (graph[first].cluster, graph[second].cluster) = (number, number);
-    let after = |pred: NodeId| Edge::new(pred, DepKind::Artificial, Cause::Fusion);
+    let after = |pred: NodeId| SDep::new(pred, DepKind::Artificial, Cause::Fusion);
     let exit = graph.exit();
 
     for at in 0..graph.succs(first).len() {

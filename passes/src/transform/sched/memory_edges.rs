@@ -3,7 +3,7 @@
 use rllc_mir::Instr;
 use rustc_hash::FxHashMap;
 
-use super::graph::{Cause, DepKind, Edge, NodeId};
+use super::graph::{Cause, DepKind, NodeId, SDep};
 use super::strategy::Dag;
 use crate::analysis::alias::{AliasAnalysis, AliasFacts, Object, UnderlyingObject};
 
@@ -139,7 +139,7 @@ impl MemoryEdges {
         let mut order = |later: NodeId, latency: u32| {
             if dag.instr(later).is_some_and(|other| alias.may_alias(instr, other, true)) {
                 dag.graph
-                    .depend(later, Edge::new(node, DepKind::Memory, Cause::MayAlias).with_latency(latency));
+                    .depend(later, SDep::new(node, DepKind::Memory, Cause::MayAlias).with_latency(latency));
             }
         };
         let group_of = |object: &UnderlyingObject| if object.may_alias { VISIBLE } else { HIDDEN };
@@ -219,5 +219,5 @@ impl MemoryEdges {
 fn add_barrier(dag: &mut Dag<'_>, pred: NodeId, succ: NodeId, cause: Cause) {
     let forwards =
         dag.instr(pred).is_some_and(Instr::may_store) && dag.instr(succ).is_some_and(Instr::may_load);
-    dag.graph.depend(succ, Edge::new(pred, DepKind::Barrier, cause).with_latency(forwards.into()));
+    dag.graph.depend(succ, SDep::new(pred, DepKind::Barrier, cause).with_latency(forwards.into()));
 }

@@ -1,7 +1,7 @@
 //! Instruction scheduling: `machine-scheduler` before register allocation and `postmisched` after.
 //!
-//! The [`Scheduler`] (LLVM's `ScheduleDAGMI`) turns each [`Region`] into a [`ScheduleDAG`], with an
-//! [`SUnit`] for each instruction and an [`Edge`] (`SDep`) for each dependence. The target's [`Plan`] then
+//! The [`ScheduleDAGMI`] turns each [`Region`] into a [`ScheduleDAG`], with an
+//! [`SUnit`] for each instruction and an [`SDep`] for each dependence. The target's [`Plan`] then
 //! applies its DAG mutations. A [`MachineSchedStrategy`] picks one node after another, and so grows the
 //! schedule from the top, the bottom or both.
 
@@ -31,7 +31,7 @@ mod strategy;
 pub use boundary::{READY_LIST_LIMIT, SchedBoundary};
 pub use candidate::{Bias, Comparison, SchedCandidate, Verdict, lower};
 pub use generic_scheduler::GenericScheduler;
-pub use graph::{Cause, DepKind, Edge, NodeId, SUnit, ScheduleDAG, Side, Sides};
+pub use graph::{Cause, DepKind, NodeId, SDep, SUnit, ScheduleDAG, Side, Sides};
 pub use hazard_recognizer::{HazardRecognizer, ScoreboardHazardRecognizer};
 pub use macro_fusion::fuse;
 pub use order::Order;
@@ -41,6 +41,6 @@ pub use plan::{
 };
 pub use post_generic_scheduler::PostGenericScheduler;
 pub use region::Region;
-pub use scheduler::Scheduler;
+pub use scheduler::ScheduleDAGMI;
 pub use scheduler_base::{CandPolicy, GenericSchedulerBase};
 pub use strategy::{CandReason, Dag, MachineSchedStrategy, Pick, dequeue, forced_pick, growing_sides};

@@ -5,7 +5,7 @@ use rllc_mir::{Diagnostic, MachineFunction};
 
 use super::graph::Side;
 use super::plan::{AdaptPlan, DagMutation, Phase, Plan};
-use super::scheduler::Scheduler;
+use super::scheduler::ScheduleDAGMI;
 use crate::analysis::liveness::{TooManyLiveRanges, recompute_kills};
 
 use crate::{Options, Pass, PassContext, PassFn, PassOption, Remark, RemarkKind};
@@ -102,10 +102,10 @@ pub(crate) fn new_scheduler(
     phase: Phase,
     options: &Options,
     adapt: AdaptPlan,
-) -> Result<Scheduler, TooManyLiveRanges> {
+) -> Result<ScheduleDAGMI, TooManyLiveRanges> {
     let model = SchedModel::of(function.subtarget());
     let plan = plan_for(function, phase, &model, options, adapt);
-    Scheduler::new(function, phase, model, plan, options)
+    ScheduleDAGMI::new(function, phase, model, plan, options)
 }
 
 /// Schedules a function, if its target or an option enables the phase.

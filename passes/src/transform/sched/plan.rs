@@ -4,9 +4,9 @@ use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Instr, MachineFunction, RegClassId};
 
 use super::generic_scheduler::GenericScheduler;
-use super::graph::{Edge, NodeId, Side};
+use super::graph::{NodeId, SDep, Side};
 use super::post_generic_scheduler::PostGenericScheduler;
-use super::scheduler::Scheduler;
+use super::scheduler::ScheduleDAGMI;
 use super::strategy::Dag;
 use crate::PassContext;
 use crate::analysis::liveness::Grain;
@@ -53,10 +53,10 @@ pub struct EdgeOperands {
 
 /// Changes a register edge before it is added. It may change the latencies of other edges too.
 #[doc(alias = "adjustSchedDependency")]
-pub type AdjustDependency = fn(&mut Dag<'_>, EdgeOperands, &mut Edge);
+pub type AdjustDependency = fn(&mut Dag<'_>, EdgeOperands, &mut SDep);
 
-/// Schedules a whole function, as a rule by handing a strategy to [`Scheduler::schedule_function`].
-pub type Driver = fn(&mut Scheduler, &mut MachineFunction, &mut PassContext<'_>);
+/// Schedules a whole function, as a rule by handing a strategy to [`ScheduleDAGMI::schedule_function`].
+pub type Driver = fn(&mut ScheduleDAGMI, &mut MachineFunction, &mut PassContext<'_>);
 
 /// Lets a function's target change the standard plan. The registry supplies it, so that this folder
 /// names no target.

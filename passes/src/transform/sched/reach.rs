@@ -1,6 +1,6 @@
 //! Which nodes of a graph each node reaches, as a matrix of bits. Regions are capped, so it stays small.
 
-use super::graph::{Edge, NodeId};
+use super::graph::{NodeId, SDep};
 
 #[derive(Default)]
 pub(super) struct Reachability {
@@ -19,7 +19,7 @@ impl Reachability {
     }
 
     /// Fills the matrix. `sorted` lists every node after its predecessors.
-    pub fn compute(&mut self, sorted: &[u32], succs: &[Vec<Edge>]) {
+    pub fn compute(&mut self, sorted: &[u32], succs: &[Vec<SDep>]) {
         self.words = sorted.len().div_ceil(64);
         self.bits.clear();
         self.bits.resize(sorted.len() * self.words, 0);

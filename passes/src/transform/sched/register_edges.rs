@@ -4,7 +4,7 @@
 use rllc_mir::{Instr, LaneMask, PhysReg, Reg, RegOperand, VReg};
 use smallvec::SmallVec;
 
-use super::graph::{Cause, DepKind, Edge, NodeId};
+use super::graph::{Cause, DepKind, NodeId, SDep};
 use super::plan::{AdjustDependency, EdgeOperands};
 use super::strategy::Dag;
 use crate::analysis::liveness::{Grain, VirtRegOrUnit, successor_live_in_units};
@@ -145,7 +145,7 @@ impl RegisterEdges {
         // A slow result that the region does not read still delays whatever follows the region.
         let latency = dag.graph[node].latency;
         if has_result && latency > 1 && !dag.graph.succs(node).iter().any(|edge| edge.kind == DepKind::Data) {
-            let edge = Edge::new(node, DepKind::Artificial, Cause::LiveOut).with_latency(latency - 1);
+            let edge = SDep::new(node, DepKind::Artificial, Cause::LiveOut).with_latency(latency - 1);
             dag.graph.depend(dag.graph.exit(), edge);
         }
     }
@@ -167,9 +167,9 @@ impl RegisterEdges {
                 let Some((_, def)) = operand_of(dag, later) else { continue };
                 let edge = match operand.is_def() {
                     true if operand.is_dead() && def.is_dead() => continue,
-                    true => Edge::on_reg(node, DepKind::Output, def.reg)
+                    true => SDep::on_reg(node, DepKind::Output, def.reg)
                         .with_latency(dag.model.output_latency(instr)),
-                    false => Edge::on_reg(node, DepKind::Anti, def.reg),
+                    false => SDep::on_reg(node, DepKind::Anti, def.reg),
                 };
                 add(dag, adjust, index, later, edge);
             }
@@ -194,7 +194,7 @@ impl RegisterEdges {
                     None => {
                         let latency =
                             if is_timed { dag.model.operand_latency((instr, index), None) } else { 0 };
-                        Edge::new(node, DepKind::Artificial, Cause::LiveOut).with_latency(latency)
+                        SDep::new(node, DepKind::Artificial, Cause::LiveOut).with_latency(latency)
                     }
                 };
                 add(dag, adjust, index, user, edge);
@@ -246,7 +246,7 @@ impl RegisterEdges {
         for later in mentions.defs.iter_mut().filter(|later| (later.lanes & lanes).any()) {
             uncovered &= !later.lanes;
             if later.node() != node {
-                let edge = Edge::on_reg(node, DepKind::Output, def.reg)
+                let edge = SDep::on_reg(node, DepKind::Output, def.reg)
                     .with_latency(dag.model.output_latency(instr));
                 dag.graph.depend(later.node(), edge);
                 if (later.lanes & !lanes).any() {
@@ -267,7 +267,7 @@ impl RegisterEdges {
         mentions.uses.push(OperandBelow::new(node, Some(index), lanes));
         for later in mentions.defs.iter().filter(|later| later.node() != node && (later.lanes & lanes).any())
         {
-            dag.graph.depend(later.node(), Edge::on_reg(node, DepKind::Anti, used.reg));
+            dag.graph.depend(later.node(), SDep::on_reg(node, DepKind::Anti, used.reg));
         }
     }
 }
@@ -289,11 +289,11 @@ fn data_edge(
     user: (Instr<'_>, usize),
     reg: Reg,
     is_timed: bool,
-) -> Edge {
+) -> SDep {
     let written = (def.1, index);
     let latency = if is_timed { dag.model.operand_latency(written, Some(user)) } else { 0 };
     let latency = dag.function.target().adjust_data_latency(dag.model, written, user, reg, latency);
-    Edge::on_reg(def.0, DepKind::Data, reg).with_latency(latency)
+    SDep::on_reg(def.0, DepKind::Data, reg).with_latency(latency)
 }
 
 #[inline]
@@ -302,7 +302,7 @@ fn add(
     adjust: Option<AdjustDependency>,
     pred_operand: usize,
     succ: OperandBelow,
-    mut edge: Edge,
+    mut edge: SDep,
 ) {
     if let Some(adjust) = adjust {
         adjust(

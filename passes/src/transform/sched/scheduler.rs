@@ -38,8 +38,8 @@ fn new_tracker(function: &MachineFunction) -> RegPressureTracker {
 }
 
 /// The scheduler of one function. Its buffers serve every region.
-#[doc(alias = "ScheduleDAGMI", alias = "ScheduleDAGMILive", alias = "ScheduleDAGInstrs")]
-pub struct Scheduler {
+#[doc(alias = "ScheduleDAGMILive", alias = "ScheduleDAGInstrs")]
+pub struct ScheduleDAGMI {
     pub plan: Plan,
     pub model: SchedModel,
     /// Present before allocation.
@@ -55,7 +55,7 @@ pub struct Scheduler {
     picks: Vec<Pick>,
 }
 
-impl Scheduler {
+impl ScheduleDAGMI {
     /// Before allocation, this also brings the flags of the virtual registers up to date.
     pub(super) fn new(
         function: &mut MachineFunction,
@@ -73,7 +73,7 @@ impl Scheduler {
                 live.refresh_flags(function, block);
             }
         }
-        let facts = if plan.compares_ir_pointers { AliasFacts::of(options) } else { AliasFacts::None };
+        let facts = if plan.compares_ir_pointers { options.alias_facts() } else { AliasFacts::None };
         Ok(Self {
             plan,
             model,

@@ -6,7 +6,7 @@ use rllc_mir::{Block, BlockId, Instr, InstrId, MachineFunction};
 use rustc_hash::FxHashMap;
 
 use super::reason::Stay;
-use crate::utils::budget::{ROUGH_FREQUENCIES, report_cap};
+use crate::utils::budget::ROUGH_FREQUENCIES;
 use crate::{PassContext, Remark, RemarkKind};
 
 /// The short cuts that keep extreme functions fast. They may change the output, but never its meaning.
@@ -143,7 +143,7 @@ impl<'a, 'c> Decisions<'a, 'c> {
         self.context.count("critical edges split", self.split);
         self.context.count("instructions repeated in cycles", self.repeated);
         for cap in self.caps.iter() {
-            report_cap(self.context, function, cap.consequence());
+            self.context.report_cap(function, cap.consequence());
         }
         let Some(reasons) = self.reasons else { return };
         let computes = |instr: &Instr<'_>| {

@@ -88,7 +88,7 @@ impl Sinker<'_, '_> {
                 .and(function.def_of(input))
                 .is_some_and(|def| def.block_id() == source.block)
         });
-        if is_rare || frees_an_input || target.is_worth_an_edge_split(instr) {
+        if is_rare || frees_an_input || target.is_costly_to_speculate(instr) {
             Ok(None)
         } else {
             Err(Refusal::Cheap)

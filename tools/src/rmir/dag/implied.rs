@@ -1,6 +1,6 @@
 //! Accesses that may all alias have an edge for each pair. Most of those follow from the others.
 
-use rllc_passes::sched::{Cause, Edge, NodeId};
+use rllc_passes::sched::{Cause, NodeId, SDep};
 
 /// A node with no more `may-alias` edges than this shows them all.
 const FEW: usize = 16;
@@ -22,8 +22,8 @@ impl Thinner {
         &mut self,
         to: NodeId,
         critical: Option<NodeId>,
-        preds: impl Fn(NodeId) -> &'g [Edge],
-    ) -> Vec<&'g Edge> {
+        preds: impl Fn(NodeId) -> &'g [SDep],
+    ) -> Vec<&'g SDep> {
         let edges = preds(to);
         let mut aliasing: Vec<usize> =
             (0..edges.len()).filter(|&at| edges[at].cause == Cause::MayAlias).collect();

@@ -9,7 +9,7 @@ pub(crate) use dot::to_dot;
 use implied::Thinner;
 use rllc_mir::{Diagnostic, MachineFunction};
 use rllc_passes::Options;
-use rllc_passes::sched::{Cause, Edge, NodeId, Phase, Region, Scheduler, scheduler_for};
+use rllc_passes::sched::{Cause, NodeId, Phase, Region, SDep, ScheduleDAGMI, scheduler_for};
 use serde::Serialize;
 
 use crate::input::as_written::block_number;
@@ -64,7 +64,7 @@ pub(crate) fn graphs(
     let phase = if is_allocated { Phase::AfterAllocation } else { Phase::BeforeAllocation };
     let mut scheduler = scheduler_for(&mut function, phase, options)
         .map_err(|cap| vec![Diagnostic::error(function.span(), cap.to_string())])?;
-    let mut regions = Scheduler::regions(&function);
+    let mut regions = ScheduleDAGMI::regions(&function);
     regions.retain(|region| only_block.is_none_or(|only| only == block_number(function.block(region.block))));
     let mut graphs = Vec::new();
     // The scheduler takes the regions of a block from the last to the first.
@@ -80,7 +80,7 @@ pub(crate) fn graphs(
 }
 
 fn describe(
-    scheduler: &Scheduler,
+    scheduler: &ScheduleDAGMI,
     function: &MachineFunction,
     region: Region,
     position: usize,
@@ -100,7 +100,7 @@ fn describe(
         depth: graph[id].depth,
         height: graph[id].height,
     };
-    let edge_row = |to: NodeId, edge: &Edge| {
+    let edge_row = |to: NodeId, edge: &SDep| {
         let from = edge.node();
         let overlap = || Some(scheduler.alias().compare(instr(from)?, instr(to)?, true).err()?.to_string());
         let detail = match edge.cause {

@@ -1,6 +1,6 @@
 //! `si-annotate-control-flow`: marks where each divergent region opens and closes, in generic MIR.
 
-use rllc_mir::analysis::{Cycles, DominatorTree};
+use rllc_mir::analysis::DominatorTree;
 use rllc_mir::facts::generic::{G_BR, G_CONSTANT, G_INTRINSIC, G_INTRINSIC_W_SIDE_EFFECTS, G_PHI, G_XOR};
 use rllc_mir::{
     Block, BlockId, Diagnostic, IdMap, Instr, LiteralKind, LowLevelType, MachineFunction, NewInstr, Operand,
@@ -13,7 +13,7 @@ use super::loop_exits::route_through_exit_phis;
 use super::masks::LaneMaskConstants;
 use super::regions::{self, Region, RegionKind};
 use crate::analysis::uniformity::Uniformity;
-use crate::utils::budget::{Budget, report_cap};
+use crate::utils::budget::Budget;
 use crate::utils::edges;
 use crate::utils::phis::split_phis;
 use crate::{Pass, PassContext};
@@ -32,10 +32,10 @@ const BASE_STEPS: usize = 20_000_000;
 const STEPS_EACH: usize = 100;
 
 fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
-    let dominators = DominatorTree::new(function);
-    let uniformity = Uniformity::new(function, &dominators, &Cycles::new(function));
+    let dominators = context.dominators(function);
+    let uniformity = Uniformity::new(function, &dominators, &context.cycles(function));
     if let Some(consequence) = uniformity.cap_reached() {
-        report_cap(context, function, consequence);
+        context.report_cap(function, consequence);
     }
     let budget = Budget::new(function, BASE_STEPS, STEPS_EACH);
     let mut regions = Vec::new();
@@ -237,7 +237,7 @@ impl Annotator<'_> {
         });
         let phi = NewInstr::new(G_PHI).def(before).operands(inputs);
         self.function.insert(Place::Start(header), phi);
-        self.function.header.properties -= Properties::NO_PHIS;
+        self.function.set_properties(Properties::NO_PHIS, false);
 
         // Placing `if.break` early shortens the condition's live range, but all of the latch's lanes must
         // be active there.

@@ -16,7 +16,7 @@ pub(super) fn route_through_exit_phis(
     function: &mut MachineFunction,
     budget: &Budget,
 ) -> Result<(), OutOfSteps> {
-    let dominators = DominatorTree::new(function);
+    let dominators = function.dominators().clone();
     let loops = Cycles::natural_loops(function, &dominators);
     for cycle in loops.iter() {
         budget.spend(loops.blocks(cycle).len())?;

@@ -12,7 +12,7 @@ use super::masks::LaneMaskConstants;
 use super::pseudo::Pseudo;
 use super::simplify;
 use super::split::split_after;
-use crate::utils::budget::{Budget, OutOfSteps, report_cap};
+use crate::utils::budget::{Budget, OutOfSteps};
 use crate::{Pass, PassContext, PassOption};
 
 rllc_targets::opcodes!(amdgpu: SI_END_CF, S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ, S_BRANCH);
@@ -80,7 +80,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         (lowering.split_budget, "splitting has used up its steps, and later regions end inside their blocks"),
     ];
     for (_, consequence) in caps.iter().filter(|(budget, _)| budget.has_run_out()) {
-        report_cap(context, function, consequence);
+        context.report_cap(function, consequence);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use rllc_mir::Instr;
 use rllc_targets::amdgpu::kinds::{self, EXPORT};
 use rllc_targets::{opcodes, operand_names};
 
-use crate::transform::sched::{Cause, Dag, DepKind, Edge, NodeId};
+use crate::transform::sched::{Cause, Dag, DepKind, NodeId, SDep};
 
 opcodes!(amdgpu: V_ADDC_U32_e64, V_SUBB_U32_e64, V_SUBBREV_U32_e64, V_CNDMASK_B32_e64, ATOMIC_FENCE, S_BARRIER_WAIT);
 operand_names!(amdgpu: SRC2, TGT);
@@ -29,7 +29,7 @@ fn is_export(dag: &Dag<'_>, node: NodeId) -> bool {
 }
 
 /// The barrier edges to a node from exports, or from all else.
-fn barriers(dag: &Dag<'_>, node: NodeId, from_exports: bool) -> Vec<Edge> {
+fn barriers(dag: &Dag<'_>, node: NodeId, from_exports: bool) -> Vec<SDep> {
     let edges = dag.graph.preds(node).iter().filter(|edge| edge.kind == DepKind::Barrier);
     edges.filter(|edge| is_export(dag, edge.node()) == from_exports).copied().collect()
 }
@@ -50,7 +50,7 @@ fn stop_waiting_for_exports(dag: &mut Dag<'_>, node: NodeId) {
 pub(super) fn cluster_exports(dag: &mut Dag<'_>) {
     let mut exports: Vec<NodeId> = dag.graph.nodes().filter(|&node| is_export(dag, node)).collect();
     for &export in &exports {
-        let followers: Vec<NodeId> = dag.graph.succs(export).iter().map(Edge::node).collect();
+        let followers: Vec<NodeId> = dag.graph.succs(export).iter().map(SDep::node).collect();
         stop_waiting_for_exports(dag, export);
         for follower in followers {
             stop_waiting_for_exports(dag, follower);
@@ -62,11 +62,11 @@ pub(super) fn cluster_exports(dag: &mut Dag<'_>) {
         for at in 0..dag.graph.preds(pair[1]).len() {
             let input = dag.graph.preds(pair[1])[at];
             if !input.is_weak() && !is_export(dag, input.node()) {
-                dag.graph.add_edge(exports[0], Edge::new(input.node(), DepKind::Artificial, Cause::Target));
+                dag.graph.add_edge(exports[0], SDep::new(input.node(), DepKind::Artificial, Cause::Target));
             }
         }
         for kind in [DepKind::Barrier, DepKind::Cluster] {
-            dag.graph.add_edge(pair[1], Edge::new(pair[0], kind, Cause::Target));
+            dag.graph.add_edge(pair[1], SDep::new(pair[0], kind, Cause::Target));
         }
     }
 }

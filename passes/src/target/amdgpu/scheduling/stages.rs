@@ -19,7 +19,7 @@ use rllc_targets::classes;
 use super::pressure::{GCNRegPressure, RegisterCapacity};
 use super::strategy::{GCNMaxOccupancySchedStrategy, PerFile};
 use crate::analysis::pressure::allocatable_count;
-use crate::transform::sched::{DepKind, NodeId, Region, ScheduleDAG, Scheduler};
+use crate::transform::sched::{DepKind, NodeId, Region, ScheduleDAG, ScheduleDAGMI};
 use crate::{PassContext, Remark, RemarkKind};
 
 classes!(amdgpu: SGPR_32, VGPR_32);
@@ -48,7 +48,7 @@ struct RegionState {
 
 #[doc(alias = "GCNScheduleDAGMILive")]
 struct GCNStageRunner<'a, 'c> {
-    scheduler: &'a mut Scheduler,
+    scheduler: &'a mut ScheduleDAGMI,
     function: &'a mut MachineFunction,
     context: &'a mut PassContext<'c>,
     strategy: GCNMaxOccupancySchedStrategy,
@@ -65,7 +65,7 @@ struct GCNStageRunner<'a, 'c> {
 }
 
 pub(super) fn schedule(
-    scheduler: &mut Scheduler,
+    scheduler: &mut ScheduleDAGMI,
     function: &mut MachineFunction,
     context: &mut PassContext<'_>,
 ) {
@@ -86,7 +86,7 @@ pub(super) fn schedule(
         context,
     };
     let mut regions = Vec::new();
-    for region in Scheduler::regions(stages.function).into_iter().filter(|region| region.size > 1) {
+    for region in ScheduleDAGMI::regions(stages.function).into_iter().filter(|region| region.size > 1) {
         let mut state = RegionState {
             region,
             pressure: stages.pressure(region, false),
