@@ -104,7 +104,7 @@ const TARGETS: [Target; 7] = [
 ];
 
 #[derive(Clone, Copy, Debug)]
-enum Shape {
+enum Dependences {
     /// The first half is independent, and all its results are live until the second half reads them.
     Wide,
     /// Each instruction reads the one before.
@@ -119,7 +119,7 @@ const SLOTS: usize = 200;
 const SLOT_BYTES: usize = 8;
 
 /// A function of one block. Values 0 and 1 are its inputs, and instruction N makes value N.
-fn function(target: &Target, shape: Shape, is_allocated: bool, count: usize) -> Result<String> {
+fn function(target: &Target, dependences: Dependences, is_allocated: bool, count: usize) -> Result<String> {
     let (prefix, first) = target.registers;
     let register = |value: usize| match value {
         _ if !is_allocated => format!("%{value}:{}", target.class),
@@ -128,13 +128,13 @@ fn function(target: &Target, shape: Shape, is_allocated: bool, count: usize) -> 
     };
     let mut text = String::from("---\nname: long\ntracksRegLiveness: true\nbody: |\n  bb.0:\n");
     for value in 0..count {
-        let (template, a, b) = match shape {
+        let (template, a, b) = match dependences {
             _ if value < 2 => ("{R} = IMPLICIT_DEF", 0, 0),
-            Shape::Wide if value < count / 2 + 2 => (target.add, 0, 1),
-            Shape::Wide => (target.add, value - count / 2, 0),
-            Shape::Chain => (target.add, value - 1, 0),
-            Shape::Memory if value % 2 == 0 => (target.load, value / 2 % 2, 0),
-            Shape::Memory => (target.store, value / 4 % 2, value - 1),
+            Dependences::Wide if value < count / 2 + 2 => (target.add, 0, 1),
+            Dependences::Wide => (target.add, value - count / 2, 0),
+            Dependences::Chain => (target.add, value - 1, 0),
+            Dependences::Memory if value % 2 == 0 => (target.load, value / 2 % 2, 0),
+            Dependences::Memory => (target.store, value / 4 % 2, value - 1),
         };
         let line = template
             .replace("{R}", &register(value))
@@ -153,9 +153,9 @@ pub fn run(options: &Options) -> Result<()> {
     for target in &TARGETS {
         for (pass, is_allocated) in [("machine-scheduler", false), ("postmisched", true)] {
             print!("{:12} {pass:18}", target.triple);
-            for shape in [Shape::Wide, Shape::Chain, Shape::Memory] {
-                let input = folder.join(format!("{}-{pass}-{shape:?}.mir", target.triple));
-                std::fs::write(&input, function(target, shape, is_allocated, options.instructions)?)?;
+            for dependences in [Dependences::Wide, Dependences::Chain, Dependences::Memory] {
+                let input = folder.join(format!("{}-{pass}-{dependences:?}.mir", target.triple));
+                std::fs::write(&input, function(target, dependences, is_allocated, options.instructions)?)?;
                 let started = Instant::now();
                 let output = Command::new(&options.rllc)
                     .args([format!("-mtriple={}", target.triple), format!("-mcpu={}", target.cpu)])
@@ -169,7 +169,7 @@ pub fn run(options: &Options) -> Result<()> {
                     output.status.success() && said.contains("regions scheduled"),
                     "nothing was scheduled:\n{said}"
                 );
-                print!(" {shape:?} {seconds:5.2} s ");
+                print!(" {dependences:?} {seconds:5.2} s ");
                 slowest = slowest.max(seconds);
             }
             println!();

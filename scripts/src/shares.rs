@@ -15,7 +15,9 @@ pub fn print_share(claim: &str, hits: usize, total: usize) -> f64 {
 /// Lists the misses, then the share of hits. Returns whether there is no miss.
 pub fn report<T: Display>(claim: &str, cases: impl IntoIterator<Item = (T, bool)>) -> bool {
     let (hits, misses): (Vec<_>, Vec<_>) = cases.into_iter().partition(|(_, holds)| *holds);
-    misses.iter().for_each(|(case, _)| println!("  miss: {case}"));
+    for (case, _) in misses.iter() {
+        println!("  miss: {case}");
+    }
     print_share(claim, hits.len(), hits.len() + misses.len());
     misses.is_empty()
 }

@@ -14,7 +14,9 @@ pub fn run(corpus: &Corpus) -> anyhow::Result<()> {
         }
         for function in file.functions() {
             ensure!(function.entries().all(|entry| !entry.key.is_empty()), "a header line belongs to no key");
-            function.body.statements.iter().try_for_each(check_statement)?;
+            for statement in &function.body.statements {
+                check_statement(statement)?;
+            }
         }
         ensure!(file.to_string() == text, "the text rebuilt from the tree differs");
         Ok(())

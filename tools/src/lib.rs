@@ -1,7 +1,7 @@
 //! The `rllc` and `rmir` commands, as library functions.
 //!
 //! Each takes its arguments, without the program's name, and the [`Streams`] to talk through, and
-//! returns its exit status.
+//! returns its exit status. [`rllc_with_passes`] runs `rllc` with passes of your own.
 
 mod input;
 mod llc;
@@ -9,7 +9,7 @@ mod output;
 mod rmir;
 mod support;
 
-pub use llc::rllc;
+pub use llc::{rllc, rllc_with_passes};
 pub use rmir::filecheck::{CheckError, FileCheck};
 pub use rmir::rmir;
 #[doc(hidden)]

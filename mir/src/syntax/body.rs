@@ -14,26 +14,26 @@ use crate::text::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, Sy
 pub enum Role {
     /// `bb.N` or `bb.N.name`.
     Label,
-    /// One item in the brackets of a label.
+    /// A block attribute in the parentheses of a label, such as `landing-pad`.
     Attribute,
     /// `successors` or `liveins`.
     Keyword,
     /// `%bb.N` or `%bb.N.name`.
     Successor,
-    /// The number in brackets after a successor.
+    /// The branch weight in parentheses after a successor.
     Weight,
     LiveIn,
-    /// The number after a live-in.
+    /// The lane mask after a live-in.
     LaneMask,
     /// A register before `=`, with its flags, class and type.
     Def,
-    /// A word before the opcode.
+    /// An MI flag, such as `nsw` or `frame-setup`.
     Flag,
     Opcode,
     Operand,
     /// A keyword and its value, such as `debug-location !7`.
     Annotation,
-    /// A bracket after `::`.
+    /// A `MachineMemOperand`: one pair of parentheses after `::`.
     MemOperand,
     /// All of a brace, a comment or a line that does not parse.
     Text,
@@ -88,7 +88,7 @@ pub enum StatementKind<'a> {
     Unparsed(SyntaxError<'a>),
 }
 
-/// One thing that a body says. A line may hold several: an instruction, a brace and a comment.
+/// A label, a list, an instruction, a bundle brace or a comment. A line may hold several: an instruction, a brace and a comment.
 #[derive(Clone, Debug)]
 pub struct Statement<'a> {
     pub kind: StatementKind<'a>,
@@ -111,7 +111,12 @@ impl<'a> Statement<'a> {
         self.parts_with(Role::Opcode).next().map(|part| part.text)
     }
 
-    /// Whether this is an instruction that only describes variables and labels to a debugger.
+    /// Whether this is a `PHI` or a `G_PHI`.
+    pub fn is_phi(&self) -> bool {
+        matches!(self.opcode(), Some("PHI" | "G_PHI"))
+    }
+
+    /// Whether this is a debug instruction, as by `MachineInstr::isDebugInstr`.
     pub fn is_debug(&self) -> bool {
         matches!(
             self.opcode(),
@@ -261,7 +266,9 @@ impl<'a> Builder<'a> for TreeBuilder<'a> {
         let start = offset_in(self.text, block.number) - "%bb.".len();
         let end = Span::within(self.text, block.name.unwrap_or(block.number)).end as usize;
         self.push(Role::Successor, start, end, true);
-        weight.into_iter().for_each(|weight| self.part(Role::Weight, weight, true));
+        if let Some(weight) = weight {
+            self.part(Role::Weight, weight, true);
+        }
     }
 
     fn live_ins(&mut self, keyword: &'a str) {
@@ -270,7 +277,9 @@ impl<'a> Builder<'a> for TreeBuilder<'a> {
 
     fn live_in(&mut self, reg: &'a str, lanes: Option<&'a str>) {
         self.part(Role::LiveIn, reg, true);
-        lanes.into_iter().for_each(|lanes| self.part(Role::LaneMask, lanes, true));
+        if let Some(lanes) = lanes {
+            self.part(Role::LaneMask, lanes, true);
+        }
     }
 
     fn operand(

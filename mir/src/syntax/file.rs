@@ -62,10 +62,13 @@ impl<'a> File<'a> {
 
 impl fmt::Display for File<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.pieces.iter().try_for_each(|piece| match piece {
-            Piece::Between(text) | Piece::Ir(text) => out.write_str(text),
-            Piece::Function(function) => function.fmt(out),
-        })
+        for piece in &self.pieces {
+            match piece {
+                Piece::Between(text) | Piece::Ir(text) => out.write_str(text)?,
+                Piece::Function(function) => function.fmt(out)?,
+            }
+        }
+        Ok(())
     }
 }
 
@@ -124,11 +127,16 @@ impl<'a> Function<'a> {
 
 impl fmt::Display for Function<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.before.iter().try_for_each(|entry| entry.fmt(out))?;
+        for entry in &self.before {
+            entry.fmt(out)?;
+        }
         if !self.text.key.is_empty() {
             let has_line_feed = self.text.before.len() + self.text.key.len() < self.text.whole.len();
             write!(out, "{}{}{}", self.text.key, if has_line_feed { "\n" } else { "" }, self.body)?;
         }
-        self.after.iter().try_for_each(|entry| entry.fmt(out))
+        for entry in &self.after {
+            entry.fmt(out)?;
+        }
+        Ok(())
     }
 }

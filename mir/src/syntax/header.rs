@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::text::documents::{has_content, offset_in};
+use crate::text::yaml::quoted_length;
 
 /// One key of a block mapping, with its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +26,23 @@ pub fn entries(text: &str) -> Vec<Entry<'_>> {
         Entry { key, text, value, tail }
     };
     runs.into_iter().map(entry).collect()
+}
+
+/// The tokens of YAML's flow style: brackets, commas, quoted scalars, words and comments.
+pub fn flow_tokens(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = rest.trim_ascii_start();
+        let length = match *rest.as_bytes().first()? {
+            b'{' | b'[' | b'}' | b']' | b',' => Some(1),
+            b'#' => rest.find('\n'),
+            b'\'' | b'"' => quoted_length(rest),
+            _ => rest.find(|c: char| c.is_ascii_whitespace() || "{[}],".contains(c)),
+        };
+        let token;
+        (token, rest) = rest.split_at(length.unwrap_or(rest.len()));
+        Some(token)
+    })
 }
 
 fn is_item(line: &str) -> bool {

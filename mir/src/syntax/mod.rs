@@ -9,8 +9,12 @@ mod dump;
 mod edits;
 mod file;
 mod header;
+mod header_defaults;
 mod references;
 mod renumber;
+mod respell;
+mod spelling;
+mod successors;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +22,10 @@ pub use body::{Block, Body, Part, Role, Statement, StatementKind};
 pub use dump::{DUMP_END, DUMP_START, Dump, dumps, without_slot_indexes};
 pub use edits::Edits;
 pub use file::{File, Function, Piece};
-pub use header::{Entry, entries};
+pub use header::{Entry, entries, flow_tokens};
+pub use header_defaults::HeaderDefaults;
 pub use references::{Entity, Reference, references};
 pub use renumber::renumber;
+pub use respell::{Spelling, as_written, respell};
+pub use spelling::{canonical_name, canonical_string, respell_numbers};
+pub use successors::Successor;

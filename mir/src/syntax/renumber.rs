@@ -54,8 +54,9 @@ fn renumber_function<'a>(function: &Function<'a>, header: &Node<'a>, file: &'a s
     let values = function.entries().filter(|entry| entry.key != "name").flat_map(|entry| lines(entry.value));
     // YAML's double quotes are not MIR's: a reference may stand between them.
     for piece in values.filter(|line| has_content(line)).flat_map(|line| line.split('"')) {
-        references(piece)
-            .for_each(|reference| rename(reference.entity, reference.id, reference.id.parse().ok()));
+        for reference in references(piece) {
+            rename(reference.entity, reference.id, reference.id.parse().ok());
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 pub mod documents;
 mod file;
 pub mod grammar;
-mod keys;
+pub(crate) mod keys;
 mod operand_spans;
 pub mod print;
 mod read;

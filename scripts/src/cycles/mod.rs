@@ -69,7 +69,8 @@ fn block_labels(mir: &str) -> BTreeMap<&str, Vec<&str>> {
         if let Some(name) = line.strip_prefix("name:") {
             function = name.trim().trim_matches(['\'', '"']);
         } else if let Some(label) = line.strip_prefix("  bb.").filter(|_| !function.is_empty()) {
-            labels.entry(function).or_default().extend(label.split(|c: char| !c.is_ascii_digit()).next());
+            let digits = label.bytes().take_while(u8::is_ascii_digit).count();
+            labels.entry(function).or_default().push(&label[..digits]);
         }
     }
     labels

@@ -27,8 +27,11 @@ pub fn check(programs: &Programs, file: &Path) -> Result<()> {
     for line in String::from_utf8(traced.stdout)?.lines() {
         match line.strip_prefix("function ") {
             Some(name) => function = name.to_owned(),
-            None => listed
-                .extend(line.trim().split_once(':').map(|(pass, _)| (function.clone(), pass.to_owned()))),
+            None => {
+                if let Some((pass, _)) = line.trim().split_once(':') {
+                    listed.insert((function.clone(), pass.to_owned()));
+                }
+            }
         }
     }
     let text = String::from_utf8_lossy(&output.stderr);

@@ -52,9 +52,17 @@ pub fn run(task: &Task) -> Result<()> {
         }
         Task::Fmt(OnCorpus { corpus, programs }) => corpus.check(|path, _| check_fmt(programs, path)),
         Task::Trace(OnFiles { files, programs }) => {
-            files.iter().try_for_each(|file| logs::check(programs, file))
+            for file in files {
+                logs::check(programs, file)?;
+            }
+            Ok(())
         }
-        Task::Bench(OnFiles { files, programs }) => files.iter().try_for_each(|file| bench(programs, file)),
+        Task::Bench(OnFiles { files, programs }) => {
+            for file in files {
+                bench(programs, file)?;
+            }
+            Ok(())
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Whole processes, timed: rllc against llc, and rllc against itself on growing inputs.
 
 mod scale;
-mod shapes;
+mod workloads;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

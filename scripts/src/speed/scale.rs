@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 
-use super::shapes::{self, Shape};
+use super::workloads::{self, Workload};
 use super::{Cost, measure};
 
 /// Ten times the input may cost this many times as much: n log n, with room for caches.
@@ -33,9 +33,9 @@ fn jobs() -> impl Iterator<Item = &'static str> {
     IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS).chain([DAG, CHECK_DAG])
 }
 
-/// Only one shape has CHECK lines.
-fn applies(job: &str, shape: Shape) -> bool {
-    job != CHECK_DAG || matches!(shape, Shape::EqualLines)
+/// Only one workload has CHECK lines.
+fn applies(job: &str, workload: Workload) -> bool {
+    job != CHECK_DAG || matches!(workload, Workload::EqualLines)
 }
 
 #[derive(clap::Args)]
@@ -43,9 +43,9 @@ pub struct ScaleOptions {
     /// The usual size; 10 and 100 times it are measured too
     #[arg(long, default_value_t = 300)]
     size: usize,
-    /// Only these directions
-    #[arg(long, value_delimiter = ',')]
-    shape: Vec<Shape>,
+    /// Only these workloads
+    #[arg(long, alias = "shape", value_delimiter = ',')]
+    workload: Vec<Workload>,
     /// Only these passes and commands
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(jobs()))]
     only: Vec<String>,
@@ -57,11 +57,11 @@ pub struct ScaleOptions {
     keep: Option<PathBuf>,
 }
 
-fn cost(options: &ScaleOptions, folder: &Path, job: &str, shape: Shape, size: usize) -> Result<Cost> {
+fn cost(options: &ScaleOptions, folder: &Path, job: &str, workload: Workload, size: usize) -> Result<Cost> {
     let allocated = AFTER_ALLOCATION.contains(&job);
-    let stem = folder.join(format!("{shape:?}-{size}{}", if allocated { "-allocated" } else { "" }));
+    let stem = folder.join(format!("{workload:?}-{size}{}", if allocated { "-allocated" } else { "" }));
     let [input, sunk, log] = ["mir", "sunk.mir", "log"].map(|ending| stem.with_extension(ending));
-    shapes::write(&input, shape, size, allocated)?;
+    workloads::write(&input, workload, size, allocated)?;
     let rllc = |pass: &str| {
         let mut command = Command::new(options.bin.join("rllc"));
         command.args(["-mtriple=aarch64", "-j1", "-run-pass", pass]).arg(&input);
@@ -90,7 +90,7 @@ fn cost(options: &ScaleOptions, folder: &Path, job: &str, shape: Shape, size: us
         DAG => rmir(&["dag", "-mtriple=aarch64"], &[&input]),
         CHECK_DAG => {
             let checks = stem.with_extension("checks");
-            shapes::write_checks(&checks, size)?;
+            workloads::write_checks(&checks, size)?;
             rmir(&["filecheck", "--input-file"], &[&input, &checks])
         }
         pass => rllc(pass),
@@ -108,18 +108,18 @@ pub fn scale(options: &ScaleOptions) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = options.keep.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(folder)?;
-    let shapes = if options.shape.is_empty() { Shape::value_variants() } else { &options.shape };
+    let workloads = if options.workload.is_empty() { Workload::value_variants() } else { &options.workload };
     let mut too_steep = 0;
     for job in jobs().filter(|job| options.only.is_empty() || options.only.iter().any(|only| only == job)) {
-        for &shape in shapes.iter().filter(|&&shape| applies(job, shape)) {
-            let at = |times: usize| cost(options, folder, job, shape, options.size * times);
+        for &workload in workloads.iter().filter(|&&workload| applies(job, workload)) {
+            let at = |times: usize| cost(options, folder, job, workload, options.size * times);
             let costs = [at(1)?, at(10)?, at(100)?];
             let growth = costs[2].cpu_seconds / costs[1].cpu_seconds.max(NEGLIGIBLE_SECONDS);
             let cells =
                 costs.map(|cost| format!("{:7.3} s {:4} MiB", cost.cpu_seconds, cost.peak_mib)).join(" ");
             let mark = if growth > ALLOWED_GROWTH { "  TOO STEEP" } else { "" };
             too_steep += usize::from(growth > ALLOWED_GROWTH);
-            println!("{job:25} {:13} {cells} {growth:5.1}x{mark}", format!("{shape:?}"));
+            println!("{job:25} {:13} {cells} {growth:5.1}x{mark}", format!("{workload:?}"));
         }
     }
     ensure!(too_steep == 0, "{too_steep} rows grow more than {ALLOWED_GROWTH} times for 10 times the input");

@@ -1,12 +1,11 @@
 //! The commands that work on lines need each function as a block mapping with a literal `body: |`. YAML has
 //! other ways to write the same, such as a quoted or folded body, or a whole function in braces.
 
-use rllc_mir::syntax::{Body, Edits, StatementKind, entries};
+use rllc_mir::syntax::{Body, Edits, StatementKind, entries, flow_tokens};
 use rllc_mir::text::documents::{Document, FunctionText, documents, has_content, indentation};
 use rllc_mir::text::yaml::{Node, Value, read_old_header};
 use rllc_mir::{Diagnostic, Source};
 
-use crate::rmir::fmt::flow_tokens;
 use crate::support::failure::Failure;
 
 /// The file with every function in block form. The rest of its text stays as it is, and so do its comments.
@@ -45,7 +44,9 @@ pub(crate) fn rewritten(source: &Source) -> Result<Option<Source>, Failure> {
             for (key, value) in fields.iter().filter(|(key, _)| key.text().ok() != Some("body")) {
                 block += &format!("{}: {}\n", flow(key), flow(value));
             }
-            block.extend(body.map(|body| literal_body(body, "")));
+            if let Some(body) = body {
+                block += &literal_body(body, "");
+            }
             edits.replace(whole, block);
         }
     }

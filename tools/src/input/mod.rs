@@ -2,8 +2,8 @@
 
 pub(crate) mod as_written;
 pub(crate) mod block_form;
-pub(crate) mod header_defaults;
 pub(crate) mod io;
+pub(crate) mod run_lines;
 pub(crate) mod syntax_input;
 pub(crate) mod target_args;
 

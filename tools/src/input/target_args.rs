@@ -7,6 +7,7 @@ use rllc_mir::{Diagnostic, MirFile, Target, did_you_mean};
 use rllc_targets::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};
 
 use crate::Streams;
+use crate::input::run_lines;
 use crate::support::failure::Failure;
 
 /// How many lines of bodies are looked at to recognise a target.
@@ -61,7 +62,8 @@ impl TargetArgs {
         Ok(if self.force_cpu { subtargets.forcing_cpu() } else { subtargets })
     }
 
-    /// The flags that choose for another file what these chose for `file`. A pass's output has lost
+    /// Flags that give another file the target that these gave `file`.
+    /// A pass's output has lost
     /// the RUN line that may have named its target.
     pub(crate) fn as_resolved(&self, file: &MirFile, chosen: &Subtargets) -> Self {
         let mtriple = Some(chosen.base().triple().as_str().to_owned());
@@ -76,13 +78,7 @@ impl TargetArgs {
 
     /// These flags, with the first RUN line's in place of those that are absent.
     pub(crate) fn with_run_line(&self, text: &str) -> Self {
-        let mut text = lines(text).filter_map(|line| Some(line.split_once("RUN:")?.1.trim()));
-        let mut command = text.next().unwrap_or_default().to_owned();
-        while command.ends_with('\\') {
-            command.pop();
-            command.extend([" ", text.next().unwrap_or_default()]);
-        }
-        let words = shlex::split(command.split('|').next().unwrap_or_default()).unwrap_or_default();
+        let words = run_lines::first_command(text);
         let values = |flag: &'static str| {
             let words = &words;
             words.iter().enumerate().filter_map(move |(at, word)| {

@@ -4,17 +4,18 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, ArgMatches, Command};
-use rllc_passes::{OptionKind, Options, PassOption, passes};
+use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches};
+use rllc_passes::{OptionKind, Options, PassOption};
 use rllc_targets::TARGETS;
 
+use super::catalog::Catalog;
 use crate::input::target_args::TargetArgs;
 
 /// Run machine passes on LLVM Machine IR, with llc's command line. Flags take one dash or two.
 #[derive(clap::Parser)]
-#[command(name = "rllc", version, arg_required_else_help = true, args_override_self = true, after_help = epilogue())]
+#[command(name = "rllc", version, arg_required_else_help = true, args_override_self = true)]
 #[command(mut_args = llc_switch)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// The MIR file, or - for standard input
     #[arg(default_value = "-")]
     pub(super) input: PathBuf,
@@ -55,8 +56,8 @@ pub(crate) struct Args {
     pub(super) target: TargetArgs,
     #[command(flatten)]
     pub(super) explain: ExplainArgs,
-    #[command(flatten)]
-    pub(super) pass_options: PassOptions,
+    #[arg(skip)]
+    pub(super) pass_options: Options,
 }
 
 #[derive(clap::Args)]
@@ -112,10 +113,10 @@ fn llc_switch(arg: Arg) -> Arg {
     optional.value_parser(BoolishValueParser::new())
 }
 
-/// It is made at every start, so it opens no target.
-fn epilogue() -> String {
+/// The end of `--help`. It is built at every start, so it must not touch any target's tables.
+fn epilogue(catalog: &Catalog) -> String {
     let listed: String =
-        passes().iter().map(|pass| format!("  {:28} {}\n", pass.name(), pass.summary())).collect();
+        catalog.passes().iter().map(|pass| format!("  {:28} {}\n", pass.name(), pass.summary())).collect();
     let targets = TARGETS.map(|(_, triple)| triple).join(", ");
     format!(
         "Passes:\n  {:28} Read, verify and print\n{listed}\nTargets, by their usual triples:\n  {targets}\n\n\
@@ -125,47 +126,37 @@ fn epilogue() -> String {
     )
 }
 
-/// The options that passes declare.
-pub(super) struct PassOptions(pub(super) Options);
-
-fn declared_options() -> impl Iterator<Item = PassOption> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    passes().iter().flat_map(|pass| pass.options()).copied().filter(move |option| seen.insert(option.name))
-}
-
-impl clap::Args for PassOptions {
-    fn augment_args(command: Command) -> Command {
-        command.next_help_heading("Options of passes").args(declared_options().map(|option| {
-            let arg = Arg::new(option.name).long(option.name).help(option.help);
-            match option.kind {
-                OptionKind::Flag => {
-                    arg.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true")
-                }
-                OptionKind::Choice(words) => arg.value_name("WORD").value_parser(words.to_vec()),
-                _ => arg.value_name("N"),
+/// The whole command line, with the passes and options of a catalog.
+pub(crate) fn command(catalog: &Catalog) -> Command {
+    let options = catalog.options().map(|option| {
+        let arg = Arg::new(id_of(option)).long(option.name).help(option.help);
+        match option.kind {
+            OptionKind::Flag => {
+                arg.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true")
             }
-        }))
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
+            OptionKind::Choice(words) => arg.value_name("WORD").value_parser(words.to_vec()),
+            _ => arg.value_name("N"),
+        }
+    });
+    Args::command().after_help(epilogue(catalog)).next_help_heading("Options of passes").args(options)
 }
 
-impl clap::FromArgMatches for PassOptions {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut options = Self(Options::default());
-        options.update_from_arg_matches(matches).map(|()| options)
-    }
+/// The dash keeps an option such as `-jobs` apart from the field of [`Args`] with that name.
+fn id_of(option: PassOption) -> String {
+    format!("-{}", option.name)
+}
 
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        for option in declared_options() {
-            if let Some(text) = matches.get_one::<String>(option.name) {
-                self.0.set(option, text).map_err(|error| {
+impl Args {
+    /// Reads what [`command`] matched.
+    pub(super) fn read(matches: &mut ArgMatches, catalog: &Catalog) -> Result<Self, clap::Error> {
+        let mut args = Self::from_arg_matches_mut(matches)?;
+        for option in catalog.options() {
+            if let Some(text) = matches.get_one::<String>(&id_of(option)) {
+                args.pass_options.set(option, text).map_err(|error| {
                     clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{error}\n"))
                 })?;
             }
         }
-        Ok(())
+        Ok(args)
     }
 }

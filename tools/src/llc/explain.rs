@@ -117,7 +117,9 @@ fn write_yaml(text: &mut String, source: &Source, function: &str, remark: &Remar
         std::iter::once(("String", &remark.message, None)).chain(notes),
         |out, (key, words, span)| {
             out.field(key, words.as_str());
-            span.into_iter().for_each(|span| place(out, span));
+            if let Some(span) = span {
+                place(out, span);
+            }
         },
     );
     text.push_str("\n...\n");

@@ -1,6 +1,7 @@
 //! The `rllc` command.
 
 mod args;
+mod catalog;
 mod explain;
 mod memory;
 mod pipeline;
@@ -12,11 +13,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-pub(crate) use args::Args;
+use args::Args;
+pub(crate) use args::command;
+pub(crate) use catalog::Catalog;
 use explain::Explainer;
 use rllc_mir::llvm_ir::IrFunctionId;
 use rllc_mir::{Diagnostic, IdMap, MachineFunction, PrintOptions, Source};
-use rllc_passes::{Pipeline, Report};
+use rllc_passes::{Pass, Pipeline, Report};
 
 use crate::input::Input;
 use crate::input::io;
@@ -28,9 +31,36 @@ const FAILED: u8 = 1;
 
 /// Runs `rllc` on its arguments, without the program's name, and returns the exit status.
 pub fn rllc(args: &[OsString], streams: &mut Streams) -> u8 {
-    match cli::parse::<Args>(args, FAILED, streams) {
-        Ok(args) => failure::finish("rllc", run(&args, streams), FAILED, streams),
-        Err(status) => status,
+    rllc_with_passes(&[], args, streams)
+}
+
+/// Runs `rllc` as [`rllc`] does, with `passes` added to the built-in ones.
+///
+/// The added passes and their options work wherever a built-in one does: in `-run-pass`, `-passes`, `--help`,
+/// remarks, `-stats` and `-print-after`. If the name of a pass or an option is already taken, the run fails with
+/// a message and status 1 before it reads its arguments. Passes may share an option by declaring the same one.
+///
+/// ```no_run
+/// use rllc_passes::Pass;
+///
+/// const COUNT: Pass = Pass::new("count-instrs", "Count the instructions", |function, context| {
+///     context.count("instructions seen", function.instrs().count());
+///     Ok(())
+/// });
+///
+/// fn main() -> std::process::ExitCode {
+///     rllc::run_as_process(|args, streams| rllc::rllc_with_passes(&[COUNT], args, streams))
+/// }
+/// ```
+pub fn rllc_with_passes(passes: &[Pass], args: &[OsString], streams: &mut Streams) -> u8 {
+    let catalog = match Catalog::with(passes) {
+        Ok(catalog) => catalog,
+        Err(clash) => return failure::finish("rllc", Err(clash), FAILED, streams),
+    };
+    let parsed = cli::matches(command(&catalog), args).and_then(|mut found| Args::read(&mut found, &catalog));
+    match parsed {
+        Ok(args) => failure::finish("rllc", run(&args, &catalog, streams), FAILED, streams),
+        Err(error) => cli::report(&error, FAILED, streams),
     }
 }
 
@@ -71,10 +101,13 @@ fn compile(
     Ok(Compiled { name, ir, text: texts.add(&function), report })
 }
 
-/// Like llc, prints the functions in the order of the IR, with an empty one for a definition that has no document.
+/// LLC-QUIRK: functions print in the order of the IR, and an IR definition that has no machine function gets an
+/// empty one.
 fn follow_the_ir(input: &Input, texts: &Texts, functions: &mut Vec<Compiled>) {
     let mut has_document = IdMap::<IrFunctionId, bool>::default();
-    functions.iter().filter_map(|function| function.ir).for_each(|ir| has_document[ir] = true);
+    for ir in functions.iter().filter_map(|function| function.ir) {
+        has_document[ir] = true;
+    }
     let missing = input.file.module().functions().filter(|ir| ir.is_definition() && !has_document[ir.id()]);
     let emitted = missing.filter(|ir| !ir.has_prefix_word("available_externally"));
     functions.extend(emitted.map(|ir| {
@@ -103,9 +136,9 @@ fn check_remarks_output(args: &Args, streams: &Streams) -> Result<(), Failure> {
     output::protect_sources(FLAG, report)
 }
 
-fn run(args: &Args, streams: &mut Streams) -> Outcome {
+fn run(args: &Args, catalog: &Catalog, streams: &mut Streams) -> Outcome {
     check_remarks_output(args, streams)?;
-    let mut pipeline = pipeline::build(args)?;
+    let mut pipeline = pipeline::build(args, catalog)?;
     let explainer = Explainer::new(&args.explain, &mut pipeline)?;
     let mut input = Input::new(read_source(&args.input, streams)?, &args.target, streams)?;
     let traced = &args.explain.debug_only;

@@ -86,7 +86,16 @@ pub(crate) fn protect_sources(flag: &str, report: &Path) -> Result<(), Failure> 
     if !is_replaced(report) {
         return Ok(());
     }
-    let old = fs::read(report).unwrap_or_default();
+    let old = match fs::read(report) {
+        Ok(old) => old,
+        Err(error) if report.exists() => {
+            return Err(Failure::Message(format!(
+                "cannot read {}, which {flag} would replace: {error}",
+                report.display()
+            )));
+        }
+        Err(_) => Vec::new(),
+    };
     let has_source_name =
         links(report).any(|name| name.extension().is_some_and(|ending| ending == "mir" || ending == "ll"));
     let has = |text: &str| memchr::memmem::find(&old, text.as_bytes()).is_some();
@@ -180,7 +189,9 @@ fn write_parts<P: AsRef<[u8]>>(
     out: &mut dyn Write,
     parts: impl IntoIterator<Item = P>,
 ) -> std::io::Result<()> {
-    parts.into_iter().try_for_each(|part| out.write_all(part.as_ref()))?;
+    for part in parts {
+        out.write_all(part.as_ref())?;
+    }
     out.flush()
 }
 

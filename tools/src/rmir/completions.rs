@@ -4,6 +4,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Command, CommandFactory};
 
 use crate::Streams;
+use crate::llc::{self, Catalog};
 use crate::support::failure::Outcome;
 
 /// Print a shell's completion script for rmir or rllc
@@ -34,7 +35,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
 
 /// rllc itself takes any name for a pass, so that it can say what it lacks.
 fn rllc_command() -> Command {
-    let names = rllc_passes::passes().iter().map(rllc_passes::Pass::name).chain(["none"]);
-    crate::llc::Args::command()
-        .mut_arg("run_pass", |flag| flag.value_parser(PossibleValuesParser::new(names)))
+    let catalog = Catalog::built_in();
+    llc::command(&catalog)
+        .mut_arg("run_pass", |flag| flag.value_parser(PossibleValuesParser::new(catalog.names())))
 }

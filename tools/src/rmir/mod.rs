@@ -13,7 +13,7 @@ mod dag;
 mod diff;
 mod extract;
 pub(crate) mod filecheck;
-pub(crate) mod fmt;
+mod fmt;
 mod mca;
 mod mem;
 mod reduce;
@@ -63,9 +63,9 @@ subcommands! {
 /// Runs `rmir` on its arguments, without the program's name, and returns the exit status.
 pub fn rmir(args: &[OsString], streams: &mut Streams) -> u8 {
     let outer_program = std::mem::replace(&mut streams.program, "rmir");
-    let status = match cli::parse(args, TROUBLE, streams) {
+    let status = match cli::try_parse(args) {
         Ok(command) => finish("rmir", dispatch(command, streams), TROUBLE, streams),
-        Err(status) => status,
+        Err(error) => cli::report(&error, TROUBLE, streams),
     };
     streams.program = outer_program;
     status

@@ -2,31 +2,33 @@
 
 use std::ffi::OsString;
 
-use clap::{Arg, Command};
+use clap::{Arg, ArgMatches, Command};
 
 use crate::Streams;
+use crate::support::failure::finish;
 
-/// Parses the arguments, or prints help or the mistake and gives the exit status: `trouble` for a mistake.
-pub(crate) fn parse<T: clap::Parser>(args: &[OsString], trouble: u8, streams: &mut Streams) -> Result<T, u8> {
-    try_parse(args).map_err(|error| {
-        if error.kind() == clap::error::ErrorKind::UnknownArgument {
-            let flag = error.get(clap::error::ContextKind::InvalidArg);
-            streams.lacked = flag.map(|flag| format!("there is no flag `{flag}`"));
-        }
-        let (out, color, status) = match error.use_stderr() {
-            true => (&mut streams.stderr, streams.color_stderr, trouble),
-            false => (&mut streams.stdout, streams.color_stdout, 0),
-        };
-        let text = if color { error.render().ansi().to_string() } else { error.render().to_string() };
-        let _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
-        status
-    })
+/// Prints help or the mistake on a command line, and gives the exit status: 0 for help, else `trouble`.
+pub(crate) fn report(error: &clap::Error, trouble: u8, streams: &mut Streams) -> u8 {
+    if error.kind() == clap::error::ErrorKind::UnknownArgument {
+        let flag = error.get(clap::error::ContextKind::InvalidArg);
+        streams.lacked = flag.map(|flag| format!("there is no flag `{flag}`"));
+    }
+    let rendered = |color| if color { error.render().ansi().to_string() } else { error.render().to_string() };
+    if error.use_stderr() {
+        streams.say(&rendered(streams.color_stderr));
+        return trouble;
+    }
+    let printed = streams.print_verdict(&rendered(streams.color_stdout));
+    finish(streams.program, printed.map(|()| 0), trouble, streams)
 }
 
 pub(crate) fn try_parse<T: clap::Parser>(args: &[OsString]) -> Result<T, clap::Error> {
-    let command = T::command();
+    T::from_arg_matches_mut(&mut matches(T::command(), args)?)
+}
+
+pub(crate) fn matches(command: Command, args: &[OsString]) -> Result<ArgMatches, clap::Error> {
     let rewritten = with_double_dashes(&command, args);
-    T::from_arg_matches_mut(&mut command.try_get_matches_from(rewritten)?)
+    command.try_get_matches_from(rewritten)
 }
 
 /// The command line as clap wants it: the program's name first, long flags with two dashes, and each

@@ -154,7 +154,8 @@ pub(crate) fn run_in_process(
         let mut streams = Streams::new(&mut input, &mut output, &mut errors);
         let status = command(&args, &mut streams).into();
         let lacked = streams.lacked;
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| bytes.into_inner().unwrap_or_default());
+        let [stdout, stderr] =
+            [stdout, stderr].map(|bytes| bytes.into_inner().unwrap_or_else(PoisonError::into_inner));
         sender.send(Finished { status, crashed: false, stdout, stderr, lacked }).ok()
     })?;
     loop {

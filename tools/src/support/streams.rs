@@ -49,9 +49,11 @@ impl<'a> Streams<'a> {
 
     /// A progress bar, which shows only on the process's own terminal.
     pub(crate) fn progress_bar(&self, template: &str, length: usize) -> ProgressBar {
-        match ProgressStyle::with_template(template) {
-            Ok(style) if self.owns_process => ProgressBar::new(length as u64).with_style(style),
-            _ => ProgressBar::hidden(),
+        let style = ProgressStyle::with_template(template).expect("our own templates are valid");
+        if self.owns_process {
+            ProgressBar::new(length as u64).with_style(style)
+        } else {
+            ProgressBar::hidden()
         }
     }
 }

@@ -34,8 +34,12 @@ fn extract(flags: &str) -> Ran {
 )]
 fn keeps_what_is_needed_and_stands_alone(#[case] flags: &str, #[case] kept: &[&str], #[case] gone: &[&str]) {
     let text = extract(flags).stdout;
-    kept.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in\n{text}"));
-    gone.iter().for_each(|part| assert!(!text.contains(part), "{part:?} in\n{text}"));
+    for part in kept.iter() {
+        assert!(text.contains(part), "no {part:?} in\n{text}");
+    }
+    for part in gone.iter() {
+        assert!(!text.contains(part), "{part:?} in\n{text}");
+    }
     let test = format!("# RUN: rllc -mtriple=riscv64 -run-pass=none -verify-machineinstrs %s -o -\n{text}");
     assert_eq!(
         Sandbox::with(&[("t.mir", &test)]).rmir("test t.mir").stdout,

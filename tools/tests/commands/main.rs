@@ -8,6 +8,7 @@ mod dag;
 mod diff;
 mod diff_cycles;
 mod diff_in_git;
+mod extra_passes;
 mod extract;
 mod fmt;
 mod large_files;

@@ -35,7 +35,9 @@ impl Ran {
 impl Sandbox {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let sandbox = Self(tempfile::Builder::new().prefix("it's a $box; ").tempdir().unwrap());
-        files.iter().for_each(|(name, text)| sandbox.write(name, text));
+        for (name, text) in files.iter() {
+            sandbox.write(name, text);
+        }
         sandbox
     }
 

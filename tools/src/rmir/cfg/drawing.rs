@@ -88,7 +88,9 @@ impl Drawing {
     /// `link` gives the id of the element that shows a change.
     pub(crate) fn new(graph: &Graph, link: impl Fn(usize) -> Option<String>) -> Self {
         let mut choices = vec![0; graph.nodes.len()];
-        graph.edges.iter().for_each(|edge| choices[edge.from] += 1);
+        for edge in &graph.edges {
+            choices[edge.from] += 1;
+        }
         let texts: Vec<Vec<Label>> = (0..graph.nodes.len()).map(|node| lines_of(graph, node)).collect();
         let size = |(lines, &choices): (&Vec<Label>, &usize)| {
             let longest = lines.iter().map(|line| line.text.chars().count()).max().unwrap_or(0);

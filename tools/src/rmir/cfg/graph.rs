@@ -3,7 +3,7 @@
 use rllc_mir::BlockId;
 use rllc_mir::analysis::{ControlFlow, Cycles, reverse_post_order};
 use rllc_mir::facts::OpcodeFlags;
-use rllc_mir::syntax::{Block, Body, Entity, Role, StatementKind, references};
+use rllc_mir::syntax::{Block, Body, StatementKind, Successor};
 use rllc_mir::text::grammar::lexemes::unsigned_value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -42,7 +42,7 @@ pub(super) struct Edge {
     pub(super) to: usize,
     /// Known if weights are written and there is a choice.
     pub(super) probability: Option<f64>,
-    /// It goes round a loop.
+    /// Whether it is the back edge of a loop.
     pub(super) is_back: bool,
     /// It falls through after an opcode that none of our targets has.
     pub(super) is_guess: bool,
@@ -75,7 +75,8 @@ impl Loop {
 }
 
 impl Graph {
-    /// With the first reference to a block that does not exist. A dump lists all successors; in a
+    /// Also returns the first reference to a block that does not exist.
+    /// A dump lists all successors; in a
     /// file, a block without the list goes to the blocks that it names, and may fall through.
     pub(crate) fn read<'a>(body: &Body<'a>, is_dump: bool) -> (Self, Option<&'a str>) {
         let blocks: Vec<Block<'_, 'a>> = body.blocks().filter(|block| block.label.is_some()).collect();
@@ -90,11 +91,13 @@ impl Graph {
         for (from, block) in blocks.iter().enumerate() {
             let label = block.statements[0].parts[0].text.to_owned();
             graph.nodes.push(Node { label, ..Node::default() });
-            let written = written_successors(block).or(is_dump.then(Vec::new));
+            let written = block.listed_successors().or(is_dump.then(Vec::new));
             let may_fall = written.is_none() && from + 1 < blocks.len();
             let ending = if may_fall { ending_of(block) } else { Ending::Stops };
-            let targets = written.unwrap_or_else(|| named_blocks(block));
-            let total: f64 = targets.iter().filter_map(|(_, weight)| *weight).sum();
+            let targets = written.unwrap_or_else(|| block.branch_targets());
+            let weight_of =
+                |target: &Successor| target.weight.and_then(unsigned_value).map(|value| value as f64);
+            let total: f64 = targets.iter().filter_map(weight_of).sum();
             let edge = Edge {
                 from,
                 to: from + 1,
@@ -104,14 +107,14 @@ impl Graph {
                 presence: Presence::Kept,
             };
             let mut falls_already = false;
-            for &(target, weight) in &targets {
-                let Some(&to) = references(target).next().and_then(|found| positions.get(&number(found.id)))
-                else {
-                    undefined = undefined.or(Some(target));
+            for target in &targets {
+                let Some(&to) = positions.get(&number(target.number)) else {
+                    undefined = undefined.or(Some(target.text));
                     continue;
                 };
-                let probability =
-                    weight.filter(|_| targets.len() > 1 && total > 0.0).map(|weight| weight / total);
+                let probability = weight_of(target)
+                    .filter(|_| targets.len() > 1 && total > 0.0)
+                    .map(|weight| weight / total);
                 graph.edges.push(Edge { to, probability, ..edge });
                 falls_already |= to == edge.to;
             }
@@ -159,7 +162,7 @@ impl Graph {
         }
     }
 
-    /// Every node, in an order that only the edges which close a loop go against, as far as the entry reaches.
+    /// The reachable nodes in reverse post-order, and then the unreachable ones.
     pub(super) fn top_down_order(&self) -> Vec<usize> {
         let reached = reverse_post_order(&Adjacency::of(self));
         let mut seen = FxHashSet::default();
@@ -172,38 +175,6 @@ impl Graph {
     }
 }
 
-type Targets<'a> = Vec<(&'a str, Option<f64>)>;
-
-fn written_successors<'a>(block: &Block<'_, 'a>) -> Option<Targets<'a>> {
-    let mut lists =
-        block.statements.iter().filter(|statement| statement.kind == StatementKind::Successors).peekable();
-    lists.peek()?;
-    let mut targets: Targets<'a> = Vec::new();
-    for part in lists.flat_map(|list| &list.parts) {
-        match (part.role, targets.last_mut()) {
-            (Role::Successor, _) => targets.push((part.text, None)),
-            (Role::Weight, Some((_, weight))) => {
-                *weight = unsigned_value(part.text).map(|value| value as f64)
-            }
-            _ => {}
-        }
-    }
-    Some(targets)
-}
-
-fn named_blocks<'a>(block: &Block<'_, 'a>) -> Targets<'a> {
-    let code = block
-        .statements
-        .iter()
-        .filter(|statement| !matches!(statement.opcode(), None | Some("PHI" | "G_PHI")));
-    let mut seen = FxHashSet::default();
-    let named = code.flat_map(|statement| references(statement.text));
-    named
-        .filter(|found| found.entity == Entity::Block && seen.insert(found.id))
-        .map(|found| (found.text, None))
-        .collect()
-}
-
 /// Whether control may run off the end of a block.
 #[derive(PartialEq, Eq)]
 enum Ending {
@@ -212,7 +183,7 @@ enum Ending {
     Unknown,
 }
 
-/// By the first of our targets that has the block's last opcode.
+/// Asks the first target that knows the block's last opcode whether that is a barrier.
 fn ending_of(block: &Block<'_, '_>) -> Ending {
     let mut code = block.statements.iter().rev().filter(|statement| !statement.is_debug());
     let Some(last) = code.find_map(|statement| statement.opcode()) else { return Ending::FallsThrough };

@@ -50,7 +50,9 @@ impl Item {
 pub(super) fn layout(sizes: &[Point], edges: &[(usize, usize)], order: &[usize]) -> Layout {
     let mut items: Vec<Item> = sizes.iter().map(|&size| Item { size, ..Item::default() }).collect();
     let mut places = vec![0; sizes.len()];
-    order.iter().enumerate().for_each(|(place, &item)| places[item] = place);
+    for (place, &item) in order.iter().enumerate() {
+        places[item] = place;
+    }
     let downwards =
         |&(from, to): &(usize, usize)| if places[from] <= places[to] { (from, to) } else { (to, from) };
     let mut sorted: Vec<(usize, usize)> =
@@ -62,7 +64,9 @@ pub(super) fn layout(sizes: &[Point], edges: &[(usize, usize)], order: &[usize])
     let chains: Vec<Vec<usize>> =
         edges.iter().map(|edge| chain(&mut items, downwards(edge), sizes.len())).collect();
     let mut rows = vec![Vec::new(); items.iter().map(|item| item.row + 1).max().unwrap_or(0)];
-    (0..items.len()).for_each(|item| rows[items[item].row].push(item));
+    for item in 0..items.len() {
+        rows[items[item].row].push(item);
+    }
     for sweep in 0..ORDERING_SWEEPS + SPACING_SWEEPS {
         let side = if sweep % 2 == 0 { ABOVE } else { BELOW };
         for step in 0..rows.len() {
@@ -126,7 +130,9 @@ fn place_row(items: &mut [Item], row: &mut Vec<usize>, is_ordering: bool, side: 
 
 fn finish(mut items: Vec<Item>, rows: &[Vec<usize>], chains: &[Vec<usize>], boxes: usize) -> Layout {
     let left = items.iter().map(|item| item.x - item.half_room()).fold(f64::INFINITY, f64::min);
-    items.iter_mut().for_each(|item| item.x += BORDER - left);
+    for item in &mut items {
+        item.x += BORDER - left;
+    }
     let width = items.iter().map(|item| item.x + item.half_room()).fold(0.0, f64::max) + BORDER;
     let (mut bands, mut top) = (Vec::new(), BORDER);
     for row in rows {

@@ -79,7 +79,9 @@ impl Graph {
             .collect();
         let kept = |edge: &Edge| Some(Edge { from: positions[edge.from]?, to: positions[edge.to]?, ..*edge });
         self.edges = self.edges.iter().filter_map(kept).collect();
-        self.loops.iter_mut().for_each(|found| found.header = positions[found.header].unwrap_or(usize::MAX));
+        for found in &mut self.loops {
+            found.header = positions[found.header].unwrap_or(usize::MAX);
+        }
     }
 
     pub(crate) fn is_worth_drawing(&self) -> bool {

@@ -1,4 +1,5 @@
-//! The scheduler's dependence graphs. These types are also the format of `rmir dag --json`.
+//! The scheduler's `ScheduleDAG`s: a node is an SUnit, and an edge an SDep.
+//! These types are also the format of `rmir dag --json`.
 
 mod command;
 mod dot;
@@ -31,7 +32,7 @@ pub(crate) struct RegionGraph {
 #[derive(Serialize)]
 struct NodeRow {
     id: NodeId,
-    /// Whether it stands for all that follows the region.
+    /// Whether this SUnit is `ExitSU`, which stands for all that follows the region.
     exit: bool,
     instruction: Option<String>,
     line: Option<usize>,
@@ -90,7 +91,9 @@ fn describe(
     let instr = |node: NodeId| graph[node].instr.map(|id| function.instr(id));
     let critical_path = graph.critical_path();
     let mut critical_pred = vec![None; graph.exit() + 1];
-    critical_path.windows(2).for_each(|step| critical_pred[step[1]] = Some(step[0]));
+    for step in critical_path.windows(2) {
+        critical_pred[step[1]] = Some(step[0]);
+    }
     let node_row = |id: NodeId| NodeRow {
         id,
         exit: id == graph.exit(),

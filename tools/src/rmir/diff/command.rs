@@ -92,7 +92,9 @@ fn rendered(files: &[FileDiff], args: &Args, takes_color: bool) -> Result<Vec<u8
         );
         let mut page =
             Page::start(&mut out, "MIR diff", if files.is_empty() { "equivalent" } else { &summary })?;
-        files.iter().try_for_each(|file| show::html::file(&mut page, file))?;
+        for file in files.iter() {
+            show::html::file(&mut page, file)?;
+        }
         page.finish()?;
     } else {
         let terminal = args.view.terminal(takes_color);

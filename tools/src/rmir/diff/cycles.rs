@@ -12,6 +12,7 @@ use super::report::Section;
 use crate::Streams;
 use crate::input::Input;
 use crate::input::as_written::block_number;
+use crate::input::run_lines::has_run_line;
 use crate::input::target_args::TargetArgs;
 use crate::rmir::mca;
 use crate::support::failure::Failure;
@@ -81,7 +82,7 @@ pub(super) fn add(sections: &mut [Section], sources: [Source; 2], flags: &Target
     let (mut no_input, mut no_output, mut no_warnings) = (std::io::empty(), std::io::sink(), std::io::sink());
     let streams = &mut Streams::new(&mut no_input, &mut no_output, &mut no_warnings);
     let (target, [old, new]) = (mca::target_for(flags, flags.mcpu.as_deref()), sources);
-    let clues_to_target = |source: &Source| (source.text().contains("RUN:"), !source.text().is_empty());
+    let clues_to_target = |source: &Source| (has_run_line(source.text()), !source.text().is_empty());
     let old_tells_more = clues_to_target(&old) > clues_to_target(&new);
     let (first, second) = if old_tells_more { (old, new) } else { (new, old) };
     let first = Input::new(first, &target, streams)?;

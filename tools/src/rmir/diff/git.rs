@@ -39,8 +39,11 @@ pub(super) fn changed_files(revisions: &str, paths: &[&Path]) -> Result<Vec<File
         else {
             return Err(Failure::Message(format!("cannot read this line of git's output: {record}")));
         };
-        let new_path =
-            if status.starts_with(['R', 'C']) { records.next().unwrap_or(old_path) } else { old_path };
+        let new_path = if status.starts_with(['R', 'C']) {
+            records.next().ok_or_else(|| Failure::Message(format!("git gave no new name for {old_path}")))?
+        } else {
+            old_path
+        };
         let side = |path: &str, mode: &str, id: Option<&str>| {
             let content = match (mode, id) {
                 (ABSENT_MODE, _) => Content::Absent,

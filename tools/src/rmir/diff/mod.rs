@@ -56,7 +56,9 @@ pub(crate) fn compare_pair(
         },
         (Err(failure), Some(plain)) => {
             diff.notice = Some(notice("compared as plain lines", &failure));
-            diff.sections.extend(compare::compare_plain_lines(plain.each_ref(), options));
+            if let Some(section) = compare::compare_plain_lines(plain.each_ref(), options) {
+                diff.sections.push(section);
+            }
         }
         (Err(failure), None) => return Err(failure),
     }

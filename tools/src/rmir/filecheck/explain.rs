@@ -71,7 +71,9 @@ impl Explainer<'_> {
                 text += &self.note(line, "the next line");
             }
         }
-        text.extend(culprit.map(|(range, note)| self.note(range, note)));
+        if let Some((range, note)) = culprit {
+            text += &self.note(range, note);
+        }
         text
     }
 

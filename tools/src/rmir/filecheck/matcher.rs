@@ -58,7 +58,9 @@ impl Matcher<'_> {
                 }
                 None => self.text.len(),
             };
-            misses.extend(section.iter().try_fold(start, |at, step| self.step(step, at..end)).err());
+            if let Err(miss) = section.iter().try_fold(start, |at, step| self.step(step, at..end)) {
+                misses.push(miss);
+            }
             if self.options.enable_var_scope {
                 self.variables.retain(|name, _| name.starts_with('$'));
             }

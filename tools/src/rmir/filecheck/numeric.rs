@@ -141,7 +141,9 @@ impl NumericBlock {
                 }
             };
             stack.push(value);
-            formats.extend(format);
+            if let Some(format) = format {
+                formats.push(format);
+            }
         }
         formats.dedup();
         if self.format.is_none() && formats.len() > 1 {

@@ -67,7 +67,9 @@ impl Pattern {
                 {
                     return Err(format!("the number `{name}` is used in the directive that defines it"));
                 }
-                numbers_defined.extend(block.defines.clone());
+                if let Some(name) = &block.defines {
+                    numbers_defined.push(name.clone());
+                }
             }
             pieces.push(piece);
         }
@@ -116,7 +118,9 @@ impl Pattern {
             let part = match piece {
                 Piece::Text(text) => regexes.text(text.as_bytes())?,
                 Piece::Regex(regex, defines) => {
-                    resolved.captures.extend(defines.as_deref().map(|name| (name, index, None)));
+                    if let Some(name) = defines {
+                        resolved.captures.push((name, index, None));
+                    }
                     regexes.regex(regex)?
                 }
                 Piece::Use(name) => {
@@ -135,9 +139,9 @@ impl Pattern {
                 }
                 Piece::Numeric(block) => {
                     let (value, format) = block.evaluate(|name| number(variables, name))?;
-                    resolved
-                        .captures
-                        .extend(block.defines.as_deref().map(|name| (name, index, Some(format))));
+                    if let Some(name) = &block.defines {
+                        resolved.captures.push((name, index, Some(format)));
+                    }
                     match value.map(|value| format.spell(value)).transpose()? {
                         Some(text) => {
                             resolved.values.push(format!("the number is {text}"));
@@ -170,7 +174,7 @@ fn undefined(name: &str) -> String {
     format!("the variable `{name}` is not defined")
 }
 
-/// In `[[[X]]]`, the first bracket is text.
+/// LLC-QUIRK: in `[[[X]]]`, FileCheck takes the first bracket as text.
 pub(crate) fn starts_variable(text: &[u8]) -> bool {
     text.starts_with(b"[[") && !text.starts_with(b"[[[")
 }

@@ -49,7 +49,9 @@ pub(super) fn translate(posix: &str) -> Result<String, String> {
 /// An expression that matches exactly these bytes.
 pub(super) fn escape(text: &[u8]) -> String {
     let mut out = String::new();
-    text.iter().for_each(|&byte| push_byte(&mut out, byte));
+    for &byte in text.iter() {
+        push_byte(&mut out, byte);
+    }
     out
 }
 

@@ -103,7 +103,7 @@ struct Search<'a> {
     automata: &'a mut [(DFA, Cache)],
     parts: &'a [Part],
     text: &'a [u8],
-    /// If so, whether a part leads to a match depends on the way to it, and nothing can be remembered.
+    /// With a back-reference, a match depends on what earlier parts captured, so failures cannot be memoised.
     refers_back: bool,
     work: usize,
     tried: FxHashSet<(usize, usize)>,

@@ -1,7 +1,8 @@
 //! Laying out a header line by line, as llc does, which keeps its comments and its spelling.
 
+use rllc_mir::syntax::flow_tokens;
 use rllc_mir::text::documents::has_content;
-use rllc_mir::text::yaml::{Node, Value, quoted_length};
+use rllc_mir::text::yaml::{Node, Value};
 
 use super::Lines;
 
@@ -106,23 +107,6 @@ impl Flow {
             out.push_str(token);
         }
     }
-}
-
-/// Brackets, commas, quoted scalars, words, and a comment to the end of the line.
-pub(crate) fn flow_tokens(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_ascii_start();
-        let length = match *rest.as_bytes().first()? {
-            b'{' | b'[' | b'}' | b']' | b',' => Some(1),
-            b'#' => rest.find('\n'),
-            b'\'' | b'"' => quoted_length(rest),
-            _ => rest.find(|c: char| c.is_ascii_whitespace() || "{[}],".contains(c)),
-        };
-        let token;
-        (token, rest) = rest.split_at(length.unwrap_or(rest.len()));
-        Some(token)
-    })
 }
 
 /// Whether two headers hold the same values.

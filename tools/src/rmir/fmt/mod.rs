@@ -8,7 +8,7 @@ pub(crate) mod simplify;
 mod tests;
 
 pub(super) use command::{Args, run};
-pub(crate) use header::flow_tokens;
+
 use rayon::prelude::*;
 use rllc_mir::Source;
 use rllc_mir::syntax::{self, File, Function, Piece};

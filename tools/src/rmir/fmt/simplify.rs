@@ -1,10 +1,7 @@
 //! Leaving out what a reader of MIR would assume. A line with a comment on it stays.
 
 use rllc_mir::Span;
-use rllc_mir::syntax::{Edits, Entry, File, Role, Statement, entries};
-
-use super::header::flow_tokens;
-use crate::input::header_defaults::Defaults;
+use rllc_mir::syntax::{Edits, Entry, File, HeaderDefaults, Statement, entries, flow_tokens};
 
 /// No key with a default stands deeper.
 const DEEPEST: usize = 3;
@@ -12,7 +9,7 @@ const DEEPEST: usize = 3;
 pub(crate) fn simplify(text: &str) -> String {
     let mut edits = Edits::new(text);
     for function in File::parse(text).functions() {
-        let mut header = Simplifier { defaults: Defaults::of(function), edits: &mut edits };
+        let mut header = Simplifier { defaults: HeaderDefaults::of(function), edits: &mut edits };
         for entry in function.entries() {
             header.entry("", entry, 1);
         }
@@ -24,7 +21,7 @@ pub(crate) fn simplify(text: &str) -> String {
 }
 
 struct Simplifier<'e, 'a> {
-    defaults: Defaults,
+    defaults: HeaderDefaults,
     edits: &'e mut Edits<'a>,
 }
 
@@ -109,10 +106,8 @@ fn flow_fields(text: &str) -> Option<Vec<&str>> {
 }
 
 fn remove_even_weights<'a>(statement: &Statement<'a>, edits: &mut Edits<'a>) {
-    let weights: Vec<&str> = statement.parts_with(Role::Weight).map(|weight| weight.text).collect();
-    let successors: Vec<&str> = statement.parts_with(Role::Successor).map(|block| block.text).collect();
-    let is_even = weights.len() == successors.len() && weights.iter().all(|weight| *weight == weights[0]);
-    if is_even && !weights.is_empty() && !statement.text.contains("/*") {
-        edits.replace(statement.text, format!("successors: {}", successors.join(", ")));
+    if statement.has_even_weights(Some) && !statement.text.contains("/*") {
+        let blocks: Vec<&str> = statement.successors().map(|successor| successor.text).collect();
+        edits.replace(statement.text, format!("successors: {}", blocks.join(", ")));
     }
 }

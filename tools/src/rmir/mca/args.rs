@@ -11,7 +11,7 @@ use crate::input::target_args::TargetArgs;
 use crate::rmir::mca::Views;
 use crate::rmir::mca::regions::Selection;
 
-/// llvm-mca's defaults, which 0 also stands for.
+/// LLC-QUIRK: llvm-mca reads 0 as these defaults.
 const ITERATIONS: u32 = 100;
 const TIMELINE_ITERATIONS: u32 = 10;
 const WIDEST_DISPATCH: i64 = 1024;

@@ -1,4 +1,4 @@
-//! What held the pipeline back, and the chain of waits that cost most.
+//! The bottleneck analysis: the causes of backend pressure, and the critical sequence.
 
 use std::io::{Result, Write};
 
@@ -84,5 +84,8 @@ fn write_sequence(
             )?;
         }
     }
-    links.try_for_each(|leaving| writeln!(out, "{LOOP_CARRIED}\n{}", arrival(leaving)))
+    for leaving in links {
+        writeln!(out, "{LOOP_CARRIED}\n{}", arrival(leaving))?;
+    }
+    Ok(())
 }

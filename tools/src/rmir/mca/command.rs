@@ -32,7 +32,9 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let target = mca::target_for(&args.target, cpus.first().copied());
     let input = Input::open(&args.file, &target, streams)?;
     let facts = input.subtargets.target().facts();
-    cpus.iter().try_for_each(|cpu| check_cpu(facts, mca::modelled_as(cpu)))?;
+    for cpu in cpus.iter() {
+        check_cpu(facts, mca::modelled_as(cpu))?;
+    }
 
     let findings =
         input.map_functions(|function| examine(&function, &args, &cpus).map_err(|error| vec![error]))?;
@@ -93,17 +95,17 @@ fn examine(function: &MachineFunction, args: &Args, cpus: &[&str]) -> Result<Fin
             models.iter().map(|model| simulate(model, &region.instrs, &settings)).collect();
         for (cpu, simulation) in cpus.iter().zip(&simulations) {
             findings.warnings.extend(warnings(cpu, simulation, args.call_latency));
-            findings
-                .values
-                .extend(args.views.json.then(|| json::region(&region.name, cpu, simulation, views)));
+            if args.views.json {
+                findings.values.push(json::region(&region.name, cpu, simulation, views));
+            }
         }
         if !args.views.json {
             let mut text = Vec::new();
-            // Writing to memory cannot fail.
-            let _ = match &simulations[..] {
+            let written = match &simulations[..] {
                 [only] => mca::write_report(&mut text, only, views),
                 several => side_by_side::write(&mut text, cpus, several),
             };
+            written.expect("writing to memory cannot fail");
             findings.texts.push((region.name, text));
         }
     }

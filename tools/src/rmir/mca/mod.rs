@@ -66,7 +66,8 @@ fn ratio(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }
 
-/// A figure with a number of decimals. Halves round up, as llvm-mca's do.
+/// A figure with a number of decimals.
+/// LLC-QUIRK: llvm-mca rounds halves up, where Rust's formatting rounds them to even.
 fn rounded(value: f64, decimals: usize) -> String {
     let scale = 10f64.powi(decimals as i32);
     format!("{:.decimals$}", (value * scale + 0.5).floor() / scale)

@@ -26,5 +26,8 @@ pub(crate) fn write(out: &mut dyn Write, cpus: &[&str], simulations: &[Simulatio
         writeln!(out, "{label:<18}{}", cells.collect::<String>())
     };
     write_row("", &|column| cpus[column].to_owned())?;
-    rows.iter().try_for_each(|(label, figure)| write_row(label, &|column| figure(&simulations[column])))
+    for (label, figure) in &rows {
+        write_row(label, &|column| figure(&simulations[column]))?;
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Each instruction's way through the pipeline, a character for each cycle.
+//! The timeline view: each instruction's state in the pipeline, with one character for each cycle.
 
 use std::io::{Result, Write};
 

@@ -80,8 +80,8 @@ pub(crate) fn json(function: &MachineFunction) -> String {
             let line = source.line_column(instr.span().start).0;
             let row =
                 Row { function: function.name(), block: position, index, line, opcode: instr.name(), answer };
-            // Only a map with keys that are not strings could fail.
-            text += &serde_json::to_string(&row).unwrap_or_default();
+
+            text += &serde_json::to_string(&row).expect("a row has only string keys");
             text.push('\n');
         }
     }

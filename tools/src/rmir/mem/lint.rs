@@ -22,7 +22,12 @@ fn contradictions(instr: Instr<'_>) -> Vec<String> {
     }
     match answer {
         Ok(access) if !access.touches_more => {
-            found.extend(wrong_width(instr, &access).into_iter().chain(wrong_slot(instr, &access)))
+            if let Some(fault) = wrong_width(instr, &access) {
+                found.push(fault);
+            }
+            if let Some(fault) = wrong_slot(instr, &access) {
+                found.push(fault);
+            }
         }
         Err(reason @ (NoAnswer::MalformedOperand { .. } | NoAnswer::OffsetOverflow)) => {
             found.push(format!("{name} has no address: {reason}"));

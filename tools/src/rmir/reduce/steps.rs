@@ -1,4 +1,4 @@
-//! What the reducer cuts, with what usually gains most first.
+//! The reducer's steps (llvm-reduce's delta passes), with those that usually remove most first.
 
 use std::ops::Range;
 
@@ -95,7 +95,7 @@ fn without_instructions<'a>(file: &'a File, mending: Mending) -> Things<'a> {
     each(instructions::list(file), move |run| instructions::remove(file, run, mending))
 }
 
-/// Some instructions are valid only together, such as the two that frame a call.
+/// Some instructions are valid only together, such as the call frame setup and destroy pseudos.
 fn without_pairs<'a>(file: &'a File) -> Things<'a> {
     let all = Some(instructions::list(file)).filter(|all| all.len() <= MOST_TO_PAIR).unwrap_or_default();
     let pairs =

@@ -88,7 +88,9 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     match unseen_function {
         Some(function) => warn(&name, &format!("no dump is of a function `{function}`")),
         None => {
-            unseen_passes.iter().for_each(|pass| warn(&name, &format!("no dump follows a pass `{pass}`")))
+            for pass in unseen_passes.iter() {
+                warn(&name, &format!("no dump follows a pass `{pass}`"));
+            }
         }
     }
     Ok(u8::from(shown_function.is_none()))

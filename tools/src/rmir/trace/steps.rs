@@ -42,7 +42,7 @@ impl Author {
 
 pub(crate) struct Step {
     pub(super) author: Author,
-    /// Against nothing for a function's first dump. Its line numbers are the log's.
+    /// A function's first dump is compared with an empty function. Line numbers are the log's.
     pub(super) section: Section,
 }
 
@@ -66,12 +66,18 @@ impl Step {
         };
         let skipped = [old.map_or(0, |old| old.first_line - 1), new.first_line - 1];
         for change in &mut section.changes {
-            change.old.iter_mut().for_each(|place| place.line += skipped[0]);
-            change.new.iter_mut().for_each(|place| place.line += skipped[1]);
+            if let Some(place) = &mut change.old {
+                place.line += skipped[0];
+            }
+            if let Some(place) = &mut change.new {
+                place.line += skipped[1];
+            }
         }
         for row in &mut section.rows {
             if let Row::Same(places) = row {
-                places.iter_mut().zip(skipped).for_each(|(place, skipped)| place.line += skipped);
+                for (place, skipped) in places.iter_mut().zip(skipped) {
+                    place.line += skipped;
+                }
             }
         }
         Ok(Some(Self { author, section }))

@@ -20,7 +20,8 @@ const SHORT_NAMES: [(&str, &str); 11] = [
     ("UNMERGE_VALUES", "UV"),
 ];
 
-/// How much of an opcode that ends in `_PSEUDO` names a variable in LLVM's tests, whose lines should stay.
+/// LLC-QUIRK: update_mir_test_checks.py shortens an opcode that ends in `_PSEUDO` when it names a variable.
+/// This is how much of it is kept, so that LLVM's CHECK lines stay as they are.
 const PSEUDO_NAME_LENGTH: usize = 7;
 
 /// A numbered virtual register, an address, or what FileCheck would not read as text.

@@ -67,7 +67,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
 
 struct Updated {
     was_stale: bool,
-    /// The prefixes of each FileCheck that is not ours to mend.
+    /// The CHECK prefixes of each FileCheck whose directives this command does not rewrite.
     still_failing: Vec<String>,
 }
 

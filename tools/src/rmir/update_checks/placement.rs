@@ -47,7 +47,7 @@ pub(super) fn rewrite(text: &str, comment: &str, runs: &[Run], checks: &Checks) 
             in_order.map(|(prefix, expected)| block(comment, prefix, expected, false)).collect(),
         ));
     }
-    // FileCheck refuses a prefix that has no directive.
+    // LLC-QUIRK: FileCheck refuses a CHECK prefix that has no directive.
     let strict = runs.iter().filter(|run| !run.captured.options.allow_unused_prefixes);
     let mut unused: BTreeSet<&str> = strict.flat_map(|run| run.prefixes.iter().copied()).collect();
     unused.retain(|prefix| !checks.values().flatten().any(|(used, _)| used == prefix));

@@ -1,4 +1,4 @@
-//! Choosing the prefix under which each function of each RUN line is checked.
+//! Choosing the CHECK prefix under which each function of each RUN line is checked.
 
 use rllc_mir::text::documents::{Document, FunctionText, documents, indentation, offset_in};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,7 +28,7 @@ pub(super) type Checks<'a> = FxHashMap<&'a str, Vec<(&'a str, &'a Expectation)>>
 
 impl<'a> Run<'a> {
     /// The FileChecks that are given MIR and nothing else. A prefix that also checks remarks, errors
-    /// or assembly is somebody's own work, and stays.
+    /// or assembly was written by hand, and is left alone.
     pub(super) fn of_mir(captured: &'a [Captured]) -> Result<Vec<Self>, String> {
         let is_mir = |captured: &&Captured| {
             let text = captured.input.text();

@@ -41,11 +41,17 @@ impl<'c, 'm> Changes<'c, 'm> {
             for (block, lines) in old_blocks.iter().enumerate().take(old).skip(next.0) {
                 // The lines of a block that has moved are shown at its new place.
                 let shown = if matching.blocks.is_free(OLD, block) { lines.len() } else { 1 };
-                lines.clone().take(shown).for_each(|line| found.one_side(OLD, line));
+                for line in lines.clone().take(shown) {
+                    found.one_side(OLD, line);
+                }
             }
             for (block, lines) in new_blocks.iter().enumerate().take(new).skip(next.1) {
                 match matching.blocks.partner(NEW, block) {
-                    None => lines.clone().for_each(|line| found.one_side(NEW, line)),
+                    None => {
+                        for line in lines.clone() {
+                            found.one_side(NEW, line);
+                        }
+                    }
                     Some(old) => {
                         found.one_side(NEW, lines.start);
                         found.block([old, block], 1);
@@ -95,8 +101,12 @@ impl<'c, 'm> Changes<'c, 'm> {
                 || (!is_code(pair) && place == code.partition_point(|other| other.1 < pair.1))
         });
         for (old, new) in longest_in_order(&pairs).into_iter().chain([(old_lines.end, new_lines.end)]) {
-            (next.0..old).for_each(|line| self.one_side(OLD, line));
-            (next.1..new).for_each(|line| self.one_side(NEW, line));
+            for line in next.0..old {
+                self.one_side(OLD, line);
+            }
+            for line in next.1..new {
+                self.one_side(NEW, line);
+            }
             if old < old_lines.end {
                 self.in_place(old, new);
             }
@@ -190,7 +200,9 @@ impl<'c, 'm> Changes<'c, 'm> {
             });
             operands.push(OperandChange { old, new });
         }
-        places.iter_mut().flatten().for_each(|place| place.marks.sort_by_key(|mark| mark.start));
+        for place in places.iter_mut().flatten() {
+            place.marks.sort_by_key(|mark| mark.start);
+        }
         if !operands.is_empty() {
             note += if note.is_empty() { "" } else { "; " };
             note += &describe(&operands);

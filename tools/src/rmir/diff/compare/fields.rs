@@ -52,7 +52,9 @@ impl<'m> Matching<'m> {
                 (Some(old), Some(new)) => self.difference(old, new),
                 _ => old.or(new).map(|field| field.aspect),
             };
-            changes.extend(aspect.map(|aspect| FieldChange { fields: [old, new], aspect }));
+            if let Some(aspect) = aspect {
+                changes.push(FieldChange { fields: [old, new], aspect });
+            }
         };
         let hashes = [OLD, NEW].map(|side| {
             let listing = self.sides[side];

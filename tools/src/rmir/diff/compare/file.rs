@@ -158,7 +158,9 @@ fn status<T>(sides: &[Option<T>; 2]) -> Status {
 /// Items with the same key, in the order of the new side, and then the old ones that are left.
 fn paired<T, K: Hash + Eq>(old: Vec<T>, new: Vec<T>, key: impl Fn(&T) -> K) -> Vec<[Option<T>; 2]> {
     let mut waiting: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
-    old.iter().enumerate().for_each(|(index, item)| waiting.entry(key(item)).or_default().push_back(index));
+    for (index, item) in old.iter().enumerate() {
+        waiting.entry(key(item)).or_default().push_back(index);
+    }
     let mut old: Vec<Option<T>> = old.into_iter().map(Some).collect();
     let with_partner = |item: T| {
         let index = waiting.get_mut(&key(&item)).and_then(VecDeque::pop_front);

@@ -35,7 +35,7 @@ impl Links {
         are_free
     }
 
-    /// A number that a linked item shares with its partner alone.
+    /// An id that is the same for an item and its partner, and differs for every other pair.
     pub(super) fn shared(&self, side: usize, item: usize) -> Option<usize> {
         self.partner(side, item).map(|partner| if side == OLD { item } else { partner })
     }
@@ -68,7 +68,9 @@ impl<'m> Matching<'m> {
             for (old, name) in
                 sides[OLD].names.iter().enumerate().filter(|(_, name)| name.entity != Entity::Block)
             {
-                sides[NEW].namesake(name).into_iter().for_each(|new| matching.link_names(old, new));
+                if let Some(new) = sides[NEW].namesake(name) {
+                    matching.link_names(old, new);
+                }
             }
         }
         matching.link_names_by_vote();
@@ -96,7 +98,9 @@ impl<'m> Matching<'m> {
     ) -> u64 {
         let mut hasher = FxHasher::default();
         seed.hash(&mut hasher);
-        mentions.for_each(|mention| self.names.shared(side, mention.name).hash(&mut hasher));
+        for mention in mentions {
+            self.names.shared(side, mention.name).hash(&mut hasher);
+        }
         hasher.finish()
     }
 }

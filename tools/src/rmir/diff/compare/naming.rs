@@ -46,12 +46,16 @@ impl Matching<'_> {
         }
         candidates.sort_unstable_by_key(|&(names, votes)| (Reverse(votes), names));
         let (sure, unsure) = candidates.split_at(candidates.partition_point(|(_, votes)| votes.is_sure));
-        sure.iter().for_each(|&((old, new), _)| self.link_names(old, new));
+        for &((old, new), _) in sure.iter() {
+            self.link_names(old, new);
+        }
         self.link_operands_of_alike_definitions(are_alike);
-        unsure.iter().for_each(|&((old, new), _)| self.link_names(old, new));
+        for &((old, new), _) in unsure.iter() {
+            self.link_names(old, new);
+        }
     }
 
-    /// A chain of definitions that moved as a whole gets no votes, but for its last.
+    /// When a chain of definitions moves as a whole, only the last of them gets votes from aligned lines.
     fn link_operands_of_alike_definitions(&mut self, are_alike: impl Fn(usize, usize) -> bool) {
         let ([old_side, new_side], mut next) = (self.sides, 0);
         let mut is_seen = vec![false; old_side.lines.len()];
@@ -79,7 +83,9 @@ impl Matching<'_> {
             self.sides[side].lines[first[side]..].iter().map(|line| line.shape).collect::<Vec<_>>()
         });
         let mut aligned = align_surely(&shapes[OLD], &shapes[NEW]);
-        aligned.iter_mut().for_each(|pair| *pair = (first[OLD] + pair.0, first[NEW] + pair.1));
+        for pair in &mut aligned {
+            *pair = (first[OLD] + pair.0, first[NEW] + pair.1);
+        }
         let unique = unique_pairs(self.sides.map(|side| side.lines.iter().map(|line| line.shape).zip(0..)));
 
         let mut votes: FxHashMap<(usize, usize), Votes> = FxHashMap::default();

@@ -20,7 +20,7 @@ enum Likeness {
     /// All but flags and debug info.
     Equal,
     /// All but the names.
-    Shape,
+    AllButNames,
     /// The opcode or key, and the first name.
     HeadAndFirstName,
     Head,
@@ -49,13 +49,15 @@ impl Matching<'_> {
         });
         self.pair_groups(instructions, Likeness::Equal, |[old, new]| old.len() == new.len());
         for likeness in [
-            Likeness::Shape,
+            Likeness::AllButNames,
             Likeness::HeadAndFirstName,
             Likeness::Operands,
             Likeness::Head,
             Likeness::FirstRegister,
         ] {
-            blocks.iter().for_each(|&blocks| self.pair_in_order(blocks, likeness));
+            for &blocks in blocks.iter() {
+                self.pair_in_order(blocks, likeness);
+            }
         }
         self.pair_header();
     }
@@ -86,7 +88,9 @@ impl Matching<'_> {
 
     fn pair_blocks(&mut self) {
         let sides = self.sides;
-        (HEADER..sides[OLD].labelled_blocks().start).for_each(|block| _ = self.blocks.link(block, block));
+        for block in HEADER..sides[OLD].labelled_blocks().start {
+            _ = self.blocks.link(block, block);
+        }
         for old in sides[OLD].labelled_blocks() {
             let name = sides[OLD].label(old).and_then(|name| self.names.partner(OLD, name));
             if let Some(label) = name.and_then(|name| sides[NEW].names[name].only_def()) {
@@ -125,7 +129,7 @@ impl Matching<'_> {
                 Some(listing.fields(index).iter().fold(self.key(side, index), hash))
             }
             Likeness::Equal => Some(self.key(side, index)),
-            Likeness::Shape => Some(line.shape),
+            Likeness::AllButNames => Some(line.shape),
             Likeness::HeadAndFirstName => Some(self.hash_with_names(side, line.head, mentions.take(1))),
             Likeness::Head => Some(line.head),
             Likeness::Operands => is_instruction
@@ -188,7 +192,9 @@ impl Matching<'_> {
         let mut groups = groups(self.keyed(&lines, likeness));
         groups.retain(|group| wanted(group) && !is_fixed(group[OLD][0]));
         for [old, new] in groups {
-            old.into_iter().zip(new).for_each(|(old, new)| self.pair(old, new));
+            for (old, new) in old.into_iter().zip(new) {
+                self.pair(old, new);
+            }
         }
         self.follow_definitions();
     }
@@ -200,11 +206,13 @@ impl Matching<'_> {
             if pairs.is_empty() {
                 break;
             }
-            pairs.into_iter().for_each(|(old, new)| self.pair(old, new));
+            for (old, new) in pairs {
+                self.pair(old, new);
+            }
             self.follow_definitions();
         }
         self.pair_groups(lines.clone(), Likeness::Equal, |_| true);
-        for likeness in [Likeness::Shape, Likeness::HeadAndFirstName, Likeness::Head] {
+        for likeness in [Likeness::AllButNames, Likeness::HeadAndFirstName, Likeness::Head] {
             self.pair_groups(lines.clone(), likeness, |[old, new]| old.len() == 1 && new.len() == 1);
         }
     }

@@ -7,7 +7,7 @@ use crate::rmir::diff::read::HEADER;
 use crate::rmir::diff::report::{Row, Section, SectionKind, Status};
 
 impl Changes<'_, '_> {
-    /// Nothing if nothing differs.
+    /// Returns `None` if the two sides are equivalent.
     pub(super) fn into_section(self, kind: SectionKind, status: Status, context: usize) -> Option<Section> {
         let rows = self.rows(context);
         let (name, prefix) = (String::new(), String::new());

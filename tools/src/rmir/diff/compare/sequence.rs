@@ -24,7 +24,9 @@ pub(super) fn align(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     for end in landmarks(old, new).into_iter().chain([(old.len(), new.len())]) {
         let between = align_by_windows(&old[start.0..end.0], &new[start.1..end.1]);
         pairs.extend(between.into_iter().map(|(old, new)| (prefix + start.0 + old, prefix + start.1 + new)));
-        pairs.extend((end.0 < old.len()).then_some((prefix + end.0, prefix + end.1)));
+        if end.0 < old.len() {
+            pairs.push((prefix + end.0, prefix + end.1));
+        }
         start = (end.0 + 1, end.1 + 1);
     }
     pairs.extend((0..suffix).map(|at| (prefix + old.len() + at, prefix + new.len() + at)));
@@ -93,7 +95,9 @@ pub(super) fn groups(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Vec<[Vec
         groups[index][0].push(item);
     }
     for (key, item) in new {
-        indexes.get(&key).into_iter().for_each(|&index| groups[index][1].push(item));
+        if let Some(&index) = indexes.get(&key) {
+            groups[index][1].push(item);
+        }
     }
     groups.retain(|[_, new]| !new.is_empty());
     groups

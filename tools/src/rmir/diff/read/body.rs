@@ -10,7 +10,7 @@ use super::listing::Kind;
 use super::writer::{Holes, Text, Writer};
 use crate::rmir::diff::report::Aspect;
 
-/// The flags of a register that passes recompute, and that do not say what is read or written.
+/// The register flags that passes recompute, such as `killed`. They do not change what is read or written.
 const LOOSE_FLAGS: RegFlags = RegFlags::KILL
     .union(RegFlags::DEAD)
     .union(RegFlags::UNDEF)
@@ -54,7 +54,8 @@ impl<'a> Writer<'a, '_> {
 
     /// Adds a statement's fields to the open line.
     pub(super) fn statement(&mut self, text: Text<'_, 'a>, statement: &Statement<'_>) {
-        let has_even_weights = has_even_weights(text, statement);
+        // Equal branch weights mean the same as none.
+        let has_even_weights = statement.has_even_weights(|weight| unsigned_value(text.of(weight)));
         let mut parts = statement.parts.iter().peekable();
         while let Some(part) = parts.next() {
             match part.role {
@@ -68,7 +69,9 @@ impl<'a> Writer<'a, '_> {
                 Role::LiveIn => {
                     let lanes = parts.next_if(|next| next.role == Role::LaneMask);
                     self.spell(text, part.text, Holes::All);
-                    lanes.into_iter().for_each(|lanes| self.number(text.of(lanes.text)));
+                    if let Some(lanes) = lanes {
+                        self.number(text.of(lanes.text));
+                    }
                     let span = text.span(part.text).start..text.span(lanes.unwrap_or(part).text).end;
                     self.end_field(span, Aspect::Code, RegFlags::empty());
                 }
@@ -145,14 +148,4 @@ pub(super) fn kind_of(statement: &Statement<'_>) -> (Kind, Aspect) {
 /// A vector type may be spaced in any way.
 fn without_blanks(text: &str) -> Cow<'_, str> {
     if text.contains([' ', '\t']) { text.replace([' ', '\t'], "").into() } else { text.into() }
-}
-
-/// Even weights say no more than none.
-fn has_even_weights(text: Text<'_, '_>, statement: &Statement<'_>) -> bool {
-    if statement.kind != StatementKind::Successors {
-        return false;
-    }
-    let mut weights = statement.parts_with(Role::Weight).map(|weight| unsigned_value(text.of(weight.text)));
-    let are_all_given = weights.clone().count() == statement.parts_with(Role::Successor).count();
-    are_all_given && weights.next().flatten().is_some_and(|first| weights.all(|weight| weight == Some(first)))
 }

@@ -9,19 +9,19 @@ use super::Ignored;
 use super::body::kind_of;
 use super::listing::{Kind, Listing};
 use super::writer::{Holes, Text, Writer};
+use crate::input::run_lines::{Directive, directives, has_run_line};
 use crate::rmir::diff::report::Aspect;
 use crate::rmir::filecheck::{FileCheck, Written, find_directives, split_variable, starts_variable};
-use crate::rmir::test::lit;
 use crate::support::failure::Failure;
 
 /// The RUN, REQUIRES, UNSUPPORTED, XFAIL and DEFINE lines, each with its continuations.
 pub(crate) fn run_lines(source: &Source) -> Result<Listing<'_>, Failure> {
     let mut writer = Writer::new(source, Ignored::default());
-    if !source.text().contains("RUN:") {
+    if !has_run_line(source.text()) {
         return Ok(writer.listing);
     }
-    for lit::Directive { keyword, text, span } in
-        lit::directives(source.text()).map_err(|fault| Failure::located(source, &[fault]))?
+    for Directive { keyword, text, span } in
+        directives(source.text()).map_err(|fault| Failure::located(source, &[fault]))?
     {
         let (keyword, command) = (keyword.to_string(), text.split_ascii_whitespace().collect::<Vec<_>>());
         let line = format!("{keyword}: {}", command.join(" "));
@@ -79,7 +79,9 @@ pub(crate) fn check_sections<'a>(
         let mut writer = Writer::new(source, ignored);
         let masked: Vec<String> =
             directives.iter().map(|directive| masked(directive.text, &mut writer)).collect();
-        directives.iter().zip(&masked).for_each(|(directive, masked)| writer.check(directive, masked));
+        for (directive, masked) in directives.iter().zip(&masked) {
+            writer.check(directive, masked);
+        }
         let name = function_named_by(&directives[0]).unwrap_or_default();
         CheckSection { prefix: directives[0].prefix, name, listing: writer.listing }
     };
@@ -115,7 +117,9 @@ fn masked<'a>(pattern: &'a str, writer: &mut Writer<'a, '_>) -> String {
                 inside.split_once(':').map_or((inside, None), |(name, regex)| (name, Some(regex)));
             let is_plain = !name.is_empty()
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte));
-            writer.variables.extend(regex.map(|_| name));
+            if regex.is_some() {
+                writer.variables.insert(name);
+            }
             if is_plain { ("%".to_owned(), '-', after) } else { ("$".to_owned(), '_', after) }
         } else {
             (first.to_string(), first, &rest[first.len_utf8()..])
@@ -153,7 +157,9 @@ impl<'a> Writer<'a, '_> {
         });
         match body.statements.first().filter(|_| is_whole) {
             Some(first) => {
-                body.statements.iter().for_each(|statement| self.statement(text, statement));
+                for statement in &body.statements {
+                    self.statement(text, statement);
+                }
                 let opcode = first.opcode().map_or("", |opcode| text.of(opcode));
                 self.end_line(kind_of(first), opcode, written, name.start);
             }

@@ -1,13 +1,13 @@
 //! The listing of a function, from its document or from llc's dump of it.
 
 use rllc_mir::Source;
-use rllc_mir::syntax::{Body, Dump, Function};
+use rllc_mir::syntax::{Body, Dump, Function, HeaderDefaults, respell_numbers};
 
 use super::Ignored;
-use super::header::respell_numbers;
+
 use super::listing::{Kind, Listing};
 use super::writer::{Holes, MetadataIds, Text, Writer};
-use crate::input::header_defaults::Defaults;
+
 use crate::input::syntax_input::checked_header;
 use crate::rmir::diff::report::Aspect;
 use crate::support::failure::Failure;
@@ -22,7 +22,7 @@ pub(crate) fn function<'a>(
     respell_numbers(&mut header, "");
     let mut writer = Writer::new(source, ignored);
     writer.metadata = metadata;
-    writer.header(&header, &Defaults::of(function));
+    writer.header(&header, &HeaderDefaults::of(function));
     writer.body(&function.body, false);
     Ok(writer.listing)
 }

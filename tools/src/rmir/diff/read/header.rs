@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use rllc_mir::syntax::{Entity, references};
-use rllc_mir::text::yaml::{Node, Value, integer, truth};
+use rllc_mir::syntax::{Entity, HeaderDefaults, references};
+use rllc_mir::text::yaml::{Node, Value};
 use rllc_mir::{RegFlags, Span};
 
 use super::listing::Kind;
 use super::writer::{Holes, Text, Writer};
-use crate::input::header_defaults::Defaults;
+
 use crate::rmir::diff::report::Aspect;
 
 /// The lists in which the order of rows means nothing, and what the rows declare.
@@ -44,7 +44,7 @@ impl<'n, 'a> Leaf<'n, 'a> {
 }
 
 impl<'a> Writer<'a, '_> {
-    pub(super) fn header(&mut self, header: &Node<'a>, defaults: &Defaults) {
+    pub(super) fn header(&mut self, header: &Node<'a>, defaults: &HeaderDefaults) {
         let leaves = leaves(header);
         for (entity, rows) in leaves.iter().filter_map(Leaf::table) {
             for (entity, id) in rows.iter().filter_map(|row| entity.zip(declared_id(row))) {
@@ -65,7 +65,9 @@ impl<'a> Writer<'a, '_> {
                     );
                 }
             } else if let Some((entity, rows)) = leaf.table() {
-                rows.iter().for_each(|row| self.table_row(leaf, entity, row, defaults));
+                for row in rows.iter() {
+                    self.table_row(leaf, entity, row, defaults);
+                }
             } else {
                 let text = format!("{}: {}", leaf.path, shown(leaf.node));
                 self.value(&text, &text[leaf.path.len()..], leaf.key);
@@ -85,7 +87,7 @@ impl<'a> Writer<'a, '_> {
         leaf: &Leaf<'_, 'a>,
         entity: Option<Entity>,
         row: &Node<'a>,
-        defaults: &Defaults,
+        defaults: &HeaderDefaults,
     ) {
         let Value::Map(entries) = &row.value else {
             let text = format!("{}: {}", leaf.path, shown(row));
@@ -181,35 +183,6 @@ impl<'a> Writer<'a, '_> {
     }
 }
 
-/// Writes each integer and truth value below `key` in its usual way. The YAML readers bound the depth.
-pub(super) fn respell_numbers(node: &mut Node<'_>, key: &str) {
-    let is_text = matches!(key, "name" | "callee" | "class" | "value");
-    let is_alignment = matches!(key, "alignment" | "maxKernArgAlign" | "dynLDSAlign");
-    let usual = match &node.value {
-        Value::Scalar(text) if is_text || matches!(&**text, "0" | "true" | "false") => None,
-        Value::Scalar(text) if text.starts_with('0') && is_alignment => {
-            node.alignment().ok().map(|bytes| bytes.to_string())
-        }
-        Value::Scalar(text) if text.starts_with(['0', '-']) => integer(text).map(|value| value.to_string()),
-        Value::Scalar(text) if text.starts_with(char::is_alphabetic) => {
-            truth(text).map(|value| value.to_string())
-        }
-        _ => None,
-    };
-    match &mut node.value {
-        Value::Scalar(text) => {
-            if let Some(usual) = usual {
-                *text = usual.into();
-            }
-        }
-        Value::List(items) => items.iter_mut().for_each(|item| respell_numbers(item, key)),
-        Value::Map(entries) => {
-            entries.iter_mut().for_each(|(key, value)| respell_numbers(value, scalar(key)))
-        }
-        Value::Registers(_) => {}
-    }
-}
-
 fn leaves<'n, 'a>(header: &'n Node<'a>) -> Vec<Leaf<'n, 'a>> {
     let mut pending = vec![Leaf { path: String::new(), parent: "", key: "", offset: 0, node: header }];
     let mut leaves = Vec::new();
@@ -239,7 +212,7 @@ fn declared_id<'n>(row: &'n Node<'_>) -> Option<&'n str> {
     }
 }
 
-fn is_default(defaults: &Defaults, parent: &str, key: &str, node: &Node<'_>) -> bool {
+fn is_default(defaults: &HeaderDefaults, parent: &str, key: &str, node: &Node<'_>) -> bool {
     let is_simple = match &node.value {
         Value::Scalar(_) => true,
         Value::List(items) => items.is_empty(),

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
-use rllc_mir::syntax::{Entity, Reference, references};
-use rllc_mir::text::grammar::lexemes::{is_identifier, quoted};
-use rllc_mir::text::spelling;
+use rllc_mir::syntax::{Entity, Reference, canonical_name, canonical_string, references};
+use rllc_mir::text::grammar::lexemes::quoted;
+
 use rllc_mir::{RegFlags, Source, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
@@ -142,7 +142,7 @@ impl<'a> Writer<'a, '_> {
             self.exactly([SHARED_METADATA]);
         } else if !text.is_pattern() && id.starts_with('"') {
             self.exactly(entity.prefix());
-            self.exactly(usual_name(id));
+            self.exactly(canonical_name(id));
         } else {
             self.exactly(written);
         }
@@ -165,7 +165,9 @@ impl<'a> Writer<'a, '_> {
             }
             let last = forms[self.form_start..].last().copied();
             if !in_string && (at < comment_end || byte.is_ascii_whitespace()) {
-                forms.extend(last.filter(|&last| !is_separator(last)).map(|_| b' '));
+                if last.is_some_and(|last| !is_separator(last)) {
+                    forms.push(b' ');
+                }
                 continue;
             }
             if !in_string && last == Some(b' ') && is_separator(byte) {
@@ -177,7 +179,7 @@ impl<'a> Writer<'a, '_> {
                 && !text.is_pattern()
             {
                 let is_name = part[..at].ends_with('&') || part[..at].ends_with("<mcsymbol ");
-                forms.extend(if is_name { usual_name(string) } else { usual_string(string) }.bytes());
+                forms.extend(if is_name { canonical_name(string) } else { canonical_string(string) }.bytes());
                 respelled_end = at + string.len();
                 continue;
             }
@@ -271,20 +273,6 @@ impl<'a> Writer<'a, '_> {
     pub(super) fn offset(&self, text: &str) -> u32 {
         Span::within(self.listing.source.text(), text).start
     }
-}
-
-/// A string in quotes, with each byte escaped as llc would.
-fn usual_string(string: &str) -> String {
-    let name = spelling::name(string);
-    if name.starts_with('"') { name.into_owned() } else { format!("\"{name}\"") }
-}
-
-/// A quoted name, without its quotes if it needs none.
-fn usual_name(string: &str) -> String {
-    let string = usual_string(string);
-    let bare = &string[1..string.len() - 1];
-    let is_bare = is_identifier(bare) && !bare.starts_with(|first: char| first.is_ascii_digit());
-    if is_bare { bare.to_owned() } else { string }
 }
 
 fn narrowed(range: Range<usize>) -> Range<u32> {

@@ -30,13 +30,20 @@ struct TableRow<'s> {
 
 pub(crate) fn file(page: &mut Page<'_>, file: &FileDiff) -> Result<(), Failure> {
     page.group(&file.title())?;
-    file.notice.iter().try_for_each(|notice| page.notice(notice))?;
-    file.sections.iter().try_for_each(|found| section(page, &found.title(), found))
+    if let Some(notice) = &file.notice {
+        page.notice(notice)?;
+    }
+    for found in &file.sections {
+        section(page, &found.title(), found)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn section(page: &mut Page<'_>, title: &str, section: &Section) -> Result<(), Failure> {
     let number = page.section(title, &section.summary())?;
-    warnings(section).try_for_each(|warning| page.notice(&warning))?;
+    for warning in warnings(section) {
+        page.notice(&warning)?;
+    }
     let id =
         |change: usize, is_new: bool| format!("s{number}-{}{change}", if is_new { "new" } else { "old" });
     let table_row = |line: Shown<'_>| {

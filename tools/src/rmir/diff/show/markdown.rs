@@ -6,7 +6,9 @@ use crate::rmir::diff::report::{FileDiff, Row, Section};
 
 pub(crate) fn file(file: &FileDiff) -> String {
     let mut out = format!("### {}\n\n", code_span(&file.title()));
-    out.extend(file.notice.iter().map(|notice| format!("> {}\n\n", code_span(notice))));
+    if let Some(notice) = &file.notice {
+        out += &format!("> {}\n\n", code_span(notice));
+    }
     for section in &file.sections {
         out += &format!("{}: {}\n\n", code_span(&section.title()), section.summary());
         out.extend(warnings(section).map(|warning| format!("> **{warning}**\n\n")));

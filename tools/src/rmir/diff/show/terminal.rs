@@ -32,7 +32,9 @@ impl Terminal {
                 self.line(bold, &format!("--- {}", file.old)) + &self.line(bold, &format!("+++ {}", file.new))
             }
         };
-        out.extend(file.notice.iter().map(|notice| self.warning(notice)));
+        if let Some(notice) = &file.notice {
+            out += &self.warning(notice);
+        }
         out.extend(file.sections.iter().map(|section| self.section(&section.title(), section)));
         out
     }

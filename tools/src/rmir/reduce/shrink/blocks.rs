@@ -9,7 +9,7 @@ use rllc_mir::syntax::{
 use rllc_mir::text::documents::offset_in;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::instructions::{self, Cut, Mending, is_phi};
+use super::instructions::{self, Cut, Mending};
 
 /// A block, as its function's position and its own number.
 pub(crate) type BlockName<'a> = (usize, &'a str);
@@ -29,7 +29,7 @@ fn target<'a>(part: &Part<'a>) -> Option<&'a str> {
 
 fn branches<'t, 'a>(block: Block<'t, 'a>) -> Vec<(&'t Statement<'a>, &'t Part<'a>)> {
     let instructions =
-        block.statements.iter().filter(|statement| statement.opcode().is_some() && !is_phi(statement));
+        block.statements.iter().filter(|statement| statement.opcode().is_some() && !statement.is_phi());
     instructions
         .filter_map(|statement| {
             Some((statement, statement.parts.iter().find(|part| target(part).is_some())?))
@@ -37,10 +37,11 @@ fn branches<'t, 'a>(block: Block<'t, 'a>) -> Vec<(&'t Statement<'a>, &'t Part<'a
         .collect()
 }
 
+/// The numbers of the blocks that a block lists or branches to, each once.
 fn successors<'a>(block: Block<'_, 'a>) -> Vec<&'a str> {
-    let lists = block.statements.iter().filter(|statement| !is_phi(statement));
+    let all = block.listed_successors().into_iter().flatten().chain(block.branch_targets());
     let mut seen = FxHashSet::default();
-    lists.flat_map(|statement| &statement.parts).filter_map(target).filter(|to| seen.insert(*to)).collect()
+    all.map(|to| to.number).filter(|to| seen.insert(*to)).collect()
 }
 
 pub(crate) fn list<'a>(file: &File<'a>) -> Vec<BlockName<'a>> {
@@ -75,11 +76,9 @@ pub(crate) fn remove(file: &File, blocks: &[BlockName], edges: &[Edge]) -> Optio
         }
         for (to, block) in labelled(function) {
             let is_lost = |from| is_gone(from) || lost_edges.contains(&(from, to));
-            block
-                .statements
-                .iter()
-                .filter(|s| is_phi(s))
-                .for_each(|phi| cut_inputs(file.text, phi, is_lost, &mut cut));
+            for phi in block.statements.iter().filter(|s| s.is_phi()) {
+                cut_inputs(file.text, phi, is_lost, &mut cut);
+            }
         }
         if labelled(function).any(|(number, _)| is_gone(number)) {
             let (survivor, _) = labelled(function).find(|(number, _)| !is_gone(number))?;
@@ -144,7 +143,9 @@ fn redirect_header<'a>(
 ) {
     let found = function.entries().flat_map(|entry| entry.value.split('"')).flat_map(references);
     for reference in found.filter(|reference| reference.entity == Entity::Block) {
-        heir(reference.id).into_iter().for_each(|heir| edits.replace(reference.text, format!("%bb.{heir}")));
+        if let Some(heir) = heir(reference.id) {
+            edits.replace(reference.text, format!("%bb.{heir}"));
+        }
     }
 }
 
@@ -156,7 +157,9 @@ pub(crate) fn shortcut(file: &File, chosen: &[BlockName]) -> String {
         let blocks: FxHashMap<&str, Block> = labelled(function).collect();
         let mut predecessors: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
         for (from, block) in labelled(function) {
-            successors(block).into_iter().for_each(|to| predecessors.entry(to).or_default().push(from));
+            for to in successors(block) {
+                predecessors.entry(to).or_default().push(from);
+            }
         }
         // A block that names no successor may fall into the next.
         for ((from, block), (to, _)) in labelled(function).zip(labelled(function).skip(1)) {
@@ -200,7 +203,7 @@ pub(crate) fn shortcut(file: &File, chosen: &[BlockName]) -> String {
             {
                 edits.replace(
                     part.text,
-                    format!("%bb.{}", if is_phi(statement) { in_phi } else { elsewhere }),
+                    format!("%bb.{}", if statement.is_phi() { in_phi } else { elsewhere }),
                 );
             }
         }
@@ -240,7 +243,7 @@ fn join<'a>(
         second.statements.iter().skip(1).filter(|s| !is_successors(s) && s.kind != StatementKind::LiveIns)
     {
         let line = match &statement.parts[..] {
-            [result, _, value, _] if is_phi(statement) => {
+            [result, _, value, _] if statement.is_phi() => {
                 format!("{indent}{} = COPY {}\n", result.text, value.text)
             }
             _ => format!("{indent}{}\n", statement.text),

@@ -1,13 +1,13 @@
 //! The small things that can be cut one by one: header entries, comments, operands and flags.
 
-use rllc_mir::syntax::{Edits, Entry, File, Role, Statement, StatementKind};
+use rllc_mir::syntax::{Edits, Entry, File, Role, Statement, StatementKind, as_written, respell};
 use rllc_mir::text::documents::offset_in;
 use rllc_mir::text::grammar::memory::MEMORY_FLAGS;
 use rustc_hash::FxHashSet;
 
-use super::respell::{as_written, respell};
+use crate::input::run_lines::has_run_line;
 
-/// The flags of a register that only add knowledge.
+/// The register flags that can be dropped without changing what an instruction does.
 const OPTIONAL_REGISTER_FLAGS: [&str; 4] = ["killed", "dead", "renamable", "early-clobber"];
 
 /// The file without some slices of it, and without the lines that this empties.
@@ -58,7 +58,7 @@ pub(crate) fn comments<'a>(file: &File<'a>) -> Vec<&'a str> {
         lines.filter(|line| line.trim_start().chars().next().is_none_or(|c| "#;".contains(c))).collect();
     let after_code = statements(file).filter(|s| s.kind == StatementKind::Comment && !s.gap.contains('\n'));
     found.extend(after_code.map(|s| &file.text[offset_in(file.text, s.gap)..][..s.gap.len() + s.text.len()]));
-    found.retain(|comment| !comment.contains("RUN:"));
+    found.retain(|comment| !has_run_line(comment));
     found
 }
 
@@ -73,7 +73,7 @@ pub(crate) fn block_lists<'a>(file: &File<'a>) -> Vec<&'a str> {
     lists.map(|statement| statement.text).collect()
 }
 
-/// The parts that a statement can do without: memory operands, flags, annotations, attributes,
+/// The parts that a statement can do without: MachineMemOperands, MI flags, annotations, attributes,
 /// live-ins, weights and implicit operands.
 pub(crate) fn optional_parts<'a>(file: &File<'a>) -> Vec<&'a str> {
     let parts = statements(file).flat_map(|statement| &statement.parts).filter(|part| match part.role {

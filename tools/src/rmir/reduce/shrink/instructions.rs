@@ -1,12 +1,12 @@
 //! Removing instructions, and mending the uses of what they defined.
 
 use rllc_mir::RegFlags;
-use rllc_mir::syntax::{Edits, File, Function, Part, Role, Statement, StatementKind};
+use rllc_mir::syntax::{
+    Edits, File, Function, Part, Role, Spelling, Statement, StatementKind, as_written, respell,
+};
 use rllc_mir::text::documents::offset_in;
 use rllc_mir::text::grammar::operand::RegSyntax;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::respell::{Spelling, as_written, respell};
 
 /// What becomes of a use whose definition is removed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,9 @@ pub(crate) fn remove(file: &File, doomed: &[&Statement], mending: Mending) -> St
     let mut cut = Cut::new(mending);
     cut.statements.extend(doomed.iter().map(|statement| offset_in(file.text, statement.text)));
     let mut edits = Edits::new(file.text);
-    file.functions().for_each(|function| apply(file.text, function, &cut, &mut edits));
+    for function in file.functions() {
+        apply(file.text, function, &cut, &mut edits);
+    }
     edits.apply()
 }
 
@@ -55,10 +57,6 @@ fn registers<'a>(statement: &Statement<'a>) -> impl Iterator<Item = RegSyntax<'a
 
 fn definitions<'a>(statement: &Statement<'a>) -> impl Iterator<Item = RegSyntax<'a>> {
     registers(statement).filter(|reg| reg.flags.contains(RegFlags::DEF))
-}
-
-pub(super) fn is_phi(statement: &Statement) -> bool {
-    matches!(statement.opcode(), Some("PHI" | "G_PHI"))
 }
 
 /// Makes a cut in one function.
@@ -88,7 +86,7 @@ pub(super) fn apply<'a>(text: &'a str, function: &Function<'a>, cut: &Cut, edits
         }
         respell(statement, edits, |part| match cut.parts.get(&offset_in(text, part.text)) {
             Some(new) => new.clone().map(Into::into),
-            None => mender.mend(part, is_phi(statement)),
+            None => mender.mend(part, statement.is_phi()),
         });
         mender.keep(statement);
     }
@@ -156,7 +154,7 @@ impl<'a> Mender<'a> {
         }
     }
 
-    /// Notes a removed statement. A generic register cannot be `undef`, so it may need a stand-in.
+    /// Notes a removed statement. A generic register cannot be `undef`, so it may need a new definition.
     fn lose(&mut self, statement: &Statement<'a>) -> Option<String> {
         self.lost_physical
             .extend(definitions(statement).map(|reg| reg.name).filter(|name| name.starts_with('$')));
@@ -183,10 +181,18 @@ impl<'a> Mender<'a> {
             None => format!("{flags}undef {}", reg.name),
         };
         let class = kind.0.filter(|_| text.contains("undef "));
-        text.extend(reg.sub_reg.map(|index| format!(".{index}")));
-        text.extend(class.map(|class| format!(":{class}")));
-        text.extend(reg.tied_def.map(|at| format!("(tied-def {at})")));
-        text.extend(reg.ty.map(|ty| format!("({ty})")));
+        if let Some(index) = reg.sub_reg {
+            text += &format!(".{index}");
+        }
+        if let Some(class) = class {
+            text += &format!(":{class}");
+        }
+        if let Some(at) = reg.tied_def {
+            text += &format!("(tied-def {at})");
+        }
+        if let Some(ty) = reg.ty {
+            text += &format!("({ty})");
+        }
         Some(text.into())
     }
 }

@@ -146,11 +146,9 @@ pub(crate) fn prune(text: &str) -> String {
     };
     for function in &functions {
         // Line by line, so that a stray quote hides no more than that.
-        function
-            .whole
-            .lines()
-            .flat_map(|line| line.split('\''))
-            .for_each(|text| mention(text, true, &mut mentions));
+        for text in function.whole.lines().flat_map(|line| line.split('\'')) {
+            mention(text, true, &mut mentions);
+        }
     }
     let is_root =
         |item: &Item| item.is_setting() || item.defined_function().is_some_and(|name| whole.contains(&name));
@@ -192,7 +190,9 @@ fn without_blank_runs(text: &str) -> String {
 
 /// Replaces the body of every function by `unreachable`.
 pub(super) fn empty_bodies(ir: &str, edits: &mut Edits) {
-    items(ir).iter().filter(|item| item.defined_function().is_some()).for_each(|item| item.empty_body(edits));
+    for item in items(ir).iter().filter(|item| item.defined_function().is_some()) {
+        item.empty_body(edits);
+    }
 }
 
 /// Removes debug records and attachments, and takes debug nodes out of lists. The nodes that this

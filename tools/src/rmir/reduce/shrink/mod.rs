@@ -6,6 +6,5 @@ pub(crate) mod details;
 pub(crate) mod functions;
 pub(crate) mod instructions;
 pub(crate) mod ir;
-mod respell;
 pub(crate) mod strip;
 pub(crate) mod target;

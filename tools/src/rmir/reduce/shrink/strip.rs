@@ -3,14 +3,17 @@
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
-use rllc_mir::syntax::{Edits, Entity, File, Function, Part, Role, Statement, StatementKind, references};
+use rllc_mir::syntax::{
+    Edits, Entity, File, Function, Part, Role, Spelling, Statement, StatementKind, as_written, references,
+    respell,
+};
 use rllc_mir::text::documents::offset_in;
 use rllc_mir::text::grammar::OperandSyntax;
 use rllc_mir::text::grammar::memory::{MEMORY_METADATA, MemSyntax, PointerSyntax, mem_operand};
 use rllc_mir::text::grammar::operand::SymbolSyntax;
 
-use super::respell::{Spelling, as_written, respell};
 use super::{functions, ir};
+use crate::input::run_lines::run_line_texts;
 use crate::input::target_args::TargetArgs;
 
 const DEBUG_KEYS: [&str; 4] =
@@ -60,7 +63,7 @@ pub(crate) fn ir_removal<'a>(file: &File<'a>, target: &TargetArgs) -> Edits<'a> 
 
 /// Puts the flags in a new RUN line, or in the file's own if they left the target to the IR.
 fn name_the_target(text: &str, flags: &str, edits: &mut Edits) {
-    let commands: Vec<&str> = text.split("RUN:").skip(1).filter_map(|rest| rest.lines().next()).collect();
+    let commands: Vec<&str> = run_line_texts(text).collect();
     if commands.is_empty() {
         edits.replace(&text[..0], format!("# RUN: llc {flags} -run-pass=none %s -o -\n"));
     } else if !commands.iter().any(|command| command.contains("-mtriple") || command.contains("-march")) {
@@ -72,7 +75,9 @@ fn name_the_target(text: &str, flags: &str, edits: &mut Edits) {
 }
 
 fn remove_entries(function: &Function, keys: &[&str], edits: &mut Edits) {
-    function.entries().filter(|entry| keys.contains(&entry.key)).for_each(|entry| edits.remove(entry.text));
+    for entry in function.entries().filter(|entry| keys.contains(&entry.key)) {
+        edits.remove(entry.text);
+    }
 }
 
 fn empty_stack_fields(function: &Function, goes: impl Fn(&str) -> bool, edits: &mut Edits) {
@@ -154,8 +159,9 @@ fn detached_operand<'a>(part: &Part<'a>, loss: Loss) -> Spelling<'a> {
     match part.operand() {
         Some(OperandSyntax::Metadata(_)) => return None,
         Some(OperandSyntax::Block(_) | OperandSyntax::Stack(_)) => {
-            references(part.text)
-                .for_each(|reference| edits.replace(reference.text, unnamed(reference.text)));
+            for reference in references(part.text) {
+                edits.replace(reference.text, unnamed(reference.text));
+            }
         }
         Some(OperandSyntax::Symbol(SymbolSyntax::Global(name), _)) if loss == Loss::Ir => {
             edits.replace(&part.text[offset_in(part.text, name) - 1..][..1], "&");
@@ -172,7 +178,7 @@ fn detached_operand<'a>(part: &Part<'a>, loss: Loss) -> Spelling<'a> {
     Some(edits.apply().into())
 }
 
-/// A memory operand without its IR pointer and metadata. Its size, alignment and address space stay.
+/// A MachineMemOperand without its IR pointer and metadata. Its size, alignment and address space stay.
 fn detached_access(text: &str) -> String {
     let (mut access, mut edits) = (MemSyntax::default(), Edits::new(text));
     if mem_operand(text, &mut access).is_err() {
@@ -184,9 +190,9 @@ fn detached_access(text: &str) -> String {
         &text[text[..offset_in(text, value)].rfind(start).unwrap_or(end_of(value))..end_of(value)]
     };
     for (key, node) in MEMORY_METADATA.iter().zip(access.metadata) {
-        node.into_iter().for_each(|node| {
-            edits.remove(through(",", &text[offset_in(text, through(key, node))..end_of(node)]))
-        });
+        if let Some(node) = node {
+            edits.remove(through(",", &text[offset_in(text, through(key, node))..end_of(node)]));
+        }
     }
     match access.pointer {
         Some(PointerSyntax::Local(name) | PointerSyntax::Global(name) | PointerSyntax::Constant(name)) => {
@@ -198,13 +204,15 @@ fn detached_access(text: &str) -> String {
                 start.zip(end).map_or("", |(start, end)| &text[before[..start].trim_end().len()..end]),
             );
             // The alignment of the base says nothing once the offset from it is gone.
-            access.base_align.into_iter().for_each(|value| edits.remove(through(",", value)));
+            if let Some(value) = access.base_align {
+                edits.remove(through(",", value));
+            }
         }
         Some(PointerSyntax::CallEntry(name)) => edits.replace(&name[..1], "&"),
         Some(PointerSyntax::Stack(_)) => {
-            references(text)
-                .filter(|found| found.entity == Entity::Stack)
-                .for_each(|found| edits.replace(found.text, unnamed(found.text)));
+            for found in references(text).filter(|found| found.entity == Entity::Stack) {
+                edits.replace(found.text, unnamed(found.text));
+            }
         }
         _ => {}
     }

@@ -16,11 +16,17 @@ pub(super) fn drop_passes(args: &mut Vec<OsString>) -> bool {
         let flag =
             arg.to_str().and_then(|arg| arg.strip_prefix('-')).unwrap_or_default().trim_start_matches('-');
         match flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value.into()))) {
-            ("run-pass" | "passes", value) => passes.extend(value.or_else(|| given.next())),
+            ("run-pass" | "passes", value) => {
+                if let Some(names) = value.or_else(|| given.next()) {
+                    passes.push(names);
+                }
+            }
             _ => kept.push(arg),
         }
     }
-    kept.extend((!passes.is_empty()).then(|| "-run-pass=none".into()));
+    if !passes.is_empty() {
+        kept.push("-run-pass=none".into());
+    }
     *args = kept;
     passes.iter().any(|pass| pass != "none")
 }

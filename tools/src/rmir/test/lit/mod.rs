@@ -14,7 +14,6 @@ use std::time::Duration;
 pub(crate) use execute::{Captured, Mode};
 pub(crate) use llc::NamedLlc;
 use rllc_mir::Source;
-pub(crate) use script::{Directive, directives};
 
 use self::execute::{Halt, Session};
 use self::script::Script;
@@ -117,7 +116,9 @@ impl Runner {
         let deadline = Deadline::after(self.time_limit);
         let mut session =
             Session { runner: self, source, mode, deadline, record: execute::Record::default() };
-        script.runs.iter().try_for_each(|run| session.run_line(run, &places))?;
+        for run in &script.runs {
+            session.run_line(run, &places)?;
+        }
         Ok(session.record)
     }
 }

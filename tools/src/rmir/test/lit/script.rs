@@ -1,37 +1,14 @@
-//! The RUN, REQUIRES, UNSUPPORTED, XFAIL and DEFINE lines of a test file.
+//! What a test's lit directives say: the commands to run, and whether the test applies or should fail.
 
 use rllc_mir::{Diagnostic, Source, Span};
 
 use super::condition;
+use crate::input::run_lines::{Directive, Keyword, directives};
 
 /// How long DEFINE lines may make a command.
 const LONGEST_COMMAND: usize = 1 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString, strum::Display)]
-#[strum(serialize_all = "UPPERCASE")]
-pub(crate) enum Keyword {
-    Run,
-    Requires,
-    Unsupported,
-    Xfail,
-    Define,
-    Redefine,
-}
-
-/// A line with a keyword, and its continuations.
-pub(crate) struct Directive {
-    pub(crate) keyword: Keyword,
-    pub(crate) text: String,
-    pub(crate) span: Span,
-}
-
-impl Directive {
-    fn goes_on(&self) -> bool {
-        self.text.ends_with('\\')
-    }
-}
-
-/// A RUN line, with its definitions put in.
+/// A RUN line, with the substitutions of DEFINE lines applied.
 pub(super) struct Run {
     pub(super) command: String,
     pub(super) span: Span,
@@ -98,48 +75,10 @@ impl Script {
     }
 }
 
-/// Later definitions are put in first, since they may use earlier ones.
+/// Applies the lit substitutions that DEFINE lines made, the latest first, since it may use earlier ones.
 fn expand(command: String, definitions: &[(String, String)]) -> Option<String> {
     definitions.iter().rev().try_fold(command, |command, (name, value)| {
         let growth = command.matches(name).count().saturating_mul(value.len());
         (growth < LONGEST_COMMAND.saturating_sub(command.len())).then(|| command.replace(name, value))
     })
-}
-
-/// The directives up to `END.`. One that ends in a backslash goes on in the next of its kind.
-pub(crate) fn directives(text: &str) -> Result<Vec<Directive>, Diagnostic> {
-    let mut found: Vec<Directive> = Vec::new();
-    for line in text.lines().take_while(|line| !line.trim_end().ends_with("END.")) {
-        let Some((keyword, rest)) =
-            line.match_indices(':').find_map(|(colon, _)| keyword_before(line, colon))
-        else {
-            continue;
-        };
-        if let Some(at) = rest.find('\r') {
-            let cause = "this line ends in a carriage return alone; save the file with LF or CRLF line ends";
-            return Err(Diagnostic::error(Span::within(text, &rest[at..=at]), cause));
-        }
-        match found.last_mut().filter(|last| last.goes_on()) {
-            Some(open) if open.keyword == keyword => {
-                open.text.pop();
-                open.text.extend([" ", rest]);
-            }
-            Some(_) => break,
-            None => found.push(Directive { keyword, text: rest.to_owned(), span: Span::within(text, rest) }),
-        }
-    }
-    match found.last().filter(|last| last.goes_on()) {
-        Some(Directive { keyword, span, .. }) => {
-            Err(Diagnostic::error(*span, format!("this ends in `\\`, but no {keyword} line continues it")))
-        }
-        None => Ok(found),
-    }
-}
-
-/// As in lit, a keyword counts anywhere in a line, even as the end of a longer word.
-fn keyword_before(line: &str, colon: usize) -> Option<(Keyword, &str)> {
-    let longest = "UNSUPPORTED".len();
-    let keyword =
-        (colon.saturating_sub(longest)..colon).find_map(|start| line.get(start..colon)?.parse().ok())?;
-    Some((keyword, line[colon + 1..].trim()))
 }

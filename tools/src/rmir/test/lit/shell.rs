@@ -1,6 +1,6 @@
 //! The shell language of RUN lines: words, quotes, pipes, redirections, `;`, `&&` and `||`.
 //!
-//! Substitutions are made inside words, after the line is split, so a path stays one word whatever it holds.
+//! lit substitutions are made inside words, after the line is split, so a path stays one word whatever it holds.
 
 use std::ffi::OsString;
 use std::path::Path;

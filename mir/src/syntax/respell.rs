@@ -2,17 +2,17 @@
 
 use std::borrow::Cow;
 
-use rllc_mir::syntax::{Edits, Part, Role, Statement};
+use super::{Edits, Part, Role, Statement};
 
 /// The new text of a part, or `None` to drop it.
-pub(super) type Spelling<'a> = Option<Cow<'a, str>>;
+pub type Spelling<'a> = Option<Cow<'a, str>>;
 
-pub(super) fn as_written<'a>(part: &Part<'a>) -> Spelling<'a> {
+pub fn as_written<'a>(part: &Part<'a>) -> Spelling<'a> {
     Some(part.text.into())
 }
 
 /// Rewrites a statement, if `spell` changes any of its parts.
-pub(super) fn respell<'a>(
+pub fn respell<'a>(
     statement: &Statement<'a>,
     edits: &mut Edits<'a>,
     spell: impl FnMut(&Part<'a>) -> Spelling<'a>,
@@ -28,7 +28,9 @@ pub(super) fn respell<'a>(
         }
         if let Some(spelling) = spelling.as_ref().filter(|_| owner_is_kept) {
             text.extend([punctuation(previous, part.role), spelling]);
-            text.extend((part.role == Role::Weight).then_some(")"));
+            if part.role == Role::Weight {
+                text.push(')');
+            }
             previous = Some(part.role);
         }
     }

@@ -1,21 +1,23 @@
-//! Which header values say no more than leaving their key out.
+//! The default of each key in a function's header, for the tools that read MIR without a target.
 
-use rllc_mir::RegFlags;
-use rllc_mir::syntax::{Entity, Function, references};
-use rllc_mir::text::yaml::is_null;
 use rustc_hash::FxHashSet;
+
+use super::{Entity, Function, references};
+use crate::RegFlags;
+use crate::text::keys::PROPERTY_KEYS;
+use crate::text::yaml::is_null;
 
 /// The defaults of one function's header. A few depend on its body.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Defaults {
+pub struct HeaderDefaults {
     is_ssa: bool,
     has_phis: bool,
     has_virt_regs: bool,
     has_fake_uses: bool,
 }
 
-impl Defaults {
-    pub(crate) fn of(function: &Function<'_>) -> Self {
+impl HeaderDefaults {
+    pub fn of(function: &Function<'_>) -> Self {
         let declares_registers =
             ["registers", "liveins"].iter().filter_map(|key| function.entry(key)).any(|entry| {
                 entry.value.contains("id:")
@@ -25,9 +27,8 @@ impl Defaults {
             Self { is_ssa: true, has_phis: false, has_virt_regs: declares_registers, has_fake_uses: false };
         let mut defined = FxHashSet::default();
         for statement in &function.body.statements {
-            let opcode = statement.opcode();
-            defaults.has_phis |= matches!(opcode, Some("PHI" | "G_PHI"));
-            defaults.has_fake_uses |= opcode == Some("FAKE_USE");
+            defaults.has_phis |= statement.is_phi();
+            defaults.has_fake_uses |= statement.opcode() == Some("FAKE_USE");
             for part in statement.parts.iter().filter(|part| part.text.contains('%')) {
                 let Some(reg) = part.register() else { continue };
                 defaults.has_virt_regs = true;
@@ -42,7 +43,7 @@ impl Defaults {
     /// Whether `key: value` may be left out of the mapping, or of a row of the list, that stands
     /// under the key `parent`, which is empty at the top. A key that we do not know has no default
     /// but the empty value.
-    pub(crate) fn is_default(&self, parent: &str, key: &str, value: &str) -> bool {
+    pub fn is_default(&self, parent: &str, key: &str, value: &str) -> bool {
         let truth = |holds| if holds { "true" } else { "false" };
         let default = match (parent, key) {
             // An empty list of callee-saved registers overrides the target's.
@@ -53,6 +54,7 @@ impl Defaults {
             ("", "noPhis") => truth(!self.has_phis),
             ("", "noVRegs") => truth(!self.has_virt_regs),
             ("", "hasFakeUses") => truth(self.has_fake_uses),
+            ("", _) if PROPERTY_KEYS.iter().any(|(known, _)| *known == key) => "false",
             _ => {
                 let mut known =
                     FIXED.iter().filter(|(under, default, _)| *under == parent && *default == value);
@@ -63,15 +65,12 @@ impl Defaults {
     }
 }
 
-/// Under a parent, a value and the keys that default to it.
+/// Each row has a parent key, a value, and the keys under that parent which default to the value.
+/// `hasEHCatchret` is older LLVM's name for `hasEHContTarget`.
 #[rustfmt::skip]
 const FIXED: &[(&str, &str, &[&str])] = &[
     ("", "1", &["alignment"]),
-    ("", "false", &[
-        "exposesReturnsTwice", "legalized", "regBankSelected", "selected", "failedISel", "tracksRegLiveness",
-        "hasWinCFI", "callsEHReturn", "callsUnwindInit", "hasEHCatchret", "hasEHContTarget", "hasEHScopes",
-        "hasEHFunclets", "isOutlined", "debugInstrRef", "failsVerification", "tracksDebugUserValues",
-    ]),
+    ("", "false", &["hasEHCatchret"]),
     ("frameInfo", "false", &[
         "isFrameAddressTaken", "isReturnAddressTaken", "hasStackMap", "hasPatchPoint", "adjustsStack",
         "hasCalls", "hasOpaqueSPAdjustment", "hasVAStart", "hasMustTailInVarArgFunc", "hasTailCall",
@@ -121,6 +120,6 @@ const FIXED: &[(&str, &str, &[&str])] = &[
 #[case("$a = A", [true, true, true])]
 fn properties_default_to_what_the_body_shows(#[case] body: &str, #[case] expected: [bool; 3]) {
     let text = format!("name: f\nbody: |\n bb.0:\n {body}");
-    let defaults = Defaults::of(&Function::parse(&text));
+    let defaults = HeaderDefaults::of(&Function::parse(&text));
     assert_eq!(["isSSA", "noPhis", "noVRegs"].map(|key| defaults.is_default("", key, "true")), expected);
 }

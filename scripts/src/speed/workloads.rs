@@ -7,11 +7,11 @@ use std::path::Path;
 
 /// Immediates stay below this, so that they fit their instructions.
 const IMMEDIATES: usize = 4000;
-/// How many branches each function of [`Shape::Functions`] has.
+/// How many branches each function of [`Workload::Functions`] has.
 const BRANCHES_OF_A_SMALL_FUNCTION: usize = 3;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-pub enum Shape {
+pub enum Workload {
     Functions,
     Blocks,
     /// Instructions in one block.
@@ -75,14 +75,14 @@ impl Body {
     }
 }
 
-/// Writes `size` units in the shape's direction. Every function has work for sinking and scheduling.
-pub fn write(path: &Path, shape: Shape, size: usize, allocated: bool) -> std::io::Result<()> {
-    let (functions, size) = match shape {
-        Shape::Functions => (size, BRANCHES_OF_A_SMALL_FUNCTION),
+/// Writes `size` units in the workload's direction. Every function has work for sinking and scheduling.
+pub fn write(path: &Path, workload: Workload, size: usize, allocated: bool) -> std::io::Result<()> {
+    let (functions, size) = match workload {
+        Workload::Functions => (size, BRANCHES_OF_A_SMALL_FUNCTION),
         _ => (1, size),
     };
-    let (mut file, body) = (BufWriter::new(File::create(path)?), body(shape, size, allocated));
-    if matches!(shape, Shape::PointerChain) {
+    let (mut file, body) = (BufWriter::new(File::create(path)?), body(workload, size, allocated));
+    if matches!(workload, Workload::PointerChain) {
         writeln!(file, "--- |\n  define void @f0(ptr %p0) {{")?;
         for link in 0..size {
             writeln!(file, "    %p{} = getelementptr inbounds i64, ptr %p{link}, i64 1", link + 1)?;
@@ -91,7 +91,7 @@ pub fn write(path: &Path, shape: Shape, size: usize, allocated: bool) -> std::io
     }
     for number in 0..functions {
         writeln!(file, "---\nname: f{number}\ntracksRegLiveness: true")?;
-        if matches!(shape, Shape::StackStores) {
+        if matches!(workload, Workload::StackStores) {
             writeln!(file, "stack:")?;
             for id in 0..size {
                 writeln!(file, "  - {{ id: {id}, size: 8, alignment: 8 }}")?;
@@ -102,7 +102,7 @@ pub fn write(path: &Path, shape: Shape, size: usize, allocated: bool) -> std::io
     file.flush()
 }
 
-/// Writes a `CHECK-DAG` line for each repeated instruction of [`Shape::EqualLines`].
+/// Writes a `CHECK-DAG` line for each repeated instruction of [`Workload::EqualLines`].
 pub fn write_checks(path: &Path, size: usize) -> std::io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
     for _ in 0..size {
@@ -111,13 +111,13 @@ pub fn write_checks(path: &Path, size: usize) -> std::io::Result<()> {
     file.flush()
 }
 
-fn body(shape: Shape, size: usize, allocated: bool) -> String {
+fn body(workload: Workload, size: usize, allocated: bool) -> String {
     let mut out = Body { text: String::new(), allocated, blocks: 0, values: 0 };
     out.block();
     let (base, x) = (out.define("COPY $x0"), out.define("COPY $x1"));
     let mut result = out.define(&format!("LDRXui {base}, {} :: (load (s64))", IMMEDIATES + 1));
-    match shape {
-        Shape::Functions | Shape::Blocks => {
+    match workload {
+        Workload::Functions | Workload::Blocks => {
             for slot in 0..size {
                 let sum = out.add(&x, slot);
                 out.line(&format!("CBZX {x}, %bb.{}", out.blocks + 1));
@@ -126,17 +126,21 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
                 out.block();
             }
         }
-        Shape::Instructions => {
-            (0..size).for_each(|_| result = out.define(&format!("MADDXrrr {result}, {result}, $xzr")))
+        Workload::Instructions => {
+            for _ in 0..size {
+                result = out.define(&format!("MADDXrrr {result}, {result}, $xzr"));
+            }
         }
-        Shape::Uses => {
+        Workload::Uses => {
             let sums: Vec<String> = (0..size).map(|at| out.add(&result, at)).collect();
             out.line(&format!("CBZX {x}, %bb.2"));
             out.block();
-            sums.iter().enumerate().for_each(|(slot, sum)| out.store(sum, &base, slot));
+            for (slot, sum) in sums.iter().enumerate() {
+                out.store(sum, &base, slot);
+            }
             out.block();
         }
-        Shape::LoopDepth => {
+        Workload::LoopDepth => {
             for depth in 0..size {
                 let sum = out.add(&x, depth);
                 out.block();
@@ -147,7 +151,7 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
                 out.block();
             }
         }
-        Shape::PhiWidth => {
+        Workload::PhiWidth => {
             let mut inputs = Vec::new();
             for at in 0..size {
                 let sum = out.add(&result, at);
@@ -163,7 +167,7 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
                 result = out.define(&format!("PHI {}", inputs.join(", ")));
             }
         }
-        Shape::JoinWidth => {
+        Workload::JoinWidth => {
             let (mut inputs, join) = (Vec::new(), 2 * size + 1);
             for at in 0..size {
                 out.line(&format!("CBZX {x}, %bb.{}", out.blocks + 1));
@@ -177,37 +181,41 @@ fn body(shape: Shape, size: usize, allocated: bool) -> String {
                 result = out.define(&format!("PHI {}", inputs.join(", ")));
             }
         }
-        Shape::Stores => {
+        Workload::Stores => {
             out.line(&format!("CBZX {x}, %bb.2"));
             out.block();
-            (0..size).for_each(|slot| out.store(&x, &base, slot));
+            for slot in 0..size {
+                out.store(&x, &base, slot);
+            }
             out.block();
         }
-        Shape::PointerChain => {
+        Workload::PointerChain => {
             let mut pointer = base.clone();
             for link in 1..=size {
                 pointer = out.add(&pointer, 8);
                 out.line(&format!("STRXui {x}, {pointer}, 0 :: (store (s64) into %ir.p{link})"));
             }
         }
-        Shape::StackStores => {
+        Workload::StackStores => {
             for id in 0..size {
                 out.line(&format!("STRXui {x}, %stack.{id}, 0 :: (store (s64) into %stack.{id})"));
             }
         }
-        Shape::EqualLines => {
+        Workload::EqualLines => {
             for _ in 0..size {
                 result = out.add(&x, 1);
             }
         }
-        Shape::SinkDistance => {
+        Workload::SinkDistance => {
             let sums: Vec<String> = (0..size).map(|at| out.add(&x, at)).collect();
             let exit = size + 1;
             for _ in 0..size {
                 out.line(&format!("CBZX {x}, %bb.{exit}"));
                 out.block();
             }
-            sums.iter().enumerate().for_each(|(slot, sum)| out.store(sum, &base, slot));
+            for (slot, sum) in sums.iter().enumerate() {
+                out.store(sum, &base, slot);
+            }
             out.block();
         }
     }

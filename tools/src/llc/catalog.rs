@@ -1,0 +1,123 @@
+//! The passes that one run of `rllc` knows: the built-in ones, and any that the caller adds.
+
+use clap::{Command, CommandFactory};
+use rllc_mir::did_you_mean;
+use rllc_passes::{Pass, PassOption};
+use rustc_hash::FxHashSet;
+
+use super::args::Args;
+use crate::support::failure::Failure;
+
+/// The words of `-passes=` that run nothing: pass manager adaptors, and requests about analyses.
+pub(super) const NO_OP_WORDS: [&str; 8] = [
+    "none",
+    "module",
+    "function",
+    "cgscc",
+    "machine-function",
+    "no-op-machine-function",
+    "require",
+    "invalidate",
+];
+/// The words of `-passes=` that stand for a built-in pass of another name.
+const ALIASES: [&str; 2] = ["print", "verify"];
+
+pub(crate) struct Catalog {
+    passes: Vec<Pass>,
+}
+
+impl Catalog {
+    pub(crate) fn built_in() -> Self {
+        Self { passes: rllc_passes::passes().to_vec() }
+    }
+
+    /// The built-in passes and then `extra`. Fails if the command line could not tell two names apart.
+    pub(super) fn with(extra: &[Pass]) -> Result<Self, Failure> {
+        let mut catalog = Self::built_in();
+        for pass in extra {
+            let refusal = |cause| Failure::Message(format!("cannot add the pass `{}`: {cause}", pass.name()));
+            catalog.check_name(pass.name()).map_err(refusal)?;
+            catalog.passes.push(*pass);
+            for option in pass.options() {
+                catalog.check_option(option).map_err(refusal)?;
+            }
+        }
+        Ok(catalog)
+    }
+
+    fn check_name(&self, name: &str) -> Result<(), String> {
+        let cause = if !is_word(name) {
+            WORD_RULE
+        } else if rllc_passes::find_pass(name).is_some() {
+            "a built-in pass has that name"
+        } else if NO_OP_WORDS.contains(&name) || ALIASES.contains(&name) {
+            "that name has a meaning of its own in -passes"
+        } else if self.passes.iter().any(|known| known.name() == name) {
+            "another added pass has that name"
+        } else {
+            return Ok(());
+        };
+        Err(cause.to_owned())
+    }
+
+    /// Passes may share an option by declaring the same one.
+    fn check_option(&self, option: &PassOption) -> Result<(), String> {
+        let name = option.name;
+        if !is_word(name) {
+            return Err(format!("its option `{name}` cannot be typed; {WORD_RULE}"));
+        }
+        if has_flag(Args::command(), name) {
+            return Err(format!("its option `-{name}` is one of rllc's own flags"));
+        }
+        for pass in &self.passes {
+            if let Some(first) = pass.options().iter().find(|known| known.name == name) {
+                if first != option {
+                    return Err(format!("`{}` has a different option named `-{name}`", pass.name()));
+                }
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn passes(&self) -> &[Pass] {
+        &self.passes
+    }
+
+    /// What `-run-pass` takes.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.passes.iter().map(Pass::name).chain(["none"])
+    }
+
+    /// The options of all passes, each once.
+    pub(super) fn options(&self) -> impl Iterator<Item = PassOption> {
+        let mut seen = FxHashSet::default();
+        self.passes.iter().flat_map(Pass::options).copied().filter(move |option| seen.insert(option.name))
+    }
+
+    /// The pass with a name, or an error with the nearest names.
+    pub(super) fn find(&self, name: &str) -> Result<Pass, Failure> {
+        self.passes.iter().find(|pass| pass.name() == name).copied().ok_or_else(|| {
+            let advice = did_you_mean(name, self.names())
+                .unwrap_or_else(|| format!("the passes are {}", Vec::from_iter(self.names()).join(", ")));
+            Failure::Unsupported(format!("unknown pass `{name}`; {advice}"))
+        })
+    }
+}
+
+const WORD_RULE: &str = "a name is letters, digits, `-`, `_` and `.`, and does not start with `-`";
+
+fn is_word(name: &str) -> bool {
+    !name.is_empty()
+        && !name.starts_with('-')
+        && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
+}
+
+/// Short flags count, since a long flag may be typed with one dash too.
+fn has_flag(mut command: Command, name: &str) -> bool {
+    // Building adds -help and -version.
+    command.build();
+    command.get_arguments().any(|flag| {
+        flag.get_long() == Some(name) || flag.get_short().is_some_and(|short| name.chars().eq([short]))
+    })
+}
