@@ -167,6 +167,7 @@ impl<'a> Types<'a> {
                         all.predicates.push(format!("{name}: {}", self.bounds(&inner["bounds"])?));
                     }
                 }
+                ("const", inner) => all.types.push(format!("const {name}: {}", self.ty(&inner["type"])?)),
                 _ => bail!("the parameter {param} is not supported"),
             }
         }
@@ -183,15 +184,18 @@ impl<'a> Types<'a> {
 #[derive(Clone, Default)]
 pub(super) struct Generics {
     pub(super) lifetimes: Vec<String>,
+    /// Type and const parameters, as they are declared.
     pub(super) types: Vec<String>,
     pub(super) predicates: Vec<String>,
 }
 
 impl Generics {
-    /// `<'a, T>`, or nothing.
+    /// The parameters as arguments: `<'a, T, N>`, or nothing.
     pub(super) fn params(&self) -> String {
-        let names = [&self.lifetimes[..], &self.types[..]].concat();
-        if names.is_empty() { String::new() } else { format!("<{}>", names.join(", ")) }
+        let names = self.lifetimes.iter().chain(&self.types).map(|param| {
+            param.split_once(':').map_or(&param[..], |(name, _)| name.trim_start_matches("const "))
+        });
+        angled(&Vec::from_iter(names).join(", "))
     }
 
     /// A function with these generics. `signature` starts at its parameters.
@@ -205,8 +209,12 @@ impl Generics {
         let keyword = if self.predicates.is_empty() { "" } else { " where " };
         format!(
             "fn {name}{}{signature}{keyword}{} {{ {body} }}",
-            generics.params(),
+            angled(&[generics.lifetimes, generics.types].concat().join(", ")),
             self.predicates.join(", ")
         )
     }
+}
+
+fn angled(list: &str) -> String {
+    if list.is_empty() { String::new() } else { format!("<{list}>") }
 }
