@@ -1,6 +1,7 @@
 //! POSIX extended regular expressions, which CHECK lines use, respelled for `regex-automata`.
 //!
-//! The dialects differ quietly: here `\d` is the letter d, a backslash in brackets is itself, and
+//! LLC-QUIRK: FileCheck's dialect differs from that of the crates.
+//! Here `\d` is the letter d, a backslash in brackets is itself, and
 //! `[^a]` stops at a line's end.
 
 use std::fmt::Write;
