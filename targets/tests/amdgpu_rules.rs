@@ -27,7 +27,7 @@ fn check(cpu: &str, line: &str, expected: Verdict) {
 #[case("gfx900", "0, $vgpr1, 0, $vgpr2, 0, 0, 5, 2, 4, 5", Some((Some(8), "tied-def")))]
 #[case("gfx900", "0, $vgpr1, 0, $vgpr2, 0, 0, 5, 2, 4, 5, implicit $vgpr0(tied-def 0)", None)]
 #[case("gfx900", "0, $vgpr1, 0, $vgpr2, 0, 0, 5, 2, 4, 5, implicit $vgpr1(tied-def 0)", Some((Some(11), "the result's")))]
-fn sub_dword_additions(#[case] cpu: &str, #[case] operands: &str, #[case] expected: Verdict) {
+fn sdwa_additions(#[case] cpu: &str, #[case] operands: &str, #[case] expected: Verdict) {
     check(cpu, &format!("$vgpr0 = V_ADD_F32_sdwa {operands}, implicit $mode, implicit $exec"), expected);
 }
 

@@ -269,7 +269,7 @@ impl MachineFunction {
         (data.opcode, data.opcode_flags) = (opcode, opcode_flags);
     }
 
-    /// Changes the words before the opcode. Bundles stay as they are.
+    /// Replaces the MI flags, such as `nsw` and `frame-setup`. The flags that form bundles stay as they are.
     pub fn set_flags(&mut self, id: InstrId, flags: InstrFlags) {
         self.code_changed();
         let data = &mut self.instrs[id.index()];

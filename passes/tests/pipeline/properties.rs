@@ -69,7 +69,7 @@ proptest! {
             text.replace_range(start..text.ceil_char_boundary(start + cut), &typed);
         }
         match read(target, &text) {
-            Ok(functions) => functions.iter().for_each(|function| assert!(function.to_string().starts_with("---\nname:"))),
+            Ok(functions) => assert!(functions.iter().all(|function| function.to_string().starts_with("---\nname:"))),
             Err(errors) => prop_assert!(!errors.is_empty() && errors.iter().all(|error| text.get(error.span.range()).is_some())),
         }
     }

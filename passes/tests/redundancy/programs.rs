@@ -92,7 +92,9 @@ impl Writer {
                 self.lines.push(format!("TBZW %{}, {number}, %bb.{}", self.recent(0), self.block + 2));
             }
             self.next_block();
-            [before, shared, after].into_iter().for_each(|steps| self.steps(steps));
+            for steps in [before, shared, after] {
+                self.steps(steps);
+            }
             inputs.push(format!("%{}, %bb.{}", self.recent(0), self.block));
             self.values.truncate(outside);
             if !is_last {

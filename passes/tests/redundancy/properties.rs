@@ -92,7 +92,9 @@ fn the_programs_give_every_pass_work() {
     let (mut runner, mut report) = (TestRunner::deterministic(), Report::default());
     for _ in 0..64 {
         let function = read("aarch64", "", "", &program().new_tree(&mut runner).unwrap().current());
-        PASSES.iter().for_each(|pass| apply(pass, &mut function.clone(), &mut report));
+        for pass in PASSES {
+            apply(pass, &mut function.clone(), &mut report);
+        }
     }
     // A checker that always says "undecided" would only warn. It cannot prove GVN sinking or commuting.
     let is_beyond_it = |pass: &str| pass.starts_with("machine-gvn-sink") || pass.starts_with("machine-cse");

@@ -37,8 +37,12 @@ fn erase(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Resul
 }
 
 fn run(passes: &[Pass], line: &str) -> Ran {
+    run_on(INPUT, passes, line)
+}
+
+pub fn run_on(input: &str, passes: &[Pass], line: &str) -> Ran {
     let args: Vec<OsString> = line.split(' ').map(OsString::from).collect();
-    let (mut stdin, mut stdout, mut stderr) = (INPUT.as_bytes(), Vec::new(), Vec::new());
+    let (mut stdin, mut stdout, mut stderr) = (input.as_bytes(), Vec::new(), Vec::new());
     let status = rllc_with_passes(passes, &args, &mut Streams::new(&mut stdin, &mut stdout, &mut stderr));
     let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Ran { status: status.into(), stdout, stderr }

@@ -8,6 +8,7 @@ mod dag;
 mod diff;
 mod diff_cycles;
 mod diff_in_git;
+mod example_pass;
 mod extra_passes;
 mod extract;
 mod fmt;
