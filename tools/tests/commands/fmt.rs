@@ -29,3 +29,19 @@ fn a_test_that_counts_its_lines_stays() {
     assert_eq!((ran.status, ran.stdout), (0, text));
     assert!(ran.stderr.starts_with("a.mir:1:12: warning:"));
 }
+
+// The printer compares typed values with their defaults, and the syntax layer compares text.
+#[rstest::rstest]
+fn what_the_printer_leaves_out_is_a_default_of_the_syntax_layer(
+    #[values("aarch64", "amdgcn", "hexagon", "lanai", "powerpc64", "riscv64", "x86_64")] triple: &str,
+) {
+    let text =
+        "name: f\nfixedStack:\n  - { id: 0 }\nstack:\n  - { id: 0, size: 4 }\nbody: |\n  bb.0:\n    KILL\n";
+    let sandbox = Sandbox::with(&[("a.mir", text)]);
+    for flags in ["-o full.mir", "-o simple.mir -simplify-mir"] {
+        assert_eq!(sandbox.rllc(&format!("-mtriple={triple} -run-pass=none a.mir {flags}")).status, 0);
+    }
+    assert_ne!(sandbox.read("full.mir"), sandbox.read("simple.mir"));
+    let ran = sandbox.rmir("diff full.mir simple.mir");
+    assert_eq!(ran.status, 0, "{ran:?}");
+}

@@ -9,7 +9,7 @@ use crate::Streams;
 use crate::input::io;
 use crate::support::failure::Failure;
 
-/// What a report calls a file that one side lacks.
+/// The name that a report gives to a file that one side lacks.
 const ABSENT: &str = "/dev/null";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(crate) enum Origin {
     Files,
     Folders,
     GitRange,
-    /// git has started us, for one file.
+    /// git runs this command as its external diff, for one file.
     ExternalDiff,
 }
 

@@ -139,11 +139,11 @@ pub(crate) enum ChangeKind {
     Changed,
     Inserted,
     Deleted,
-    /// The label of a new block that stands on an old edge.
+    /// The label of a new block that splits an old edge.
     SplitEdge,
 }
 
-/// What a change is to, the weightiest first.
+/// What a change affects, the most important first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Aspect {

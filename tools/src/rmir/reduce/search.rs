@@ -1,4 +1,4 @@
-//! The search: each step cuts ever smaller runs of its things, and all are repeated until none helps.
+//! The search: each step removes ever smaller chunks of its items. The steps repeat until none helps.
 //!
 //! Candidates have a fixed order and the first interesting one is taken. Further jobs only look
 //! ahead in that order, so their number does not change the result.
@@ -40,13 +40,13 @@ fn size(text: &str) -> (usize, usize) {
     (memchr::memchr_iter(b'\n', text.as_bytes()).count(), text.len())
 }
 
-/// Where the search stands. A step is tried on all its things at once, then on halves, and so on down
-/// to each one. It works backwards, since later things depend on earlier ones.
+/// Where the search stands. A step is tried on all its items at once, then on halves, and so on down
+/// to each one. It works backwards, since later items depend on earlier ones.
 struct Cursor {
     step: usize,
-    /// How many things a cut takes.
+    /// How many items one cut removes.
     length: usize,
-    /// The things from here on have been tried at this length.
+    /// The items from here on have been tried at this length.
     end: usize,
 }
 
@@ -55,7 +55,7 @@ impl Cursor {
         Self { step, length: usize::MAX, end: usize::MAX }
     }
 
-    /// Keeps within the things that are left.
+    /// Clamps the cursor to the items that are left.
     fn fit(&mut self, count: usize, cuts_runs: bool) {
         self.length = if cuts_runs { self.length.min(count).max(1) } else { 1 };
         self.end = self.end.min(count);

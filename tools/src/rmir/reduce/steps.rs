@@ -14,12 +14,12 @@ const MOST_TO_PAIR: usize = 40;
 
 pub(super) struct Step {
     pub(super) name: &'static str,
-    /// Whether a cut can take several neighbouring things at once.
+    /// Whether a cut can take several neighbouring items at once.
     pub(super) cuts_runs: bool,
     pub(super) list: for<'a> fn(&'a File<'a>, &'a TargetArgs) -> Things<'a>,
 }
 
-/// The things of one kind in one file, and the file without a run of them.
+/// The removable items of one kind in a file, and a way to make the file without a chunk of them.
 pub(super) struct Things<'a> {
     pub(super) count: usize,
     pub(super) cut: Box<dyn Fn(Range<usize>) -> Option<String> + Sync + 'a>,

@@ -84,7 +84,7 @@ impl<'c, 'm> Changes<'c, 'm> {
         self.steps.retain(|step| step.change.is_some());
     }
 
-    /// Two paired blocks, but for their first `skipped` lines.
+    /// Compares two paired blocks, leaving out their first `skipped` lines.
     fn block(&mut self, blocks: [usize; 2], skipped: usize) {
         let Matching { sides, lines, .. } = self.matching;
         let [old_lines, new_lines] = [OLD, NEW].map(|side| sides[side].blocks[blocks[side]].clone());
@@ -92,7 +92,7 @@ impl<'c, 'm> Changes<'c, 'm> {
         let pairs = (next.0..old_lines.end).filter_map(|old| Some((old, lines.partner(OLD, old)?)));
         let mut pairs: Vec<(usize, usize)> =
             pairs.filter(|(_, new)| (next.1..new_lines.end).contains(new)).collect();
-        // Debug instructions have no say in which of the others have moved.
+        // Debug instructions do not affect which of the other instructions count as moved.
         let is_code = |&(old, _): &(usize, usize)| sides[OLD].lines[old].aspect != Aspect::Debug;
         let code = longest_in_order(&pairs.iter().copied().filter(is_code).collect::<Vec<_>>());
         pairs.retain(|pair| {

@@ -93,7 +93,7 @@ fn only_ir<'a>(source: &Source, documents: &[&'a str]) -> Result<Option<&'a str>
     Err(Failure::located(source, &[fault]))
 }
 
-/// With the numbers by which functions compare metadata, unless the IR is the same text.
+/// Also returns a common numbering of both files' metadata, unless their IR is the same text.
 fn compare_ir<'a>(
     sources: [&'a Source; 2],
     ir: [Option<&'a str>; 2],

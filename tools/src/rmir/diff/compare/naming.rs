@@ -12,7 +12,7 @@ use super::sequence::{align_surely, unique_pairs};
 use super::{NEW, OLD};
 use crate::rmir::diff::read::{HEADER, Kind, Listing};
 
-/// What speaks for two names being the same, the weightiest first.
+/// The kinds of evidence that two names are the same, the strongest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Votes {
     /// Both blocks have an IR block or a content that no other has; or both registers are computed
@@ -23,7 +23,7 @@ struct Votes {
     count: usize,
 }
 
-/// What a name is, whatever its number and the place of its lines.
+/// A fingerprint of a name that does not depend on its number or on where its lines are.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Fingerprint {
     /// A hash of its definition and, through that, of those of its operands.
@@ -94,7 +94,7 @@ impl Matching<'_> {
             for (old, new) in old_side.shape_mentions(old_line).zip(new_side.shape_mentions(new_line)) {
                 let tally = votes.entry((old.name, new.name)).or_default();
                 tally.count += 1;
-                // Many labels look alike, so a block is better known by what it holds.
+                // Many labels look alike, so a block's instructions identify it better.
                 tally.by_definition |= old.is_def && old_side.lines[old_line].kind != Kind::Label;
             }
         }

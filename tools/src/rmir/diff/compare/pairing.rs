@@ -181,7 +181,7 @@ impl Matching<'_> {
         })
     }
 
-    /// Pairs free lines that are alike, in any order, in the groups that are `wanted`.
+    /// Pairs the unpaired lines that are alike, whatever their order, in each group that `wanted` accepts.
     fn pair_groups(
         &mut self,
         lines: [Vec<usize>; 2],

@@ -82,7 +82,7 @@ impl Changes<'_, '_> {
         pairs
     }
 
-    /// The new graph, with what the old one had besides, and with the blocks that differ marked.
+    /// The new CFG, plus the blocks and edges that only the old one has. Blocks that differ are marked.
     pub(super) fn merged_graph(&self, [old, new]: [Graph; 2]) -> Graph {
         let first = self.matching.sides[OLD].labelled_blocks().start;
         let mut changes =

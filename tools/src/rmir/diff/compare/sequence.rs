@@ -117,7 +117,7 @@ pub(super) fn unique_pairs(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Ve
     pairs
 }
 
-/// Of pairs in the order of their first items, a longest run whose second items are in order too.
+/// The longest increasing subsequence by second item, of pairs that are sorted by their first item.
 pub(super) fn longest_in_order(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
     let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
     for (index, &(_, second)) in pairs.iter().enumerate() {
@@ -143,7 +143,7 @@ mod tests {
         assert_eq!(align_surely(&[1, 2, 2, 3], &[1, 2, 2, 2, 3]), [(0, 0), (3, 4)]);
     }
 
-    /// How many pairs there are, once they are found to be in order and of equal items.
+    /// Asserts that the pairs are in order and link equal items, and counts them.
     fn common_length(old: &[u64], new: &[u64]) -> usize {
         let pairs = align(old, new);
         assert!(pairs.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1));

@@ -1,4 +1,4 @@
-//! Recognising new blocks that stand on an old edge, and the changes that only follow from them.
+//! Recognising the new blocks that split an old edge, and the changes that only follow from the split.
 
 use rllc_mir::syntax::Entity;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +8,7 @@ use super::matching::Matching;
 use super::{NEW, OLD};
 use crate::rmir::diff::read::{Kind, Listing};
 
-/// For each such block of the new side, the blocks of that side before and after it.
+/// For each block that splits an edge, its predecessor and its successor on the new side.
 pub(super) struct Splits(FxHashMap<usize, (usize, usize)>);
 
 impl Splits {

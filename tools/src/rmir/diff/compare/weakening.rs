@@ -9,7 +9,7 @@ use crate::rmir::diff::report::{Change, ChangeKind, Weakening};
 
 impl Changes<'_, '_> {
     pub(super) fn mark_weaker_checks(&mut self) {
-        // A check for a line that is gone takes nothing with it if the next check insists on being
+        // Removing the check of a line that is gone weakens nothing if the next check must be
         // next, or if a new check stands in its place.
         let mut replacements = 0usize;
         for step in self.steps.iter().rev() {

@@ -140,7 +140,7 @@ impl<'a> Writer<'a, '_> {
         let masked = " ".repeat(lead) + masked_pattern;
         let text = Text { masked: &masked[..written.len()], written };
         let suffix = &written[directive.prefix.len()..lead];
-        // A negated or counted check says something else; the other suffixes only say where.
+        // `-NOT` and `-COUNT` change what a check means. The other suffixes only say where it matches.
         let is_placement = matches!(suffix, ":" | "-NEXT:" | "-SAME:" | "-DAG:" | "-LABEL:");
         self.exactly(suffix);
         self.end_field(

@@ -27,7 +27,7 @@ pub(crate) fn function<'a>(
     Ok(writer.listing)
 }
 
-/// Nothing declares the stack objects and metadata of a dump, so their numbers count.
+/// A dump does not declare its stack objects and metadata, so their numbers must match exactly.
 pub(crate) fn dump<'a>(
     source: &'a Source,
     dump: &Dump<'a>,

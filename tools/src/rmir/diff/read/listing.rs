@@ -36,9 +36,9 @@ pub(crate) struct Line<'a> {
     /// Its place in the source.
     pub(crate) offset: u32,
     pub(crate) block: usize,
-    /// A header value that says no more than its absence.
+    /// A header value that equals its default.
     pub(crate) is_default: bool,
-    /// A hash of the forms, flags and debug info aside.
+    /// A hash of the fields' forms, without flags and debug info.
     pub(crate) shape: u64,
     /// A hash of what a changed line still has: its opcode or its key.
     pub(crate) head: u64,
@@ -141,7 +141,7 @@ impl<'a> Listing<'a> {
         &self.mentions[widened(&field.mentions)]
     }
 
-    /// What fills the holes of a line's shape.
+    /// The mentions in the fields that a line's `shape` covers.
     pub(crate) fn shape_mentions(&self, line: usize) -> impl Iterator<Item = Mention> {
         let code = self.fields(line).iter().filter(|field| field.aspect == Aspect::Code);
         code.flat_map(|field| self.mentions(field)).copied()

@@ -41,7 +41,7 @@ impl<'w> Text<'_, 'w> {
         !std::ptr::eq(self.masked, self.written)
     }
 
-    /// How a slice of `masked` is written.
+    /// The slice of `written` at the same offsets as a slice of `masked`.
     pub(super) fn of(&self, part: &str) -> &'w str {
         self.written.get(self.span(part)).unwrap_or_default()
     }

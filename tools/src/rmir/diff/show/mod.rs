@@ -30,7 +30,7 @@ struct Shown<'s> {
 }
 
 impl Shown<'_> {
-    /// The text, cut where it starts and stops to differ: each piece, and whether it does.
+    /// The text in pieces, each with whether it differs from the other side.
     fn pieces(&self) -> Vec<(String, bool)> {
         let (Place { text, marks, .. }, mut pieces, mut done) = (self.place, Vec::new(), 0);
         for mark in marks {

@@ -13,7 +13,7 @@ const DIVIDER: &str = " │ ";
 #[derive(Clone, Copy)]
 pub(crate) enum Layout {
     Unified,
-    /// With the width of the whole.
+    /// Holds the width of both columns together.
     SideBySide(usize),
     Stat,
 }

@@ -89,7 +89,7 @@ pub(crate) fn remove(file: &File, blocks: &[BlockName], edges: &[Edge]) -> Optio
     Some(edits.apply())
 }
 
-/// Cuts the edges out of a block that `is_cut`, and any that cannot stay without them. Returns them all.
+/// Removes a block's edges that `is_cut` selects, and any that cannot stay without those. Returns all.
 fn cut_exits<'a>(
     text: &str,
     block: Block<'_, 'a>,
@@ -167,7 +167,7 @@ pub(crate) fn shortcut(file: &File, chosen: &[BlockName]) -> String {
                 predecessors.entry(to).or_insert(vec![from]);
             }
         }
-        // What a removed block is called from now on: in PHIs, and elsewhere.
+        // The replacements for a removed block: one for PHIs, and one for all other references.
         let mut heirs: FxHashMap<&str, (&str, &str)> = FxHashMap::default();
         let mut touched = FxHashSet::default();
         let mut cut = Cut::new(Mending::Rewire);

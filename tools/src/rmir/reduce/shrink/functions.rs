@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rllc_mir::syntax::{Edits, File, Piece, entries};
 use rllc_mir::text::documents::{FunctionText, offset_in};
 
-/// The file without the machine functions that `goes`, given each one's position.
+/// The file without the machine functions for whose position `goes` returns true.
 pub(crate) fn remove(file: &File, goes: impl Fn(usize) -> bool) -> String {
     let mut edits = Edits::new(file.text);
     for (_, function) in file.functions().enumerate().filter(|(at, _)| goes(*at)) {

@@ -8,7 +8,7 @@ use rllc_mir::text::documents::offset_in;
 use rllc_mir::text::grammar::operand::RegSyntax;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// What becomes of a use whose definition is removed.
+/// How a use is repaired when its definition is removed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mending {
     /// It reads an earlier register of the same class, or failing that is `undef`.

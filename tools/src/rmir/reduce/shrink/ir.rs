@@ -8,7 +8,7 @@ use rllc_mir::text::documents::{Document, FunctionText, documents, offset_in};
 use rllc_mir::text::spelling::unquoted;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// What a declaration may not say before its name.
+/// The keywords that are allowed before the name of a definition, but not of a declaration.
 const LINKAGES: [&str; 7] =
     ["private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr"];
 

@@ -18,7 +18,7 @@ use crate::input::target_args::TargetArgs;
 
 const DEBUG_KEYS: [&str; 4] =
     ["debugValueSubstitutions", "debugInstrRef", "entry_values", "tracksDebugUserValues"];
-/// Lists that find an instruction by counting, debug instructions included.
+/// The header lists that refer to an instruction by its index, which counts debug instructions.
 const COUNTING_KEYS: [&str; 2] = ["callSites", "calledGlobals"];
 const DEBUG_ANNOTATIONS: [&str; 3] = ["debug-location", "debug-instr-number", "heap-alloc-marker"];
 
@@ -51,7 +51,7 @@ pub(crate) fn with_empty_ir(file: &File) -> String {
     ir::prune(&edits.apply())
 }
 
-/// The edits that take a file's IR, and so its debug info. A RUN line takes over naming the target.
+/// The edits that remove a file's IR, and so its debug info. A RUN line takes over naming the target.
 pub(crate) fn ir_removal<'a>(file: &File<'a>, target: &TargetArgs) -> Edits<'a> {
     let mut edits = stripped_functions(file, Loss::Ir);
     if file.ir().is_some() && target.mtriple.is_some() {

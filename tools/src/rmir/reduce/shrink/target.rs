@@ -16,7 +16,7 @@ impl TargetArgs {
         if self.mtriple.is_some() || self.march.is_some() { self.clone() } else { self.with_run_line(text) }
     }
 
-    /// With what is not given taken from the IR of the file's first machine function.
+    /// Fills in the missing flags from the IR of the file's first machine function.
     pub(crate) fn completed_from(&self, text: &str) -> Self {
         let (ir, first) = match documents(text)[..] {
             [Document::Ir(ir), Document::Function(first), ..] => (ir, first),
