@@ -15,8 +15,7 @@ const LOOP: &str = "\
 name: f
 tracksRegLiveness: true
 stack:
-  - { id: 0, size: 8 }
-  - { id: 1, size: 8 }
+  - { id: 0, size: 16 }
 body: |
   bb.0:
     liveins: $x10
@@ -35,19 +34,19 @@ body: |
 #[rstest]
 #[case::invariant("MUL %0, %0", "", true)]
 #[case::changes_in_the_loop("MUL %0, %1", "", false)]
-#[case::load_of_other_memory("LD %stack.1, 0 :: (load (s64) from %stack.1)", "", true)]
+#[case::load_of_other_memory("LD %stack.0, 8 :: (load (s64) from %stack.0 + 8)", "", true)]
 #[case::load_when_turned_off(
-    "LD %stack.1, 0 :: (load (s64) from %stack.1)",
+    "LD %stack.0, 8 :: (load (s64) from %stack.0 + 8)",
     " -hoist-invariant-loads=0",
     false
 )]
 #[case::load_of_what_is_stored("LD %stack.0, 0 :: (dereferenceable load (s64) from %stack.0)", "", false)]
-#[case::volatile_load("LD %stack.1, 0 :: (volatile load (s64) from %stack.1)", "", false)]
+#[case::volatile_load("LD %stack.0, 8 :: (volatile load (s64) from %stack.0 + 8)", "", false)]
 fn hoists_only_what_is_invariant(#[case] candidate: &str, #[case] flags: &str, #[case] is_hoisted: bool) {
     let input = LOOP.replace("CANDIDATE", candidate);
     let line = format!("-run-pass=hoist-invariants -verify-machineinstrs{flags}");
     let ran = run_on(&input, &[example::HOIST], &line);
     assert_eq!(ran.status, 0, "{ran:?}");
     let (preheader, _) = ran.stdout.split_once("bb.1:").unwrap();
-    assert_eq!(preheader.contains("%2:gpr ="), is_hoisted, "{}", ran.stdout);
+    assert_eq!(preheader.contains(candidate.split(' ').next().unwrap()), is_hoisted, "{}", ran.stdout);
 }

@@ -39,7 +39,7 @@ fn what_the_printer_leaves_out_is_a_default_of_the_syntax_layer(
         "name: f\nfixedStack:\n  - { id: 0 }\nstack:\n  - { id: 0, size: 4 }\nbody: |\n  bb.0:\n    KILL\n";
     let sandbox = Sandbox::with(&[("a.mir", text)]);
     for flags in ["-o full.mir", "-o simple.mir -simplify-mir"] {
-        assert_eq!(sandbox.rllc(&format!("-mtriple={triple} -run-pass=none a.mir {flags}")).status, 0);
+        sandbox.shell(&format!("rllc -mtriple={triple} -run-pass=none a.mir {flags}"));
     }
     assert_ne!(sandbox.read("full.mir"), sandbox.read("simple.mir"));
     let ran = sandbox.rmir("diff full.mir simple.mir");
