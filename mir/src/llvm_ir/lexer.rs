@@ -57,18 +57,7 @@ impl<'a> Iterator for Tokens<'a> {
     type Item = &'a str;
 
     fn next(&mut self) -> Option<&'a str> {
-        let text = self.rest();
-        let bytes = text.as_bytes();
-        let first = *bytes.first()?;
-        let start = usize::from(matches!(first, b'%' | b'@' | b'!' | b'#'));
-        let end = if bytes.get(start) == Some(&b'"') {
-            memchr::memchr(b'"', &bytes[start + 1..]).map_or(bytes.len(), |at| start + at + 2)
-        } else {
-            (start + bytes[start..].iter().take_while(|&&byte| class_of(byte) == Class::Word).count()).max(1)
-        };
-        let (token, rest) = text.split_at_checked(end)?;
-        self.rest = rest;
-        Some(token)
+        self.token()
     }
 }
 
@@ -76,6 +65,23 @@ impl<'a> Tokens<'a> {
     /// Starts at the beginning of `text`.
     pub fn new(text: &'a str) -> Self {
         Self { rest: text }
+    }
+
+    #[inline(always)]
+    fn token(&mut self) -> Option<&'a str> {
+        let text = self.rest();
+        let bytes = text.as_bytes();
+        let start = usize::from(matches!(bytes.first()?, b'%' | b'@' | b'!' | b'#'));
+        let mut end = start;
+        while end < bytes.len() && class_of(bytes[end]) == Class::Word {
+            end += 1;
+        }
+        if end == start && bytes.get(start) == Some(&b'"') {
+            end = memchr::memchr(b'"', &bytes[start + 1..]).map_or(bytes.len(), |at| start + at + 2);
+        }
+        let (token, rest) = text.split_at_checked(end.max(1))?;
+        self.rest = rest;
+        Some(token)
     }
 
     /// The text from the next token on.
@@ -88,6 +94,7 @@ impl<'a> Tokens<'a> {
         self.rest
     }
 
+    #[inline(never)]
     fn skip_comments(&mut self) {
         loop {
             let after = match self.rest.as_bytes() {
@@ -121,8 +128,25 @@ impl<'a> Tokens<'a> {
 
     /// Takes a token, or a bracket with all that it encloses.
     pub fn tree(&mut self) -> Option<&'a str> {
-        let start = self.rest();
-        let mut depth = nesting(self.next()?);
+        self.inlined_tree()
+    }
+
+    /// [`tree`](Self::tree), for a loop over a whole body.
+    #[inline(always)]
+    pub(super) fn inlined_tree(&mut self) -> Option<&'a str> {
+        let before = self.rest;
+        let token = self.token()?;
+        if class_of(token.as_bytes()[0]) != Class::Open {
+            return Some(token);
+        }
+        self.close_bracket()?;
+        Some(self.since(Self::new(before).rest()))
+    }
+
+    /// Passes the bracket that closes the one just taken.
+    #[inline(never)]
+    fn close_bracket(&mut self) -> Option<()> {
+        let mut depth = 1;
         while depth > 0 {
             // A type can fill a megabyte, so what lies within is passed by its bytes, not as tokens.
             let within = self.rest.bytes().map(class_of).take_while(|&class| {
@@ -133,7 +157,7 @@ impl<'a> Tokens<'a> {
             self.rest = &self.rest[within.count()..];
             depth += nesting(self.next()?);
         }
-        Some(self.since(start))
+        Some(())
     }
 
     /// Takes `(…)` if it comes next, and gives what is inside.

@@ -68,26 +68,27 @@ impl IrFunction<'_> {
         let mut tokens = Tokens::new(self.text(self.header().body));
         // The last tree and the one before it.
         let (mut previous, mut earlier) = ("", "");
-        while let Some(tree) = tokens.tree() {
-            let span = Span::within(whole, tree);
-            if tree == "}" {
-                return span.end == body.end && instructions.next().is_none();
-            }
-            if tree == ":" && self.operand_block(&format!("%{previous}")).is_none() {
-                return false;
-            }
-            let follows_its_opcode = matches!(previous, "tail" | "musttail" | "notail" | "atomicrmw")
-                || (earlier, previous) == ("atomicrmw", "volatile");
-            if is_opcode(tree) && !follows_its_opcode && tokens.peek() != ":" && !opens_constant(tokens) {
-                let name_is_on_its_line = || {
-                    let name = Span::within(whole, earlier);
-                    !self.text(Span { start: name.start, end: span.start }).contains('\n')
-                };
-                if instructions.next().is_none_or(|text| text.start != span.start)
-                    || previous == "=" && !name_is_on_its_line()
-                {
-                    return false;
+        while let Some(tree) = tokens.inlined_tree() {
+            match tree.as_bytes()[0] {
+                b'}' => return Span::within(whole, tree).end == body.end && instructions.next().is_none(),
+                b':' if self.operand_block(&format!("%{previous}")).is_none() => return false,
+                b'a'..=b'z' if is_opcode(tree) => {
+                    let follows_its_opcode = matches!(previous, "tail" | "musttail" | "notail" | "atomicrmw")
+                        || (earlier, previous) == ("atomicrmw", "volatile");
+                    if !follows_its_opcode && !tokens.rest().starts_with(':') && !opens_constant(tokens) {
+                        let start = Span::within(whole, tree).start;
+                        let name_is_on_its_line = || {
+                            let name = Span::within(whole, earlier);
+                            !self.text(Span { start: name.start, end: start }).as_bytes().contains(&b'\n')
+                        };
+                        if instructions.next().is_none_or(|text| text.start != start)
+                            || previous == "=" && !name_is_on_its_line()
+                        {
+                            return false;
+                        }
+                    }
                 }
+                _ => {}
             }
             (earlier, previous) = (previous, tree);
         }
