@@ -1,6 +1,9 @@
 //! A target as one function sees it: triple, CPU, features and hardware mode.
 
+use std::sync::OnceLock;
+
 use crate::facts::{Feature, FeatureSet, Mode, OperandDesc, TargetFacts};
+use crate::sched_model::SchedModel;
 pub use crate::triple::{Arch, Triple};
 use crate::{Opcode, PhysReg, RegClassId, Target};
 
@@ -35,6 +38,7 @@ pub struct Subtarget {
     tune_cpu: String,
     features: FeatureSet,
     mode: Mode,
+    pub(crate) sched_model: OnceLock<SchedModel>,
 }
 
 impl Subtarget {
@@ -43,7 +47,17 @@ impl Subtarget {
         let Processor { cpu, tune_cpu, features, mode } = processor;
         let facts = target.facts();
         let data_layout = facts.data_layout(&triple);
-        Self { target, facts, triple, data_layout, cpu, tune_cpu, features, mode: facts.mode(mode) }
+        Self {
+            target,
+            facts,
+            triple,
+            data_layout,
+            cpu,
+            tune_cpu,
+            features,
+            mode: facts.mode(mode),
+            sched_model: OnceLock::new(),
+        }
     }
 
     /// The target's hooks.
@@ -84,7 +98,17 @@ impl Subtarget {
     /// Whether the two accept and run the same code.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         // The triple and the features decide the first four, and tuning changes no behaviour.
-        let Self { target: _, facts: _, mode: _, data_layout: _, tune_cpu: _, triple, cpu, features } = self;
+        let Self {
+            target: _,
+            facts: _,
+            mode: _,
+            data_layout: _,
+            tune_cpu: _,
+            sched_model: _,
+            triple,
+            cpu,
+            features,
+        } = self;
         triple.names_same_target(&other.triple) && *cpu == other.cpu && *features == other.features
     }
 

@@ -110,6 +110,13 @@ impl<Item> Lists<Item> {
     }
 }
 
+// A derived one would ask for `Item: Clone`.
+impl<Item> Clone for Lists<Item> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
 /// A name for each id, with an open-addressed hash table from name to id.
 #[derive(Clone, Copy)]
 pub struct Names {

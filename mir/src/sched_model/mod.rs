@@ -26,6 +26,7 @@ use tables::Tables;
 /// The scheduling model of one processor. Making one searches the target's tables, so keep it. In LLVM this
 /// is `TargetSchedModel` and `MCSchedModel`.
 #[doc(alias("TargetSchedModel", "MCSchedModel"))]
+#[derive(Clone)]
 pub struct SchedModel {
     tables: Tables,
     /// The model's position among the target's; out of range for the default model.
@@ -42,7 +43,7 @@ pub struct SchedModel {
 impl SchedModel {
     /// The model that a subtarget is tuned for.
     pub fn of(subtarget: &Subtarget) -> Self {
-        Self::of_cpu(subtarget.facts(), subtarget.tune_cpu())
+        subtarget.sched_model.get_or_init(|| Self::of_cpu(subtarget.facts(), subtarget.tune_cpu())).clone()
     }
 
     /// The model of a processor. An unknown name gets LLVM's default, which has no data.

@@ -60,6 +60,7 @@ impl Machine {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Tables {
     cpu_names: Names,
     cpu_models: &'static [u16],
