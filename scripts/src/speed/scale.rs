@@ -33,9 +33,15 @@ fn jobs() -> impl Iterator<Item = &'static str> {
     IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS).chain([DAG, CHECK_DAG])
 }
 
-/// Only one workload has CHECK lines.
 fn applies(job: &str, workload: Workload) -> bool {
-    job != CHECK_DAG || matches!(workload, Workload::EqualLines)
+    use Workload::{EqualLines, JoinWidth, LoopDepth, PhiWidth, SinkDistance};
+    match job {
+        // Only this workload has CHECK lines.
+        CHECK_DAG => matches!(workload, EqualLines),
+        // These reach the cap on liveness, and `rmir dag` then refuses the function.
+        DAG => !matches!(workload, LoopDepth | PhiWidth | JoinWidth | SinkDistance),
+        _ => true,
+    }
 }
 
 #[derive(clap::Args)]
