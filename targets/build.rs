@@ -1,5 +1,7 @@
 //! Packs each target's text in `facts/` into one blob, which the library includes.
 
+#[path = "semantics/check.rs"]
+mod check_semantics;
 mod pack;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +30,7 @@ fn main() {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let big_endian = std::env::var("CARGO_CFG_TARGET_ENDIAN").is_ok_and(|order| order == "big");
     std::thread::scope(|scope| {
+        scope.spawn(|| check_semantics::check_and_list(&TARGETS, &out.join("semantics.rs")));
         for target in TARGETS {
             let file = out.join(target).with_extension("bin");
             scope.spawn(move || {

@@ -81,6 +81,7 @@ pub use manager::report::{Remark, RemarkKind, Report};
 pub use registry::{find_pass, passes};
 #[doc(hidden)]
 pub use simulate::mca;
+pub use simulate::run;
 #[doc(hidden)]
 pub mod sched {
     pub use crate::registry::scheduler_for;

@@ -38,6 +38,8 @@
 #[macro_use]
 pub mod common;
 mod lookup;
+#[doc(hidden)]
+pub mod semantics;
 mod snippet;
 #[cfg(test)]
 mod tests;

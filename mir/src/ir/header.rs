@@ -89,6 +89,17 @@ pub enum JumpTableKind {
     Custom32,
 }
 
+impl JumpTableKind {
+    /// The width of an entry.
+    pub fn entry_bits(self, pointer_bits: u32) -> u32 {
+        match self {
+            Self::BlockAddress | Self::Inline => pointer_bits,
+            Self::GpRel64BlockAddress | Self::LabelDifference64 => 64,
+            Self::GpRel32BlockAddress | Self::LabelDifference32 | Self::Custom32 => 32,
+        }
+    }
+}
+
 /// A function's jump tables.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct JumpTables {

@@ -3,6 +3,7 @@
 //! answers, never a failure.
 
 mod body;
+mod constants;
 mod flow;
 mod function;
 mod index;
@@ -17,6 +18,7 @@ mod value;
 
 use std::sync::{Arc, OnceLock};
 
+pub use constants::{ConstantBytes, ConstantSymbol, SymbolAddresses};
 pub use function::{IrFunction, IrParameter};
 use index::Index;
 use layout::DataLayout;
@@ -177,6 +179,18 @@ impl Module {
     /// Whether `@NAME` names anything.
     pub fn has_global(&self, name: &str) -> bool {
         self.global(name).is_some()
+    }
+
+    /// Every variable, alias and function, in order.
+    pub fn globals(&self) -> impl ExactSizeIterator<Item = IrGlobalId> + use<> {
+        (0..self.index.globals.len() as u32).map(IrGlobalId)
+    }
+
+    /// A global's name, unescaped. It takes a search, so it is for messages.
+    pub fn global_name(&self, global: IrGlobalId) -> String {
+        let named = self.index.named_globals.iter().find(|entry| *entry.1 == global);
+        let numbered = || self.index.numbered_globals.iter().find(|entry| *entry.1 == global);
+        named.map(|entry| entry.0.to_string()).or_else(|| Some(numbered()?.0.to_string())).unwrap_or_default()
     }
 
     /// The function that a global is.

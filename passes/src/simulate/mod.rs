@@ -1,4 +1,5 @@
-//! Running code on a model of the processor.
+//! Running code: on a model of the processor, and for its results.
 
 #[doc(hidden)]
 pub mod mca;
+pub mod run;

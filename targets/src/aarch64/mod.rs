@@ -1,5 +1,6 @@
 //! AArch64.
 
+mod abi;
 mod boundary;
 mod branch;
 mod fold;
@@ -15,6 +16,8 @@ mod shifts;
 mod syntax;
 mod target;
 mod verify;
+
+pub(crate) use abi::abi;
 
 crate::common::constants::target_facts!("aarch64");
 

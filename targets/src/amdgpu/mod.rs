@@ -1,5 +1,6 @@
 //! AMDGPU.
 
+mod abi;
 mod address_spaces;
 mod addressing;
 mod arguments;
@@ -23,6 +24,8 @@ mod target;
 pub mod uniformity;
 mod verify;
 mod wait_counters;
+
+pub(crate) use abi::abi;
 
 crate::common::constants::target_facts!("amdgpu");
 

@@ -1,5 +1,6 @@
 //! Hexagon.
 
+mod abi;
 mod boundary;
 mod branch;
 mod function_info;
@@ -9,6 +10,8 @@ mod motion;
 mod registers;
 mod target;
 mod verify;
+
+pub(crate) use abi::abi;
 
 crate::common::constants::target_facts!("hexagon");
 

@@ -1,5 +1,6 @@
 //! Lanai.
 
+mod abi;
 mod boundary;
 mod branch;
 mod memory;
@@ -7,6 +8,8 @@ mod motion;
 mod registers;
 mod target;
 mod verify;
+
+pub(crate) use abi::abi;
 
 crate::common::constants::target_facts!("lanai");
 

@@ -1,5 +1,6 @@
 //! PowerPC.
 
+mod abi;
 mod boundary;
 mod branch;
 mod latency;
@@ -9,6 +10,8 @@ mod registers;
 mod rewrite;
 mod target;
 mod verify;
+
+pub(crate) use abi::abi;
 
 crate::common::constants::target_facts!("ppc");
 

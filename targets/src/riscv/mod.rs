@@ -1,5 +1,6 @@
 //! RISC-V.
 
+mod abi;
 mod boundary;
 mod branch;
 mod function_info;
@@ -11,6 +12,8 @@ mod registers;
 mod syntax;
 mod target;
 mod verify;
+
+pub(crate) use abi::abi;
 
 crate::common::constants::target_facts!("riscv");
 

@@ -1,5 +1,6 @@
 //! X86.
 
+mod abi;
 mod boundary;
 mod branch;
 mod encoding;
@@ -11,6 +12,8 @@ mod registers;
 mod rewrite;
 mod target;
 mod verify;
+
+pub(crate) use abi::abi;
 
 crate::common::constants::target_facts!("x86");
 

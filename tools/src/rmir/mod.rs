@@ -17,6 +17,7 @@ mod fmt;
 mod mca;
 mod mem;
 mod reduce;
+mod run;
 pub(crate) mod test;
 mod trace;
 mod update_checks;
@@ -45,6 +46,7 @@ macro_rules! subcommands {
 
 subcommands! {
     Mem => mem,
+    Run => run,
     Check => check,
     Mca => mca,
     Test => test,

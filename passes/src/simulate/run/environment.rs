@@ -1,0 +1,82 @@
+//! The hooks through which a tester plays the world outside the file, and watches a run.
+
+#![allow(missing_docs)]
+
+use rllc_mir::Instr;
+
+use super::{Bits, Limits, Machine};
+
+/// What is fixed for all runs of a [`Machine`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    pub limits: Limits,
+    /// Whether [`Environment::executed`] is called. It makes a run several times slower.
+    pub reports_instrs: bool,
+    /// Whether [`Environment::accessed`] is called.
+    pub reports_accesses: bool,
+    /// Whether the variables that are not constant get their bytes from [`Environment::missing_byte`], whatever
+    /// their initialisers.
+    pub has_open_globals: bool,
+    /// Whether arithmetic always gives the same NaN, so that commuting its operands changes nothing.
+    pub has_one_nan: bool,
+    /// Whether the bits of `Rest::PresumedZero` are undefined. Some of llc's own code then has undefined results.
+    pub has_strict_copies: bool,
+}
+
+/// A call that is about to happen.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'f> {
+    pub instr: Instr<'f>,
+    /// [`Machine::place_of`] names it.
+    pub target: u64,
+    /// The callee's position among the machine's functions, if it is there.
+    pub definition: Option<usize>,
+    pub is_tail: bool,
+    /// The address from which the callee's fixed stack objects would count.
+    pub stack_arguments: u64,
+}
+
+/// A load or a store that has happened.
+#[derive(Clone, Copy, Debug)]
+pub struct Access<'f> {
+    /// `has_ordered_memory_ref` and the memory operands tell whether it is volatile or atomic.
+    pub instr: Instr<'f>,
+    pub address: u64,
+    pub bytes: u64,
+    pub is_store: bool,
+    /// None for a whole range, as of `memcpy`. A wide access is reported 16 bytes at a time.
+    pub value: Option<Bits>,
+}
+
+/// By default there is nothing outside the file.
+#[allow(unused_variables)]
+pub trait Environment<'f> {
+    /// The byte at an address that is touched for the first time, and of which the file says nothing: one from
+    /// [`OPEN_MEMORY`](super::OPEN_MEMORY) up, in an open or declared variable, or among the first function's
+    /// arguments on the stack. From then on it may be read and written.
+    fn missing_byte(&mut self, address: u64) -> Option<u8> {
+        None
+    }
+
+    /// Asked first at every call. To answer it, write its results and give true: the machine then clobbers what
+    /// the regmask says. Otherwise the call goes to its definition or to a built-in function, or stops the run.
+    fn call(&mut self, machine: &mut Machine<'f>, call: Call<'f>) -> bool {
+        false
+    }
+
+    /// To stand in for an instruction without semantics, write its results and give true. The run goes on with
+    /// the next instruction.
+    fn unknown(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> bool {
+        false
+    }
+
+    fn accessed(&mut self, machine: &Machine<'f>, access: Access<'f>) {}
+
+    /// An instruction has its results, but has not yet branched, called or returned.
+    fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) {}
+}
+
+/// The environment that has nothing.
+pub struct Isolated;
+
+impl Environment<'_> for Isolated {}

@@ -1,0 +1,57 @@
+//! X86's registers and C calling conventions, as the interpreter needs them.
+
+use rllc_mir::subtarget::{Arch, Subtarget};
+use rllc_mir::{Instr, RegOperand};
+
+use crate::semantics::{Abi, Convention, Link, NanRule, Rest};
+
+registers!(x86: RAX, RCX, RDX, RSI, RDI, R8, R9, RSP, RIP, EAX, EDX, ESP, EFLAGS, FS);
+registers!(x86: XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7);
+classes!(x86: GR32, GR64, VR512);
+
+pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
+    let is_64_bit = subtarget.triple().arch() == Arch::X86_64;
+    let convention = if !is_64_bit {
+        Convention { word_bits: 32, integer_results: &[EAX, EDX], ..Convention::default() }
+    } else if subtarget.triple().is_windows() {
+        // Its floats take the register of their position, which a `Convention` cannot say.
+        Convention {
+            word_bits: 64,
+            integers: &[RCX, RDX, R8, R9],
+            integer_results: &[RAX],
+            float_result: Some(XMM0),
+            first_stack_offset: 32,
+            ..Convention::default()
+        }
+    } else {
+        Convention {
+            word_bits: 64,
+            integers: &[RDI, RSI, RDX, RCX, R8, R9],
+            floats: &[XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7],
+            integer_results: &[RAX, RDX],
+            float_result: Some(XMM0),
+            ..Convention::default()
+        }
+    };
+    Abi {
+        // CF, PF, AF, ZF, SF and OF.
+        flags: &[(EFLAGS, &[0, 2, 4, 6, 7, 11])],
+        // A symbol beside `$rip` stands for its whole address.
+        zero_registers: &[RIP],
+        rest,
+        red_zone: if is_64_bit { 128 } else { 0 },
+        thread_segment: is_64_bit.then_some(FS),
+        nans: NanRule::X86,
+        ..Abi::plain(&[GR64, VR512], if is_64_bit { RSP } else { ESP }, Link::Stack, convention)
+    }
+}
+
+/// Writing 32 bits of a general register clears the upper half.
+fn rest(instr: Instr<'_>, operand: RegOperand) -> Rest {
+    let (function, facts) = (instr.function(), instr.facts());
+    let is_doubleword = match operand.reg.phys() {
+        Some(reg) => facts.class_contains(GR32, reg),
+        None => operand.sub_reg.is_part() && function.operand_bits(operand) == Some(32),
+    };
+    if is_doubleword { Rest::Zero } else { Rest::Kept }
+}

@@ -1,0 +1,106 @@
+//! `rmir run`.
+
+mod coverage;
+mod show;
+mod values;
+
+use std::path::PathBuf;
+
+use rllc_passes::run::{Argument, Limits, Run};
+
+use crate::Streams;
+use crate::input::Input;
+use crate::input::target_args::TargetArgs;
+use crate::support::failure::{Failure, Outcome};
+
+/// Run a function, and print its result
+///
+/// A value is an integer such as 12, -1 or 0xff, a float such as 1.5, or a pointer to bytes: hex:00ff, text:abc
+/// (with a 0 at its end) or zeros:16. The bytes are printed after the run.
+///
+/// The input is not verified. The exit status is 0 if the function returned, 1 if it trapped or did something
+/// undefined, 2 for trouble, and 3 if the run cannot go on.
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The MIR file, or - for standard input. --coverage takes several
+    #[arg(required = true)]
+    file: Vec<PathBuf>,
+    /// The function to call; by default the file's only one
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// The arguments, which go where the calling convention puts them
+    #[arg(long, value_name = "VALUES", value_delimiter = ',', value_parser = values::argument)]
+    args: Vec<Argument>,
+    /// Set a register, as in '$x0=5'
+    #[arg(long, value_name = "REGISTER=VALUE", value_parser = values::assignment)]
+    set: Vec<(String, Argument)>,
+    /// Show each instruction with its results
+    #[arg(long, conflicts_with = "json")]
+    trace: bool,
+    /// Count how often each block runs
+    #[arg(long)]
+    profile: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Run nothing, and list the opcodes that lack semantics, by frequency
+    #[arg(long, conflicts_with_all = ["function", "args", "set", "trace", "profile"])]
+    coverage: bool,
+    /// Stop after so many instructions
+    #[arg(long, value_name = "N", default_value_t = Limits::default().steps, help_heading = "Limits")]
+    max_steps: u64,
+    /// Stop when the program has touched so many bytes of memory
+    #[arg(long, value_name = "BYTES", default_value_t = Limits::default().memory, help_heading = "Limits")]
+    max_memory: u64,
+    /// Stop when calls are nested deeper than this
+    #[arg(long, value_name = "N", default_value_t = Limits::default().depth, help_heading = "Limits")]
+    max_depth: usize,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
+    if args.coverage {
+        return coverage::run(&args.file, &args.target, args.json, streams);
+    }
+    let [file] = &args.file[..] else { return Err(Failure::message("only --coverage takes several files")) };
+    let input = Input::open(file, &args.target, streams)?;
+    let (functions, source) = (input.functions()?, input.source());
+    let names = functions.iter().map(|function| function.name());
+    let name = match (&args.function, &functions[..]) {
+        (Some(name), _) if names.clone().any(|known| known == name) => name,
+        (Some(name), _) => return Err(Failure::no_function(source.name(), name, names)),
+        (None, [only]) => only.name(),
+        (None, all) => {
+            return Err(Failure::message(format!(
+                "{} has {} functions; name one with --function",
+                source.name(),
+                all.len()
+            )));
+        }
+    };
+
+    let mut limits = Limits::default();
+    (limits.steps, limits.memory, limits.depth) = (args.max_steps, args.max_memory, args.max_depth);
+    let mut call = Run::new(&functions, name).arguments(args.args).limits(limits);
+    for (register, value) in args.set {
+        call = call.register(&register, value);
+    }
+    let (lines, mut written) = (show::Lines::new(source), Ok(()));
+    let mut trace = |step| {
+        if written.is_ok() {
+            written = streams.print_verdict(&show::step(&step, &lines));
+        }
+    };
+    let outcome =
+        if args.trace { call.trace(&mut trace) } else { call }.execute().map_err(Failure::message)?;
+    written?;
+
+    let describe = if args.json { show::json } else { show::text };
+    streams.print_verdict(&describe(&outcome, args.profile, &lines))?;
+    let Some(stop) = &outcome.stop else { return Ok(0) };
+    // The trace comes before the report, also where both go to one terminal.
+    let _ = streams.stdout.flush();
+    streams.report(source, &[stop.diagnostic()]);
+    Ok(if stop.kind.is_fault_of_program() { 1 } else { 3 })
+}
