@@ -90,6 +90,9 @@ pub(super) fn apply(
     match (op, a.known()) {
         (Op::Select, Some(0)) => return c,
         (Op::Select, Some(_)) | (Op::PoisonIf, Some(0)) => return b,
+        // The legalizer keeps `nuw` and its kin when it widens an operation with undefined bits, so a promise is
+        // broken only by bits that are known.
+        (Op::PoisonIf, None) if !a.has_poison() => return b,
         (Op::PoisonIf, _) => return Bits::poison(width),
         (Op::Select, None) if spreads_poison && (a.has_poison() || b.has_poison() || c.has_poison()) => {
             return Bits::poison(width);

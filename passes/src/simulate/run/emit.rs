@@ -161,7 +161,7 @@ impl Lowering<'_, '_> {
     fn result(&mut self, op: MicroOp, width: u32) -> Held {
         let slots = &mut self.machine.slots;
         let is_constant = op.operands().iter().all(|&slot| slots.kind(slot) == SlotKind::Constant);
-        if is_constant && op.is_pure() && op.op != Op::Freeze {
+        if is_constant && op.is_pure() && !matches!(op.op, Op::Freeze | Op::PoisonIf) {
             let bits = op.compute(op.used(op.operands().map(|slot| slots.get(slot))), self.machine.nans);
             return self.constant(bits, width);
         }

@@ -114,7 +114,8 @@ impl<'f> Machine<'f> {
             |position: usize| op.op != Op::Select || position == 0 || used[0].value != position as u128 - 1;
         let cause = (0..3).find(|&position| used[position].undefined != 0 && is_taken(position));
         let origin = cause.map_or(Origin::READER, |position| self.slots.origin(op.operands()[position]));
-        self.has_frozen |= op.op == Op::Freeze && cause.is_some();
+        self.has_chosen |=
+            matches!(op.op, Op::Freeze | Op::PoisonIf) && used[0].undefined != 0 && !result.has_poison();
         self.slots.set(op.to, result, origin.passed_on(pc));
     }
 

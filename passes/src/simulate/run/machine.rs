@@ -88,7 +88,7 @@ pub struct Machine<'f> {
     pub(super) fuel: u64,
     /// The instruction at which the last run stopped, if that was before the end of its segment.
     stopped_at: Option<Instr<'f>>,
-    pub(super) has_frozen: bool,
+    pub(super) has_chosen: bool,
 }
 
 impl<'f> Machine<'f> {
@@ -120,7 +120,7 @@ impl<'f> Machine<'f> {
             current: 0,
             fuel: 0,
             stopped_at: None,
-            has_frozen: false,
+            has_chosen: false,
         };
         machine.reset();
         machine
@@ -148,7 +148,7 @@ impl<'f> Machine<'f> {
             segment.runs = 0;
         }
         (self.stack_floor, self.fuel) = (FIRST_STACK_POINTER, self.settings.limits.steps);
-        (self.pc, self.stopped_at, self.has_frozen) = (None, None, false);
+        (self.pc, self.stopped_at, self.has_chosen) = (None, None, false);
     }
 
     /// Calls the function at a position, and gives the instruction with which it returned: a return, or a tail
@@ -324,8 +324,9 @@ impl<'f> Machine<'f> {
         segment.map_or(0, |segment| self.code.segments[segment as usize].runs)
     }
 
-    /// Whether a `G_FREEZE` has chosen a value for undefined bits. It chooses 0, and any other would be right too.
-    pub fn has_frozen(&self) -> bool {
-        self.has_frozen
+    /// Whether the run has chosen values for undefined bits where others would have been right too: 0 for a
+    /// `G_FREEZE`, or those that keep a promise such as `nuw`.
+    pub fn has_chosen(&self) -> bool {
+        self.has_chosen
     }
 }
