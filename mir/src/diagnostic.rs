@@ -28,13 +28,16 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// Other places that bear on it.
     pub related: Vec<(Span, String)>,
+    /// Whether the text at fault may be right for another LLVM, and can be carried as opaque.
+    pub(crate) may_be_carried: bool,
 }
 
 impl Diagnostic {
     /// An error at `span`.
     #[cold]
     pub fn error(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, span, message: message.into(), help: None, related: Vec::new() }
+        let (severity, message) = (Severity::Error, message.into());
+        Self { severity, span, message, help: None, related: Vec::new(), may_be_carried: false }
     }
 
     /// A warning at `span`.

@@ -35,7 +35,8 @@ impl Arch {
         match name {
             "aarch64" | "aarch64_be" | "aarch64_32" | "aarch64_lfi" => Self::AArch64,
             "arm64" | "arm64e" | "arm64eb" | "arm64ec" | "arm64_32" => Self::AArch64,
-            "amdgcn" => Self::Amdgcn,
+            "amdgcn" | "amdgpu" => Self::Amdgcn,
+            _ if gpu_version(name).is_some() => Self::Amdgcn,
             "x86" | "i386" | "i486" | "i586" | "i686" | "i786" | "i886" | "i986" => Self::X86,
             "x86_64" | "x86_64h" | "amd64" => Self::X86_64,
             "riscv32" | "riscv32be" => Self::Riscv32,
@@ -47,6 +48,14 @@ impl Arch {
             _ => Self::Unknown,
         }
     }
+}
+
+/// The major and the minor part of the version in an architecture such as `amdgpu9.0a`.
+fn gpu_version(arch: &str) -> Option<(u32, &str)> {
+    let version = arch.strip_prefix("amdgpu")?;
+    let (major, minor) = version.split_once('.').unwrap_or((version, ""));
+    let is_minor = minor.len() <= 2 && minor.bytes().all(|digit| digit.is_ascii_hexdigit());
+    Some((major.parse().ok()?, minor)).filter(|_| is_minor)
 }
 
 /// Operating systems by the prefix that names them. Cygwin and MinGW are Windows.
@@ -148,6 +157,21 @@ impl Triple {
         self.text.split('-').next().unwrap_or("")
     }
 
+    /// The CPU that the architecture names: `gfx90a` for `amdgpu9.0a`, and a generic one for a shorter version.
+    #[doc(hidden)]
+    pub fn implied_cpu(&self) -> Option<String> {
+        Some(match gpu_version(self.arch_name())? {
+            // These generations have no generic CPU, so their first stands for them.
+            (major @ (6 | 7), "") => format!("gfx{major}00"),
+            (8, "") => "gfx801".to_owned(),
+            (9, "5") => "gfx9-4-generic".to_owned(),
+            (10, "") => "gfx10-1-generic".to_owned(),
+            (major, "") => format!("gfx{major}-generic"),
+            (major, minor) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
+            (major, minor) => format!("gfx{major}{minor}"),
+        })
+    }
+
     /// LLVM's own name for the architecture, which has one for each byte order.
     pub(crate) fn canonical_arch_name(&self) -> &'static str {
         match (self.arch, self.is_big_endian()) {
@@ -244,6 +268,17 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
+
+    #[rstest]
+    #[case("amdgpu9.0a-amd-amdhsa", Some("gfx90a"))]
+    #[case("amdgpu12.50", Some("gfx1250"))]
+    #[case("amdgpu9", Some("gfx9-generic"))]
+    #[case("amdgpu10.3--amdpal", Some("gfx10-3-generic"))]
+    #[case("amdgpu-amd-amdhsa", None)]
+    fn an_amdgpu_triple_may_hold_the_cpu(#[case] text: &str, #[case] cpu: Option<&str>) {
+        let triple = Triple::new(text);
+        assert_eq!((triple.arch(), triple.implied_cpu().as_deref()), (Arch::Amdgcn, cpu));
+    }
 
     #[rstest]
     #[case("x86_64-linux-gnux32", Arch::X86_64, "linux", "gnux32", 32)]

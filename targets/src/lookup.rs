@@ -23,11 +23,12 @@ pub const TARGETS: [(&dyn Target, &str); 7] = [
 
 /// The values of `-march`.
 #[doc(hidden)]
-pub const ARCH_NAMES: [&str; 18] = [
+pub const ARCH_NAMES: [&str; 19] = [
     "aarch64",
     "aarch64_32",
     "aarch64_be",
     "amdgcn",
+    "amdgpu",
     "arm64",
     "arm64_32",
     "hexagon",
@@ -99,10 +100,11 @@ impl Subtargets {
     /// does not know adds nothing. `None` if no back end fits the triple.
     pub fn new(triple: Triple, cpu: &str, features: &str) -> Option<Self> {
         let target = target_for(&triple)?;
+        let cpu = triple.implied_cpu().filter(|_| cpu.is_empty()).unwrap_or(cpu.to_owned());
         Some(Self {
             target,
             triple,
-            cpu: cpu.to_owned(),
+            cpu,
             features: features.to_owned(),
             forces_cpu: false,
             made: Mutex::default(),

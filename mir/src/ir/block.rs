@@ -37,6 +37,8 @@ pub struct BlockAttributes {
     pub id: Option<(u32, u32)>,
     /// The size of the call frame that is being set up on entry.
     pub call_frame_size: u32,
+    /// The attributes that rllc gives no meaning, as written.
+    pub(crate) carried: Option<Name>,
 }
 
 #[derive(Clone, Debug)]

@@ -75,9 +75,11 @@ impl Instr<'_> {
             self.opcode(),
             generic::IMPLICIT_DEF | generic::KILL | generic::FAKE_USE | generic::LOAD_STACK_GUARD
         );
+        // A flag that we do not know may be a promise that an equal instruction does not make.
         let is_labelled = || {
-            self.annotations()
-                .is_some_and(|items| items.pre_instr_symbol.or(items.post_instr_symbol).is_some())
+            self.annotations().is_some_and(|items| {
+                items.pre_instr_symbol.or(items.post_instr_symbol).or(items.carried_flags).is_some()
+            })
         };
         !(excluded || self.is_copy_like() || self.is_inline_asm())
             && self.is_movable()

@@ -8,7 +8,9 @@ use super::instr::InstrData;
 use super::names::Names;
 use super::revision::Stamps;
 use super::vregs::{UseLink, VRegData};
-use super::{Block, Frame, Header, Instr, InstrAnnotations, MemOperand, NIL, Operand, Properties, RegMask};
+use super::{
+    Block, Carried, Frame, Header, Instr, InstrAnnotations, MemOperand, NIL, Operand, Properties, RegMask,
+};
 use crate::analysis::DominatorTree;
 use crate::facts::TargetFacts;
 use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
@@ -35,6 +37,7 @@ pub struct MachineFunction {
     #[doc(hidden)]
     pub frame: Frame,
     pub(crate) info: Option<Arc<dyn FunctionInfo>>,
+    pub(super) carried: Option<Box<Carried>>,
     pub(super) reserved: OnceLock<PhysRegSet>,
     pub(super) dominators: OnceLock<Arc<DominatorTree>>,
     pub(super) stamps: Stamps,
@@ -78,6 +81,7 @@ impl MachineFunction {
             header: Header { alignment: 1, ..Header::default() },
             frame: Frame::default(),
             info: None,
+            carried: None,
             reserved: OnceLock::new(),
             dominators: OnceLock::new(),
             stamps: Stamps::default(),

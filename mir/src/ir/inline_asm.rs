@@ -36,7 +36,40 @@ pub enum GroupKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Group(pub u32);
 
+/// The constraint letters of memory groups, by their number.
+const MEMORY_CONSTRAINTS: &str = "? es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT";
+
 impl Group {
+    /// A group of one operand.
+    pub(crate) fn new(kind: GroupKind) -> Self {
+        Self(kind as u32 | 1 << 3)
+    }
+
+    /// The group with other bits in a field, if the value fits there.
+    fn with_field(self, shift: u32, mask: u32, value: u32) -> Option<Self> {
+        (value <= mask).then(|| Self(self.0 & !(mask << shift) | value << shift))
+    }
+
+    pub(crate) fn with_operand_count(self, count: u32) -> Option<Self> {
+        self.with_field(3, 0x1fff, count)
+    }
+
+    pub(crate) fn tied_to(self, group: u32) -> Option<Self> {
+        Self(self.0 | 1 << 31).with_field(16, 0x7fff, group)
+    }
+
+    pub(crate) fn with_class(self, class: RegClassId) -> Option<Self> {
+        self.with_field(16, 0x3fff, u32::from(class.0) + 1)
+    }
+
+    pub(crate) fn with_memory_constraint(self, letters: &str) -> Option<Self> {
+        self.with_field(16, 0x7fff, MEMORY_CONSTRAINTS.split(' ').position(|known| known == letters)? as u32)
+    }
+
+    pub(crate) fn foldable(self) -> Self {
+        Self(self.0 | 1 << 30)
+    }
+
     pub fn kind(self) -> Option<GroupKind> {
         GroupKind::from_repr(self.0 as usize & 7)
     }
@@ -66,8 +99,7 @@ impl Group {
 
     /// The constraint letter of a memory group.
     pub fn memory_constraint(self) -> Option<&'static str> {
-        const CONSTRAINTS: &str = "? es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT";
-        CONSTRAINTS
+        MEMORY_CONSTRAINTS
             .split(' ')
             .nth(self.0 as usize >> 16 & 0x7fff)
             .filter(|_| self.kind() == Some(GroupKind::Mem))

@@ -1,5 +1,6 @@
 //! Reading an instruction: its parts, its place and what kind it is.
 
+use super::carried::Opaque;
 use super::{Block, MachineFunction, MemOperand, NIL, Operand};
 use crate::facts::{OpcodeDesc, OpcodeFlags, TargetFacts, generic};
 use crate::subtarget::Subtarget;
@@ -66,6 +67,9 @@ pub struct InstrAnnotations {
     pub cfi_type: Option<Name>,
     pub deactivation_symbol: Option<Name>,
     pub debug_instr_number: Option<u32>,
+    /// The MI flags that have no bit in [`InstrFlags`], as written.
+    pub(crate) carried_flags: Option<Name>,
+    pub(crate) opaque: Option<Opaque>,
 }
 
 #[derive(Clone, Debug)]
@@ -153,10 +157,13 @@ impl<'f> Instr<'f> {
         self.data.opcode
     }
 
-    /// The opcode's name.
+    /// The opcode's name, or `<opaque>` for an [opaque](Self::is_opaque) instruction.
     #[inline]
     pub fn name(self) -> &'static str {
-        self.facts().opcode_name(self.opcode())
+        match self.facts().opcode_name(self.opcode()) {
+            "" => "<opaque>",
+            name => name,
+        }
     }
 
     /// The opcode's `MCInstrDesc`.

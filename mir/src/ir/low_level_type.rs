@@ -2,7 +2,32 @@
 
 use std::fmt;
 
-/// A scalar (`s32`), a pointer (`p0`) or a vector of either (`<vscale x 4 x s32>`).
+/// What a scalar holds. Releases of LLVM after 22 can say so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScalarKind {
+    /// `s32`, which mixes with each of the others.
+    Any,
+    /// `i32`
+    Integer,
+    /// `f32`
+    Float,
+    /// `bf16`
+    BFloat,
+}
+
+impl ScalarKind {
+    /// What stands before the number of bits.
+    pub(crate) const fn prefix(self) -> &'static str {
+        match self {
+            Self::Any => "s",
+            Self::Integer => "i",
+            Self::Float => "f",
+            Self::BFloat => "bf",
+        }
+    }
+}
+
+/// A scalar (`s32`, `i32`, `f32`), a pointer (`p0`) or a vector of either (`<vscale x 4 x s32>`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "LLT")]
 pub struct LowLevelType {
@@ -12,12 +37,36 @@ pub struct LowLevelType {
     elements: u16,
     pointer: bool,
     scalable: bool,
+    kind: ScalarKind,
 }
 
 impl LowLevelType {
     /// A scalar of `bits` bits.
     pub const fn scalar(bits: u32) -> Self {
-        Self { element_bits: bits, address_space: 0, elements: 0, pointer: false, scalable: false }
+        Self::scalar_of_kind(ScalarKind::Any, bits)
+    }
+
+    pub(crate) const fn scalar_of_kind(kind: ScalarKind, bits: u32) -> Self {
+        Self { element_bits: bits, address_space: 0, elements: 0, pointer: false, scalable: false, kind }
+    }
+
+    /// What a scalar, or the element of a vector, holds.
+    #[doc(hidden)]
+    pub const fn kind(self) -> ScalarKind {
+        self.kind
+    }
+
+    /// The type that means the same in LLVM 22: `s32` for `i32` and `f32`. There is none for `bf16`, which stays.
+    #[doc(hidden)]
+    pub const fn twin(self) -> Self {
+        if matches!(self.kind, ScalarKind::BFloat) { self } else { Self { kind: ScalarKind::Any, ..self } }
+    }
+
+    /// Whether one may stand where the other is wanted, as `s32` may for `i32`, but `f32` may not.
+    #[doc(hidden)]
+    pub fn mixes_with(self, other: Self) -> bool {
+        let is_any = self.kind == ScalarKind::Any || other.kind == ScalarKind::Any;
+        self == other || is_any && Self { kind: other.kind, ..self } == other
     }
 
     /// A pointer of `bits` bits into an address space.
@@ -50,7 +99,7 @@ impl LowLevelType {
         u64::from(self.element_bits) * u64::from(self.elements.max(1))
     }
 
-    /// Whether this is `sN`.
+    /// Whether this is `sN`, `iN` or a floating-point type.
     pub const fn is_scalar(self) -> bool {
         !self.pointer && !self.is_vector()
     }
@@ -77,7 +126,7 @@ impl fmt::Display for LowLevelType {
             (Some(count), _) if self.scalable => write!(out, "<vscale x {count} x {}>", self.element()),
             (Some(count), _) => write!(out, "<{count} x {}>", self.element()),
             (None, Some(space)) => write!(out, "p{space}"),
-            (None, None) => write!(out, "s{}", self.element_bits),
+            (None, None) => write!(out, "{}{}", self.kind.prefix(), self.element_bits),
         }
     }
 }

@@ -21,6 +21,9 @@ bitflags::bitflags! {
         const INVARIANT = 1 << 5;
         /// The four flags that a target names.
         const TARGET = 0xf << 6;
+        /// Is atomic for each element of a vector, and not as a whole.
+        #[doc(hidden)]
+        const ELEMENTWISE_ATOMIC = 1 << 10;
     }
 }
 
@@ -93,6 +96,8 @@ pub struct MemMetadata {
     pub noalias: Option<Name>,
     pub noalias_addrspace: Option<Name>,
     pub range: Option<Name>,
+    /// The metadata that rllc gives no meaning, each with a comma and its key before it.
+    pub(crate) carried: Option<Name>,
 }
 
 /// A number of bytes.

@@ -3,6 +3,7 @@
 
 mod block;
 mod branches;
+mod carried;
 mod comparison;
 mod cse_map;
 mod edit_blocks;
@@ -29,6 +30,7 @@ mod revision;
 mod vregs;
 
 pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
+pub(crate) use carried::Carried;
 #[doc(hidden)]
 pub use comparison::{Comparison, ModuleComparison, ObjectKey};
 pub use cse_map::CseMap;
@@ -47,6 +49,8 @@ pub use header::{
 };
 pub use instr::{Instr, InstrAnnotations, InstrFlags};
 pub use low_level_type::LowLevelType;
+#[doc(hidden)]
+pub use low_level_type::ScalarKind;
 pub use mem_operand::{AtomicOrdering, MemFlags, MemMetadata, MemOperand, MemPointer, MemSize};
 pub use operand::{
     LiteralKind, Operand, Reg, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand, TargetFlags,

@@ -232,6 +232,8 @@ pub enum LiteralKind {
     Predicate,
     /// `shufflemask(0, undef)`
     ShuffleMask,
+    /// An operand of an opaque instruction that rllc does not know.
+    Opaque,
 }
 
 /// One operand of an instruction.

@@ -14,6 +14,9 @@ pub enum RegConstraint {
     Bank(RegBankId),
     /// Those of a class.
     Class(RegClassId),
+    /// Those of a class or bank with this name, which the facts lack.
+    #[doc(hidden)]
+    Unknown(Name),
 }
 
 /// What is known of a virtual register.

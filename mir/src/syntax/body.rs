@@ -247,6 +247,21 @@ impl<'a> TreeBuilder<'a> {
             _ => self.first_part(StatementKind::Instruction, role, text),
         }
     }
+
+    /// Adds the words between the last part and `next`, which are the flags that the grammar knows.
+    fn flags_before(&mut self, next: &'a str) {
+        let mut rest = &self.text[self.covered..offset_in(self.text, next)];
+        while let Some(first) = rest.chars().next() {
+            rest = skip_blanks(match identifier(rest) {
+                Ok((after_word, word)) => {
+                    self.instruction_part(Role::Flag, word);
+                    after_word
+                }
+                Err(_) if skip_blanks(rest).len() < rest.len() => rest,
+                Err(_) => &rest[first.len_utf8()..],
+            });
+        }
+    }
 }
 
 impl<'a> Builder<'a> for TreeBuilder<'a> {
@@ -295,19 +310,14 @@ impl<'a> Builder<'a> for TreeBuilder<'a> {
         }
     }
 
+    fn other_flag(&mut self, word: &'a str) {
+        self.flags_before(word);
+        self.instruction_part(Role::Flag, word);
+    }
+
     fn opcode(&mut self, flags: InstrFlags, name: &'a str) {
         if !flags.is_empty() {
-            let mut rest = &self.text[self.covered..offset_in(self.text, name)];
-            while let Some(first) = rest.chars().next() {
-                rest = skip_blanks(match identifier(rest) {
-                    Ok((after_word, word)) => {
-                        self.instruction_part(Role::Flag, word);
-                        after_word
-                    }
-                    Err(_) if skip_blanks(rest).len() < rest.len() => rest,
-                    Err(_) => &rest[first.len_utf8()..],
-                });
-            }
+            self.flags_before(name);
         }
         self.instruction_part(Role::Opcode, name);
     }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Entity, Function, references};
 use crate::RegFlags;
+use crate::text::dialect::keys::reference_key;
 use crate::text::keys::PROPERTY_KEYS;
 use crate::text::yaml::is_null;
 
@@ -44,6 +45,7 @@ impl HeaderDefaults {
     /// under the key `parent`, which is empty at the top. A key that we do not know has no default
     /// but the empty value.
     pub fn is_default(&self, parent: &str, key: &str, value: &str) -> bool {
+        let key = reference_key(parent, key);
         let truth = |holds| if holds { "true" } else { "false" };
         let default = match (parent, key) {
             // An empty list of callee-saved registers overrides the target's.
@@ -66,11 +68,9 @@ impl HeaderDefaults {
 }
 
 /// Each row has a parent key, a value, and the keys under that parent which default to the value.
-/// `hasEHCatchret` is older LLVM's name for `hasEHContTarget`.
 #[rustfmt::skip]
 const FIXED: &[(&str, &str, &[&str])] = &[
     ("", "1", &["alignment"]),
-    ("", "false", &["hasEHCatchret"]),
     ("frameInfo", "false", &[
         "isFrameAddressTaken", "isReturnAddressTaken", "hasStackMap", "hasPatchPoint", "adjustsStack",
         "hasCalls", "hasOpaqueSPAdjustment", "hasVAStart", "hasMustTailInVarArgFunc", "hasTailCall",

@@ -28,6 +28,9 @@ fn parts(line: &str) -> String {
     "OP #odd(a, b) :: (load (s8)), (new)",
     "Opcode:OP|Operand?:#odd(a, b)|MemOperand:(load (s8))|MemOperand?:(new)"
 )]
+#[case("%0:_(tf32) = nsw new-flag exact OP", "Def:%0:_(tf32)|Flag:nsw|Flag:new-flag|Flag:exact|Opcode:OP")]
+#[case("sticky %0:_(<2 x q8>), %1 = OP", "Def:sticky %0:_(<2 x q8>)|Def:%1|Opcode:OP")]
+#[case("lower implicit $R0", "Opcode:lower|Operand:implicit $R0")]
 #[case("EH_LABEL <mcsymbol >", "Opcode:EH_LABEL|Operand:<mcsymbol >")]
 #[case("BUNDLE { A }", "Opcode:BUNDLE|Text:{|Opcode:A|Text:}")]
 #[case("A\n  %0 %1 = (\nB", "Opcode:A|Text:%0 %1 = (|Opcode:B")]

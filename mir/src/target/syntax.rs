@@ -1,5 +1,6 @@
 //! The spellings and defaults that belong to one target.
 
+use crate::subtarget::Subtarget;
 use crate::{Instr, MachineFunction, MemPointer, Opcode};
 
 /// The hooks for reading and printing. In LLVM this is `MIRFormatter`.
@@ -17,8 +18,8 @@ pub trait TargetSyntax {
     /// The value of an immediate that is spelled `.word`, given the text with its dot. In LLVM this is
     /// `MIRFormatter::parseImmMnemonic`.
     #[doc(alias = "parseImmMnemonic")]
-    fn read_immediate(&self, opcode: Opcode, text: &str) -> Option<i64> {
-        let _ = (opcode, text);
+    fn read_immediate(&self, subtarget: &Subtarget, opcode: Opcode, text: &str) -> Option<i64> {
+        let _ = (subtarget, opcode, text);
         None
     }
 

@@ -1,9 +1,11 @@
 //! A MIR file: its embedded IR, and its functions, which are read one at a time.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dialect::Release;
+use super::dialect::keys::{KeyPlan, may_be_full, may_be_older, older_release};
 use super::documents::{Document, FunctionText, check_line_ends, documents, has_content, lines};
 use super::yaml::read_header;
 use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
@@ -31,6 +33,10 @@ pub struct MirFile {
     names: OnceLock<FxHashSet<String>>,
     /// Where each document with an empty name starts, and its function of the IR.
     unnamed: OnceLock<FxHashMap<u32, IrFunctionId>>,
+    release: OnceLock<Option<Release>>,
+    allows_unknown: bool,
+    /// The first warning with each message.
+    warnings: Mutex<FxHashMap<String, Diagnostic>>,
 }
 
 impl MirFile {
@@ -62,7 +68,61 @@ impl MirFile {
             }
         }
         let module = Arc::new(Module::new(source.clone(), ir));
-        Ok(Self { source, module, documents: functions, names: OnceLock::new(), unnamed: OnceLock::new() })
+        Ok(Self {
+            source,
+            module,
+            documents: functions,
+            names: OnceLock::new(),
+            unnamed: OnceLock::new(),
+            release: OnceLock::new(),
+            allows_unknown: false,
+            warnings: Mutex::default(),
+        })
+    }
+
+    /// Whether an opcode, class or register that the target lacks makes its instruction
+    /// [opaque](crate::Instr::is_opaque), with a warning. By default it is an error.
+    pub fn allowing_unknown(self, allows_unknown: bool) -> Self {
+        Self { allows_unknown, ..self }
+    }
+
+    #[inline]
+    pub(super) fn allows_unknown(&self) -> bool {
+        self.allows_unknown
+    }
+
+    /// Takes the warnings about the functions read so far: one for each unknown name, in the order of the text.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        let mut by_message = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warnings: Vec<Diagnostic> = by_message.drain().map(|(_, warning)| warning).collect();
+        warnings.sort_by(|a, b| (a.span.start, &a.message).cmp(&(b.span.start, &b.message)));
+        warnings
+    }
+
+    pub(super) fn warn(&self, warning: Diagnostic) {
+        let mut by_message = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        if by_message.get(&warning.message).is_none_or(|known| warning.span.start < known.span.start) {
+            by_message.insert(warning.message.clone(), warning);
+        }
+    }
+
+    /// The release that wrote the file, if its headers show one that is older than the reference. Then
+    /// every function prints for that release.
+    pub(super) fn older_release(&self) -> Option<Release> {
+        *self.release.get_or_init(|| {
+            let mut release = None;
+            for index in 0..self.function_count() {
+                let text = FunctionText::new(self.document(index));
+                if may_be_older(text.before) || may_be_older(text.after) {
+                    let header = read_header(self.source.text(), &text).ok();
+                    release = release.max(header.and_then(|header| older_release(&header)));
+                }
+                if may_be_full(text.before) {
+                    break;
+                }
+            }
+            release
+        })
     }
 
     /// The text.
@@ -132,6 +192,9 @@ impl MirFile {
             "only a key of `machineFunctionInfo` can be at fault, and there is none"
         );
         function.info = defaults.ok().flatten();
+        if let Some(release) = self.older_release() {
+            function.carried_mut().keys = Some(KeyPlan::for_release(release));
+        }
         function
     }
 

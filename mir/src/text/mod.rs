@@ -1,5 +1,6 @@
 //! MIR as text: the documents of a file, their YAML headers and the grammar of their bodies.
 
+pub mod dialect;
 pub mod documents;
 mod file;
 pub mod grammar;
@@ -24,13 +25,16 @@ fn find_phys_reg(facts: &TargetFacts, text: &str) -> Option<PhysReg> {
     }
 }
 
+fn phys_reg_names(facts: &TargetFacts) -> impl Iterator<Item = String> {
+    (1..facts.reg_count()).map(|reg| format!("${}", facts.reg_name(PhysReg(reg as u16))))
+}
+
 #[cold]
 fn unknown_phys_reg(facts: &TargetFacts, text: &str, span: Span) -> Diagnostic {
-    let names = (1..facts.reg_count()).map(|reg| format!("${}", facts.reg_name(PhysReg(reg as u16))));
     let message = if text.starts_with('$') {
         format!("{} has no register `{text}`", facts.name())
     } else {
         format!("expected a physical register, which starts with `$`, found `{text}`")
     };
-    Diagnostic::error(span, message).with_nearest(text, names)
+    Diagnostic::error(span, message).with_nearest(text, phys_reg_names(facts))
 }

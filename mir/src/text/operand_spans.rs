@@ -18,18 +18,20 @@ impl<'a> Builder<'a> for Parts<'a> {
     }
 }
 
+/// The opcode and the operands in the text of one instruction.
+pub(super) fn written_operands(text: &str) -> Option<(&str, Vec<&str>)> {
+    let mut parts = Parts::default();
+    grammar::line(text, &mut parts).ok().map(|()| (parts.opcode, parts.operands))
+}
+
 impl Instr<'_> {
     /// The text of the operand at a position in the input, or that of the whole instruction if a pass has changed it.
     pub fn operand_span(self, index: usize) -> Span {
         let source = self.function().module().source();
-        let mut parts = Parts::default();
-        let is_as_written = grammar::line(source.slice(self.span()), &mut parts).is_ok()
-            && parts.opcode == self.name()
-            && parts.operands.len() == self.operands().len();
-        parts
-            .operands
-            .get(index)
-            .filter(|_| is_as_written)
-            .map_or(self.span(), |text| Span::within(source.text(), text))
+        let as_written = written_operands(source.slice(self.span())).filter(|(opcode, operands)| {
+            *opcode == self.written_name() && operands.len() == self.operands().len()
+        });
+        let text = as_written.and_then(|(_, operands)| operands.get(index).copied());
+        text.map_or(self.span(), |text| Span::within(source.text(), text))
     }
 }

@@ -63,7 +63,19 @@ impl Pipeline {
             self.dump(step.print_before, "Before", pass, function, report);
             let original = self.verify_motion.then(|| function.clone());
             let started = Instant::now();
-            if function.entry().is_some() && !(pass.optimizes && function.has_attribute("optnone")) {
+            if let Some((span, cause)) = function.obscurity() {
+                let name = function.name();
+                if !pass.optimizes {
+                    return Err(vec![Diagnostic::error(
+                        span,
+                        format!("{} cannot run on `{name}`: {cause}", pass.name),
+                    )]);
+                }
+                report.warnings.push(Diagnostic::warning(
+                    span,
+                    format!("{} leaves `{name}` as it is: {cause}", pass.name),
+                ));
+            } else if function.entry().is_some() && !(pass.optimizes && function.has_attribute("optnone")) {
                 let mut context = PassContext {
                     pass: pass.name,
                     options: &self.options,

@@ -91,7 +91,7 @@ impl Arguments {
     pub fn read(&mut self, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
         for (argument, (key, class, _)) in self.0.iter_mut().zip(KEYS) {
             if let Some(node) = fields.get(key) {
-                *argument = Some(node.fields(|fields| {
+                *argument = Some(fields.nested(node, |fields| {
                     let place = match fields.get("offset") {
                         Some(offset) => Place::Stack(offset.int()?),
                         None => Place::Register(register_in(fields.required("reg")?, class)?),

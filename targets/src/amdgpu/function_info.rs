@@ -70,12 +70,12 @@ pub struct Info {
 }
 
 fn read_modes(
-    node: Option<&Node<'_>>,
+    fields: &mut Fields<'_, '_>,
     function: &MachineFunction,
 ) -> Result<[bool; MODES.len()], Diagnostic> {
     let mut modes = [true; MODES.len()];
-    if let Some(node) = node {
-        node.fields(|fields| {
+    if let Some(node) = fields.get("mode") {
+        fields.nested(node, |fields| {
             for (on, key) in modes.iter_mut().zip(MODES) {
                 *on = fields.bool(key, true)?;
             }
@@ -126,7 +126,7 @@ impl Info {
             ps_input_addr: fields.int("psInputAddr", 0)?,
             ps_input_enable: fields.int("psInputEnable", 0)?,
             max_memory_cluster_dwords: fields.int("maxMemoryClusterDWords", DEFAULT_CLUSTER_DWORDS)?,
-            modes: read_modes(fields.get("mode"), function)?,
+            modes: read_modes(fields, function)?,
             high_address_bits: fields.int("highBitsOf32BitAddress", 0)?,
             occupancy: fields.int("occupancy", 0)?,
             spill_vgprs: register_list(fields.list("spillPhysVGPRs")?)?,
@@ -145,7 +145,7 @@ impl Info {
             is_whole_wave_function: fields.bool("isWholeWaveFunction", false)?,
         };
         if let Some(node) = fields.get("argumentInfo") {
-            node.fields(|fields| info.arguments.read(fields))?;
+            fields.nested(node, |fields| info.arguments.read(fields))?;
         }
         let subtarget = function.subtarget();
         let block_size =

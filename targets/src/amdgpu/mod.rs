@@ -24,6 +24,7 @@ mod target;
 pub mod uniformity;
 mod verify;
 mod wait_counters;
+mod wait_masks;
 
 pub(crate) use abi::abi;
 

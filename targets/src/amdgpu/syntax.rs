@@ -1,9 +1,10 @@
 //! AMDGPU's spellings and defaults: the immediate of `S_DELAY_ALU`, `$vcc` in wave32, and address spaces.
 
+use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Instr, MachineFunction, MemPointer, Opcode, TargetSyntax};
 
-use super::Amdgpu;
 use super::address_spaces::{CONSTANT, FLAT, PRIVATE};
+use super::{Amdgpu, wait_masks};
 
 opcodes!(amdgpu: S_DELAY_ALU);
 registers!(amdgpu: VCC, VCC_LO);
@@ -40,8 +41,11 @@ impl TargetSyntax for Amdgpu {
         Some(format!("{first}_skip_{skip}_id1_{}", DEPENDENCES.get(bits >> SECOND_SHIFT)?))
     }
 
-    fn read_immediate(&self, opcode: Opcode, text: &str) -> Option<i64> {
-        let text = text.strip_prefix(".id0_").filter(|_| opcode == S_DELAY_ALU)?;
+    fn read_immediate(&self, subtarget: &Subtarget, opcode: Opcode, text: &str) -> Option<i64> {
+        if opcode != S_DELAY_ALU {
+            return wait_masks::read(subtarget, opcode, text);
+        }
+        let text = text.strip_prefix(".id0_")?;
         let (first, rest) = text.split_once("_skip_").unwrap_or((text, "SAME_id1_NONE"));
         let (skip, second) = rest.split_once("_id1_")?;
         let code = |names: &[&str], name| names.iter().position(|known| *known == name);

@@ -67,7 +67,7 @@ impl Target for Amdgpu {
     }
 
     fn lane_behaviour(&self, instr: Instr<'_>) -> LaneBehaviour {
-        uniformity::lane_behaviour(instr)
+        if instr.is_opaque() { LaneBehaviour::Divergent } else { uniformity::lane_behaviour(instr) }
     }
 
     fn is_wave_register(&self, function: &MachineFunction, reg: VReg) -> bool {

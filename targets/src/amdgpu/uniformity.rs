@@ -47,7 +47,7 @@ pub fn intrinsic_of<'f>(instr: Instr<'f>) -> Option<&'f str> {
 /// Whether a register is a VGPR, an AGPR or a lane mask; `None` if it has no bank or class yet.
 pub(super) fn holds_lanes(function: &MachineFunction, reg: Reg) -> Option<bool> {
     let (constraint, ty) = match reg.virt() {
-        Some(reg) => (function.vreg(reg).constraint, function.vreg(reg).ty),
+        Some(reg) => (function.vreg(reg).constraint, function.vreg(reg).ty.map(LowLevelType::twin)),
         None => (RegConstraint::Class(FACTS.minimal_class(reg.phys()?)?), None),
     };
     match constraint {
@@ -71,7 +71,8 @@ fn exposes_lane_address(instr: Instr<'_>) -> bool {
 fn is_lane_condition(function: &MachineFunction, reg: Reg) -> bool {
     let Some(info) = reg.virt().map(|reg| function.vreg(reg)) else { return false };
     info.constraint == RegConstraint::Class(VREG_1)
-        || info.ty == Some(LowLevelType::scalar(1)) && info.constraint != RegConstraint::Bank(SGPR)
+        || info.ty.map(LowLevelType::twin) == Some(LowLevelType::scalar(1))
+            && info.constraint != RegConstraint::Bank(SGPR)
 }
 
 /// Whether a copy, a PHI or a SALU instruction turns the bits of an SGPR into a divergent `i1`. `$exec` does
@@ -81,7 +82,7 @@ fn unpacks_mask(instr: Instr<'_>) -> bool {
     let function = instr.function();
     let is_mask = |reg: Reg| match reg.virt() {
         Some(virt) => {
-            function.vreg(virt).ty != Some(LowLevelType::scalar(1))
+            function.vreg(virt).ty.map(LowLevelType::twin) != Some(LowLevelType::scalar(1))
                 && holds_lanes(function, reg) == Some(false)
         }
         None => !matches!(reg.phys(), None | Some(EXEC | EXEC_LO | SCC)),

@@ -4,10 +4,11 @@ use rllc_mir::Instr;
 
 use super::kinds::{self, ATOMIC_NO_RET, BUFFER, DS, EXPORT, FLAT, IMAGE, SMRD};
 use super::operands::is_set;
+use super::wait_masks::{counter_value, waitcnt_counters};
 
 opcodes!(amdgpu: S_WAITCNT, S_WAITCNT_soft, S_WAITCNT_VMCNT, S_WAITCNT_EXPCNT, S_WAITCNT_LGKMCNT, S_WAITCNT_VSCNT);
 opcodes!(amdgpu: S_SENDMSG, S_SENDMSGHALT);
-features!(amdgpu: CI_INSTS, GFX9_INSTS, GFX10_INSTS, GFX11_INSTS, VSCNT);
+features!(amdgpu: CI_INSTS, VSCNT);
 operand_names!(amdgpu: GDS);
 
 // The bits of `SimulationHints::counters`, in the order of `limits`.
@@ -41,14 +42,7 @@ pub(super) fn limits(instr: Instr<'_>) -> [Option<u8>; 4] {
         return single.map(|opcode| instr.imm(1).filter(|_| instr.opcode() == opcode)?.try_into().ok());
     }
     let Some(word) = instr.imm(0) else { return [None; 4] };
-    let field = |shift: u32, bits: u32| (word >> shift & ((1 << bits) - 1)) as u8;
-    let has = |feature| instr.subtarget().has(feature);
-    // The fields grew, and gfx11 laid them out anew.
-    let [vector, exports, local] = if has(GFX11_INSTS) {
-        [field(10, 6), field(0, 3), field(4, 6)]
-    } else {
-        let high = if has(GFX9_INSTS) { field(14, 2) << 4 } else { 0 };
-        [high | field(0, 4), field(4, 3), field(8, if has(GFX10_INSTS) { 6 } else { 4 })]
-    };
+    let [vector, exports, local] =
+        waitcnt_counters(instr.subtarget()).map(|(_, mask)| counter_value(word, mask));
     [Some(vector), Some(exports), Some(local), None]
 }

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Streams;
 use crate::input::target_args::TargetArgs;
-use crate::support::failure::Failure;
+use crate::support::failure::{Failure, Outcome};
 
 /// One run shows no more errors than this.
 const MAX_ERRORS: usize = 20;
@@ -33,6 +33,21 @@ pub(crate) struct Input {
     pub(crate) jobs: Option<NonZeroUsize>,
 }
 
+/// The errors of the functions that a report had to leave out, if there were any.
+#[must_use]
+pub(crate) struct Partial(Option<Failure>);
+
+impl Partial {
+    pub(crate) fn is_whole(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// How the command ends: with those errors, or else with `outcome`.
+    pub(crate) fn status(self, outcome: Outcome) -> Outcome {
+        self.0.map_or(outcome, Err)
+    }
+}
+
 impl Input {
     /// Reads a file, or standard input for `-`.
     pub(crate) fn open(path: &Path, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
@@ -42,6 +57,7 @@ impl Input {
     pub(crate) fn new(source: Source, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
         let source = std::sync::Arc::new(source);
         let file = MirFile::new(source.clone()).map_err(|error| Failure::located(&source, &[error]))?;
+        let file = file.allowing_unknown(target.allow_unknown);
         if file.function_count() == 0 {
             streams.warn(&format!("{} has no machine function", source.name()));
         }
@@ -63,11 +79,46 @@ impl Input {
         &self,
         work: impl Fn(MachineFunction) -> Result<T, Vec<Diagnostic>> + Sync,
     ) -> Result<Vec<T>, Failure> {
-        // Advice for an error is costly, so a function is skipped once the ones before it have filled the cap.
+        let (results, errors) = self.try_functions(MAX_ERRORS, work)?;
+        if errors.is_empty() { Ok(results) } else { Err(self.failure(errors)) }
+    }
+
+    /// As [`Self::map_functions`], for a command that only reports: it shows the warnings, and goes on past a
+    /// function that fails. The command should show the results, and then end with [`Partial::status`].
+    pub(crate) fn report_on_functions<T: Send>(
+        &self,
+        streams: &mut Streams,
+        work: impl Fn(MachineFunction) -> Result<T, Vec<Diagnostic>> + Sync,
+    ) -> Result<(Vec<T>, Partial), Failure> {
+        let (results, errors) = self.try_functions(usize::MAX, work)?;
+        self.report_warnings(streams);
+        let failure = (!errors.is_empty()).then(|| self.failure(errors));
+        match failure {
+            Some(failure) if results.is_empty() => Err(failure),
+            failure => Ok((results, Partial(failure))),
+        }
+    }
+
+    /// Shows the warnings about the functions that have been read.
+    pub(crate) fn report_warnings(&self, streams: &mut Streams) {
+        streams.report(self.source(), &self.file.take_warnings());
+    }
+
+    /// The results of the functions that pass, and the errors of the others. Advice for an error is costly, so a
+    /// function is skipped once more than `most_failures` before it have failed.
+    fn try_functions<T: Send>(
+        &self,
+        most_failures: usize,
+        work: impl Fn(MachineFunction) -> Result<T, Vec<Diagnostic>> + Sync,
+    ) -> Result<(Vec<T>, Vec<Diagnostic>), Failure> {
         let failed = Mutex::new(Vec::new());
         let failures = || failed.lock().unwrap_or_else(PoisonError::into_inner);
         let one = |index| {
-            if failures().iter().filter(|&&earlier| earlier < index).count() > MAX_ERRORS {
+            let is_past_the_cap = |failed: &[usize]| {
+                failed.len() > most_failures
+                    && failed.iter().filter(|&&earlier| earlier < index).count() > most_failures
+            };
+            if is_past_the_cap(&failures()) {
                 return Err(Vec::new());
             }
             let done = self
@@ -99,7 +150,7 @@ impl Input {
                 Err(found) => errors.extend(found),
             }
         }
-        if errors.is_empty() { Ok(results) } else { Err(self.failure(errors)) }
+        Ok((results, errors))
     }
 
     /// The largest functions start first, so that no thread is left with one at the end.

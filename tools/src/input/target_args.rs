@@ -35,6 +35,9 @@ pub(crate) struct TargetArgs {
     /// Features to turn on or off, such as +sve,-neon
     #[arg(long, value_name = "FEATURES")]
     pub(crate) mattr: Vec<String>,
+    /// Carry an instruction with an unknown opcode, class or register as opaque, with a warning
+    #[arg(long)]
+    pub(crate) allow_unknown: bool,
 }
 
 impl TargetArgs {
@@ -52,7 +55,8 @@ impl TargetArgs {
             (None, None) => Triple::new(recognise(file)?),
         };
         let target = target_for(&triple).ok_or_else(|| unknown_target(triple.arch_name()))?;
-        let (cpu, features) = (args.mcpu.unwrap_or_default(), args.mattr.join(","));
+        let cpu = args.mcpu.or_else(|| triple.implied_cpu()).unwrap_or_default();
+        let features = args.mattr.join(",");
         check_processor(target, &cpu, &features, streams)?;
         let subtargets = Subtargets::new(triple.clone(), &cpu, &features);
         let subtargets = subtargets.ok_or_else(|| unknown_target(triple.arch_name()))?;

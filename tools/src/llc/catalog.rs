@@ -2,6 +2,7 @@
 
 use clap::{Command, CommandFactory};
 use rllc_mir::did_you_mean;
+use rllc_mir::text::dialect::reference_pass_name;
 use rllc_passes::{Pass, PassOption};
 use rustc_hash::FxHashSet;
 
@@ -97,7 +98,8 @@ impl Catalog {
 
     /// The pass with a name, or an error with the nearest names.
     pub(super) fn find(&self, name: &str) -> Result<Pass, Failure> {
-        self.passes.iter().find(|pass| pass.name() == name).copied().ok_or_else(|| {
+        let find = |name| self.passes.iter().find(|pass| pass.name() == name).copied();
+        find(name).or_else(|| find(reference_pass_name(name))).ok_or_else(|| {
             let advice = did_you_mean(name, self.names())
                 .unwrap_or_else(|| format!("the passes are {}", Vec::from_iter(self.names()).join(", ")));
             Failure::Unsupported(format!("unknown pass `{name}`; {advice}"))

@@ -149,6 +149,7 @@ fn run(args: &Args, catalog: &Catalog, streams: &mut Streams) -> Outcome {
     let mut functions = trace::traced(traced, streams, || {
         input.map_functions(|function| compile(function, &pipeline, &texts))
     })??;
+    input.report_warnings(streams);
     follow_the_ir(&input, &texts, &mut functions);
     let reports: Vec<_> =
         functions.iter().map(|function| (function.name.as_str(), &function.report)).collect();

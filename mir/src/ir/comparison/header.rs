@@ -104,7 +104,19 @@ impl Comparison<'_> {
             frame,
             // `target_info` prints it.
             info: _,
+            // Its spellings mean nothing, and the rest is compared below.
+            carried: _,
         } = self.before;
+        let is_known =
+            |function: &MachineFunction| function.first_opaque().is_none() && function.obscurity().is_none();
+        require(
+            is_known(self.before) && is_known(self.after),
+            "an opaque instruction or register may do anything",
+        )?;
+        require(
+            carried_keys(self.before) == carried_keys(self.after),
+            "a key that rllc does not know differs",
+        )?;
         require(subtarget.is_same_as(self.after.subtarget()), "the functions are for different subtargets")?;
         self.compare_keys(header, &self.after.header)?;
         self.compare_frames(frame, &self.after.frame)?;
@@ -179,6 +191,17 @@ impl Comparison<'_> {
         require(!has_save_points(info) && !has_save_points(&after.info), "the function is shrink-wrapped")?;
         require(*info == after.info, "their frameInfo differs")
     }
+}
+
+/// The keys that rllc gives no meaning, each with the path of its mapping and its value.
+fn carried_keys(function: &MachineFunction) -> BTreeSet<[&str; 3]> {
+    let mut all = BTreeSet::new();
+    for (path, keys) in
+        function.carried().and_then(|carried| carried.keys.as_ref()).iter().flat_map(|plan| &plan.carried)
+    {
+        all.extend(keys.iter().map(|key| [path.as_str(), &key.key, &key.inline]));
+    }
+    all
 }
 
 /// The lines of `machineFunctionInfo`, without those that only guide heuristics.

@@ -3,8 +3,8 @@
 use super::Comparison;
 use crate::ir::instr::InstrData;
 use crate::{
-    CalledGlobal, Instr, InstrAnnotations, InstrFlags, MemFlags, MemMetadata, MemOperand, MemPointer, Name,
-    RegConstraint, VRegInfo,
+    CalledGlobal, Instr, InstrAnnotations, InstrFlags, LowLevelType, MemFlags, MemMetadata, MemOperand,
+    MemPointer, Name, RegConstraint, VRegInfo,
 };
 
 impl Comparison<'_> {
@@ -51,8 +51,12 @@ impl Comparison<'_> {
             mmra,
             cfi_type,
             deactivation_symbol,
+            carried_flags,
+            opaque,
         } = before;
-        self.same_name(pre_instr_symbol, after.pre_instr_symbol)
+        opaque.or(after.opaque).is_none()
+            && self.same_name(carried_flags, after.carried_flags)
+            && self.same_name(pre_instr_symbol, after.pre_instr_symbol)
             && self.same_name(post_instr_symbol, after.post_instr_symbol)
             && self.same_name(cfi_type, after.cfi_type)
             && self.same_name(deactivation_symbol, after.deactivation_symbol)
@@ -72,7 +76,7 @@ impl Comparison<'_> {
             ordering,
             failure_ordering,
             sync_scope,
-            metadata: MemMetadata { tbaa, alias_scope, noalias, noalias_addrspace, range },
+            metadata: MemMetadata { tbaa, alias_scope, noalias, noalias_addrspace, range, carried },
         } = *before;
         let keeps_address = if after.pointer == MemPointer::Unknown {
             after.align() <= before.align()
@@ -85,7 +89,8 @@ impl Comparison<'_> {
         let keeps_node = |before, after: Option<Name>| after.is_none() || self.same_metadata(before, after);
         flags.contains(after.flags)
             && (MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT).contains(flags - after.flags)
-            && (ty, address_space) == (after.ty, after.address_space)
+            && (ty.map(LowLevelType::twin), address_space)
+                == (after.ty.map(LowLevelType::twin), after.address_space)
             && keeps_address
             && (ordering, failure_ordering) == (after.ordering, after.failure_ordering)
             && self.same_name(sync_scope, after.sync_scope)
@@ -94,6 +99,7 @@ impl Comparison<'_> {
             && keeps_node(noalias, after.metadata.noalias)
             && keeps_node(noalias_addrspace, after.metadata.noalias_addrspace)
             && keeps_node(range, after.metadata.range)
+            && (after.metadata.carried.is_none() || self.same_name(carried, after.metadata.carried))
     }
 
     fn same_pointer(&self, before: MemPointer, after: MemPointer) -> bool {
@@ -133,7 +139,7 @@ impl VRegInfo {
             ty,
             flags,
         } = *self;
-        let same_type = ty.zip(other.ty).is_none_or(|(own, other)| own == other);
+        let same_type = ty.zip(other.ty).is_none_or(|(own, other)| own.twin() == other.twin());
         (same_type && flags == other.flags).then_some((constraint, other.constraint))
     }
 }

@@ -75,6 +75,7 @@ impl<'a> Comparison<'a> {
             section,
             id,
             call_frame_size,
+            carried,
         } = *before.attributes();
         let other = after.attributes();
         machine_address_taken == other.machine_address_taken
@@ -86,6 +87,7 @@ impl<'a> Comparison<'a> {
             && self.same_name(section, other.section)
             && id == other.id
             && call_frame_size == other.call_frame_size
+            && self.same_name(carried, other.carried)
     }
 }
 

@@ -61,6 +61,7 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
         }
         match MI_FLAGS.iter().find(|(name, _)| *name == word) {
             Some(&(_, flag)) => flags |= flag,
+            None if is_other_flag(word, rest) => builder.other_flag(word),
             None => break word,
         }
     };
@@ -99,6 +100,40 @@ pub(super) fn instruction<'a>(input: &'a str, builder: &mut impl Builder<'a>) ->
     Ok((next, ()))
 }
 
+/// How many words in a row may be flags that the grammar does not know. The cap keeps a line linear.
+const MAX_OTHER_FLAGS: usize = 16;
+
+fn is_lower_case(word: &str) -> bool {
+    !word.bytes().any(|byte| byte.is_ascii_uppercase())
+}
+
+/// What follows the words in lower case that a text starts with.
+fn after_lower_case_words(mut input: &str) -> &str {
+    for _ in 0..MAX_OTHER_FLAGS {
+        match identifier(input) {
+            Ok((rest, word)) if is_lower_case(word) && !word.starts_with('$') => input = skip_blanks(rest),
+            _ => break,
+        }
+    }
+    input
+}
+
+/// Flags are in lower case. So are a few opcodes, but no word with a capital follows those.
+#[cold]
+fn is_other_flag(word: &str, rest: &str) -> bool {
+    let next = identifier(after_lower_case_words(skip_blanks(rest)));
+    is_lower_case(word) && next.is_ok_and(|(_, next)| !is_lower_case(next) && !next.starts_with('$'))
+}
+
+/// A definition with a flag or a form that the grammar does not know, and what follows it.
+#[cold]
+fn other_definition(input: &str) -> Option<(&str, &str)> {
+    let (_, item) = balanced(input).ok()?;
+    let text = item.split(" = ").next()?.trim_ascii_end();
+    let is_definition = input.contains(" = ") && after_lower_case_words(text).starts_with(['%', '$']);
+    is_definition.then(|| (&input[text.len()..], text))
+}
+
 #[inline]
 fn definitions<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a, ()> {
     if let Some((rest, mut reg)) = plain_register(input)
@@ -111,16 +146,27 @@ fn definitions<'a>(input: &'a str, builder: &mut impl Builder<'a>) -> Parsed<'a,
     let starts_with_register = match input.as_bytes().first() {
         Some(b'%' | b'$') => true,
         Some(b'A'..=b'Z') => false,
-        _ => identifier(input).is_ok_and(|(_, word)| word == "_" || register_flag(word).is_some()),
+        _ => identifier(input).is_ok_and(|(_, word)| {
+            word == "_" || register_flag(word).is_some() || other_definition(input).is_some()
+        }),
     };
     if !starts_with_register {
         return Ok((input, ()));
     }
     let mut next = input;
     loop {
-        let (rest, mut reg) = register(next, RegFlags::empty())?;
-        reg.flags |= RegFlags::DEF;
-        builder.operand(consumed(next, rest), None, Ok(&OperandSyntax::Reg(reg)));
+        let rest = match register(next, RegFlags::empty()) {
+            Ok((rest, mut reg)) => {
+                reg.flags |= RegFlags::DEF;
+                builder.operand(consumed(next, rest), None, Ok(&OperandSyntax::Reg(reg)));
+                rest
+            }
+            Err(error) => {
+                let (rest, text) = other_definition(next).ok_or(error.clone())?;
+                builder.operand(text, None, Err(error.into()));
+                rest
+            }
+        };
         next = skip_blanks(rest);
         match next.as_bytes().first() {
             Some(b'=') => return Ok((&next[1..], ())),

@@ -7,6 +7,8 @@ use nom::character::complete::hex_digit1;
 use nom::combinator::{opt, recognize};
 use nom::error::{ErrorKind, ParseError};
 
+use crate::ir::ScalarKind;
+
 /// Where a line stops making sense, and what should have stood there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SyntaxError<'a> {
@@ -261,32 +263,36 @@ pub fn metadata(input: &str) -> Parsed<'_, &str> {
     Ok((rest, consumed(input, rest)))
 }
 
-/// A low-level type (`LLT`): `s32`, `p0` or `<vscale x 4 x s32>`.
+/// A low-level type (`LLT`): `s32`, `f32`, `p0` or `<vscale x 4 x s32>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeSyntax<'a> {
     pub text: &'a str,
-    pub is_pointer: bool,
+    /// What the element holds; none for a pointer.
+    pub kind: Option<ScalarKind>,
     /// The element's bits, or its address space.
     pub number: &'a str,
     pub elements: Option<&'a str>,
     pub scalable: bool,
 }
 
-/// Whether it is a pointer, and its number.
+/// The kind, unless it is a pointer, and the number.
 #[inline]
-fn element_type(input: &str) -> Parsed<'_, (bool, &str)> {
+fn element_type(input: &str) -> Parsed<'_, (Option<ScalarKind>, &str)> {
     let input = skip_blanks(input);
-    match input.as_bytes() {
-        [kind @ (b's' | b'p'), b'0'..=b'9', ..] => {
-            digits(&input[1..]).map(|(rest, number)| (rest, (*kind == b'p', number)))
-        }
-        _ => expected(input, "a type, such as `s32`, `p0` or `<4 x s32>`"),
-    }
+    let (kind, letters) = match input.as_bytes() {
+        [b's', b'0'..=b'9', ..] => (Some(ScalarKind::Any), 1),
+        [b'p', b'0'..=b'9', ..] => (None, 1),
+        [b'i', b'0'..=b'9', ..] => (Some(ScalarKind::Integer), 1),
+        [b'f', b'0'..=b'9', ..] => (Some(ScalarKind::Float), 1),
+        [b'b', b'f', b'0'..=b'9', ..] => (Some(ScalarKind::BFloat), 2),
+        _ => return expected(input, "a type, such as `s32`, `p0` or `<4 x s32>`"),
+    };
+    digits(&input[letters..]).map(|(rest, number)| (rest, (kind, number)))
 }
 
 #[inline]
 pub fn low_level_type(input: &str) -> Parsed<'_, TypeSyntax<'_>> {
-    let (rest, (vscale, elements, (is_pointer, number))) = match input.strip_prefix('<') {
+    let (rest, (vscale, elements, (kind, number))) = match input.strip_prefix('<') {
         None => element_type(input).map(|(rest, element)| (rest, (false, None, element)))?,
         Some(inside) => {
             let times = || want("`x`", tag("x"));
@@ -296,7 +302,7 @@ pub fn low_level_type(input: &str) -> Parsed<'_, TypeSyntax<'_>> {
                 .parse(inside)?
         }
     };
-    Ok((rest, TypeSyntax { text: consumed(input, rest), is_pointer, number, elements, scalable: vscale }))
+    Ok((rest, TypeSyntax { text: consumed(input, rest), kind, number, elements, scalable: vscale }))
 }
 
 /// ` + 8` or ` - 8` after an address.

@@ -61,6 +61,27 @@ pub struct MemSyntax<'a> {
     pub address_space: Option<&'a str>,
     /// A node for each of [`MEMORY_METADATA`].
     pub metadata: [Option<&'a str>; 5],
+    /// Whether [`other_metadata`] finds any.
+    pub has_other_metadata: bool,
+    /// Whether [`ELEMENTWISE_ATOMIC`] stands before `load` or `store`, and not among the orderings.
+    pub leads_with_elementwise: bool,
+}
+
+pub const ELEMENTWISE_ATOMIC: &str = "elementwise-atomic";
+
+/// The keys and nodes of a memory operand's metadata that is not among [`MEMORY_METADATA`].
+pub fn other_metadata(access: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut rest = parenthesized(access).map_or("", |(_, inside)| inside);
+    let items = std::iter::from_fn(move || {
+        let (after_item, item) = balanced(skip_blanks(rest)).ok()?;
+        rest = after(after_item, ",").unwrap_or("");
+        Some(item)
+    });
+    let keyed =
+        items.filter_map(|item| identifier(item.strip_prefix('!')?).ok().map(|(node, _)| (item, node)));
+    keyed
+        .map(|(item, node)| (consumed(item, node), skip_blanks(node)))
+        .filter(|(key, _)| !MEMORY_METADATA.contains(key))
 }
 
 /// Reads a memory operand into `access`, which starts as the default.
@@ -102,6 +123,10 @@ fn kind<'a>(input: &'a str, access: &mut MemSyntax<'a>) -> Parsed<'a, ()> {
                 return expected(skip_blanks(rest), "each flag only once");
             }
             Some(&(_, flag)) => access.flags |= flag,
+            None if word == ELEMENTWISE_ATOMIC => {
+                access.flags |= MemFlags::ELEMENTWISE_ATOMIC;
+                access.leads_with_elementwise = true;
+            }
             None if word.starts_with('"') => has_target_flags = true,
             None => return expected(skip_blanks(rest), "`load` or `store`"),
         }
@@ -122,6 +147,10 @@ fn atomicity_and_size<'a>(mut rest: &'a str, access: &mut MemSyntax<'a>) -> Pars
         let (after_this, word) = want(SIZE, identifier)(rest)?;
         rest = match word {
             "unknown-size" => return Ok((after_this, ())),
+            ELEMENTWISE_ATOMIC => {
+                access.flags |= MemFlags::ELEMENTWISE_ATOMIC;
+                after_this
+            }
             "syncscope" => {
                 let mut scope = delimited(
                     want("`(`", tag("(")),
@@ -181,6 +210,10 @@ fn property<'a>(input: &'a str, access: &mut MemSyntax<'a>) -> Parsed<'a, ()> {
         "addrspace" => (&mut access.address_space, digits),
         key => match MEMORY_METADATA.iter().position(|known| *known == key) {
             Some(index) => (&mut access.metadata[index], metadata),
+            None if key.starts_with('!') => {
+                access.has_other_metadata = true;
+                return metadata(skip_blanks(rest)).map(|(rest, _)| (rest, ()));
+            }
             None => return expected(input, PROPERTY),
         },
     };

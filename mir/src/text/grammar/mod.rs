@@ -47,6 +47,8 @@ pub trait Builder<'a> {
         operand: Result<&OperandSyntax<'a>, SyntaxError<'a>>,
     ) {
     }
+    /// A word before the opcode that is not among [`MI_FLAGS`].
+    fn other_flag(&mut self, word: &'a str) {}
     fn opcode(&mut self, flags: InstrFlags, name: &'a str) {}
     /// One of [`ANNOTATIONS`], such as `debug-location`, with the text after it.
     fn annotation(&mut self, key: &'a str, value: &'a str) {}

@@ -2,6 +2,7 @@
 
 use nom::Parser;
 use nom::bytes::complete::{tag, take_while, take_while1};
+use nom::combinator::{opt, recognize};
 use nom::sequence::delimited;
 
 use super::lexemes::*;
@@ -15,7 +16,7 @@ pub struct RegSyntax<'a> {
     pub sub_reg: Option<&'a str>,
     /// A class, a bank or `_`.
     pub class: Option<&'a str>,
-    /// What stands in brackets after it: a type for [`low_level_type`], or the digits after `tied-def`.
+    /// What stands in brackets after it: any word for a type, or the digits after `tied-def`.
     pub ty: Option<&'a str>,
     pub tied_def: Option<&'a str>,
 }
@@ -141,11 +142,19 @@ pub fn register(mut input: &str, mut flags: RegFlags) -> Parsed<'_, RegSyntax<'_
         if let Some(number) = after_word(inside, "tied-def") {
             (rest, reg.tied_def) = want("an operand's position", digits).map(Some).parse(number)?;
         } else {
-            (rest, reg.ty) = low_level_type.map(|ty| Some(ty.text)).parse(skip_blanks(inside))?;
+            (rest, reg.ty) = any_type.map(Some).parse(skip_blanks(inside))?;
         }
         rest = need(rest, ")", "`)`")?.0;
     }
     Ok((rest, reg))
+}
+
+/// The text of a type, which may be one that [`low_level_type`] does not know.
+fn any_type(input: &str) -> Parsed<'_, &str> {
+    match low_level_type(input) {
+        Ok((rest, ty)) if after(rest, ")").is_some() => Ok((rest, ty.text)),
+        known => identifier.or(bracketed).parse(input).or_else(|_| known.map(|(rest, ty)| (rest, ty.text))),
+    }
 }
 
 fn symbol<'a>((rest, symbol): (&'a str, SymbolSyntax<'a>)) -> Parsed<'a, OperandSyntax<'a>> {
@@ -221,6 +230,8 @@ fn word_operand(input: &str) -> Parsed<'_, OperandSyntax<'_>> {
         _ if is_constant_type(word) => {
             let value =
                 take_while1(|character: char| character.is_ascii_alphanumeric() || "+-.".contains(character));
+            // A NaN has its payload in brackets.
+            let value = recognize((value, opt(bracketed)));
             want("a value after the type", value).map(|value| OperandSyntax::Typed(word, value)).parse(rest)
         }
         _ if after(rest, "(").is_some() => {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::Printer;
 use crate::text::grammar::lexemes::is_identifier;
 use crate::text::{keys, spelling};
-use crate::{Block, LaneMask, Probability};
+use crate::{Block, Instr, LaneMask, Probability};
 
 impl Printer<'_> {
     pub(super) fn body(&mut self) {
@@ -36,6 +36,11 @@ impl Printer<'_> {
             if !spelling::is_slot(name) && is_identifier(&bare) {
                 self.put(".");
                 self.put(&bare);
+            } else if !spelling::is_slot(name)
+                && function.carried().is_some_and(|carried| carried.quotes_block_names)
+            {
+                self.put(".");
+                self.put(name);
             } else {
                 attribute(self, "%ir-block.", name);
             }
@@ -63,14 +68,27 @@ impl Printer<'_> {
         if attributes.call_frame_size != 0 {
             attribute(self, "call-frame-size ", &attributes.call_frame_size.to_string());
         }
+        if let Some(carried) = attributes.carried {
+            attribute(self, function.text(carried), "");
+        }
         self.put(if opener == ", " { "):\n" } else { ":\n" });
     }
 
     /// Prints the line, unless the reader would fill it in, and says whether it did.
     fn successors(&mut self, block: Block<'_>) -> bool {
         let weighted = !self.options.simplify || !is_even(block.probabilities());
-        let stated =
-            weighted && !block.successors().is_empty() || block.successors() != block.implied_successors();
+        // Only the user's own llc knows whether control passes an opaque instruction.
+        let opaque_end =
+            self.function.carried().filter(|_| block.last_non_debug().is_some_and(Instr::is_opaque));
+        let stated = match opaque_end {
+            Some(carried) if carried.guessed_successors.contains(&block.id()) => false,
+            Some(_) if block.next().is_some() && !block.last_non_debug().is_some_and(Instr::is_barrier) => {
+                true
+            }
+            _ => {
+                weighted && !block.successors().is_empty() || block.successors() != block.implied_successors()
+            }
+        };
         if stated {
             self.put(if block.successors().is_empty() { "    successors:" } else { "    successors: " });
             self.separated(

@@ -1,7 +1,8 @@
 //! Printing a function's YAML keys.
 
-use super::operand::constraint_name;
+use super::operand::{constraint_name, literal_text};
 use super::text_of;
+use crate::text::dialect::keys::KeyPlan;
 use crate::text::keys::{COMPUTED_PROPERTIES, PROPERTY_KEYS, VARIABLE_KEYS};
 use crate::text::yaml::Writer;
 use crate::{
@@ -10,7 +11,7 @@ use crate::{
 };
 
 pub fn print(function: &MachineFunction, out: &mut String, simplify: bool) {
-    let (header, out) = (&function.header, &mut Writer::new(out, simplify));
+    let (header, out) = (&function.header, &mut Writer::new(out, simplify).following(key_plan(function)));
     out.field("name", function.name());
     out.field("alignment", header.alignment);
     for (key, property) in PROPERTY_KEYS {
@@ -35,6 +36,7 @@ pub fn print(function: &MachineFunction, out: &mut String, simplify: bool) {
     out.map("frameInfo", |out| frame_info(function, out));
     let frame = &function.frame;
     out.list_of_flow_maps("fixedStack", frame.fixed_objects.iter().rev().enumerate(), |out, (id, object)| {
+        out.is_row(frame.fixed_objects.len() - 1 - id);
         stack_object(function, out, id, object, true);
     });
     out.list_of_flow_maps("stack", frame.objects.iter().enumerate(), |out, (id, object)| {
@@ -45,6 +47,11 @@ pub fn print(function: &MachineFunction, out: &mut String, simplify: bool) {
         variable_info(function, out, entry.variables);
     });
     tables(function, out);
+    out.carried_keys(None);
+}
+
+fn key_plan(function: &MachineFunction) -> Option<&KeyPlan> {
+    function.carried()?.keys.as_ref()
 }
 
 fn text(function: &MachineFunction, name: Option<Name>) -> &str {
@@ -61,13 +68,14 @@ fn registers(function: &MachineFunction, out: &mut Writer<'_>) {
     let numbered =
         function.vregs().map(|reg| (reg, function.vreg(reg))).filter(|(_, info)| info.name.is_none());
     let simplify = out.simplifies();
+    let has_usual_keys = !simplify && key_plan(function).is_none();
     out.dashed("registers", numbered, |out, (reg, info)| {
-        let (mut digits, class) = (itoa::Buffer::new(), constraint_name(function.facts(), info.constraint));
+        let (mut digits, class) = (itoa::Buffer::new(), constraint_name(function, info.constraint));
         let id = digits.format(reg.0);
         if info.hint.is_none()
             && info.flags == 0
             && id.len() + class.len() <= LONGEST_ON_ONE_LINE
-            && !simplify
+            && has_usual_keys
         {
             let row = out.raw();
             row.push_str("{ id: ");
@@ -76,7 +84,8 @@ fn registers(function: &MachineFunction, out: &mut Writer<'_>) {
             row.push_str(class);
             return row.push_str(", preferred-register: '', flags: [  ] }");
         }
-        out.braces(|out| {
+        out.braces(None, |out| {
+            out.is_row(reg.index());
             out.field("id", reg.0);
             out.field("class", class);
             out.optional(
@@ -124,7 +133,13 @@ fn frame_info(function: &MachineFunction, out: &mut Writer<'_>) {
     out.optional("isCalleeSavedInfoValid", info.callee_saved_info_valid, false);
     out.optional("localFrameSize", info.local_frame_size, 0);
     for (key, points) in [("savePoint", &info.save_points), ("restorePoint", &info.restore_points)] {
-        if !points.is_empty() {
+        if key_plan(function).is_some_and(|plan| !plan.has_point_lists()) {
+            out.optional(
+                key,
+                points.first().map_or(String::new(), |point| block_text(point.block)),
+                String::new(),
+            );
+        } else if !points.is_empty() {
             out.list_of_maps(key, points, |out, SavePoint { block, registers }| {
                 out.field("point", block_text(*block));
                 out.list("registers", registers.iter().map(|&reg| function.reg_text(reg)));
@@ -174,12 +189,13 @@ fn variable_info(function: &MachineFunction, out: &mut Writer<'_>, info: Variabl
     }
 }
 
-/// The entries whose call has not been erased, each with the call's block and position, sorted by those.
+/// The entries whose call has not been erased, each with the call's block and position, sorted by those, and
+/// with its own position among the entries.
 fn placed<'e, T>(
     function: &MachineFunction,
     entries: &'e [T],
     call: impl Fn(&T) -> InstrId,
-) -> Vec<(u32, usize, &'e T)> {
+) -> Vec<(u32, usize, (usize, &'e T))> {
     if entries.is_empty() {
         return Vec::new();
     }
@@ -191,7 +207,8 @@ fn placed<'e, T>(
     }
     let mut placed: Vec<_> = entries
         .iter()
-        .filter_map(|entry| positions[call(entry)].map(|(block, offset)| (block, offset, entry)))
+        .enumerate()
+        .filter_map(|entry| positions[call(entry.1)].map(|(block, offset)| (block, offset, entry)))
         .collect();
     placed.sort_by_key(|&(block, offset, _)| (block, offset));
     placed
@@ -202,7 +219,8 @@ fn tables(function: &MachineFunction, out: &mut Writer<'_>) {
     out.list_of_flow_maps(
         "callSites",
         placed(function, &header.call_sites, |site| site.call),
-        |out, (block, offset, site)| {
+        |out, (block, offset, (row, site))| {
+            out.is_row(row);
             out.field("bb", block);
             out.field("offset", offset);
             out.list_of_flow_maps("fwdArgRegs", &site.arguments, |out, &(argument, reg)| {
@@ -222,7 +240,7 @@ fn tables(function: &MachineFunction, out: &mut Writer<'_>) {
     });
     out.list_of_maps("constants", header.constants.iter().enumerate(), |out, (id, constant)| {
         out.field("id", id);
-        out.field("value", function.text(constant.value));
+        out.field("value", literal_text(function, constant.value));
         out.field("alignment", constant.alignment);
         out.optional("isTargetSpecific", constant.target_specific, false);
     });
@@ -247,7 +265,8 @@ fn tables(function: &MachineFunction, out: &mut Writer<'_>) {
         out.list_of_maps(
             "calledGlobals",
             placed(function, &header.called_globals, |global| global.call),
-            |out, (block, offset, global)| {
+            |out, (block, offset, (row, global))| {
+                out.is_row(row);
                 out.field("bb", block);
                 out.field("offset", offset);
                 out.field("callee", function.text(global.callee));

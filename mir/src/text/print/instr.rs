@@ -6,12 +6,18 @@ use super::Printer;
 use super::operand::constraint_name;
 use crate::facts::{OpcodeFlags, generic};
 use crate::inline_asm::{self, AsmFlags, Group};
+use crate::ir::Carried;
+use crate::text::dialect::asm_words::FLAG_WORDS;
 use crate::text::grammar::{ANNOTATIONS, MI_FLAGS};
-use crate::{Instr, InstrAnnotations, InstrFlags, LowLevelType, Operand, RegFlags, RegOperand, SubRegIdx};
+use crate::{
+    Instr, InstrAnnotations, InstrFlags, LowLevelType, Opcode, Operand, RegFlags, RegOperand, SubRegIdx,
+};
 
 /// What the operands printed so far mean for the later ones.
 struct Line<'f> {
     instr: Instr<'f>,
+    /// The opcode whose declaration decides what is left out. An opaque instruction may have a known one.
+    opcode: Opcode,
     /// A bit for each of the opcode's generic types that has been printed.
     printed_types: u64,
     /// The position of the next `InlineAsm::Flag` word, which describes a group of inline assembly's
@@ -20,10 +26,24 @@ struct Line<'f> {
     shows_ties: Option<bool>,
 }
 
+impl Line<'_> {
+    /// Says whether the immediate at a position describes a group of inline assembly, and if so skips the group.
+    fn pass_asm_group(&mut self, index: usize, value: i64) -> bool {
+        let is_group = index == self.next_asm_group;
+        if is_group {
+            self.next_asm_group += 1 + Group(value as u32).operand_count();
+        }
+        is_group
+    }
+}
+
 impl Printer<'_> {
     pub(super) fn instr(&mut self, instr: Instr<'_>) {
-        let mut line = Line { instr, printed_types: 0, next_asm_group: 2, shows_ties: None };
-        let (operands, defs) = (instr.operands(), instr.explicit_def_count());
+        let opaque = instr.opaque();
+        let opcode = opaque.and_then(|opaque| opaque.known).unwrap_or(instr.opcode());
+        let mut line = Line { instr, opcode, printed_types: 0, next_asm_group: 2, shows_ties: None };
+        let (operands, defs) =
+            (instr.operands(), opaque.map_or(instr.explicit_def_count(), |opaque| opaque.defs));
         if defs != 0 {
             self.separated(", ", 0..defs, |printer, index| {
                 printer.operand_of(&mut line, index, &operands[index], true)
@@ -36,9 +56,18 @@ impl Printer<'_> {
                 self.put(" ");
             }
         }
-        self.put(instr.name());
+        if let Some(flags) = instr.annotations().and_then(|annotations| annotations.carried_flags) {
+            self.name(flags);
+            self.put(" ");
+        }
+        let carried = self.function.carried();
+        self.put(if carried.is_some() { instr.written_name() } else { instr.name() });
         let mut needs_comma = false;
         for (index, operand) in operands.iter().enumerate().skip(defs) {
+            if let Some(carried) = carried {
+                self.operand_as_written(carried, &mut line, index, &mut needs_comma);
+                continue;
+            }
             self.separate(&mut needs_comma);
             self.operand_of(&mut line, index, operand, false);
         }
@@ -53,6 +82,36 @@ impl Printer<'_> {
         if !instr.mem_operands().is_empty() {
             self.put(" :: ");
             self.separated(", ", instr.mem_operands(), Self::mem_operand);
+        } else if let Some(accesses) = opaque.and_then(|opaque| opaque.accesses) {
+            self.put(" :: ");
+            self.name(accesses);
+        }
+    }
+
+    /// Prints an operand after the opcode, in the dialect of the input.
+    #[inline(never)]
+    fn operand_as_written(
+        &mut self,
+        carried: &Carried,
+        line: &mut Line<'_>,
+        index: usize,
+        needs_comma: &mut bool,
+    ) {
+        if carried.has_short_subreg_to_reg && (line.opcode, index) == (generic::SUBREG_TO_REG, 1) {
+            return;
+        }
+        self.separate(needs_comma);
+        let (place, operand) = ((line.instr.span().start, index), &line.instr.operands()[index]);
+        match operand.imm().and_then(|value| Some((value, *carried.immediates.get(&(place, value))?))) {
+            Some((value, text)) => {
+                line.pass_asm_group(index, value);
+                self.name(text);
+            }
+            None => self.operand_of(line, index, operand, false),
+        }
+        if let Some(&comment) = carried.operand_comments.get(&place) {
+            self.put(" ");
+            self.name(comment);
         }
     }
 
@@ -102,7 +161,7 @@ impl Printer<'_> {
 
     #[inline(always)]
     fn reg_of(&mut self, line: &mut Line<'_>, index: usize, mut operand: RegOperand, before_opcode: bool) {
-        let (function, instr) = (self.function, line.instr);
+        let (function, instr, opcode) = (self.function, line.instr, line.opcode);
         operand.flags.set(RegFlags::RENAMABLE, instr.may_rename(operand));
         if before_opcode {
             operand.flags -= RegFlags::DEF;
@@ -113,10 +172,12 @@ impl Printer<'_> {
             info.filter(|&(reg, _)| before_opcode || self.options.standalone || !function.is_defined(reg))
         {
             self.put(":");
-            self.put(constraint_name(function.facts(), info.constraint));
+            self.put(constraint_name(function, info.constraint));
         }
         if let Some(def) = operand.tied_to().filter(|_| !before_opcode && operand.is_use())
-            && *line.shows_ties.get_or_insert_with(|| self.options.standalone || has_undeclared_ties(instr))
+            && *line
+                .shows_ties
+                .get_or_insert_with(|| self.options.standalone || has_undeclared_ties(instr, opcode))
         {
             let _ = write!(self.out, "(tied-def {def})");
         }
@@ -128,9 +189,9 @@ impl Printer<'_> {
     /// Prints an operand's `LLT`. Of the operands that share a generic type index, only the first shows it.
     fn type_of(&mut self, line: &mut Line<'_>, index: usize, ty: LowLevelType) {
         let instr = line.instr;
-        let shared = (instr.facts().operands(instr.opcode()).get(index))
+        let shared = (instr.facts().operands(line.opcode).get(index))
             .and_then(|desc| desc.generic_type_index())
-            .filter(|_| !instr.opcode_flags().contains(OpcodeFlags::VARIADIC));
+            .filter(|_| !instr.facts().opcode(line.opcode).flags().contains(OpcodeFlags::VARIADIC));
         let bit = shared.map_or(0, |type_index| 1 << (type_index % 64));
         if line.printed_types & bit == 0 {
             let _ = write!(self.out, "({ty})");
@@ -141,11 +202,11 @@ impl Printer<'_> {
     #[inline(always)]
     fn immediate_of(&mut self, line: &mut Line<'_>, index: usize, value: i64) {
         let (instr, facts) = (line.instr, self.function.facts());
-        match (instr.opcode(), index) {
+        match (line.opcode, index) {
             (generic::EXTRACT_SUBREG, 2)
             | (generic::INSERT_SUBREG | generic::SUBREG_TO_REG, 3)
             | (generic::REG_SEQUENCE, 2..)
-                if index.is_multiple_of(2) || instr.opcode() != generic::REG_SEQUENCE =>
+                if index.is_multiple_of(2) || line.opcode != generic::REG_SEQUENCE =>
             {
                 self.put("%subreg.");
                 match usize::try_from(value)
@@ -159,10 +220,9 @@ impl Printer<'_> {
             (generic::INLINEASM | generic::INLINEASM_BR, _) => {
                 self.number(value);
                 if index == 1 {
-                    self.asm_flags(instr.asm_flags());
-                } else if index == line.next_asm_group {
+                    self.asm_flags(AsmFlags::from_bits_truncate(value as u8));
+                } else if line.pass_asm_group(index, value) {
                     self.asm_group(Group(value as u32));
-                    line.next_asm_group += 1 + Group(value as u32).operand_count();
                 }
             }
             _ => match self.function.target().print_immediate(instr, index, value) {
@@ -173,19 +233,12 @@ impl Printer<'_> {
     }
 
     fn asm_flags(&mut self, flags: AsmFlags) {
-        const WORDS: [(AsmFlags, &str); 6] = [
-            (AsmFlags::SIDE_EFFECTS, "sideeffect "),
-            (AsmFlags::MAY_LOAD, "mayload "),
-            (AsmFlags::MAY_STORE, "maystore "),
-            (AsmFlags::CONVERGENT, "isconvergent "),
-            (AsmFlags::ALIGN_STACK, "alignstack "),
-            (AsmFlags::MAY_UNWIND, "unwind "),
-        ];
         self.put(" /* ");
-        for (_, word) in WORDS.iter().filter(|(flag, _)| flags.contains(*flag)) {
+        for (_, word) in FLAG_WORDS.iter().filter(|(flag, _)| flags.contains(*flag)) {
             self.put(word);
+            self.put(" ");
         }
-        self.put(if flags.contains(AsmFlags::INTEL_DIALECT) { "inteldialect */" } else { "attdialect */" });
+        self.put(if flags.contains(AsmFlags::INTEL_DIALECT) { "*/" } else { "attdialect */" });
     }
 
     fn asm_group(&mut self, group: inline_asm::Group) {
@@ -205,10 +258,10 @@ impl Printer<'_> {
 }
 
 /// Whether the ties are other than those that the opcode declares, and so must be written.
-fn has_undeclared_ties(instr: Instr<'_>) -> bool {
-    let declared = instr.facts().operands(instr.opcode());
+fn has_undeclared_ties(instr: Instr<'_>, opcode: Opcode) -> bool {
+    let declared = instr.facts().operands(opcode);
     let differs = |(index, operand): (usize, RegOperand)| {
         operand.is_use() && operand.tied_to() != declared.get(index).and_then(|desc| desc.tied_to())
     };
-    instr.opcode() == generic::STATEPOINT || instr.reg_operands().any(differs)
+    opcode == generic::STATEPOINT || instr.reg_operands().any(differs)
 }

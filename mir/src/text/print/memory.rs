@@ -3,15 +3,15 @@
 use std::fmt::Write;
 
 use super::Printer;
-use crate::text::grammar::memory::{MEMORY_FLAGS, MEMORY_METADATA};
-use crate::{AtomicOrdering, MemFlags, MemMetadata, MemOperand, MemPointer};
+use crate::text::grammar::memory::{ELEMENTWISE_ATOMIC, MEMORY_FLAGS, MEMORY_METADATA};
+use crate::{AtomicOrdering, MemFlags, MemMetadata, MemOperand, MemPointer, ScalarKind};
 
 impl Printer<'_> {
     pub(super) fn mem_operand(&mut self, access: &MemOperand) {
         self.put("(");
         self.access_kind(access);
         match access.ty {
-            Some(ty) if ty.is_scalar() => {
+            Some(ty) if ty.is_scalar() && ty.kind() == ScalarKind::Any => {
                 self.put("(s");
                 self.number(ty.bits());
                 self.put(")");
@@ -40,7 +40,7 @@ impl Printer<'_> {
             self.put(", basealign ");
             self.number(access.base_align());
         }
-        let MemMetadata { tbaa, alias_scope, noalias, noalias_addrspace, range } = access.metadata;
+        let MemMetadata { tbaa, alias_scope, noalias, noalias_addrspace, range, carried } = access.metadata;
         for (key, node) in MEMORY_METADATA.iter().zip([tbaa, alias_scope, noalias, noalias_addrspace, range])
         {
             if let Some(node) = node {
@@ -49,6 +49,9 @@ impl Printer<'_> {
                 self.put(" ");
                 self.name(node);
             }
+        }
+        if let Some(carried) = carried {
+            self.name(carried);
         }
         if access.address_space != 0 {
             self.put(", addrspace ");
@@ -74,11 +77,20 @@ impl Printer<'_> {
                 _ = write!(self.out, "\"{name}\" ");
             }
         }
+        let is_elementwise = access.flags.contains(MemFlags::ELEMENTWISE_ATOMIC);
+        let leads =
+            is_elementwise && function.carried().is_some_and(|carried| carried.leads_with_elementwise);
+        if leads {
+            _ = write!(self.out, "{ELEMENTWISE_ATOMIC} ");
+        }
         if access.is_load() {
             self.put("load ");
         }
         if access.is_store() {
             self.put("store ");
+        }
+        if is_elementwise && !leads {
+            _ = write!(self.out, "{ELEMENTWISE_ATOMIC} ");
         }
         if let Some(scope) = access.sync_scope {
             let _ = write!(self.out, "syncscope(\"{}\") ", function.text(scope));

@@ -3,22 +3,28 @@
 use std::fmt::Write;
 
 use super::Printer;
-use crate::facts::TargetFacts;
 use crate::text::grammar::lexemes::is_identifier;
 use crate::text::grammar::operand::REGISTER_FLAGS;
 use crate::{
-    FrameIndex, Name, Operand, Reg, RegConstraint, RegFlags, RegMask, RegOperand, SymbolKind, SymbolOperand,
-    TargetFlags,
+    FrameIndex, MachineFunction, Name, Operand, PhysReg, Reg, RegConstraint, RegFlags, RegMask, RegOperand,
+    SymbolKind, SymbolOperand, TargetFlags,
 };
 
 /// What follows the colon of a virtual register.
 #[inline(always)]
-pub fn constraint_name(facts: &TargetFacts, constraint: RegConstraint) -> &'static str {
+pub fn constraint_name(function: &MachineFunction, constraint: RegConstraint) -> &str {
     match constraint {
-        RegConstraint::Class(class) => facts.class_name(class),
-        RegConstraint::Bank(bank) => facts.bank_name(bank),
+        RegConstraint::Class(class) => function.facts().class_name(class),
+        RegConstraint::Bank(bank) => function.facts().bank_name(bank),
+        RegConstraint::Unknown(name) => function.text(name),
         RegConstraint::None => "_",
     }
+}
+
+/// A literal as the input spelled it.
+pub(super) fn literal_text(function: &MachineFunction, literal: Name) -> &str {
+    let written = function.carried().and_then(|carried| carried.floats.get(&literal).copied());
+    function.text(written.unwrap_or(literal))
 }
 
 impl Printer<'_> {
@@ -37,7 +43,7 @@ impl Printer<'_> {
             Operand::RegMask(RegMask::Unnamed) => self.put("<regmask>"),
             Operand::RegMask(mask) => self.mask_members("CustomRegMask(", ",", mask),
             Operand::LiveOut(mask) => self.mask_members("liveout(", ", ", mask),
-            Operand::Literal(_, text) => self.name(text),
+            Operand::Literal(_, text) => self.put(literal_text(self.function, text)),
             Operand::DebugInstrRef(instr, operand) => {
                 _ = write!(self.out, "dbg-instr-ref({instr}, {operand})")
             }
@@ -55,9 +61,20 @@ impl Printer<'_> {
             }
         } else if let Some(reg) = reg.phys() {
             self.put("$");
-            self.put(self.function.facts().reg_name(reg));
+            match self.function.facts().reg_name(reg) {
+                "" => self.unknown_reg(reg),
+                name => self.put(name),
+            }
         } else {
             self.put("$noreg");
+        }
+    }
+
+    #[cold]
+    fn unknown_reg(&mut self, reg: PhysReg) {
+        let position = reg.index().checked_sub(self.function.facts().reg_count());
+        if let Some(&name) = position.and_then(|position| self.function.carried()?.registers.get(position)) {
+            self.name(name);
         }
     }
 

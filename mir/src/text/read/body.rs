@@ -1,12 +1,14 @@
 //! The builder that turns the lines of a body into blocks and instructions.
 
 use super::scope::IrKind;
-use super::{Read, Scope};
+use super::{Read, Scope, blocks, respelled};
 use crate::facts::generic;
 use crate::text::documents;
 use crate::text::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, SyntaxError};
-use crate::text::{keys, spelling};
-use crate::{BlockId, InstrFlags, InstrId, LaneMask, LiveIn, NewInstr, Operand, Place, Probability};
+use crate::{
+    BlockId, Diagnostic, Instr, InstrFlags, InstrId, LaneMask, LiveIn, MachineFunction, NewInstr, Opcode,
+    Operand, Place, Probability, RegConstraint,
+};
 
 /// Ties are 16-bit positions.
 const MAX_TIED_POSITION: usize = u16::MAX as usize - 1;
@@ -19,49 +21,25 @@ pub fn lines(body: &str) -> Vec<&str> {
     lines
 }
 
-/// Makes the blocks, since the header and earlier lines may refer to later ones.
-pub fn declare_blocks(scope: &mut Scope<'_>, lines: &[&str]) {
-    for line in lines.iter().filter(|line| line.starts_with("bb.")) {
-        let Ok((rest, label)) = grammar::label_head(line) else { continue };
-        let text = grammar::lexemes::consumed(line, rest);
-        let id = scope.function.new_block(None);
-        scope.function.set_block_span(id, scope.span(text));
-        let outcome = declare_block(scope, id, text, label);
-        scope.record(outcome);
-    }
-}
-
-fn declare_block(scope: &mut Scope<'_>, id: BlockId, text: &str, label: Numbered<'_>) -> Read<()> {
-    let number = scope.number(label.number)?;
-    if let Some(earlier) = scope.blocks.insert(number, id) {
-        let error = scope.error(text, format!("there are two blocks `bb.{number}`"));
-        return Err(error.with_related(scope.function.block(earlier).span(), "the first").into());
-    }
-    if let Some(name) = label.name {
-        // After `bb.N.` a name stands bare, even one that an operand would have to quote.
-        let quoted = spelling::quoted_if_needed(spelling::unquoted(name).as_bytes());
-        scope.scalar_span = scope.span(name);
-        scope.function.block_attributes_mut(id).ir_block = Some(scope.ir_name(IrKind::Block, &quoted)?);
-    }
-    Ok(())
-}
-
-pub fn read<'a>(scope: &mut Scope<'a>, lines: &[&'a str]) {
-    let instr = NewInstr::new(generic::PHI);
+pub fn read<'a>(scope: &mut Scope<'_>, body: &str, lines: &[&'a str]) {
     let mut builder = BodyBuilder {
         scope,
+        line: "",
         block: None,
-        instr,
+        instr: NewInstr::new(generic::PHI),
         has_error: false,
         ties: Vec::new(),
         last: None,
         bundle: None,
         has_successors: false,
+        unusual: None,
+        has_kept_comments: respelled::has_kept_comments(body),
     };
     for line in lines {
+        builder.line = line;
         if let Err(error) = grammar::line(line, &mut builder) {
             let error = builder.scope.syntax_error(error);
-            builder.keep(Err::<(), _>(error.into()));
+            builder.scope.record(Err::<(), _>(error.into()));
             builder.start_instruction();
         }
         if builder.scope.is_full() {
@@ -69,10 +47,54 @@ pub fn read<'a>(scope: &mut Scope<'a>, lines: &[&'a str]) {
         }
     }
     builder.finish_block();
+    if scope.file.allows_unknown() {
+        make_users_of_unknown_classes_opaque(&mut scope.function);
+    }
+    scope.function.index_opaque_instrs();
 }
 
-struct BodyBuilder<'s, 'a> {
-    scope: &'s mut Scope<'a>,
+/// A register's class may be given after its first use, so this waits for the whole body. A PHI and a debug
+/// instruction only name a value, whatever its class.
+fn make_users_of_unknown_classes_opaque(function: &mut MachineFunction) {
+    let is_unknown = |reg| matches!(function.vreg(reg).constraint, RegConstraint::Unknown(_));
+    let users = function.instrs().filter(|instr| {
+        !(instr.is_phi() || instr.is_debug() || instr.is_opaque())
+            && instr.operands().iter().filter_map(Operand::vreg).any(is_unknown)
+    });
+    for id in users.map(Instr::id).collect::<Vec<_>>() {
+        make_opaque(function, id, Unusual::default());
+    }
+}
+
+fn make_opaque(function: &mut MachineFunction, id: InstrId, unusual: Unusual<'_>) {
+    let instr = function.instr(id);
+    let mut accesses: Vec<String> =
+        instr.mem_operands().iter().map(|access| function.mem_operand_text(access)).collect();
+    for (position, text) in unusual.accesses {
+        accesses.insert(position, text);
+    }
+    let name = unusual.opcode.unwrap_or(instr.written_name()).to_owned();
+    let defs = unusual.defs.max(instr.explicit_def_count());
+    function.make_opaque(id, &name, defs, &accesses.join(", "));
+}
+
+/// What the instruction being read has that the reference would not write.
+#[derive(Default)]
+struct Unusual<'a> {
+    is_opaque: bool,
+    /// An opcode that the facts lack.
+    opcode: Option<&'a str>,
+    /// How many operands stand before the opcode, if one of them is unknown.
+    defs: usize,
+    /// The memory operands that stay text, each with its position among all.
+    accesses: Vec<(usize, String)>,
+    /// The immediates that are written in words, each with its position.
+    words: Vec<(usize, &'a str)>,
+}
+
+struct BodyBuilder<'s, 'f, 'a> {
+    scope: &'s mut Scope<'f>,
+    line: &'a str,
     block: Option<BlockId>,
     /// The instruction being read; its buffers serve every line.
     instr: NewInstr,
@@ -85,13 +107,90 @@ struct BodyBuilder<'s, 'a> {
     /// The `{` that is open.
     bundle: Option<&'a str>,
     has_successors: bool,
+    unusual: Option<Unusual<'a>>,
+    has_kept_comments: bool,
 }
 
-impl<'a> BodyBuilder<'_, 'a> {
+impl<'a> BodyBuilder<'_, '_, 'a> {
     #[inline]
     fn keep<T>(&mut self, outcome: Read<T>) -> Option<T> {
         self.has_error |= outcome.is_err();
         self.scope.record(outcome)
+    }
+
+    /// Says whether an error only makes the instruction opaque. Otherwise it is kept, and the instruction is dropped.
+    #[cold]
+    fn survives(&mut self, error: Box<Diagnostic>) -> bool {
+        let is_excused = self.scope.excuses(&error);
+        if is_excused {
+            self.unusual.get_or_insert_default().is_opaque = true;
+        } else {
+            self.keep(Err::<(), _>(error));
+        }
+        is_excused
+    }
+
+    #[cold]
+    fn unknown_operand(&mut self, text: &str, error: Box<Diagnostic>) {
+        if self.survives(error) {
+            self.instr.operands.push(self.scope.opaque_operand(text));
+        }
+    }
+
+    #[cold]
+    fn unknown_opcode(&mut self, name: &'a str) -> Opcode {
+        match self.scope.other_opcode(name) {
+            Ok(Some(twin)) => return twin,
+            Ok(None) => self.unusual.get_or_insert_default().is_opaque = true,
+            Err(error) => _ = self.survives(error),
+        }
+        self.unusual.get_or_insert_default().opcode = Some(name);
+        self.scope.function.opaque_opcode()
+    }
+
+    /// Any operand but a plain register or integer.
+    fn other_operand(
+        &mut self,
+        text: &'a str,
+        target_flags: Option<&'a str>,
+        syntax: Result<&OperandSyntax<'a>, SyntaxError<'a>>,
+    ) -> Read<Operand> {
+        let (opcode, position) = (self.instr.opcode, self.instr.operands.len());
+        let is_asm = matches!(opcode, generic::INLINEASM | generic::INLINEASM_BR);
+        let asm_words = if is_asm { self.scope.asm_words(position, text) } else { None };
+        let operand = match (asm_words, syntax) {
+            (Some(number), _) => number?,
+            (None, Ok(syntax)) => self.scope.operand(opcode, text, target_flags, syntax)?,
+            (None, Err(error)) => return Err(self.scope.syntax_error(error).into()),
+        };
+        // The printer spells a sub-register index for the opcodes that it knows.
+        let is_in_words = match syntax {
+            Ok(OperandSyntax::Word(_)) | Err(_) => true,
+            Ok(OperandSyntax::SubRegIndex(_)) => opcode == self.scope.function.opaque_opcode(),
+            Ok(_) => false,
+        };
+        if is_in_words && operand.imm().is_some() {
+            self.unusual.get_or_insert_default().words.push((position, text));
+        }
+        Ok(operand)
+    }
+
+    /// Remembers what the printer needs to write an instruction back in its dialect.
+    #[cold]
+    fn keep_dialect(&mut self, id: InstrId, text: &str) {
+        if self.scope.is_older_release && self.scope.function.instr(id).is_inline_asm() {
+            self.scope.keep_asm_groups(id, self.line, text);
+        }
+        if self.has_kept_comments {
+            self.scope.keep_operand_comments(id, self.line, text);
+        }
+        let Some(unusual) = self.unusual.take() else { return };
+        for &(position, words) in &unusual.words {
+            self.scope.keep_spelling(id, position, words);
+        }
+        if unusual.is_opaque {
+            make_opaque(&mut self.scope.function, id, unusual);
+        }
     }
 
     fn complain(&mut self, text: &str, message: &str) {
@@ -105,6 +204,7 @@ impl<'a> BodyBuilder<'_, 'a> {
         self.instr.mem_operands.clear();
         (self.instr.debug_location, self.instr.annotations, self.has_error) = (None, None, false);
         self.ties.clear();
+        self.unusual = None;
     }
 
     /// The block that a line belongs to.
@@ -126,66 +226,9 @@ impl<'a> BodyBuilder<'_, 'a> {
         if let Some(brace) = self.bundle.take() {
             self.complain(brace, "this bundle has no `}`");
         }
-        let Some(block) = self.block else { return };
-        let function = &mut self.scope.function;
-        if !self.has_successors {
-            for successor in function.block(block).implied_successors() {
-                function.add_successor(block, successor, Probability::UNKNOWN);
-            }
+        if let Some(block) = self.block {
+            blocks::finish(self.scope, block, self.has_successors);
         }
-        function.normalize_probabilities(block);
-    }
-
-    fn set_block_attribute(&mut self, block: BlockId, key: &str, value: &str) -> Read<()> {
-        const OTHERS: [&str; 6] = [
-            "machine-block-address-taken",
-            "ir-block-address-taken",
-            "align",
-            "bbsections",
-            "bb_id",
-            "call-frame-size",
-        ];
-        let scope = &mut *self.scope;
-        let mut attributes = scope.function.block(block).attributes().clone();
-        match (key, value) {
-            ("%ir-block.", _) => attributes.ir_block = Some(scope.ir_name(IrKind::Block, value)?),
-            ("machine-block-address-taken", "") => attributes.machine_address_taken = true,
-            ("ir-block-address-taken", _) => match value.strip_prefix("%ir-block.") {
-                Some(name) => attributes.ir_address_taken = Some(scope.ir_name(IrKind::Block, name)?),
-                None => return scope.fail(key, "expected `%ir-block.` and a block after this"),
-            },
-            ("align", _) => attributes.align_log2 = scope.alignment_log2(value)?,
-            ("bbsections", "0") => {}
-            ("bbsections", "Exception" | "Cold") => attributes.section = Some(scope.function.intern(value)),
-            ("bbsections", _) => {
-                attributes.section = scope.number::<u32>(value).map(|_| Some(scope.function.intern(value)))?
-            }
-            ("bb_id", _) => {
-                let (base, clone) = value.split_once([' ', '.']).unwrap_or((value, "0"));
-                attributes.id = Some((scope.number(base)?, scope.number(clone.trim_ascii())?));
-            }
-            ("call-frame-size", _) => attributes.call_frame_size = scope.number(value)?,
-            ("address-taken", _) => {
-                let error = scope.error(key, "`address-taken` is the syntax of LLVM 15 and older");
-                return Err(error
-                    .with_help(
-                        "write `machine-block-address-taken` or `ir-block-address-taken %ir-block.NAME`",
-                    )
-                    .into());
-            }
-            _ => {
-                let flags = keys::block_flags(&mut attributes);
-                let names: Vec<_> = flags.iter().map(|(name, _)| *name).chain(OTHERS).collect();
-                let flag = flags.into_iter().find(|(name, _)| *name == key && value.is_empty());
-                *flag
-                    .ok_or_else(|| {
-                        scope.error(key, format!("unknown block attribute `{key}`")).with_nearest(key, names)
-                    })?
-                    .1 = true;
-            }
-        }
-        *scope.function.block_attributes_mut(block) = attributes;
-        Ok(())
     }
 
     fn set_annotation(&mut self, key: &str, value: &str) -> Read<()> {
@@ -236,7 +279,7 @@ impl<'a> BodyBuilder<'_, 'a> {
     }
 }
 
-impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
+impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
     fn label(&mut self, _: &'a str, _: Numbered<'a>) {
         self.finish_block();
         self.block = Some(BlockId(self.block.map_or(0, |block| block.0 + 1)))
@@ -245,7 +288,7 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
     }
 
     fn block_attribute(&mut self, key: &'a str, value: &'a str) {
-        let outcome = self.block.map_or(Ok(()), |block| self.set_block_attribute(block, key, value));
+        let outcome = self.block.map_or(Ok(()), |block| blocks::set_attribute(self.scope, block, key, value));
         self.scope.record(outcome);
     }
 
@@ -275,7 +318,7 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
 
     fn live_in(&mut self, reg: &'a str, lanes: Option<&'a str>) {
         let scope = &mut *self.scope;
-        let live = scope.phys_reg(reg).and_then(|reg| {
+        let live = scope.listed_reg(reg).and_then(|reg| {
             Ok(LiveIn {
                 reg,
                 lanes: lanes.map_or(Ok(LaneMask::ALL), |mask| scope.unsigned(mask).map(LaneMask))?,
@@ -297,29 +340,30 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
         let operand = match (syntax, target_flags) {
             (Ok(OperandSyntax::Reg(reg)), None) => self.scope.reg_operand(text, reg).map(Operand::Reg),
             (Ok(OperandSyntax::Int(digits)), None) => self.scope.immediate(digits).map(Operand::from),
-            (Ok(syntax), _) => self.scope.operand(self.instr.opcode, text, target_flags, syntax),
-            (Err(error), _) => Err(self.scope.syntax_error(error).into()),
+            _ => self.other_operand(text, target_flags, syntax),
         };
-        let Some(operand) = self.keep(operand) else { return };
+        let operand = match operand {
+            Ok(operand) => operand,
+            Err(error) => return self.unknown_operand(text, error),
+        };
         if let Ok(OperandSyntax::Reg(grammar::operand::RegSyntax { tied_def: Some(digits), .. })) = syntax {
             self.ties.push((self.instr.operands.len(), digits));
         }
         self.instr.operands.push(operand);
     }
 
+    fn other_flag(&mut self, word: &'a str) {
+        let outcome = self.scope.carry_flag(&mut self.instr, word);
+        self.keep(outcome);
+    }
+
     #[inline]
     fn opcode(&mut self, flags: InstrFlags, name: &'a str) {
-        let facts = self.scope.facts;
-        let opcode = facts.find_opcode(name).ok_or_else(|| {
-            let error = self.scope.error(name, format!("{} has no opcode `{name}`", facts.name()));
-            let flags = grammar::MI_FLAGS.iter().map(|(name, _)| *name).chain(["successors", "liveins"]);
-            error
-                .with_nearest(name, facts.opcodes().map(|opcode| facts.opcode_name(opcode)).chain(flags))
-                .into()
-        });
-        // After an error the instruction is dropped, so any opcode serves for reading the rest of its line.
-        self.instr.opcode = self.keep(opcode).unwrap_or(generic::PHI);
+        self.instr.opcode = self.scope.facts.find_opcode(name).unwrap_or_else(|| self.unknown_opcode(name));
         self.instr.flags = flags;
+        if let Some(unusual) = &mut self.unusual {
+            unusual.defs = self.instr.operands.len();
+        }
     }
 
     fn annotation(&mut self, key: &'a str, value: &'a str) {
@@ -327,23 +371,34 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
         self.keep(outcome);
     }
 
-    fn mem_operand(&mut self, _: &'a str, syntax: Result<&MemSyntax<'a>, SyntaxError<'a>>) {
+    fn mem_operand(&mut self, text: &'a str, syntax: Result<&MemSyntax<'a>, SyntaxError<'a>>) {
         let access = match syntax {
-            Ok(syntax) => self.scope.mem_operand(syntax),
+            Ok(syntax) => self.scope.mem_operand(text, syntax),
             Err(error) => Err(self.scope.syntax_error(error).into()),
         };
-        if let Some(access) = self.keep(access) {
-            self.instr.mem_operands.push(access);
+        match access.map_err(|error| self.survives(error)) {
+            Ok(access) => self.instr.mem_operands.push(access),
+            Err(true) => {
+                let unknown = &mut self.unusual.get_or_insert_default().accesses;
+                unknown.push((self.instr.mem_operands.len() + unknown.len(), self.scope.renumbered(text)));
+            }
+            Err(false) => {}
         }
     }
 
     #[inline]
     fn instruction(&mut self, text: &'a str) {
         let is_asm = matches!(self.instr.opcode, generic::INLINEASM | generic::INLINEASM_BR);
+        if self.instr.opcode == generic::SUBREG_TO_REG && self.ties.is_empty() {
+            self.scope.lengthen_subreg_to_reg(&mut self.instr);
+        }
         if !self.ties.is_empty() && !self.has_error {
             let outcome = self.apply_ties();
             self.keep(outcome);
-        } else if !is_asm && !self.instr.operands.is_sorted_by_key(Operand::is_implicit) {
+        } else if !is_asm
+            && self.unusual.is_none()
+            && !self.instr.operands.is_sorted_by_key(Operand::is_implicit)
+        {
             self.instr.operands.sort_by_key(Operand::is_implicit);
         }
         if let Some(block) = self.current_block(text).filter(|_| !self.has_error) {
@@ -353,6 +408,9 @@ impl<'a> Builder<'a> for BodyBuilder<'_, 'a> {
                 self.scope.function.bundle_with_previous(id);
             }
             self.last = Some(id);
+            if self.unusual.is_some() || self.has_kept_comments || is_asm {
+                self.keep_dialect(id, text);
+            }
         }
         self.start_instruction();
     }

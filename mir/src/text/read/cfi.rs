@@ -3,6 +3,7 @@
 use self::Argument::{Byte, Number, Register};
 use super::{Read, Scope};
 use crate::Name;
+use crate::text::dialect::{Change, listed};
 
 #[derive(Clone, Copy)]
 enum Argument {
@@ -43,8 +44,9 @@ impl Scope<'_> {
             return Ok(self.function.intern(text));
         }
         let Some(&(_, signature)) = DIRECTIVES.iter().find(|(name, _)| *name == word) else {
-            let error = self.error(word, format!("unknown CFI directive `{word}`"));
-            return Err(error.with_nearest(word, DIRECTIVES.map(|(name, _)| name)).into());
+            let listed = listed(|row| if let Change::CfiDirective(name) = row { Some(name) } else { None });
+            self.carry_word(word, "CFI directive", DIRECTIVES.map(|(name, _)| name), listed)?;
+            return Ok(self.function.intern(&format!("{word} {}", arguments.join(", "))));
         };
         let signature = signature.repeat(if word == "escape" { arguments.len().max(1) } else { 1 });
         if signature.len() != arguments.len() {

@@ -15,11 +15,11 @@ pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Di
     let info = fields.get("frameInfo");
     for (key, fixed) in [("fixedStack", true), ("stack", false)] {
         for item in fields.list(key)? {
-            item.fields(|fields| read_object(scope, fields, fixed))?;
+            fields.nested(item, |fields| read_object(scope, fields, fixed))?;
         }
     }
     if let Some(node) = info {
-        scope.function.frame.info = node.fields(|fields| read_info(scope, fields))?;
+        scope.function.frame.info = fields.nested(node, |fields| read_info(scope, fields))?;
     }
     let demanded = scope.function.ir().and_then(|ir| ir.attribute("alignstack")?.parse().ok());
     let frame = &mut scope.function.frame;
@@ -66,8 +66,8 @@ fn read_info(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<Frame
         has_tail_call: fields.bool("hasTailCall", false)?,
         callee_saved_info_valid: fields.bool("isCalleeSavedInfoValid", false)?,
         local_frame_size: fields.int("localFrameSize", 0)?,
-        save_points: save_points(scope, fields.get("savePoint"))?,
-        restore_points: save_points(scope, fields.get("restorePoint"))?,
+        save_points: save_points(scope, fields, "savePoint")?,
+        restore_points: save_points(scope, fields, "restorePoint")?,
     })
 }
 
@@ -85,18 +85,20 @@ pub fn block_reference(scope: &mut Scope<'_>, node: &Node<'_>) -> Result<BlockId
     })
 }
 
-fn save_points(scope: &mut Scope<'_>, node: Option<&Node<'_>>) -> Result<Vec<SavePoint>, Diagnostic> {
-    let older = |error: Diagnostic| {
-        error.with_help("older versions of LLVM wrote one block here; write `[ { point: '%bb.1' } ]`")
-    };
-    let point = |item: &Node<'_>| {
-        item.fields(|fields| {
+fn save_points(
+    scope: &mut Scope<'_>,
+    fields: &mut Fields<'_, '_>,
+    key: &'static str,
+) -> Result<Vec<SavePoint>, Diagnostic> {
+    let mut points = Vec::new();
+    for item in fields.list(key)? {
+        points.push(fields.nested(item, |fields| {
             let block = block_reference(scope, fields.required("point")?)?;
-            let registers = fields.list("registers")?.iter().map(|item| item.phys_reg(scope.facts));
+            let registers = fields.list("registers")?.iter().map(|item| scope.header_reg(item));
             Ok(SavePoint { block, registers: registers.collect::<Result<_, _>>()? })
-        })
-    };
-    node.map_or(Ok(&[][..]), Node::items).map_err(older)?.iter().map(point).collect()
+        })?);
+    }
+    Ok(points)
 }
 
 fn read_object(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>, fixed: bool) -> Result<(), Diagnostic> {
@@ -128,7 +130,7 @@ fn read_object(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>, fixed: bool) 
         object.immutable = fields.bool("isImmutable", false)?;
         object.aliased = fields.bool("isAliased", false)?;
     }
-    let saved = fields.filled("callee-saved-register").map(|node| node.phys_reg(scope.facts)).transpose()?;
+    let saved = fields.filled("callee-saved-register").map(|node| scope.header_reg(node)).transpose()?;
     object.callee_saved = saved.zip(Some(fields.bool("callee-saved-restored", true)?));
     if !fixed {
         object.local_offset = fields.get("local-offset").map(Node::int).transpose()?;

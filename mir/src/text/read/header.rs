@@ -18,15 +18,15 @@ pub struct Calls<'n, 'a> {
 
 pub fn read<'n, 'a>(scope: &mut Scope<'_>, fields: &mut Fields<'n, 'a>) -> Result<Calls<'n, 'a>, Diagnostic> {
     for item in fields.list("entry_values")? {
-        let entry = item.fields(|fields| {
-            let register = fields.required("entry-value-register")?.phys_reg(scope.facts)?;
+        let entry = fields.nested(item, |fields| {
+            let register = scope.header_reg(fields.required("entry-value-register")?)?;
             Ok(EntryValue { register, variables: variable_info(scope, fields)? })
         })?;
         scope.function.header.entry_values.push(entry);
     }
     let sites = fields.list("callSites")?;
     for item in fields.list("debugValueSubstitutions")? {
-        scope.function.header.substitutions.push(item.fields(|fields| {
+        scope.function.header.substitutions.push(fields.nested(item, |fields| {
             let mut int = |key| fields.required(key)?.int();
             Ok(Substitution {
                 from: (int("srcinst")?, int("srcop")?),
@@ -37,10 +37,10 @@ pub fn read<'n, 'a>(scope: &mut Scope<'_>, fields: &mut Fields<'n, 'a>) -> Resul
     }
     let mut pooled = FxHashMap::default();
     for item in fields.list("constants")? {
-        item.fields(|fields| read_constant(scope, fields, &mut pooled))?;
+        fields.nested(item, |fields| read_constant(scope, fields, &mut pooled))?;
     }
     if let Some(node) = fields.get("jumpTable").filter(|node| !node.is_null()) {
-        node.fields(|fields| read_jump_tables(scope, fields))?;
+        fields.nested(node, |fields| read_jump_tables(scope, fields))?;
     }
     for node in fields.list("machineMetadataNodes")? {
         let text = node.text()?;
@@ -64,7 +64,9 @@ fn read_constant(
 ) -> Result<(), Diagnostic> {
     let (id, node) = (fields.required("id")?, fields.required("value")?);
     let value = scope.in_scalar(node, |scope, text| match operand(text.trim_ascii()) {
-        Ok(("", OperandSyntax::Typed(ty, value))) if value.contains(|c: char| c.is_ascii_digit()) => {
+        Ok(("", OperandSyntax::Typed(ty, value)))
+            if value.contains(|c: char| c.is_ascii_digit() || "+-".contains(c)) =>
+        {
             Ok(scope.typed_constant(ty, value)?.1)
         }
         _ => Ok(scope.function.intern(text.trim_ascii())),
@@ -86,7 +88,7 @@ fn read_constant(
 fn read_jump_tables(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
     scope.function.header.jump_tables.kind = fields.required("kind")?.choice()?;
     for item in fields.list("entries")? {
-        item.fields(|fields| {
+        fields.nested(item, |fields| {
             let id = fields.required("id")?;
             let blocks = fields
                 .list("blocks")?
@@ -102,16 +104,20 @@ fn read_jump_tables(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Resul
     Ok(())
 }
 
-pub fn read_calls(scope: &mut Scope<'_>, calls: Calls<'_, '_>) -> Result<(), Diagnostic> {
+pub fn read_calls<'n, 'a>(
+    scope: &mut Scope<'_>,
+    fields: &mut Fields<'n, 'a>,
+    calls: Calls<'n, 'a>,
+) -> Result<(), Diagnostic> {
     for item in calls.sites {
-        let site = item.fields(|fields| {
+        let site = fields.nested(item, |fields| {
             let call = call_at(scope, fields)?;
-            let argument = |item: &Node<'_>| {
-                item.fields(|fields| {
-                    Ok((fields.required("arg")?.int()?, fields.required("reg")?.phys_reg(scope.facts)?))
-                })
-            };
-            let arguments = fields.list("fwdArgRegs")?.iter().map(argument).collect::<Result<_, _>>()?;
+            let mut arguments = Vec::new();
+            for item in fields.list("fwdArgRegs")? {
+                arguments.push(fields.nested(item, |fields| {
+                    Ok((fields.required("arg")?.int()?, scope.header_reg(fields.required("reg")?)?))
+                })?);
+            }
             let callee_type_ids =
                 fields.list("calleeTypeIds")?.iter().map(Node::int).collect::<Result<_, _>>()?;
             Ok(CallSite { call, arguments, callee_type_ids })
@@ -119,7 +125,7 @@ pub fn read_calls(scope: &mut Scope<'_>, calls: Calls<'_, '_>) -> Result<(), Dia
         scope.function.header.call_sites.push(site);
     }
     for item in calls.globals {
-        let global = item.fields(|fields| {
+        let global = fields.nested(item, |fields| {
             let (call, node) = (call_at(scope, fields)?, fields.required("callee")?);
             scope.in_scalar(node, |scope, name| {
                 scope.ir_name(IrKind::Global, &spelling::quoted_if_needed(name.as_bytes()))

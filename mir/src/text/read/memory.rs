@@ -2,19 +2,20 @@
 
 use super::scope::IrKind;
 use super::{Read, Scope};
-use crate::text::grammar::memory::{MemSyntax, PointerSyntax, SizeSyntax};
+use crate::text::dialect::{Change, listed};
+use crate::text::grammar::memory::{MEMORY_METADATA, MemSyntax, PointerSyntax, SizeSyntax, other_metadata};
 use crate::text::spelling;
-use crate::{LowLevelType, MemFlags, MemMetadata, MemOperand, MemPointer};
+use crate::{LowLevelType, MemFlags, MemMetadata, MemOperand, MemPointer, Name};
 
 impl Scope<'_> {
-    pub(super) fn mem_operand(&mut self, syntax: &MemSyntax<'_>) -> Read<MemOperand> {
+    pub(super) fn mem_operand(&mut self, text: &str, syntax: &MemSyntax<'_>) -> Read<MemOperand> {
         let mut access = MemOperand { flags: syntax.flags, ..MemOperand::default() };
         [access.ordering, access.failure_ordering] = syntax.orderings;
         for name in syntax.target_flags.into_iter().flat_map(|words| words.split('"').skip(1).step_by(2)) {
             let known = self.facts.mem_flags();
             let (bit, _) = known.clone().find(|(_, known)| *known == name).ok_or_else(|| {
-                let error = self.error(name, format!("{} has no memory flag `{name}`", self.facts.name()));
-                error.with_nearest(name, known.map(|(_, name)| name))
+                let message = format!("{} has no memory flag `{name}`", self.facts.name());
+                self.unknown(name, message, known.map(|(_, name)| name))
             })?;
             access.flags |= MemFlags::from_bits_truncate(bit as u16);
         }
@@ -62,8 +63,24 @@ impl Scope<'_> {
             noalias: node(2)?,
             noalias_addrspace: node(3)?,
             range: node(4)?,
+            carried: if syntax.has_other_metadata { Some(self.carried_metadata(text)?) } else { None },
         };
+        if syntax.leads_with_elementwise {
+            self.function.carried_mut().leads_with_elementwise = true;
+        }
         Ok(access)
+    }
+
+    #[cold]
+    fn carried_metadata(&mut self, access: &str) -> Read<Name> {
+        let mut text = String::new();
+        for (key, node) in other_metadata(access) {
+            let listed = listed(|row| if let Change::AccessMetadata(key) = row { Some(key) } else { None });
+            self.carry_word(key, "metadata", MEMORY_METADATA, listed)?;
+            self.ir_name(IrKind::Metadata, node)?;
+            text.extend([", ", key, " ", node]);
+        }
+        Ok(self.function.intern(&text))
     }
 
     fn pointer(&mut self, pointer: PointerSyntax<'_>) -> Read<MemPointer> {

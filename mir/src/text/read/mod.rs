@@ -1,6 +1,8 @@
 //! Reading one function against its target: every name is resolved, or is an error.
 
+mod blocks;
 mod body;
+mod carried_keys;
 mod cfi;
 mod frame;
 mod header;
@@ -8,10 +10,14 @@ mod memory;
 mod operands;
 mod properties;
 mod registers;
+mod respelled;
 mod scope;
+mod unknown;
 
 use scope::Scope;
 
+use super::dialect::REFERENCE;
+use super::dialect::keys::{KeyPlan, older_release, translate};
 use super::documents::FunctionText;
 use super::yaml::{Fields, Node, read_header};
 use super::{MirFile, SubtargetSource};
@@ -28,21 +34,37 @@ pub(super) fn read_function<'a>(
     text: &FunctionText<'a>,
     subtargets: &dyn SubtargetSource,
 ) -> Result<MachineFunction, Vec<Diagnostic>> {
-    let header = read_header(file.source().text(), text).map_err(|error| vec![error])?;
-    let mut errors = Vec::new();
-    let function = header.fields(|fields| {
-        let mut scope = Scope::new(file, declare(file, fields, text, subtargets)?, text.whole.len());
-        let outcome = read_parts(&mut scope, fields, text);
-        errors = scope.errors;
-        outcome.map(|()| scope.function)
-    });
-    match function {
-        Ok(function) if errors.is_empty() => return Ok(function),
-        Ok(_) => {}
-        Err(error) => errors.push(error),
+    let mut header = read_header(file.source().text(), text).map_err(|error| vec![error])?;
+    let own_release = older_release(&header);
+    let release = own_release.max(file.older_release());
+    let mut keys = release.map(|release| KeyPlan::for_header(&header, release));
+    if own_release.is_some() {
+        translate(&mut header);
     }
-    errors.sort_by_key(|error| error.span.start);
-    Err(errors)
+    let mut scope = None;
+    let outcome = header.fields_and_rest(|fields| {
+        let scope =
+            scope.insert(Scope::new(file, declare(file, fields, text, subtargets)?, text.whole.len()));
+        scope.is_older_release = release.is_some();
+        read_parts(scope, fields, text)
+    });
+    let Some(mut scope) = scope else { return Err(outcome.err().into_iter().collect()) };
+    match outcome {
+        Ok(((), unknown)) if unknown.is_empty() => {}
+        Ok(((), unknown)) => {
+            let plan = keys.get_or_insert_with(|| KeyPlan::for_header(&header, REFERENCE));
+            plan.carried = carried_keys::collect(&mut scope, &header, &unknown);
+        }
+        Err(error) => scope.errors.push(error),
+    }
+    if !scope.errors.is_empty() {
+        scope.errors.sort_by_key(|error| error.span.start);
+        return Err(scope.errors);
+    }
+    if keys.is_some() {
+        scope.function.carried_mut().keys = keys;
+    }
+    Ok(scope.function)
 }
 
 fn declare(
@@ -73,10 +95,10 @@ fn declare(
 
 /// Reads the header and the body. Later parts refer to earlier ones, which fixes their order. An error after
 /// which reading can go on is recorded in the scope instead of returned.
-fn read_parts<'a>(
-    scope: &mut Scope<'a>,
-    fields: &mut Fields<'a, 'a>,
-    text: &FunctionText<'a>,
+fn read_parts(
+    scope: &mut Scope<'_>,
+    fields: &mut Fields<'_, '_>,
+    text: &FunctionText<'_>,
 ) -> Result<(), Diagnostic> {
     let in_header = fields.filled("body");
     if let Some(body) = in_header.filter(|_| !text.key.is_empty()) {
@@ -95,21 +117,21 @@ fn read_parts<'a>(
     registers::read(scope, fields)?;
     let lines = body::lines(body);
     enter_body(scope);
-    body::declare_blocks(scope, &lines);
+    blocks::declare(scope, &lines);
     frame::read(scope, fields)?;
     let calls = header::read(scope, fields)?;
     enter_body(scope);
-    body::read(scope, &lines);
+    body::read(scope, body, &lines);
     let info = fields.get("machineFunctionInfo");
     if !scope.errors.is_empty() {
         return Ok(());
     }
-    header::read_calls(scope, calls)?;
+    header::read_calls(scope, fields, calls)?;
     registers::check_classes(scope);
     properties::compute(&mut scope.function, &stated)?;
     let (function, target) = (&scope.function, scope.function.target());
     scope.function.info = match info {
-        Some(node) => node.fields(|fields| target.read_function_info(function, Some(fields)))?,
+        Some(node) => fields.nested(node, |fields| target.read_function_info(function, Some(fields)))?,
         None => target.read_function_info(function, None)?,
     };
     target.after_reading(&mut scope.function);

@@ -2,12 +2,13 @@
 
 use super::scope::IrKind;
 use super::{Read, Scope};
+use crate::text::dialect::floats;
 use crate::text::grammar::lexemes;
-use crate::text::grammar::operand::{OperandSyntax, RegSyntax, SymbolSyntax};
+use crate::text::grammar::operand::{OperandSyntax, REGISTER_FLAGS, RegSyntax, SymbolSyntax};
 use crate::text::spelling;
 use crate::{
-    LaneMask, LiteralKind, Name, Opcode, Operand, RegFlags, RegMask, RegMaskId, RegOperand, SubRegIdx,
-    SymbolKind, SymbolOperand, TargetFlags, VReg,
+    LaneMask, LiteralKind, Name, Opcode, Operand, RegConstraint, RegFlags, RegMask, RegMaskId, RegOperand,
+    ScalarKind, SubRegIdx, SymbolKind, SymbolOperand, TargetFlags, VReg,
 };
 
 const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
@@ -107,7 +108,7 @@ impl Scope<'_> {
         if let Some(written) = syntax.ty {
             self.set_type(reg, written)?;
         } else if operand.is_def()
-            && self.function.class_of(reg).is_none()
+            && matches!(self.function.vreg(reg).constraint, RegConstraint::None | RegConstraint::Bank(_))
             && self.mentions[reg.index()].constrained
             && self.errors.is_empty()
         {
@@ -119,12 +120,17 @@ impl Scope<'_> {
     /// Gives a register the type that is written. All mentions must agree.
     fn set_type(&mut self, reg: VReg, written: &str) -> Read<()> {
         let ty = self.low_level_type(self.parse_all(written, lexemes::low_level_type)?)?;
-        match self.function.vreg_mut(reg).ty.replace(ty).filter(|&earlier| earlier != ty) {
-            Some(earlier) => {
-                self.fail(written, format!("the register has the type `{ty}` here, but `{earlier}` before"))
-            }
-            None => Ok(()),
+        let known = &mut self.function.vreg_mut(reg).ty;
+        let earlier = *known.get_or_insert(ty);
+        if !earlier.mixes_with(ty) {
+            return self
+                .fail(written, format!("the register has the type `{ty}` here, but `{earlier}` before"));
         }
+        // `s32` says less than `i32` or `f32`.
+        if earlier.kind() == ScalarKind::Any {
+            *known = Some(ty);
+        }
+        Ok(())
     }
 
     fn sub_reg_index(&self, name: &str) -> Read<SubRegIdx> {
@@ -132,9 +138,7 @@ impl Scope<'_> {
         facts.find_sub_reg_index(name).ok_or_else(|| {
             let names = (1..facts.sub_reg_index_count())
                 .map(|index| facts.sub_reg_index_name(SubRegIdx(index as u16)));
-            self.error(name, format!("{} has no sub-register index `{name}`", facts.name()))
-                .with_nearest(name, names)
-                .into()
+            self.unknown(name, format!("{} has no sub-register index `{name}`", facts.name()), names)
         })
     }
 
@@ -149,8 +153,8 @@ impl Scope<'_> {
             }
             Some((value, _)) => Ok(flags | value as TargetFlags),
             None => {
-                let error = self.error(name, format!("{} has no target flag `{name}`", self.facts.name()));
-                Err(error.with_nearest(name, known().map(|(_, name)| name)).into())
+                let message = format!("{} has no target flag `{name}`", self.facts.name());
+                Err(self.unknown(name, message, known().map(|(_, name)| name)))
             }
         })
     }
@@ -178,8 +182,12 @@ impl Scope<'_> {
                 match self.facts.target_indices().find(|(_, known)| *known == name) {
                     Some((index, _)) => (SymbolKind::TargetIndex, index),
                     None => {
-                        return self
-                            .fail(name, format!("{} has no target index `{name}`", self.facts.name()));
+                        let message = format!("{} has no target index `{name}`", self.facts.name());
+                        return Err(self.unknown(
+                            name,
+                            message,
+                            self.facts.target_indices().map(|(_, name)| name),
+                        ));
                     }
                 }
             }
@@ -205,10 +213,15 @@ impl Scope<'_> {
             Some(bits) => (LiteralKind::TypedInt, spelling::integer_constant(self.number(bits)?, value)),
             None => (LiteralKind::Float, spelling::float_constant(ty, value)),
         };
-        match text {
-            Some(text) => Ok((kind, self.function.intern(&text))),
-            None => self.fail(value, format!("`{value}` is not a value of the type `{ty}`")),
+        if let Some(text) = text {
+            return Ok((kind, self.function.intern(&text)));
         }
+        let Some(twin) = floats::reference_spelling(ty, value) else {
+            return self.fail(value, format!("`{value}` is not a value of the type `{ty}`"));
+        };
+        let (twin, written) = (self.function.intern(&twin), self.function.intern(&format!("{ty} {value}")));
+        self.function.carried_mut().floats.entry(twin).or_insert(written);
+        Ok((kind, twin))
     }
 
     fn word(&self, opcode: Opcode, word: &str) -> Read<Operand> {
@@ -218,17 +231,18 @@ impl Scope<'_> {
         } else {
             facts.find_mask(word).map(RegMask::Named)
         };
-        let mnemonic = || self.function.target().read_immediate(opcode, word).map(Operand::from);
+        let subtarget = self.function.subtarget();
+        let mnemonic = || subtarget.target().read_immediate(subtarget, opcode, word).map(Operand::from);
         mask.map(Operand::RegMask).or_else(mnemonic).ok_or_else(|| {
-            let error = self.error(word, format!("expected an operand, found `{word}`"));
+            let message = format!("expected an operand, found `{word}`");
             let masks = (0..facts.mask_count()).map(|mask| facts.mask_name(RegMaskId(mask as u16)));
-            Box::new(match facts.find_reg(&word.to_ascii_lowercase()) {
-                Some(reg) => error.with_help(format!("did you mean `${}`?", facts.reg_name(reg))),
-                None => error.with_nearest(
-                    word,
-                    masks.chain(crate::text::grammar::operand::REGISTER_FLAGS.map(|flag| flag.0)),
-                ),
-            })
+            match facts.find_reg(&word.to_ascii_lowercase()) {
+                Some(reg) => self
+                    .error(word, message)
+                    .with_help(format!("did you mean `${}`?", facts.reg_name(reg)))
+                    .into(),
+                None => self.unknown(word, message, masks.chain(REGISTER_FLAGS.map(|flag| flag.0))),
+            }
         })
     }
 
@@ -263,12 +277,7 @@ impl Scope<'_> {
             "lanemask" => return Ok(Operand::LaneMask(LaneMask(self.unsigned(arguments)?))),
             "CustomRegMask" => return self.custom_mask(arguments).map(Operand::RegMask),
             "liveout" => return self.custom_mask(arguments).map(Operand::LiveOut),
-            _ => {
-                return Err(self
-                    .error(keyword, format!("unknown kind of operand `{keyword}`"))
-                    .with_nearest(keyword, CALLS)
-                    .into());
-            }
+            _ => return Err(self.unknown(keyword, format!("unknown kind of operand `{keyword}`"), CALLS)),
         };
         Ok(Operand::Literal(kind, self.function.intern(&format!("{keyword}({canonical})"))))
     }
@@ -279,7 +288,7 @@ impl Scope<'_> {
         let mut prefixes = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0)).take(32);
         match prefixes.find_map(|prefix| self.facts.find_intrinsic(prefix)) {
             Some(intrinsic) => Ok(self.facts.intrinsic_name(intrinsic)),
-            None => self.fail(written, format!("unknown intrinsic `{written}`")),
+            None => Err(self.unknown(written, format!("unknown intrinsic `{written}`"), None::<&str>)),
         }
     }
 

@@ -17,14 +17,14 @@ pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Di
         }
         list => {
             for item in list.map_or(Ok(&[][..]), Node::items)? {
-                let outcome = item.fields(|fields| read_entry(scope, fields));
+                let outcome = fields.nested(item, |fields| read_entry(scope, fields));
                 scope.record(outcome.map_err(Box::new));
             }
         }
     }
     for item in fields.list("liveins")? {
-        let live_in = item.fields(|fields| {
-            let reg = fields.required("reg")?.phys_reg(scope.facts)?;
+        let live_in = fields.nested(item, |fields| {
+            let reg = scope.header_reg(fields.required("reg")?)?;
             let Some(node) = fields.filled("virtual-reg") else { return Ok((reg, None)) };
             let copy = scope.in_scalar(node, Scope::whole_reg)?.virt();
             Ok((reg, Some(copy.ok_or_else(|| node.error("expected a virtual register"))?)))
@@ -32,8 +32,9 @@ pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Di
         scope.function.header.live_ins.push(live_in);
     }
     if let Some(list) = fields.get("calleeSavedRegisters") {
-        let registers = list.items()?.iter().map(|item| item.phys_reg(scope.facts));
-        scope.function.header.callee_saved = Some(registers.collect::<Result<_, _>>()?);
+        let registers = list.items()?.iter().map(|item| scope.header_reg(item));
+        let registers = registers.collect::<Result<_, _>>()?;
+        scope.function.header.callee_saved = Some(registers);
     }
     Ok(())
 }
@@ -69,7 +70,7 @@ impl Scope<'_> {
                 want("a register", register_name)(input.strip_prefix(['%', '$']).unwrap_or(input))?;
             Ok((rest, consumed(input, rest)))
         })?;
-        self.reg(name)
+        if name.starts_with('$') { self.listed_reg(name).map(Reg::from) } else { self.reg(name) }
     }
 
     #[inline]
@@ -80,7 +81,7 @@ impl Scope<'_> {
         }
         self.constrain(reg, class)?;
         if !hint.is_empty() {
-            if self.function.class_of(reg).is_none() {
+            if matches!(self.function.vreg(reg).constraint, RegConstraint::None | RegConstraint::Bank(_)) {
                 return self.fail(hint, "only a register with a class can have a preferred register");
             }
             self.function.vreg_mut(reg).hint = Some(self.whole_reg(hint)?);
@@ -101,9 +102,12 @@ impl Scope<'_> {
     fn constrain_anew(&mut self, reg: VReg, before: RegConstraint, written: &str) -> Read<()> {
         // Marked first, so that a mistyped class is not also reported as a missing one.
         let was_constrained = std::mem::replace(&mut self.mentions[reg.index()].constrained, true);
-        let constraint = self.constraint(written)?;
+        let constraint = match self.constraint(written) {
+            Err(error) if self.excuses(&error) => RegConstraint::Unknown(self.function.intern(written)),
+            found => found?,
+        };
         if was_constrained && constraint != before {
-            let earlier = crate::text::print::constraint_name(self.facts, before);
+            let earlier = crate::text::print::constraint_name(&self.function, before);
             let error =
                 self.error(written, format!("the register is `{written}` here, but `{earlier}` before"));
             return Err(error.with_related(self.mentions[reg.index()].first, "its first mention").into());
@@ -125,7 +129,7 @@ impl Scope<'_> {
                 let banks = (0..facts.bank_count()).map(|bank| facts.bank_name(RegBankId(bank as u8)));
                 let names = facts.classes().map(|class| facts.class_name(class)).chain(banks);
                 let message = format!("{} has no register class or bank `{written}`", facts.name());
-                self.error(written, message).with_nearest(written, names).into()
+                self.unknown(written, message, names)
             }),
         }
     }
@@ -136,6 +140,10 @@ pub fn check_classes(scope: &mut Scope<'_>) {
     let written = |scope: &Scope<'_>, reg: VReg| {
         scope.file.source().slice(scope.mentions[reg.index()].first).to_owned()
     };
+    // An operand that is carried as text may hold a register's class.
+    if scope.function.obscurity().is_some() {
+        return;
+    }
     for reg in scope.function.vregs() {
         if scope.mentions[reg.index()].constrained || scope.is_full() {
             continue;

@@ -9,7 +9,7 @@ use super::{MAX_ERRORS, Read, or_span};
 use crate::facts::TargetFacts;
 use crate::text::grammar::lexemes::{self, Offset, TypeSyntax};
 use crate::text::grammar::{Numbered, SyntaxError};
-use crate::text::{MirFile, find_phys_reg, spelling, unknown_phys_reg};
+use crate::text::{MirFile, find_phys_reg, phys_reg_names, spelling, unknown_phys_reg};
 use crate::{
     BlockId, Diagnostic, FrameIndex, IdMap, LowLevelType, MachineFunction, Name, PhysReg, Reg, RegConstraint,
     Span, VReg,
@@ -76,7 +76,9 @@ pub struct Scope<'a> {
     pub errors: Vec<Diagnostic>,
     /// Where errors in a header's scalar point, since its text may be a copy.
     pub scalar_span: Span,
-    vregs: Numbers<VReg>,
+    /// Whether the headers show a release before the reference.
+    pub is_older_release: bool,
+    pub vregs: Numbers<VReg>,
     named_vregs: FxHashMap<Name, VReg>,
     pub mentions: Vec<Mention>,
     pub blocks: Numbers<BlockId>,
@@ -98,6 +100,7 @@ impl<'a> Scope<'a> {
             scalar_span: function.span(),
             function,
             errors: Vec::new(),
+            is_older_release: false,
             vregs: Numbers::new(limit),
             named_vregs: FxHashMap::default(),
             mentions: Vec::new(),
@@ -131,7 +134,10 @@ impl<'a> Scope<'a> {
         let at = error.at.trim_ascii_end();
         let word = lexemes::identifier(at).map_or(&at[..at.ceil_char_boundary(1)], |(_, word)| word);
         let found = if word.is_empty() { "the end of the line".to_owned() } else { format!("`{word}`") };
-        self.error(word, format!("expected {}, found {found}", error.expected))
+        let mut error = self.error(word, format!("expected {}, found {found}", error.expected));
+        // It may be the syntax of another LLVM.
+        error.may_be_carried = true;
+        error
     }
 
     pub fn is_full(&self) -> bool {
@@ -213,8 +219,16 @@ impl<'a> Scope<'a> {
 
     #[inline]
     pub fn phys_reg(&self, name: &str) -> Read<PhysReg> {
-        find_phys_reg(self.facts, name)
-            .ok_or_else(|| unknown_phys_reg(self.facts, name, self.span(name)).into())
+        find_phys_reg(self.facts, name).ok_or_else(|| self.no_phys_reg(name))
+    }
+
+    #[cold]
+    fn no_phys_reg(&self, name: &str) -> Box<Diagnostic> {
+        let facts = self.facts;
+        if name.strip_prefix('$').is_none_or(|name| !lexemes::is_identifier(name)) {
+            return unknown_phys_reg(facts, name, self.span(name)).into();
+        }
+        self.unknown(name, format!("{} has no register `{name}`", facts.name()), phys_reg_names(facts))
     }
 
     fn named_vreg(&mut self, name: &str) -> VReg {
@@ -254,13 +268,12 @@ impl<'a> Scope<'a> {
         if number >= 1 << 24 {
             return self.bad_number(ty.number);
         }
-        let element = if ty.is_pointer {
-            LowLevelType::pointer(
-                number,
-                self.function.target().pointer_bits(self.function.subtarget(), number),
-            )
-        } else {
-            LowLevelType::scalar(number)
+        let element = match ty.kind {
+            Some(kind) => LowLevelType::scalar_of_kind(kind, number),
+            None => {
+                let bits = self.function.target().pointer_bits(self.function.subtarget(), number);
+                LowLevelType::pointer(number, bits)
+            }
         };
         match ty.elements.map(|count| self.number(count)).transpose()? {
             None => Ok(element),

@@ -1,7 +1,9 @@
 //! Taking typed values out of the header's tree, with a message for each mistake.
 
+use std::rc::Rc;
 use std::str::FromStr;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use strum::VariantNames;
 
@@ -133,15 +135,44 @@ impl<'a> Node<'a> {
         &'n self,
         read: impl FnOnce(&mut Fields<'n, 'a>) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
+        let (value, unknown) = self.fields_and_rest(read)?;
+        let Some(UnknownKey { key, known }) = unknown.first() else { return Ok(value) };
+        let name = key.text().unwrap_or_default();
+        Err(key.error(format!("unknown key `{name}`")).with_nearest(name, known.iter()))
+    }
+
+    /// Reads a mapping with `read`, and gives the keys that it did not ask for, here and in
+    /// [nested](Fields::nested) mappings.
+    pub fn fields_and_rest<'n, T>(
+        &'n self,
+        read: impl FnOnce(&mut Fields<'n, 'a>) -> Result<T, Diagnostic>,
+    ) -> Result<(T, Vec<UnknownKey<'n, 'a>>), Diagnostic> {
         let entries = match &self.value {
             Value::Map(entries) => entries.as_slice(),
             _ if self.is_null() => &[],
             _ => return Err(self.error("expected keys with values")),
         };
-        let mut fields = Fields { entries, span: self.span, asked: SmallVec::new(), found: 0, next: 0 };
+        let mut fields = Fields {
+            entries,
+            span: self.span,
+            asked: SmallVec::new(),
+            found: 0,
+            next: 0,
+            unknown: Vec::new(),
+        };
         let value = read(&mut fields)?;
-        fields.refuse_unknown().map(|()| value)
+        if fields.found != entries.len() {
+            fields.find_unknown()?;
+        }
+        Ok((value, fields.unknown))
     }
+}
+
+/// A key that nothing has asked for.
+pub struct UnknownKey<'n, 'a> {
+    pub key: &'n Node<'a>,
+    /// The keys that were asked of its mapping.
+    pub known: Rc<[&'static str]>,
 }
 
 /// The keys of one mapping.
@@ -152,6 +183,7 @@ pub struct Fields<'n, 'a> {
     found: usize,
     /// Keys mostly come in the order in which they are asked for, so the search starts here.
     next: usize,
+    unknown: Vec<UnknownKey<'n, 'a>>,
 }
 
 fn key_text<'n>(entry: &'n (Node<'_>, Node<'_>)) -> &'n str {
@@ -220,20 +252,30 @@ impl<'n, 'a> Fields<'n, 'a> {
         self.get(key).map_or(Ok(&[]), Node::items)
     }
 
-    fn refuse_unknown(&self) -> Result<(), Diagnostic> {
-        if self.found == self.entries.len() {
-            return Ok(());
-        }
-        for (at, entry) in self.entries.iter().enumerate() {
-            let key = key_text(entry);
-            if !self.asked.contains(&key) {
-                return Err(entry.0.error(format!("unknown key `{key}`")).with_nearest(key, &self.asked));
+    /// Reads a mapping below this one. The keys that `read` does not ask for are carried, like this one's.
+    pub fn nested<T>(
+        &mut self,
+        node: &'n Node<'a>,
+        read: impl FnOnce(&mut Self) -> Result<T, Diagnostic>,
+    ) -> Result<T, Diagnostic> {
+        let (value, unknown) = node.fields_and_rest(read)?;
+        self.unknown.extend(unknown);
+        Ok(value)
+    }
+
+    #[cold]
+    fn find_unknown(&mut self) -> Result<(), Diagnostic> {
+        let known: Rc<[&'static str]> = self.asked[..].into();
+        let mut seen = FxHashMap::default();
+        for entry in self.entries {
+            let (key, name) = (&entry.0, key_text(entry));
+            if let Some(first) = seen.insert(name, key.span) {
+                return Err(key
+                    .error(format!("the key `{name}` is given twice"))
+                    .with_related(first, "first here"));
             }
-            if let Some(first) = self.entries[..at].iter().find(|earlier| key_text(earlier) == key) {
-                return Err(entry
-                    .0
-                    .error(format!("the key `{key}` is given twice"))
-                    .with_related(first.0.span, "first here"));
+            if !known.contains(&name) {
+                self.unknown.push(UnknownKey { key, known: known.clone() });
             }
         }
         Ok(())

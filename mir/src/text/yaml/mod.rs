@@ -3,12 +3,13 @@
 mod direct;
 mod fields;
 mod general;
+mod key_cursor;
 mod writer;
 
 use std::borrow::Cow;
 
 pub use direct::RegisterRow;
-pub use fields::{Fields, integer, is_null, truth};
+pub use fields::{Fields, UnknownKey, integer, is_null, truth};
 pub use general::quoted_length;
 pub use writer::{Scalar, Writer};
 

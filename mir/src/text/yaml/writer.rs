@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+use super::key_cursor::KeyCursor;
+use crate::text::dialect::keys::KeyPlan;
+
 /// Inside brackets, an item that would start beyond this column starts a new line.
 const WRAP_COLUMN: usize = 70;
 const PADDED_KEY_WIDTH: usize = 16;
@@ -102,12 +105,64 @@ pub struct Writer<'o> {
     simplify: bool,
     layout: Layout,
     is_empty: bool,
+    /// None for a header of the reference.
+    keys: Option<Box<KeyCursor<'o>>>,
 }
 
 impl<'o> Writer<'o> {
     /// A writer for a document's keys. Each key starts with a line break. With `simplify`, defaults are left out.
     pub fn new(out: &'o mut String, simplify: bool) -> Self {
-        Self { out, simplify, layout: Layout::Block { indent: 0, after_dash: false }, is_empty: true }
+        Self {
+            out,
+            simplify,
+            layout: Layout::Block { indent: 0, after_dash: false },
+            is_empty: true,
+            keys: None,
+        }
+    }
+
+    /// The same writer, which leaves out, renames and adds keys as a plan says.
+    pub(crate) fn following(self, plan: Option<&'o KeyPlan>) -> Self {
+        Self { keys: plan.map(|plan| Box::new(KeyCursor::top(plan))), ..self }
+    }
+
+    /// Whether the plan leaves a key out.
+    #[inline]
+    fn omits(&self, key: &str, is_default: bool) -> bool {
+        self.keys.as_ref().is_some_and(|keys| keys.plan.omits(&keys.parent, key, is_default))
+    }
+
+    /// Says which row of the list as it was read this mapping is, where that is not its position.
+    pub(crate) fn is_row(&mut self, row: usize) {
+        if let Some(keys) = &mut self.keys {
+            keys.move_to_row(Some(row));
+        }
+    }
+
+    /// Writes the carried keys that stood before `next`, or without it all that are left.
+    #[inline]
+    pub(crate) fn carried_keys(&mut self, next: Option<&str>) {
+        if self.keys.is_some() {
+            self.write_carried_keys(next);
+        }
+    }
+
+    #[cold]
+    fn write_carried_keys(&mut self, next: Option<&str>) {
+        let Some(mut keys) = self.keys.take() else { return };
+        for carried in keys.waiting.extract_if(.., |carried| next.is_none_or(|next| carried.before == next)) {
+            if carried.lines.is_empty() || matches!(self.layout, Layout::Flow { .. }) {
+                self.key(&carried.key);
+                self.out.push_str(&carried.inline);
+                continue;
+            }
+            self.bare_key(&carried.key);
+            for line in &carried.lines {
+                self.new_line(self.nested_indent());
+                self.out.push_str(line);
+            }
+        }
+        self.keys = Some(keys);
     }
 
     /// Whether defaults are left out.
@@ -120,8 +175,13 @@ impl<'o> Writer<'o> {
         self.out
     }
 
-    fn child(&mut self, layout: Layout) -> Writer<'_> {
-        Writer { out: self.out, simplify: self.simplify, layout, is_empty: true }
+    /// Writes the mapping below `key`, or without a key the next row of a list. Says whether it is empty.
+    fn child(&mut self, key: Option<&str>, layout: Layout, write: impl FnOnce(&mut Writer<'_>)) -> bool {
+        let keys = self.keys.as_mut().map(|keys| Box::new(keys.child(key)));
+        let mut child = Writer { out: self.out, simplify: self.simplify, layout, is_empty: true, keys };
+        write(&mut child);
+        child.carried_keys(None);
+        child.is_empty
     }
 
     fn column(&self) -> usize {
@@ -151,8 +211,10 @@ impl<'o> Writer<'o> {
         }
     }
 
-    /// Writes a key, for a value on the lines below.
-    fn bare_key(&mut self, key: &str) {
+    /// Writes a key, for a value on the lines below, and gives the name that it has there.
+    fn bare_key<'k>(&mut self, key: &'k str) -> &'k str {
+        self.carried_keys(Some(key));
+        let key = self.keys.as_ref().map_or(key, |keys| keys.plan.name(&keys.parent, key));
         match self.layout {
             Layout::Block { after_dash: true, .. } if self.is_empty => {}
             Layout::Block { indent, .. } => self.new_line(indent),
@@ -161,6 +223,7 @@ impl<'o> Writer<'o> {
         self.is_empty = false;
         self.out.push_str(key);
         self.out.push_str(if matches!(self.layout, Layout::Flow { .. }) { ": " } else { ":" });
+        key
     }
 
     fn pad(&mut self, key: &str) {
@@ -171,7 +234,7 @@ impl<'o> Writer<'o> {
 
     /// Writes a key, for a value on the same line.
     fn key(&mut self, key: &str) {
-        self.bare_key(key);
+        let key = self.bare_key(key);
         self.pad(key);
     }
 
@@ -184,13 +247,15 @@ impl<'o> Writer<'o> {
 
     /// `key: value`
     pub fn field(&mut self, key: &str, value: impl Scalar) {
-        self.key(key);
-        value.write(self.out);
+        if !self.omits(key, false) {
+            self.key(key);
+            value.write(self.out);
+        }
     }
 
     /// `key: value`, which simplifying leaves out if it is the default.
     pub fn optional<T: Scalar + PartialEq>(&mut self, key: &str, value: T, default: T) {
-        if !self.simplify || value != default {
+        if !(self.simplify || self.omits(key, true)) || value != default {
             self.field(key, value);
         }
     }
@@ -198,9 +263,7 @@ impl<'o> Writer<'o> {
     /// A mapping with a key a line, or `{}`.
     pub fn map(&mut self, key: &str, write: impl FnOnce(&mut Writer<'_>)) {
         self.bare_key(key);
-        let mut inner = self.child(Layout::Block { indent: self.nested_indent(), after_dash: false });
-        write(&mut inner);
-        if inner.is_empty {
+        if self.child(Some(key), Layout::Block { indent: self.nested_indent(), after_dash: false }, write) {
             self.pad(key);
             self.out.push_str("{}");
         }
@@ -208,31 +271,34 @@ impl<'o> Writer<'o> {
 
     /// A mapping that is left out if it has no key.
     pub fn optional_map(&mut self, key: &str, write: impl FnOnce(&mut Writer<'_>)) {
+        self.carried_keys(Some(key));
         let (length, was_empty) = (self.out.len(), self.is_empty);
         self.bare_key(key);
-        let mut inner = self.child(Layout::Block { indent: self.nested_indent(), after_dash: false });
-        write(&mut inner);
-        if inner.is_empty {
+        if self.child(Some(key), Layout::Block { indent: self.nested_indent(), after_dash: false }, write) {
             self.out.truncate(length);
             self.is_empty = was_empty;
         }
     }
 
-    pub(crate) fn braces(&mut self, write: impl FnOnce(&mut Writer<'_>)) {
+    /// The mapping below `key`, or without a key the next row of a list, in braces.
+    pub(crate) fn braces(&mut self, key: Option<&str>, write: impl FnOnce(&mut Writer<'_>)) {
         let column = self.column();
         self.out.push_str("{ ");
-        write(&mut self.child(Layout::Flow { column }));
+        self.child(key, Layout::Flow { column }, write);
         self.out.push_str(" }");
     }
 
     /// `key: { … }`
     pub fn flow_map(&mut self, key: &str, write: impl FnOnce(&mut Writer<'_>)) {
         self.key(key);
-        self.braces(write);
+        self.braces(Some(key), write);
     }
 
     /// `key: [ a, b ]`
     pub fn flow_list<T: Scalar>(&mut self, key: &str, items: impl IntoIterator<Item = T>) {
+        if self.omits(key, false) {
+            return;
+        }
         self.key(key);
         let column = self.column();
         self.out.push_str("[ ");
@@ -251,9 +317,12 @@ impl<'o> Writer<'o> {
         mut write: impl FnMut(&mut Self, T),
     ) {
         let mut items = items.into_iter().peekable();
+        if let Some(keys) = &mut self.keys {
+            keys.list = Some((key.to_owned(), 0));
+        }
         if items.peek().is_some() {
             self.bare_key(key);
-        } else if !self.simplify {
+        } else if !self.simplify && !self.omits(key, true) {
             self.key(key);
             self.out.push_str("[]");
         }
@@ -276,7 +345,7 @@ impl<'o> Writer<'o> {
         items: impl IntoIterator<Item = T>,
         write: impl Fn(&mut Writer<'_>, T),
     ) {
-        self.dashed(key, items, |writer, item| writer.braces(|inner| write(inner, item)));
+        self.dashed(key, items, |writer, item| writer.braces(None, |inner| write(inner, item)));
     }
 
     /// A list of mappings with a key a line.
@@ -287,6 +356,6 @@ impl<'o> Writer<'o> {
         write: impl Fn(&mut Writer<'_>, T),
     ) {
         let layout = Layout::Block { indent: self.nested_indent() + 2, after_dash: true };
-        self.dashed(key, items, |writer, item| write(&mut writer.child(layout), item));
+        self.dashed(key, items, |writer, item| _ = writer.child(None, layout, |inner| write(inner, item)));
     }
 }

@@ -42,7 +42,7 @@ fn check_declared(instr: Instr<'_>) -> Checked {
         if let Some(slot) = desc.generic_type_index().and_then(|type_index| types.get_mut(type_index)) {
             let ty = type_at(instr, index)?;
             let wanted = *slot.get_or_insert(ty);
-            if ty != wanted {
+            if !ty.mixes_with(wanted) {
                 return InstrFault::at(
                     index,
                     format!("this operand is `{ty}`, but must be `{wanted}` like an earlier one"),
@@ -83,7 +83,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
         G_LOAD | G_STORE | G_SEXTLOAD | G_ZEXTLOAD => load_or_store(instr, ty(0)?, ty(1)?),
         G_PHI => {
             for index in (1..instr.operands().len()).step_by(2) {
-                require_at(index, ty(index)? == ty(0)?, "a PHI's values must have its type")?;
+                require_at(index, ty(index)?.mixes_with(ty(0)?), "a PHI's values must have its type")?;
             }
             Ok(())
         }
@@ -302,7 +302,7 @@ fn block_operation(instr: Instr<'_>) -> Checked {
 fn uniform(instr: Instr<'_>, range: std::ops::Range<usize>) -> Result<(Type, u64), InstrFault> {
     let first = type_at(instr, range.start)?;
     for index in range.clone() {
-        require_at(index, type_at(instr, index)? == first, "all the pieces must have one type")?;
+        require_at(index, type_at(instr, index)?.mixes_with(first), "all the pieces must have one type")?;
     }
     Ok((first, range.len() as u64))
 }
@@ -339,7 +339,7 @@ fn vectors(instr: Instr<'_>) -> Checked {
                     "the pieces must be wider than the elements",
                 );
             }
-            require(piece == ty(0)?.element(), "the pieces must have the element's type")?;
+            require(piece.mixes_with(ty(0)?.element()), "the pieces must have the element's type")?;
             require(pieces == lanes(ty(0)?), "the vector needs one piece for each element")
         }
         G_CONCAT_VECTORS => {
@@ -354,7 +354,7 @@ fn vectors(instr: Instr<'_>) -> Checked {
             let mask = literal(instr, 3, LiteralKind::ShuffleMask)
                 .map_or_else(|| InstrFault::at(3, "expected `shufflemask(...)`"), Ok)?;
             require(
-                ty(0)?.is_vector() && ty(1)?.is_vector() && ty(0)?.element() == ty(1)?.element(),
+                ty(0)?.is_vector() && ty(1)?.is_vector() && ty(0)?.element().mixes_with(ty(1)?.element()),
                 "a shuffle takes and gives vectors of one element type",
             )?;
             let picks = mask.trim_start_matches("shufflemask(").trim_end_matches(')').split(", ");

@@ -9,6 +9,9 @@ use super::{Checked, operands, require, require_at};
 /// Gives the instruction's first fault, since the later ones mostly follow from it.
 #[inline]
 pub(super) fn check(instr: Instr<'_>) -> Checked {
+    if instr.is_opaque() {
+        return Ok(());
+    }
     operands::check(instr)?;
     for access in instr.mem_operands() {
         require(!access.is_load() || instr.may_load(), "a memory operand loads, but the opcode does not")?;
@@ -90,7 +93,7 @@ fn copy(instr: Instr<'_>) -> Checked {
     let type_of = |reg: Reg| instr.function().vreg(reg.virt()?).ty;
     let (ty, other) = match (type_of(to.reg), type_of(from.reg)) {
         (None, None) => return Ok(()),
-        (Some(to), Some(from)) if to == from => return Ok(()),
+        (Some(to), Some(from)) if to.mixes_with(from) => return Ok(()),
         (Some(to), Some(from)) => {
             return InstrFault::whole(format!("a copy cannot turn `{from}` into `{to}`"));
         }

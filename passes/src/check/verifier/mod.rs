@@ -15,10 +15,12 @@ use rllc_mir::{Block, Diagnostic, Instr, InstrFault, MachineFunction, Operand, P
 const MAX_FAULTS: usize = 20;
 
 /// Checks that a function is well formed, and gives every independent fault, up to a cap.
-/// One that states `failsVerification` or `failedISel` is not checked.
+/// One that states `failsVerification` or `failedISel` is not checked, nor is one with unknown registers.
 #[doc(alias = "MachineVerifier")]
 pub fn verify(function: &MachineFunction) -> Result<(), Vec<Diagnostic>> {
-    if function.header.properties.intersects(Properties::FAILS_VERIFICATION | Properties::FAILED_ISEL) {
+    let is_exempt =
+        function.header.properties.intersects(Properties::FAILS_VERIFICATION | Properties::FAILED_ISEL);
+    if is_exempt || function.obscurity().is_some() {
         return Ok(());
     }
     let mut faults = Faults(Vec::new());

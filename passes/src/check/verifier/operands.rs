@@ -210,6 +210,9 @@ fn check_generic(
     wanted: Option<RegClassId>,
 ) -> Checked {
     let (function, info) = (instr.function(), instr.function().vreg(reg));
+    if matches!(info.constraint, RegConstraint::Unknown(_)) {
+        return Ok(());
+    }
     if !operand.is_debug() || function.is_defined(reg) || function.has(Properties::TRACKS_DEBUG_USER_VALUES) {
         require_at(
             index,

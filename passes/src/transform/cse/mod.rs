@@ -41,7 +41,10 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         function,
         context,
     };
-    cse.hoist_partial_redundancies(&order);
+    // Hoisting does not look at the blocks that it passes.
+    if cse.function.first_opaque().is_none() {
+        cse.hoist_partial_redundancies(&order);
+    }
     cse.eliminate(&order);
     Ok(())
 }
@@ -59,6 +62,8 @@ enum Obstacle {
     OtherBlock,
     #[error("an allocatable or reserved register would have to stay live into its block")]
     LiveAcrossBlocks,
+    #[error("an opaque instruction may run in between")]
+    OpaqueBetween(InstrId),
     #[error("it is convergent, and other threads may run in the other block")]
     Convergent,
     #[error("the other does not run when control leaves its block for an EH pad or an asm goto target")]
@@ -159,6 +164,9 @@ impl Cse<'_, '_> {
                     Obstacle::AfterExit(exit) | Obstacle::OtherLanes(OtherLanes::DivergentExit(exit)) => {
                         remark.with_related(function.instr(exit).span(), "control leaves here")
                     }
+                    Obstacle::OpaqueBetween(opaque) => {
+                        remark.with_related(function.instr(opaque).span(), "this one")
+                    }
                     _ => remark,
                 }
             }),
@@ -175,6 +183,9 @@ impl Cse<'_, '_> {
             && !self.mid_block_edges.dominates(self.dominators, earlier, block)
         {
             return Err(Obstacle::AfterExit(exit));
+        }
+        if let Some(opaque) = earlier.opaque_before(instr) {
+            return Err(Obstacle::OpaqueBetween(opaque));
         }
         let physical = PhysicalRefs::of(instr, &self.constants)?;
         let between = physical.unchanged_path(earlier, instr)?;

@@ -27,6 +27,7 @@ fn is_plain_jump(instr: Instr<'_>) -> bool {
         && instr.is_barrier()
         && !instr.has(OpcodeFlags::INDIRECT_BRANCH)
         && !instr.heads_bundle()
+        && !instr.is_opaque()
         && instr.operands().iter().any(|operand| operand.block().is_some())
         && instr.uses().all(|used| !used.reg.is_virtual())
 }

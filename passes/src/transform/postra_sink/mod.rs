@@ -102,6 +102,9 @@ fn decide(
     if !can_receive(copy.block(), to) {
         return Err(StayReason::Join(to.id()));
     }
+    if let Some(opaque) = copy.opaque_before_block(to.id()) {
+        return Err(StayReason::OpaqueBelow(opaque));
+    }
     if to.attributes().landing_pad {
         return Err(StayReason::EhPad(to.id()));
     }

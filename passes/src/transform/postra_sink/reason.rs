@@ -8,6 +8,7 @@ use crate::Remark;
 pub(super) enum StayReason {
     FixedRegister,
     CallBelow(InstrId),
+    OpaqueBelow(InstrId),
     ReadBelow(PhysReg, InstrId),
     WrittenBelow(PhysReg, InstrId),
     NotLiveOut(PhysReg),
@@ -28,6 +29,7 @@ impl StayReason {
             Self::CallBelow(call) => {
                 ("a call follows, and the pass moves nothing past one".into(), Some(call))
             }
+            Self::OpaqueBelow(opaque) => ("an opaque instruction follows".into(), Some(opaque)),
             Self::ReadBelow(reg, reader) => {
                 (format!("${} is read later in the block", name(reg)), Some(reader))
             }

@@ -41,6 +41,7 @@ fn is_boundary(instr: Instr<'_>) -> bool {
     let is_bare_bundle = instr.heads_bundle() && !instr.is_bundle();
     instr.is_call()
         || instr.is_phi()
+        || instr.bundle().any(Instr::is_opaque)
         || instr.opcode() == generic::FAKE_USE
         || is_bare_bundle
         || instr.function().target().is_scheduling_boundary(instr)

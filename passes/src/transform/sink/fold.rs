@@ -183,7 +183,7 @@ fn input_classes(instr: Instr<'_>, constants: &ConstantRegs) -> Option<SmallVec<
 /// How `user` can do without `value`. `copy` is its result, if it is a copy.
 fn replacement_for(instr: Instr<'_>, user: Instr<'_>, value: VReg, copy: Option<Reg>) -> Option<Replacement> {
     let (function, target) = (instr.function(), instr.function().target());
-    if user.is_inside_bundle() || user.heads_bundle() {
+    if user.is_inside_bundle() || user.heads_bundle() || instr.opaque_before(user).is_some() {
         return None;
     }
     let Some(copy) = copy else {

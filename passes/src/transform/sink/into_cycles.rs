@@ -95,6 +95,7 @@ impl Sinker<'_, '_> {
     fn can_precede(&mut self, instr: Instr<'_>, user: Instr<'_>) -> bool {
         let block = user.block();
         self.heads.first_after(block).is_some_and(|first| !user.comes_before(first))
+            && instr.opaque_before_block(block.id()).is_none()
             && clobbered_live_in(instr, block).is_none()
             && self
                 .heads

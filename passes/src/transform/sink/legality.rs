@@ -80,6 +80,9 @@ impl Sinker<'_, '_> {
 
     /// Whether the instruction would do the same, and no harm, at the top of `to`.
     fn check_arrival(&mut self, instr: Instr<'_>, to: Block<'_>) -> Result<(), Stay> {
+        if let Some(opaque) = instr.opaque_before_block(to.id()) {
+            return Err(Stay::OpaqueBetween(opaque));
+        }
         if to.is_mid_block_edge_target() {
             return Err(Stay::EnteredMidBlock(to.id()));
         }

@@ -17,6 +17,7 @@ pub(super) enum Stay {
     BarrierBelow(InstrId),
     /// A lifetime marker or a write of the stack pointer below a load, in the same block.
     StackFreedBelow(InstrId),
+    OpaqueBetween(InstrId),
     ReadsPhysReg(PhysReg),
     WritesPhysReg(PhysReg),
     PinnedClass,
@@ -50,6 +51,8 @@ impl From<OtherLanes> for Stay {
 /// What an instruction does that ties it to its place.
 #[derive(Clone, Copy, Debug, strum::Display)]
 pub(super) enum Effect {
+    #[strum(to_string = "is opaque")]
+    Opaque,
     #[strum(to_string = "is a call")]
     Call,
     #[strum(to_string = "may write memory")]
@@ -74,6 +77,7 @@ impl Effect {
     /// The effect of an instruction that is not movable.
     pub fn of(instr: Instr<'_>) -> Self {
         match () {
+            () if instr.is_opaque() => Self::Opaque,
             () if instr.is_call() => Self::Call,
             () if instr.is_inline_asm() => Self::InlineAsm,
             () if instr.may_store() => Self::Store,
@@ -149,6 +153,9 @@ impl Stay {
             }
             Self::BarrierBelow(_) => "a call, fence or ordered access follows, and no load passes one".into(),
             Self::StackFreedBelow(_) => "it may read stack memory whose life ends further down".into(),
+            Self::OpaqueBetween(_) => {
+                "an opaque instruction may run on the way, and nothing passes one".into()
+            }
             Self::ReadsPhysReg(read) => {
                 format!("it reads ${}, which may hold another value further down", reg(read))
             }
@@ -200,6 +207,7 @@ impl Stay {
         let one = |id, note| [Some((id, note)), None];
         match self {
             Self::BarrierBelow(id) | Self::StackFreedBelow(id) => one(id, "the load would have to pass this"),
+            Self::OpaqueBetween(id) => one(id, "rllc does not know what this does"),
             Self::AfterExit(_, id) => one(id, "control may leave here"),
             Self::UsedHere(id) => one(id, "used here"),
             Self::UsesApart(Some((first, last))) => {

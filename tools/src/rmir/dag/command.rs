@@ -7,7 +7,7 @@ use rllc_passes::Options;
 use crate::Streams;
 use crate::input::Input;
 use crate::input::target_args::TargetArgs;
-use crate::rmir::dag;
+use crate::rmir::dag::{self, RegionGraph};
 use crate::support::failure::{Failure, Outcome};
 
 /// Print the scheduler's dependence graph of each region, as DOT or JSON
@@ -41,7 +41,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let input = Input::open(&args.file, &args.target, streams)?;
     let mut options = Options::default();
     options.alias_metadata = args.alias_metadata;
-    let by_function = input.map_functions(|function| {
+    let (by_function, partial) = input.report_on_functions(streams, |function| {
         let name = function.name().to_owned();
         let is_wanted = args.function.as_ref().is_none_or(|wanted| *wanted == name);
         Ok((
@@ -49,6 +49,15 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
             if is_wanted { dag::graphs(function, args.block, args.all_edges, &options)? } else { Vec::new() },
         ))
     })?;
+    partial.status(show(&input, by_function, &args, streams))
+}
+
+fn show(
+    input: &Input,
+    by_function: Vec<(String, Vec<RegionGraph>)>,
+    args: &Args,
+    streams: &mut Streams,
+) -> Outcome {
     let names = by_function.iter().map(|(name, _)| name.as_str());
     if let Some(wanted) = args.function.as_deref().filter(|&wanted| names.clone().all(|name| name != wanted))
     {

@@ -60,6 +60,12 @@ pub(crate) fn graphs(
     all_edges: bool,
     options: &Options,
 ) -> Result<Vec<RegionGraph>, Vec<Diagnostic>> {
+    if let Some((span, cause)) = function.obscurity() {
+        return Err(vec![Diagnostic::error(
+            span,
+            format!("`{}` has no dependence graph: {cause}", function.name()),
+        )]);
+    }
     rllc_passes::verify(&function)?;
     let is_allocated = function.vregs().all(|reg| function.defs_of(reg).next().is_none());
     let phase = if is_allocated { Phase::AfterAllocation } else { Phase::BeforeAllocation };

@@ -36,18 +36,23 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
         check_cpu(facts, mca::modelled_as(cpu))?;
     }
 
-    let findings =
-        input.map_functions(|function| examine(&function, &args, &cpus).map_err(|error| vec![error]))?;
+    let examine = |function| examine(&function, &args, &cpus).map_err(|error| vec![error]);
+    let (findings, partial) = input.report_on_functions(streams, examine)?;
+    partial.status(show(&input, findings, &args, streams))
+}
+
+fn show(input: &Input, findings: Vec<Findings>, args: &Args, streams: &mut Streams) -> Outcome {
     let mut said = FxHashSet::default();
     let warnings =
         findings.iter().flat_map(|it| &it.warnings).filter(|warning| said.insert(&warning.message));
     streams.report(input.source(), &warnings.cloned().collect::<Vec<_>>());
     if findings.iter().all(|it| it.texts.is_empty() && it.values.is_empty()) {
-        return Err(nothing_selected(&args, &findings, input.source().name()));
+        return Err(nothing_selected(args, &findings, input.source().name()));
     }
 
     if args.views.json {
         let regions: Vec<Value> = findings.into_iter().flat_map(|it| it.values).collect();
+        let named = args.target.mcpu.as_deref().unwrap_or_default();
         let parameters = json!({ "-mtriple": input.subtargets.base().triple().as_str(), "-mcpu": named });
         let target = regions[0]["TargetInfo"].clone();
         let report =
@@ -117,7 +122,7 @@ fn warnings(cpu: &str, simulation: &Simulation<'_>, call_latency: u16) -> impl I
         let message = if runs_other_code(info.instr) {
             format!("what a call runs is not simulated; each counts as {call_latency} cycles")
         } else if info.lacks_data {
-            let (name, latency) = (info.instr.name(), info.latency);
+            let (name, latency) = (info.instr.written_name(), info.latency);
             format!(
                 "{cpu} has no scheduling data for {name}; it counts as 1 micro-op with a latency of {latency}"
             )

@@ -31,17 +31,19 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let input = Input::open(&args.file, &args.target, streams)?;
     if args.lint {
-        let findings = input.map_functions(|function| Ok(lint(&function)))?.concat();
+        let (findings, partial) = input.report_on_functions(streams, |function| Ok(lint(&function)))?;
+        let findings = findings.concat();
         streams.report(input.source(), &findings);
-        return Ok(u8::from(!findings.is_empty()));
+        return partial.status(Ok(u8::from(!findings.is_empty())));
     }
     let write = match args {
         Args { json: true, .. } => json,
         Args { pairs: true, .. } => pairs,
         _ => table,
     };
-    for text in input.map_functions(|function| Ok(write(&function)))? {
+    let (texts, partial) = input.report_on_functions(streams, |function| Ok(write(&function)))?;
+    for text in texts {
         streams.stdout.write_all(text.as_bytes())?;
     }
-    Ok(0)
+    partial.status(Ok(0))
 }

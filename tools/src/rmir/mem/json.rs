@@ -78,8 +78,14 @@ pub(crate) fn json(function: &MachineFunction) -> String {
                 Err(reason) => Answer::Declined { reason: reason.into(), detail: reason.to_string() },
             };
             let line = source.line_column(instr.span().start).0;
-            let row =
-                Row { function: function.name(), block: position, index, line, opcode: instr.name(), answer };
+            let row = Row {
+                function: function.name(),
+                block: position,
+                index,
+                line,
+                opcode: instr.written_name(),
+                answer,
+            };
 
             text += &serde_json::to_string(&row).expect("a row has only string keys");
             text.push('\n');

@@ -42,7 +42,7 @@ pub(crate) fn pairs(function: &MachineFunction) -> String {
 /// `#2 LDRXui [%0 + 8]`
 fn name(Access { instr, index, answer }: &Access<'_>) -> String {
     let address = answer.as_ref().map(|access| format!(" {}", access_words(*instr, access).address()));
-    format!("#{index} {}{}", instr.name(), printable(&address.unwrap_or_default()))
+    format!("#{index} {}{}", printable(instr.written_name()), printable(&address.unwrap_or_default()))
 }
 
 /// Which of an access's registers have been written since it read them.

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
 use regex::Regex;
+use rllc_mir::text::dialect::reference_pass_name;
 
 use crate::Streams;
 use crate::input::io;
@@ -72,8 +73,9 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
             .map_err(|error| Failure::Message(format!("cannot use a temporary file: {error}")))?;
         let author = Author::of(previous.as_ref(), &snapshot);
         let title = author.to_string();
-        unseen_passes.retain(|pass| *pass != title);
-        if (args.pass.is_empty() || args.pass.contains(&title))
+        let is_named = |pass: &String| reference_pass_name(pass) == reference_pass_name(&title);
+        unseen_passes.retain(|pass| !is_named(pass));
+        if (args.pass.is_empty() || args.pass.iter().any(is_named))
             && let Some(step) = Step::between(previous.as_ref(), &snapshot, author, &options)?
             && args.find.as_ref().is_none_or(|pattern| step.matches(pattern).next().is_some())
         {

@@ -34,7 +34,8 @@ pub(super) fn patterns(body: &str) -> Vec<String> {
     let mut name_counts: FxHashMap<String, usize> = FxHashMap::default();
     let indent = rllc_mir::text::documents::indentation(body);
     let mut lines = Vec::new();
-    for line in body.lines() {
+    // LLVM 19 and 20 end a body with an empty line, which belongs to the end of the document.
+    for line in body.trim_end().lines() {
         if line.trim().is_empty() {
             lines.push(format!("{{{{{line}$}}}}"));
             continue;
@@ -117,4 +118,9 @@ fn names_registers_after_the_opcodes_that_define_them() {
         r#"  undef [[PHI:%[0-9]+]].hi:x = G_CONSTANT &"{{\[\[}}a{{\{\{}}", [[ADD32_]], <0x{{[0-9a-f]+}}>"#,
     ];
     assert_eq!(patterns(body), expected);
+}
+
+#[test]
+fn checks_no_empty_line_after_the_last_instruction() {
+    assert_eq!(patterns("  bb.0:\n    RET\n\n"), ["bb.0:", "  RET"]);
 }
