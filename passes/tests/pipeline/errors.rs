@@ -107,7 +107,8 @@ fn by_a_target_s_own_rules(
 #[case("registers:\n  - { id: 0, clas: gpr64 }", "clas", "`class` is missing")]
 #[case("name: g", "name", "given twice")]
 #[case("noVRegs: true", "true", "shows otherwise")]
-#[case("frameInfo: { savePoint: '%bb.0' }", "%bb.0", "older versions")]
+#[case("frameInfo: { savePoint: '%stack.0' }", "%stack.0", "expected a block")]
+#[case("bb.0: ''", "bb.0", "unknown key")]
 fn in_a_header(#[case] keys: &str, #[case] culprit: &str, #[case] words: &str) {
     refuses("aarch64", &file(keys, "bb.0: / %0:gpr64 = IMPLICIT_DEF"), culprit, words);
 }
