@@ -45,7 +45,8 @@ impl InstrFlags {
     pub const BUNDLED: Self = Self::BUNDLED_PRED.union(Self::BUNDLED_SUCC);
 
     /// The flags that promise something of the operands or allow a less exact result.
-    pub(crate) const PROMISES: Self = Self::all().difference(
+    #[doc(hidden)]
+    pub const PROMISES: Self = Self::all().difference(
         Self::BUNDLED
             .union(Self::FRAME_SETUP)
             .union(Self::FRAME_DESTROY)

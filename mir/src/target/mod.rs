@@ -11,6 +11,7 @@ mod reg_set;
 mod registers;
 mod rewrite;
 mod syntax;
+mod values;
 mod verify;
 
 use std::any::Any;
@@ -35,6 +36,8 @@ pub use rewrite::{Form, PointerOrigin, RewriteHooks};
 #[doc(hidden)]
 pub use syntax::TargetSyntax;
 #[doc(hidden)]
+pub use values::{Transfer, Unfolded, UpperBits, ValueHooks};
+#[doc(hidden)]
 pub use verify::{InstrFault, VerifyHooks};
 
 use crate::facts::TargetFacts;
@@ -45,7 +48,15 @@ use crate::{Diagnostic, Instr, MachineFunction, VReg};
 /// A target's instruction hooks, as in LLVM's class of this name. It is the sum of one small trait for each
 /// topic, of which the [memory queries](MemoryHooks) are public.
 pub trait TargetInstrInfo:
-    Sync + BoundaryHooks + BranchHooks + MotionHooks + RewriteHooks + TargetLatency + MemoryHooks + VerifyHooks
+    Sync
+    + BoundaryHooks
+    + BranchHooks
+    + MotionHooks
+    + RewriteHooks
+    + TargetLatency
+    + MemoryHooks
+    + ValueHooks
+    + VerifyHooks
 {
 }
 
@@ -57,6 +68,7 @@ impl<T> TargetInstrInfo for T where
         + RewriteHooks
         + TargetLatency
         + MemoryHooks
+        + ValueHooks
         + VerifyHooks
 {
 }

@@ -19,7 +19,7 @@ fn side(text: &str, which: usize) -> String {
 }
 
 /// The parts are the IR, the header's keys and the body, with `---` between them. Lines end at `;` too.
-fn read(triple: &str, text: &str) -> MachineFunction {
+pub fn read(triple: &str, text: &str) -> MachineFunction {
     let lines = |part: &str, indent: &str| -> String {
         let lines = part.split([';', '\n']).map(str::trim).filter(|line| !line.is_empty());
         lines.map(|line| format!("{indent}{line}\n")).collect()
@@ -286,21 +286,21 @@ fn proves_no_change_of_behaviour(#[case] triple: &str, #[case] text: &str) {
 )]
 #[case::two_address_form(
     "x86_64",
-    "undecided",
+    "proven",
     "bb.0:; liveins: $edi, $esi; %0:gr32 = COPY $edi; %1:gr32 = COPY $esi; «|%2:gr32 = COPY %1»
     %2:gr32 = ADD32rr «%0, %1|%2, %0», implicit-def dead $eflags; $eax = COPY %2; RET 0, $eax"
 )]
-#[case::allocated("x86_64", "undecided", "bb.0:; liveins: $edi; «%0:gr32|$eax» = COPY $edi; «%0:gr32 = NOT32r %0|$eax = NOT32r $eax»
+#[case::allocated("x86_64", "proven", "bb.0:; liveins: $edi; «%0:gr32|$eax» = COPY $edi; «%0:gr32 = NOT32r %0|$eax = NOT32r $eax»
     «%0:gr32 = NEG32r %0|$eax = NEG32r $eax», implicit-def dead $eflags; «$ax = COPY %0.sub_16bit|$ax = KILL $ax, implicit $eax»; RET 0, $ax")]
 #[case::reassociated(
     "riscv64",
-    "undecided",
+    "proven",
     "bb.0:; liveins: $x10, $x11, $x12; %a:gpr = COPY $x10; %b:gpr = COPY $x11; %c:gpr = COPY $x12
     %0:gpr = ADD «%a, %b|%b, %c»; $x10 = ADD %0, «%c|%a»; PseudoRET implicit $x10"
 )]
 #[case::needless_mask(
     "riscv64",
-    "undecided",
+    "proven",
     "bb.0:; liveins: $x10; %0:gpr = LBU $x10, 0 :: (load (s8)); %1:gpr = ANDI %0, 255
     SD «%1|%0», $x10, 8 :: (store (s64)); PseudoRET"
 )]
@@ -308,7 +308,7 @@ fn proves_no_change_of_behaviour(#[case] triple: &str, #[case] text: &str) {
     «SD $x0, %0, 0 :: (store (s64))|»; SD $x10, %1, 0 :: (store (s64)); «|SD $x0, %0, 0 :: (store (s64))»; PseudoRET")]
 #[case::undefined_input(
     "aarch64",
-    "undecided",
+    "proven",
     "bb.0:; «%0:gpr64 = IMPLICIT_DEF|»; $x0 = ADDXrr «%0|undef %0:gpr64», $xzr; RET_ReallyLR implicit $x0"
 )]
 fn refutes_no_right_change(#[case] triple: &str, #[case] expected: &str, #[case] text: &str) {

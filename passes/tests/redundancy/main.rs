@@ -4,6 +4,7 @@ mod alias;
 mod alias_limits;
 mod caps;
 mod commute;
+mod equivalence;
 mod fail_closed;
 mod interpreter;
 mod motion;

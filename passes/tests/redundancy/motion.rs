@@ -107,7 +107,7 @@ fn judges_a_move(#[case] start: &str, #[case] place: &str, #[case] expected: &st
 #[case::other_constant(
     "%n, 1, 0",
     "%n, 3, 0",
-    "undecided: an operand of ADDSWri is now computed in another way"
+    "undecided: an operand of STRWui is now computed in another way"
 )]
 #[case::other_operand("STRWui %n", "STRWui %sum", "undecided: an operand of STRWui is now computed")]
 #[case::other_base("STRWui %n, %p", "STRWui %n, %q", "undecided: an operand of STRWui is now computed")]
@@ -189,7 +189,7 @@ fn a_convergent_operation_keeps_its_block() {
 }
 
 #[test]
-fn a_use_that_has_lost_its_phi_is_undecided() {
+fn a_use_may_lose_only_a_needless_phi() {
     let body = |[first, second]: [&str; 2], join: &str, used: &str| {
         format!(
             "bb.0:\n%n:gpr32 = COPY $w0\n%x:gpr32 = COPY $w1\n%y:gpr32 = COPY $w2\nCBZW %n, %bb.2\n\
@@ -201,7 +201,7 @@ fn a_use_that_has_lost_its_phi_is_undecided() {
 
     let merged = body(["", ""], &format!("{choice}\n%s:gpr32 = ADDWrr %p, %p"), "%n");
     let verdict = check("aarch64", &body(sums, needless, "%p"), &merged);
-    assert!(verdict.starts_with("undecided"), "{verdict}");
+    assert_eq!(verdict, "proven");
     let verdict = check("aarch64", &body(sums, choice, "%p"), &body(sums, choice, "%n"));
     assert!(verdict.starts_with("undecided"), "{verdict}");
 }
@@ -220,7 +220,7 @@ fn follows_a_register_out_of_nested_loops(#[case] depth: u32) {
     };
     assert_eq!(check("aarch64", &body("$x2"), &body("killed $x2")), "proven");
     let verdict = check("aarch64", &body("$x2"), &body("$x3"));
-    assert!(verdict.starts_with("undecided: an operand of COPY is now computed"), "{verdict}");
+    assert!(verdict.starts_with("undecided: an operand of STRXui is now computed"), "{verdict}");
 }
 
 /// A copy that the checker has to prove, since it is not identical.

@@ -96,8 +96,8 @@ fn the_programs_give_every_pass_work() {
             apply(pass, &mut function.clone(), &mut report);
         }
     }
-    // A checker that always says "undecided" would only warn. It cannot prove GVN sinking or commuting.
-    let is_beyond_it = |pass: &str| pass.starts_with("machine-gvn-sink") || pass.starts_with("machine-cse");
+    // A checker that always says "undecided" would only warn. It cannot prove all of GVN sinking.
+    let is_beyond_it = |pass: &str| pass.starts_with("machine-gvn-sink");
     assert_eq!(report.warnings.iter().find(|warning| !is_beyond_it(&warning.message)), None);
     let counted: Vec<&str> = report.statistics.keys().map(|&(_, what)| what).collect();
     for what in [

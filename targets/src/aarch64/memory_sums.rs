@@ -1,14 +1,11 @@
 //! What AArch64's additions and extensions compute, in the terms of an address.
 
-use rllc_mir::facts::generic;
 use rllc_mir::{Extension, IndexRegister, Instr, RegisterSum};
 use smallvec::smallvec;
 
 use super::shifts::{Extend, shifted_constant};
 
-opcodes!(aarch64: ADDXri, SUBXri, ADDXrr, ADDXrs, ADDXrx, SBFMXri, ORRWrs);
-registers!(aarch64: WZR);
-sub_regs!(aarch64: SUB_32);
+opcodes!(aarch64: ADDXri, SUBXri, ADDXrr, ADDXrs, ADDXrx, SBFMXri);
 
 /// Whether an opcode loads, and the part of its name that gives the data type: `SW` in `LDRSWui`, `LDURSWi`
 /// and `LDRSWroX`.
@@ -40,13 +37,7 @@ pub(super) fn as_sum(instr: Instr<'_>) -> Option<RegisterSum> {
         SBFMXri if (instr.imm(2)?, instr.imm(3)?) == (0, 31) => {
             (smallvec![term(1, 0, Extension::Signed32)?], 0)
         }
-        ORRWrs if instr.reg(1)? == WZR && instr.imm(3)? == 0 => {
-            (smallvec![term(2, 0, Extension::Unsigned32)?], 0)
-        }
-        generic::SUBREG_TO_REG if (instr.imm(1)?, instr.imm(3)?) == (0, SUB_32.0.into()) => {
-            (smallvec![term(2, 0, Extension::Unsigned32)?], 0)
-        }
         _ => return None,
     };
-    Some(RegisterSum { terms, constant })
+    Some(RegisterSum { terms, constant, needs_promise: false })
 }

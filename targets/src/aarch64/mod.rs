@@ -15,6 +15,7 @@ mod registers;
 mod shifts;
 mod syntax;
 mod target;
+mod values;
 mod verify;
 
 pub(crate) use abi::abi;

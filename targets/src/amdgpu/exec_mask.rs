@@ -19,7 +19,7 @@ operand_names!(amdgpu: SRC2);
 /// How many uses of a carry, and of the values made from it, are looked at.
 const MAX_CARRY_USES: usize = 64;
 
-fn is_exec(instr: Instr<'_>, index: usize) -> bool {
+pub(super) fn is_exec(instr: Instr<'_>, index: usize) -> bool {
     instr.reg(index).is_some_and(|reg| reg == EXEC || reg == EXEC_LO)
 }
 

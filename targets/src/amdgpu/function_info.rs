@@ -177,7 +177,7 @@ impl Info {
 
 impl FunctionInfo for Info {
     fn hint_keys(&self) -> &'static [&'static str] {
-        &["occupancy"]
+        &["occupancy", "hasSpilledSGPRs", "hasSpilledVGPRs"]
     }
 
     fn write(&self, _: &MachineFunction, out: &mut Writer<'_>) {

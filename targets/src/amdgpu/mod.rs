@@ -22,6 +22,7 @@ mod rewrite;
 mod syntax;
 mod target;
 pub mod uniformity;
+mod values;
 mod verify;
 mod wait_counters;
 mod wait_masks;

@@ -9,6 +9,7 @@ mod memory;
 mod motion;
 mod registers;
 mod target;
+mod values;
 mod verify;
 
 pub(crate) use abi::abi;

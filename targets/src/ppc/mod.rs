@@ -9,6 +9,7 @@ mod motion;
 mod registers;
 mod rewrite;
 mod target;
+mod values;
 mod verify;
 
 pub(crate) use abi::abi;

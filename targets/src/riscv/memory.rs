@@ -60,6 +60,7 @@ impl MemoryHooks for RiscV {
         Some(RegisterSum {
             terms: smallvec![IndexRegister::new(1, 1, Extension::None)],
             constant: instr.imm(2)?,
+            needs_promise: false,
         })
     }
 

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use rllc_mir::{
-    BaseOffsetWidth, Footprint, Instr, MemAccess, MemoryHooks, NoAnswer, PhysReg, StackSlotAccess,
+    BaseOffsetWidth, Footprint, Instr, MemAccess, MemoryHooks, NoAnswer, PhysReg, RegisterSum,
+    StackSlotAccess,
 };
 
 use super::{BLOB, X86};
@@ -23,7 +24,16 @@ fn popped_bytes(instr: Instr<'_>, desc: &MemAccessDesc) -> i64 {
     if is_pop && instr.reg(0).is_some_and(|base| base == RSP || base == ESP) { desc.width.into() } else { 0 }
 }
 
+/// The position of the register, if the opcode is one that spills or reloads.
+pub(super) fn spilled_register(instr: Instr<'_>) -> Option<usize> {
+    ACCESS_TABLE.find(instr)?.spills.get()
+}
+
 impl MemoryHooks for X86 {
+    fn as_sum(&self, instr: Instr<'_>) -> Option<RegisterSum> {
+        super::values::as_sum(instr)
+    }
+
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
         let desc = ACCESS_TABLE.of(instr)?;
         let mut access = memory::describe(instr, desc, &[PhysReg::NONE, RIZ, EIZ])?;

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::Comparison;
 use crate::text::yaml::Writer;
 use crate::{
-    Constant, Frame, FrameInfo, Header, JumpTables, MachineFunction, MemPointer, PhysReg, Properties,
-    StackId, StackObject, StackObjectKind,
+    Constant, Frame, FrameIndex, FrameInfo, Header, JumpTables, MachineFunction, MemPointer, PhysReg,
+    Properties, StackId, StackObject, StackObjectKind,
 };
 
 /// These say which passes have run, and what form the code has. The verifier holds the code to them.
@@ -73,8 +73,12 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
 
 impl Comparison<'_> {
     /// Says what differs outside the bodies and the IR. The blocks of jump tables and the calls of `calledGlobals`
-    /// are left to the caller, which knows what corresponds to what.
-    pub fn compare_headers(&self) -> Result<(), String> {
+    /// are left to the caller, which knows what corresponds to what. So are the stack objects for which
+    /// `is_private` holds in a function: the caller follows their contents, and they may come and go.
+    pub fn compare_headers(
+        &self,
+        is_private: impl Fn(&MachineFunction, FrameIndex) -> bool,
+    ) -> Result<(), String> {
         let MachineFunction {
             // The caller has paired the functions.
             name: _,
@@ -119,7 +123,7 @@ impl Comparison<'_> {
         )?;
         require(subtarget.is_same_as(self.after.subtarget()), "the functions are for different subtargets")?;
         self.compare_keys(header, &self.after.header)?;
-        self.compare_frames(frame, &self.after.frame)?;
+        self.compare_frames(frame, &self.after.frame, is_private)?;
         require(target_info(self.before) == target_info(self.after), "their machineFunctionInfo differs")
     }
 
@@ -162,7 +166,7 @@ impl Comparison<'_> {
             self.same_name(Some(value), Some(after.value))
                 && (alignment, target_specific) == (after.alignment, after.target_specific)
         };
-        let same_pool = constants.len() == after.constants.len()
+        let same_pool = constants.len() <= after.constants.len()
             && constants.iter().zip(&after.constants).all(same_constant);
         require(same_pool, "the constant pools differ")?;
         let same_tables = (*kind, tables.len()) == (after.jump_tables.kind, after.jump_tables.tables.len());
@@ -170,11 +174,19 @@ impl Comparison<'_> {
         require(called_globals.len() == after.called_globals.len(), "the called globals differ")
     }
 
-    fn compare_frames(&self, before: &Frame, after: &Frame) -> Result<(), String> {
-        let Frame { info, objects, fixed_objects } = before;
-        let before_keys = objects.iter().map(|object| self.before.object_key(object));
-        let same_objects = before_keys.eq(after.objects.iter().map(|object| self.after.object_key(object)));
-        require(same_objects, "the stack objects differ")?;
+    fn compare_frames(
+        &self,
+        before: &Frame,
+        after: &Frame,
+        is_private: impl Fn(&MachineFunction, FrameIndex) -> bool,
+    ) -> Result<(), String> {
+        let Frame { info, objects: _, fixed_objects } = before;
+        let [before_keys, after_keys] = [self.before, self.after].map(|function| {
+            let objects = function.stack_objects();
+            let shared = objects.filter(|&(index, _)| !index.is_fixed() && !is_private(function, index));
+            shared.map(|(index, object)| (index, function.object_key(object))).collect::<Vec<_>>()
+        });
+        require(before_keys == after_keys, "the stack objects differ")?;
 
         let mut surplus = rustc_hash::FxHashMap::<ObjectKey<'_>, isize>::default();
         for object in fixed_objects {
@@ -189,7 +201,12 @@ impl Comparison<'_> {
         let has_save_points =
             |info: &FrameInfo| !info.save_points.is_empty() || !info.restore_points.is_empty();
         require(!has_save_points(info) && !has_save_points(&after.info), "the function is shrink-wrapped")?;
-        require(*info == after.info, "their frameInfo differs")
+        // A new spill slot may need more alignment, which the prologue is still to give.
+        let mut expected = info.clone();
+        if !info.callee_saved_info_valid {
+            expected.max_alignment = info.max_alignment.max(after.info.max_alignment);
+        }
+        require(expected == after.info, "their frameInfo differs")
     }
 }
 

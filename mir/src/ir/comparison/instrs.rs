@@ -11,6 +11,14 @@ impl Comparison<'_> {
     /// Whether the later instruction has the flags, memory operands and annotations of the earlier. It
     /// may have dropped a promise, such as `nsw`, an alignment or `!tbaa`.
     pub fn keeps_statements(&self, before: Instr<'_>, after: Instr<'_>) -> bool {
+        let (stated, restated) = (before.mem_operands(), after.mem_operands());
+        self.keeps_flags_and_annotations(before, after)
+            && stated.len() == restated.len()
+            && stated.iter().zip(restated).all(|(before, after)| self.keeps_access(before, after))
+    }
+
+    /// [`keeps_statements`](Self::keeps_statements), with the memory operands left to the caller.
+    pub fn keeps_flags_and_annotations(&self, before: Instr<'_>, after: Instr<'_>) -> bool {
         let InstrData {
             // The caller compares the operation and the place.
             opcode: _,
@@ -28,15 +36,12 @@ impl Comparison<'_> {
             // These are read through the instruction below.
             first_mem: _,
             annotations: _,
-            mem_count,
+            mem_count: _,
             flags,
         } = *before.data;
         let annotations = |instr: Instr<'_>| instr.annotations().copied().unwrap_or_default();
-        let mut accesses = before.mem_operands().iter().zip(after.mem_operands());
         flags.contains(after.flags())
             && InstrFlags::PROMISES.contains(flags - after.flags())
-            && mem_count == after.data.mem_count
-            && accesses.all(|(before, after)| self.keeps_access(before, after))
             && self.same_annotations(annotations(before), annotations(after))
     }
 
@@ -65,7 +70,8 @@ impl Comparison<'_> {
             && self.same_metadata(mmra, after.mmra)
     }
 
-    fn keeps_access(&self, before: &MemOperand, after: &MemOperand) -> bool {
+    /// Whether the later memory operand states what the earlier does, or promises less.
+    pub fn keeps_access(&self, before: &MemOperand, after: &MemOperand) -> bool {
         let MemOperand {
             flags,
             ty,

@@ -190,6 +190,8 @@ pub trait MemoryHooks {
 pub struct RegisterSum {
     pub terms: SmallVec<[IndexRegister; 2]>,
     pub constant: i64,
+    /// Whether it is a sum only under a promise, such as that the terms have no bit in common.
+    pub needs_promise: bool,
 }
 
 /// The memory queries. Each takes any instruction, however malformed, and none panics.

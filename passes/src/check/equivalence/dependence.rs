@@ -1,13 +1,14 @@
 //! Which instructions must keep their order, and whether a move has crossed one.
 
 use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{AtomicOrdering, Instr, MemMetadata, MemOperand, NoAnswer, Overlap, Reg};
+use rllc_mir::{AtomicOrdering, Instr, MemMetadata, MemOperand, NoAnswer, Overlap, PhysReg};
 use rustc_hash::FxHashSet;
 
 use super::effects::{is_observable, keeps_its_place, reserved_results};
 use super::graph::SegmentId;
 use super::pinned::Partners;
-use super::program::{Place, Program};
+use super::program::{Program, StepId};
+use super::values::{Piece, Source, is_same_value};
 use super::{Both, Finding, Proof, Side};
 use crate::analysis::alias::{AliasAnalysis, AliasFacts, StackRegion};
 
@@ -62,37 +63,38 @@ fn is_surely_observable(instr: Instr<'_>) -> bool {
 
 pub(super) struct Dependences<'a> {
     programs: Both<&'a Program<'a>>,
-    partners: &'a Partners<'a>,
+    partners: &'a Partners,
     alias: AliasAnalysis,
 }
 
 impl<'a> Dependences<'a> {
-    pub fn new(programs: Both<&'a Program<'a>>, partners: &'a Partners<'a>) -> Self {
+    pub fn new(programs: Both<&'a Program<'a>>, partners: &'a Partners) -> Self {
         Self { programs, partners, alias: AliasAnalysis::new(AliasFacts::All) }
     }
 
-    /// Checks each two pinned instructions of a segment that have swapped places.
+    /// Checks each two pinned steps of a segment that have swapped places.
     pub fn check_order(&self, segment: SegmentId) -> Proof {
-        let position =
-            |instr| self.partners.of(Side::Before, instr).map(|after| self.programs.after.place(after));
-        // The instructions so far, in their new order. Those that sort after the next one have crossed it.
-        let mut earlier = Vec::new();
-        for &instr in &self.programs.before.pinned[segment] {
-            let at = earlier.partition_point(|&(other, _)| other < position(instr));
-            for &(_, crossed) in &earlier[at..] {
-                if let Some(dependence) = self.between_pinned(crossed, instr)? {
-                    let after = self.partners.of(Side::Before, crossed).unwrap_or(crossed);
-                    return self.report(Both::new(crossed, after), instr, dependence);
+        if !self.partners.is_reordered[segment] {
+            return Ok(());
+        }
+        // The steps so far, in their new order. Those that sort after the next one have crossed it.
+        let mut earlier: Vec<Both<StepId>> = Vec::new();
+        for &step in &self.programs.before.pinned[segment] {
+            let Some(partner) = self.partners.of(Side::Before, step) else { continue };
+            let at = earlier.partition_point(|other| other.after < partner);
+            for &crossed in &earlier[at..] {
+                if let Some(dependence) = self.between_pinned(crossed.before, step)? {
+                    return self.report(crossed, step, dependence);
                 }
             }
-            earlier.insert(at, (position(instr), instr));
+            earlier.insert(at, Both::new(step, partner));
         }
         Ok(())
     }
 
     /// Checks that memory is the same for a load at its old place and at its new one.
-    pub fn check_load(&self, loads: Both<Instr<'a>>) -> Proof {
-        if loads.before.is_invariant_load() {
+    pub fn check_load(&self, loads: Both<StepId>) -> Proof {
+        if self.programs.before.instr(loads.before).is_invariant_load() {
             return Ok(());
         }
         for crossed in self.crossed_by(loads)? {
@@ -103,7 +105,9 @@ impl<'a> Dependences<'a> {
         Ok(())
     }
 
-    fn report(&self, moved: Both<Instr<'_>>, crossed: Instr<'_>, dependence: Dependence) -> Proof {
+    fn report(&self, moved: Both<StepId>, crossed: StepId, dependence: Dependence) -> Proof {
+        let moved = self.programs.zip(moved).map(|(program, step)| program.instr(step));
+        let crossed = self.programs.before.instr(crossed);
         let message =
             format!("{} has moved across {}, and {}", moved.before.name(), crossed.name(), dependence.why);
         let finding = Finding::new(message).at_both(moved, "it stood here", "and now stands here");
@@ -112,32 +116,33 @@ impl<'a> Dependences<'a> {
             .refuted_if(dependence.is_certain))
     }
 
-    /// The earlier function's pinned instructions that can run between the two places of an instruction.
-    pub fn crossed_by(&self, moved: Both<Instr<'a>>) -> Proof<Vec<Instr<'a>>> {
-        let places = self.programs.zip(moved).map(|(program, instr)| program.place(instr));
-        if places.map(|place| place.segment).agree() {
-            return self.crossed_within_segment(places);
+    /// The earlier function's pinned steps that can run between the two places of an instruction.
+    pub fn crossed_by(&self, moved: Both<StepId>) -> Proof<Vec<StepId>> {
+        let segments = self.programs.zip(moved).map(|(program, step)| program.step(step).segment);
+        if segments.agree() {
+            return self.crossed_within(segments.before, moved);
         }
 
         let (graph, budget) = (self.programs.before.graph, self.programs.before.budget);
-        let (upper, lower) = match (places.before.segment, places.after.segment) {
+        let (upper, lower) = match (segments.before, segments.after) {
             (before, after) if graph.dominators.dominates(before, after) => (Side::Before, Side::After),
             (before, after) if graph.dominators.dominates(after, before) => (Side::After, Side::Before),
             _ => {
+                let moved = self.programs.zip(moved).map(|(program, step)| program.instr(step));
                 let finding = Finding::new(
                     "an instruction has moved to a place that is neither above nor below its old one",
                 );
                 return Err(finding.at_both(moved, "it stood here", "and now stands here").undecided());
             }
         };
-        let (top, bottom) = (places.on(upper).segment, places.on(lower).segment);
-        let around = self.programs.zip(places).map(|(program, place)| program.pinned_around(place));
+        let (top, bottom) = (*segments.on(upper), *segments.on(lower));
+        let around = self.programs.zip(moved).map(|(program, step)| program.pinned_around(step));
         let ((_, below_top), (above_bottom, _)) = (*around.on(upper), *around.on(lower));
         budget.spend(below_top.len() + above_bottom.len())?;
         let original =
-            |side, instr| if side == Side::Before { Some(instr) } else { self.partners.of(side, instr) };
-        let mut crossed: Vec<_> = below_top.iter().filter_map(|&instr| original(upper, instr)).collect();
-        crossed.extend(above_bottom.iter().filter_map(|&instr| original(lower, instr)));
+            |side, step| if side == Side::Before { Some(step) } else { self.partners.of(side, step) };
+        let mut crossed: Vec<_> = below_top.iter().filter_map(|&step| original(upper, step)).collect();
+        crossed.extend(above_bottom.iter().filter_map(|&step| original(lower, step)));
         // A path that comes back to the top loads again, so the walk stops there.
         let (mut seen, mut pending) =
             (FxHashSet::from_iter([top]), graph.segments.predecessors(bottom).to_vec());
@@ -152,27 +157,26 @@ impl<'a> Dependences<'a> {
         Ok(crossed)
     }
 
-    fn crossed_within_segment(&self, places: Both<Place>) -> Proof<Vec<Instr<'a>>> {
-        let (segment, budget) = (places.before.segment, self.programs.before.budget);
-        let pinned = &self.programs.before.pinned[segment];
+    fn crossed_within(&self, segment: SegmentId, moved: Both<StepId>) -> Proof<Vec<StepId>> {
+        let (pinned, budget) = (&self.programs.before.pinned[segment], self.programs.before.budget);
         if !self.partners.is_reordered[segment] {
             let ranks =
-                self.programs.zip(places).map(|(program, place)| program.pinned_around(place).0.len());
+                self.programs.zip(moved).map(|(program, step)| program.step(step).counts.pinned as usize);
             budget.spend(ranks.before.abs_diff(ranks.after))?;
             return Ok(pinned[ranks.before.min(ranks.after)..ranks.before.max(ranks.after)].to_vec());
         }
         budget.spend(pinned.len() / PLACES_PER_STEP)?;
-        let has_swapped = |&instr: &Instr<'a>| {
-            let partner = self.partners.of(Side::Before, instr);
+        let has_swapped = |&step: &StepId| {
             let comes_first =
-                partner.is_some_and(|partner| self.programs.after.place(partner) < places.after);
-            comes_first != (self.programs.before.place(instr) < places.before)
+                self.partners.of(Side::Before, step).is_some_and(|partner| partner < moved.after);
+            comes_first != (step < moved.before)
         };
         Ok(pinned.iter().copied().filter(has_swapped).collect())
     }
 
     /// Two pinned instructions may swap only where a rule below finds them independent.
-    fn between_pinned(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<Option<Dependence>> {
+    fn between_pinned(&self, first: StepId, second: StepId) -> Proof<Option<Dependence>> {
+        let [a, b] = [first, second].map(|step| self.programs.before.instr(step));
         self.programs.before.budget.spend(1)?;
         if is_surely_observable(a) && is_surely_observable(b) {
             return Ok(certain("both have side effects"));
@@ -180,10 +184,14 @@ impl<'a> Dependences<'a> {
         if keeps_its_place(a) || keeps_its_place(b) {
             return Ok(unknown("a label, a terminator or a bundle keeps its place"));
         }
+        // A `BUNDLE` does nothing that its members do not, and they are asked too.
+        if a.is_bundle() || b.is_bundle() {
+            return Ok(None);
+        }
         let mut doubt = None;
-        for (one, other) in [(a, b), (b, a)] {
+        for (one, other, steps) in [(a, b, (first, second)), (b, a, (second, first))] {
             let is_plain_access = one.may_load_or_store() && !is_observable(one);
-            let found = if is_plain_access { self.through_memory(one, other)? } else { None };
+            let found = if is_plain_access { self.through_memory(steps.0, steps.1)? } else { None };
             if found.is_some_and(|dependence| dependence.is_certain) {
                 return Ok(found);
             }
@@ -193,10 +201,14 @@ impl<'a> Dependences<'a> {
     }
 
     /// The dependence of a plain access on any pinned instruction.
-    fn through_memory(&self, access: Instr<'a>, other: Instr<'a>) -> Proof<Option<Dependence>> {
+    fn through_memory(&self, step: StepId, other_step: StepId) -> Proof<Option<Dependence>> {
+        let [access, other] = [step, other_step].map(|step| self.programs.before.instr(step));
         self.programs.before.budget.spend(1)?;
+        if other.is_bundle() {
+            return Ok(None);
+        }
         if other.is_call() {
-            let is_certain = self.unconstrained_base(access)?.is_some();
+            let is_certain = self.unconstrained_base(step)?.is_some();
             return Ok(Some(Dependence { why: "a call may touch any memory", is_certain }));
         }
         if synchronises(other) {
@@ -215,7 +227,7 @@ impl<'a> Dependences<'a> {
         }
         if other.may_load_or_store()
             && (access.may_store() || other.may_store())
-            && let Some(dependence) = self.through_aliasing(access, other)?
+            && let Some(dependence) = self.through_aliasing(step, other_step)?
         {
             return Ok(Some(dependence));
         }
@@ -229,11 +241,12 @@ impl<'a> Dependences<'a> {
         })
     }
 
-    fn through_aliasing(&self, a: Instr<'a>, b: Instr<'a>) -> Proof<Option<Dependence>> {
+    fn through_aliasing(&self, a: StepId, b: StepId) -> Proof<Option<Dependence>> {
         let program = self.programs.before;
         let same_value =
-            |x, y| program.same_value(program.operand_value(a, x)?, program.operand_value(b, y)?);
-        let relation = self.alias.relate(a, b, |x, y| same_value(x, y).unwrap_or(false));
+            |x, y| -> Proof<bool> { Ok(is_same_value(&program.value_at(a, x)?, &program.value_at(b, y)?)) };
+        let relation =
+            self.alias.relate(program.instr(a), program.instr(b), |x, y| same_value(x, y).unwrap_or(false));
         // This comes next, so that a comparison which ran out of steps is not taken for an overlap.
         program.budget.spend(STEPS_PER_ALIAS_QUERY)?;
         let is_certain = match relation.overlap {
@@ -249,15 +262,25 @@ impl<'a> Dependences<'a> {
     }
 
     /// The argument register that holds an access's base, if the file promises nothing about where that points.
-    fn unconstrained_base(&self, access: Instr<'a>) -> Proof<Option<Reg>> {
-        let program = self.programs.before;
+    fn unconstrained_base(&self, step: StepId) -> Proof<Option<PhysReg>> {
+        let (program, access) = (self.programs.before, self.programs.before.instr(step));
         let restricts = |parameter: rllc_mir::llvm_ir::IrParameter<'_>| {
             ["noalias", "byval", "sret", "readonly"].iter().any(|name| parameter.has_attribute(name))
         };
         let has_promises = program.function.ir().is_some_and(|ir| ir.parameters().any(restricts))
             || access.mem_operands().iter().any(|stated| stated.metadata != MemMetadata::default());
         match access.mem_access().as_ref().map(|found| &*found.bases) {
-            Ok(&[base]) if !has_promises => program.argument_register(program.operand_value(access, base)?),
+            Ok(&[base]) if !has_promises => {
+                let value = program.value_at(step, base)?;
+                let argument = |piece: &Piece| match piece.source {
+                    Source::Entry(reg) if !program.function.is_reserved(reg) => Some(reg),
+                    _ => None,
+                };
+                Ok(value
+                    .first()
+                    .and_then(argument)
+                    .filter(|_| value.iter().all(|piece| argument(piece).is_some())))
+            }
             _ => Ok(None),
         }
     }

@@ -1,20 +1,28 @@
 //! What an instruction does besides computing its results, as far as the proof tells instructions apart.
 
 use rllc_mir::facts::{OpcodeFlags, generic};
-use rllc_mir::{AtomicOrdering, Instr, InstrAnnotations, InstrFlags, MemOperand, PhysReg};
+use rllc_mir::{AtomicOrdering, BlockId, Instr, InstrAnnotations, InstrFlags, MemOperand, PhysReg, Reg};
 
-use super::block_ends::jump_destination;
 use crate::analysis::alias::StackRegion;
 
-/// Debug info and profiling probes do not count, and a plain jump is only layout.
+/// Where an unconditional branch leads, unless it is more than layout.
+pub(super) fn jump_destination(instr: Instr<'_>) -> Option<BlockId> {
+    let is_plain = !is_annotated(instr) && !instr.flags().intersects(InstrFlags::BUNDLED);
+    instr.function().target().jump_destination(instr).filter(|_| is_plain)
+}
+
+/// Debug info, profiling probes and a `KILL` that only keeps registers alive do not count, and a plain jump is only layout.
 pub(super) fn is_ignored(instr: Instr<'_>) -> bool {
     instr.is_debug_or_probe()
+        || instr.opcode() == generic::KILL
+            && instr.defs().next().is_none()
+            && !instr.flags().intersects(InstrFlags::BUNDLED)
         || instr.opcode() == generic::JUMP_TABLE_DEBUG_INFO
-        || jump_destination(instr).is_some() && !is_annotated(instr)
+        || jump_destination(instr).is_some()
 }
 
 /// Whether a symbol or a section entry refers to the instruction's address.
-fn is_annotated(instr: Instr<'_>) -> bool {
+pub(super) fn is_annotated(instr: Instr<'_>) -> bool {
     instr.annotations().is_some_and(|&(mut annotations)| {
         annotations.debug_instr_number = None;
         annotations != InstrAnnotations::default()
@@ -33,22 +41,36 @@ pub(super) fn is_state(instr: Instr<'_>, reg: PhysReg) -> bool {
     instr.function().is_reserved(reg) && !instr.facts().reg_is_constant(reg)
 }
 
-/// Whether it matters that the instruction runs, and not only what its results are.
-pub(super) fn is_pinned(instr: Instr<'_>) -> bool {
+/// Whether it matters that the instruction runs, and not only what its results are. An access to a private slot
+/// is no effect.
+pub(super) fn is_pinned(
+    instr: Instr<'_>,
+    is_move: bool,
+    has_private_slot: bool,
+    shows_fp_exceptions: bool,
+) -> bool {
+    if is_move {
+        let is_state = |reg: Reg| reg.phys().is_some_and(|reg| is_state(instr, reg));
+        let sets_state = instr.defs().next().is_some_and(|def| is_state(def.reg));
+        // A bundle of copies is only a way to make them all at once.
+        let is_in_packet = instr.flags().intersects(InstrFlags::BUNDLED) && !instr.is_copy();
+        return sets_state || is_in_packet || is_annotated(instr);
+    }
     let names_code = |operand: &rllc_mir::Operand| operand.block().is_some() || operand.reg_mask().is_some();
-    !instr.is_phi()
-        && (instr.may_store()
-            || is_observable(instr)
-            || instr.is_inline_asm()
-            || instr.may_raise_fp_exception()
-            || instr.is_convergent()
-            || keeps_its_place(instr)
-            || is_annotated(instr)
-            || StackRegion::changed_by(instr).is_some()
-            || instr.function().target().exec_change(instr).is_some()
-            || instr.operands().iter().any(names_code)
-            || instr.defs().next().is_none()
-            || reserved_results(instr).next().is_some())
+    let touches_memory = instr.may_store() || instr.has_ordered_memory_ref() || instr.defs().next().is_none();
+    touches_memory && !has_private_slot
+        || instr.is_call()
+        || instr.has_side_effects()
+        || instr.is_inline_asm()
+        || instr.may_raise_fp_exception() && shows_fp_exceptions
+        || instr.is_convergent()
+        || keeps_its_place(instr)
+        || instr.flags().intersects(InstrFlags::BUNDLED)
+        || is_annotated(instr)
+        || StackRegion::changed_by(instr).is_some()
+        || instr.function().target().exec_change(instr).is_some()
+        || instr.operands().iter().any(names_code)
+        || reserved_results(instr).next().is_some()
 }
 
 /// Whether something outside the function can tell when the instruction runs.
@@ -56,15 +78,15 @@ pub(super) fn is_observable(instr: Instr<'_>) -> bool {
     instr.is_call() || instr.has_side_effects() || instr.has_ordered_memory_ref()
 }
 
-/// Whether the instruction is a label, ends a block or is part of a bundle.
+/// Whether the instruction is a label or ends a block.
 pub(super) fn keeps_its_place(instr: Instr<'_>) -> bool {
-    instr.is_position() || instr.is_terminator() || instr.flags().intersects(InstrFlags::BUNDLED)
+    instr.is_position() || instr.is_terminator()
 }
 
 /// Whether two runs on the same inputs may give different results, so that one may not become two.
 pub(super) fn is_unrepeatable(instr: Instr<'_>) -> bool {
     let is_atomic = |access: &MemOperand| access.ordering != AtomicOrdering::NotAtomic;
-    matches!(instr.opcode(), generic::G_FREEZE | generic::IMPLICIT_DEF | generic::G_IMPLICIT_DEF)
+    instr.opcode() == generic::G_FREEZE
         || instr.has(OpcodeFlags::NOT_DUPLICABLE)
         || instr.mem_operands().iter().any(is_atomic)
 }

@@ -1,30 +1,55 @@
-//! The graph of segments that both functions share.
+//! The product of the two control-flow graphs: a graph of *segments*, each with a straight stretch of code of
+//! either function, such that the two functions always run through the same segments.
 //!
-//! A block that decides or merges is a segment. So is each edge between two such blocks, with the
-//! blocks that lie on it, of which there may be none on one side and some on the other. A block that an
-//! exception or an `asm goto` may leave is cut at each such exit, so that every edge starts at a segment's end.
+//! From a pair of places, both functions go on to their next decisions. Those must be alike, and each of their
+//! outcomes leads to a further pair. Paths come together again where both functions have a join. So code that
+//! one function shares and the other repeats lies in several segments.
 
 use std::cell::OnceCell;
 
-use rllc_mir::analysis::{ControlFlow, Cycles, DominatorTree, MidBlockEdges};
-use rllc_mir::facts::OpcodeFlags;
-use rllc_mir::{Block, BlockId, Comparison, IdMap, Instr, InstrId, MachineFunction, Operand, SymbolKind};
+use rllc_mir::analysis::{ControlFlow, Cycles, DominatorTree};
+use rllc_mir::{BlockId, Comparison, InstrId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::block_ends::{decisions, exits, passes_on, tests_opposite};
-use super::likeness::same_operation;
-use super::{Both, Finding, Proof, Side};
+use super::flow::{Flow, Kind, RunId};
+use super::outcomes::Outcomes;
+use super::{Both, Finding, Proof, Side, Verdict};
+use crate::utils::budget::Budget;
+
+/// Each instruction that is laid out costs memory too.
+const STEPS_PER_VISIT: usize = 4;
 
 /// The analyses take any graph whose nodes are numbered like blocks.
 pub(super) type SegmentId = BlockId;
 
+/// Where paths come together. Any choice is sound, but a proof needs the same code on each side of a join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Joins {
+    /// At every join, and each join of one function must be one of the other.
+    OneToOne,
+    /// Where both functions have as many effects and other instructions left before their next decision.
+    ByWork,
+    /// Where they have as many effects left.
+    ByEffects,
+}
+
+/// An instruction on a path.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Visit {
+    pub instr: InstrId,
+    /// For a PHI, the block that control comes from.
+    pub from: Option<BlockId>,
+}
+
 #[derive(Default)]
 pub(super) struct Segment {
     /// The instructions of each side, in the order in which they run.
-    pub code: Both<Vec<InstrId>>,
-    /// For an edge, the block from which each side enters its destination.
-    pub last_block: Both<Option<BlockId>>,
+    pub code: Both<Vec<Visit>>,
+    /// How many of them, at the end, are the decision.
+    pub deciding: usize,
+    /// Whether the later function's branch tests the opposite condition.
+    pub is_inverted: bool,
     pub predecessors: SmallVec<[SegmentId; 2]>,
     pub successors: SmallVec<[SegmentId; 2]>,
 }
@@ -54,56 +79,59 @@ impl ControlFlow for Segments {
 }
 
 pub(super) struct Graph {
+    pub joins: Joins,
     pub segments: Segments,
     pub dominators: DominatorTree,
-    /// The earlier function's branches whose partner tests the opposite condition.
-    pub inverted: FxHashSet<InstrId>,
     /// The edges to EH pads, which have no code.
     pub unwinding_edges: Vec<SegmentId>,
-    pub mid_block_edges: Both<MidBlockEdges>,
-    /// The segment that each block starts, unless it lies on an edge.
-    segment_of: Both<IdMap<BlockId, Option<SegmentId>>>,
+    /// The blocks that the two functions enter together.
+    pub paired_blocks: FxHashSet<Both<BlockId>>,
+    pub has_crossed_entries: bool,
     cycles: OnceCell<Cycles>,
 }
 
 impl Graph {
-    pub fn match_functions<'f>(
+    pub fn new<'f>(
         comparison: &'f Comparison<'f>,
-        functions: Both<&'f MachineFunction>,
+        flows: Both<&'f Flow<'f>>,
+        joins: Joins,
+        budget: &'f Budget,
     ) -> Proof<Self> {
-        let mid_block_edges = functions.map(MidBlockEdges::new);
-        // The first segment is the edge into the entry block, which may head a loop.
-        let mut matcher = Matcher {
-            comparison,
-            functions,
-            mid_block_edges: mid_block_edges.as_ref(),
+        let mut builder = Builder {
+            flows,
+            joins,
+            budget,
+            outcomes: Outcomes::new(comparison, flows),
             segments: vec![Segment::default()],
-            segment_of: Both::default(),
-            sources: FxHashMap::default(),
-            inverted: FxHashSet::default(),
+            meetings: FxHashMap::default(),
+            met: Both::default(),
+            paired_blocks: FxHashSet::default(),
             unwinding_edges: Vec::new(),
-            unvisited: Vec::new(),
+            unwalked: Vec::new(),
         };
-        match (functions.before.entry(), functions.after.entry()) {
-            (Some(before), Some(after)) => matcher.arrive(BlockId(0), Both::new(before, after))?,
+        // The first segment is the edge into the entry block, which may head a loop.
+        match (flows.before.code.function.entry(), flows.after.code.function.entry()) {
+            (Some(before), Some(after)) => {
+                builder.walk(BlockId(0), Both::new(before, after).map(|block| block.id().index()), false)?
+            }
             (None, None) => {}
             _ => return Err(Finding::new("only one of the functions has a body").undecided()),
         }
-        while let Some((segment, blocks)) = matcher.unvisited.pop() {
-            matcher.follow_exits(segment, blocks)?;
+        while let Some((segment, runs, is_meeting)) = builder.unwalked.pop() {
+            builder.walk(segment, runs, is_meeting)?;
         }
-        matcher.compare_jump_tables()?;
-        matcher.check_unreached_blocks()?;
-        let Matcher { segments, inverted, unwinding_edges, segment_of, .. } = matcher;
+        builder.outcomes.finish(&builder.paired_blocks)?;
+        let has_crossed_entries = builder.outcomes.has_crossed_entries;
+        let Builder { segments, unwinding_edges, paired_blocks, .. } = builder;
         let segments = Segments(segments);
         let dominators = DominatorTree::new(&segments);
         Ok(Self {
+            joins,
             segments,
             dominators,
-            inverted,
             unwinding_edges,
-            mid_block_edges,
-            segment_of,
+            paired_blocks,
+            has_crossed_entries,
             cycles: OnceCell::new(),
         })
     }
@@ -116,54 +144,50 @@ impl Graph {
         self.cycles.get_or_init(|| Cycles::new(&self.segments))
     }
 
-    /// Whether two instructions name the same blocks, apart from the edges that they branch along.
-    pub fn name_same_blocks(&self, instrs: Both<Instr<'_>>) -> bool {
-        let named = self.segment_of.as_ref().zip(instrs).map(|(segment_of, instr)| {
-            let is_edge =
-                move |block: &BlockId| instr.is_terminator() && instr.block().successors().contains(block);
-            instr
-                .operands()
-                .iter()
-                .filter_map(Operand::block)
-                .filter(move |block| !is_edge(block))
-                .map(|block| segment_of[block])
-        });
-        named.before.clone().all(|segment| segment.is_some()) && named.before.eq(named.after)
-    }
-
     /// Whether the two segments run equally often, each time one after the other.
     pub fn run_together(&self, a: SegmentId, b: SegmentId) -> bool {
         let post_dominators = DominatorTree::post_dominators(&self.segments);
         let encloses = |a, b| self.dominators.dominates(a, b) && post_dominators.dominates(b, a);
         (encloses(a, b) || encloses(b, a)) && self.cycles().cycle_of(a) == self.cycles().cycle_of(b)
     }
+
+    /// Whether the two graphs have the same code in the same segments.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shape = |segment: &Segment| (segment.code.as_ref().map(Vec::len), segment.successors.clone());
+        self.segments.0.iter().map(shape).eq(other.segments.0.iter().map(shape))
+    }
 }
 
-fn differs(blocks: Both<Block<'_>>, how: &str) -> super::Verdict {
-    let finding = Finding::new(format!("the control flow differs by more than split edges: {how}"));
+pub(super) fn differs(flows: Both<&Flow<'_>>, runs: Both<RunId>, how: &str) -> Verdict {
+    let spans = flows.zip(runs).map(|(flow, run)| flow.code.function.block(flow.runs[run].block).span());
+    let finding = Finding::new(format!("the control flow differs: {how}"));
     finding
-        .at(Side::Before, blocks.before.span(), "at this block")
-        .at(Side::After, blocks.after.span(), "and at this one")
+        .at(Side::Before, spans.before, "at this block")
+        .at(Side::After, spans.after, "and at this one")
         .undecided()
 }
 
-struct Matcher<'f, 'e> {
-    comparison: &'f Comparison<'f>,
-    functions: Both<&'f MachineFunction>,
-    mid_block_edges: Both<&'e MidBlockEdges>,
+struct Builder<'f> {
+    flows: Both<&'f Flow<'f>>,
+    joins: Joins,
+    budget: &'f Budget,
+    outcomes: Outcomes<'f>,
     segments: Vec<Segment>,
-    segment_of: Both<IdMap<BlockId, Option<SegmentId>>>,
-    /// For the blocks at which an edge starts on the two sides, the segments that have such an edge.
-    sources: FxHashMap<Both<BlockId>, FxHashSet<SegmentId>>,
-    inverted: FxHashSet<InstrId>,
+    /// The segments that start where paths may come together.
+    meetings: FxHashMap<Both<RunId>, SegmentId>,
+    met: Both<FxHashSet<RunId>>,
+    paired_blocks: FxHashSet<Both<BlockId>>,
     unwinding_edges: Vec<SegmentId>,
-    unvisited: Vec<(SegmentId, Both<Block<'f>>)>,
+    /// Segments that still lack their code, where that starts, and whether that is a meeting.
+    unwalked: Vec<(SegmentId, Both<RunId>, bool)>,
 }
 
-impl<'f> Matcher<'f, '_> {
-    fn add_segment(&mut self, segment: Segment) -> SegmentId {
-        self.segments.push(segment);
-        BlockId(self.segments.len() as u32 - 1)
+impl Builder<'_> {
+    fn add_segment_after(&mut self, from: SegmentId) -> SegmentId {
+        self.segments.push(Segment::default());
+        let new = BlockId(self.segments.len() as u32 - 1);
+        self.link(from, new);
+        new
     }
 
     fn link(&mut self, from: SegmentId, to: SegmentId) {
@@ -171,170 +195,133 @@ impl<'f> Matcher<'f, '_> {
         self.segments[to.index()].predecessors.push(from);
     }
 
-    /// Ends an edge at two blocks, which must be each other's counterparts.
-    fn arrive(&mut self, edge: SegmentId, blocks: Both<Block<'f>>) -> Proof {
-        let ids = blocks.map(Block::id);
-        let segment = match (self.segment_of.before[ids.before], self.segment_of.after[ids.after]) {
-            (None, None) => {
-                if !self.comparison.same_block_attributes(blocks.before, blocks.after) {
-                    return Err(differs(blocks, "a block has other attributes"));
+    /// Gives a segment its code, up to a meeting or through a decision. Each side passes at least one run between
+    /// two meetings, so neither can loop while the other stands still.
+    fn walk(&mut self, segment: SegmentId, mut at: Both<RunId>, starts_at_meeting: bool) -> Proof {
+        let (mut is_at_meeting, mut has_passed_join) = (starts_at_meeting, false);
+        loop {
+            let runs = self.flows.zip(at).map(|(flow, run)| &flow.runs[run]);
+            let is_straight = runs.map(|run| run.kind == Kind::Straight);
+            let is_join = runs.map(|run| run.is_join && !is_at_meeting);
+            has_passed_join |= is_join.before || is_join.after;
+            let advances = match (is_straight.before, is_straight.after) {
+                (false, false) if has_passed_join => return self.meet(segment, at),
+                (false, false) => return self.decide(segment, at),
+                _ if is_join.before && is_join.after => match self.further_side(at)? {
+                    Some(side) => Both::new(side == Side::Before, side == Side::After),
+                    None => return self.meet(segment, at),
+                },
+                (true, true) => is_join.map(|is_join| !is_join),
+                _ if self.joins == Joins::OneToOne && has_passed_join => {
+                    return Err(differs(self.flows, at, self.why_unmatched(at)));
                 }
-                let segment = self.add_segment(Segment::default());
-                self.segment_of.before[ids.before] = Some(segment);
-                self.segment_of.after[ids.after] = Some(segment);
-                self.unvisited.push((segment, blocks));
-                segment
-            }
-            (Some(segment), other) if other == Some(segment) => segment,
-            _ => return Err(differs(blocks, "an edge leads elsewhere")),
-        };
-        self.link(edge, segment);
-        Ok(())
-    }
-
-    /// Gives the blocks' code to `segment` and to a further one after each exit. Returns the last of them, and
-    /// the blocks that the exits lead to.
-    fn cut_at_exits(
-        &mut self,
-        mut segment: SegmentId,
-        blocks: Both<Block<'f>>,
-    ) -> Proof<(SegmentId, Both<FxHashSet<BlockId>>)> {
-        let edges = self.mid_block_edges;
-        let exits = edges.zip(blocks).map(|(edges, block)| edges.exits(block.id()));
-        if !exits.map(<[_]>::len).agree() {
-            return Err(differs(blocks, "control can leave a block at other places"));
-        }
-        let code = |(start, end): (Option<Instr<'_>>, Option<Instr<'_>>)| {
-            let rest = std::iter::successors(start, |instr| instr.next());
-            rest.take_while(|&instr| Some(instr) != end).map(Instr::id).collect()
-        };
-        let (mut start, mut reached) = (blocks.map(Block::first), Both::<FxHashSet<BlockId>>::default());
-        for (&before, &after) in exits.before.iter().zip(exits.after) {
-            let exit = self.functions.zip(Both::new(before, after)).map(|(function, id)| function.instr(id));
-            let destinations = edges.zip(exit).map(|(edges, exit)| Vec::from_iter(edges.destinations(exit)));
-            if !exit.map(Instr::leaves_before_it_completes).agree()
-                || !destinations.as_ref().map(Vec::len).agree()
-            {
-                return Err(differs(blocks, "control can leave a block at other places"));
-            }
-            let end = exit
-                .map(|exit| if exit.leaves_before_it_completes() { Some(exit) } else { exit.next_bundle() });
-            self.segments[segment.index()].code = start.zip(end).map(code);
-            for (before, after) in destinations.before.into_iter().zip(destinations.after) {
-                reached.before.insert(before.id());
-                reached.after.insert(after.id());
-                self.follow_edge(segment, blocks, Both::new(before, after))?;
-            }
-            let next = self.add_segment(Segment::default());
-            self.link(segment, next);
-            (segment, start) = (next, end);
-        }
-        self.segments[segment.index()].code = start.map(|start| code((start, None)));
-        Ok((segment, reached))
-    }
-
-    fn follow_exits(&mut self, segment: SegmentId, blocks: Both<Block<'f>>) -> Proof {
-        let (segment, reached_midway) = self.cut_at_exits(segment, blocks)?;
-        let (Some(mut before), Some(after)) = (exits(blocks.before), exits(blocks.after)) else {
-            return Err(differs(blocks, "a block's terminators do not fit its successors"));
-        };
-        let mut branches =
-            decisions(blocks.before).zip(decisions(blocks.after)).map(|(b, a)| Both::new(b, a));
-        if let (Some(branches), None, 2) = (branches.next(), branches.next(), before.len())
-            && !same_operation(self.comparison, branches)
-            && tests_opposite(branches)
-        {
-            self.inverted.insert(branches.before.id());
-            before.swap(0, 1);
-        }
-        if before.len() != after.len() || !blocks.map(|block| block.successors().len()).agree() {
-            return Err(differs(blocks, "a block has other exits"));
-        }
-        // What no terminator names and no exit reaches, an indirect branch does. Those keep their order.
-        let all = Both::new(before, after).zip(blocks).zip(reached_midway).map(|((named, block), midway)| {
-            let is_indirect = decisions(block).any(|branch| branch.has(OpcodeFlags::INDIRECT_BRANCH));
-            let is_unnamed = |to: &BlockId| !named.contains(to) && (is_indirect || !midway.contains(to));
-            let unnamed = block.successors().iter().copied().filter(is_unnamed);
-            named.iter().copied().chain(unnamed).collect::<Vec<_>>()
-        });
-        let mut followed = FxHashSet::default();
-        for first in all.before.iter().zip(&all.after).map(|(&b, &a)| Both::new(b, a)) {
-            if followed.insert(first) {
-                self.follow_edge(
-                    segment,
-                    blocks,
-                    self.functions.zip(first).map(|(function, id)| function.block(id)),
-                )?;
-            }
-        }
-        if !all.as_ref().map(Vec::len).agree() || followed.len() != FxHashSet::from_iter(all.before).len() {
-            return Err(differs(blocks, "a block has other exits"));
-        }
-        Ok(())
-    }
-
-    fn follow_edge(&mut self, from: SegmentId, sources: Both<Block<'f>>, first: Both<Block<'f>>) -> Proof {
-        self.sources.entry(first.map(Block::id)).or_default().insert(from);
-        // The chain ends: a block that it came back to would have two predecessors.
-        let chains = sources.zip(first).map(|(mut last, mut block)| {
-            let mut code = Vec::new();
-            while let Some(next) = passes_on(block) {
-                code.extend(block.instrs().map(Instr::id));
-                (last, block) = (block, next);
-            }
-            (code, last.id(), block)
-        });
-        let ends = chains.as_ref().map(|&(.., end)| end);
-        let edge = self.add_segment(Segment {
-            last_block: chains.as_ref().map(|&(_, last, _)| Some(last)),
-            code: chains.map(|(code, ..)| code),
-            ..Segment::default()
-        });
-        if first.before.attributes().landing_pad {
-            self.unwinding_edges.push(edge);
-        }
-        self.link(from, edge);
-        self.arrive(edge, ends)
-    }
-
-    /// The entries of a table that is in use must all be edges of one segment.
-    fn compare_jump_tables(&self) -> Proof {
-        let tables = self.functions.map(|function| &function.header.jump_tables.tables);
-        let code = self.segments.iter().flat_map(|segment| &segment.code.before);
-        let operands = code.flat_map(|&id| self.functions.before.instr(id).operands());
-        let symbols =
-            operands.filter_map(Operand::symbol).filter(|symbol| symbol.kind == SymbolKind::JumpTable);
-        for index in FxHashSet::from_iter(symbols.map(|symbol| symbol.id as usize)) {
-            let table = tables.map(|tables| tables.get(index).map_or(&[][..], Vec::as_slice));
-            let entries = table.before.iter().zip(table.after);
-            let sources: Option<Vec<_>> =
-                entries.map(|(&b, &a)| self.sources.get(&Both::new(b, a))).collect();
-            let share_a_source = sources.is_some_and(|sources| {
-                let fewest = sources.iter().min_by_key(|set| set.len());
-                fewest
-                    .is_none_or(|set| set.iter().any(|from| sources.iter().all(|other| other.contains(from))))
-            });
-            if !table.map(<[_]>::len).agree() || !share_a_source {
-                let finding = Finding::new("a jump table leads elsewhere");
-                return Err(finding
-                    .at(Side::After, self.functions.after.span(), "in this function")
-                    .undecided());
-            }
-        }
-        Ok(())
-    }
-
-    /// Code that no edge leads to does not matter, unless something has its address.
-    fn check_unreached_blocks(&self) -> Proof {
-        for side in [Side::Before, Side::After] {
-            for block in self.functions.on(side).blocks() {
-                let has_address =
-                    block.attributes().machine_address_taken || block.attributes().ir_address_taken.is_some();
-                if has_address && self.segment_of.on(side)[block.id()].is_none() {
-                    let finding = Finding::new("no edge leads to a block whose address is taken");
-                    return Err(finding.at(side, block.span(), "this block").undecided());
+                _ => is_straight,
+            };
+            for side in [Side::Before, Side::After] {
+                if *advances.on(side) {
+                    let (run, next) = (*at.on(side), runs.on(side).next[0]);
+                    self.emit(segment, side, run)?;
+                    self.enter(segment, side, run, next)?;
+                    *at.on_mut(side) = next;
                 }
             }
+            is_at_meeting = false;
+        }
+    }
+
+    fn why_unmatched(&self, at: Both<RunId>) -> &'static str {
+        let is_marked = self
+            .flows
+            .zip(at)
+            .map(|(flow, run)| flow.started_block(run).is_some_and(|block| !block.is_anonymous()));
+        if is_marked.agree() {
+            "a block has other exits, or an edge leads elsewhere"
+        } else {
+            "a block has other attributes"
+        }
+    }
+
+    /// Of two joins, the one that is further from its decision. There is none if paths should come together here.
+    fn further_side(&self, at: Both<RunId>) -> Proof<Option<Side>> {
+        let distances = self.flows.zip(at).map(|(flow, run)| flow.distances[run]);
+        let (before, after) = match (distances.before, distances.after) {
+            (Some(before), Some(after)) => (before, after),
+            (None, None) => return Ok(None),
+            _ => return Err(differs(self.flows, at, "only one of the functions loops for ever")),
+        };
+        let order = match self.joins {
+            Joins::OneToOne => return Ok(None),
+            Joins::ByWork => before.cmp(&after),
+            Joins::ByEffects => before.effects.cmp(&after.effects),
+        };
+        Ok(order.is_ne().then_some(if order.is_gt() { Side::Before } else { Side::After }))
+    }
+
+    fn emit(&mut self, segment: SegmentId, side: Side, run: RunId) -> Proof {
+        let instrs = self.flows.on(side).instrs(run);
+        self.budget.spend(1 + STEPS_PER_VISIT * instrs.len())?;
+        self.segments[segment.index()]
+            .code
+            .on_mut(side)
+            .extend(instrs.iter().map(|&instr| Visit { instr, from: None }));
+        Ok(())
+    }
+
+    /// Runs the PHIs of a block on the way into it.
+    fn enter(&mut self, segment: SegmentId, side: Side, from: RunId, to: RunId) -> Proof {
+        let flow = self.flows.on(side);
+        let Some(block) = flow.started_block(to) else { return Ok(()) };
+        for phi in block.instrs().filter(|instr| !instr.is_debug()).take_while(|instr| instr.is_phi()) {
+            self.budget.spend(STEPS_PER_VISIT)?;
+            let visit = Visit { instr: phi.id(), from: Some(flow.runs[from].block) };
+            self.segments[segment.index()].code.on_mut(side).push(visit);
+        }
+        Ok(())
+    }
+
+    fn pair_blocks(&mut self, at: Both<RunId>) {
+        let blocks = self.flows.zip(at).map(|(flow, run)| flow.started_block(run));
+        if let (Some(before), Some(after)) = (blocks.before, blocks.after) {
+            self.paired_blocks.insert(Both::new(before.id(), after.id()));
+        }
+    }
+
+    fn meet(&mut self, edge: SegmentId, at: Both<RunId>) -> Proof {
+        if let Some(&known) = self.meetings.get(&at) {
+            self.link(edge, known);
+            return Ok(());
+        }
+        let is_new = self.met.before.insert(at.before) & self.met.after.insert(at.after);
+        if !is_new && self.joins == Joins::OneToOne {
+            return Err(differs(self.flows, at, "an edge leads elsewhere"));
+        }
+        let segment = self.add_segment_after(edge);
+        self.meetings.insert(at, segment);
+        self.pair_blocks(at);
+        self.unwalked.push((segment, at, true));
+        Ok(())
+    }
+
+    fn decide(&mut self, segment: SegmentId, at: Both<RunId>) -> Proof {
+        let (outcomes, is_inverted) = self.outcomes.of(at)?;
+        self.emit(segment, Side::Before, at.before)?;
+        self.emit(segment, Side::After, at.after)?;
+        self.segments[segment.index()].deciding = self.flows.before.instrs(at.before).len();
+        self.segments[segment.index()].is_inverted = is_inverted;
+        self.budget.spend(STEPS_PER_VISIT * outcomes.len())?;
+        for to in outcomes {
+            let mut edge = self.add_segment_after(segment);
+            let is_pad = |(flow, run): (&Flow<'_>, RunId)| {
+                flow.started_block(run).is_some_and(|block| block.attributes().landing_pad)
+            };
+            if self.flows.zip(to).map(is_pad) != Both::new(false, false) {
+                self.unwinding_edges.push(edge);
+                edge = self.add_segment_after(edge);
+            }
+            self.enter(edge, Side::Before, at.before, to.before)?;
+            self.enter(edge, Side::After, at.after, to.after)?;
+            self.pair_blocks(to);
+            self.unwalked.push((edge, to, false));
         }
         Ok(())
     }

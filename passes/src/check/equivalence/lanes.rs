@@ -1,136 +1,153 @@
-//! Whether a vector instruction runs for the same lanes at its new place, on a target with an execution mask.
+//! Which lanes an instruction runs for, on a target with an execution mask.
 //!
-//! Structured control flow only narrows the mask on the way from a block to those that it dominates, so a
-//! vector result may be computed at either. What breaks that is an instruction that sets the mask outright,
-//! and a cycle that lanes leave in different iterations.
+//! In structured control flow, lanes go off at the end of a block and come back at the start of another, along
+//! the edges of the graph. Each lane then runs the vector instructions of some path, and what holds on every path
+//! holds for it. Anywhere else a write is *blended* with the old content of its register, by the mask.
 
 use rllc_mir::analysis::{ControlFlow, CycleId};
-use rllc_mir::{ExecChange, Instr};
-use rustc_hash::FxHashSet;
+use rllc_mir::{Block, ExecChange, IdMap, Instr, InstrId, MachineFunction};
 
-use super::dependence::Dependences;
-use super::graph::SegmentId;
-use super::origins::Origin;
-use super::program::Program;
+use super::program::{Program, StepId};
 use super::{Both, Finding, Proof, Side};
 
-pub(super) fn check_lanes<'a>(
-    programs: Both<&Program<'a>>,
-    dependences: &Dependences<'a>,
-    pair: Both<Instr<'a>>,
-) -> Proof {
-    let target = pair.before.function().target();
-    if !target.has_exec_mask() || programs.zip(pair).map(|(program, instr)| program.stretch(instr)).agree() {
-        return Ok(());
-    }
-    let doubt = |why: &str| {
-        let finding = Finding::new(format!("{} {why}", pair.before.name()));
-        Err(finding.at_both(pair, "it stood here", "and now stands here").undecided())
-    };
-    let is_vector = pair.before.runs_under_exec_mask() || pair.after.runs_under_exec_mask();
-    let writes_lane_mask = target.writes_lane_mask(pair.before) || target.writes_lane_mask(pair.after);
-    let (graph, program) = (programs.before.graph, programs.before);
-    let places = programs.zip(pair).map(|(program, instr)| program.place(instr));
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Masking {
+    /// The lanes whose path leads here.
+    #[default]
+    Structured,
+    /// Some of those.
+    Fewer,
+    /// Any lanes.
+    Any,
+}
 
-    let left = graph.cycles().left_between(places.before.segment, places.after.segment);
-    let entered = graph.cycles().left_between(places.after.segment, places.before.segment);
-    for cycle in left.chain(entered.filter(|_| is_vector)) {
-        program.budget.spend(1)?;
-        if (writes_lane_mask || reads_scalar_of(program, pair.before, cycle))
-            && has_divergent_exit(program, cycle)?
-        {
-            return doubt("has crossed the exit of a cycle that lanes leave in different iterations");
+/// The masking of each instruction of both functions.
+pub(super) struct Masks {
+    /// There is none if the control flow is not structured.
+    of: Option<Both<IdMap<InstrId, Masking>>>,
+}
+
+impl Masks {
+    pub const UNSTRUCTURED: Self = Self { of: None };
+
+    pub fn new(functions: Both<&MachineFunction>) -> Self {
+        let found = functions.map(|function| {
+            let mut masking = IdMap::default();
+            let mut blocks = function.blocks().filter(|_| function.target().has_exec_mask());
+            blocks.try_for_each(|block| classify(block, &mut masking)).map(|()| masking)
+        });
+        Self { of: found.before.zip(found.after).map(|(before, after)| Both::new(before, after)) }
+    }
+
+    pub fn is_structured(&self) -> bool {
+        self.of.is_some()
+    }
+
+    pub fn of(&self, side: Side, instr: InstrId) -> Masking {
+        self.of.as_ref().map_or(Masking::Any, |of| of.on(side)[instr])
+    }
+}
+
+/// Fails if the block leaves the mask in a state that structured control flow does not explain.
+fn classify(block: Block<'_>, masking: &mut IdMap<InstrId, Masking>) -> Option<()> {
+    let target = block.function().target();
+    let (mut state, mut saved_in) = (Masking::Structured, None);
+    for instr in block.instrs().filter(|instr| !instr.is_bundle()) {
+        masking[instr.id()] = state;
+        let Some(change) = target.structured_exec_change(instr) else {
+            if saved_in.is_some_and(|reg| instr.modifies_reg(reg)) {
+                return None;
+            }
+            continue;
+        };
+        match (change, saved_in) {
+            (_, Some(reg)) if target.restored_exec_mask(instr) == Some(reg) => {
+                (state, saved_in) = (Masking::Structured, None)
+            }
+            (_, Some(_)) => {}
+            (ExecChange::Diverges, None) => state = Masking::Fewer,
+            (ExecChange::Reconverges, None) => {
+                for earlier in block.instrs().take_while(|&earlier| earlier != instr) {
+                    if masking[earlier.id()] == Masking::Structured {
+                        masking[earlier.id()] = Masking::Fewer;
+                    }
+                }
+            }
+            (ExecChange::Narrows | ExecChange::Sets, None) if state == Masking::Structured => {
+                (state, saved_in) = (Masking::Any, Some(target.exec_mask_saved_in(instr)?));
+            }
+            (ExecChange::Narrows | ExecChange::Sets, None) => return None,
         }
     }
-    if !is_vector {
-        return Ok(());
-    }
+    saved_in.is_none().then_some(())
+}
 
-    let has_sunk =
-        program.precedes(places.before, places.after) && places.before.segment != places.after.segment;
-    let upper = if has_sunk { Side::Before } else { Side::After };
-    let crossed = if program.shared.sets_exec_mask || places.before.segment == places.after.segment {
-        dependences.crossed_by(pair)?
-    } else {
-        let below = programs.on(upper).pinned_around(*places.on(upper)).1;
-        program.budget.spend(below.len())?;
-        below.to_vec()
-    };
-    // Lanes that come back later in the upper block were off above. One that sinks in SSA form only gains lanes.
-    let may_gain_lanes = has_sunk && !writes_lane_mask && pair.after.function().is_ssa();
-    let upper_block = |instr: Instr<'_>| {
-        let side = if std::ptr::eq(instr.function(), program.function) { Side::Before } else { Side::After };
-        programs.on(side).place(instr).segment == places.on(upper).segment
-    };
-    for instr in crossed {
-        match target.exec_change(instr) {
-            Some(ExecChange::Narrows | ExecChange::Sets) => {
-                return doubt("has crossed a write of the execution mask");
+/// Whether the mask has a say in what an instruction computes or writes.
+pub(super) fn is_vector(instr: Instr<'_>) -> bool {
+    instr.runs_under_exec_mask()
+}
+
+/// Checks that a vector instruction may stand on either side of the cycles between its two places. A lane that
+/// has left a cycle keeps its vector registers, but later iterations overwrite the scalar ones.
+pub(super) fn check_cycles(programs: Both<&Program<'_>>, steps: Both<StepId>) -> Proof {
+    let (graph, instrs) =
+        (programs.before.graph, programs.zip(steps).map(|(program, step)| program.instr(step)));
+    let segments = programs.zip(steps).map(|(program, step)| program.step(step).segment);
+    let target = instrs.before.function().target();
+    let writes_lane_mask = target.writes_lane_mask(instrs.before) || target.writes_lane_mask(instrs.after);
+    for (inner, outer) in [(Side::Before, Side::After), (Side::After, Side::Before)] {
+        let (inside, outside) = (*segments.on(inner), *segments.on(outer));
+        for cycle in graph.cycles().left_between(inside, outside) {
+            programs.before.budget.spend(1)?;
+            let may_follow = !graph.dominators.dominates(outside, inside);
+            if may_follow
+                && (writes_lane_mask || reads_scalar_of(programs.on(outer), *steps.on(outer), cycle)?)
+                && has_divergent_exit(programs.before, cycle)?
+            {
+                let message = format!(
+                    "{} has crossed the exit of a cycle that lanes leave in different iterations",
+                    instrs.before.name()
+                );
+                return Err(Finding::new(message)
+                    .at_both(instrs, "it stood here", "and now stands here")
+                    .undecided());
             }
-            Some(ExecChange::Reconverges) if !may_gain_lanes && upper_block(instr) => {
-                return doubt("has crossed the end of a divergent region");
-            }
-            _ => {}
         }
     }
     Ok(())
 }
 
-fn reads_scalar_of(program: &Program<'_>, instr: Instr<'_>, cycle: CycleId) -> bool {
-    let inputs = instr.uses().filter_map(|operand| operand.reg.virt());
-    let scalars = inputs.filter(|&reg| program.function.target().needs_uniform_value(instr, reg));
-    let mut places =
-        scalars.flat_map(|reg| program.function.defs_of(reg)).filter_map(|def| program.find(def.instr));
-    places.any(|place| program.graph.cycles().contains(cycle, place.segment))
+fn reads_scalar_of(program: &Program<'_>, step: StepId, cycle: CycleId) -> Proof<bool> {
+    for (position, operand) in program.instr(step).reg_operands() {
+        let is_scalar =
+            program.code.storage.layout(program.function, operand).is_some_and(|layout| !layout.is_vector);
+        if operand.is_use()
+            && is_scalar
+            && !program.function.target().is_ignorable_use(program.instr(step), position)
+        {
+            let mut homes =
+                program.value_at(step, position)?.into_iter().filter_map(|piece| program.home(piece.source));
+            if homes.any(|home| program.graph.cycles().contains(cycle, home)) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
+/// An exit is uniform only if its branch reads no reserved register, and the mask has not just changed.
 fn has_divergent_exit(program: &Program<'_>, cycle: CycleId) -> Proof<bool> {
-    let (graph, cycles) = (program.graph, program.graph.cycles());
+    let (graph, cycles, target) = (program.graph, program.graph.cycles(), program.function.target());
     program.budget.spend(cycles.blocks(cycle).len())?;
     let leaves =
         |&&segment: &&_| graph.segments.successors(segment).iter().any(|&next| !cycles.contains(cycle, next));
-    let mut instrs = cycles.blocks(cycle).iter().filter(leaves).flat_map(|&segment| &program.pinned[segment]);
-    Ok(instrs.any(|&instr| program.function.target().is_divergent_branch(instr)))
-}
-
-/// Copies are looked through wherever they stand, so one that runs under an execution mask must run
-/// under a mask that some copy had before.
-pub(super) fn check_masked_copies(programs: Both<&Program<'_>>) -> Proof {
-    let masks = programs.map(masked_copies);
-    let known: FxHashSet<Mask> = masks.before?.into_iter().map(|(_, mask)| mask).collect();
-    let Some((moved, _)) = masks.after?.into_iter().find(|(_, mask)| !known.contains(mask)) else {
-        return Ok(());
-    };
-    Err(Finding::new("a copy may now run under another execution mask")
-        .at(Side::After, moved.span(), "this one")
-        .undecided())
-}
-
-/// Where a mask was set, in terms that both sides share.
-#[derive(PartialEq, Eq, Hash)]
-enum Mask {
-    After(Option<(SegmentId, u32)>),
-    From(Origin),
-}
-
-fn masked_copies<'a>(program: &Program<'a>) -> Proof<Vec<(Instr<'a>, Mask)>> {
-    let mut found = Vec::new();
-    for &copy in program.instrs.iter().filter(|instr| instr.is_copy()) {
-        let reserved = copy
-            .uses()
-            .skip(1)
-            .filter(|used| used.reg.phys().is_some_and(|reg| program.function.is_reserved(reg)));
-        for cell in reserved.flat_map(|mask| program.cells(mask.reg, mask.sub_reg)) {
-            found.push((
-                copy,
-                match program.origin(cell, program.place(copy))? {
-                    Origin::Operand(setter, _) => {
-                        Mask::After(program.stretch(program.function.instr(setter)))
-                    }
-                    origin => Mask::From(origin),
-                },
-            ));
-        }
-    }
-    Ok(found)
+    let branches =
+        cycles.blocks(cycle).iter().filter(leaves).filter_map(|&segment| program.pinned[segment].last());
+    let mut ends = branches.flat_map(|&branch| program.instr(branch).block().instrs());
+    Ok(ends.any(|instr| {
+        let reads_state =
+            || instr.uses().filter_map(|used| used.reg.phys()).any(|reg| program.function.is_reserved(reg));
+        target.structured_exec_change(instr) == Some(ExecChange::Diverges)
+            || instr.is_branch() && reads_state()
+    }))
 }

@@ -1,60 +1,70 @@
-//! Proves that one function is a safe rearrangement of another, without asking how it came about.
+//! Proves that two functions are equivalent, without asking what lies between them.
 //!
-//! The argument has six steps, and the verdict is "proven" only if each holds.
+//! More exactly, the later function *refines* the earlier: it may choose a value where that leaves one undefined,
+//! and it may trap less. The argument has seven steps, and the verdict is "proven" only if each holds.
 //!
 //! 1. **Statements.** The headers, the frames and the embedded IR are the same, and so are the flags, memory
 //!    operands and annotations of instructions that are taken for one. A promise may be dropped, but not
-//!    added. [`Comparison`] names each thing that it ignores.
-//! 2. **Control.** A block with one way in, one way out and no decision belongs to the edge that it
-//!    lies on, and a block is cut where an exception or an `asm goto` may leave it. The two functions then
-//!    have one graph of *segments*, in which each branch tests the same condition for the same edges (`graph`).
-//! 3. **Effects.** Stores, calls, ordered accesses, convergent operations, labels, terminators and writes of
+//!    added. [`Comparison`] names each thing that it ignores. Spill slots that only their own accesses can see
+//!    are no part of the frame, but places like registers (`slots`).
+//! 2. **Control.** Each function is a series of straight runs and decisions (`flow`). Their product is a graph of
+//!    *segments*, in which both make the same decision or opposite ones (`graph`, `outcomes`). Both advance in
+//!    every cycle of it, so one ends only if the other does.
+//! 3. **Effects.** Stores, calls, ordered accesses, convergent operations, labels, decisions and writes of
 //!    reserved registers are *pinned* (`effects`). Each has a partner in the same segment, so the two run on
 //!    the same paths, and two of them that swap places are independent (`pinned`, `dependence`).
-//! 4. **Values.** Every register is read as if in SSA form: a use stands for the one definition, or
-//!    the merge of definitions, that reaches it (`values`, `origins`, `cells`). Partners must read equal values,
-//!    and leave equal values in the caller's registers. Two values are equal if they come from partners, from
-//!    merges in one segment whose inputs are equal, or from one operation on equal values, wherever it stands;
-//!    addresses may also be equal as sums (`address`). A pair that is met again is assumed equal, which is
-//!    induction on the steps of a run (`proof`). Two loads are one operation only if nothing on a path between
-//!    their places may write or free what they read (`dependence`), and two vector instructions only if they
-//!    run for the same lanes (`lanes`).
-//! 5. **No new work.** Each other instruction runs only after a counterpart would have, so nothing
-//!    traps that did not before.
-//! 6. **Liveness.** If the verifier accepts the earlier function, it accepts the later, so `killed`, `dead`
+//! 4. **Places.** Registers and private slots are cells of bits (`storage`). Copies, PHIs, subregister pseudos,
+//!    spills and reloads move bits, and every other instruction writes results (`writes`). A read is looked up
+//!    as in SSA form, through the moves, and finds pieces of results, of arguments, and of merges at the start of
+//!    a segment (`origins`, `values`).
+//! 5. **Values.** Partners must read equal values, and leave equal values in the caller's registers. Two pieces
+//!    are equal if they come from partners, from one operation on equal values wherever it stands, from equal
+//!    sums (`sums`), or from a merge whose inputs are equal on each edge. Two loads are one operation only if
+//!    nothing on a path between their places may write or free what they read (`dependence`), and two vector
+//!    instructions only if they run for the same lanes (`lanes`). The claims that hold are the greatest set in
+//!    which each follows from others (`proof`). Each claim rests on ones about earlier moments of a run, so that
+//!    is induction on its steps. So far opcodes are uninterpreted. If that fails, two values are also equal if the
+//!    semantics tables give them one normal form over equal pieces (`terms`, `circuit`).
+//! 6. **No new traps.** An instruction that may trap runs only where a counterpart has run, or is sure to.
+//! 7. **Liveness.** If the verifier accepts the earlier function, it accepts the later, so `killed`, `dead`
 //!    and the live-in lists mislead no later pass.
 //!
 //! So both functions take the same path, and have the same effects on the same values. The proof takes
 //! the files' word on successors, memory operands and opcodes.
 //!
-//! A failed proof refutes only where it shows a fault: two accesses that do or can overlap have swapped, a
-//! use has lost its definition, or nothing but motion has happened (`permutation`) and a use sees another
-//! definition. Anything else is undecided.
+//! A failed proof refutes only where the two graphs are one, and it shows a fault: two accesses that do or can
+//! overlap have swapped, a use has lost its definition, or nothing but motion has happened (`permutation`) and a
+//! use sees another definition. Anything else is undecided.
 
-mod address;
-mod block_ends;
-mod cells;
+mod attempts;
+mod circuit;
+mod code;
+mod definitions;
 mod dependence;
 mod effects;
+mod flow;
 mod graph;
 mod lanes;
 mod likeness;
+mod operation;
 mod origins;
+mod outcomes;
 mod permutation;
 mod pinned;
-mod placement;
 mod program;
 mod proof;
-mod register_kinds;
+mod slots;
+mod storage;
+mod sums;
+mod terms;
 mod values;
+mod writes;
 
 use rllc_mir::{Comparison, Diagnostic, Instr, MachineFunction, ModuleComparison, Span};
 
-use crate::utils::budget::{Budget, OutOfSteps};
-
-/// The cap on the searches that could be quadratic.
-const BASE_STEPS: usize = 20_000_000;
-const STEPS_EACH: usize = 100;
+use self::slots::Slots;
+use self::storage::Storage;
+use crate::utils::budget::OutOfSteps;
 
 /// What the checker has found out about two functions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,7 +72,7 @@ pub enum Verdict {
     Proven,
     /// A dependence is broken.
     Refuted(Finding),
-    /// The functions differ by more than motion, or the proof is too costly.
+    /// The functions differ in a way that the proof does not follow, or it is too costly.
     Undecided(Finding),
 }
 
@@ -82,7 +92,7 @@ pub struct Note {
 }
 
 /// One of the two functions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     Before,
     After,
@@ -116,11 +126,21 @@ impl<T> Both<T> {
         if side == Side::Before { &self.before } else { &self.after }
     }
 
+    fn on_mut(&mut self, side: Side) -> &mut T {
+        if side == Side::Before { &mut self.before } else { &mut self.after }
+    }
+
     fn agree(&self) -> bool
     where
         T: PartialEq,
     {
         self.before == self.after
+    }
+}
+
+impl<T> Both<Proof<T>> {
+    fn transpose(self) -> Proof<Both<T>> {
+        Ok(Both::new(self.before?, self.after?))
     }
 }
 
@@ -156,7 +176,7 @@ impl From<OutOfSteps> for Verdict {
     }
 }
 
-/// Checks that `after` differs from `before` only by safe code motion.
+/// Checks that `after` does what `before` does.
 pub fn check_motion(before: &MachineFunction, after: &MachineFunction) -> Verdict {
     check_motion_within(&ModuleComparison::new(before.module(), after.module()), before, after)
 }
@@ -201,22 +221,33 @@ fn prove<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction
         let finding = Finding::new(difference).at(Side::Before, functions.before.span(), "in this function");
         finding.at(Side::After, functions.after.span(), "and in this one").undecided()
     };
-    comparison.compare_headers().map_err(differs)?;
+    check_everything_is_known(functions)?;
+    let storage = Storage::new(functions.before);
+    let slots = functions.map(|function| Slots::find(function, &storage));
+    let is_private = |function: &MachineFunction, slot| {
+        let side = if std::ptr::eq(function, functions.before) { Side::Before } else { Side::After };
+        slots.on(side).is_private(slot)
+    };
+    comparison.compare_headers(is_private).map_err(differs)?;
+    check_definitions_are_shown(functions)?;
     // The code is judged by the earlier file's IR, so a refutation stands whatever the later one's says.
-    prove_code(comparison, functions)?;
+    attempts::prove_code(comparison, functions, &storage, slots.as_ref())?;
     comparison.compare_ir().map_err(differs)?;
     check_liveness(functions)
 }
 
-fn prove_code<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction>) -> Proof {
-    check_definitions_are_shown(functions)?;
-    let budget = Budget::new(functions.before, BASE_STEPS, STEPS_EACH);
-    let graph = graph::Graph::match_functions(comparison, functions)?;
-    let shared = program::Shared::new(comparison, functions);
-    let programs = Both::new(Side::Before, Side::After)
-        .map(|side| program::Program::new(functions.on(side), side, &graph, &shared, &budget));
-    let partners = pinned::Partners::find(programs.as_ref())?;
-    proof::Prover::new(programs.as_ref(), &partners).run()
+/// What the reader does not know may do anything, to any register or slot.
+fn check_everything_is_known(functions: Both<&MachineFunction>) -> Proof {
+    for side in [Side::Before, Side::After] {
+        let function = functions.on(side);
+        let opaque = function
+            .first_opaque()
+            .map(|instr| (instr.span(), "an instruction is unknown, and may do anything"));
+        if let Some((span, why)) = opaque.or(function.obscurity()) {
+            return Err(Finding::new(why).at(side, span, "here").undecided());
+        }
+    }
+    Ok(())
 }
 
 /// Lanai's accesses that update their base have no operand for the new value.

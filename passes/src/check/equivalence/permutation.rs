@@ -5,11 +5,12 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use rllc_mir::{IdMap, Instr, InstrId, VReg};
+use rllc_mir::{IdMap, Instr, InstrId, MachineFunction, VReg};
 use rustc_hash::{FxBuildHasher, FxHasher};
 
+use super::effects::is_ignored;
 use super::likeness::exact_operation_key;
-use super::program::Program;
+use super::operation::Operation;
 use super::{Both, Side};
 
 /// How many definitions back a virtual register is told from others.
@@ -20,10 +21,10 @@ pub(super) struct Permutation {
 }
 
 impl Permutation {
-    pub fn find(programs: Both<&Program<'_>>) -> Option<Self> {
-        let labels = programs.map(label_instrs);
-        let sorted = programs.zip(labels.as_ref()).map(|(program, labels)| {
-            let mut all: Vec<u64> = program.instrs.iter().map(|instr| labels[instr.id()]).collect();
+    pub fn find(functions: Both<&MachineFunction>) -> Option<Self> {
+        let labels = functions.map(label_instrs);
+        let sorted = functions.zip(labels.as_ref()).map(|(function, labels)| {
+            let mut all: Vec<u64> = code(function).map(|instr| labels[instr.id()]).collect();
             all.sort_unstable();
             all
         });
@@ -41,15 +42,16 @@ impl Permutation {
 }
 
 /// The numbers of virtual registers differ between files, so each goes by the labels of its definitions.
-fn label_instrs(program: &Program<'_>) -> IdMap<InstrId, u64> {
+fn label_instrs(function: &MachineFunction) -> IdMap<InstrId, u64> {
     let (mut labels, mut registers) = (IdMap::<InstrId, u64>::default(), IdMap::<VReg, u64>::default());
-    for &instr in &program.instrs {
+    for instr in code(function) {
         // A branch may have been inverted.
-        labels[instr.id()] = if instr.is_branch() { 0 } else { exact_operation_key(instr) };
+        labels[instr.id()] =
+            if instr.is_branch() { 0 } else { exact_operation_key(&Operation::of(instr, None).form) };
     }
     for _ in 0..ROUNDS {
         let mut next = IdMap::<VReg, u64>::default();
-        for &instr in &program.instrs {
+        for instr in code(function) {
             let mut hasher = FxHasher::default();
             labels[instr.id()].hash(&mut hasher);
             for (_, operand) in instr.reg_operands() {
@@ -66,4 +68,8 @@ fn label_instrs(program: &Program<'_>) -> IdMap<InstrId, u64> {
         registers = next;
     }
     labels
+}
+
+fn code(function: &MachineFunction) -> impl Iterator<Item = Instr<'_>> {
+    function.instrs().filter(|&instr| !is_ignored(instr))
 }

@@ -1,195 +1,174 @@
-//! One side's instructions, laid out on the shared segments.
+//! One side's instructions, laid out on the shared segments. An instruction is a *step* in each segment that has it.
+
+use std::ops::Range;
 
 use rllc_mir::analysis::ControlFlow;
 use rllc_mir::facts::generic;
-use rllc_mir::{BlockId, Comparison, ExecChange, IdMap, Instr, InstrId, MachineFunction, RegOperand};
-use rustc_hash::FxHashMap;
+use rllc_mir::{IdMap, Instr, InstrId, MachineFunction};
 
-use super::cells::Registers;
-use super::effects::{is_ignored, is_observable, is_pinned};
-use super::graph::{Graph, SegmentId};
-use super::likeness::operation_key;
-use super::origins::Definitions;
-use super::register_kinds::RegisterKinds;
-use super::{Both, Side};
+use super::code::{Code, Meaning};
+use super::effects::is_observable;
+use super::graph::{Graph, SegmentId, Visit};
+use super::lanes::{Masking, Masks};
+use super::origins::Origins;
+use super::writes::Write;
+use super::{Finding, Proof};
 use crate::utils::budget::Budget;
 
-/// What is known of both functions together.
-pub(super) struct Shared<'a> {
-    pub comparison: &'a Comparison<'a>,
-    pub registers: Registers<'a>,
-    pub kinds: RegisterKinds,
-    /// Whether either writes the execution mask other than by structured control flow.
-    pub sets_exec_mask: bool,
-}
+/// Steps are numbered segment by segment, in the order in which they run.
+pub(super) type StepId = u32;
 
-impl<'a> Shared<'a> {
-    pub fn new(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction>) -> Self {
-        let sets_exec_mask = functions.before.instrs().chain(functions.after.instrs()).any(|instr| {
-            matches!(
-                instr.function().target().exec_change(instr),
-                Some(ExecChange::Narrows | ExecChange::Sets)
-            )
-        });
-        Self {
-            comparison,
-            registers: Registers::new(functions),
-            kinds: RegisterKinds::default(),
-            sets_exec_mask,
-        }
-    }
-}
-
-/// A point of a segment: just before the instruction at a position.
+/// A point of a segment: just before a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Place {
     pub segment: SegmentId,
-    pub position: u32,
+    pub position: StepId,
 }
 
 impl Place {
+    pub fn start_of(segment: SegmentId) -> Self {
+        Self { segment, position: 0 }
+    }
+
     pub fn end_of(segment: SegmentId) -> Self {
-        Self { segment, position: u32::MAX }
+        Self { segment, position: StepId::MAX }
     }
 }
 
-#[derive(Clone, Copy)]
-struct Entry {
-    place: Place,
-    is_pinned: bool,
-    counts: Counts,
-    key: u64,
+pub(super) struct Step {
+    instr: InstrId,
+    pub segment: SegmentId,
+    /// The PHIs of a block and the members of a bundle read at once, before the first of them.
+    first_of_group: StepId,
+    writes: Range<u32>,
+    pub counts: Counts,
 }
 
-/// How many instructions of some kinds come first in a segment.
+/// How many steps of some kinds come first in a segment.
 #[derive(Clone, Copy, Default)]
-struct Counts {
-    calls: u32,
-    observable: u32,
-    /// Pinned ones that write a reserved register.
-    epoch: u32,
+pub(super) struct Counts {
+    pub pinned: u32,
+    pub calls: u32,
+    pub observable: u32,
+    pub exec_changes: u32,
 }
 
 pub(super) struct Program<'a> {
     pub function: &'a MachineFunction,
-    pub side: Side,
+    pub code: &'a Code<'a>,
     pub graph: &'a Graph,
-    pub shared: &'a Shared<'a>,
     pub budget: &'a Budget,
-    /// Every instruction that can run and that matters, in the order of their places.
-    pub instrs: Vec<Instr<'a>>,
-    pub pinned: IdMap<SegmentId, Vec<Instr<'a>>>,
-    pub definitions: Definitions,
-    entries: IdMap<InstrId, Option<Entry>>,
-    key_counts: FxHashMap<u64, u32>,
-    phi_inputs: FxHashMap<(InstrId, BlockId), RegOperand>,
+    masks: &'a Masks,
+    pub steps: Vec<Step>,
+    pub pinned: IdMap<SegmentId, Vec<StepId>>,
+    pub origins: Origins,
 }
 
 impl<'a> Program<'a> {
-    pub fn new(
-        function: &'a MachineFunction,
-        side: Side,
-        graph: &'a Graph,
-        shared: &'a Shared<'a>,
-        budget: &'a Budget,
-    ) -> Self {
+    pub fn new(code: &'a Code<'a>, masks: &'a Masks, graph: &'a Graph, budget: &'a Budget) -> Proof<Self> {
         let mut program = Self {
-            function,
-            side,
+            function: code.function,
+            code,
             graph,
-            shared,
             budget,
-            instrs: Vec::new(),
+            masks,
+            steps: Vec::new(),
             pinned: IdMap::default(),
-            definitions: Definitions::default(),
-            entries: IdMap::filled(function.instr_count(), None),
-            key_counts: FxHashMap::default(),
-            phi_inputs: FxHashMap::default(),
+            origins: Origins::default(),
         };
         for segment in graph.segments.blocks() {
-            let instrs = graph.segment(segment).code.on(side).iter().map(|&id| function.instr(id));
-            let mut counts = Counts::default();
-            for (instr, position) in instrs.filter(|&instr| !is_ignored(instr)).zip(0..) {
-                program.add(instr, Place { segment, position }, &mut counts);
+            let (mut counts, mut previous) = (Counts::default(), None);
+            for &visit in graph.segment(segment).code.on(code.side) {
+                program.add(visit, previous, segment, &mut counts)?;
+                previous = Some(visit);
             }
         }
-        program
+        Ok(program)
     }
 
-    fn add(&mut self, instr: Instr<'a>, place: Place, counts: &mut Counts) {
-        let is_pinned = is_pinned(instr) || self.graph.mid_block_edges.on(self.side).is_exit(instr);
-        let entry = Entry { place, is_pinned, counts: *counts, key: operation_key(instr) };
-        if is_pinned {
-            self.pinned[place.segment].push(instr);
-            let mut written = instr.defs().filter_map(|def| def.reg.phys());
-            counts.epoch += u32::from(written.any(|reg| self.function.is_reserved(reg)));
+    fn add(
+        &mut self,
+        visit: Visit,
+        previous: Option<Visit>,
+        segment: SegmentId,
+        counts: &mut Counts,
+    ) -> Proof {
+        let (id, instr) = (self.steps.len() as StepId, self.function.instr(visit.instr));
+        let meaning = self.code.meaning(visit.instr);
+        let Some(writes) =
+            visit.from.map_or(Some(meaning.writes.clone()), |from| self.code.phi_writes(visit.instr, from))
+        else {
+            let finding = Finding::new("a PHI has no input for one of its block's predecessors");
+            return Err(finding.at(self.code.side, instr.span(), "this one").undecided());
+        };
+        let continues_group = previous.is_some_and(|previous| {
+            let is_below = self.function.instr(previous.instr).comes_before(instr);
+            is_below && (instr.is_inside_bundle() || visit.from.is_some() && previous.from == visit.from)
+        });
+        let first_of_group =
+            self.steps.last().filter(|_| continues_group).map_or(id, |last| last.first_of_group);
+        for write in &self.code.writes[writes.start as usize..writes.end as usize] {
+            self.origins.add_write(write.extent.cell, Place { segment, position: id });
         }
-        counts.calls += u32::from(instr.is_call() || instr.opcode() == generic::INLINEASM_BR);
-        counts.observable += u32::from(is_observable(instr));
-        *self.key_counts.entry(entry.key).or_default() += 1;
-        self.entries[instr.id()] = Some(entry);
-        self.instrs.push(instr);
-        self.definitions.add(instr, place, &self.shared.registers);
-        if instr.is_phi() {
-            for (_, input, from) in instr.phi_inputs() {
-                self.phi_inputs.entry((instr.id(), from)).or_insert(input);
+        self.steps.push(Step { instr: visit.instr, segment, first_of_group, writes, counts: *counts });
+        if meaning.is_pinned {
+            self.pinned[segment].push(id);
+            if instr.operands().iter().any(|operand| operand.reg_mask().is_some()) {
+                self.origins.add_call(id);
             }
+            counts.pinned += 1;
+            counts.calls += u32::from(instr.is_call() || instr.opcode() == generic::INLINEASM_BR);
+            counts.observable += u32::from(is_observable(instr));
+            counts.exec_changes += u32::from(self.function.target().structured_exec_change(instr).is_some());
         }
+        Ok(())
     }
 
-    pub fn phi_input(&self, phi: Instr<'_>, from: BlockId) -> Option<RegOperand> {
-        self.phi_inputs.get(&(phi.id(), from)).copied()
+    pub fn step(&self, id: StepId) -> &Step {
+        &self.steps[id as usize]
     }
 
-    /// The pinned instructions of a segment that come before a place in it, and the rest.
-    pub fn pinned_around(&self, place: Place) -> (&[Instr<'a>], &[Instr<'a>]) {
-        let pinned = &self.pinned[place.segment];
-        pinned.split_at(pinned.partition_point(|&instr| self.place(instr) < place))
+    pub fn instr(&self, step: StepId) -> Instr<'a> {
+        self.function.instr(self.step(step).instr)
     }
 
-    /// Where an instruction stands, unless it can never run.
-    pub fn find(&self, instr: Instr<'_>) -> Option<Place> {
-        self.entries[instr.id()].map(|entry| entry.place)
+    pub fn meaning(&self, step: StepId) -> &'a Meaning {
+        self.code.meaning(self.step(step).instr)
     }
 
-    /// What is known of one of [`Self::instrs`]. Every value that the proof follows leads to such a one.
-    fn entry(&self, instr: Instr<'_>) -> Entry {
-        debug_assert!(std::ptr::eq(instr.function(), self.function), "{instr:?} is of the other side");
-        self.entries[instr.id()].expect("the proof asks only about instructions that can run")
+    pub fn writes(&self, step: StepId) -> &'a [Write] {
+        let Range { start, end } = self.step(step).writes;
+        &self.code.writes[start as usize..end as usize]
     }
 
-    /// Where one of [`Self::instrs`] stands.
-    pub fn place(&self, instr: Instr<'_>) -> Place {
-        self.entry(instr).place
+    pub fn masking(&self, step: StepId) -> Masking {
+        self.masks.of(self.code.side, self.step(step).instr)
     }
 
-    pub fn is_pinned(&self, instr: Instr<'_>) -> bool {
-        self.entries[instr.id()].is_some_and(|entry| entry.is_pinned)
+    pub fn place(&self, step: StepId) -> Place {
+        Place { segment: self.step(step).segment, position: step }
     }
 
-    pub fn key(&self, instr: Instr<'_>) -> u64 {
-        self.entry(instr).key
+    /// Where a step reads an operand that is not `internal`.
+    pub fn place_of_group(&self, step: StepId) -> Place {
+        self.place(self.step(step).first_of_group)
     }
 
-    /// How many instructions have this [`operation_key`].
-    pub fn count(&self, key: u64) -> u32 {
-        self.key_counts.get(&key).copied().unwrap_or(0)
+    /// The pinned steps of a segment that come before a step in it, and the rest.
+    pub fn pinned_around(&self, step: StepId) -> (&[StepId], &[StepId]) {
+        self.pinned[self.step(step).segment].split_at(self.step(step).counts.pinned as usize)
     }
 
-    /// How many instructions of the segment come first that may keep this one from running: a call may never
-    /// return, and a trap must not come before what another instruction makes visible.
-    pub fn guards_before(&self, instr: Instr<'_>) -> u32 {
-        let counts = self.entry(instr).counts;
-        if instr.may_trap() && !instr.may_load() { counts.observable } else { counts.calls }
+    /// The stretch of a segment, between changes of the execution mask, that a step is in.
+    pub fn stretch(&self, step: StepId) -> (SegmentId, u32) {
+        (self.step(step).segment, self.step(step).counts.exec_changes)
     }
 
-    /// The stretch of a segment, between changes of reserved registers, that an instruction is in.
-    pub fn stretch(&self, instr: Instr<'_>) -> Option<(SegmentId, u32)> {
-        self.entries[instr.id()].map(|entry| (entry.place.segment, entry.counts.epoch))
-    }
-
-    /// The block from which an edge enters its destination.
-    pub fn last_block(&self, edge: SegmentId) -> Option<BlockId> {
-        *self.graph.segment(edge).last_block.on(self.side)
+    /// Whether every path to `later` passes `earlier`.
+    pub fn precedes(&self, earlier: Place, later: Place) -> bool {
+        if earlier.segment == later.segment {
+            return earlier.position < later.position;
+        }
+        self.graph.dominators.dominates(earlier.segment, later.segment)
     }
 }

@@ -19,7 +19,7 @@ impl CallerRegisters {
         if function.frame.info.callee_saved_info_valid || function.has_attribute("naked") {
             let saved: Vec<PhysReg> = saves(function).map(|(reg, _)| reg).collect();
             let is_saved = |reg| saved.iter().any(|&whole| whole == reg || facts.is_sub_reg(whole, reg));
-            let written = program.shared.registers.written.iter();
+            let written = program.code.registers.written.iter();
             all.extend(written.flat_map(|&reg| facts.sub_regs(reg).chain([reg])));
             all.sort_unstable();
             all.dedup();

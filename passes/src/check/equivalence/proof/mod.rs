@@ -1,247 +1,209 @@
-//! The proof that partners read equal values: a list of claims, each of which holds, fails, or
-//! follows from further claims.
+//! The proof that partners read equal values. A claim holds in one of a few ways, each of which rests on further claims.
 
+mod bits;
 mod caller_registers;
-mod instrs;
-mod mismatch;
-mod unused;
+mod explanation;
+mod operations;
+mod rewrites;
+mod solver;
+mod traps;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{IdMap, Instr, InstrId, Operand, Reg, SubRegIdx};
-use rustc_hash::FxHashSet;
+use rllc_mir::{Comparison, Instr, InstrId};
+use rustc_hash::FxHashMap;
 
 use self::caller_registers::CallerRegisters;
-use super::cells::Cell;
+use self::solver::Solver;
 use super::dependence::Dependences;
-use super::graph::SegmentId;
-use super::lanes::check_masked_copies;
-use super::origins::Origin;
+use super::lanes::check_cycles;
 use super::permutation::Permutation;
 use super::pinned::Partners;
-use super::placement::check_definitions;
-use super::program::{Place, Program};
-use super::values::Value;
-use super::{Both, Proof, Side, Verdict};
+use super::program::{Program, StepId};
+use super::terms::Meanings;
+use super::values::{Piece, Pieces, Reach, Read, Source};
+use super::{Both, Finding, Proof, Verdict};
 
-/// That two things are equal.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// That something of the later function can stand for something of the earlier, wherever both have been computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Claim {
-    Values(Both<Value>),
-    Cells(Both<(Cell, Origin)>),
-    Instrs(Both<InstrId>),
+    /// Two pieces of one width. With `all_lanes`, also in the lanes that are off.
+    Bits { pieces: Both<Piece>, all_lanes: bool },
+    /// Two steps give the same results. Without `implicit_results`, only their explicit ones count.
+    Operation { steps: Both<StepId>, reach: Reach, implicit_results: bool },
+    /// Two steps load the same bytes, though one or both do more with them.
+    Access(Both<StepId>),
+    /// What a load reads is the same at the two places.
+    Memory(Both<StepId>),
+    /// No divergent exit of a cycle lies between two vector steps, where that would matter.
+    Cycles(Both<StepId>),
+    /// Two steps run under the same execution mask.
+    Mask(Both<StepId>),
 }
 
-/// Why a claim is made.
-#[derive(Clone, Copy)]
-struct Need<'a> {
-    readers: Both<Instr<'a>>,
-    /// Whether the readers are surely one instruction, so that a failure refutes.
-    is_firm: bool,
+/// One way in which a claim may hold.
+enum Way {
+    /// It holds if the claims that were listed do.
+    Open,
+    Closed(Flaw),
+    /// There are no further ways.
+    NoMore,
+}
+
+enum Flaw {
+    OtherOrigin,
+    Undefined,
+    OtherOperation,
+    Other(Verdict),
+}
+
+impl Way {
+    /// Open if a check has passed. Running out of steps is noticed at the next one.
+    fn after(check: Proof) -> Self {
+        check.map_or_else(|verdict| Self::Closed(Flaw::Other(verdict)), |()| Self::Open)
+    }
+}
+
+/// Lists the claims that two values of one width are equal.
+fn claim_equal(values: Both<Pieces>, all_lanes: bool, claims: &mut Vec<Claim>) {
+    let mut pieces = values.map(Pieces::into_iter);
+    let mut rest = Both::new(pieces.before.next(), pieces.after.next());
+    while let Some(before) = rest.before {
+        let after = rest.after.unwrap_or(Piece::new(Source::Unknown, 0, before.width));
+        let width = before.width.min(after.width);
+        let pair = Both::new(before, after).map(|piece| piece.slice(0, width));
+        let is_common = matches!(before.source, Source::Constant(_) | Source::Entry(_)) && pair.agree();
+        if before.source != Source::Undefined && !is_common {
+            claims.push(Claim::Bits { pieces: pair, all_lanes });
+        }
+        let remainder = |piece: Piece| (piece.width > width).then(|| piece.slice(width, piece.width - width));
+        rest = Both::new(
+            remainder(before).or_else(|| pieces.before.next()),
+            remainder(after).or_else(|| pieces.after.next()),
+        );
+    }
 }
 
 pub(super) struct Prover<'a> {
+    comparison: &'a Comparison<'a>,
     programs: Both<&'a Program<'a>>,
-    partners: &'a Partners<'a>,
+    partners: &'a Partners,
     dependences: Dependences<'a>,
-    claimed: FxHashSet<Claim>,
-    pending: Vec<(Claim, Need<'a>)>,
-    /// The instructions that the proof has accounted for.
-    used: Both<IdMap<InstrId, bool>>,
-    /// The later function's instructions that run only after some counterpart would have.
-    not_hoisted: IdMap<InstrId, bool>,
+    /// There are none while opcodes are uninterpreted.
+    meanings: Option<Both<Meanings<'a>>>,
+    solver: RefCell<Solver>,
     /// For an instruction that may not be repeated, the one that it has become.
-    only_counterpart: IdMap<InstrId, Option<InstrId>>,
+    only_counterparts: RefCell<FxHashMap<InstrId, InstrId>>,
     permutation: OnceCell<Option<Permutation>>,
-    first_doubt: Option<Verdict>,
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(programs: Both<&'a Program<'a>>, partners: &'a Partners<'a>) -> Self {
+    pub fn new(
+        comparison: &'a Comparison<'a>,
+        programs: Both<&'a Program<'a>>,
+        partners: &'a Partners,
+    ) -> Self {
         Self {
+            comparison,
             programs,
             partners,
             dependences: Dependences::new(programs, partners),
-            claimed: FxHashSet::default(),
-            pending: Vec::new(),
-            used: Both::default(),
-            not_hoisted: IdMap::default(),
-            only_counterpart: IdMap::default(),
+            meanings: None,
+            solver: RefCell::default(),
+            only_counterparts: RefCell::default(),
             permutation: OnceCell::new(),
-            first_doubt: None,
         }
     }
 
-    pub fn run(mut self) -> Proof {
+    /// Lets the proof use the semantics tables.
+    pub fn with_meanings(self) -> Self {
+        Self { meanings: Some(self.programs.map(Meanings::new)), ..self }
+    }
+
+    /// Unless `trusts_partners`, a broken order refutes only if all partners read equal values.
+    pub fn run(self, trusts_partners: bool) -> Proof {
+        let mut order = Ok(());
         for segment in self.programs.before.graph.segments.blocks() {
-            self.note(self.dependences.check_order(segment), true)?;
-        }
-        let caller_registers = CallerRegisters::of(self.programs.before);
-        for &pair in &self.partners.pairs {
-            let need = Need { readers: pair, is_firm: true };
-            self.claim(Claim::Instrs(pair.map(Instr::id)), need);
-            for &reg in caller_registers.needed_at(pair.before) {
-                self.claim_contents(pair, Both::new(reg.into(), reg.into()), SubRegIdx::NONE, need);
+            match self.dependences.check_order(segment) {
+                refuted @ Err(Verdict::Refuted(_)) => order = refuted,
+                checked => order = order.and(checked),
             }
-            self.settle()?;
+            if matches!(order, Err(Verdict::Refuted(_))) {
+                break;
+            }
         }
-        check_definitions(self.programs)?;
-        self.account_for_unused()?;
-        self.note(check_masked_copies(self.programs), false)?;
-        debug_assert!(self.pending.is_empty(), "no verdict is given while a claim is open");
-        self.first_doubt.map_or(Ok(()), Err)
-    }
-
-    /// Claims that two registers hold the same just before two instructions.
-    fn claim_contents(&mut self, pair: Both<Instr<'a>>, regs: Both<Reg>, sub_reg: SubRegIdx, need: Need<'a>) {
-        let contents = self.programs.zip(pair).zip(regs).map(|((program, instr), reg)| Value::Cells {
-            reg,
-            sub_reg,
-            place: program.place(instr),
-        });
-        self.claim(Claim::Values(contents), need);
-    }
-
-    fn claim(&mut self, claim: Claim, need: Need<'a>) {
-        if self.claimed.insert(claim) {
-            self.pending.push((claim, need));
+        if trusts_partners && matches!(order, Err(Verdict::Refuted(_))) {
+            return order;
         }
-    }
 
-    fn settle(&mut self) -> Proof {
-        while let Some((claim, need)) = self.pending.pop() {
-            self.programs.before.budget.spend(1)?;
-            let outcome = match claim {
-                Claim::Values(values) => self.equal_values(values, need),
-                Claim::Cells(cells) => self.equal_cells(cells, need),
-                Claim::Instrs(ids) => self.equal_instrs(self.instrs(ids), need),
+        let goals = self.goals()?;
+        let mut failed = Vec::new();
+        for &(steps, claim) in &goals {
+            if !self.holds(claim)? {
+                failed.push((steps, claim));
+                // The uninterpreted proof has explained the failure, and going on would be costly.
+                if self.meanings.is_some() {
+                    return Err(Finding::new("the two compute different terms").undecided());
+                }
+            }
+        }
+        if !failed.is_empty() {
+            return match (self.explain(failed)?, order) {
+                (Verdict::Undecided(_), Err(doubt @ Verdict::Undecided(_))) => Err(doubt),
+                (verdict, _) => Err(verdict),
             };
-            self.note(outcome, need.is_firm)?;
         }
-        Ok(())
+        order?;
+        self.partners.check_identities(self.programs, self.comparison)?;
+        self.check_traps()
     }
 
-    /// Stops at a refutation. A doubt is kept while the search for a refutation goes on.
-    fn note(&mut self, outcome: Proof, is_firm: bool) -> Proof {
-        match outcome {
-            Err(Verdict::Refuted(finding)) if is_firm => return Err(Verdict::Refuted(finding)),
-            Err(Verdict::Refuted(finding) | Verdict::Undecided(finding)) => {
-                self.first_doubt.get_or_insert(Verdict::Undecided(finding));
-            }
-            Err(Verdict::Proven) | Ok(()) => {}
-        }
-        Ok(())
-    }
-
-    fn instrs(&self, ids: Both<InstrId>) -> Both<Instr<'a>> {
-        self.programs.zip(ids).map(|(program, id)| program.function.instr(id))
-    }
-
-    fn equal_values(&mut self, values: Both<Value>, need: Need<'a>) -> Proof {
-        let definitions =
-            values.map(|value| if let Value::Result { instr, .. } = value { Some(instr) } else { None });
-        match (values.before, values.after) {
-            (Value::Undefined, _) => return Ok(()),
-            (_, Value::Undefined) => return Err(self.lost_definition(definitions.before, need)),
-            (
-                Value::Result { instr, operand, sub_reg },
-                Value::Result { instr: other, operand: at, sub_reg: part },
-            ) => {
-                if (operand, sub_reg) != (at, part) {
-                    return Err(self.different_origins(definitions, need));
+    /// The claims that make the functions equivalent, each with the partners that it is about.
+    fn goals(&self) -> Proof<Vec<(Both<StepId>, Claim)>> {
+        let caller_registers = CallerRegisters::of(self.programs.before);
+        let (mut goals, mut claims) = (Vec::new(), Vec::new());
+        for &steps in &self.partners.pairs {
+            claims.push(Claim::Operation { steps, reach: Reach::Class, implicit_results: true });
+            for &reg in caller_registers.needed_at(self.programs.before.instr(steps.before)) {
+                let layout = self.programs.before.code.storage.of_physical(reg);
+                for element in layout.elements {
+                    let read = |(program, step): (&Program<'_>, _)| {
+                        program.read(Read::new(element.extent, program.place(step), false))
+                    };
+                    claim_equal(self.programs.zip(steps).map(read).transpose()?, false, &mut claims);
                 }
-                self.claim(Claim::Instrs(Both::new(instr, other)), need);
-                return Ok(());
             }
-            _ => {}
+            goals.extend(claims.drain(..).map(|claim| (steps, claim)));
         }
-        let cells = self.programs.zip(values).map(|(program, value)| program.cells_of(value));
-        let (before, after) = (cells.before?, cells.after?);
-        let is_virtual = |&(cell, _): &(Cell, Origin)| matches!(cell, Cell::Lane(..));
-        let same_cell = |(x, y): (&(Cell, Origin), &(Cell, Origin))| match (x.0, y.0) {
-            (Cell::Lane(_, lane), Cell::Lane(_, other)) => lane == other,
-            (unit, other) => unit == other,
-        };
-        if before.len() != after.len() || !before.iter().zip(&after).all(same_cell) {
-            // A virtual register that no one definition reaches, where the earlier function had one value.
-            if after.iter().all(is_virtual)
-                && definitions.after.is_none()
-                && self.programs.after.function.is_ssa()
-            {
-                return Err(self.lost_definition(definitions.before, need));
-            }
-            return Err(self.different_origins(definitions, need));
-        }
-        for (before, after) in before.into_iter().zip(after) {
-            self.claim(Claim::Cells(Both::new(before, after)), need);
-        }
-        Ok(())
+        Ok(goals)
     }
 
-    fn equal_cells(&mut self, cells: Both<(Cell, Origin)>, need: Need<'a>) -> Proof {
-        let origins = cells.map(|(_, origin)| origin);
-        let definitions =
-            origins.map(|origin| if let Origin::Operand(instr, _) = origin { Some(instr) } else { None });
-        // A merge equals an older value if each of its inputs does.
-        let is_older = |side, merge: SegmentId| match *origins.on(side) {
-            Origin::Operand(instr, _) => {
-                let program = self.programs.on(side);
-                let segment = program.place(program.function.instr(instr)).segment;
-                program.graph.dominators.strictly_dominates(segment, merge)
+    fn holds(&self, claim: Claim) -> Proof<bool> {
+        let holds =
+            self.solver.borrow_mut().solve(claim, |claim, number, claims| self.way(claim, number, claims))?;
+        self.programs.before.budget.spend(0)?;
+        Ok(holds)
+    }
+
+    /// The way with a number in which a claim may hold. The first is the one to explain a failure by.
+    fn way(&self, claim: Claim, number: usize, claims: &mut Vec<Claim>) -> Proof<Way> {
+        self.programs.before.budget.spend(4)?;
+        match claim {
+            Claim::Bits { pieces, all_lanes } => self.equal_bits(pieces, all_lanes, number, claims),
+            Claim::Operation { steps, reach, implicit_results } => {
+                self.equal_operations(steps, reach, implicit_results, number, claims)
             }
-            Origin::Unwinder(other) | Origin::Merge(other) => {
-                self.programs.before.graph.dominators.dominates(other, merge)
-            }
-            Origin::Entry | Origin::Nowhere => true,
-        };
-        match (origins.before, origins.after) {
-            (Origin::Nowhere, _) | (Origin::Entry, Origin::Entry) => Ok(()),
-            (Origin::Merge(merge), _) if is_older(Side::After, merge) => {
-                self.equal_inputs(cells, merge, need)
-            }
-            (_, Origin::Merge(merge)) if is_older(Side::Before, merge) => {
-                self.equal_inputs(cells, merge, need)
-            }
-            // What the unwinder keeps is equal if it was before. What it overwrites is equal anyway.
-            (Origin::Unwinder(edge), Origin::Unwinder(other)) if edge == other => {
-                let start = Place { segment: edge, position: 0 };
-                let kept = self
-                    .programs
-                    .zip(cells)
-                    .map(|(program, (cell, _))| -> Proof<_> { Ok((cell, program.origin(cell, start)?)) });
-                self.claim(
-                    Claim::Cells(Both::new(kept.before?, kept.after?)),
-                    Need { is_firm: false, ..need },
-                );
-                Ok(())
-            }
-            (_, Origin::Nowhere) => Err(self.lost_definition(definitions.before, need)),
-            (Origin::Operand(instr, operand), Origin::Operand(other, at)) => {
-                let ids = Both::new(instr, other);
-                // The cell must be the same piece of both results.
-                let written = self.instrs(ids).map(|instr| {
-                    instr.operand(operand).and_then(Operand::as_reg).map(|def| (def.reg.phys(), def.sub_reg))
-                });
-                if operand != at || !written.agree() {
-                    return Err(self.different_origins(definitions, need));
-                }
-                self.claim(Claim::Instrs(ids), need);
-                Ok(())
-            }
-            _ => Err(self.different_origins(definitions, need)),
+            Claim::Access(steps) if number > 0 => self.equal_addresses_by_meaning(steps, number - 1, claims),
+            _ if number > 0 => Ok(Way::NoMore),
+            Claim::Access(steps) => self.equal_accesses(steps, claims),
+            Claim::Memory(steps) => Ok(Way::after(self.dependences.check_load(steps))),
+            Claim::Cycles(steps) => Ok(Way::after(check_cycles(self.programs, steps))),
+            Claim::Mask(steps) => self.equal_masks(steps, claims),
         }
     }
 
-    /// Claims equality on each edge into `merge`, for whichever sides merge there.
-    fn equal_inputs(&mut self, cells: Both<(Cell, Origin)>, merge: SegmentId, need: Need<'a>) -> Proof {
-        for &edge in self.programs.before.graph.segments.predecessors(merge) {
-            let inputs = self.programs.zip(cells).map(|(program, (cell, origin))| -> Proof<_> {
-                let merges = origin == Origin::Merge(merge);
-                Ok((cell, if merges { program.origin(cell, Place::end_of(edge))? } else { origin }))
-            });
-            self.claim(Claim::Cells(Both::new(inputs.before?, inputs.after?)), need);
-        }
-        Ok(())
+    fn instrs(&self, steps: Both<StepId>) -> Both<Instr<'a>> {
+        self.programs.zip(steps).map(|(program, step)| program.instr(step))
     }
 }
