@@ -9,6 +9,8 @@ use crate::text::spelling::{float_constant, unescaped_bytes};
 const MAX_DEPTH: u32 = 48;
 /// Nor are integers wider than this, since reading their digits takes quadratic time.
 const MAX_INTEGER_BYTES: usize = 8192;
+/// Nor are vectors longer than this, since a `splat` of a few bytes can ask for any number.
+const MAX_LANES: u64 = 1 << 12;
 
 /// A constant as it lies in memory. Padding is 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -101,7 +103,7 @@ impl Reader<'_, '_> {
                     depth,
                 )
             }
-            TypeShape::Vector { count, element, .. } => {
+            TypeShape::Vector { count: count @ ..=MAX_LANES, element, .. } => {
                 let bits = module.type_layout(element)?.bits;
                 let stride = bits.is_multiple_of(8).then_some(bits as usize / 8)?;
                 let places = (0..count as usize).map(|index| (element, at + index * stride));
@@ -126,7 +128,7 @@ impl Reader<'_, '_> {
                 self.list(("{", "}"), tokens, places.into_iter(), depth)?;
                 (!packed || tokens.eat(">")).then_some(())
             }
-            TypeShape::Other => None,
+            TypeShape::Vector { .. } | TypeShape::Other => None,
             _ => self.scalar(ty, tokens, at, depth),
         }
     }

@@ -274,15 +274,12 @@ fn proves_no_random_move_that_changes_a_result() {
     for _ in 0..150 {
         let (body, moves, calls) = cases.new_tree(&mut runner).unwrap().current();
         let before = read("aarch64", "", "", &body);
+        let expected = run(&before, &calls);
         for after in moves.map(|choice| moved(&before, choice)) {
             match check_motion(&before, &after) {
                 Verdict::Proven => {
                     proven += 1;
-                    assert_eq!(
-                        calls.map(|call| run(&before, call)),
-                        calls.map(|call| run(&after, call)),
-                        "{before}{after}"
-                    );
+                    assert_eq!(expected, run(&after, &calls), "{before}{after}");
                 }
                 Verdict::Refuted(_) => refuted += 1,
                 Verdict::Undecided(_) => {}

@@ -45,11 +45,11 @@ proptest! {
         calls in any::<[[u32; 4]; 6]>(),
     ) {
         let mut function = read("aarch64", "", "", &body);
-        let (expected, cycles) = (calls.map(|arguments| run(&function, arguments)), on_cycles(&function));
+        let (expected, cycles) = (run(&function, &calls), on_cycles(&function));
         for pass in passes {
             apply(pass, &mut function, &mut Report::default());
             prop_assert_eq!(verify(&function), Ok(()));
-            prop_assert_eq!(calls.map(|arguments| run(&function, arguments)), expected, "after {}", pass);
+            prop_assert_eq!(run(&function, &calls), expected.clone(), "after {}", pass);
             prop_assert_eq!(&on_cycles(&function), &cycles);
         }
     }

@@ -9,14 +9,15 @@ registers!(aarch64: X0, X1, X2, X3, X4, X5, X6, X7, Q0, Q1, Q2, Q3, Q4, Q5, Q6, 
 classes!(aarch64: GPR64ALL, FPR128);
 
 pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
+    let triple = subtarget.triple();
     let convention = Convention {
         word_bits: 64,
         integers: &[X0, X1, X2, X3, X4, X5, X6, X7],
         floats: &[Q0, Q1, Q2, Q3, Q4, Q5, Q6, Q7],
         integer_results: &[X0, X1],
         float_result: Some(Q0),
-        aligns_pairs: !subtarget.triple().is_darwin(),
-        packs_stack: subtarget.triple().is_darwin(),
+        aligns_pairs: !triple.is_darwin(),
+        packs_stack: triple.is_darwin(),
         ..Convention::default()
     };
     Abi {
@@ -25,6 +26,8 @@ pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
         initial: &[(FPCR, Initial::Value(0))],
         rest: |_, _| Rest::Zero,
         va_list,
+        va_list_bytes: (triple.pointer_bits() == 64)
+            .then_some(if triple.is_darwin() || triple.is_windows() { 8 } else { 32 }),
         nans: NanRule::Arm,
         ..Abi::plain(&[GPR64ALL, FPR128], SP, Link::Register(LR), convention)
     }

@@ -32,6 +32,7 @@ pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
         // The NaN box around a narrow float is not modelled, so nothing may depend on it.
         rest: |_, _| Rest::Undefined,
         va_list,
+        va_list_bytes: Some(convention.word_bits / 8),
         booleans: [BooleanContents::ZeroOrOne; 2],
         sign_extends_atomics: true,
         ..Abi::plain(&[GPR, FPR64], X2, Link::Register(X1), convention)

@@ -33,6 +33,7 @@ pub struct Abi {
     pub convention: Convention,
     /// What `G_VASTART` stores: the offset, the width in bits and the value of each field of a `va_list`.
     pub va_list: fn(&MachineFunction, &Convention) -> Option<Vec<(u32, u32, VaField)>>,
+    pub va_list_bytes: Option<u32>,
     pub nans: NanRule,
     /// What a generic comparison leaves in a wide scalar, and in the lanes of a vector.
     pub booleans: [BooleanContents; 2],
@@ -117,6 +118,7 @@ impl Abi {
             thread_segment: None,
             convention,
             va_list: |_, _| None,
+            va_list_bytes: None,
             nans: NanRule::Canonical,
             booleans: [BooleanContents::ZeroOrOne, BooleanContents::ZeroOrAllOnes],
             sign_extends_atomics: false,

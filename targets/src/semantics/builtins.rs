@@ -170,6 +170,9 @@ impl<'f> Expansion<'_, 'f> {
                 let object = object.ok_or(NoSemantics::Misfit("a stack object is expected"))?;
                 self.effect(Action::Lifetime { object, starts: builtin == Builtin::StartLifetime })?
             }
+            Builtin::VaListBytes => Value::Integer(
+                self.semantics.abi.va_list_bytes.ok_or(NoSemantics::NotCovered("this target"))?.into(),
+            ),
             Builtin::VaStart => {
                 let list = self.address_value(a)?;
                 self.va_start(list)?

@@ -15,6 +15,7 @@ mod fmt;
 mod large_files;
 mod lost_work;
 mod reduce;
+mod run;
 mod sandbox;
 mod test_runner;
 mod trace;

@@ -107,7 +107,10 @@ pub(super) fn apply(
         return Bits::defined(on(a.value, b.value));
     }
     if spreads_poison && operands.iter().any(|operand| operand.has_poison()) {
-        return Bits::poison(result_width);
+        // The legalizer turns a select into `and` and `or` without freezing its arms.
+        let absorbing = Bits::defined(if op == Op::And { 0 } else { mask(width) });
+        let is_absorbed = matches!(op, Op::And | Op::Or) && (a == absorbing || b == absorbing);
+        return if is_absorbed { absorbing } else { Bits::poison(result_width) };
     }
     // A monotonic operation is known where its extremes agree.
     let between = |low: u128, high: u128, more: u128| partly(low, (low ^ high) | more);

@@ -2,6 +2,8 @@
 
 #![allow(missing_docs)]
 
+use std::ops::ControlFlow;
+
 use rllc_mir::Instr;
 
 use super::{Bits, Limits, Machine};
@@ -72,8 +74,10 @@ pub trait Environment<'f> {
 
     fn accessed(&mut self, machine: &Machine<'f>, access: Access<'f>) {}
 
-    /// An instruction has its results, but has not yet branched, called or returned.
-    fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) {}
+    /// An instruction has its results, but has not yet branched, called or returned. To break stops the run.
+    fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
 }
 
 /// The environment that has nothing.

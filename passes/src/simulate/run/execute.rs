@@ -97,8 +97,8 @@ impl<'f> Machine<'f> {
                 return halt(*kind, cause);
             }
             Kind::Report => {
-                if let Some(instr) = self.instr() {
-                    environment.executed(self, instr);
+                if self.instr().is_some_and(|instr| environment.executed(self, instr).is_break()) {
+                    return halt(StopKind::Limit, "the run was interrupted");
                 }
             }
             Kind::Label => {}
@@ -114,8 +114,13 @@ impl<'f> Machine<'f> {
             |position: usize| op.op != Op::Select || position == 0 || used[0].value != position as u128 - 1;
         let cause = (0..3).find(|&position| used[position].undefined != 0 && is_taken(position));
         let origin = cause.map_or(Origin::READER, |position| self.slots.origin(op.operands()[position]));
-        self.has_chosen |=
-            matches!(op.op, Op::Freeze | Op::PoisonIf) && used[0].undefined != 0 && !result.has_poison();
+        self.has_chosen |= match op.op {
+            Op::Freeze | Op::PoisonIf => used[0].undefined != 0 && !result.has_poison(),
+            Op::And | Op::Or => {
+                op.spreads_poison && used.iter().any(|bits| bits.has_poison()) && !result.has_poison()
+            }
+            _ => false,
+        };
         self.slots.set(op.to, result, origin.passed_on(pc));
     }
 

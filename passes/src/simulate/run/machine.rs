@@ -204,7 +204,8 @@ impl<'f> Machine<'f> {
         let function = &self.functions[self.current];
         match self.lowered[self.current].clone() {
             Some(lowered) => self.pieces(function, &lowered.first_slots, register),
-            None => self.pieces(function, &IdMap::default(), register).filter(|_| register.reg.is_physical()),
+            None if register.reg.is_virtual() => None,
+            None => self.pieces(function, &IdMap::default(), register),
         }
     }
 
@@ -325,7 +326,7 @@ impl<'f> Machine<'f> {
     }
 
     /// Whether the run has chosen values for undefined bits where others would have been right too: 0 for a
-    /// `G_FREEZE`, or those that keep a promise such as `nuw`.
+    /// `G_FREEZE`, those that keep a promise such as `nuw`, or any for poison that `and` or `or` masks entirely.
     pub fn has_chosen(&self) -> bool {
         self.has_chosen
     }

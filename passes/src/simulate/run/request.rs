@@ -1,5 +1,7 @@
 //! One call of a function with given arguments, and what came of it.
 
+use std::ops::ControlFlow;
+
 use rllc_mir::llvm_ir::IrParameter;
 use rllc_mir::{Block, Instr, MachineFunction, PhysReg, RegOperand};
 use rllc_targets::semantics::{Link, Meaning, Passed, Passing, RegisterRef, Semantics, mask, signed};
@@ -80,7 +82,7 @@ pub struct Run<'f, 't> {
     arguments: Vec<Argument>,
     registers: Vec<(String, Argument)>,
     limits: Limits,
-    trace: Option<&'t mut dyn FnMut(Step<'f>)>,
+    trace: Option<&'t mut dyn FnMut(Step<'f>) -> ControlFlow<()>>,
 }
 
 impl<'f, 't> Run<'f, 't> {
@@ -115,8 +117,8 @@ impl<'f, 't> Run<'f, 't> {
         Self { limits, ..self }
     }
 
-    /// Has each instruction reported once it has its results.
-    pub fn trace(self, report: &'t mut dyn FnMut(Step<'f>)) -> Self {
+    /// Has each instruction reported once it has its results. To break stops the run, as at a limit.
+    pub fn trace(self, report: &'t mut dyn FnMut(Step<'f>) -> ControlFlow<()>) -> Self {
         Self { trace: Some(report), ..self }
     }
 
@@ -337,16 +339,16 @@ fn returned_registers<'f>(machine: &Machine<'f>, last: Instr<'f>) -> impl Iterat
     })
 }
 
-struct Tracer<'f, 't>(Option<&'t mut dyn FnMut(Step<'f>)>);
+struct Tracer<'f, 't>(Option<&'t mut dyn FnMut(Step<'f>) -> ControlFlow<()>>);
 
 impl<'f> Environment<'f> for Tracer<'f, '_> {
-    fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) {
-        let Some(report) = &mut self.0 else { return };
+    fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> ControlFlow<()> {
+        let Some(report) = &mut self.0 else { return ControlFlow::Continue(()) };
         let defs = instr
             .defs()
             .filter(|def| !instr.is_call() && !instr.is_bundle() && !(def.is_implicit() && def.is_dead()));
         let results = defs.filter_map(|def| Some((def, machine.read(def.into())?))).collect();
-        report(Step { instr, depth: machine.frames.len() - 1, results });
+        report(Step { instr, depth: machine.frames.len() - 1, results })
     }
 }
 

@@ -95,6 +95,7 @@ builtins! {
     SetMemory "set_memory" 3..=3;
     StartLifetime "start_lifetime" 1..=1;
     EndLifetime "end_lifetime" 1..=1;
+    VaListBytes "va_list_bytes" 0..=0;
     VaStart "va_start" 1..=1;
 
     Jump "jump" 1..=1;

@@ -4,6 +4,8 @@ mod coverage;
 mod show;
 mod values;
 
+use std::io::ErrorKind;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use rllc_passes::run::{Argument, Limits, Run};
@@ -12,6 +14,8 @@ use crate::Streams;
 use crate::input::Input;
 use crate::input::target_args::TargetArgs;
 use crate::support::failure::{Failure, Outcome};
+
+const CANNOT_GO_ON: u8 = 3;
 
 /// Run a function, and print its result
 ///
@@ -88,13 +92,15 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     }
     let (lines, mut written) = (show::Lines::new(source), Ok(()));
     let mut trace = |step| {
-        if written.is_ok() {
-            written = streams.print_verdict(&show::step(&step, &lines));
-        }
+        written = streams.stdout.write_all(show::step(&step, &lines).as_bytes());
+        if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let outcome =
         if args.trace { call.trace(&mut trace) } else { call }.execute().map_err(Failure::message)?;
-    written?;
+    if let Err(error) = written {
+        // A closed pipe must not pass for a function that has returned.
+        return if error.kind() == ErrorKind::BrokenPipe { Ok(CANNOT_GO_ON) } else { Err(error.into()) };
+    }
 
     let describe = if args.json { show::json } else { show::text };
     streams.print_verdict(&describe(&outcome, args.profile, &lines))?;
@@ -102,5 +108,5 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     // The trace comes before the report, also where both go to one terminal.
     let _ = streams.stdout.flush();
     streams.report(source, &[stop.diagnostic()]);
-    Ok(if stop.kind.is_fault_of_program() { 1 } else { 3 })
+    Ok(if stop.kind.is_fault_of_program() { 1 } else { CANNOT_GO_ON })
 }
