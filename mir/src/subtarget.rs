@@ -43,9 +43,13 @@ pub struct Subtarget {
 
 impl Subtarget {
     #[doc(hidden)]
-    pub fn new(target: &'static dyn Target, triple: Triple, processor: Processor) -> Self {
+    pub fn new(
+        target: &'static dyn Target,
+        facts: &'static TargetFacts,
+        triple: Triple,
+        processor: Processor,
+    ) -> Self {
         let Processor { cpu, tune_cpu, features, mode } = processor;
-        let facts = target.facts();
         let data_layout = facts.data_layout(&triple);
         Self {
             target,
@@ -66,7 +70,7 @@ impl Subtarget {
         self.target
     }
 
-    /// The target's tables.
+    /// The target's tables: the built-in ones, or those of a facts file.
     #[doc(hidden)]
     #[inline]
     pub fn facts(&self) -> &'static TargetFacts {

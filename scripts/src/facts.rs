@@ -1,10 +1,9 @@
 //! Builds the extractor against an LLVM, and installs what it writes.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 
 use crate::workspace;
 
@@ -13,10 +12,13 @@ pub struct Options {
     /// The llvm-config of the LLVM to read
     #[arg(long, value_name = "PATH", default_value = "llvm-config-22")]
     llvm_config: PathBuf,
-    /// The C++ compiler
-    #[arg(long, value_name = "PATH", default_value = "c++")]
-    compiler: PathBuf,
-    /// Only this topic, a file of scripts/extractor without `.cpp`; may be repeated
+    /// The C++ compiler [default: $CXX, or c++]
+    #[arg(long, value_name = "PATH")]
+    compiler: Option<PathBuf>,
+    /// Only this target; may be repeated
+    #[arg(long, value_name = "NAME")]
+    target: Vec<String>,
+    /// Only this topic, a file of tools/extractor without `.cpp`; may be repeated
     #[arg(long, value_name = "NAME")]
     topic: Vec<String>,
     /// Change nothing, and fail if a committed file differs from what LLVM gives
@@ -25,19 +27,25 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let extractor = build_extractor(options)?;
-    let fresh = tempfile::tempdir()?;
-    output_of(Command::new(extractor).arg(fresh.path()))?;
+    let extraction = rllc::Extraction {
+        llvm_config: options.llvm_config.clone(),
+        compiler: options.compiler.clone(),
+        sources: Some(workspace().join("tools/extractor")),
+        targets: options.target.clone(),
+        topics: options.topic.clone(),
+    };
+    let (mut stdin, mut stdout, mut stderr) = (io::empty(), io::stdout(), io::stderr());
+    let fresh =
+        extraction.run(&mut rllc::Streams::new(&mut stdin, &mut stdout, &mut stderr)).map_err(Error::msg)?;
 
     let mut files = Vec::new();
-    for target in sorted_entries(fresh.path())? {
-        for file in sorted_entries(&target)? {
-            let place = Path::new("targets/facts").join(file.strip_prefix(fresh.path())?);
-            files.push((place, fs::read_to_string(&file)?));
+    for (target, topics) in fresh.targets {
+        for (topic, text) in topics {
+            if (target.as_str(), topic.as_str()) == ("lanai", "opcodes") {
+                files.push(("mir/src/facts/generic.rs".into(), generic_constants(&text)));
+            }
+            files.push((PathBuf::from(format!("targets/facts/{target}/{topic}.txt")), text));
         }
-    }
-    if let Ok(opcodes) = fs::read_to_string(fresh.path().join("lanai/opcodes.txt")) {
-        files.push(("mir/src/facts/generic.rs".into(), generic_constants(&opcodes)));
     }
 
     // Files that are right stay untouched, so that nothing is rebuilt.
@@ -67,82 +75,4 @@ fn generic_constants(opcodes: &str) -> String {
         text += &format!("pub const {name}: Opcode = Opcode({number});\n");
     }
     text
-}
-
-fn build_extractor(options: &Options) -> Result<PathBuf> {
-    let config = |what: &[&str]| -> Result<Vec<String>> {
-        let words = output_of(Command::new(&options.llvm_config).args(what))?;
-        Ok(words.split_whitespace().map(str::to_owned).collect())
-    };
-    let root = workspace().join("scripts/extractor");
-    let is_wanted = |name: &str| options.topic.is_empty() || options.topic.iter().any(|topic| topic == name);
-    let mut sources = sorted_entries(&root)?;
-    // A topic may keep further sources in a folder of its name.
-    for folder in sources.extract_if(.., |source| source.is_dir()).collect::<Vec<_>>() {
-        if folder.file_name().and_then(|name| name.to_str()).is_some_and(is_wanted) {
-            sources.extend(sorted_entries(&folder)?);
-        }
-    }
-    for topic in &options.topic {
-        let is_source = |source: &PathBuf| source.ends_with(format!("{topic}.cpp"));
-        ensure!(sources.iter().any(is_source), "scripts/extractor has no {topic}.cpp");
-    }
-    let flags = config(&["--cxxflags"])?;
-    // Objects are kept between runs, apart for each LLVM.
-    let llvm = config(&["--version", "--prefix"])?.concat().replace(|c: char| !c.is_alphanumeric(), "-");
-    let folder = workspace().join("target/extractor").join(llvm);
-    fs::create_dir_all(&folder)?;
-
-    let modified = |path: &PathBuf| fs::metadata(path).and_then(|data| data.modified()).ok();
-    let (units, headers): (Vec<_>, Vec<_>) =
-        sources.iter().partition(|source| source.extension().is_some_and(|end| end == "cpp"));
-    let newest_header = headers.into_iter().filter_map(modified).max();
-    let mut objects = Vec::new();
-    for source in units {
-        let name = source.file_stem().and_then(|name| name.to_str()).context("a source has a name")?;
-        let is_topic = fs::read_to_string(source)?.contains("static Topic ");
-        if is_topic && !is_wanted(name) {
-            continue;
-        }
-        let place = source.strip_prefix(&root)?.to_string_lossy().replace(std::path::is_separator, "-");
-        let object = folder.join(place).with_extension("o");
-        if modified(&object) < modified(source).max(newest_header) {
-            eprintln!("compiling {name}.cpp");
-            output_of(
-                Command::new(&options.compiler)
-                    .args(&flags)
-                    .args(["-O0", "-c", "-o"])
-                    .args([&object, source]),
-            )?;
-        }
-        objects.push(object);
-    }
-
-    // Static, since the shared library hides AMDGPU's operand names.
-    let extractor = folder.join("extractor");
-    output_of(
-        Command::new(&options.compiler)
-            .args(objects)
-            .arg("-o")
-            .arg(&extractor)
-            .args(config(&["--ldflags"])?)
-            .args(config(&["--link-static", "--libs", "all-targets", "mirparser", "mca"])?)
-            // Not --system-libs, which asks for development packages that nothing here needs.
-            .args(["-l:libz.so.1", "-l:libzstd.so.1"]),
-    )?;
-    Ok(extractor)
-}
-
-fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    entries.sort();
-    Ok(entries)
-}
-
-fn output_of(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let output =
-        command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {program}"))?;
-    ensure!(output.status.success(), "{program} failed ({})", output.status);
-    Ok(String::from_utf8(output.stdout)?)
 }

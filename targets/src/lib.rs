@@ -37,7 +37,9 @@
 #[doc(hidden)]
 #[macro_use]
 pub mod common;
+mod facts_file;
 mod lookup;
+mod pack;
 #[doc(hidden)]
 pub mod semantics;
 mod snippet;
@@ -61,5 +63,8 @@ pub mod x86;
 
 #[doc(hidden)]
 pub use common::constants;
+pub use facts_file::{FactsError, FactsFile};
+#[doc(hidden)]
+pub use facts_file::{FactsText, PackedFacts};
 pub use lookup::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};
 pub use snippet::{Snippet, SnippetError};

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rllc_mir::facts::TargetFacts;
 use rllc_mir::llvm_ir::IrFunction;
 use rllc_mir::subtarget::{Arch, Subtarget, Triple};
 use rllc_mir::{SubtargetSource, Target};
 
-use crate::{aarch64, amdgpu, hexagon, lanai, ppc, riscv, x86};
+use crate::{FactsError, FactsFile, aarch64, amdgpu, hexagon, lanai, ppc, riscv, x86};
 
 /// Every back end, with its most usual triple.
 #[doc(hidden)]
@@ -87,6 +88,7 @@ pub fn triple_for_arch(name: &str, base: Option<&Triple>) -> Option<Triple> {
 #[doc(alias = "getSubtargetImpl")]
 pub struct Subtargets {
     target: &'static dyn Target,
+    facts: &'static TargetFacts,
     triple: Triple,
     cpu: String,
     features: String,
@@ -103,6 +105,7 @@ impl Subtargets {
         let cpu = triple.implied_cpu().filter(|_| cpu.is_empty()).unwrap_or(cpu.to_owned());
         Some(Self {
             target,
+            facts: target.built_in_facts(),
             triple,
             cpu,
             features: features.to_owned(),
@@ -114,6 +117,17 @@ impl Subtargets {
     /// The same, but no function's `target-cpu` or `tune-cpu` counts.
     pub fn forcing_cpu(self) -> Self {
         Self { forces_cpu: true, ..self }
+    }
+
+    /// The same, for the LLVM of a facts file. It fails if the file lacks the target, or that part is damaged.
+    pub fn with_facts(self, file: &FactsFile) -> Result<Self, FactsError> {
+        Ok(Self { facts: file.facts_of(self.target)?, made: Mutex::default(), ..self })
+    }
+
+    /// The target's tables.
+    #[doc(hidden)]
+    pub fn facts(&self) -> &'static TargetFacts {
+        self.facts
     }
 
     /// The back end.
@@ -139,8 +153,8 @@ impl SubtargetSource for Subtargets {
         ];
         let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
         let subtarget = made.entry(key).or_insert_with_key(|[cpu, tune_cpu, features]| {
-            let processor = self.target.processor(&self.triple, cpu, tune_cpu, features);
-            Arc::new(Subtarget::new(self.target, self.triple.clone(), processor))
+            let processor = self.target.processor(self.facts, &self.triple, cpu, tune_cpu, features);
+            Arc::new(Subtarget::new(self.target, self.facts, self.triple.clone(), processor))
         });
         Arc::clone(subtarget)
     }

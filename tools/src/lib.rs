@@ -10,6 +10,8 @@ mod rmir;
 mod support;
 
 pub use llc::{rllc, rllc_with_passes};
+#[doc(hidden)]
+pub use rmir::facts::Extraction;
 pub use rmir::filecheck::{CheckError, FileCheck};
 pub use rmir::rmir;
 #[doc(hidden)]

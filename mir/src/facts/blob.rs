@@ -1,7 +1,8 @@
 //! The packed form of the facts: named sections of plain numbers, viewed in place.
 //!
 //! A blob is a section count, a directory of (name, offset, length, header) entries, and the sections, each
-//! aligned to 8 bytes and in the byte order of the machine that runs it. `targets/pack/blob.rs` writes it.
+//! aligned to 8 bytes and in the byte order of the machine that runs it. `targets/src/pack/blob.rs` writes it.
+//! A blob may come from a file, so every view checks its bounds, and gives nothing where they are wrong.
 
 use zerocopy::{FromBytes, Immutable};
 
@@ -15,10 +16,26 @@ pub struct Aligned<Bytes: ?Sized>(pub Bytes);
 
 /// One target's packed tables.
 #[derive(Clone, Copy)]
-pub struct Blob(&'static [u8]);
+pub struct Blob {
+    bytes: &'static [u8],
+    /// Whether the build script wrote it, so that its names need no check.
+    is_built_in: bool,
+}
 
 const fn word(bytes: &[u8], at: usize) -> usize {
-    u32::from_ne_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]) as usize
+    match part(bytes, at, 4).first_chunk() {
+        Some(word) => u32::from_ne_bytes(*word) as usize,
+        None => 0,
+    }
+}
+
+/// A run of bytes, or none if it is not all there.
+#[inline(always)]
+const fn part(bytes: &[u8], start: usize, length: usize) -> &[u8] {
+    match bytes.split_at_checked(start) {
+        Some((_, rest)) if length <= rest.len() => rest.split_at(length).0,
+        _ => &[],
+    }
 }
 
 const fn has_at(bytes: &[u8], at: usize, expected: &[u8]) -> bool {
@@ -38,7 +55,27 @@ impl Blob {
     /// # Safety
     /// Every name in the bytes must be UTF-8.
     pub const unsafe fn new(bytes: &'static Aligned<[u8]>) -> Self {
-        Self(&bytes.0)
+        Self { bytes: &bytes.0, is_built_in: true }
+    }
+
+    /// Wraps bytes of any origin. `None` unless the directory and every section lie within them, aligned.
+    pub fn from_file(bytes: &'static [u8]) -> Option<Self> {
+        let directory = bytes.get(HEADER_BYTES..)?.get(..word(bytes, 0).checked_mul(ENTRY_BYTES)?)?;
+        let is_inside = |entry: &[u8; ENTRY_BYTES]| {
+            let section =
+                bytes.get(word(entry, NAME_BYTES)..).and_then(|rest| rest.get(..word(entry, NAME_BYTES + 4)));
+            section.is_some_and(|section| section.as_ptr().cast::<u64>().is_aligned())
+        };
+        directory.as_chunks().0.iter().all(is_inside).then_some(Self { bytes, is_built_in: false })
+    }
+
+    /// The mask of a field of `TSFlags`, for a constant. `names` and `masks` are the sections of the fields.
+    pub const fn field_mask(self, names: &str, masks: &str, field: &str) -> Option<u64> {
+        let Some(index) = self.names(names).find_const(field) else { return None };
+        match part(self.section(masks).1, index * 8, 8).first_chunk() {
+            Some(mask) => Some(u64::from_ne_bytes(*mask)),
+            None => None,
+        }
     }
 
     /// Finds a section, and gives the directory's copy of its header with it. A section that this target
@@ -46,12 +83,15 @@ impl Blob {
     /// use.
     const fn section(self, name: &str) -> (&'static [u8], &'static [u8]) {
         let mut entry = HEADER_BYTES;
-        let end = HEADER_BYTES + word(self.0, 0) * ENTRY_BYTES;
+        let end = HEADER_BYTES + word(self.bytes, 0) * ENTRY_BYTES;
         while entry < end && name.len() < NAME_BYTES {
-            if self.0[entry + name.len()] == 0 && has_at(self.0, entry, name.as_bytes()) {
-                let start = word(self.0, entry + NAME_BYTES);
-                let section = self.0.split_at(start).1.split_at(word(self.0, entry + NAME_BYTES + 4)).0;
-                return (self.0.split_at(entry + NAME_BYTES + 8).1, section);
+            if self.bytes[entry + name.len()] == 0 && has_at(self.bytes, entry, name.as_bytes()) {
+                let (start, length) =
+                    (word(self.bytes, entry + NAME_BYTES), word(self.bytes, entry + NAME_BYTES + 4));
+                return (
+                    part(self.bytes, entry + NAME_BYTES + 8, HEADER_BYTES),
+                    part(self.bytes, start, length),
+                );
             }
             entry += ENTRY_BYTES;
         }
@@ -60,39 +100,42 @@ impl Blob {
 
     /// A section of fixed-size rows. This searches the directory, so keep the result.
     pub fn table<Row: FromBytes + Immutable>(self, name: &str) -> &'static [Row] {
-        rows(self.section(name).1)
+        self.rows(self.section(name).1)
     }
 
     /// A section that holds a list for each of a run of ids.
     pub fn lists<Item: FromBytes + Immutable>(self, name: &str) -> Lists<Item> {
         let (header, section) = self.section(name);
-        let Some((_, rest)) = section.split_at_checked(HEADER_BYTES) else {
-            return Lists { spans: &[], items: &[] };
-        };
-        let (spans, items) = rest.split_at(word(header, 0) * size_of::<[u32; 2]>());
-        Lists { spans: rows(spans), items: rows(items) }
+        let span_bytes = word(header, 0).saturating_mul(size_of::<[u32; 2]>());
+        let rest = section.get(HEADER_BYTES..).and_then(|rest| rest.split_at_checked(span_bytes));
+        let (spans, items) = rest.unwrap_or_default();
+        Lists { spans: self.rows(spans), items: self.rows(items) }
     }
 
     /// A section of names.
     pub const fn names(self, name: &str) -> Names {
         let (header, section) = self.section(name);
-        let Some((_, rest)) = section.split_at_checked(HEADER_BYTES) else {
-            return Names { starts: &[], slots: &[], text: &[] };
+        let Some((_, rest)) = section.split_at_checked(HEADER_BYTES) else { return Names::NONE };
+        let start_bytes = word(header, 0).saturating_add(1).saturating_mul(4);
+        let Some((starts, rest)) = rest.split_at_checked(start_bytes) else { return Names::NONE };
+        let Some((slots, text)) = rest.split_at_checked(word(header, 4).saturating_mul(4)) else {
+            return Names::NONE;
         };
-        let (starts, rest) = rest.split_at((word(header, 0) + 1) * 4);
-        let (slots, text) = rest.split_at(word(header, 4) * 4);
+        if !self.is_built_in && !text.is_ascii() {
+            return Names::NONE;
+        }
         Names { starts: starts.as_chunks().0, slots: slots.as_chunks().0, text }
     }
-}
 
-fn rows<Row: FromBytes + Immutable>(bytes: &'static [u8]) -> &'static [Row] {
-    let rows = <[Row]>::ref_from_bytes(bytes);
-    debug_assert!(
-        rows.is_ok() || bytes.is_empty(),
-        "the build script packs another {}",
-        std::any::type_name::<Row>()
-    );
-    rows.unwrap_or(&[])
+    fn rows<Row: FromBytes + Immutable>(self, bytes: &'static [u8]) -> &'static [Row] {
+        let rows = <[Row]>::ref_from_bytes(bytes);
+        debug_assert!(
+            rows.is_ok() || bytes.is_empty() || !self.is_built_in,
+            "the build script packs another {}",
+            std::any::type_name::<Row>()
+        );
+        rows.unwrap_or(&[])
+    }
 }
 
 /// A list for each id. Equal lists are stored once.
@@ -106,7 +149,7 @@ impl<Item> Lists<Item> {
     #[inline]
     pub fn get(&self, index: usize) -> &'static [Item] {
         let Some(&[start, end]) = self.spans.get(index) else { return &[] };
-        &self.items[start as usize..end as usize]
+        self.items.get(start as usize..end as usize).unwrap_or(&[])
     }
 }
 
@@ -139,7 +182,7 @@ const fn last_word(name: &[u8]) -> u64 {
     }
 }
 
-/// The build script has the same function.
+/// The packer has the same function.
 #[inline]
 const fn hash(name: &[u8]) -> usize {
     const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -153,6 +196,8 @@ const fn hash(name: &[u8]) -> usize {
 }
 
 impl Names {
+    pub(super) const NONE: Self = Self { starts: &[], slots: &[], text: &[] };
+
     /// How many names there are.
     #[inline]
     pub const fn count(&self) -> usize {
@@ -166,13 +211,14 @@ impl Names {
         }
         let start = u32::from_ne_bytes(self.starts[index]) as usize;
         let end = u32::from_ne_bytes(self.starts[index + 1]) as usize;
-        self.text.split_at(end).0.split_at(start).1
+        part(self.text, start, end.wrapping_sub(start))
     }
 
     /// The name of an id, which is empty if the id is out of range.
     #[inline]
     pub fn get(&self, index: usize) -> &'static str {
-        // SAFETY: the maker of the blob has promised it. A check for every name that is printed shows in profiles.
+        // SAFETY: the build script has promised it, or `Blob::names` has found all of the text to be ASCII. A
+        // check for every name that is printed shows in profiles.
         unsafe { str::from_utf8_unchecked(self.bytes(index)) }
     }
 
@@ -201,14 +247,14 @@ impl Names {
     /// The first id with this name.
     #[inline(always)]
     pub fn find(&self, name: &str) -> Option<usize> {
-        let mut probe = hash(name.as_bytes());
-        loop {
-            let index = self.candidate(probe)?;
+        let first = hash(name.as_bytes());
+        for step in 0..self.slots.len() {
+            let index = self.candidate(first.wrapping_add(step))?;
             if self.is(index, name) {
                 return Some(index);
             }
-            probe = probe.wrapping_add(1);
         }
+        None
     }
 
     /// [`find`](Self::find) for constants, in which slices cannot be compared with `==`.

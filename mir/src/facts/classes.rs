@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use zerocopy::{FromBytes, Immutable};
 
 use super::blob::{has_bit, set_bits};
-use super::{Blob, Lists, Names, TargetFacts, present};
+use super::{Blob, IdNames, Lists, Names, TargetFacts, id_names, present};
 use crate::{LaneMask, PhysReg, RegBankId, RegClassId, RegUnit, SubRegIdx};
 
 #[derive(FromBytes, Immutable)]
@@ -27,17 +27,18 @@ const COVERED_BY_SUB_REGS: u16 = 4;
 const DIVERGENT: u16 = 8;
 
 pub(super) struct Tables {
-    names: Names,
+    names: IdNames,
     titles: Names,
     classes: &'static [Class],
     members: Lists<PhysReg>,
     member_sets: Lists<u64>,
+    /// Their bits are LLVM's numbers, whose order puts a class before its subclasses.
     subclass_sets: Lists<u64>,
     /// For each class, a class for each subregister index.
     with_sub_reg: Lists<u16>,
     sub_reg_classes: Lists<u16>,
     type_sizes: Lists<u16>,
-    bank_names: Names,
+    bank_names: IdNames,
     bank_classes: Lists<u64>,
     set_names: Names,
     set_limits: &'static [u32],
@@ -48,9 +49,9 @@ pub(super) struct Tables {
 }
 
 impl Tables {
-    pub(super) fn new(blob: Blob) -> Self {
+    pub(super) fn new(blob: Blob, built_in: Option<Blob>) -> Self {
         Self {
-            names: blob.names("class-names"),
+            names: id_names!(blob, built_in, "class"),
             titles: blob.names("class-titles"),
             classes: blob.table("classes"),
             members: blob.lists("members"),
@@ -59,7 +60,7 @@ impl Tables {
             with_sub_reg: blob.lists("with-sub-register"),
             sub_reg_classes: blob.lists("sub-register-classes"),
             type_sizes: blob.lists("class-type-sizes"),
-            bank_names: blob.names("bank-names"),
+            bank_names: id_names!(blob, built_in, "bank"),
             bank_classes: blob.lists("bank-classes"),
             set_names: blob.names("pressure-names"),
             set_limits: blob.table("pressure-limits"),
@@ -77,14 +78,25 @@ impl Tables {
 }
 
 impl TargetFacts {
-    /// How many classes there are.
+    /// One more than the highest class.
     pub fn class_count(&self) -> usize {
         self.classes.classes.len()
     }
 
     /// Every class. A class comes before its subclasses.
     pub fn classes(&self) -> impl Iterator<Item = RegClassId> + Clone + use<> {
-        (0..self.class_count() as u16).map(RegClassId)
+        self.classes.names.ids().map(|id| RegClassId(id as u16))
+    }
+
+    /// LLVM's number for a class, as the flag words of inline assembly hold it.
+    pub fn class_number(&self, class: RegClassId) -> usize {
+        self.classes.names.number(class.index())
+    }
+
+    /// The class that has one of LLVM's numbers.
+    #[inline]
+    pub fn class_with_number(&self, number: usize) -> Option<RegClassId> {
+        self.classes.names.with_number(number).map(|id| RegClassId(id as u16))
     }
 
     /// A class's name, in lower case.
@@ -135,13 +147,13 @@ impl TargetFacts {
     #[doc(alias = "hasSubClassEq")]
     #[inline]
     pub fn is_subclass(&self, sub: RegClassId, sup: RegClassId) -> bool {
-        has_bit(self.classes.subclass_sets.get(sup.index()), sub.index())
+        has_bit(self.classes.subclass_sets.get(sup.index()), self.class_number(sub))
     }
 
     /// A class and its subclasses, largest first.
-    pub fn subclasses(&self, class: RegClassId) -> impl Iterator<Item = RegClassId> + use<> {
+    pub fn subclasses(&self, class: RegClassId) -> impl Iterator<Item = RegClassId> + use<'_> {
         set_bits(self.classes.subclass_sets.get(class.index()).iter().copied())
-            .map(|bit| RegClassId(bit as u16))
+            .filter_map(|number| self.class_with_number(number))
     }
 
     /// The largest class that is a subclass of both. In LLVM this is `getCommonSubClass`.
@@ -153,7 +165,7 @@ impl TargetFacts {
         }
         let sets = &self.classes.subclass_sets;
         let shared = sets.get(a.index()).iter().zip(sets.get(b.index())).map(|(a, b)| a & b);
-        set_bits(shared).next().map(|bit| RegClassId(bit as u16))
+        self.class_with_number(set_bits(shared).next()?)
     }
 
     /// The lane mask of a whole register of this class. In LLVM this is `TargetRegisterClass::getLaneMask`.
@@ -192,7 +204,7 @@ impl TargetFacts {
         self.classes.has_flag(class, DIVERGENT)
     }
 
-    /// The target's own flags for a class, laid out as in LLVM's `TSFlags`.
+    /// The target's own flags for a class, laid out as in LLVM 22's `TSFlags`.
     #[inline]
     pub fn class_ts_flags(&self, class: RegClassId) -> u8 {
         self.classes.classes.get(class.index()).map_or(0, |row| row.ts_flags as u8)
@@ -238,7 +250,12 @@ impl TargetFacts {
         })
     }
 
-    /// How many register banks there are.
+    /// Every register bank.
+    pub fn banks(&self) -> impl Iterator<Item = RegBankId> + Clone + use<> {
+        self.classes.bank_names.ids().map(|id| RegBankId(id as u8))
+    }
+
+    /// One more than the highest register bank.
     pub fn bank_count(&self) -> usize {
         self.classes.bank_names.count()
     }
@@ -313,8 +330,9 @@ impl TargetFacts {
             for class in self.classes() {
                 let size = self.class_weight_limit(class);
                 for &set in self.class_pressure_sets(class) {
-                    let known = &mut largest[usize::from(set)];
-                    if known.is_none_or(|other| size > self.class_weight_limit(other)) {
+                    if let Some(known) = largest.get_mut(usize::from(set))
+                        && known.is_none_or(|other| size > self.class_weight_limit(other))
+                    {
                         *known = Some(class);
                     }
                 }

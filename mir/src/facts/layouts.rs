@@ -55,7 +55,6 @@ impl TargetFacts {
             position = position * axis.class_count() + class.unwrap_or(0);
         }
         let choices: &[u16] = self.blob.table("layout-choices");
-        debug_assert!(position < choices.len(), "the facts have a layout for every combination of classes");
         choices.get(position).map_or("", |&layout| self.blob.names("layouts").get(layout.into()))
     }
 }

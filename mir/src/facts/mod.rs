@@ -5,14 +5,21 @@
 mod blob;
 mod classes;
 pub mod generic;
+mod id_names;
+mod keys;
 mod layouts;
 mod opcodes;
 mod processors;
 mod registers;
 mod symbols;
 
+use std::any::Any;
+use std::sync::OnceLock;
+
 pub(crate) use blob::set_bits;
 pub use blob::{Aligned, Blob, Lists, Names, has_bit};
+use id_names::{IdNames, id_names};
+pub use keys::HeaderKey;
 pub use opcodes::{OpcodeDesc, OpcodeFlags, OperandDesc, OperandName};
 pub(crate) use processors::Mode;
 pub use processors::{Feature, FeatureSet};
@@ -21,7 +28,10 @@ pub use processors::{Feature, FeatureSet};
 #[doc(alias("MCInstrInfo", "MCRegisterInfo"))]
 pub struct TargetFacts {
     name: &'static str,
+    /// That of another LLVM than the built-in one.
+    llvm_version: Option<&'static str>,
     blob: Blob,
+    views: OnceLock<Box<dyn Any + Send + Sync>>,
     opcodes: opcodes::Tables,
     registers: registers::Tables,
     classes: classes::Tables,
@@ -32,15 +42,39 @@ pub struct TargetFacts {
 impl TargetFacts {
     /// Finds the sections of a blob. It reads only the directory and the sections' headers.
     pub fn new(name: &'static str, blob: Blob) -> Self {
+        Self::with_names_of(None, name, blob)
+    }
+
+    /// The same target in another LLVM, whose blob was packed with the ids of these facts.
+    pub fn of_other_llvm(&self, blob: Blob, llvm_version: &'static str) -> Self {
+        Self { llvm_version: Some(llvm_version), ..Self::with_names_of(Some(self.blob), self.name, blob) }
+    }
+
+    fn with_names_of(built_in: Option<Blob>, name: &'static str, blob: Blob) -> Self {
         Self {
             name,
+            llvm_version: None,
             blob,
-            opcodes: opcodes::Tables::new(blob),
-            registers: registers::Tables::new(blob),
-            classes: classes::Tables::new(blob),
+            views: OnceLock::new(),
+            opcodes: opcodes::Tables::new(blob, built_in),
+            registers: registers::Tables::new(blob, built_in),
+            classes: classes::Tables::new(blob, built_in),
             symbols: symbols::Tables::new(blob),
-            processors: processors::Tables::new(blob),
+            processors: processors::Tables::new(blob, built_in),
         }
+    }
+
+    /// The version of the LLVM whose facts file these come from; `None` for the built-in facts.
+    #[inline]
+    pub fn other_llvm(&self) -> Option<&'static str> {
+        self.llvm_version
+    }
+
+    /// The back ends' own views of the blob, which are made at the first call. Every call must name one type.
+    #[inline]
+    pub fn views<Views: Any + Send + Sync>(&self, make: impl FnOnce(Blob) -> Views) -> &Views {
+        let views = self.views.get_or_init(|| Box::new(make(self.blob)));
+        views.downcast_ref().expect("only `rllc-targets` keeps views, and all in one type")
     }
 
     /// The target's name, such as `aarch64`.

@@ -2,7 +2,7 @@
 
 use zerocopy::{FromBytes, Immutable};
 
-use super::{Blob, Lists, Names, TargetFacts, present};
+use super::{Blob, IdNames, Lists, TargetFacts, id_names, present};
 use crate::{Opcode, PhysReg};
 
 bitflags::bitflags! {
@@ -88,7 +88,7 @@ impl OpcodeDesc {
         OpcodeFlags::from_bits_retain(self.flags)
     }
 
-    /// The target's own flags, laid out as in LLVM's `TSFlags`.
+    /// The target's own flags, laid out as in LLVM 22's `TSFlags`.
     #[inline]
     pub fn ts_flags(&self) -> u64 {
         self.ts_flags
@@ -205,16 +205,18 @@ impl OperandDesc {
 }
 
 pub(super) struct Tables {
-    names: Names,
+    names: IdNames,
+    operand_names: IdNames,
     descs: &'static [OpcodeDesc],
     operands: Lists<OperandDesc>,
     implicit: Lists<PhysReg>,
 }
 
 impl Tables {
-    pub(super) fn new(blob: Blob) -> Self {
+    pub(super) fn new(blob: Blob, built_in: Option<Blob>) -> Self {
         Self {
-            names: blob.names("opcode-names"),
+            names: id_names!(blob, built_in, "opcode"),
+            operand_names: id_names!(blob, built_in, "operand"),
             descs: blob.table("opcodes"),
             operands: blob.lists("operands"),
             implicit: blob.lists("implicit"),
@@ -223,14 +225,38 @@ impl Tables {
 }
 
 impl TargetFacts {
-    /// How many opcodes there are.
+    /// One more than the highest opcode.
     pub fn opcode_count(&self) -> usize {
         self.opcodes.descs.len()
     }
 
     /// Every opcode.
     pub fn opcodes(&self) -> impl Iterator<Item = Opcode> + Clone + use<> {
-        (0..self.opcode_count() as u32).map(Opcode)
+        self.opcodes.names.ids().map(|id| Opcode(id as u32))
+    }
+
+    /// Whether a built-in opcode is one that this LLVM lacks, or defines otherwise.
+    pub fn lacks_opcode(&self, opcode: Opcode) -> bool {
+        self.opcodes.names.is_gap(opcode.index())
+    }
+
+    /// Whether the built-in facts have this opcode, with the same operands. Code that goes by an opcode's name
+    /// may assume its operands only then.
+    #[inline]
+    pub fn is_built_in_opcode(&self, opcode: Opcode) -> bool {
+        !self.opcodes.names.is_added(opcode.index())
+    }
+
+    /// The built-in opcode of the same name, whatever its operands, or else `opcode`. A hook that restricts
+    /// what may be done to an instruction matches this, so that other operands do not lift the restriction.
+    #[inline]
+    pub fn namesake(&self, opcode: Opcode) -> Opcode {
+        Opcode(self.opcodes.names.namesake(opcode.index()) as u32)
+    }
+
+    /// The spelling of an operand's name.
+    pub fn operand_name(&self, name: OperandName) -> &'static str {
+        self.opcodes.operand_names.get(name.0.into())
     }
 
     /// An opcode's description.

@@ -2,7 +2,7 @@
 
 use zerocopy::{FromBytes, Immutable};
 
-use super::{Blob, Lists, Names, TargetFacts};
+use super::{Blob, IdNames, Lists, Names, OperandDesc, TargetFacts, id_names};
 use crate::PhysReg;
 
 /// A feature of one target, such as `+sse2`. In LLVM this is `SubtargetFeature`.
@@ -58,7 +58,7 @@ impl Mode {
 }
 
 pub(super) struct Tables {
-    feature_names: Names,
+    feature_names: IdNames,
     /// For each feature, itself and all that it implies.
     implied: &'static [FeatureSet],
     cpu_names: Names,
@@ -73,9 +73,9 @@ pub(super) struct Tables {
 }
 
 impl Tables {
-    pub(super) fn new(blob: Blob) -> Self {
+    pub(super) fn new(blob: Blob, built_in: Option<Blob>) -> Self {
         Self {
-            feature_names: blob.names("feature-names"),
+            feature_names: id_names!(blob, built_in, "feature"),
             implied: blob.table("implied-features"),
             cpu_names: blob.names("cpu-names"),
             cpu_features: blob.table("cpu-features"),
@@ -94,6 +94,11 @@ impl TargetFacts {
     /// Every feature's name.
     pub fn feature_names(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
         self.processors.feature_names.iter()
+    }
+
+    /// A feature's name.
+    pub fn feature_name(&self, feature: Feature) -> &'static str {
+        self.processors.feature_names.get(feature.0.into())
     }
 
     /// The feature with this name, which has no `+` or `-` before it.
@@ -140,11 +145,18 @@ impl TargetFacts {
         }
     }
 
+    /// The size of the registers that an operand takes in the target's first mode; `None` if it takes none.
+    pub fn operand_bits_in_first_mode(&self, operand: &OperandDesc) -> Option<u32> {
+        let class = operand.class(self.processors.operand_classes.get(0))?;
+        Some(self.processors.class_sizes.get(0).get(usize::from(class))?[0])
+    }
+
     /// The tables of a `HwMode`. The empty name stands for the target's first mode.
     pub(crate) fn mode(&self, name: &str) -> Mode {
         let tables = &self.processors;
         let found = tables.mode_names.find(name);
-        debug_assert!(found.is_some() || name.is_empty(), "{} has no HwMode `{name}`", self.name);
+        let may_lack_it = name.is_empty() || self.other_llvm().is_some();
+        debug_assert!(found.is_some() || may_lack_it, "{} has no HwMode `{name}`", self.name);
         let index = found.unwrap_or(0);
         Mode {
             operand_classes: tables.operand_classes.get(index),

@@ -2,7 +2,7 @@
 
 use zerocopy::{FromBytes, Immutable};
 
-use super::{Blob, Lists, Names, TargetFacts, present};
+use super::{Blob, IdNames, Lists, TargetFacts, id_names, present};
 use crate::{LaneMask, PhysReg, RegClassId, RegMaskId, RegUnit, SubRegIdx};
 
 /// A register's row. Its subregisters and units are stored as differences from its own numbers, so that
@@ -45,7 +45,7 @@ struct SubRegIndex {
 }
 
 pub(super) struct Tables {
-    names: Names,
+    names: IdNames,
     registers: &'static [Register],
     /// Sorted by index.
     sub_regs: Lists<SubRegister>,
@@ -53,26 +53,26 @@ pub(super) struct Tables {
     units: Lists<Unit>,
     /// For each unit, the registers that have it.
     unit_owners: Lists<PhysReg>,
-    index_names: Names,
+    index_names: IdNames,
     indices: &'static [SubRegIndex],
     /// For each outer index, sorted pairs of an inner index and the result.
     compositions: Lists<[SubRegIdx; 2]>,
-    mask_names: Names,
+    mask_names: IdNames,
     masks: Lists<u32>,
 }
 
 impl Tables {
-    pub(super) fn new(blob: Blob) -> Self {
+    pub(super) fn new(blob: Blob, built_in: Option<Blob>) -> Self {
         Self {
-            names: blob.names("register-names"),
+            names: id_names!(blob, built_in, "register"),
             registers: blob.table("registers"),
             sub_regs: blob.lists("sub-registers"),
             units: blob.lists("units"),
             unit_owners: blob.lists("unit-owners"),
-            index_names: blob.names("index-names"),
+            index_names: id_names!(blob, built_in, "index"),
             indices: blob.table("indices"),
             compositions: blob.lists("compositions"),
-            mask_names: blob.names("mask-names"),
+            mask_names: id_names!(blob, built_in, "mask"),
             masks: blob.lists("masks"),
         }
     }
@@ -95,14 +95,36 @@ impl Tables {
 }
 
 impl TargetFacts {
-    /// How many registers there are, `$noreg` included.
+    /// One more than the highest register.
     pub fn reg_count(&self) -> usize {
         self.registers.registers.len()
     }
 
-    /// Every register but `$noreg`.
+    /// Every register but `$noreg`, in LLVM's order.
     pub fn regs(&self) -> impl Iterator<Item = PhysReg> + Clone + use<> {
-        (1..self.reg_count() as u16).map(PhysReg)
+        self.registers.names.ids().skip(1).map(|id| PhysReg(id as u16))
+    }
+
+    /// LLVM's number for a register, by which it sorts live-ins.
+    #[inline]
+    pub fn reg_number(&self, reg: PhysReg) -> usize {
+        self.registers.names.number(reg.index())
+    }
+
+    /// The registers that LLVM reserves in an empty function, for the target's first mode.
+    pub fn plainly_reserved_regs(&self) -> &'static [PhysReg] {
+        self.blob.table("reserved")
+    }
+
+    /// Those of them that the built-in facts lack, and that overlap no built-in register. No hook knows these.
+    pub fn added_reserved_regs(&self) -> impl Iterator<Item = PhysReg> {
+        let is_added = |reg: &PhysReg| self.registers.names.is_added(reg.index());
+        let listed = if self.other_llvm().is_some() { self.plainly_reserved_regs() } else { &[] };
+        listed
+            .iter()
+            .copied()
+            .filter(is_added)
+            .filter(move |&reg| self.aliases(reg).all(|alias| is_added(&alias)))
     }
 
     /// A register's name, in lower case and without `$`.
@@ -171,7 +193,9 @@ impl TargetFacts {
         reg: PhysReg,
     ) -> impl ExactSizeIterator<Item = (RegUnit, LaneMask)> + Clone + use<> {
         let (first, units) = self.registers.units(reg);
-        units.iter().map(move |unit| (RegUnit(first + unit.distance as u16), LaneMask(unit.lanes)))
+        units
+            .iter()
+            .map(move |unit| (RegUnit(first.wrapping_add(unit.distance as u16)), LaneMask(unit.lanes)))
     }
 
     /// The registers that have a unit, in rising order.
@@ -187,7 +211,9 @@ impl TargetFacts {
         let ((first_a, mut units_a), (first_b, mut units_b)) =
             (self.registers.units(a), self.registers.units(b));
         while let ([unit_a, rest_a @ ..], [unit_b, rest_b @ ..]) = (units_a, units_b) {
-            match (u64::from(first_a) + unit_a.distance).cmp(&(u64::from(first_b) + unit_b.distance)) {
+            match (unit_a.distance.wrapping_add(first_a.into()))
+                .cmp(&unit_b.distance.wrapping_add(first_b.into()))
+            {
                 std::cmp::Ordering::Equal => return true,
                 std::cmp::Ordering::Less => units_a = rest_a,
                 std::cmp::Ordering::Greater => units_b = rest_b,
@@ -261,7 +287,22 @@ impl TargetFacts {
         aliases.into_iter()
     }
 
-    /// How many subregister indices there are, index 0 included.
+    /// Every subregister index but index 0.
+    pub fn sub_reg_indices(&self) -> impl Iterator<Item = SubRegIdx> + Clone + use<> {
+        self.registers.index_names.ids().skip(1).map(|id| SubRegIdx(id as u16))
+    }
+
+    /// LLVM's number for a subregister index, which an immediate may hold.
+    pub fn sub_reg_index_number(&self, index: SubRegIdx) -> usize {
+        self.registers.index_names.number(index.index())
+    }
+
+    /// The subregister index that has one of LLVM's numbers.
+    pub fn sub_reg_index_with_number(&self, number: usize) -> Option<SubRegIdx> {
+        self.registers.index_names.with_number(number).map(|id| SubRegIdx(id as u16))
+    }
+
+    /// One more than the highest subregister index.
     pub fn sub_reg_index_count(&self) -> usize {
         self.registers.indices.len()
     }
@@ -311,7 +352,12 @@ impl TargetFacts {
         pairs.binary_search_by_key(&inner, |pair| pair[0]).ok().map(|found| pairs[found][1])
     }
 
-    /// How many named regmasks there are.
+    /// The name of every regmask.
+    pub fn mask_names(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
+        self.registers.mask_names.iter()
+    }
+
+    /// One more than the highest id of a named regmask.
     pub fn mask_count(&self) -> usize {
         self.registers.mask_names.count()
     }

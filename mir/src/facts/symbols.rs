@@ -59,7 +59,7 @@ impl TargetFacts {
     /// `decomposeMachineOperandsTargetFlags`.
     #[doc(alias = "decomposeMachineOperandsTargetFlags")]
     pub fn direct_flag_mask(&self) -> u32 {
-        self.symbols.direct_flag_mask[0]
+        self.symbols.direct_flag_mask.first().copied().unwrap_or(0)
     }
 
     /// The target's flags for memory operands, each with its bit in LLVM's `MachineMemOperand::Flags`. In

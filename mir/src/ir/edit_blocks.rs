@@ -60,8 +60,9 @@ impl MachineFunction {
 
     /// Sorts a block's live-in registers, and merges the lanes of those that are listed twice.
     pub fn sort_live_ins(&mut self, id: BlockId) {
+        let facts = self.facts();
         let live_ins = self.live_ins_mut(id);
-        live_ins.sort_by_key(|live| live.reg);
+        live_ins.sort_by_key(|live| facts.reg_number(live.reg));
         live_ins.dedup_by(|later, kept| {
             if later.reg == kept.reg {
                 kept.lanes |= later.lanes;

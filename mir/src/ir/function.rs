@@ -209,7 +209,11 @@ impl MachineFunction {
     #[inline]
     #[doc(hidden)]
     pub fn reserved(&self) -> &PhysRegSet {
-        self.reserved.get_or_init(|| self.target().reserved_registers(self))
+        self.reserved.get_or_init(|| {
+            let mut reserved = self.target().reserved_registers(self);
+            reserved.extend(self.facts.added_reserved_regs());
+            reserved
+        })
     }
 
     /// Whether a register is never allocated here.

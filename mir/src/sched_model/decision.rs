@@ -19,7 +19,7 @@ pub(super) struct Node {
     otherwise: u16,
 }
 
-// In the order of `TESTS` in the build script.
+// In the order of `TESTS` in the packer.
 const SAME_REGISTER: u16 = 1;
 const REGISTER_IN: u16 = 2;
 const IMMEDIATE_IN: u16 = 3;
@@ -56,8 +56,8 @@ pub(super) fn decide(tables: &Tables, trees: &[[u32; 2]], instr: Instr<'_>) -> u
                 .is_some_and(|it| it.kind == SymbolKind::Global),
             _ => return node.argument,
         };
-        position = if holds { position + 1 } else { node.otherwise.into() };
-        debug_assert!(position < tree.len(), "every path of a decision tree ends in an answer");
+        // Going only forwards ends the walk, whatever a facts file holds.
+        position = if holds { position + 1 } else { usize::from(node.otherwise).max(position + 1) };
     }
     0
 }

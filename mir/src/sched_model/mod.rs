@@ -225,5 +225,5 @@ fn least_common_multiple(a: u32, b: u32) -> u32 {
     while rest != 0 {
         (divisor, rest) = (rest, divisor % rest);
     }
-    a / divisor * b
+    (a / divisor).saturating_mul(b)
 }

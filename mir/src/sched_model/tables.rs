@@ -1,4 +1,4 @@
-//! The sections of a target's blob that hold its models. `targets/pack/models.rs` writes them.
+//! The sections of a target's blob that hold its models. `targets/src/pack/models.rs` writes them.
 
 use zerocopy::{FromBytes, Immutable};
 

@@ -132,7 +132,7 @@ pub struct Timing {
 }
 
 impl Timing {
-    // In the order of `TIMING_FLAGS` in the build script.
+    // In the order of `TIMING_FLAGS` in the packer.
     const BEGINS_GROUP: u16 = 1;
     const ENDS_GROUP: u16 = 2;
     const RETIRES_EARLY: u16 = 4;

@@ -1,7 +1,7 @@
 //! Scheduling boundaries: the instructions that a scheduler must leave in place.
 
 use crate::facts::generic;
-use crate::{Instr, PhysReg};
+use crate::{Instr, Opcode, PhysReg};
 
 /// The part of `TargetInstrInfo` that cuts a block into scheduling regions.
 #[doc(hidden)]
@@ -14,6 +14,14 @@ pub trait BoundaryHooks {
 }
 
 impl Instr<'_> {
+    /// The opcode, for a hook that restricts what may be done to it. Unlike [`Instr::opcode`], this matches its
+    /// constant even if a facts file gives the opcode other operands.
+    #[inline]
+    #[doc(hidden)]
+    pub fn namesake(self) -> Opcode {
+        self.facts().namesake(self.opcode())
+    }
+
     /// Whether this is a terminator, a label, a CFI instruction or an `INLINEASM_BR`. Those are scheduling
     /// boundaries on every target.
     #[inline]

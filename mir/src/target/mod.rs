@@ -77,15 +77,23 @@ impl<T> TargetInstrInfo for T where
 /// this is `TargetMachine`.
 #[doc(alias = "TargetMachine")]
 pub trait Target: TargetInstrInfo + TargetRegisterInfo + TargetSyntax {
-    /// The tables that were extracted from LLVM.
+    /// The tables that were extracted from LLVM 22. A facts file may replace them, so anything about a function
+    /// asks [`Subtarget::facts`] instead.
     #[doc(hidden)]
-    fn facts(&self) -> &'static TargetFacts;
+    fn built_in_facts(&self) -> &'static TargetFacts;
 
     /// Chooses the CPU, the features and the `HwMode`. An empty `cpu` or `tune_cpu` asks for the default. In
     /// LLVM this is `initializeSubtargetDependencies`.
     #[doc(alias = "initializeSubtargetDependencies")]
     #[doc(hidden)]
-    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor;
+    fn processor(
+        &self,
+        facts: &TargetFacts,
+        triple: &Triple,
+        cpu: &str,
+        tune_cpu: &str,
+        features: &str,
+    ) -> Processor;
 
     /// The size of a pointer into an address space. In LLVM this is `DataLayout::getPointerSizeInBits`.
     #[doc(alias = "getPointerSizeInBits")]

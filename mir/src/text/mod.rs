@@ -26,7 +26,7 @@ fn find_phys_reg(facts: &TargetFacts, text: &str) -> Option<PhysReg> {
 }
 
 fn phys_reg_names(facts: &TargetFacts) -> impl Iterator<Item = String> {
-    (1..facts.reg_count()).map(|reg| format!("${}", facts.reg_name(PhysReg(reg as u16))))
+    facts.regs().map(|reg| format!("${}", facts.reg_name(reg)))
 }
 
 #[cold]

@@ -84,6 +84,7 @@ impl Pipeline {
                     analyses,
                 };
                 (pass.run)(function, &mut context).map_err(|error| vec![error])?;
+                check_opcodes_exist(pass, function).map_err(|error| vec![error])?;
                 function.set_properties(pass.sets, true);
                 function.set_properties(pass.clears, false);
                 if cfg!(debug_assertions) {
@@ -116,6 +117,22 @@ impl Pipeline {
             function.dump(&mut report.printed, self.print_options);
         }
     }
+}
+
+/// A pass makes instructions as LLVM 22 defines them, which the LLVM of a facts file might not read.
+fn check_opcodes_exist(pass: &Pass, function: &MachineFunction) -> Result<(), Diagnostic> {
+    let facts = function.facts();
+    if let Some(version) = facts.other_llvm()
+        && let Some(instr) = function.instrs().find(|instr| facts.lacks_opcode(instr.opcode()))
+    {
+        let message = format!(
+            "{} needs `{}` as LLVM 22 defines it, which this LLVM {version} does not",
+            pass.name,
+            instr.name()
+        );
+        return Err(Diagnostic::error(function.span(), message));
+    }
+    Ok(())
 }
 
 fn check_applies(pass: &Pass, function: &MachineFunction) -> Result<(), Diagnostic> {

@@ -13,9 +13,9 @@ const PINNED_HINTS: [i64; 7] = [20, 25, 27, 32, 34, 36, 38];
 
 impl BoundaryHooks for AArch64 {
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
-        let is_pinned = match instr.opcode() {
+        let is_pinned = match instr.namesake() {
             BRK | HLT | PACIASP | PACIBSP | PAUTH_PROLOGUE | DSB | ISB | MSRpstatesvcrImm1 => true,
-            HINT => instr.imm(0).is_some_and(|hint| PINNED_HINTS.contains(&hint)),
+            HINT => instr.opcode() != HINT || instr.imm(0).is_some_and(|hint| PINNED_HINTS.contains(&hint)),
             _ => instr.name().starts_with("SEH_"),
         };
         // A CFI directive describes the instruction just before it.

@@ -1,19 +1,15 @@
 //! AArch64's memory queries.
 
-use std::sync::LazyLock;
-
 use rllc_mir::{
     BaseOffsetWidth, Cluster, Footprint, Instr, MemAccess, MemoryHooks, NoAnswer, RegisterSum,
     StackSlotAccess, Step,
 };
 
-use super::{AArch64, BLOB, memory_pairs, memory_sums};
-use crate::common::memory::{self, MemAccessTable};
+use super::{AArch64, memory_pairs, memory_sums};
+use crate::common::memory::{self, MemAccessDesc};
 
 opcodes!(aarch64: LDR_ZA, LDR_ZA_PSEUDO, STR_ZA);
 registers!(aarch64: XZR, WZR);
-
-static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 /// Whether the function runs in streaming mode. Only then does `vscale` give the length of a row of ZA.
 fn is_streaming(instr: Instr<'_>) -> bool {
@@ -24,7 +20,7 @@ fn is_streaming(instr: Instr<'_>) -> bool {
 
 impl MemoryHooks for AArch64 {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let desc = ACCESS_TABLE.of(instr)?;
+        let desc = MemAccessDesc::of(instr)?;
         let mut access = memory::describe(instr, desc, &[XZR, WZR])?;
         // In a post-indexed NEON structure access, `$xzr` as the increment means the size of the access.
         if desc.update_register.get().and_then(|position| instr.reg(position)).is_some_and(|reg| reg == XZR)
@@ -33,14 +29,14 @@ impl MemoryHooks for AArch64 {
         {
             write_back.step = Step::Bytes(desc.width.into());
         }
-        if matches!(instr.opcode(), LDR_ZA | LDR_ZA_PSEUDO | STR_ZA) && !is_streaming(instr) {
+        if matches!(instr.namesake(), LDR_ZA | LDR_ZA_PSEUDO | STR_ZA) && !is_streaming(instr) {
             (access.footprint, access.width) = (Footprint::Derived, None);
         }
         Ok(access)
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        memory::base_offset_width(instr, ACCESS_TABLE.find(instr)?)
+        memory::base_offset_width(instr, MemAccessDesc::find(instr)?)
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
@@ -60,6 +56,6 @@ impl MemoryHooks for AArch64 {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
+        memory::stack_slot_access(instr, MemAccessDesc::find(instr)?)
     }
 }

@@ -25,4 +25,4 @@ crate::common::constants::target_facts!("aarch64");
 /// The back end.
 pub struct AArch64;
 
-crate::common::commuting::swaps!(BLOB, AArch64);
+crate::common::commuting::commutes_by_table!(AArch64);

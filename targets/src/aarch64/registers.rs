@@ -2,8 +2,8 @@
 
 use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
 
+use super::AArch64;
 use super::function_info::Info;
-use super::{AArch64, FACTS};
 use crate::common::frame;
 use crate::common::reserved::{Reserved, reserved_by_user, through};
 
@@ -19,7 +19,7 @@ const SAFE_SP_DISPLACEMENT: u32 = 255;
 
 impl TargetRegisterInfo for AArch64 {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
-        let mut reserved = Reserved::new(&FACTS);
+        let mut reserved = Reserved::new(function.facts());
         let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
         reserved.add_with_super_regs([WSP, WZR, FPCR, FPMR, FPSR, VG]);
         reserved.set.extend(through(B0_HI, W30_HI).chain([WSP_HI, WZR_HI]));

@@ -8,17 +8,24 @@ use rllc_mir::text::yaml::Fields;
 use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
-use super::{AArch64, FACTS};
+use super::{AArch64, BUILT_IN};
 use crate::common::data_layout::sized_pointer_bits;
 
 impl Target for AArch64 {
-    fn facts(&self) -> &'static TargetFacts {
-        &FACTS
+    fn built_in_facts(&self) -> &'static TargetFacts {
+        &BUILT_IN
     }
 
-    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
+    fn processor(
+        &self,
+        facts: &TargetFacts,
+        triple: &Triple,
+        cpu: &str,
+        tune_cpu: &str,
+        features: &str,
+    ) -> Processor {
         let default_cpu = if triple.arch_name() == "arm64e" { "apple-a12" } else { "generic" };
-        Processor::new(&FACTS, cpu, default_cpu, tune_cpu, features)
+        Processor::new(facts, cpu, default_cpu, tune_cpu, features)
     }
 
     fn stack_alignment(&self, _: &MachineFunction) -> u64 {

@@ -1,6 +1,7 @@
 //! `argumentInfo`: where a function finds its preloaded values and implicit arguments. In LLVM this is
 //! `AMDGPUFunctionArgInfo`.
 
+use rllc_mir::facts::TargetFacts;
 use rllc_mir::text::yaml::{Fields, Node, Writer};
 use rllc_mir::{Diagnostic, MachineFunction, PhysReg, RegClassId};
 
@@ -88,13 +89,13 @@ impl Arguments {
         Self(arguments)
     }
 
-    pub fn read(&mut self, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
+    pub fn read(&mut self, facts: &TargetFacts, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
         for (argument, (key, class, _)) in self.0.iter_mut().zip(KEYS) {
             if let Some(node) = fields.get(key) {
                 *argument = Some(fields.nested(node, |fields| {
                     let place = match fields.get("offset") {
                         Some(offset) => Place::Stack(offset.int()?),
-                        None => Place::Register(register_in(fields.required("reg")?, class)?),
+                        None => Place::Register(register_in(facts, fields.required("reg")?, class)?),
                     };
                     Ok(ArgDescriptor { place, mask: fields.get("mask").map(Node::int).transpose()? })
                 })?);
@@ -103,12 +104,12 @@ impl Arguments {
         Ok(())
     }
 
-    pub fn write(&self, out: &mut Writer<'_>) {
+    pub fn write(&self, facts: &TargetFacts, out: &mut Writer<'_>) {
         for (argument, (key, ..)) in self.0.iter().zip(KEYS) {
             let Some(argument) = argument else { continue };
             out.flow_map(key, |out| {
                 match argument.place {
-                    Place::Register(reg) => out.field("reg", register_text(Some(reg))),
+                    Place::Register(reg) => out.field("reg", register_text(facts, Some(reg))),
                     Place::Stack(offset) => out.field("offset", offset),
                 }
                 if let Some(mask) = argument.mask.filter(|&mask| mask != u32::MAX) {

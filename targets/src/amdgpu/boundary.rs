@@ -11,10 +11,10 @@ registers!(amdgpu: EXEC);
 impl BoundaryHooks for Amdgpu {
     /// A `COPY` of VGPRs has no operand for `$exec` or the mode register, but depends on both.
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool {
-        match instr.opcode() {
+        match instr.namesake() {
             S_SETREG_B32 | S_SETREG_IMM32_B32 | S_SETPRIO | S_SETPRIO_INC_WG => true,
             S_SET_GPR_IDX_ON | S_SET_GPR_IDX_MODE | S_SET_GPR_IDX_OFF => true,
-            SCHED_BARRIER => instr.imm(0) == Some(0),
+            SCHED_BARRIER => instr.opcode() != SCHED_BARRIER || instr.imm(0) == Some(0),
             _ => instr.is_boundary_or_modifies(EXEC),
         }
     }

@@ -61,7 +61,9 @@ pub(super) fn lane_masks(instr: Instr<'_>) -> impl Iterator<Item = RegOperand> {
     let is_masked = kinds::is(instr, VALU) && instr.reads_reg(EXEC);
     instr.defs().filter(move |def| {
         let is_read = || def.reg.virt().map_or(!def.is_dead(), |reg| function.uses_of(reg).next().is_some());
-        is_masked && function.reg_class(def.reg).is_some_and(is_scalar_class) && is_read()
+        is_masked
+            && function.reg_class(def.reg).is_some_and(|class| is_scalar_class(function.facts(), class))
+            && is_read()
     })
 }
 
@@ -100,7 +102,8 @@ fn is_masked(user: Instr<'_>) -> bool {
 
 /// Whether each active lane reads only its own bit, as of a carry-in or of a select's condition.
 fn reads_own_bit(used: OperandRef<'_>) -> bool {
-    let takes_only_scalars = used.instr.operand_class(used.index).is_some_and(is_scalar_class);
+    let takes_only_scalars =
+        used.instr.operand_class(used.index).is_some_and(|class| is_scalar_class(used.instr.facts(), class));
     let is_third_source = named(used.instr, SRC2).is_some_and(|(index, _)| index == used.index);
     kinds::is(used.instr, VALU) && is_third_source && takes_only_scalars
         || matches!(used.instr.opcode(), SI_IF | SI_IF_BREAK) && used.index == 1

@@ -102,6 +102,7 @@ impl Info {
             let empty = Node { value: Value::Map(Vec::new()), span: function.span() };
             return empty.fields(|fields| Self::read(function, Some(fields)));
         };
+        let facts = function.facts();
         let mut info = Self {
             explicit_kernarg_size: fields.int("explicitKernArgSize", 0)?,
             max_kernarg_align: fields.alignment("maxKernArgAlign")?,
@@ -117,9 +118,14 @@ impl Info {
             has_spilled_vgprs: fields.bool("hasSpilledVGPRs", false)?,
             wave_dispatch_sgprs: fields.int("numWaveDispatchSGPRs", 0)?,
             wave_dispatch_vgprs: fields.int("numWaveDispatchVGPRs", 0)?,
-            scratch_rsrc_reg: frame_register(fields.get("scratchRSrcReg"), SGPR_128, PRIVATE_RSRC_REG)?,
-            frame_pointer: frame_register(fields.get("frameOffsetReg"), SGPR_32, FP_REG)?,
-            stack_pointer: frame_register(fields.get("stackPtrOffsetReg"), SGPR_32, SP_REG)?,
+            scratch_rsrc_reg: frame_register(
+                facts,
+                fields.get("scratchRSrcReg"),
+                SGPR_128,
+                PRIVATE_RSRC_REG,
+            )?,
+            frame_pointer: frame_register(facts, fields.get("frameOffsetReg"), SGPR_32, FP_REG)?,
+            stack_pointer: frame_register(facts, fields.get("stackPtrOffsetReg"), SGPR_32, SP_REG)?,
             stack_argument_bytes: fields.int("bytesInStackArgArea", 0)?,
             returns_void: fields.bool("returnsVoid", true)?,
             arguments: Arguments::of_convention(function),
@@ -129,15 +135,15 @@ impl Info {
             modes: read_modes(fields, function)?,
             high_address_bits: fields.int("highBitsOf32BitAddress", 0)?,
             occupancy: fields.int("occupancy", 0)?,
-            spill_vgprs: register_list(fields.list("spillPhysVGPRs")?)?,
-            wwm_reserved_regs: register_list(fields.list("wwmReservedRegs")?)?,
+            spill_vgprs: register_list(facts, fields.list("spillPhysVGPRs")?)?,
+            wwm_reserved_regs: register_list(facts, fields.list("wwmReservedRegs")?)?,
             scavenge_slot: fields
                 .filled("scavengeFI")
                 .map(|node| stack_object(node, function))
                 .transpose()?,
-            agpr_copy_vgpr: optional_register(fields.filled("vgprForAGPRCopy"))?,
-            exec_copy_sgpr: optional_register(fields.filled("sgprForEXECCopy"))?,
-            long_branch_register: optional_register(fields.filled("longBranchReservedReg"))?,
+            agpr_copy_vgpr: optional_register(facts, fields.filled("vgprForAGPRCopy"))?,
+            exec_copy_sgpr: optional_register(facts, fields.filled("sgprForEXECCopy"))?,
+            long_branch_register: optional_register(facts, fields.filled("longBranchReservedReg"))?,
             has_init_whole_wave: fields.bool("hasInitWholeWave", false)?,
             dynamic_vgpr_block_size: fields.int("dynamicVGPRBlockSize", 0)?,
             dynamic_vgpr_scratch: fields.int("scratchReservedForDynamicVGPRs", 0)?,
@@ -145,7 +151,7 @@ impl Info {
             is_whole_wave_function: fields.bool("isWholeWaveFunction", false)?,
         };
         if let Some(node) = fields.get("argumentInfo") {
-            fields.nested(node, |fields| info.arguments.read(fields))?;
+            fields.nested(node, |fields| info.arguments.read(facts, fields))?;
         }
         let subtarget = function.subtarget();
         let block_size =
@@ -180,9 +186,10 @@ impl FunctionInfo for Info {
         &["occupancy", "hasSpilledSGPRs", "hasSpilledVGPRs"]
     }
 
-    fn write(&self, _: &MachineFunction, out: &mut Writer<'_>) {
+    fn write(&self, function: &MachineFunction, out: &mut Writer<'_>) {
+        let facts = function.facts();
         let register = |out: &mut Writer<'_>, key, reg, default| {
-            out.optional(key, register_text(reg), register_text(default))
+            out.optional(key, register_text(facts, reg), register_text(facts, default))
         };
         out.optional("explicitKernArgSize", self.explicit_kernarg_size, 0);
         out.field("maxKernArgAlign", self.max_kernarg_align);
@@ -203,7 +210,7 @@ impl FunctionInfo for Info {
         register(out, "stackPtrOffsetReg", Some(self.stack_pointer), Some(SP_REG));
         out.optional("bytesInStackArgArea", self.stack_argument_bytes, 0);
         out.optional("returnsVoid", self.returns_void, true);
-        out.optional_map("argumentInfo", |out| self.arguments.write(out));
+        out.optional_map("argumentInfo", |out| self.arguments.write(facts, out));
         out.optional("psInputAddr", self.ps_input_addr, 0);
         out.optional("psInputEnable", self.ps_input_enable, 0);
         out.optional("maxMemoryClusterDWords", self.max_memory_cluster_dwords, DEFAULT_CLUSTER_DWORDS);
@@ -218,7 +225,7 @@ impl FunctionInfo for Info {
             [("spillPhysVGPRs", &self.spill_vgprs), ("wwmReservedRegs", &self.wwm_reserved_regs)]
         {
             if !regs.is_empty() {
-                out.list(key, regs.iter().map(|&reg| register_text(Some(reg))));
+                out.list(key, regs.iter().map(|&reg| register_text(facts, Some(reg))));
             }
         }
         if let Some(slot) = &self.scavenge_slot {

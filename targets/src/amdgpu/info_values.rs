@@ -1,44 +1,51 @@
 //! The registers and stack objects that the keys of `machineFunctionInfo` name.
 
+use rllc_mir::facts::TargetFacts;
 use rllc_mir::text::yaml::Node;
 use rllc_mir::{Diagnostic, MachineFunction, PhysReg, RegClassId};
 
-use super::FACTS;
-
-pub(super) fn register_text(reg: Option<PhysReg>) -> String {
-    reg.map_or(String::new(), |reg| format!("${}", FACTS.reg_name(reg)))
+pub(super) fn register_text(facts: &TargetFacts, reg: Option<PhysReg>) -> String {
+    reg.map_or(String::new(), |reg| format!("${}", facts.reg_name(reg)))
 }
 
-pub(super) fn register_in(node: &Node<'_>, class: RegClassId) -> Result<PhysReg, Diagnostic> {
-    let reg = node.phys_reg(&FACTS)?;
-    if FACTS.class_contains(class, reg) {
+pub(super) fn register_in(
+    facts: &TargetFacts,
+    node: &Node<'_>,
+    class: RegClassId,
+) -> Result<PhysReg, Diagnostic> {
+    let reg = node.phys_reg(facts)?;
+    if facts.class_contains(class, reg) {
         return Ok(reg);
     }
     Err(node.error(format!(
         "this key takes a register of class `{}`, which `{}` is not",
-        FACTS.class_name(class),
+        facts.class_name(class),
         node.text()?
     )))
 }
 
 /// A register of a class, or the placeholder that stands for it until one is chosen.
 pub(super) fn frame_register(
+    facts: &TargetFacts,
     node: Option<&Node<'_>>,
     class: RegClassId,
     placeholder: PhysReg,
 ) -> Result<PhysReg, Diagnostic> {
     match node {
-        Some(node) if node.phys_reg(&FACTS)? != placeholder => register_in(node, class),
+        Some(node) if node.phys_reg(facts)? != placeholder => register_in(facts, node, class),
         _ => Ok(placeholder),
     }
 }
 
-pub(super) fn optional_register(node: Option<&Node<'_>>) -> Result<Option<PhysReg>, Diagnostic> {
-    Ok(node.map(|node| node.phys_reg(&FACTS)).transpose()?.filter(|&reg| reg != PhysReg::NONE))
+pub(super) fn optional_register(
+    facts: &TargetFacts,
+    node: Option<&Node<'_>>,
+) -> Result<Option<PhysReg>, Diagnostic> {
+    Ok(node.map(|node| node.phys_reg(facts)).transpose()?.filter(|&reg| reg != PhysReg::NONE))
 }
 
-pub(super) fn register_list(nodes: &[Node<'_>]) -> Result<Vec<PhysReg>, Diagnostic> {
-    nodes.iter().map(|node| node.phys_reg(&FACTS)).collect()
+pub(super) fn register_list(facts: &TargetFacts, nodes: &[Node<'_>]) -> Result<Vec<PhysReg>, Diagnostic> {
+    nodes.iter().map(|node| node.phys_reg(facts)).collect()
 }
 
 /// `%stack.N` or `%fixed-stack.N`, without the object's name.

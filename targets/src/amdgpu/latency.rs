@@ -21,7 +21,7 @@ impl TargetLatency for Amdgpu {
     fn register_kind(&self, instr: Instr<'_>, index: usize) -> u8 {
         let function = instr.function();
         let is_vector = |operand: &RegOperand| {
-            function.reg_class(operand.reg).is_some_and(|class| !is_scalar_class(class))
+            function.reg_class(operand.reg).is_some_and(|class| !is_scalar_class(function.facts(), class))
         };
         match instr.operand(index).and_then(Operand::as_reg).filter(is_vector) {
             None => SGPR,

@@ -1,7 +1,5 @@
 //! AMDGPU's memory queries.
 
-use std::sync::LazyLock;
-
 use rllc_mir::{
     AccessRelation, BaseOffsetWidth, Cluster, Footprint, Instr, MemAccess, MemSize, MemoryHooks, NoAnswer,
     Overlap, PhysReg, StackSlotAccess,
@@ -9,13 +7,11 @@ use rllc_mir::{
 
 use super::addressing::{has_scale_offset, is_private, is_sum, is_swizzled, same_generic_mode, same_soffset};
 use super::function_info::{DEFAULT_CLUSTER_DWORDS, Info};
-use super::{Amdgpu, BLOB, address_spaces, kinds};
-use crate::common::memory::{self, AccessFlags, MemAccessDesc, MemAccessTable, OperandIdx};
+use super::{Amdgpu, address_spaces, kinds};
+use crate::common::memory::{self, AccessFlags, MemAccessDesc, OperandIdx};
 
 registers!(amdgpu: SGPR_NULL);
 features!(amdgpu: GFX8_INSTS);
-
-static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 const DWORD_BYTES: u8 = 4;
 /// Four components of 32 bits.
@@ -68,12 +64,12 @@ fn ds_pair_base_offset(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOff
 }
 
 fn has_access_flag(instr: Instr<'_>, flags: AccessFlags) -> bool {
-    ACCESS_TABLE.find(instr).is_some_and(|desc| desc.is(flags))
+    MemAccessDesc::find(instr).is_some_and(|desc| desc.is(flags))
 }
 
 /// Whether equal bases add the same to both addresses, so that only the offsets tell them apart.
 fn scale_alike(a: Instr<'_>, b: Instr<'_>) -> bool {
-    let scale = |instr| ACCESS_TABLE.find(instr).filter(|_| has_scale_offset(instr)).map(|desc| desc.width);
+    let scale = |instr| MemAccessDesc::find(instr).filter(|_| has_scale_offset(instr)).map(|desc| desc.width);
     scale(a) == scale(b) && (!is_swizzled(a) && !is_swizzled(b) || same_soffset(a, b))
 }
 
@@ -84,7 +80,7 @@ impl Amdgpu {
         let with_mmo_width = |instr: Instr<'_>| {
             let [mmo] = instr.mem_operands() else { return None };
             let mut view = self.base_offset_width(instr)?;
-            let desc = ACCESS_TABLE.find(instr)?;
+            let desc = MemAccessDesc::find(instr)?;
             let least = match (desc.is(AccessFlags::DERIVED), access_kind(instr)) {
                 (false, _) => desc.width,
                 // A format conversion hides the width, but the access still starts at the sum of its
@@ -97,7 +93,7 @@ impl Amdgpu {
             Some(view)
         };
         let is_pair =
-            |instr| ACCESS_TABLE.find(instr).is_some_and(|desc| desc.second_offset != OperandIdx::NONE);
+            |instr| MemAccessDesc::find(instr).is_some_and(|desc| desc.second_offset != OperandIdx::NONE);
         memory::offsets_do_not_overlap(a, b, with_mmo_width)
             && self.combine_bases_alike(a, b)
             && scale_alike(a, b)
@@ -108,7 +104,7 @@ impl Amdgpu {
 
 impl MemoryHooks for Amdgpu {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let desc = for_generation(instr, *ACCESS_TABLE.of(instr)?);
+        let desc = for_generation(instr, *MemAccessDesc::of(instr)?);
         let mut access = memory::describe(instr, &desc, &[PhysReg::NONE, SGPR_NULL])?;
         if desc.selector.get().map_or(Ok(0), |gds| memory::immediate(instr, gds))? != 0 {
             access.address_space = Some(address_spaces::REGION);
@@ -125,7 +121,7 @@ impl MemoryHooks for Amdgpu {
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        let desc = for_generation(instr, *ACCESS_TABLE.find(instr)?);
+        let desc = for_generation(instr, *MemAccessDesc::find(instr)?);
         if desc.second_offset != OperandIdx::NONE {
             return ds_pair_base_offset(instr, &desc);
         }
@@ -186,11 +182,11 @@ impl MemoryHooks for Amdgpu {
     fn combine_bases_alike(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         // LLVM does not count a frame index as a base, so an access without `vaddr` may be compared with any
         // other.
-        let [one, other] = [a, b].map(|instr| ACCESS_TABLE.find(instr).map_or(0, |desc| desc.buffer_mode));
+        let [one, other] = [a, b].map(|instr| MemAccessDesc::find(instr).map_or(0, |desc| desc.buffer_mode));
         (one == 0 || other == 0 || one == other) && same_generic_mode(a, b)
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
+        memory::stack_slot_access(instr, MemAccessDesc::find(instr)?)
     }
 }

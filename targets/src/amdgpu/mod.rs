@@ -17,7 +17,7 @@ pub mod limits;
 mod memory;
 mod motion;
 mod operands;
-mod registers;
+pub(crate) mod registers;
 mod rewrite;
 mod syntax;
 mod target;

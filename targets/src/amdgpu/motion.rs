@@ -20,7 +20,7 @@ impl MotionHooks for Amdgpu {
     }
 
     fn is_fence(&self, instr: Instr<'_>) -> bool {
-        instr.opcode() == ATOMIC_FENCE
+        instr.namesake() == ATOMIC_FENCE
     }
 
     /// A VALU instruction's use of `$exec` only says which lanes of a VGPR are written. It cannot be ignored
@@ -28,7 +28,7 @@ impl MotionHooks for Amdgpu {
     fn is_ignorable_use(&self, instr: Instr<'_>, index: usize) -> bool {
         instr.operand(index).is_some_and(|used| used.is_implicit() && used.reg() == Some(EXEC.into()))
             && kinds::is(instr, VALU)
-            && instr.opcode() != V_READFIRSTLANE_B32
+            && instr.namesake() != V_READFIRSTLANE_B32
             && exec_mask::hides_inactive_lanes(instr)
     }
 
@@ -49,7 +49,7 @@ impl MotionHooks for Amdgpu {
     }
 
     fn is_block_prologue(&self, instr: Instr<'_>) -> bool {
-        match instr.opcode() {
+        match instr.namesake() {
             SI_SPILL_S32_TO_VGPR | SI_RESTORE_S32_FROM_VGPR => true,
             SI_SPILL_WWM_V32_SAVE | SI_SPILL_WWM_V32_RESTORE => true,
             SI_SPILL_WWM_AV32_SAVE | SI_SPILL_WWM_AV32_RESTORE => true,
@@ -63,12 +63,13 @@ impl MotionHooks for Amdgpu {
     }
 
     fn is_divergent_branch(&self, instr: Instr<'_>) -> bool {
-        matches!(instr.opcode(), SI_IF | SI_ELSE | SI_LOOP)
+        matches!(instr.namesake(), SI_IF | SI_ELSE | SI_LOOP)
     }
 
     fn needs_uniform_value(&self, instr: Instr<'_>, reg: VReg) -> bool {
         // The SGPR operands of `SI_IF_BREAK` are lane masks, with a bit for each lane.
-        instr.opcode() != SI_IF_BREAK && instr.function().class_of(reg).is_some_and(is_scalar_class)
+        instr.opcode() != SI_IF_BREAK
+            && instr.function().class_of(reg).is_some_and(|class| is_scalar_class(instr.facts(), class))
     }
 
     fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+use rllc_mir::facts::TargetFacts;
 use rllc_mir::{MachineFunction, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
+use super::Amdgpu;
 use super::function_info::Info;
 use super::limits::{Hardware, RegisterBudget};
-use super::{Amdgpu, FACTS};
 use crate::common::reserved::{Reserved, through};
+use crate::common::views::Views;
 
 registers!(amdgpu: MODE, EXEC, FLAT_SCR, M0, SRC_VCCZ, SRC_EXECZ, SRC_SCC, SRC_POPS_EXITING_WAVE_ID, LDS_DIRECT);
 registers!(amdgpu: SRC_SHARED_BASE, SRC_SHARED_LIMIT, SRC_PRIVATE_BASE, SRC_PRIVATE_LIMIT, SRC_FLAT_SCRATCH_BASE);
@@ -20,8 +22,8 @@ masks!(amdgpu: CSR_AMDGPU_CS_CHAINPRESERVE, CSR_AMDGPU_NOREGS);
 
 impl TargetRegisterInfo for Amdgpu {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
-        let mut reserved = Reserved::new(&FACTS);
-        reserved.set = fixed_and_beyond(RegisterBudget::of(function));
+        let mut reserved = Reserved::new(function.facts());
+        reserved.set = fixed_and_beyond(function.facts(), RegisterBudget::of(function));
         if let Some(info) = function.info::<Info>() {
             reserved.add_with_aliases(info.reserved_registers());
             if !info.is_entry_function
@@ -49,20 +51,21 @@ impl TargetRegisterInfo for Amdgpu {
     fn pressure_set_limit(&self, function: &MachineFunction, set: usize) -> u32 {
         let (hardware, budget) = (Hardware::of(function.subtarget()), RegisterBudget::of(function));
         let waves = *super::limits::occupancy_range(function).start();
-        match FACTS.pressure_set_name(set) {
+        match function.facts().pressure_set_name(set) {
             "SReg_32" => hardware.max_sgprs(waves, true).min(budget.sgprs),
             _ => hardware.max_vgprs(waves).min(budget.vector_registers),
         }
     }
 }
 
+pub(crate) type ReservedSets = Mutex<BTreeMap<RegisterBudget, PhysRegSet>>;
+
 /// The special registers, and every register or tuple that reaches beyond a budget. There are thousands, and
 /// most functions have the same budget, so the sets are cached.
-fn fixed_and_beyond(budget: RegisterBudget) -> PhysRegSet {
-    static KNOWN: Mutex<BTreeMap<RegisterBudget, PhysRegSet>> = Mutex::new(BTreeMap::new());
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+fn fixed_and_beyond(facts: &'static TargetFacts, budget: RegisterBudget) -> PhysRegSet {
+    let mut known = Views::of(facts).reserved.lock().unwrap_or_else(PoisonError::into_inner);
     let set = known.entry(budget).or_insert_with(|| {
-        let mut reserved = Reserved::new(&FACTS);
+        let mut reserved = Reserved::new(facts);
         reserved.add_with_aliases([MODE, EXEC, FLAT_SCR, M0, XNACK_MASK, LDS_DIRECT, ASYNCCNT, TENSORCNT]);
         reserved.add_with_aliases([
             SRC_VCCZ,

@@ -6,11 +6,10 @@ use rllc_mir::{Form, MachineFunction, Operand, PointerOrigin, RewriteHooks};
 use super::inline_constants::is_inline_constant;
 use super::kinds::{VALU, VOP3P};
 use super::limits::generation;
-use super::{Amdgpu, BLOB, address_spaces};
+use super::{Amdgpu, address_spaces};
+use crate::common::commuting::Swaps;
 
 operand_names!(amdgpu: src0_modifiers, src1_modifiers, op_sel, op_sel_hi, neg_lo, neg_hi);
-
-crate::common::commuting::swaps!(BLOB);
 
 const FIRST_GENERATION: u32 = 6;
 /// The bit of `src0_modifiers` that selects the half of the destination. In VOP3P the same bit is the
@@ -67,7 +66,7 @@ fn keep_destination_half(form: Form<'_>) -> Option<Form<'_>> {
 
 impl RewriteHooks for Amdgpu {
     fn commute<'f>(&self, form: Form<'f>) -> Option<Form<'f>> {
-        let swap = SWAPS.find(&form)?;
+        let swap = Swaps::of(&form).find(&form)?;
         let [first, second] = swap.inputs();
         let has_opcode =
             swap.subtargets >> (generation(form.function.subtarget()) - FIRST_GENERATION) & 1 != 0;
@@ -75,7 +74,7 @@ impl RewriteHooks for Amdgpu {
         {
             return None;
         }
-        keep_destination_half(SWAPS.apply(swap, form)?)
+        keep_destination_half(Swaps::of(&form).apply(swap, form)?)
     }
 
     /// Nearly every instruction reads `$exec`, which seldom changes.

@@ -8,17 +8,24 @@ use rllc_mir::text::yaml::Fields;
 use rllc_mir::{Diagnostic, FunctionInfo, Instr, LaneBehaviour, MachineFunction, Target, VReg};
 
 use super::function_info::Info;
-use super::{Amdgpu, FACTS, address_spaces, uniformity};
+use super::{Amdgpu, BUILT_IN, address_spaces, uniformity};
 
 features!(amdgpu: WAVEFRONTSIZE32, WAVEFRONTSIZE64, GFX10, GFX11, GFX12, VGPR_ALIGN2, XNACK, XNACK_SUPPORT);
 features!(amdgpu: FLAT_FOR_GLOBAL, FLAT_ADDRESS_SPACE, GFX8_INSTS);
 
 impl Target for Amdgpu {
-    fn facts(&self) -> &'static TargetFacts {
-        &FACTS
+    fn built_in_facts(&self) -> &'static TargetFacts {
+        &BUILT_IN
     }
 
-    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
+    fn processor(
+        &self,
+        facts: &TargetFacts,
+        triple: &Triple,
+        cpu: &str,
+        tune_cpu: &str,
+        features: &str,
+    ) -> Processor {
         let is_hsa = triple.os() == "amdhsa";
         let system = if is_hsa { "+unaligned-access-mode,+trap-handler" } else { "" };
         // Asking for one wave size turns the other off, and with it any generation that implies the other.
@@ -31,7 +38,7 @@ impl Target for Amdgpu {
             "+promote-alloca,+load-store-opt,+enable-ds128,+enable-prt-strict-null,{system},{waves},{features}"
         );
         let mut processor =
-            Processor::new(&FACTS, cpu, if is_hsa { "generic-hsa" } else { "generic" }, tune_cpu, &all);
+            Processor::new(facts, cpu, if is_hsa { "generic-hsa" } else { "generic" }, tune_cpu, &all);
         let set = &mut processor.features;
         let is_wave32 = set.has(WAVEFRONTSIZE32)
             || !set.has(WAVEFRONTSIZE64)

@@ -1,8 +1,6 @@
 //! AMDGPU's sources of divergence, and the instructions and registers that are always uniform.
 
-use std::sync::LazyLock;
-
-use rllc_mir::facts::{Names, OpcodeFlags, generic, has_bit};
+use rllc_mir::facts::{Blob, Names, OpcodeFlags, generic, has_bit};
 use rllc_mir::{
     Instr, LaneBehaviour, LiteralKind, LowLevelType, MachineFunction, Operand, Reg, RegConstraint,
 };
@@ -10,7 +8,7 @@ use rllc_mir::{
 use super::address_spaces::{FLAT, PRIVATE};
 use super::addressing::is_swizzled;
 use super::kinds::{self, is_scalar_class};
-use super::{BLOB, FACTS};
+use crate::common::views::Views;
 
 opcodes!(amdgpu: WWM_COPY);
 registers!(amdgpu: EXEC, EXEC_LO, SCC);
@@ -18,7 +16,7 @@ classes!(amdgpu: VREG_1);
 banks!(amdgpu: SGPR);
 features!(amdgpu: GLOBALLY_ADDRESSABLE_SCRATCH);
 
-struct Sources {
+pub(crate) struct Sources {
     divergent: &'static [u64],
     uniform: &'static [u64],
     private_loads: &'static [u64],
@@ -26,13 +24,17 @@ struct Sources {
     uniform_intrinsics: Names,
 }
 
-static SOURCES: LazyLock<Sources> = LazyLock::new(|| Sources {
-    divergent: BLOB.table("divergent-opcodes"),
-    uniform: BLOB.table("uniform-opcodes"),
-    private_loads: BLOB.table("private-opcodes"),
-    divergent_intrinsics: BLOB.names("divergent-intrinsics"),
-    uniform_intrinsics: BLOB.names("uniform-intrinsics"),
-});
+impl Sources {
+    pub fn new(blob: Blob) -> Self {
+        Self {
+            divergent: blob.table("divergent-opcodes"),
+            uniform: blob.table("uniform-opcodes"),
+            private_loads: blob.table("private-opcodes"),
+            divergent_intrinsics: blob.names("divergent-intrinsics"),
+            uniform_intrinsics: blob.names("uniform-intrinsics"),
+        }
+    }
+}
 
 /// The intrinsic that a generic instruction calls, such as `llvm.amdgcn.if`.
 pub fn intrinsic_of<'f>(instr: Instr<'f>) -> Option<&'f str> {
@@ -48,11 +50,13 @@ pub fn intrinsic_of<'f>(instr: Instr<'f>) -> Option<&'f str> {
 pub(super) fn holds_lanes(function: &MachineFunction, reg: Reg) -> Option<bool> {
     let (constraint, ty) = match reg.virt() {
         Some(reg) => (function.vreg(reg).constraint, function.vreg(reg).ty.map(LowLevelType::twin)),
-        None => (RegConstraint::Class(FACTS.minimal_class(reg.phys()?)?), None),
+        None => (RegConstraint::Class(function.facts().minimal_class(reg.phys()?)?), None),
     };
     match constraint {
         RegConstraint::Bank(bank) => Some(bank != SGPR),
-        RegConstraint::Class(class) => Some(!is_scalar_class(class) || ty == Some(LowLevelType::scalar(1))),
+        RegConstraint::Class(class) => {
+            Some(!is_scalar_class(function.facts(), class) || ty == Some(LowLevelType::scalar(1)))
+        }
         _ => None,
     }
 }
@@ -106,7 +110,7 @@ fn reads(instr: Instr<'_>, is_wanted: impl Fn(Reg) -> bool) -> bool {
 fn may_load_private(instr: Instr<'_>) -> bool {
     let accesses = instr.mem_operands();
     let states_private = accesses.iter().any(|access| matches!(access.address_space, FLAT | PRIVATE));
-    if has_bit(SOURCES.private_loads, instr.opcode().index()) {
+    if has_bit(Views::of(instr.facts()).divergence.private_loads, instr.opcode().index()) {
         accesses.is_empty() || states_private || is_swizzled(instr)
     } else {
         states_private && intrinsic_of(instr).is_some()
@@ -114,7 +118,8 @@ fn may_load_private(instr: Instr<'_>) -> bool {
 }
 
 pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
-    let (sources, opcode, function) = (&*SOURCES, instr.opcode(), instr.function());
+    let (sources, opcode, function) =
+        (&Views::of(instr.facts()).divergence, instr.opcode(), instr.function());
     let intrinsic = intrinsic_of(instr);
     let is_among = |names: Names| intrinsic.is_some_and(|name| names.find(name).is_some());
     let is_vector = |reg: Reg| holds_lanes(function, reg) == Some(true);
@@ -132,7 +137,10 @@ pub(super) fn lane_behaviour(instr: Instr<'_>) -> LaneBehaviour {
         true
     } else if matches!(opcode, generic::COPY | WWM_COPY) {
         let source = instr.reg(1).and_then(Reg::phys);
-        if source.and_then(|reg| FACTS.minimal_class(reg)).is_some_and(is_scalar_class) {
+        if source
+            .and_then(|reg| function.facts().minimal_class(reg))
+            .is_some_and(|class| is_scalar_class(function.facts(), class))
+        {
             return LaneBehaviour::Uniform;
         }
         source.is_some()

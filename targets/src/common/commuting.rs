@@ -6,6 +6,7 @@ use rllc_mir::{Form, Opcode};
 use zerocopy::{FromBytes, Immutable};
 
 use crate::common::memory::OperandIdx;
+use crate::common::views::Views;
 
 /// In a map, this marks a value of the immediate with which the instruction cannot be commuted.
 const FORBIDDEN: i16 = i16::MIN;
@@ -15,7 +16,7 @@ const FORBIDDEN: i16 = i16::MIN;
 #[repr(C)]
 pub(crate) struct Swap {
     /// How far the number of the new opcode is from that of the old one.
-    distance: i16,
+    distance: i32,
     /// On AMDGPU, a bit for each generation that has the new opcode, from gfx6.
     pub subtargets: u16,
     /// The swap to make instead if both inputs are one register.
@@ -28,6 +29,7 @@ pub(crate) struct Swap {
     inputs: [u8; 2],
     /// Pairs of immediates that move with the inputs.
     with: [[OperandIdx; 2]; 2],
+    _padding: [u8; 2],
 }
 
 impl Swap {
@@ -50,6 +52,16 @@ impl Swaps {
             maps: blob.table("commuting-maps"),
             by_opcode: blob.table("commuting-opcodes"),
         }
+    }
+
+    /// The swaps of a form's target.
+    pub fn of(form: &Form<'_>) -> &'static Self {
+        &Views::of(form.function.facts()).swaps
+    }
+
+    /// Whether an opcode has a swap.
+    pub fn has(&self, opcode: Opcode) -> bool {
+        self.by_opcode.get(opcode.index()).is_some_and(|&swap| usize::from(swap) < self.swaps.len())
     }
 
     /// The swap that LLVM's `findCommutedOpIndices` chooses for a form.
@@ -83,7 +95,7 @@ impl Swaps {
                 (mapped != FORBIDDEN).then_some(mapped.into())
             })?;
         }
-        form.opcode = Opcode(form.opcode.0.checked_add_signed(swap.distance.into())?);
+        form.opcode = Opcode(form.opcode.0.checked_add_signed(swap.distance)?);
         Some(form)
     }
 
@@ -97,20 +109,14 @@ impl Swaps {
     }
 }
 
-/// Gives a module its target's `SWAPS`. With a type, it also implements `RewriteHooks` by the tables alone.
-macro_rules! swaps {
-    ($blob:expr) => {
-        static SWAPS: std::sync::LazyLock<$crate::common::commuting::Swaps> =
-            std::sync::LazyLock::new(|| $crate::common::commuting::Swaps::new($blob));
-    };
-    ($blob:expr, $target:ty) => {
-        $crate::common::commuting::swaps!($blob);
-
+/// Implements `RewriteHooks` by the tables alone.
+macro_rules! commutes_by_table {
+    ($target:ty) => {
         impl rllc_mir::RewriteHooks for $target {
             fn commute<'f>(&self, form: rllc_mir::Form<'f>) -> Option<rllc_mir::Form<'f>> {
-                SWAPS.commute(form)
+                $crate::common::commuting::Swaps::of(&form).commute(form)
             }
         }
     };
 }
-pub(crate) use swaps;
+pub(crate) use commutes_by_table;

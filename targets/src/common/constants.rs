@@ -4,12 +4,13 @@
 //! rllc_targets::opcodes!(aarch64: ADDXri, SUBXri);
 //! rllc_targets::registers!(pub(crate) x86: RSP, EFLAGS);
 //! rllc_targets::features!(x86: AVX2, SLOW_LEA, SSE41 = "sse4.1");
-//! assert_eq!(rllc_targets::x86::FACTS.reg_name(RSP), "rsp");
+//! assert_eq!(rllc_targets::x86::BUILT_IN.reg_name(RSP), "rsp");
 //! ```
 //!
 //! A name is tried as written, then in lower case, then with `-` for `_`. An unknown one does not compile.
+//! A facts file keeps these ids, but may lack the thing: then no instruction has it, and its tables are empty.
 
-use rllc_mir::facts::Names;
+use rllc_mir::facts::{Blob, Names};
 pub use rllc_mir::facts::{Feature, OperandName};
 pub use rllc_mir::{Opcode, PhysReg, RegBankId, RegClassId, RegMaskId, SubRegIdx};
 
@@ -40,7 +41,25 @@ pub const fn find(names: Names, name: &str) -> Option<usize> {
     }
 }
 
-/// Gives a target's module its `FACTS`.
+/// The bits of a field of an opcode's `TSFlags`, by its name in `fields.txt`. Those of a facts file are moved
+/// to the same place.
+pub const fn opcode_field(blob: Blob, name: &str) -> u64 {
+    blob.field_mask("opcode-field-names", "opcode-fields", name)
+        .expect("`fields.txt` has no such opcode field")
+}
+
+/// The same, for a register class's `TSFlags`.
+pub const fn class_field(blob: Blob, name: &str) -> u8 {
+    blob.field_mask("class-field-names", "class-fields", name).expect("`fields.txt` has no such class field")
+        as u8
+}
+
+/// The value of the field of `flags` that has the bits of `mask`.
+pub const fn field_value(flags: u64, mask: u64) -> u64 {
+    (flags & mask) >> mask.trailing_zeros()
+}
+
+/// Gives a target's module its built-in facts.
 macro_rules! target_facts {
     ($name:literal) => {
         static BYTES: &rllc_mir::facts::Aligned<[u8]> =
@@ -50,8 +69,8 @@ macro_rules! target_facts {
         // SAFETY: the build script packs each name from a `str`.
         pub static BLOB: rllc_mir::facts::Blob = unsafe { rllc_mir::facts::Blob::new(BYTES) };
 
-        /// The target's tables.
-        pub static FACTS: std::sync::LazyLock<rllc_mir::facts::TargetFacts> =
+        /// The tables of LLVM 22. Hooks must use those of the subtarget, which a facts file may have replaced.
+        pub static BUILT_IN: std::sync::LazyLock<rllc_mir::facts::TargetFacts> =
             std::sync::LazyLock::new(|| rllc_mir::facts::TargetFacts::new($name, BLOB));
     };
 }

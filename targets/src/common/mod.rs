@@ -8,3 +8,4 @@ pub(crate) mod frame;
 pub(crate) mod memory;
 pub(crate) mod pairs;
 pub(crate) mod reserved;
+pub(crate) mod views;

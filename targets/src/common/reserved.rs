@@ -39,7 +39,8 @@ impl Reserved {
     }
 }
 
-/// The registers from `first` to `last` in LLVM's numbering, which sorts them by name and number.
+/// The registers from `first` to `last` in LLVM 22's numbering, which sorts them by name and number. A
+/// facts file keeps those ids, though it may lack some of the registers.
 pub(crate) fn through(first: PhysReg, last: PhysReg) -> impl Iterator<Item = PhysReg> {
     (first.0..=last.0).map(PhysReg)
 }
@@ -52,6 +53,6 @@ pub(crate) fn reserved_by_user(
 ) -> impl Iterator<Item = u16> {
     let on = (first.0..=last.0).filter(|&feature| subtarget.has(Feature(feature)));
     on.filter_map(|feature| {
-        subtarget.facts().feature_names().nth(feature.into())?.strip_prefix("reserve-x")?.parse().ok()
+        subtarget.facts().feature_name(Feature(feature)).strip_prefix("reserve-x")?.parse().ok()
     })
 }

@@ -6,7 +6,7 @@ use rllc_mir::{
     UnknownBranch,
 };
 
-use super::{FACTS, Hexagon};
+use super::{BUILT_IN, Hexagon};
 use crate::common::pairs::{partner, with_partner_part};
 
 opcodes!(hexagon: J2_jump, ENDLOOP0, ENDLOOP1, J2_loop0i, J2_loop0r, J2_loop1i, J2_loop1r);
@@ -30,7 +30,9 @@ impl BranchHooks for Hexagon {
         let opcode = instr.opcode();
         let is_known = matches!(opcode, ENDLOOP0 | ENDLOOP1)
             || partner(&OPPOSITES, opcode).is_some()
-            || instr.name().contains("_jumpnv_") && instr.desc().num_operands() == 3;
+            || instr.facts().is_built_in_opcode(opcode)
+                && instr.name().contains("_jumpnv_")
+                && instr.desc().num_operands() == 3;
         if !is_known {
             return None;
         }
@@ -44,8 +46,11 @@ impl BranchHooks for Hexagon {
     }
 
     fn reverse_condition(&self, condition: &Condition) -> Option<Condition> {
-        let by_name =
-            || FACTS.find_opcode(&with_partner_part(&NEW_VALUE_SENSES, FACTS.opcode_name(condition.opcode))?);
+        // `conditional_branch` takes only built-in opcodes, so the built-in names serve for any facts.
+        let by_name = || {
+            BUILT_IN
+                .find_opcode(&with_partner_part(&NEW_VALUE_SENSES, BUILT_IN.opcode_name(condition.opcode))?)
+        };
         Some(condition.with_opcode(partner(&OPPOSITES, condition.opcode).or_else(by_name)?))
     }
 

@@ -3,17 +3,15 @@
 use rllc_mir::text::yaml::{Fields, Writer};
 use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg};
 
-use super::FACTS;
-
 pub(super) struct Info {
     /// The register that points into a realigned frame.
     pub aligned_stack_base: Option<PhysReg>,
 }
 
 impl Info {
-    pub fn read(fields: Option<&mut Fields<'_, '_>>) -> Result<Self, Diagnostic> {
+    pub fn read(function: &MachineFunction, fields: Option<&mut Fields<'_, '_>>) -> Result<Self, Diagnostic> {
         let base = fields.and_then(|fields| fields.filled("stackAlignBaseReg"));
-        Ok(Self { aligned_stack_base: base.map(|node| node.phys_reg(&FACTS)).transpose()? })
+        Ok(Self { aligned_stack_base: base.map(|node| node.phys_reg(function.facts())).transpose()? })
     }
 }
 

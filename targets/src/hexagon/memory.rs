@@ -1,18 +1,14 @@
 //! Hexagon's memory queries.
 
-use std::sync::LazyLock;
-
 use rllc_mir::{
     AccessRelation, BaseOffsetWidth, Instr, MemAccess, MemSize, MemoryHooks, NoAnswer, Overlap,
     StackSlotAccess,
 };
 
-use super::{BLOB, Hexagon};
-use crate::common::memory::{self, AccessFlags, MemAccessDesc, MemAccessTable};
+use super::Hexagon;
+use crate::common::memory::{self, AccessFlags, MemAccessDesc};
 
 classes!(hexagon: HvxVR);
-
-static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 /// The width of an HVX access, whose vectors have 64 or 128 bytes.
 fn vector_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<MemSize> {
@@ -22,7 +18,7 @@ fn vector_width(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<MemSize> {
 
 /// `getMemOperandsWithOffsetWidth` for a base that is a register. LLVM does not answer for a frame index.
 fn register_view(instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-    let desc = ACCESS_TABLE.find(instr)?;
+    let desc = MemAccessDesc::find(instr)?;
     let mut view = memory::base_offset_width(instr, desc)?;
     view.width = vector_width(instr, desc).or(view.width);
     instr.reg(*view.bases.first()?).map(|_| view)
@@ -31,7 +27,7 @@ fn register_view(instr: Instr<'_>) -> Option<BaseOffsetWidth> {
 /// Whether an access may touch bytes outside its base, offset and width. A gather does, and so does an HVX
 /// access that rounds its address down, unless its `MachineMemOperand` says that it is aligned.
 fn exceeds_view(instr: Instr<'_>) -> bool {
-    let Some(desc) = ACCESS_TABLE.find(instr) else { return false };
+    let Some(desc) = MemAccessDesc::find(instr) else { return false };
     let is_aligned = || match (instr.mem_operands(), vector_width(instr, desc)) {
         ([mmo], Some(width)) => mmo.align() >= width.bytes,
         _ => false,
@@ -41,7 +37,7 @@ fn exceeds_view(instr: Instr<'_>) -> bool {
 
 impl MemoryHooks for Hexagon {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let desc = ACCESS_TABLE.of(instr)?;
+        let desc = MemAccessDesc::of(instr)?;
         let mut access = memory::describe(instr, desc, &[])?;
         if let Some(width) = vector_width(instr, desc) {
             (access.width, access.width_is_stated) = (Some(width), false);
@@ -66,6 +62,6 @@ impl MemoryHooks for Hexagon {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
+        memory::stack_slot_access(instr, MemAccessDesc::find(instr)?)
     }
 }

@@ -19,5 +19,5 @@ crate::common::constants::target_facts!("hexagon");
 /// The back end.
 pub struct Hexagon;
 
-crate::common::commuting::swaps!(BLOB, Hexagon);
+crate::common::commuting::commutes_by_table!(Hexagon);
 impl rllc_mir::TargetSyntax for Hexagon {}

@@ -2,13 +2,13 @@
 
 use rllc_mir::{Instr, MotionHooks, Operand, PhysReg, SymbolKind};
 
-use super::Hexagon;
+use super::{BLOB, Hexagon};
+use crate::common::constants::opcode_field;
 
 opcodes!(hexagon: A2_tfrsi, Y2_barrier);
 registers!(hexagon: USR, R29);
 
-/// The `FP` bit of `TSFlags`.
-const FLOATING_POINT: u64 = 1 << 48;
+const FLOATING_POINT: u64 = opcode_field(BLOB, "FP");
 
 impl MotionHooks for Hexagon {
     fn stack_pointer(&self) -> PhysReg {
@@ -32,6 +32,6 @@ impl MotionHooks for Hexagon {
     }
 
     fn is_fence(&self, instr: Instr<'_>) -> bool {
-        instr.opcode() == Y2_barrier
+        instr.namesake() == Y2_barrier
     }
 }

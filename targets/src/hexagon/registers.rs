@@ -2,8 +2,8 @@
 
 use rllc_mir::{MachineFunction, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
+use super::Hexagon;
 use super::function_info::Info;
-use super::{FACTS, Hexagon};
 use crate::common::reserved::{Reserved, through};
 
 registers!(hexagon: R19, R29, R30, R31, VTMP, GELR, GSR, GOSP, G3, SA0, LC0, SA1, LC1, P3_0, USR, USR_OVF, C8);
@@ -14,7 +14,7 @@ masks!(hexagon: HEXAGONCSR);
 
 impl TargetRegisterInfo for Hexagon {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
-        let mut reserved = Reserved::new(&FACTS);
+        let mut reserved = Reserved::new(function.facts());
         reserved.add_with_super_regs([
             R29, R30, R31, VTMP, GELR, GSR, GOSP, G3, SA0, LC0, SA1, LC1, P3_0, USR, USR_OVF, C8,
         ]);

@@ -8,22 +8,29 @@ use rllc_mir::text::yaml::Fields;
 use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
-use super::{FACTS, Hexagon};
+use super::{BUILT_IN, Hexagon};
 
 features!(hexagon: HVX, HVXV60, HVXV68, HVX_QFLOAT, HVX_LENGTH64B, HVX_LENGTH128B);
 
 impl Target for Hexagon {
-    fn facts(&self) -> &'static TargetFacts {
-        &FACTS
+    fn built_in_facts(&self) -> &'static TargetFacts {
+        &BUILT_IN
     }
 
-    fn processor(&self, _: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
-        let mut processor = Processor::new(&FACTS, cpu, "hexagonv68", tune_cpu, features);
+    fn processor(
+        &self,
+        facts: &TargetFacts,
+        _: &Triple,
+        cpu: &str,
+        tune_cpu: &str,
+        features: &str,
+    ) -> Processor {
+        let mut processor = Processor::new(facts, cpu, "hexagonv68", tune_cpu, features);
         let set = &mut processor.features;
         // HVX without a version has the CPU's.
         if set.has(HVX) && !set.has(HVXV60) {
             let version = processor.cpu.strip_prefix("hexagonv").unwrap_or("60").trim_end_matches('t');
-            FACTS.change_feature(set, FACTS.find_feature(&format!("hvxv{version}")).unwrap_or(HVXV60), true);
+            facts.change_feature(set, facts.find_feature(&format!("hvxv{version}")).unwrap_or(HVXV60), true);
         }
         if set.has(HVXV68) && !features.contains("-hvx-qfloat") {
             set.set(HVX_QFLOAT, true);
@@ -48,9 +55,9 @@ impl Target for Hexagon {
 
     fn read_function_info(
         &self,
-        _: &MachineFunction,
+        function: &MachineFunction,
         fields: Option<&mut Fields<'_, '_>>,
     ) -> Result<Option<Arc<dyn FunctionInfo>>, Diagnostic> {
-        Ok(Some(Arc::new(Info::read(fields)?)))
+        Ok(Some(Arc::new(Info::read(function, fields)?)))
     }
 }

@@ -1,19 +1,15 @@
 //! Lanai's memory queries. An ALU operand says how the base and the offset combine, and whether
 //! the base keeps the result.
 
-use std::sync::LazyLock;
-
 use rllc_mir::{
     BaseOffsetWidth, Footprint, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess, Step, WriteBack,
 };
 
-use super::{BLOB, Lanai};
-use crate::common::memory::{self, AccessFlags, MemAccessDesc, MemAccessTable, OperandIdx};
+use super::Lanai;
+use crate::common::memory::{self, AccessFlags, MemAccessDesc, OperandIdx};
 
 opcodes!(lanai: STB_RI);
 registers!(lanai: R0, R2, PC);
-
-static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 const ADD: i64 = 0;
 const SUBTRACT: i64 = 2;
@@ -64,7 +60,7 @@ fn view(instr: Instr<'_>, desc: &MemAccessDesc) -> Option<BaseOffsetWidth> {
 
 impl MemoryHooks for Lanai {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let &desc = ACCESS_TABLE.of(instr)?;
+        let &desc = MemAccessDesc::of(instr)?;
         let (desc, adds) =
             desc.selector.get().map_or(Ok((desc, true)), |at| with_operation(instr, desc, at))?;
         let mut access = memory::describe(instr, &desc, &[R0])?;
@@ -80,11 +76,11 @@ impl MemoryHooks for Lanai {
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        view(instr, ACCESS_TABLE.find(instr)?)
+        view(instr, MemAccessDesc::find(instr)?)
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
-        memory::offsets_do_not_overlap(a, b, |instr| match ACCESS_TABLE.find(instr)? {
+        memory::offsets_do_not_overlap(a, b, |instr| match MemAccessDesc::find(instr)? {
             _ if is_program_counter(instr, 1) => None,
             // LLC-QUIRK: `areMemAccessesTriviallyDisjoint` handles `STB_RI`, although
             // `getMemOperandsWithOffsetWidth` does not.
@@ -94,6 +90,6 @@ impl MemoryHooks for Lanai {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
+        memory::stack_slot_access(instr, MemAccessDesc::find(instr)?)
     }
 }

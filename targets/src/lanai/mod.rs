@@ -17,7 +17,7 @@ crate::common::constants::target_facts!("lanai");
 /// The back end.
 pub struct Lanai;
 
-crate::common::commuting::swaps!(BLOB, Lanai);
+crate::common::commuting::commutes_by_table!(Lanai);
 
 // The defaults serve for these.
 impl rllc_mir::TargetLatency for Lanai {}

@@ -1,16 +1,12 @@
 //! PowerPC's memory queries.
 
-use std::sync::LazyLock;
-
 use rllc_mir::{BaseOffsetWidth, Cluster, Instr, MemAccess, MemoryHooks, NoAnswer, StackSlotAccess};
 
-use super::{BLOB, PowerPc};
-use crate::common::memory::{self, AccessFlags, MemAccessDesc, MemAccessTable, OperandIdx};
+use super::PowerPc;
+use crate::common::memory::{self, AccessFlags, MemAccessDesc, OperandIdx};
 
 opcodes!(ppc: STD, STFD, STXSD, DFSTOREf64, STW, STW8);
 registers!(ppc: ZERO, ZERO8);
-
-static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 /// Until frame indices are eliminated, an X-form spill has the operands of a D-form: an offset and a frame
 /// index.
@@ -47,12 +43,12 @@ fn with_atomic_function(instr: Instr<'_>, mut desc: MemAccessDesc) -> Result<Mem
 
 impl MemoryHooks for PowerPc {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let desc = with_atomic_function(instr, as_written(instr, *ACCESS_TABLE.of(instr)?))?;
+        let desc = with_atomic_function(instr, as_written(instr, *MemAccessDesc::of(instr)?))?;
         memory::describe(instr, &desc, &[ZERO, ZERO8])
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        memory::base_offset_with_mmo_width(instr, &as_written(instr, *ACCESS_TABLE.find(instr)?))
+        memory::base_offset_with_mmo_width(instr, &as_written(instr, *MemAccessDesc::find(instr)?))
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
@@ -79,6 +75,6 @@ impl MemoryHooks for PowerPc {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
+        memory::stack_slot_access(instr, MemAccessDesc::find(instr)?)
     }
 }

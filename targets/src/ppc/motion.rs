@@ -19,6 +19,6 @@ impl MotionHooks for PowerPc {
     }
 
     fn is_fence(&self, instr: Instr<'_>) -> bool {
-        matches!(instr.opcode(), SYNC | MSYNC)
+        matches!(instr.namesake(), SYNC | MSYNC)
     }
 }

@@ -2,7 +2,7 @@
 
 use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
 
-use super::{FACTS, PowerPc};
+use super::PowerPc;
 use crate::common::frame;
 use crate::common::reserved::{Reserved, through};
 
@@ -13,7 +13,7 @@ masks!(ppc: CSR_64_ALLREGS, CSR_PPC64, CSR_PPC64_ALTIVEC, CSR_AIX32, CSR_SVR432,
 
 impl TargetRegisterInfo for PowerPc {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
-        let mut reserved = Reserved::new(&FACTS);
+        let mut reserved = Reserved::new(function.facts());
         let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
         reserved.add_with_super_regs([ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1]);
         let conditional = [

@@ -2,12 +2,11 @@
 
 use rllc_mir::{Form, MachineFunction, PhysReg, RewriteHooks};
 
-use super::{BLOB, PowerPc};
+use super::PowerPc;
+use crate::common::commuting::Swaps;
 
 opcodes!(ppc: RLWIMI, RLWIMI_rec);
 registers!(ppc: X1, X2);
-
-crate::common::commuting::swaps!(BLOB);
 
 /// An `RLWIMI` that does not rotate equals one with its sources exchanged and its mask inverted.
 fn commute_rlwimi(form: Form<'_>) -> Option<Form<'_>> {
@@ -33,7 +32,7 @@ impl RewriteHooks for PowerPc {
                 None
             }
             RLWIMI | RLWIMI_rec => commute_rlwimi(form),
-            _ => SWAPS.commute(form),
+            _ => Swaps::of(&form).commute(form),
         }
     }
 

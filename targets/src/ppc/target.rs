@@ -4,16 +4,23 @@ use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::{Processor, Triple};
 use rllc_mir::{MachineFunction, Target};
 
-use super::{FACTS, PowerPc};
+use super::{BUILT_IN, PowerPc};
 
 features!(ppc: SPE, FPU);
 
 impl Target for PowerPc {
-    fn facts(&self) -> &'static TargetFacts {
-        &FACTS
+    fn built_in_facts(&self) -> &'static TargetFacts {
+        &BUILT_IN
     }
 
-    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
+    fn processor(
+        &self,
+        facts: &TargetFacts,
+        triple: &Triple,
+        cpu: &str,
+        tune_cpu: &str,
+        features: &str,
+    ) -> Processor {
         let default_cpu = match triple.arch_name() {
             "powerpc64le" | "ppc64le" => "ppc64le",
             "powerpcspe" => "e500",
@@ -26,7 +33,7 @@ impl Target for PowerPc {
         let features = format!("{system},+invariant-function-descriptors,+crbits,{width},{features}");
         let tune_cpu = if tune_cpu.is_empty() { cpu } else { tune_cpu };
         let cpu = if cpu == "generic" { "" } else { cpu };
-        let mut processor = Processor::new(&FACTS, cpu, default_cpu, tune_cpu, &features);
+        let mut processor = Processor::new(facts, cpu, default_cpu, tune_cpu, &features);
         if !processor.features.has(SPE) {
             processor.features.set(FPU, true);
         }

@@ -1,18 +1,26 @@
 //! The values that each type of immediate operand takes, as probed from LLVM's verifier.
 
-use rllc_mir::facts::{OperandDesc, TargetFacts};
+use rllc_mir::facts::{Blob, OperandDesc};
 use rllc_mir::{Instr, InstrFault};
 
-/// An operand type, then the first value, the last and the step of one run. Sorted by type.
-pub(super) type Run = [i64; 4];
+use crate::common::views::Views;
 
-pub(super) fn runs(facts: &TargetFacts, mode: &str) -> &'static [Run] {
-    facts.blob().table(&format!("immediates {mode}"))
+/// An operand type, then the first value, the last and the step of one run. Sorted by type.
+type Run = [i64; 4];
+
+/// The runs of RV32 and of RV64.
+pub(crate) struct Ranges([&'static [Run]; 2]);
+
+impl Ranges {
+    pub fn new(blob: Blob) -> Self {
+        Self(["immediates 32", "immediates 64"].map(|section| blob.table(section)))
+    }
 }
 
 /// Fails at the first immediate that its operand does not take.
 #[inline]
-pub(super) fn check(instr: Instr<'_>, runs: &[Run]) -> Result<(), InstrFault> {
+pub(super) fn check(instr: Instr<'_>) -> Result<(), InstrFault> {
+    let runs = Views::of(instr.facts()).immediates.0[usize::from(instr.subtarget().triple().is_64_bit())];
     let declared = instr.facts().operands(instr.opcode()).iter().zip(instr.operands()).enumerate();
     for (index, (desc, operand)) in
         declared.filter(|(_, (desc, _))| desc.operand_type() > OperandDesc::GENERIC_IMMEDIATE)

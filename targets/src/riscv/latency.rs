@@ -2,13 +2,13 @@
 
 use rllc_mir::{Instr, SimulationHints, TargetLatency};
 
-use super::RiscV;
+use super::{BLOB, RiscV};
+use crate::common::constants::class_field;
 
 opcodes!(riscv: JAL, JALR, PseudoBR, PseudoBRIND, PseudoCALLIndirect, PseudoRET, PseudoTAILIndirect);
 
-/// The layout of a register class's `TSFlags`.
-const IS_VECTOR: u8 = 1;
-const LMUL_LOG2: u8 = 0b110;
+const IS_VECTOR: u8 = class_field(BLOB, "IsVRegClass");
+const LMUL_LOG2: u8 = class_field(BLOB, "VLMul");
 
 impl TargetLatency for RiscV {
     /// Some models time a vector copy by its LMUL.

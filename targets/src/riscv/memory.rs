@@ -1,39 +1,34 @@
 //! RISC-V's memory queries.
 
-use std::sync::LazyLock;
-
 use rllc_mir::{
     BaseOffsetWidth, Cluster, Extension, IndexRegister, Instr, MemAccess, MemoryHooks, NoAnswer, RegisterSum,
     StackSlotAccess,
 };
 use smallvec::smallvec;
 
-use super::{BLOB, RiscV};
-use crate::common::memory::{self, MemAccessDesc, MemAccessTable};
+use super::RiscV;
+use crate::common::memory::{self, MemAccessDesc};
 
 opcodes!(riscv: ADDI);
 registers!(riscv: X0);
-
-static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 const CACHE_LINE_BYTES: u64 = 64;
 const LONGEST_CLUSTER: u32 = 4;
 
 impl MemoryHooks for RiscV {
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        memory::describe(instr, ACCESS_TABLE.of(instr)?, &[X0])
+        memory::describe(instr, MemAccessDesc::of(instr)?, &[X0])
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        memory::base_offset_with_mmo_width(instr, ACCESS_TABLE.find(instr)?)
+        memory::base_offset_with_mmo_width(instr, MemAccessDesc::find(instr)?)
     }
 
     fn trivially_disjoint(&self, a: Instr<'_>, b: Instr<'_>) -> bool {
         // LLC-QUIRK: `areMemAccessesTriviallyDisjoint` takes any opcode of the form `value, base, offset`,
         // even the compressed ones that `getMemOperandsWithOffsetWidth` declines.
         memory::offsets_do_not_overlap(a, b, |instr| {
-            let desc = ACCESS_TABLE
-                .find(instr)
+            let desc = MemAccessDesc::find(instr)
                 .filter(|desc| desc.offset.get() == Some(2) && desc.bases().eq([1]))?;
             memory::base_offset_with_mmo_width(instr, &MemAccessDesc { in_llvm_view: 0, ..*desc })
         })
@@ -49,8 +44,7 @@ impl MemoryHooks for RiscV {
     }
 
     fn access_family(&self, instr: Instr<'_>) -> Option<(bool, &'static str)> {
-        ACCESS_TABLE
-            .find(instr)
+        MemAccessDesc::find(instr)
             .filter(|desc| desc.in_llvm_view >= 0)
             .map(|_| (instr.may_load(), instr.name()))
     }
@@ -65,6 +59,6 @@ impl MemoryHooks for RiscV {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
+        memory::stack_slot_access(instr, MemAccessDesc::find(instr)?)
     }
 }

@@ -4,7 +4,7 @@ mod abi;
 mod boundary;
 mod branch;
 mod function_info;
-mod immediates;
+pub(crate) mod immediates;
 mod latency;
 mod memory;
 mod motion;
@@ -21,4 +21,4 @@ crate::common::constants::target_facts!("riscv");
 /// The back end.
 pub struct RiscV;
 
-crate::common::commuting::swaps!(BLOB, RiscV);
+crate::common::commuting::commutes_by_table!(RiscV);

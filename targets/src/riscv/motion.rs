@@ -47,7 +47,7 @@ impl MotionHooks for RiscV {
     }
 
     fn is_fence(&self, instr: Instr<'_>) -> bool {
-        matches!(instr.opcode(), FENCE | FENCE_TSO)
+        matches!(instr.namesake(), FENCE | FENCE_TSO)
     }
 
     fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {

@@ -3,13 +3,12 @@
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
-use super::{FACTS, RiscV};
+use super::RiscV;
 use crate::common::frame;
 use crate::common::reserved::{Reserved, reserved_by_user, through};
 
-registers!(riscv: X0_H, X2_H, X3_H, X4_H, X8_H, X9_H, X16_H, X23_H, X27_H, X31_H, DUMMY_REG_PAIR_WITH_X0);
+registers!(riscv: X0, X2, X3, X4, X8, X9, X16, X23, X27, X31, DUMMY_REG_PAIR_WITH_X0);
 registers!(riscv: VL, VLENB, VTYPE, VXSAT, VXRM, FRM, FFLAGS, SF_VCIX_STATE, SSP, T0, T15);
-registers!(riscv: X0);
 classes!(riscv: GPR, FPR32, FPR64, VR, VRM2, VRM4, VRM8);
 features!(riscv: D, E, F, ZVE32X, RESERVE_X1, RESERVE_X9);
 masks!(riscv: CSR_NOREGS, CSR_INTERRUPT, CSR_RT_MOSTREGS, CSR_ILP32E_LP64E, CSR_ILP32_LP64, CSR_ILP32D_LP64D);
@@ -20,25 +19,25 @@ masks!(riscv: CSR_XLEN_F64_INTERRUPT, CSR_XLEN_F64_INTERRUPT_RVE, CSR_XLEN_F64_V
 
 impl TargetRegisterInfo for RiscV {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
-        let mut reserved = Reserved::new(&FACTS);
+        let mut reserved = Reserved::new(function.facts());
         let subtarget = function.subtarget();
-        reserved.add_with_super_regs([X0_H, X2_H, X3_H, X4_H, DUMMY_REG_PAIR_WITH_X0]);
+        reserved.add_with_aliases([X0, X2, X3, X4, DUMMY_REG_PAIR_WITH_X0]);
         reserved.add_with_super_regs([VL, VLENB, VTYPE, VXSAT, VXRM, FRM, FFLAGS, SF_VCIX_STATE, SSP]);
         reserved.add_with_super_regs(through(T0, T15));
-        reserved.add_with_super_regs(
-            reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(X0_H.0 + number)),
+        reserved.add_with_aliases(
+            reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(X0.0 + number)),
         );
         if frame::needs_frame_pointer(function) {
-            reserved.add_with_super_regs([X8_H]);
+            reserved.add_with_aliases([X8]);
         }
         if function.frame.has_variable_sized_objects() && frame::is_realigned(function) {
-            reserved.add_with_super_regs([X9_H]);
+            reserved.add_with_aliases([X9]);
         }
         if subtarget.has(E) {
-            reserved.add_with_super_regs(through(X16_H, X31_H));
+            reserved.add_with_aliases(through(X16, X31));
         }
         if function.calling_convention() == "graalcc" {
-            reserved.add_with_super_regs([X23_H, X27_H]);
+            reserved.add_with_aliases([X23, X27]);
         }
         reserved.set
     }
@@ -85,7 +84,7 @@ pub(super) fn callee_saved_without_reserved(function: &MachineFunction) -> Optio
     let floats = if function.subtarget().has(D) { FPR64 } else { FPR32 };
     let mut saved = Vec::new();
     for class in [GPR, floats, VR, VRM2, VRM4, VRM8] {
-        let mut members = FACTS.class_members(class).to_vec();
+        let mut members = function.facts().class_members(class).to_vec();
         members.retain(|&reg| reg != X0 && function.is_callee_saved(reg) && !reserved.contains(&reg));
         members.sort_unstable();
         saved.extend(members);

@@ -1,9 +1,10 @@
 //! What llc adds to the text: comments on the immediates of vector instructions, and callee-saved registers.
 
+use rllc_mir::facts::OperandDesc;
 use rllc_mir::{Instr, MachineFunction, Opcode, TargetSyntax};
 
+use super::RiscV;
 use super::registers::callee_saved_without_reserved;
-use super::{FACTS, RiscV};
 
 opcodes!(riscv: PseudoVADD_VV_M1, PseudoVMAND_MM_B1, VSETVLI, VSETIVLI);
 
@@ -11,9 +12,11 @@ opcodes!(riscv: PseudoVADD_VV_M1, PseudoVMAND_MM_B1, VSETVLI, VSETIVLI);
 const TAIL_AGNOSTIC: i64 = 1;
 const MASK_AGNOSTIC: i64 = 2;
 
-/// Operand types have no names in the facts, so each is known by an operand that has it.
-fn type_of(opcode: Opcode, index: usize) -> Option<u8> {
-    Some(FACTS.operands(opcode).get(index)?.operand_type())
+/// Operand types have no names in the facts, so each is known by an operand that has it. Only the target's own
+/// types count: LLVM 19 gives these operands none.
+fn type_of(instr: Instr<'_>, opcode: Opcode, index: usize) -> Option<u8> {
+    Some(instr.facts().operands(opcode).get(index)?.operand_type())
+        .filter(|&ty| ty > OperandDesc::GENERIC_IMMEDIATE)
 }
 
 fn policy(bits: i64) -> String {
@@ -42,6 +45,7 @@ impl TargetSyntax for RiscV {
 
     fn print_immediate(&self, instr: Instr<'_>, index: usize, value: i64) -> Option<String> {
         let opcode = instr.opcode();
+        let type_of = |opcode, index| type_of(instr, opcode, index);
         let is_vector = instr.name().starts_with("Pseudo") || matches!(opcode, VSETVLI | VSETIVLI);
         let ty = Some(type_of(opcode, index).filter(|_| is_vector)?);
         let comment = if ty == type_of(VSETVLI, 2) || ty == type_of(VSETIVLI, 2) {

@@ -8,20 +8,27 @@ use rllc_mir::text::yaml::Fields;
 use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
-use super::{FACTS, RiscV};
+use super::{BUILT_IN, RiscV};
 
 features!(riscv: E, ZCA);
 
 impl Target for RiscV {
-    fn facts(&self) -> &'static TargetFacts {
-        &FACTS
+    fn built_in_facts(&self) -> &'static TargetFacts {
+        &BUILT_IN
     }
 
-    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
+    fn processor(
+        &self,
+        facts: &TargetFacts,
+        triple: &Triple,
+        cpu: &str,
+        tune_cpu: &str,
+        features: &str,
+    ) -> Processor {
         let (mode, default_cpu) =
             if triple.is_64_bit() { ("64", "generic-rv64") } else { ("32", "generic-rv32") };
         let cpu = if cpu == "generic" { "" } else { cpu };
-        Processor { mode, ..Processor::new(&FACTS, cpu, default_cpu, tune_cpu, features) }
+        Processor { mode, ..Processor::new(facts, cpu, default_cpu, tune_cpu, features) }
     }
 
     fn function_alignment(&self, function: &MachineFunction) -> u64 {

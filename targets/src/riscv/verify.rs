@@ -1,12 +1,9 @@
 //! RISC-V's verifier rules.
 
-use std::sync::LazyLock;
-
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Instr, InstrFault, Opcode, PhysReg, VerifyHooks};
 
-use super::immediates::{self, Run};
-use super::{FACTS, RiscV};
+use super::{RiscV, immediates};
 use crate::common::reserved::reserved_by_user;
 
 opcodes!(riscv: ADJCALLSTACKDOWN, ADJCALLSTACKUP);
@@ -22,12 +19,10 @@ impl VerifyHooks for RiscV {
     fn may_be_unreserved(&self, subtarget: &Subtarget, reg: PhysReg) -> bool {
         let by_user =
             reserved_by_user(subtarget, RESERVE_X1, RESERVE_X9).map(|number| PhysReg(X0.0 + number));
-        by_user.chain([X9]).any(|whole| whole != reg && FACTS.is_sub_reg(whole, reg))
+        by_user.chain([X9]).any(|whole| whole != reg && subtarget.facts().is_sub_reg(whole, reg))
     }
 
     fn check_instruction(&self, instr: Instr<'_>) -> Result<(), InstrFault> {
-        static RUNS: LazyLock<[&[Run]; 2]> =
-            LazyLock::new(|| ["32", "64"].map(|mode| immediates::runs(&FACTS, mode)));
-        immediates::check(instr, RUNS[usize::from(instr.subtarget().triple().is_64_bit())])
+        immediates::check(instr)
     }
 }

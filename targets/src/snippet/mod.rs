@@ -60,7 +60,7 @@ impl Snippet {
     pub fn parse(target: &str, text: &str) -> Result<Self, SnippetError> {
         let subtargets = subtargets(target)?;
         // The reader demands a class for every register. A last block, erased again, gives the bare ones any.
-        let facts = subtargets.target().facts();
+        let facts = subtargets.facts();
         let any_class = facts
             .classes()
             .find(|&class| facts.class_is_allocatable(class))
@@ -115,7 +115,7 @@ fn subtargets(target: &str) -> Result<Subtargets, SnippetError> {
     let features = features.join(",");
     let subtargets = Subtargets::new(Triple::new(triple), cpus.last().unwrap_or(&""), &features)
         .ok_or_else(|| unknown(triple))?;
-    let facts = subtargets.target().facts();
+    let facts = subtargets.facts();
     let is_feature = |change: &&str| {
         change.is_empty() || facts.find_feature(change.trim_start_matches(['+', '-'])).is_some()
     };

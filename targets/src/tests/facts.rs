@@ -5,7 +5,7 @@ use rstest::rstest;
 use crate::{TARGETS, aarch64, amdgpu, hexagon, lanai, ppc, riscv, x86};
 
 fn each_target() -> impl Iterator<Item = &'static TargetFacts> {
-    TARGETS.into_iter().map(|(target, _)| target.facts())
+    TARGETS.into_iter().map(|(target, _)| target.built_in_facts())
 }
 
 #[test]
@@ -28,6 +28,21 @@ fn every_name_leads_back_to_its_id() {
     }
     assert_eq!(each_target().map(TargetFacts::opcode_count).sum::<usize>(), 101_768);
     assert_eq!(each_target().map(TargetFacts::reg_count).sum::<usize>(), 24_166);
+}
+
+#[test]
+fn a_rule_knows_every_memory_opcode() {
+    for facts in each_target() {
+        let accesses = &crate::common::views::Views::of(facts).accesses;
+        for opcode in facts.opcodes().filter(|&opcode| accesses.of_opcode(opcode).is_none()) {
+            let flags = facts.opcode(opcode).flags();
+            assert!(
+                !flags.intersects(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE),
+                "{}",
+                facts.opcode_name(opcode)
+            );
+        }
+    }
 }
 
 #[test]
@@ -58,15 +73,15 @@ fn ids_out_of_range_get_empty_answers() {
 }
 
 #[rstest]
-#[case(&aarch64::FACTS, "lr", "sub_32", "w30", "fp")]
-#[case(&aarch64::FACTS, "q31_q0", "qsub1", "q0", "d1")]
-#[case(&amdgpu::FACTS, "vgpr4_vgpr5_vgpr6_vgpr7", "sub2_sub3", "vgpr6_vgpr7", "vgpr8_vgpr9")]
-#[case(&amdgpu::FACTS, "exec", "sub1", "exec_hi", "vcc")]
-#[case(&hexagon::FACTS, "d1", "isub_hi", "r3", "r1")]
-#[case(&lanai::FACTS, "sp", "sub_32", "r4", "r5")]
-#[case(&ppc::FACTS, "cr1", "sub_eq", "cr1eq", "cr0eq")]
-#[case(&riscv::FACTS, "v8m4", "sub_vrm1_3", "v11", "v12")]
-#[case(&x86::FACTS, "rax", "sub_8bit_hi", "ah", "bl")]
+#[case(&aarch64::BUILT_IN, "lr", "sub_32", "w30", "fp")]
+#[case(&aarch64::BUILT_IN, "q31_q0", "qsub1", "q0", "d1")]
+#[case(&amdgpu::BUILT_IN, "vgpr4_vgpr5_vgpr6_vgpr7", "sub2_sub3", "vgpr6_vgpr7", "vgpr8_vgpr9")]
+#[case(&amdgpu::BUILT_IN, "exec", "sub1", "exec_hi", "vcc")]
+#[case(&hexagon::BUILT_IN, "d1", "isub_hi", "r3", "r1")]
+#[case(&lanai::BUILT_IN, "sp", "sub_32", "r4", "r5")]
+#[case(&ppc::BUILT_IN, "cr1", "sub_eq", "cr1eq", "cr0eq")]
+#[case(&riscv::BUILT_IN, "v8m4", "sub_vrm1_3", "v11", "v12")]
+#[case(&x86::BUILT_IN, "rax", "sub_8bit_hi", "ah", "bl")]
 fn a_part_lies_in_its_register(
     #[case] facts: &TargetFacts,
     #[case] whole: &str,
@@ -85,7 +100,7 @@ fn a_part_lies_in_its_register(
 fn classes_and_indices_combine() {
     classes!(amdgpu: VREG_128, VREG_64, VGPR_32, SGPR_64);
     sub_regs!(amdgpu: SUB1, SUB3, SUB2_SUB3);
-    let facts = &amdgpu::FACTS;
+    let facts = &amdgpu::BUILT_IN;
     assert_eq!(
         (facts.compose_sub_regs(SUB2_SUB3, SUB1), facts.compose_sub_regs(SUB1, SUB3)),
         (Some(SUB3), None)
@@ -100,8 +115,8 @@ fn classes_and_indices_combine() {
 
     classes!(x86: GR64, GR64_ABCD, GR8_ABCD_H, GR64_NOSP, GR64_NOREX, GR64_NOREX_NOSP);
     sub_regs!(x86: SUB_8BIT_HI);
-    assert_eq!(x86::FACTS.matching_super_class(GR64, GR8_ABCD_H, SUB_8BIT_HI), Some(GR64_ABCD));
-    assert_eq!(x86::FACTS.common_subclass(GR64_NOSP, GR64_NOREX), Some(GR64_NOREX_NOSP));
+    assert_eq!(x86::BUILT_IN.matching_super_class(GR64, GR8_ABCD_H, SUB_8BIT_HI), Some(GR64_ABCD));
+    assert_eq!(x86::BUILT_IN.common_subclass(GR64_NOSP, GR64_NOREX), Some(GR64_NOREX_NOSP));
 }
 
 #[test]
@@ -109,14 +124,14 @@ fn operands_have_their_ties_and_names() {
     opcodes!(x86: ADD32rr);
     registers!(x86: EFLAGS);
     assert_eq!(
-        (x86::FACTS.operands(ADD32rr)[1].tied_to(), x86::FACTS.implicit_defs(ADD32rr)),
+        (x86::BUILT_IN.operands(ADD32rr)[1].tied_to(), x86::BUILT_IN.implicit_defs(ADD32rr)),
         (Some(0), &[EFLAGS][..])
     );
 
     opcodes!(amdgpu: FLAT_STORE_DWORD);
     operand_names!(amdgpu: VADDR, OFFSET, SADDR);
     assert_eq!(
-        [VADDR, OFFSET, SADDR].map(|name| amdgpu::FACTS.named_operand(FLAT_STORE_DWORD, name)),
+        [VADDR, OFFSET, SADDR].map(|name| amdgpu::BUILT_IN.named_operand(FLAT_STORE_DWORD, name)),
         [Some(0), Some(2), None]
     );
 }

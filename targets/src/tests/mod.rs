@@ -1,8 +1,10 @@
 //! The tables, and what each back end makes of a triple and a function. Expected values are llc-22's.
 
 mod facts;
+mod facts_file;
 mod function_info;
 mod models;
+mod other_llvm;
 mod subtargets;
 
 use rllc_mir::subtarget::Triple;

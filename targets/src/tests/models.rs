@@ -38,9 +38,9 @@ fn timing(#[case] target: &str, #[case] text: &str, #[case] expected: [u32; 3]) 
 #[test]
 fn every_cpu_has_a_model_whose_timings_name_its_resources() {
     for (target, _) in TARGETS {
-        for cpu in target.facts().cpu_names() {
-            let model = SchedModel::of_cpu(target.facts(), cpu);
-            assert_ne!(model.id(), SchedModel::of_cpu(target.facts(), "").id(), "{cpu}");
+        for cpu in target.built_in_facts().cpu_names() {
+            let model = SchedModel::of_cpu(target.built_in_facts(), cpu);
+            assert_ne!(model.id(), SchedModel::of_cpu(target.built_in_facts(), "").id(), "{cpu}");
             let mut used = model.timings().flat_map(|timing| timing.uses).map(|it| usize::from(it.resource));
             assert!(used.all(|resource| (1..model.resources().len()).contains(&resource)), "{cpu}");
         }

@@ -1,26 +1,22 @@
 //! X86's memory queries. LLVM finds no X86 accesses disjoint by their operands, and clusters none.
 
-use std::sync::LazyLock;
-
 use rllc_mir::{
     BaseOffsetWidth, Footprint, Instr, MemAccess, MemoryHooks, NoAnswer, PhysReg, RegisterSum,
     StackSlotAccess,
 };
 
-use super::{BLOB, X86};
-use crate::common::memory::{self, MemAccessDesc, MemAccessTable};
+use super::X86;
+use crate::common::memory::{self, MemAccessDesc};
 
 opcodes!(x86: POP16rmm, POP32rmm, POP64rmm);
 registers!(x86: RSP, ESP, RIP, EIP, RIZ, EIZ, GS, FS, SS);
-
-static ACCESS_TABLE: LazyLock<MemAccessTable> = LazyLock::new(|| MemAccessTable::new(BLOB));
 
 /// The address space that the IR gives to each segment.
 const SEGMENT_SPACES: [(PhysReg, u32); 3] = [(GS, 256), (FS, 257), (SS, 258)];
 
 /// A pop to memory computes its address after it has raised the stack pointer.
 fn popped_bytes(instr: Instr<'_>, desc: &MemAccessDesc) -> i64 {
-    let is_pop = matches!(instr.opcode(), POP16rmm | POP32rmm | POP64rmm);
+    let is_pop = matches!(instr.namesake(), POP16rmm | POP32rmm | POP64rmm);
     if is_pop && instr.reg(0).is_some_and(|base| base == RSP || base == ESP) { desc.width.into() } else { 0 }
 }
 
@@ -35,7 +31,7 @@ impl MemoryHooks for X86 {
     }
 
     fn mem_access(&self, instr: Instr<'_>) -> Result<MemAccess, NoAnswer> {
-        let desc = ACCESS_TABLE.of(instr)?;
+        let desc = MemAccessDesc::of(instr)?;
         let mut access = memory::describe(instr, desc, &[PhysReg::NONE, RIZ, EIZ])?;
         access.offset =
             access.offset.checked_add(popped_bytes(instr, desc)).ok_or(NoAnswer::OffsetOverflow)?;
@@ -54,7 +50,7 @@ impl MemoryHooks for X86 {
     }
 
     fn base_offset_width(&self, instr: Instr<'_>) -> Option<BaseOffsetWidth> {
-        let desc = ACCESS_TABLE.find(instr)?;
+        let desc = MemAccessDesc::find(instr)?;
         let mut view = memory::base_offset_width(instr, desc)?;
         let is_plain = instr.reg(*view.bases.first()?).is_some()
             && instr.imm(desc.index_scale.get()?)? == 1
@@ -65,6 +61,6 @@ impl MemoryHooks for X86 {
     }
 
     fn stack_slot_access(&self, instr: Instr<'_>) -> Option<StackSlotAccess> {
-        memory::stack_slot_access(instr, ACCESS_TABLE.find(instr)?)
+        memory::stack_slot_access(instr, MemAccessDesc::find(instr)?)
     }
 }

@@ -2,7 +2,7 @@
 
 use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
 
-use super::{FACTS, X86};
+use super::X86;
 use crate::common::frame;
 use crate::common::reserved::{Reserved, through};
 
@@ -15,7 +15,7 @@ masks!(x86: CSR_32_REGCALL, CSR_SYSV64_REGCALL, CSR_WIN64_REGCALL);
 
 impl TargetRegisterInfo for X86 {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
-        let mut reserved = Reserved::new(&FACTS);
+        let mut reserved = Reserved::new(function.facts());
         let (subtarget, is_64_bit) = (function.subtarget(), function.subtarget().triple().is_64_bit());
         reserved.set.extend(through(ST0, ST7).chain([FPCW, FPSW, MXCSR, SSP, CS, SS, DS, ES, FS, GS]));
         reserved.add_with_sub_regs([RSP, RIP]);

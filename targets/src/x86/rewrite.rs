@@ -3,15 +3,14 @@
 
 use rllc_mir::{Form, Opcode, RewriteHooks};
 
-use super::{BLOB, X86};
+use super::X86;
+use crate::common::commuting::Swaps;
 use crate::common::pairs::partner;
 
 opcodes!(x86:
     BLENDPDrri, BLENDPSrri, VBLENDPDrri, VBLENDPSrri, MOVSDrr, MOVSSrr, VMOVSDrr, VMOVSSrr, SHUFPDrri, MOVHLPSrr,
 );
 features!(x86: SSE2, SSE41 = "sse4.1");
-
-crate::common::commuting::swaps!(BLOB);
 
 /// A move of the low element, and the blend that can do the same.
 const LOW_MOVES: [(Opcode, Opcode); 4] =
@@ -30,7 +29,7 @@ impl RewriteHooks for X86 {
         match opcode {
             MOVSDrr | MOVSSrr | VMOVSDrr | VMOVSSrr if subtarget.has(SSE41) => {
                 let blend = with_selector(form, partner(&LOW_MOVES, opcode)?, BLEND_LOW)?;
-                SWAPS.commute(blend)
+                Swaps::of(&blend).commute(blend)
             }
             MOVSDrr => with_selector(form.swapped_regs(1, 2)?, SHUFPDrri, SHUFFLE_IN_PLACE),
             SHUFPDrri if form.imm(SELECTOR)? == SHUFFLE_IN_PLACE => {
@@ -38,14 +37,14 @@ impl RewriteHooks for X86 {
             }
             MOVHLPSrr if !subtarget.has(SSE2) => None,
             BLENDPDrri | BLENDPSrri | VBLENDPDrri | VBLENDPSrri if form.function.optimizes_for_size() => {
-                let blend = SWAPS.commute(form)?;
+                let blend = Swaps::of(&form).commute(form)?;
                 if blend.imm(SELECTOR)? == BLEND_LOW {
                     Some(without_selector(blend, partner(&LOW_MOVES, opcode)?))
                 } else {
                     Some(blend)
                 }
             }
-            _ => SWAPS.commute(form),
+            _ => Swaps::of(&form).commute(form),
         }
     }
 }

@@ -8,17 +8,24 @@ use rllc_mir::text::yaml::Fields;
 use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
 use super::function_info::Info;
-use super::{FACTS, X86};
+use super::{BUILT_IN, X86};
 use crate::common::data_layout::sized_pointer_bits;
 
 features!(x86: SSE42 = "sse4.2", SSE4A, SLOW_UNALIGNED_MEM_16);
 
 impl Target for X86 {
-    fn facts(&self) -> &'static TargetFacts {
-        &FACTS
+    fn built_in_facts(&self) -> &'static TargetFacts {
+        &BUILT_IN
     }
 
-    fn processor(&self, triple: &Triple, cpu: &str, tune_cpu: &str, features: &str) -> Processor {
+    fn processor(
+        &self,
+        facts: &TargetFacts,
+        triple: &Triple,
+        cpu: &str,
+        tune_cpu: &str,
+        features: &str,
+    ) -> Processor {
         let (mode, implied) = match (triple.is_64_bit(), triple.pointer_bits()) {
             (true, 64) => ("64", "+64bit-mode,+sse2"),
             (true, _) => ("x32", "+64bit-mode,+sse2,+x32"),
@@ -30,8 +37,7 @@ impl Target for X86 {
             ("", "x86-64") => "generic",
             _ => tune_cpu,
         };
-        let mut processor =
-            Processor::new(&FACTS, cpu, "generic", tune_cpu, &format!("{implied},{features}"));
+        let mut processor = Processor::new(facts, cpu, "generic", tune_cpu, &format!("{implied},{features}"));
         if processor.features.has(SSE42) || processor.features.has(SSE4A) {
             processor.features.set(SLOW_UNALIGNED_MEM_16, false);
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod as_written;
 pub(crate) mod block_form;
+pub(crate) mod facts;
 pub(crate) mod io;
 pub(crate) mod run_lines;
 pub(crate) mod syntax_input;

@@ -3,10 +3,11 @@
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::subtarget::Triple;
 use rllc_mir::text::documents::{FunctionText, lines};
-use rllc_mir::{Diagnostic, MirFile, Target, did_you_mean};
-use rllc_targets::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};
+use rllc_mir::{Diagnostic, MirFile, did_you_mean};
+use rllc_targets::{ARCH_NAMES, Subtargets, TARGETS, triple_for_arch};
 
 use crate::Streams;
+use crate::input::facts::{self, Facts, FactsArgs};
 use crate::input::run_lines;
 use crate::support::failure::Failure;
 
@@ -38,11 +39,14 @@ pub(crate) struct TargetArgs {
     /// Carry an instruction with an unknown opcode, class or register as opaque, with a warning
     #[arg(long)]
     pub(crate) allow_unknown: bool,
+    #[command(flatten)]
+    pub(crate) facts: FactsArgs,
 }
 
 impl TargetArgs {
     /// The subtargets for a file. Unknown features are warned of.
     pub(crate) fn resolve(&self, file: &MirFile, streams: &mut Streams) -> Result<Subtargets, Failure> {
+        let facts = self.facts.open(streams)?;
         let from_ir = file.module().triple().filter(|triple| !triple.is_empty());
         let args = self.for_file(file);
         let stated = args.mtriple.as_deref().or(from_ir).map(Triple::new);
@@ -52,14 +56,16 @@ impl TargetArgs {
                 triple_for_arch(arch, Some(&base)).ok_or_else(|| unknown_target(arch))?
             }
             (None, Some(stated)) => stated,
-            (None, None) => Triple::new(recognise(file)?),
+            (None, None) => Triple::new(recognise(file, facts.as_ref())?),
         };
-        let target = target_for(&triple).ok_or_else(|| unknown_target(triple.arch_name()))?;
         let cpu = args.mcpu.or_else(|| triple.implied_cpu()).unwrap_or_default();
         let features = args.mattr.join(",");
-        check_processor(target, &cpu, &features, streams)?;
         let subtargets = Subtargets::new(triple.clone(), &cpu, &features);
-        let subtargets = subtargets.ok_or_else(|| unknown_target(triple.arch_name()))?;
+        let mut subtargets = subtargets.ok_or_else(|| unknown_target(triple.arch_name()))?;
+        if let Some(facts) = facts {
+            subtargets = facts.apply_to(subtargets)?;
+        }
+        check_processor(subtargets.facts(), &cpu, &features, streams)?;
         if self.mcpu.is_some() && !self.force_cpu && !self.keeps_quiet_on_cpu {
             warn_if_overridden(file, &cpu, streams);
         }
@@ -133,12 +139,11 @@ fn unknown_target(arch: &str) -> Failure {
 }
 
 fn check_processor(
-    target: &dyn Target,
+    facts: &TargetFacts,
     cpu: &str,
     features: &str,
     streams: &mut Streams,
 ) -> Result<(), Failure> {
-    let facts = target.facts();
     for feature in features.split(',').map(|change| change.trim_start_matches(['+', '-'])) {
         if !feature.is_empty() && facts.find_feature(feature).is_none() {
             let advice = did_you_mean(feature, facts.feature_names()).map(|advice| format!("; {advice}"));
@@ -165,21 +170,23 @@ pub(crate) fn check_cpu(facts: &TargetFacts, cpu: &str) -> Result<(), Failure> {
 }
 
 /// The usual triple of the target that knows more of the file's opcodes and registers than any other.
-fn recognise(file: &MirFile) -> Result<&'static str, Failure> {
+fn recognise(file: &MirFile, named: Option<&Facts>) -> Result<&'static str, Failure> {
     let bodies =
         (0..file.function_count()).flat_map(|index| lines(FunctionText::new(file.document(index)).body));
     let code = bodies.take(SAMPLED_LINES).map(|line| line.split([';', '#']).next().unwrap_or_default());
     let words: Vec<&str> = code
         .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && !"_$%@&.".contains(c)))
         .collect();
-    let score = |target: &dyn Target| {
-        let facts = target.facts();
+    let score = |facts: &TargetFacts| {
         let opcodes = words.iter().filter(|word| facts.find_opcode(word).is_some()).count();
         (opcodes, words.iter().filter_map(|word| facts.find_reg(word.strip_prefix('$')?)).count())
     };
-    let mut scores = TARGETS.map(|(target, triple)| (score(target), triple));
+    let mut scores = Vec::new();
+    for (target, triple) in TARGETS {
+        scores.push((score(facts::best_known(named, target)?), triple));
+    }
     scores.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
-    match scores {
+    match scores[..] {
         [(best, triple), (second, _), ..] if best > second || file.function_count() == 0 => Ok(triple),
         _ => Err(Failure::Message(format!(
             "cannot tell the target of {} from its IR, RUN lines or opcodes; name it with -mtriple",

@@ -85,7 +85,8 @@ impl Args {
         stripped: &str,
         target: &TargetArgs,
     ) -> Result<Vec<String>, Failure> {
-        let rllc = |text: &str, flags: &[_], more: &[&str]| {
+        let rllc = |text: &str, flags: &[std::ffi::OsString], more: &[&str]| {
+            let flags = &Vec::from_iter(target.facts.argument().into_iter().chain(flags.iter().cloned()));
             let finished =
                 run_rllc(text, flags, more, Deadline::after(Duration::MAX)).map_err(Failure::message)?;
             match finished.status {

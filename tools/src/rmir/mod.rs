@@ -12,6 +12,7 @@ mod completions;
 mod dag;
 mod diff;
 mod extract;
+pub(crate) mod facts;
 pub(crate) mod filecheck;
 mod fmt;
 mod mca;
@@ -32,13 +33,24 @@ macro_rules! subcommands {
         /// Inspect, compare, test and reduce LLVM Machine IR, without LLVM
         #[derive(clap::Parser)]
         #[command(name = "rmir", version)]
-        enum Rmir {
+        struct Rmir {
+            // A subcommand that reads facts declares the flag again. The others only accept it.
+            /// Use the opcodes, registers and models in this file from `rmir facts`, not LLVM 22's [default:
+            /// $RLLC_FACTS]
+            #[arg(long, value_name = "FILE", global = true, overrides_with = "facts")]
+            facts: Option<std::path::PathBuf>,
+            #[command(subcommand)]
+            command: Subcommand,
+        }
+
+        #[derive(clap::Subcommand)]
+        enum Subcommand {
             $($variant($module::Args),)*
         }
 
-        fn dispatch(command: Rmir, streams: &mut Streams) -> Outcome {
+        fn dispatch(Rmir { command, .. }: Rmir, streams: &mut Streams) -> Outcome {
             match command {
-                $(Rmir::$variant(args) => $module::run(args, streams),)*
+                $(Subcommand::$variant(args) => $module::run(args, streams),)*
             }
         }
     };
@@ -59,6 +71,7 @@ subcommands! {
     Diff => diff,
     Cfg => cfg,
     Trace => trace,
+    Facts => facts,
     Completions => completions,
 }
 

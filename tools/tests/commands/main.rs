@@ -11,6 +11,7 @@ mod diff_in_git;
 mod example_pass;
 mod extra_passes;
 mod extract;
+mod facts;
 mod fmt;
 mod large_files;
 mod lost_work;

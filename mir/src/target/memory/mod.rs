@@ -48,6 +48,9 @@ pub enum NoAnswer {
     /// LLVM has no answer, though [`Instr::mem_access`] has. Only [`Instr::base_offset_width`] says this.
     #[error("declined by LLVM")]
     DeclinedByLlvm,
+    /// The opcode comes from a facts file, and no rule is sure of its address.
+    #[error("no rule knows the opcode")]
+    NoRule,
 }
 
 /// An access as LLVM's `getMemOperandsWithOffsetWidth` sees it.

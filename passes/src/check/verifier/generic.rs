@@ -2,8 +2,8 @@
 
 use rllc_mir::facts::generic::*;
 use rllc_mir::{
-    AtomicOrdering, Instr, InstrFault, LiteralKind, LowLevelType, Operand, Properties, RegBankId,
-    RegConstraint, SymbolKind,
+    AtomicOrdering, Instr, InstrFault, LiteralKind, LowLevelType, Operand, Properties, RegConstraint,
+    SymbolKind,
 };
 
 use super::{Checked, require, require_at};
@@ -209,7 +209,7 @@ fn keeps_bank(instr: Instr<'_>) -> bool {
         (Some(RegConstraint::None), _) => true,
         (Some(RegConstraint::Bank(bank)), Some(RegConstraint::Class(class))) => {
             // The facts do not say which bank a target chooses for a class that none covers.
-            let mut banks = (0..facts.bank_count()).map(|other| RegBankId(other as u8));
+            let mut banks = facts.banks();
             facts.bank_covers(bank, class) || !banks.any(|other| facts.bank_covers(other, class))
         }
         (result, source) => result == source,

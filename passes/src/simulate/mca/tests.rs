@@ -18,7 +18,7 @@ static MODELS: LazyLock<Vec<(MachineFunction, &str)>> = LazyLock::new(|| {
         let cpus = target
             .facts()
             .cpu_names()
-            .filter(|cpu| seen.insert(SchedModel::of_cpu(target.facts(), cpu).id()));
+            .filter(|cpu| seen.insert(SchedModel::of_cpu(target.built_in_facts(), cpu).id()));
         models.extend(cpus.map(|cpu| (function.clone(), cpu)));
     }
     models

@@ -3,16 +3,18 @@
 
 use rllc_mir::Instr;
 use rllc_mir::facts::OpcodeFlags;
+use rllc_targets::constants::{field_value, opcode_field};
+use rllc_targets::hexagon::BLOB;
 
 rllc_targets::opcodes!(hexagon: S2_allocframe, V6_vS32b_pi);
 rllc_targets::registers!(hexagon: R29);
 rllc_targets::features!(hexagon: NVS, V60);
 
 // Fields of an opcode's `TSFlags`.
-const TYPE: u64 = 0x7f;
+const TYPE: u64 = opcode_field(BLOB, "Type");
 const VECTOR_TYPES: std::ops::RangeInclusive<u64> = 6..=31;
-const MAY_STORE_NEW_VALUE: u64 = 1 << 19;
-const MAY_LOAD_CURRENT: u64 = 1 << 21;
+const MAY_STORE_NEW_VALUE: u64 = opcode_field(BLOB, "mayNVStore");
+const MAY_LOAD_CURRENT: u64 = opcode_field(BLOB, "isCVLoadable");
 
 pub(super) fn has_v60(instr: Instr<'_>) -> bool {
     instr.subtarget().has(V60)
@@ -23,7 +25,7 @@ pub(super) fn is_pseudo(instr: Instr<'_>) -> bool {
 }
 
 pub(super) fn is_hvx(instr: Instr<'_>) -> bool {
-    VECTOR_TYPES.contains(&(instr.desc().ts_flags() & TYPE))
+    VECTOR_TYPES.contains(&field_value(instr.desc().ts_flags(), TYPE))
 }
 
 pub(super) fn may_load_current(instr: Instr<'_>) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use rllc_mir::{Instr, MachineFunction};
+use rllc_targets::constants::{field_value, opcode_field};
 use rllc_targets::{features, registers};
 
 use super::fusion;
@@ -59,8 +60,8 @@ fn makes_mask(dag: &Dag<'_>, node: NodeId) -> bool {
 /// Only `$v0` can hold a vector mask, which register pressure does not model. So this DAG mutation keeps
 /// each mask's definition below the use of the mask before it.
 fn separate_masks(dag: &mut Dag<'_>) {
-    /// The LMUL field of `TSFlags`, and its value for LMUL 8.
-    const GROUP_OF_EIGHT: (u64, u64) = (0b111 << 8, 3 << 8);
+    const LMUL: u64 = opcode_field(rllc_targets::riscv::BLOB, "VLMul");
+    const LMUL_8: u64 = 3;
     let after = |pred: NodeId| SDep::new(pred, DepKind::Artificial, Cause::Target);
     let (mut last_user, mut unused_masks) = (None, VecDeque::new());
     for node in dag.graph.nodes() {
@@ -75,9 +76,7 @@ fn separate_masks(dag: &mut Dag<'_>) {
             unused_masks.pop_front();
         } else if makes_mask(dag, node) {
             unused_masks.push_back(node);
-            if let Some(user) =
-                last_user.filter(|_| instr.desc().ts_flags() & GROUP_OF_EIGHT.0 != GROUP_OF_EIGHT.1)
-            {
+            if let Some(user) = last_user.filter(|_| field_value(instr.desc().ts_flags(), LMUL) != LMUL_8) {
                 dag.graph.add_edge(node, after(user));
             }
         }

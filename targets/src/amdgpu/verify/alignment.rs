@@ -22,7 +22,7 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
     let misplaced = declared.find(|&(index, operand)| {
         let is_aligned_tuple = || {
             instr.function().operand_bits(operand) > Some(REGISTER_BITS)
-                && instr.operand_class(index).is_none_or(is_aligned_class)
+                && instr.operand_class(index).is_none_or(|class| is_aligned_class(instr.facts(), class))
         };
         may_be_unaligned_vgpr(instr, operand)
             && (always_even.is_some_and(|(even, _)| even == index) || is_aligned_tuple())
@@ -38,8 +38,8 @@ fn may_be_unaligned_vgpr(instr: Instr<'_>, operand: RegOperand) -> bool {
         Some(reg) => instr.facts().reg_encoding(reg).is_multiple_of(2),
         None => {
             let start = instr.facts().sub_reg_offset(operand.sub_reg).unwrap_or(0);
-            is_aligned_class(class) && start.is_multiple_of(2 * REGISTER_BITS)
+            is_aligned_class(instr.facts(), class) && start.is_multiple_of(2 * REGISTER_BITS)
         }
     };
-    files_of(class) & (VECTOR_FILE | ACCUMULATOR_FILE) != 0 && !is_even()
+    files_of(instr.facts(), class) & (VECTOR_FILE | ACCUMULATOR_FILE) != 0 && !is_even()
 }

@@ -43,8 +43,9 @@ fn check_selectors(instr: Instr<'_>) -> Checked {
 }
 
 fn check_sources(instr: Instr<'_>) -> Checked {
-    let is_vector =
-        |reg| instr.function().reg_class(reg).is_some_and(|class| files_of(class) & VECTOR_FILE != 0);
+    let is_vector = |reg| {
+        instr.function().reg_class(reg).is_some_and(|class| files_of(instr.facts(), class) & VECTOR_FILE != 0)
+    };
     for (index, source) in [SRC0, SRC1, SRC2].into_iter().filter_map(|name| named(instr, name)) {
         let Some(reg) = source.reg() else {
             return InstrFault::at(index, "an SDWA instruction reads only registers");

@@ -91,7 +91,7 @@ fn count_sgprs(instr: Instr<'_>) -> usize {
     let is_scalar = |reg: &Reg| match reg.phys() {
         Some(SGPR_NULL | SGPR_NULL64) => false,
         Some(reg) => facts.class_contains(SReg_32, reg) || facts.class_contains(SReg_64, reg),
-        None => function.reg_class(*reg).is_some_and(is_scalar_class),
+        None => function.reg_class(*reg).is_some_and(|class| is_scalar_class(function.facts(), class)),
     };
     let implicit = instr.uses().find(|used| {
         used.is_implicit() && matches!(used.reg.phys(), Some(VCC | VCC_LO | VCC_HI | M0 | FLAT_SCR))

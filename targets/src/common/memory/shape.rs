@@ -2,8 +2,10 @@
 //! `facts/<target>/memory.txt`.
 
 use rllc_mir::facts::Blob;
-use rllc_mir::{Instr, NoAnswer};
+use rllc_mir::{Instr, NoAnswer, Opcode};
 use zerocopy::{FromBytes, Immutable};
+
+use crate::common::views::Views;
 
 bitflags::bitflags! {
     /// The keys that have no value.
@@ -53,7 +55,7 @@ impl OperandIdx {
 
 /// Which operands of an opcode make up its address, how they combine, and how many bytes it touches.
 /// `pack/memory.rs` writes the fields in this order.
-#[derive(Clone, Copy, FromBytes, Immutable)]
+#[derive(Clone, Copy, PartialEq, Eq, FromBytes, Immutable)]
 #[repr(C)]
 pub(crate) struct MemAccessDesc {
     pub flags: u32,
@@ -116,6 +118,15 @@ impl MemAccessDesc {
         self.flags & flags.bits() != 0
     }
 
+    pub fn is_hidden(&self) -> bool {
+        self.is(AccessFlags::HIDDEN)
+    }
+
+    /// Whether the two differ at most in what LLVM's own queries say.
+    pub fn has_address_of(&self, other: &Self) -> bool {
+        *self == Self { in_llvm_view: self.in_llvm_view, spills: self.spills, ..*other }
+    }
+
     pub fn bases(&self) -> impl Iterator<Item = usize> {
         self.bases.iter().map_while(|slot| slot.get())
     }
@@ -133,20 +144,28 @@ impl MemAccessTable {
     }
 
     #[inline]
-    pub fn find(&self, instr: Instr<'_>) -> Option<&'static MemAccessDesc> {
-        self.descs.get(usize::from(*self.by_opcode.get(instr.opcode().index())?))
+    pub fn of_opcode(&self, opcode: Opcode) -> Option<&'static MemAccessDesc> {
+        self.descs.get(usize::from(*self.by_opcode.get(opcode.index())?))
+    }
+}
+
+impl MemAccessDesc {
+    #[inline]
+    pub fn find(instr: Instr<'_>) -> Option<&'static Self> {
+        Views::of(instr.facts()).accesses.of_opcode(instr.opcode())
     }
 
     /// The description of an opcode that has an address, or the reason why it has none.
-    pub fn of(&self, instr: Instr<'_>) -> Result<&'static MemAccessDesc, NoAnswer> {
-        match self.find(instr) {
+    pub fn of(instr: Instr<'_>) -> Result<&'static Self, NoAnswer> {
+        match Self::find(instr) {
             Some(desc) if desc.is(AccessFlags::NO_ACCESS) => Err(NoAnswer::OrderingOnly),
-            Some(desc) if desc.is(AccessFlags::HIDDEN) => Err(NoAnswer::AddressNotInOperands),
+            Some(desc) if desc.is_hidden() => Err(NoAnswer::AddressNotInOperands),
             Some(desc) => Ok(desc),
             None if instr.is_bundle() => Err(NoAnswer::Bundle),
             None if instr.is_call() || instr.is_inline_asm() && instr.may_load_or_store() => {
                 Err(NoAnswer::AddressNotInOperands)
             }
+            None if instr.may_load_or_store() => Err(NoAnswer::NoRule),
             None if instr.has_side_effects() => Err(NoAnswer::OnlySideEffects),
             None => Err(NoAnswer::NotAnAccess),
         }

@@ -187,7 +187,7 @@ enum Ending {
 fn ending_of(block: &Block<'_, '_>) -> Ending {
     let mut code = block.statements.iter().rev().filter(|statement| !statement.is_debug());
     let Some(last) = code.find_map(|statement| statement.opcode()) else { return Ending::FallsThrough };
-    let mut targets = rllc_targets::TARGETS.iter().map(|(target, _)| target.facts());
+    let mut targets = rllc_targets::TARGETS.iter().map(|(target, _)| target.built_in_facts());
     match targets.find_map(|facts| Some(facts.opcode(facts.find_opcode(last)?).flags())) {
         Some(flags) if flags.contains(OpcodeFlags::BARRIER) => Ending::Stops,
         Some(_) => Ending::FallsThrough,

@@ -31,7 +31,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let cpus: Vec<&str> = named.split(',').map(str::trim).filter(|cpu| !cpu.is_empty()).collect();
     let target = mca::target_for(&args.target, cpus.first().copied());
     let input = Input::open(&args.file, &target, streams)?;
-    let facts = input.subtargets.target().facts();
+    let facts = input.subtargets.facts();
     for cpu in cpus.iter() {
         check_cpu(facts, mca::modelled_as(cpu))?;
     }

@@ -95,15 +95,16 @@ impl<'a> Judge<'a> {
             return Err(Objection::Boring("the verifier refuses it".to_owned()));
         }
         let flags = [self.target_of(text).arguments(), self.args.passes.arguments()].concat();
+        let our_flags = Vec::from_iter(self.args.target.facts.argument().into_iter().chain(flags.clone()));
         if let Some(regex) = &self.args.remark {
-            let remarks = succeeded("rllc", run_rllc(text, &flags, &ALL_REMARKS, deadline))?.stderr;
+            let remarks = succeeded("rllc", run_rllc(text, &our_flags, &ALL_REMARKS, deadline))?.stderr;
             let remarks = String::from_utf8_lossy(&remarks);
             if !remarks.lines().any(|line| line.contains("remark: ") && regex.is_match(line)) {
                 return Err(Objection::Boring(format!("no remark matches `{regex}`")));
             }
         }
         if let Some(llc) = &self.args.differs_from {
-            let ours = succeeded("rllc", run_rllc(text, &flags, &[], deadline))?.stdout;
+            let ours = succeeded("rllc", run_rllc(text, &our_flags, &[], deadline))?.stdout;
             let mut command = Command::new(llc);
             command.args(&flags).args(["-verify-machineinstrs", "-x=mir", "-o", "-"]);
             let plumbing = Plumbing { stdin: text.into(), merge_stderr: false };
@@ -142,7 +143,9 @@ impl<'a> Judge<'a> {
         std::fs::write(&path, text)?;
         let script: PathBuf = if script.is_file() { std::path::absolute(script)? } else { script.into() };
         let plumbing = Plumbing { stdin: Vec::new(), merge_stderr: true };
-        run_program(Command::new(script).args(&self.args.test_arg).arg(path), plumbing, deadline)
+        let mut command = Command::new(script);
+        command.envs(self.args.target.facts.facts.iter().map(|path| (crate::input::facts::VARIABLE, path)));
+        run_program(command.args(&self.args.test_arg).arg(path), plumbing, deadline)
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn run(files: &[PathBuf], target: &TargetArgs, is_json: bool, streams
     let (mut total, mut counts) = (0, BTreeMap::<(&str, String), usize>::new());
     for file in files {
         let input = Input::open(file, target, streams)?;
-        let target = input.subtargets.target().facts().name();
+        let target = input.subtargets.facts().name();
         let functions = input.map_functions(|function| {
             let names: Vec<String> =
                 lacking_semantics(&function).into_iter().map(|(_, name)| name.to_owned()).collect();

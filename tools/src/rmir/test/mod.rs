@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use rayon::prelude::*;
 
+use crate::input::facts::FactsArgs;
 use crate::rmir::test::lit::{NamedLlc, Runner, Verdict, find_tests};
 use crate::support::failure::{Failure, Outcome};
 use crate::support::process::{self, shell_quoted};
@@ -46,6 +47,8 @@ pub(crate) struct RunnerArgs {
     /// Run this program for `llc` in RUN lines, instead of rllc
     #[arg(long, value_name = "PATH")]
     llc: Option<PathBuf>,
+    #[command(flatten)]
+    facts: FactsArgs,
     /// A further feature for REQUIRES, UNSUPPORTED and XFAIL lines
     #[arg(long, value_name = "NAME")]
     feature: Vec<String>,
@@ -63,6 +66,7 @@ impl RunnerArgs {
         let llc = self.llc.as_deref().map(NamedLlc::new).transpose()?;
         Ok(Runner {
             llc,
+            facts: self.facts.clone(),
             features: self.feature.clone(),
             time_limit: self.timeout,
             color: streams.color_stdout,
@@ -72,8 +76,13 @@ impl RunnerArgs {
     fn command_to_reproduce(&self, test: &Path) -> String {
         let llc = self.llc.iter().map(|llc| format!(" --llc {}", shell_quoted(llc)));
         let features = self.feature.iter().map(|feature| format!(" --feature {}", shell_quoted(feature)));
+        let facts = self.facts.argument().map(|flag| format!(" {}", shell_quoted(flag)));
         let separator = if test.to_string_lossy().starts_with('-') { " --" } else { "" };
-        format!("rmir test{}{separator} {}", llc.chain(features).collect::<String>(), shell_quoted(test))
+        format!(
+            "rmir test{}{separator} {}",
+            llc.chain(facts).chain(features).collect::<String>(),
+            shell_quoted(test)
+        )
     }
 }
 

@@ -87,7 +87,7 @@ fn may_read_exec(instr: Instr<'_>) -> bool {
             Some(reg) => instr.function().class_of(reg),
             None => instr.facts().minimal_class(reg.phys()?),
         });
-        class.is_some_and(is_scalar_class)
+        class.is_some_and(|class| is_scalar_class(instr.facts(), class))
     } else {
         !instr.is_call() && kinds::is(instr, kinds::SALU)
     };

@@ -11,6 +11,7 @@ use super::builtins::{count, drop_passes, take_word};
 use super::report::FailedPipeline;
 use super::script::Run;
 use super::shell::{self, Command, Places, Redirect, When};
+use crate::input::facts::{self, FactsArgs};
 use crate::input::io;
 use crate::output::render::render_diagnostics;
 use crate::output::{STDERR, STDOUT, descriptor};
@@ -210,9 +211,14 @@ impl Session<'_> {
             args.insert(0, "filecheck".into());
         }
         let llc = self.runner.llc.as_ref();
+        // Our own commands run in this process, so they get as a flag what `env` would give them.
+        let set_here = environment.iter().rfind(|&&(name, _)| name == facts::VARIABLE);
+        let facts =
+            set_here.map_or(self.runner.facts.clone(), |&(_, path)| FactsArgs { facts: Some(path.into()) });
+        let with_facts = |args| facts.argument().into_iter().chain(args).collect();
         let finished = match (program.to_str(), llc) {
             (Some("rllc"), _) | (Some("llc"), None) => {
-                run_in_process(crate::rllc, args, plumbing, self.deadline)
+                run_in_process(crate::rllc, with_facts(args), plumbing, self.deadline)
             }
             (Some("FileCheck" | "rmir"), _) => {
                 if self.mode == Mode::Capture
@@ -221,7 +227,7 @@ impl Session<'_> {
                 {
                     return self.capture(&args[1..], &plumbing.stdin, places.test).map_err(Halt::Faulty);
                 }
-                run_in_process(crate::rmir, args, plumbing, self.deadline)
+                run_in_process(crate::rmir, with_facts(args), plumbing, self.deadline)
             }
             (Some("count"), _) => Ok(count(&args, &plumbing.stdin)),
             (Some(":"), _) => Ok(Finished::default()),
@@ -234,6 +240,7 @@ impl Session<'_> {
                 command
                     .args(args)
                     .envs(llc.map(|llc| ("PATH", &llc.search_path)))
+                    .envs(facts.facts.iter().map(|path| (facts::VARIABLE, path)))
                     .envs(environment.iter().copied());
                 run_program(&mut command, plumbing, self.deadline)
             }

@@ -17,6 +17,7 @@ use rllc_mir::Source;
 
 use self::execute::{Halt, Session};
 use self::script::Script;
+use crate::input::facts::FactsArgs;
 use crate::input::io;
 use crate::support::failure::Failure;
 use crate::support::process::Deadline;
@@ -39,6 +40,8 @@ pub enum Verdict {
 /// What a set of tests is run with.
 pub struct Runner {
     pub(crate) llc: Option<NamedLlc>,
+    /// For our own commands in RUN lines.
+    pub(crate) facts: FactsArgs,
     /// Features for REQUIRES lines, besides those of the llc.
     pub(crate) features: Vec<String>,
     pub(crate) time_limit: Duration,
@@ -47,7 +50,13 @@ pub struct Runner {
 
 impl Default for Runner {
     fn default() -> Self {
-        Self { llc: None, features: Vec::new(), time_limit: DEFAULT_TIME_LIMIT, color: false }
+        Self {
+            llc: None,
+            facts: FactsArgs::default(),
+            features: Vec::new(),
+            time_limit: DEFAULT_TIME_LIMIT,
+            color: false,
+        }
     }
 }
 

@@ -1,0 +1,29 @@
+//! The tables of a target's facts that only this crate reads.
+
+use rllc_mir::facts::TargetFacts;
+
+use super::commuting::Swaps;
+use super::memory::MemAccessTable;
+use crate::{amdgpu, riscv};
+
+pub(crate) struct Views {
+    pub accesses: MemAccessTable,
+    pub swaps: Swaps,
+    pub divergence: amdgpu::uniformity::Sources,
+    pub immediates: riscv::immediates::Ranges,
+    pub reserved: amdgpu::registers::ReservedSets,
+}
+
+impl Views {
+    /// Finding a section searches the blob's directory, so the facts keep the result.
+    #[inline]
+    pub fn of(facts: &'static TargetFacts) -> &'static Self {
+        facts.views(|blob| Self {
+            accesses: MemAccessTable::new(blob),
+            swaps: Swaps::new(blob),
+            divergence: amdgpu::uniformity::Sources::new(blob),
+            immediates: riscv::immediates::Ranges::new(blob),
+            reserved: Default::default(),
+        })
+    }
+}

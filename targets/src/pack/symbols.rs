@@ -1,0 +1,14 @@
+//! Packs `symbols.txt`.
+
+use super::{Blob, Facts, Result, Text, ensure};
+
+pub fn pack(text: &Text<'_>, _: &Facts<'_>, blob: &mut Blob) -> Result {
+    let masks: Vec<u32> = text.read("direct-flag-mask", |mut row| row.number())?;
+    ensure!(masks.len() == 1, "a target must have one mask for its direct flags");
+    blob.words("direct-flag-mask", masks)?;
+    for section in ["direct-flag", "bitmask-flag", "memory-flag", "target-index"] {
+        blob.names(&format!("{section}-names"), text.names(section))?;
+        blob.words(section, text.read(section, |row| row.after_name().number())?)?;
+    }
+    blob.names("intrinsic-names", text.names("intrinsics"))
+}
