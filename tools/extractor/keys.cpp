@@ -12,6 +12,7 @@ struct KeyLister : yaml::Output {
 
   KeyLister() : yaml::Output(nulls()) {}
   bool outputting() const override { return false; }
+  bool canElideEmptySequence() override { return false; }
   bool preflightKey(versions::YamlKey Key, bool, bool, bool &UseDefault, void *&) override {
     Keys.emplace_back(Key);
     UseDefault = false;

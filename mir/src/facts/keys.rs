@@ -1,6 +1,11 @@
 //! The keys of a function's YAML header that the LLVM of these facts accepts.
 
+use rustc_hash::FxHashMap;
+
 use super::TargetFacts;
+
+/// Each key, by its parent and its name.
+pub(super) type Index = FxHashMap<&'static str, FxHashMap<&'static str, HeaderKey>>;
 
 /// One key of the header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,5 +29,26 @@ impl TargetFacts {
             name: names.get(index),
             default: Some(defaults.get(index)).filter(|default| !default.is_empty()),
         })
+    }
+
+    fn key_index(&self) -> &Index {
+        self.keys.get_or_init(|| {
+            // A target may have no such key at all.
+            let mut index = Index::from_iter([("machineFunctionInfo", FxHashMap::default())]);
+            for key in self.header_keys() {
+                index.entry(key.parent).or_default().insert(key.name, key);
+            }
+            index
+        })
+    }
+
+    /// One key of the header.
+    pub fn header_key(&self, parent: &str, name: &str) -> Option<HeaderKey> {
+        self.key_index().get(parent)?.get(name).copied()
+    }
+
+    /// Whether LLVM accepts a key; `None` if the keys below that parent are not listed.
+    pub fn accepts_key(&self, parent: &str, name: &str) -> Option<bool> {
+        Some(self.key_index().get(parent)?.contains_key(name))
     }
 }

@@ -1,7 +1,6 @@
 //! The integers that describe inline assembly and its operands.
 
 use super::Operand;
-use crate::RegClassId;
 
 bitflags::bitflags! {
     /// The second operand of `INLINEASM`.
@@ -58,8 +57,8 @@ impl Group {
         Self(self.0 | 1 << 31).with_field(16, 0x7fff, group)
     }
 
-    pub(crate) fn with_class(self, class: RegClassId) -> Option<Self> {
-        self.with_field(16, 0x3fff, u32::from(class.0) + 1)
+    pub(crate) fn with_class_number(self, number: usize) -> Option<Self> {
+        self.with_field(16, 0x3fff, u32::try_from(number).ok()? + 1)
     }
 
     pub(crate) fn with_memory_constraint(self, letters: &str) -> Option<Self> {
@@ -84,11 +83,11 @@ impl Group {
         (self.0 >> 31 != 0).then_some(self.0 as usize >> 16 & 0x7fff)
     }
 
-    /// The class that the registers must be in.
-    pub fn class(self) -> Option<RegClassId> {
+    /// LLVM's number for the class that the registers must be in.
+    pub fn class_number(self) -> Option<usize> {
         let holds_registers =
             self.tied_group().is_none() && !matches!(self.kind(), Some(GroupKind::Imm | GroupKind::Mem));
-        ((self.0 >> 16) as u16 & 0x3fff).checked_sub(1).filter(|_| holds_registers).map(RegClassId)
+        ((self.0 >> 16) as u16 & 0x3fff).checked_sub(1).filter(|_| holds_registers).map(usize::from)
     }
 
     /// Whether the register may be replaced by a stack slot.

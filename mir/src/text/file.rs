@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dialect::Release;
 use super::dialect::keys::{KeyPlan, may_be_full, may_be_older, older_release};
+use super::dialect::{REFERENCE, Release};
 use super::documents::{Document, FunctionText, check_line_ends, documents, has_content, lines};
 use super::yaml::read_header;
 use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
@@ -192,8 +192,10 @@ impl MirFile {
             "only a key of `machineFunctionInfo` can be at fault, and there is none"
         );
         function.info = defaults.ok().flatten();
-        if let Some(release) = self.older_release() {
-            function.carried_mut().keys = Some(KeyPlan::for_release(release));
+        if let Some(release) = self.older_release().or(function.facts().other_llvm().map(|_| REFERENCE)) {
+            let mut keys = KeyPlan::for_release(release);
+            keys.follow(function.facts());
+            function.carried_mut().keys = Some(keys);
         }
         function
     }

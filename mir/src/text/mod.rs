@@ -13,8 +13,8 @@ pub mod yaml;
 
 pub use file::{MirFile, SubtargetSource};
 
-use crate::facts::TargetFacts;
-use crate::{Diagnostic, PhysReg, Span};
+use crate::facts::{TargetFacts, generic};
+use crate::{Diagnostic, Opcode, PhysReg, Span};
 
 /// The physical register that is written `text`, with its `$`.
 #[inline]
@@ -22,6 +22,17 @@ fn find_phys_reg(facts: &TargetFacts, text: &str) -> Option<PhysReg> {
     match text.strip_prefix('$')? {
         "noreg" => Some(PhysReg::NONE),
         name => facts.find_reg(name),
+    }
+}
+
+/// Whether an immediate at this position is a subregister index.
+#[inline(always)]
+fn holds_sub_reg_index(opcode: Opcode, position: usize) -> bool {
+    match opcode {
+        generic::EXTRACT_SUBREG => position == 2,
+        generic::INSERT_SUBREG | generic::SUBREG_TO_REG => position == 3,
+        generic::REG_SEQUENCE => position >= 2 && position.is_multiple_of(2),
+        _ => false,
     }
 }
 

@@ -247,6 +247,24 @@ fn an_older_feature_stands_for_its_successor() {
     assert!(subtargets.base().has(aarch64::BUILT_IN.find_feature("fuse-cset").unwrap()));
 }
 
+#[test]
+fn the_header_has_the_keys_of_the_other_llvm() {
+    let fork = Fork::of("lanai").edit("keys", "- isSSA ", "- isSSAs ").edit(
+        "keys",
+        "- hasEHContTarget",
+        "- hasEHCatchret",
+    );
+    let subtargets = fork.edit("keys", "savePoint []", "savePoint ''").subtargets("lanai");
+    let file = MirFile::new(Source::new("test.mir", "name: f\nisSSAs: 3\nbody: |\n  bb.0:\n")).unwrap();
+    let printed = file.read_function(0, &subtargets).unwrap().to_string();
+    let has = |line| printed.split_whitespace().collect::<Vec<_>>().join(" ").contains(line);
+    assert!(
+        has("isSSAs: 3") && has("hasEHCatchret: false") && has("savePoint: ''") && has("noPhis:"),
+        "{printed}"
+    );
+    assert!(!has("isSSA:") && !has("hasEHContTarget") && file.take_warnings().is_empty(), "{printed}");
+}
+
 #[rstest]
 #[case("opcodes", "\nADD_R 120 ", "\nADD_R 9999 ", "in the topic `opcodes`, a row refers to row 9999")]
 #[case("opcodes", "class=gpr", "class=nowhere", "no class is named `nowhere`")]

@@ -1,6 +1,5 @@
 //! Inline assembly's flags and operand groups in words, such as `sideeffect attdialect` and `regdef:GR32`.
 
-use crate::RegClassId;
 use crate::inline_asm::{AsmFlags, Group, GroupKind};
 
 /// The words of the flags, in the order in which they print. `attdialect` is the absence of the last.
@@ -36,8 +35,8 @@ pub fn group_kind(text: &str) -> Option<GroupKind> {
     (1..=GroupKind::Mem as usize).filter_map(GroupKind::from_repr).find(|&kind| <&str>::from(kind) == word)
 }
 
-/// The group that a text describes. `find_class` takes a name in lower case.
-pub fn group(text: &str, find_class: impl Fn(&str) -> Option<RegClassId>) -> Result<Group, Fault<'_>> {
+/// The group that a text describes. `find_class` gives LLVM's number for a name in lower case.
+pub fn group(text: &str, find_class: impl Fn(&str) -> Option<usize>) -> Result<Group, Fault<'_>> {
     let kind = group_kind(text).ok_or(Fault::Word(text))?;
     let mut group = Group::new(kind);
     for (position, word) in text.split_ascii_whitespace().enumerate() {
@@ -45,7 +44,7 @@ pub fn group(text: &str, find_class: impl Fn(&str) -> Option<RegClassId>) -> Res
             (0, None) => Some(group),
             (0, Some((_, constraint))) if kind == GroupKind::Mem => group.with_memory_constraint(constraint),
             (0, Some((_, class))) if kind != GroupKind::Imm => {
-                group.with_class(find_class(&class.to_ascii_lowercase()).ok_or(Fault::Class(class))?)
+                group.with_class_number(find_class(&class.to_ascii_lowercase()).ok_or(Fault::Class(class))?)
             }
             (_, Some(("tiedto", number))) => {
                 number.strip_prefix('$').and_then(|number| group.tied_to(number.parse().ok()?))
@@ -59,7 +58,7 @@ pub fn group(text: &str, find_class: impl Fn(&str) -> Option<RegClassId>) -> Res
     Ok(group)
 }
 
-/// The class has the id 3.
+/// The class has the number 3.
 #[cfg(test)]
 #[rstest::rstest]
 #[case("regdef:GR32", Some(262154))]
@@ -74,6 +73,6 @@ pub fn group(text: &str, find_class: impl Fn(&str) -> Option<RegClassId>) -> Res
 #[case("reguse:GR99", None)]
 #[case("reguse ops:8192", None)]
 fn a_group_in_words_is_the_reference_s_number(#[case] text: &str, #[case] number: Option<u32>) {
-    let find_class = |name: &str| (name == "gr32").then_some(RegClassId(3));
+    let find_class = |name: &str| (name == "gr32").then_some(3);
     assert_eq!(group(text, find_class).ok().map(|group| group.0), number);
 }

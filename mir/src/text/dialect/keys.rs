@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{CHANGES, Change, OLDEST, REFERENCE, Release};
+use crate::facts::TargetFacts;
 use crate::text::yaml::{Node, Value, is_null};
 
 /// Only a header that llc printed with all its defaults has this key with an empty list.
@@ -131,6 +132,8 @@ pub struct KeyPlan {
     /// Whether a save or restore point was written as a list, or as one block.
     written_point_lists: Option<bool>,
     release: Release,
+    /// The facts of another LLVM, which know its keys better than the table does.
+    facts: Option<&'static TargetFacts>,
     /// By the path of their mapping, such as `/frameInfo` or `/stack/2`.
     pub carried: FxHashMap<String, Vec<CarriedKey>>,
 }
@@ -158,6 +161,17 @@ impl KeyPlan {
         plan
     }
 
+    /// Makes the plan that of the facts' LLVM, if they are from a facts file.
+    pub fn follow(&mut self, facts: &'static TargetFacts) {
+        self.facts = facts.other_llvm().map(|_| facts);
+    }
+
+    /// Whether the LLVM that the function is printed for lacks a key, which came with the release `since`.
+    fn lacks(&self, parent: &str, key: &str, since: impl FnOnce() -> Release) -> bool {
+        let accepted = self.facts.and_then(|facts| facts.accepts_key(parent, key));
+        accepted.map_or_else(|| self.release < since(), |is_accepted| !is_accepted)
+    }
+
     fn note_keys(&mut self, parent: &str, node: &Node<'_>) {
         let keys = self.written.entry(parent.to_owned()).or_default();
         if matches!(node.value, Value::Registers(_)) {
@@ -183,7 +197,8 @@ impl KeyPlan {
         for &(release, change) in CHANGES {
             if let Change::RenamedKey(under, old, new) = change
                 && (under, new) == (parent, key)
-                && (self.was_written(parent, old) || self.release < release && !self.was_written(parent, new))
+                && (self.was_written(parent, old)
+                    || self.lacks(parent, new, || release) && !self.was_written(parent, new))
             {
                 return old;
             }
@@ -194,18 +209,21 @@ impl KeyPlan {
     /// Whether one of the reference's keys is left out.
     pub fn omits(&self, parent: &str, key: &str, is_default: bool) -> bool {
         let key = self.name(parent, key);
-        let is_later = |&(release, change): &(Release, Change)| {
-            release > self.release
-                && matches!(change, Change::Key(under, added) if (under, added) == (parent, key))
-        };
+        let adds_it = |row: &&(Release, Change)| matches!(row.1, Change::Key(under, added) if (under, added) == (parent, key));
+        let since = || CHANGES.iter().find(adds_it).map_or(OLDEST, |row| row.0);
         // A release that has keys which we do not know may also have dropped some of ours.
         let is_dropped =
             is_default && self.is_full && !self.carried.is_empty() && self.written.contains_key(parent);
-        !self.was_written(parent, key) && (is_dropped || CHANGES.iter().any(is_later))
+        !self.was_written(parent, key) && (is_dropped || self.lacks(parent, key, since))
     }
 
     /// Whether `savePoint` and `restorePoint` are lists.
     pub fn has_point_lists(&self) -> bool {
-        self.written_point_lists.unwrap_or(self.release >= REFERENCE)
+        // A single block is printed by default as an empty text.
+        let of_facts = self
+            .facts
+            .and_then(|facts| facts.header_key("frameInfo", "savePoint"))
+            .map(|key| key.default != Some("''"));
+        self.written_point_lists.or(of_facts).unwrap_or(self.release >= REFERENCE)
     }
 }

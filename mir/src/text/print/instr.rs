@@ -9,6 +9,7 @@ use crate::inline_asm::{self, AsmFlags, Group};
 use crate::ir::Carried;
 use crate::text::dialect::asm_words::FLAG_WORDS;
 use crate::text::grammar::{ANNOTATIONS, MI_FLAGS};
+use crate::text::holds_sub_reg_index;
 use crate::{
     Instr, InstrAnnotations, InstrFlags, LowLevelType, Opcode, Operand, RegFlags, RegOperand, SubRegIdx,
 };
@@ -202,12 +203,8 @@ impl Printer<'_> {
     #[inline(always)]
     fn immediate_of(&mut self, line: &mut Line<'_>, index: usize, value: i64) {
         let (instr, facts) = (line.instr, self.function.facts());
-        match (line.opcode, index) {
-            (generic::EXTRACT_SUBREG, 2)
-            | (generic::INSERT_SUBREG | generic::SUBREG_TO_REG, 3)
-            | (generic::REG_SEQUENCE, 2..)
-                if index.is_multiple_of(2) || line.opcode != generic::REG_SEQUENCE =>
-            {
+        match line.opcode {
+            opcode if holds_sub_reg_index(opcode, index) => {
                 self.put("%subreg.");
                 match usize::try_from(value)
                     .ok()
@@ -217,7 +214,7 @@ impl Printer<'_> {
                     None => self.number(value),
                 }
             }
-            (generic::INLINEASM | generic::INLINEASM_BR, _) => {
+            generic::INLINEASM | generic::INLINEASM_BR => {
                 self.number(value);
                 if index == 1 {
                     self.asm_flags(AsmFlags::from_bits_truncate(value as u8));
@@ -245,7 +242,10 @@ impl Printer<'_> {
         let Some(kind) = group.kind() else { return };
         self.put(" /* ");
         self.put(kind.into());
-        let class = group.class().map(|class| self.function.facts().class_title(class));
+        let facts = self.function.facts();
+        let class = group
+            .class_number()
+            .map(|number| facts.class_with_number(number).map_or("", |class| facts.class_title(class)));
         if let Some(detail) = class.or(group.memory_constraint()) {
             self.put(":");
             self.put(detail);

@@ -403,6 +403,9 @@ impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
         }
         if let Some(block) = self.current_block(text).filter(|_| !self.has_error) {
             self.instr.span = self.scope.span(text);
+            if self.scope.facts.other_llvm().is_some() {
+                self.scope.identify_sub_reg_indices(&mut self.instr);
+            }
             let id = self.scope.function.insert_verbatim(Place::End(block), &self.instr);
             if self.bundle.is_some() {
                 self.scope.function.bundle_with_previous(id);

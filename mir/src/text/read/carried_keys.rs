@@ -88,6 +88,10 @@ impl Collector<'_, '_> {
         if !is_word {
             return Err(key.error(format!("unknown key `{name}`")).with_nearest(name, known));
         }
+        if self.scope.facts.other_llvm().is_some() && self.scope.facts.accepts_key(parent, name) == Some(true)
+        {
+            return Ok(());
+        }
         let listed = listed(|change| match change {
             Change::Key(under, key) if under == parent && !known.contains(&key) => Some(key),
             _ => None,

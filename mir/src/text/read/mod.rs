@@ -45,7 +45,7 @@ pub(super) fn read_function<'a>(
     let outcome = header.fields_and_rest(|fields| {
         let scope =
             scope.insert(Scope::new(file, declare(file, fields, text, subtargets)?, text.whole.len()));
-        scope.is_older_release = release.is_some();
+        scope.is_older_release = release.is_some() && scope.facts.other_llvm().is_none();
         read_parts(scope, fields, text)
     });
     let Some(mut scope) = scope else { return Err(outcome.err().into_iter().collect()) };
@@ -60,6 +60,9 @@ pub(super) fn read_function<'a>(
     if !scope.errors.is_empty() {
         scope.errors.sort_by_key(|error| error.span.start);
         return Err(scope.errors);
+    }
+    if scope.facts.other_llvm().is_some() {
+        keys.get_or_insert_with(|| KeyPlan::for_header(&header, REFERENCE)).follow(scope.facts);
     }
     if keys.is_some() {
         scope.function.carried_mut().keys = keys;

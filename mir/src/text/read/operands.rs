@@ -7,8 +7,8 @@ use crate::text::grammar::lexemes;
 use crate::text::grammar::operand::{OperandSyntax, REGISTER_FLAGS, RegSyntax, SymbolSyntax};
 use crate::text::spelling;
 use crate::{
-    LaneMask, LiteralKind, Name, Opcode, Operand, RegConstraint, RegFlags, RegMask, RegMaskId, RegOperand,
-    ScalarKind, SubRegIdx, SymbolKind, SymbolOperand, TargetFlags, VReg,
+    LaneMask, LiteralKind, Name, Opcode, Operand, RegConstraint, RegFlags, RegMask, RegOperand, ScalarKind,
+    SubRegIdx, SymbolKind, SymbolOperand, TargetFlags, VReg,
 };
 
 const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
@@ -55,7 +55,9 @@ impl Scope<'_> {
             OperandSyntax::SubRegIndex(number) if spelling::is_slot(number) => {
                 Operand::Imm(self.number(number)?, flags)
             }
-            OperandSyntax::SubRegIndex(name) => Operand::Imm(self.sub_reg_index(name)?.0.into(), flags),
+            OperandSyntax::SubRegIndex(name) => {
+                Operand::Imm(self.facts.sub_reg_index_number(self.sub_reg_index(name)?) as i64, flags)
+            }
             OperandSyntax::Symbol(symbol, offset) => {
                 let (kind, id) = self.symbol(symbol)?;
                 Operand::Symbol(SymbolOperand { kind, id, offset: self.offset(offset)?, flags })
@@ -136,8 +138,7 @@ impl Scope<'_> {
     fn sub_reg_index(&self, name: &str) -> Read<SubRegIdx> {
         let facts = self.facts;
         facts.find_sub_reg_index(name).ok_or_else(|| {
-            let names = (1..facts.sub_reg_index_count())
-                .map(|index| facts.sub_reg_index_name(SubRegIdx(index as u16)));
+            let names = facts.sub_reg_indices().map(|index| facts.sub_reg_index_name(index));
             self.unknown(name, format!("{} has no sub-register index `{name}`", facts.name()), names)
         })
     }
@@ -235,7 +236,7 @@ impl Scope<'_> {
         let mnemonic = || subtarget.target().read_immediate(subtarget, opcode, word).map(Operand::from);
         mask.map(Operand::RegMask).or_else(mnemonic).ok_or_else(|| {
             let message = format!("expected an operand, found `{word}`");
-            let masks = (0..facts.mask_count()).map(|mask| facts.mask_name(RegMaskId(mask as u16)));
+            let masks = facts.mask_names();
             match facts.find_reg(&word.to_ascii_lowercase()) {
                 Some(reg) => self
                     .error(word, message)

@@ -3,7 +3,7 @@
 use super::{Read, Scope};
 use crate::text::grammar::lexemes::{consumed, register_name, want};
 use crate::text::yaml::{Fields, Node, Value};
-use crate::{Diagnostic, Reg, RegBankId, RegConstraint, VReg};
+use crate::{Diagnostic, Reg, RegConstraint, VReg};
 
 pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
     match fields.get("registers") {
@@ -126,7 +126,7 @@ impl Scope<'_> {
             ),
             (None, "_") => Ok(RegConstraint::None),
             (None, _) => facts.find_bank(written).map(RegConstraint::Bank).ok_or_else(|| {
-                let banks = (0..facts.bank_count()).map(|bank| facts.bank_name(RegBankId(bank as u8)));
+                let banks = facts.banks().map(|bank| facts.bank_name(bank));
                 let names = facts.classes().map(|class| facts.class_name(class)).chain(banks);
                 let message = format!("{} has no register class or bank `{written}`", facts.name());
                 self.unknown(written, message, names)

@@ -8,6 +8,7 @@ use crate::text::dialect::asm_words::{self, Fault};
 use crate::text::dialect::{CHANGES, Change, listed};
 use crate::text::documents::offset_in;
 use crate::text::grammar::MI_FLAGS;
+use crate::text::holds_sub_reg_index;
 use crate::text::operand_spans::written_operands;
 use crate::{InstrId, NewInstr, Opcode, Operand};
 
@@ -71,7 +72,8 @@ impl Scope<'_> {
             asm_words::flags(text).map(|flags| flags.bits().into())
         } else {
             asm_words::group_kind(text)?;
-            asm_words::group(text, |name| facts.find_class(name)).map(|group| i64::from(group.0))
+            asm_words::group(text, |name| Some(facts.class_number(facts.find_class(name)?)))
+                .map(|group| i64::from(group.0))
         };
         Some(number.map(Operand::from).map_err(|fault| match fault {
             Fault::Word(word) => {
@@ -91,6 +93,23 @@ impl Scope<'_> {
         if let [_, Operand::Reg(_), Operand::Imm(..), ..] = instr.operands[..] {
             instr.operands.insert(1, 0.into());
             self.function.carried_mut().has_short_subreg_to_reg = true;
+        }
+    }
+
+    /// Turns LLVM's numbers for subregister indices into ids, which differ from them in a facts file.
+    pub(super) fn identify_sub_reg_indices(&self, instr: &mut NewInstr) {
+        let ids = 0..self.facts.sub_reg_index_count() as i64;
+        for (position, operand) in instr.operands.iter_mut().enumerate() {
+            if let Operand::Imm(value, _) = operand
+                && holds_sub_reg_index(instr.opcode, position)
+                && ids.contains(value)
+            {
+                // A number that names nothing must not become the id of something.
+                *value = self
+                    .facts
+                    .sub_reg_index_with_number(*value as usize)
+                    .map_or(ids.end, |index| index.0.into());
+            }
         }
     }
 
