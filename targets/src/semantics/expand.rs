@@ -90,6 +90,10 @@ impl<'f> Semantics<'f> {
             return Ok(());
         }
         meaning.terms.spreads_poison = instr.opcode_flags().contains(rllc_mir::facts::OpcodeFlags::PRE_ISEL);
+        // A facts file may give the name to an opcode with other operands.
+        if !instr.facts().is_built_in_opcode(instr.opcode()) {
+            return Err(NoSemantics::NoRule);
+        }
         let entry = self.table.rules.get(Self::rule_name(instr)).ok_or(NoSemantics::NoRule)?;
         let rule = &self.table.functions[entry.function];
         let hidden = intrinsic(instr).map(|(position, _)| position);

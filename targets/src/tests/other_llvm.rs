@@ -6,6 +6,7 @@ use rllc_mir::facts::TargetFacts;
 use rllc_mir::{Form, Instr, MachineFunction, MirFile, NoAnswer, RegMaskId, Source};
 use rstest::rstest;
 
+use crate::semantics::{Meaning, Semantics};
 use crate::{FactsFile, FactsText, Subtargets, aarch64, riscv, x86};
 
 pub(super) struct Fork {
@@ -168,6 +169,12 @@ fn an_opcode_with_other_operands_gets_no_answer_from_the_hooks_for_its_name() {
     };
     assert_eq!((answers(&built_in), answers(&fork)), ((true, Some(1)), (false, None)));
     assert!(fork.facts().lacks_opcode(riscv::BUILT_IN.find_opcode("ADDI").unwrap()));
+
+    let has_meaning = |subtargets: &Subtargets| {
+        let function = read(subtargets, &["$x10 = ADDI $x11, 0"]);
+        Semantics::new(&subtargets.base()).expand(first(&function), &mut Meaning::default()).is_ok()
+    };
+    assert!(has_meaning(&built_in) && !has_meaning(&fork));
 
     // A restriction goes by the name.
     let fence = read(&fork, &["FENCE"]);
