@@ -72,6 +72,12 @@ impl TargetFacts {
         self.llvm_version
     }
 
+    /// Whether these are the facts of a release of LLVM before this one.
+    pub fn predates(&self, release: u32) -> bool {
+        let major = self.llvm_version.and_then(|version| version.split('.').next()?.parse::<u32>().ok());
+        major.is_some_and(|major| major < release)
+    }
+
     /// The back ends' own views of the blob, which are made at the first call. Every call must name one type.
     #[inline]
     pub fn views<Views: Any + Send + Sync>(&self, make: impl FnOnce(Blob) -> Views) -> &Views {

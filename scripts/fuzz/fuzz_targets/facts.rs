@@ -36,7 +36,8 @@ fn read_every_table(facts: &TargetFacts) {
         names.extend(related.filter(|&other| facts.regs_overlap(reg, other)).map(|reg| facts.reg_name(reg)));
     }
     for class in facts.classes().chain(facts.largest_classes_of_pressure_sets().iter().flatten().copied()) {
-        let parts = facts.sub_reg_indices().filter_map(|index| facts.matching_super_class(class, class, index));
+        let parts =
+            facts.sub_reg_indices().filter_map(|index| facts.matching_super_class(class, class, index));
         names.extend(parts.chain(facts.subclasses(class)).map(|class| facts.class_title(class)));
     }
     for cpu in facts.cpu_names() {
@@ -56,11 +57,17 @@ fn open(bytes: &[u8]) {
     let Ok(file) = FactsFile::new(unsafe { &*std::ptr::from_ref(bytes) }) else { return };
     if file.is_packed_by_another() {
         // These are the loader's own steps, but they free the tables afterwards.
-        let packed = file.text().ok().filter(|text| text.targets.contains_key("lanai")).and_then(|text| text.pack().ok());
+        let packed = file
+            .text()
+            .ok()
+            .filter(|text| text.targets.contains_key("lanai"))
+            .and_then(|text| text.pack().ok());
         return packed.map_or((), |packed| open(&packed.bytes));
     }
     for (_, triple) in TARGETS {
-        if let Some(Ok(subtargets)) = Subtargets::new(Triple::new(triple), "", "").map(|it| it.with_facts(&file)) {
+        if let Some(Ok(subtargets)) =
+            Subtargets::new(Triple::new(triple), "", "").map(|it| it.with_facts(&file))
+        {
             read_every_table(subtargets.base().facts());
         }
     }

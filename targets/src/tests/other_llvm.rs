@@ -204,7 +204,7 @@ fn an_address_needs_more_than_a_name() {
 #[test]
 fn commuting_leads_to_the_opcode_of_the_other_llvm() {
     let subtargets = Fork::of("x86").edit("opcodes", "\nSHRD32rri8 ", "\nSHRD32_FORK ").subtargets("x86_64");
-    let function = read(&subtargets, &["$eax = SHLD32rri8 $eax, $ecx, 3, implicit-def dead $eflags"]);
+    let function = read(&subtargets, &["%0:gr32 = SHLD32rri8 $eax, $ecx, 3, implicit-def dead $eflags"]);
     let commuted = function.target().commute(Form::of(first(&function))).unwrap();
     assert_eq!((commuted.name(), commuted.imm(3)), ("SHRD32_FORK", Some(29)));
 }
@@ -246,6 +246,17 @@ fn a_missing_regmask_is_unknown_but_still_saves_its_registers() {
     );
 }
 
+#[rstest]
+#[case("21.1.8", false)]
+#[case("22.0.0git", true)]
+fn only_a_newer_llvm_mca_has_a_stack_engine(#[case] version: &str, #[case] has_it: bool) {
+    let text = FactsText { llvm_version: version.into(), ..Fork::of("x86").text() };
+    let file = FactsFile::new(text.pack().unwrap().bytes.leak()).unwrap();
+    let subtargets = super::subtargets("x86_64").with_facts(&file).unwrap();
+    let pop = read(&subtargets, &["$rbx = POP64r implicit-def $rsp, implicit $rsp"]);
+    assert_eq!(pop.target().simulation_hints(first(&pop)).untimed_result.is_some(), has_it);
+}
+
 #[test]
 fn an_older_feature_stands_for_its_successor() {
     let subtargets = Fork::of("aarch64")
@@ -261,7 +272,7 @@ fn the_header_has_the_keys_of_the_other_llvm() {
         "- hasEHContTarget",
         "- hasEHCatchret",
     );
-    let subtargets = fork.edit("keys", "savePoint []", "savePoint ''").subtargets("lanai");
+    let subtargets = fork.edit("keys", "savePoint -", "savePoint ''").subtargets("lanai");
     let file = MirFile::new(Source::new("test.mir", "name: f\nisSSAs: 3\nbody: |\n  bb.0:\n")).unwrap();
     let printed = file.read_function(0, &subtargets).unwrap().to_string();
     let has = |line| printed.split_whitespace().collect::<Vec<_>>().join(" ").contains(line);
@@ -300,7 +311,7 @@ fn the_hooks_reserve_what_llvm_does_in_an_empty_function() {
         "x86_64-linux-gnu",
     ];
     for target in modes {
-        let function = super::function(target, "", "", "frameInfo: { maxCallFrameSize: 0 }").unwrap();
+        let function = super::function(target, "", "", "").unwrap();
         let facts = function.facts();
         let free = facts.plainly_reserved_regs().iter().filter(|&&reg| !function.is_reserved(reg));
         assert_eq!(Vec::from_iter(free.map(|&reg| facts.reg_name(reg))), [""; 0], "{target}");

@@ -38,7 +38,7 @@ fn a_triple_and_a_cpu_imply_features(
     #[case] off: &str,
 ) {
     let subtarget = subtargets(target).base();
-    assert!(subtarget.built_in_facts().find_feature(off).is_some());
+    assert!(subtarget.facts().find_feature(off).is_some());
     assert_eq!((subtarget.cpu(), subtarget.has_feature(on), subtarget.has_feature(off)), (cpu, true, false));
 }
 
@@ -65,7 +65,7 @@ fn the_mode_picks_an_operands_class(
     #[case] class: &str,
 ) {
     let subtarget = subtargets(target).base();
-    let facts = subtarget.built_in_facts();
+    let facts = subtarget.facts();
     assert_eq!(
         facts.class_name(subtarget.operand_class(facts.find_opcode(opcode).unwrap(), index).unwrap()),
         class
@@ -79,7 +79,7 @@ fn the_mode_picks_an_operands_class(
 #[case("hexagon  +hvxv68,+hvx-length64b", "hvxvr", 512)]
 fn the_mode_picks_a_classs_size(#[case] target: &str, #[case] class: &str, #[case] bits: u32) {
     let subtarget = subtargets(target).base();
-    assert_eq!(subtarget.class_size_bits(subtarget.built_in_facts().find_class(class).unwrap()), bits);
+    assert_eq!(subtarget.class_size_bits(subtarget.facts().find_class(class).unwrap()), bits);
 }
 
 const FRAME_POINTER: &str = r#""frame-pointer"="all""#;

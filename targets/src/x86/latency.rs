@@ -16,7 +16,8 @@ impl TargetLatency for X86 {
     }
 
     fn simulation_hints(&self, instr: Instr<'_>) -> SimulationHints {
-        // The front end tracks the stack pointer across pushes and pops.
+        // The front end tracks the stack pointer across pushes and pops. Before LLVM 22, llvm-mca did not
+        // model that.
         let operation = instr.name().strip_prefix("PUSH").or_else(|| instr.name().strip_prefix("POP"));
         let stack_pointer = match operation.and_then(|rest| rest.get(..2)) {
             Some("64") => Some(RSP),
@@ -26,7 +27,7 @@ impl TargetLatency for X86 {
         SimulationHints {
             is_load_barrier: matches!(instr.opcode(), LFENCE | MFENCE),
             is_store_barrier: matches!(instr.opcode(), SFENCE | MFENCE),
-            untimed_result: stack_pointer,
+            untimed_result: stack_pointer.filter(|_| !instr.facts().predates(22)),
             ..SimulationHints::default()
         }
     }

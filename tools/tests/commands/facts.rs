@@ -68,7 +68,7 @@ fn fork(like: &str) -> Vec<u8> {
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::with(&[("sinks.mir", SINKS), ("schedules.mir", SCHEDULES)]);
-    std::fs::write(sandbox.path("fork.facts"), fork("MUL")).unwrap();
+    std::fs::write(sandbox.path("fork.facts"), fork("DIV")).unwrap();
     sandbox
 }
 
@@ -125,7 +125,7 @@ fn every_command_takes_the_flag_and_tests_hand_it_on() {
 #[test]
 fn an_unusable_file_is_named_with_the_cause() {
     let sandbox = sandbox();
-    let mut bytes = fork("MUL");
+    let mut bytes = fork("DIV");
     std::fs::write(sandbox.path("cut.facts"), &bytes[..5000]).unwrap();
     bytes[5000] ^= 1;
     std::fs::write(sandbox.path("damaged.facts"), bytes).unwrap();
