@@ -82,10 +82,10 @@ impl ValueHooks for Amdgpu {
     }
 
     fn reads_inactive_lanes(&self, instr: Instr<'_>) -> bool {
-        match instr.opcode() {
+        match instr.namesake() {
             WWM_COPY | SI_SPILL_WWM_V32_SAVE | SI_SPILL_WWM_AV32_SAVE => true,
             SI_SPILL_WWM_V32_RESTORE | SI_SPILL_WWM_AV32_RESTORE => true,
-            V_READFIRSTLANE_B32 => false,
+            V_READFIRSTLANE_B32 if instr.opcode() == V_READFIRSTLANE_B32 => false,
             _ => kinds::is(instr, DPP) || instr.is_convergent() && !instr.is_call() && !instr.is_return(),
         }
     }

@@ -183,6 +183,18 @@ fn an_opcode_with_other_operands_gets_no_answer_from_the_hooks_for_its_name() {
     );
 }
 
+/// As in LLVM 19, where the scans have no tied input.
+#[test]
+fn a_bit_scan_with_other_operands_may_still_write_nothing() {
+    let subtargets = Fork::of("x86").reshape("BSF32rr", "LZCNT32rr").subtargets("x86_64");
+    let scan = read(&subtargets, &["$eax = BSF32rr $ecx, implicit-def $eflags"]);
+    let eax = scan.facts().find_reg("eax").unwrap();
+    assert!(!scan.facts().is_built_in_opcode(first(&scan).opcode()));
+    assert!(
+        scan.target().upper_bits(scan.subtarget(), eax, Some(first(&scan))) == rllc_mir::UpperBits::Unknown
+    );
+}
+
 #[test]
 fn an_address_needs_more_than_a_name() {
     // LLVM's own query confirms the rule for `LW`, but declines `C_LW`.

@@ -22,7 +22,7 @@ fn popped_bytes(instr: Instr<'_>, desc: &MemAccessDesc) -> i64 {
 
 /// The position of the register, if the opcode is one that spills or reloads.
 pub(super) fn spilled_register(instr: Instr<'_>) -> Option<usize> {
-    ACCESS_TABLE.find(instr)?.spills.get()
+    MemAccessDesc::find(instr)?.spills.get()
 }
 
 impl MemoryHooks for X86 {

@@ -29,7 +29,7 @@ impl ValueHooks for X86 {
         }
         // A scan of 0 writes nothing.
         let may_skip =
-            instr.is_some_and(|instr| matches!(instr.opcode(), BSF32rr | BSF32rm | BSR32rr | BSR32rm));
+            instr.is_some_and(|instr| matches!(instr.namesake(), BSF32rr | BSF32rm | BSR32rr | BSR32rm));
         let is_vector = is_in(VR128X) || is_in(VR256X);
         if is_in(GR32) && !may_skip || is_vector && instr.is_some_and(|instr| is_vex_or_later(instr.desc())) {
             return UpperBits::Zeroed;
