@@ -323,7 +323,8 @@ fn the_hooks_reserve_what_llvm_does_in_an_empty_function() {
         "x86_64-linux-gnu",
     ];
     for target in modes {
-        let function = super::function(target, "", "", "").unwrap();
+        // Until its call frames are measured, LLVM gives an AArch64 function a frame pointer.
+        let function = super::function(target, "", "", "frameInfo: { isFrameAddressTaken: true }").unwrap();
         let facts = function.facts();
         let free = facts.plainly_reserved_regs().iter().filter(|&&reg| !function.is_reserved(reg));
         assert_eq!(Vec::from_iter(free.map(|&reg| facts.reg_name(reg))), [""; 0], "{target}");
