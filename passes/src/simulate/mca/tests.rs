@@ -16,7 +16,7 @@ static MODELS: LazyLock<Vec<(MachineFunction, &str)>> = LazyLock::new(|| {
         let function = Snippet::parse(triple, "KILL").unwrap().function().clone();
         let mut seen = FxHashSet::default();
         let cpus = target
-            .facts()
+            .built_in_facts()
             .cpu_names()
             .filter(|cpu| seen.insert(SchedModel::of_cpu(target.built_in_facts(), cpu).id()));
         models.extend(cpus.map(|cpu| (function.clone(), cpu)));
