@@ -70,6 +70,10 @@ fn an_alias_is_its_aliasee() {
     "$x0 = MOVbaseTLS; $x0 = ADDXri $x0, target-flags(aarch64-hi12, aarch64-tls) @t, 0; $w0 = LDRWui $x0, target-flags(aarch64-pageoff, aarch64-nc, aarch64-tls) @t"
 )]
 #[case(
+    "aarch64",
+    "TLSDESC_CALLSEQ target-flags(aarch64-tls) &_TLS_MODULE_BASE_, implicit-def $nzcv, implicit-def $lr, implicit-def $x0, implicit-def $x1; $x0 = ADDXri $x0, target-flags(aarch64-pageoff, aarch64-nc, aarch64-tls) @t, 0; $x1 = MOVbaseTLS; $w0 = LDRWroX $x1, $x0, 0, 0"
+)]
+#[case(
     "riscv64",
     "$x5 = LUI target-flags(riscv-hi) @g + 4000; $x10 = LW $x5, target-flags(riscv-lo) @g + 4000"
 )]

@@ -111,6 +111,10 @@ impl<'f> Expansion<'_, 'f> {
                 truth(self.instr.flags().contains(*flag))
             }
             Builtin::Feature => truth(subtarget.has_feature(self.text(a)?)),
+            Builtin::IsElf => {
+                let triple = subtarget.triple();
+                truth(!triple.is_darwin() && !triple.is_windows() && !triple.is_aix())
+            }
             Builtin::BigEndian => truth(subtarget.triple().is_big_endian()),
             Builtin::PointerBits => Value::Integer(subtarget.triple().pointer_bits().into()),
             Builtin::BooleanContents => {

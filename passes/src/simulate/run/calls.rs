@@ -15,8 +15,9 @@ use super::{Bits, Call, Environment, Isolated, Machine, StopKind};
 const OUTSIDE: u64 = 0xfff0;
 
 pub(super) enum SetKind {
-    /// Those that a function preserves, other than those in which it returns a value.
-    CalleeSaved { results: Vec<PhysReg> },
+    /// Those that a function preserves, other than those in which it returns a value. The mask is its
+    /// convention's, unless it has a list of its own.
+    CalleeSaved { mask: Option<RegMask>, results: Vec<PhysReg> },
     /// Those that a call neither preserves nor defines. One without a regmask clobbers none.
     Clobbered { mask: Option<RegMask>, results: Vec<PhysReg> },
 }
@@ -28,7 +29,8 @@ impl SetKind {
             returns.flat_map(|instr| instr.uses()).filter_map(|used| used.reg.phys()).collect();
         results.sort_unstable();
         results.dedup();
-        Self::CalleeSaved { results }
+        let mask = RegMask::Named(function.target().callee_saved_mask(function));
+        Self::CalleeSaved { mask: function.header.callee_saved.is_none().then_some(mask), results }
     }
 }
 
@@ -66,7 +68,10 @@ impl<'f> RegisterSet<'f> {
         };
         match &self.kind {
             SetKind::CalleeSaved { .. } if function.has(Properties::IS_OUTLINED) => 0,
-            SetKind::CalleeSaved { results } => {
+            SetKind::CalleeSaved { mask: Some(mask), results } => {
+                covered(&|part| !function.mask_clobbers(*mask, part)) & !within(results)
+            }
+            SetKind::CalleeSaved { results, .. } => {
                 covered(&|part| function.is_callee_saved(part)) & !within(results)
             }
             SetKind::Clobbered { mask: Some(mask), results } if !function.is_reserved(physical.root) => {

@@ -181,6 +181,10 @@ impl<'f> Image<'f> {
     }
 
     fn symbol_within(&mut self, written: &str, aliases: u32) -> Option<u64> {
+        // The file's thread-local variables are all that there are, so its block starts at the thread pointer.
+        if written == "_TLS_MODULE_BASE_" {
+            return Some(THREAD_POINTER);
+        }
         let module = self.module;
         let Some(global) = module.global(written) else { return Some(self.external(&unquoted(written))) };
         self.variables[global.index()].or_else(|| {

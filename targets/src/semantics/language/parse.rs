@@ -33,7 +33,7 @@ impl Table {
         }
         for (index, &(line, start)) in starts.iter().enumerate() {
             let end = starts.get(index + 1).map_or(text.len(), |next| next.1);
-            let tokens = Tokens { rest: &text[start..end] };
+            let tokens = Tokens::new(&text[start..end]);
             let parser = Parser { table: self, exists, tokens, scope: Vec::new(), variables: 0 };
             parser.item().map_err(|cause| (line, cause))?;
         }
@@ -88,7 +88,7 @@ impl Parser<'_> {
     fn rule(mut self) -> Result<(), String> {
         let header_end = self.tokens.rest.find('(').ok_or("a rule needs its operands in parentheses")?;
         let (header, rest) = self.tokens.rest.split_at(header_end);
-        self.tokens.rest = rest;
+        self.tokens = Tokens::new(rest);
         let header = with_sets(header, &self.table.sets)?;
         let families = families(&header)?;
         let first = families.first().and_then(|members| members.first()).ok_or("a rule needs an opcode")?;

@@ -3,41 +3,45 @@
 const PAIRS: [&str; 8] = ["<<", ">>", "==", "!=", "<=", ">=", "=>", ".."];
 
 /// A cursor in an item's text. A token is a word, a number, a register, a string or punctuation.
-#[derive(Clone, Copy)]
 pub(super) struct Tokens {
+    /// The text from the next token on.
     pub rest: &'static str,
+    /// The next token, which is empty at the end.
+    next: &'static str,
 }
 
 impl Tokens {
-    /// Takes a token, which is empty at the end.
-    pub fn take(&mut self) -> &'static str {
-        let mut text = self.rest.trim_start();
-        while text.starts_with('#') {
-            text = text.split_once('\n').map_or("", |(_, rest)| rest.trim_start());
+    pub fn new(text: &'static str) -> Self {
+        let mut rest = text.trim_ascii_start();
+        while rest.starts_with('#') {
+            rest = rest.split_once('\n').map_or("", |(_, rest)| rest.trim_ascii_start());
         }
         let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';
-        let length = match text.chars().next() {
+        let length = match rest.chars().next() {
             None => 0,
-            Some('"') => text[1..].find('"').map_or(text.len(), |end| end + 2),
-            Some(first) if is_word(first) => text.find(|c| !is_word(c)).unwrap_or(text.len()),
-            Some(_) if PAIRS.iter().any(|pair| text.starts_with(pair)) => 2,
+            Some('"') => rest[1..].find('"').map_or(rest.len(), |end| end + 2),
+            Some(first) if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
+            Some(_) if PAIRS.iter().any(|pair| rest.starts_with(pair)) => 2,
             Some(first) => first.len_utf8(),
         };
-        let (token, rest) = text.split_at(length);
-        self.rest = rest;
+        Self { rest, next: &rest[..length] }
+    }
+
+    pub fn take(&mut self) -> &'static str {
+        let token = self.next;
+        *self = Self::new(&self.rest[token.len()..]);
         token
     }
 
-    pub fn peek(mut self) -> &'static str {
-        self.take()
+    pub fn peek(&self) -> &'static str {
+        self.next
     }
 
     /// Takes the next token if it is `token`.
     pub fn eat(&mut self, token: &str) -> bool {
-        let mut after = *self;
-        let is_next = after.take() == token;
+        let is_next = self.next == token;
         if is_next {
-            *self = after;
+            self.take();
         }
         is_next
     }

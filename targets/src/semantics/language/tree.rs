@@ -73,6 +73,7 @@ builtins! {
     ShuffleIndex "shuffle_index" 2..=2;
     Flag "flag" 1..=1;
     Feature "feature" 1..=1;
+    IsElf "is_elf" 0..=0;
     BigEndian "big_endian" 0..=0;
     PointerBits "pointer_bits" 0..=0;
     BooleanContents "boolean_contents" 1..=1;
