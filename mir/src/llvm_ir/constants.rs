@@ -3,6 +3,7 @@
 use super::lexer::{Tokens, inside};
 use super::{IrGlobalId, Module, TypeShape};
 use crate::Span;
+use crate::text::dialect::floats;
 use crate::text::spelling::{float_constant, unescaped_bytes};
 
 /// Constants nested deeper than this are not read.
@@ -153,7 +154,8 @@ impl Reader<'_, '_> {
     fn scalar(&mut self, ty: &str, tokens: &mut Tokens<'_>, at: usize, depth: u32) -> Option<()> {
         let bits = self.module.type_layout(ty)?.bits;
         let mut bytes = match literal(ty, tokens.peek(), bits) {
-            Some(bytes) => tokens.next().map(|_| bytes)?,
+            // The payload of a literal such as `+snan(0x1)` is not read.
+            Some(bytes) => tokens.next().filter(|_| tokens.peek() != "(").map(|_| bytes)?,
             None => {
                 self.expression(ty, tokens, depth)?.to_le_bytes().get(..bits.div_ceil(8) as usize)?.to_vec()
             }
@@ -271,8 +273,7 @@ fn float_bits(ty: &str, word: &str) -> Option<u128> {
         // The low half is written first.
         Some(("L", digits)) if digits.len() == 32 => return hex(digits).map(|bits| bits.rotate_left(64)),
         Some(_) => u64::from_str_radix(&word[2..], 16).ok()?,
-        None if word.contains('.') => word.parse::<f64>().ok()?.to_bits(),
-        None => return None,
+        None => return floats::bits(ty, word),
     };
     let number = f64::from_bits(double);
     match ty {

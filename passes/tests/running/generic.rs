@@ -158,8 +158,18 @@ fn floats() {
         s8 = G_FPTOSI_SAT s32:0x43480000 => 7f
         s32 = G_LROUND s32:0xc0200000 => fffffffd
         s32 = G_VECREDUCE_SEQ_FADD s32:0x3f800000, 2x32:0x400000003f800000 => 40800000
+        s32 = G_FPEXT s16:0x3c00 => 3f800000
         s32 = G_FSIN s32:0 => G_FSIN: G_FSIN has no semantics
     ",
+    );
+}
+
+#[test]
+fn a_bfloat_is_not_taken_for_a_half() {
+    let lines = "%0:_(bf16) = COPY $h0; %1:_(f32) = G_FPEXT %0";
+    assert_eq!(
+        results("aarch64", "f", "h0=3c00", lines),
+        "G_FPEXT: G_FPEXT has no semantics for this floating-point format"
     );
 }
 

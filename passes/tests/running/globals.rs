@@ -26,6 +26,8 @@ fn bytes(target: &str, ir: &str) -> String {
 #[case("<2 x i16> <i16 1, i16 poison>", "0100????")]
 #[case("<2 x i16> splat (i16 3)", "03000300")]
 #[case("half 1.5", "003e")]
+#[case("half f0x3C01", "013c")]
+#[case("float +snan(0x1)", "")]
 #[case("float 0x7FF4000000000000", "0000a07f")]
 #[case("double -2.0", "00000000000000c0")]
 #[case("i128 18446744073709551616", "00000000000000000100000000000000")]

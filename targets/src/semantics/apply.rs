@@ -1,5 +1,7 @@
 //! Applies an operation to a rule's values, and settles their widths.
 
+use rllc_mir::ScalarKind;
+
 use super::expand::{Expanded, Expansion, NoSemantics, Value};
 use super::{MAX_SCALAR_BITS, Op, Shape, Term, TermId};
 
@@ -113,15 +115,21 @@ impl<'f> Expansion<'_, 'f> {
 
     fn checked(&mut self, op: Op, operands: &[TermId], width: u32) -> Expanded<TermId> {
         let operand_width = self.meaning.terms.width(operands[operands.len() - 1]);
-        // On PowerPC an `s128` may be a pair of doubles.
-        let is_ambiguous = op.is_float()
-            && self.meaning.terms.spreads_poison
-            && operand_width.max(width) == 128
-            && self.instr.facts().name() == "ppc";
-        if !op.supports(operand_width, width) || is_ambiguous {
+        if !op.supports(operand_width, width) {
             return Err(NoSemantics::NotCovered("values of this width"));
         }
+        if op.is_float() && self.meaning.terms.spreads_poison && self.may_have_another_float_format() {
+            return Err(NoSemantics::NotCovered("this floating-point format"));
+        }
         Ok(self.meaning.terms.apply(op, operands, width))
+    }
+
+    /// Whether a generic instruction has a `bf16`, or an `s128` that may be PowerPC's pair of doubles.
+    fn may_have_another_float_format(&self) -> bool {
+        let (function, is_ppc) = (self.instr.function(), self.instr.facts().name() == "ppc");
+        let mut types =
+            self.instr.reg_operands().filter_map(|(_, operand)| function.vreg(operand.reg.virt()?).ty);
+        types.any(|ty| ty.kind() == ScalarKind::BFloat || is_ppc && ty.element().bits() == 128)
     }
 
     /// An address plus a number of bytes.

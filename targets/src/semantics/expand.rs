@@ -78,6 +78,7 @@ impl<'f> Semantics<'f> {
     pub fn rule_name(instr: Instr<'f>) -> &'f str {
         match intrinsic(instr) {
             Some((_, name)) => argument(instr.function().text(name)).trim_start_matches('@'),
+            None if instr.is_opaque() => instr.written_name(),
             None => instr.name(),
         }
     }
@@ -95,6 +96,9 @@ impl<'f> Semantics<'f> {
             return Err(NoSemantics::NoRule);
         }
         let entry = self.table.rules.get(Self::rule_name(instr)).ok_or(NoSemantics::NoRule)?;
+        if instr.is_opaque() {
+            return Err(NoSemantics::NotCovered("operands that rllc does not know"));
+        }
         let rule = &self.table.functions[entry.function];
         let hidden = intrinsic(instr).map(|(position, _)| position);
         let operands = instr.explicit_operands().len().saturating_sub(hidden.is_some().into());
