@@ -31,8 +31,8 @@ pub struct Abi {
     /// The segment register whose base is the thread pointer.
     pub thread_segment: Option<PhysReg>,
     pub convention: Convention,
-    /// What `G_VASTART` stores: the offset, the width in bits and the value of each field of a `va_list`.
-    pub va_list: fn(&MachineFunction, &Convention) -> Option<Vec<(u32, u32, VaField)>>,
+    /// What `G_VASTART` stores.
+    pub va_list: fn(&MachineFunction, &Convention) -> Option<VaList>,
     pub va_list_bytes: Option<u32>,
     pub nans: NanRule,
     /// What a generic comparison leaves in a wide scalar, and in the lanes of a vector.
@@ -51,6 +51,9 @@ pub enum BooleanContents {
     #[strum(serialize = "zero or all ones")]
     ZeroOrAllOnes,
 }
+
+/// The offset, the width in bits and the value of each field of a `va_list`.
+type VaList = Vec<(u32, u32, VaField)>;
 
 /// What a write does to the bits of an architectural register that it does not name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

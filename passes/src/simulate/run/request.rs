@@ -346,7 +346,7 @@ impl<'f> Environment<'f> for Tracer<'f, '_> {
         let Some(report) = &mut self.0 else { return ControlFlow::Continue(()) };
         let defs = instr
             .defs()
-            .filter(|def| !instr.is_call() && !instr.is_bundle() && !(def.is_implicit() && def.is_dead()));
+            .filter(|def| !(instr.is_call() || instr.is_bundle() || def.is_implicit() && def.is_dead()));
         let results = defs.filter_map(|def| Some((def, machine.read(def.into())?))).collect();
         report(Step { instr, depth: machine.frames.len() - 1, results })
     }
