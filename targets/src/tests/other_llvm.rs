@@ -323,8 +323,14 @@ fn the_hooks_reserve_what_llvm_does_in_an_empty_function() {
         "x86_64-linux-gnu",
     ];
     for target in modes {
-        // Until its call frames are measured, LLVM gives an AArch64 function a frame pointer.
-        let function = super::function(target, "", "", "frameInfo: { isFrameAddressTaken: true }").unwrap();
+        // A function that LLVM makes has its frame registers, where one that is read must name or need them.
+        let keys = if target.starts_with("amdgcn") {
+            "machineFunctionInfo: { scratchRSrcReg: $sgpr0_sgpr1_sgpr2_sgpr3, \
+             stackPtrOffsetReg: $sgpr32, frameOffsetReg: $sgpr33 }"
+        } else {
+            "frameInfo: { isFrameAddressTaken: true }"
+        };
+        let function = super::function(target, "", "", keys).unwrap();
         let facts = function.facts();
         let free = facts.plainly_reserved_regs().iter().filter(|&&reg| !function.is_reserved(reg));
         assert_eq!(Vec::from_iter(free.map(|&reg| facts.reg_name(reg))), [""; 0], "{target}");
