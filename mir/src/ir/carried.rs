@@ -122,6 +122,12 @@ impl MachineFunction {
         Some(self.instr(*self.carried()?.opaque_samples.first()?))
     }
 
+    /// Whether the function is from a release of LLVM before 22, as its file or its facts show.
+    #[doc(hidden)]
+    pub fn is_of_older_release(&self) -> bool {
+        self.carried().and_then(|carried| carried.keys.as_ref()).is_some_and(KeyPlan::is_older)
+    }
+
     /// Why the function's liveness or control flow is unknown, if it is, and where that shows. No analysis of
     /// such a function can be trusted.
     #[doc(hidden)]

@@ -30,6 +30,7 @@ fn parts(line: &str) -> String {
 )]
 #[case("%0:_(tf32) = nsw new-flag exact OP", "Def:%0:_(tf32)|Flag:nsw|Flag:new-flag|Flag:exact|Opcode:OP")]
 #[case("sticky %0:_(<2 x q8>), %1 = OP", "Def:sticky %0:_(<2 x q8>)|Def:%1|Opcode:OP")]
+#[case("OP 1, new-note !{!0, !1} {", "Opcode:OP|Operand:1|Operand?:new-note !{!0, !1}|Text:{")]
 #[case("lower implicit $R0", "Opcode:lower|Operand:implicit $R0")]
 #[case("EH_LABEL <mcsymbol >", "Opcode:EH_LABEL|Operand:<mcsymbol >")]
 #[case("BUNDLE { A }", "Opcode:BUNDLE|Text:{|Opcode:A|Text:}")]

@@ -30,7 +30,7 @@ pub struct SimulationHints {
 pub trait TargetLatency {
     /// The kind of the register at a position, for variant scheduling classes whose `SchedPredicate` tests
     /// it. The answer is a position in the list that `registersOfEachKind` gives in
-    /// `scripts/extractor/variants.cpp`.
+    /// `tools/extractor/variants.cpp`.
     fn register_kind(&self, instr: Instr<'_>, index: usize) -> u8 {
         let _ = (instr, index);
         0

@@ -1,6 +1,7 @@
 //! Splitting edges, and keeping a block's branches in step with the order of blocks.
 
-use rllc_mir::{Block, BlockId, Branch, Instr, MachineFunction, Name, Operand, Probability};
+use rllc_mir::facts::OpcodeFlags;
+use rllc_mir::{Block, BlockId, Branch, Condition, Instr, MachineFunction, Name, Operand, Probability};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::utils::debug_location::merged_location;
@@ -133,6 +134,9 @@ fn update_branch(function: &mut MachineFunction, id: BlockId, followed: Option<B
         Branch::Conditional { ref condition, taken, otherwise } => otherwise.or(fell_into).map(|otherwise| {
             match target.reverse_condition(condition).filter(|_| follows(taken)) {
                 _ if taken == otherwise => go_to(taken),
+                _ if must_keep_jump(block, condition) => {
+                    Branch::Conditional { condition: condition.clone(), taken, otherwise: Some(otherwise) }
+                }
                 Some(condition) => Branch::Conditional { condition, taken: otherwise, otherwise: None },
                 None => {
                     let otherwise = Some(otherwise).filter(|&other| !follows(other));
@@ -146,6 +150,14 @@ fn update_branch(function: &mut MachineFunction, id: BlockId, followed: Option<B
         target.remove_branch(function, id);
         target.insert_branch(function, id, &wanted, location);
     }
+}
+
+/// Lanai's `BRCC` is marked as a barrier, so llc cannot read a block that falls past one, though its own passes make
+/// such blocks. A file of LLVM 22 gets llc's result, and an older one gets a result that its llc reads.
+fn must_keep_jump(block: Block<'_>, condition: &Condition) -> bool {
+    let function = block.function();
+    function.is_of_older_release()
+        && function.facts().opcode(condition.opcode).flags().contains(OpcodeFlags::BARRIER)
 }
 
 /// The source location that is true of all a block's branches.

@@ -217,6 +217,11 @@ impl KeyPlan {
         !self.was_written(parent, key) && (is_dropped || self.lacks(parent, key, since))
     }
 
+    /// Whether the headers or the facts show a release before the reference.
+    pub fn is_older(&self) -> bool {
+        self.release < REFERENCE || self.facts.is_some_and(|facts| facts.predates(REFERENCE))
+    }
+
     /// Whether `savePoint` and `restorePoint` are lists.
     pub fn has_point_lists(&self) -> bool {
         // A single block is printed by default as an empty text.

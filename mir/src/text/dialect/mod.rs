@@ -65,6 +65,7 @@ pub const CHANGES: &[(Release, Change)] = &[
     (22, RenamedKey(INFO, "stackSizeSVE", "stackSizeZPR")),
     (22, PointList("savePoint")),
     (22, PointList("restorePoint")),
+    (22, Key("callSites", "calleeTypeIds")),
     (22, Key(INFO, "stackSizePPR")),
     (22, Key(INFO, "hasStackFrame")),
     (22, Key(INFO, "hasStreamingModeChanges")),

@@ -238,6 +238,7 @@ pub fn balanced(input: &str) -> Parsed<'_, &str> {
         let skipped = match first {
             '"' => Some(quoted(rest)?.0),
             '(' | '[' => Some(bracketed(rest)?.0),
+            '!' if rest.starts_with("!{") => Some(bracketed(&rest[1..])?.0),
             '<' => Some(bracketed(rest).map_or("", |(after, _)| after)),
             _ => identifier(rest).ok().map(|(after, _)| after),
         };

@@ -21,7 +21,7 @@ pub fn lines(body: &str) -> Vec<&str> {
     lines
 }
 
-pub fn read<'a>(scope: &mut Scope<'_>, body: &str, lines: &[&'a str]) {
+pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
     let mut builder = BodyBuilder {
         scope,
         line: "",

@@ -123,7 +123,7 @@ impl Collector<'_, '_> {
 
     fn scalar(&self, node: &Node<'_>, text: &str) -> String {
         let is_plain = !self.text_before(node).ends_with(['\'', '"'])
-            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+./$".contains(&byte));
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+./$~".contains(&byte));
         if is_plain && !matches!(text, "" | "-") {
             return text.to_owned();
         }

@@ -5,8 +5,9 @@ use std::fmt::Write;
 use super::{Read, Scope};
 use crate::syntax::{Entity, Reference, references};
 use crate::text::documents::offset_in;
+use crate::text::grammar::operand::register;
 use crate::text::yaml::Node;
-use crate::{Diagnostic, LiteralKind, Operand, PhysReg, did_you_mean};
+use crate::{Diagnostic, LiteralKind, Operand, PhysReg, Reg, RegFlags, did_you_mean};
 
 const WAYS_ON: &str = "if it is from another LLVM, give that build's tables with --facts, or carry it as opaque \
                        with --allow-unknown";
@@ -81,8 +82,8 @@ impl Scope<'_> {
         let mut hides_register = text.contains('$');
         for reference in references(text) {
             if reference.entity == Entity::VirtReg {
-                // A first mention makes the register, which gives it its number.
-                hides_register |= self.reg(reference.text).is_ok();
+                hides_register = true;
+                self.note_hidden_vreg(&text[offset_in(text, reference.text)..], reference.text);
             } else if reference.entity == Entity::Block {
                 self.obscure(text, "an unknown operand names a block");
             }
@@ -92,6 +93,16 @@ impl Scope<'_> {
         }
         let renumbered = self.renumbered(text);
         Operand::Literal(LiteralKind::Opaque, self.function.intern(&renumbered))
+    }
+
+    /// Makes a register that `text` starts with, which gives it its number. The header must list the class that
+    /// the text gives it.
+    fn note_hidden_vreg(&mut self, text: &str, name: &str) {
+        let class = register(text, RegFlags::empty()).ok().and_then(|(_, reg)| reg.class);
+        if let Some((reg, class)) = self.reg(name).ok().and_then(Reg::virt).zip(class) {
+            let outcome = self.constrain(reg, class);
+            self.record(outcome);
+        }
     }
 
     /// A physical register outside an instruction. One that is unknown and excused gets an id after the target's.

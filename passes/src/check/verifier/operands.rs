@@ -29,7 +29,11 @@ pub(super) fn explain(instr: Instr<'_>, fault: InstrFault) -> Diagnostic {
     let uses = facts.implicit_uses(opcode).iter().map(|&reg| format!("implicit ${}", facts.reg_name(reg)));
     let all: Vec<String> = declared.chain(more).chain(defs).chain(uses).collect();
     let list = if all.is_empty() { "no operand".to_owned() } else { all.join(", ") };
-    Diagnostic::error(span, fault.message).with_help(format!("`{}` takes {list}", instr.name()))
+    let mut help = format!("`{}` takes {list}", instr.name());
+    if instr.function().is_of_older_release() && facts.other_llvm().is_none() {
+        help += "\nthat is so in LLVM 22, and this file is older; give its LLVM's tables with --facts";
+    }
+    Diagnostic::error(span, fault.message).with_help(help)
 }
 
 #[inline]
@@ -132,7 +136,9 @@ fn check_register(
             );
         }
     }
-    let class = desc.and_then(|desc| function.subtarget().class_asked_by(desc));
+    // Releases narrow the classes of operands, so only an older one's own facts can judge its code.
+    let lacks_facts = function.is_of_older_release() && function.facts().other_llvm().is_none();
+    let class = desc.filter(|_| !lacks_facts).and_then(|desc| function.subtarget().class_asked_by(desc));
     match (operand.reg.virt(), operand.reg.phys()) {
         (Some(reg), _) => check_virtual(instr, index, operand, reg, class),
         (_, Some(reg)) => check_physical(instr, index, operand, reg, class),

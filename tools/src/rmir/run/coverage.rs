@@ -15,14 +15,19 @@ use crate::support::failure::Outcome;
 
 pub(super) fn run(files: &[PathBuf], target: &TargetArgs, is_json: bool, streams: &mut Streams) -> Outcome {
     let (mut total, mut counts) = (0, BTreeMap::<(&str, String), usize>::new());
+    let mut status = 0;
     for file in files {
         let input = Input::open(file, target, streams)?;
         let target = input.subtargets.facts().name();
-        let functions = input.map_functions(|function| {
+        let (functions, partial) = input.report_on_functions(streams, |function| {
             let names: Vec<String> =
                 lacking_semantics(&function).into_iter().map(|(_, name)| name.to_owned()).collect();
             Ok((function.instrs().filter(|instr| !instr.is_debug()).count(), names))
         })?;
+        if let Err(failure) = partial.status(Ok(0)) {
+            streams.say(&failure.render("rmir", streams.color_stderr));
+            status = crate::rmir::TROUBLE;
+        }
         for (instrs, names) in functions {
             total += instrs;
             for name in names {
@@ -58,5 +63,5 @@ pub(super) fn run(files: &[PathBuf], target: &TargetArgs, is_json: bool, streams
         );
     }
     streams.stdout.write_all(out.as_bytes())?;
-    Ok(0)
+    Ok(status)
 }

@@ -70,6 +70,7 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let [file] = &args.file[..] else { return Err(Failure::message("only --coverage takes several files")) };
     let input = Input::open(file, &args.target, streams)?;
     let (functions, source) = (input.functions()?, input.source());
+    input.report_warnings(streams);
     let names = functions.iter().map(|function| function.name());
     let name = match (&args.function, &functions[..]) {
         (Some(name), _) if names.clone().any(|known| known == name) => name,
