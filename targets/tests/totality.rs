@@ -115,6 +115,23 @@ fn ask_the_rest(instr: Instr<'_>, other: Instr<'_>, model: &SchedModel) {
     black_box((hooks.is_scheduling_boundary(instr), hooks.lane_behaviour(instr), hooks.jump_table_of(instr)));
     black_box((hooks.simulation_hints(instr), model.instr_latency(instr), model.renaming(instr)));
     black_box((hooks.exec_change(instr), hooks.writes_lane_mask(instr), instr.may_trap()));
+    let form = Form::of(instr);
+    black_box((
+        hooks.copied_operand(&form),
+        hooks.exec_mask_saved_in(instr),
+        hooks.restored_exec_mask(instr),
+    ));
+    black_box((
+        hooks.transfer(instr),
+        hooks.unfold(instr, VReg(1).into()),
+        hooks.restate(&form),
+        hooks.constant_result(&form),
+    ));
+    black_box((
+        hooks.structured_exec_change(instr),
+        hooks.unchanged_operand(instr),
+        hooks.reads_inactive_lanes(instr),
+    ));
     // One position is past the end.
     for index in 0..=count {
         black_box((hooks.is_ignorable_use(instr, index), hooks.register_kind(instr, index)));

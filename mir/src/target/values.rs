@@ -78,6 +78,11 @@ pub trait ValueHooks {
         None
     }
 
+    /// The position of an operand that the first result equals, because of the instructions above it in its block.
+    fn unchanged_operand(&self, _instr: Instr<'_>) -> Option<usize> {
+        None
+    }
+
     /// The instruction with `memory` in place of its address. In LLVM this is
     /// `TargetInstrInfo::unfoldMemoryOperand`.
     #[doc(alias = "unfoldMemoryOperand")]
@@ -85,7 +90,7 @@ pub trait ValueHooks {
         None
     }
 
-    /// Another opcode's form with the same results, other than a commuted one.
+    /// A form of another opcode that may stand for this one, though perhaps not the other way round.
     fn restate<'f>(&self, _form: &Form<'f>) -> Option<Form<'f>> {
         None
     }

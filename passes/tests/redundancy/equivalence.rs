@@ -72,6 +72,33 @@ fn proves_only_the_right_one(triple: &str, text: &str) {
     "bb.0:; liveins: $x10; «%0:gpr = LUI 5|»; BNE $x10, $x0, %bb.2; bb.1:; «|$x10 = LUI 5»; PseudoBR %bb.3
     bb.2:; «|$x10 = LUI 5|$x10 = LUI 6»; bb.3:; «$x10 = COPY %0|liveins: $x10»; PseudoRET implicit $x10"
 )]
+#[case::term_with_asserted_zeros("x86_64", "bb.0:; liveins: $edi; %0:gr32 = NOT32r $edi; %1:gr64_nosp = SUBREG_TO_REG 0, %0, %subreg.sub_32bit
+    $rax = «SHL64ri %1, 3, implicit-def dead $eflags|LEA64r $noreg, 8, %1, 0, $noreg|LEA64r $noreg, 4, %1, 0, $noreg»; RET 0, $rax")]
+#[case::quotient_is_zero_extended("x86_64", "bb.0:; liveins: $eax, $edx, $ecx; DIV32r $ecx, implicit-def $eax, implicit-def $edx, implicit-def dead $eflags, implicit $eax, implicit $edx
+    «%0:gr32 = COPY $eax; $rax = SUBREG_TO_REG 0, %0, %subreg.sub_32bit|$eax = KILL $eax, implicit-def $rax|$eax = KILL $eax, implicit-def $rax; $ah = MOV8ri 0»; RET 0, $rax")]
+#[case::constant_register(
+    "lanai",
+    "bb.0:; «$r20 = COPY $r1|»; CALL &g, csr, implicit-def dead $rca; $rv = COPY «$r1|$r1|$r0»; RET implicit $rv, implicit $rca"
+)]
+#[case::unmarked_write_back(
+    "lanai",
+    "bb.0:; liveins: $r6; «$r7 = COPY $r6|$r12 = COPY $r6|»; $r8 = LDW_RI $r6, 4, 64 :: (load (s32))
+    «|$r7 = COPY $r12|$r7 = COPY $r6»; RET implicit $r7, implicit $r8, implicit $rca"
+)]
+#[case::lifetimes_dropped(
+    "riscv64",
+    "stack: [{ id: 0, size: 8 }] --- bb.0:; «LIFETIME_START %stack.0||LIFETIME_END %stack.0»; SD $x0, %stack.0, 0 :: (store (s64)); «LIFETIME_END %stack.0|»; PseudoRET"
+)]
+#[case::folded_constant("x86_64", "constants: [{ id: 0, value: 'i32 1' }, { id: 1, value: 'i32 2' }] --- bb.0:; liveins: $eax
+    «$ecx = MOV32rm $rip, 1, $noreg, %const.0, $noreg :: (load (s32) from constant-pool); $eax = SUB32rr $eax, $ecx, implicit-def dead $eflags|»
+    «|$eax = SUB32rm $eax, $rip, 1, $noreg, %const.0, $noreg, implicit-def dead $eflags :: (load (s32) from constant-pool)|$eax = SUB32rm $eax, $rip, 1, $noreg, %const.1, $noreg, implicit-def dead $eflags :: (load (s32) from constant-pool)»
+    RET 0, $eax")]
+#[case::scalable_spill("aarch64 a64fx", "«|stack: [{ id: 0, type: spill-slot, size: 16, alignment: 16, stack-id: scalable-vector }]|stack: [{ id: 0, type: spill-slot, size: 16, alignment: 16 }]» ---
+    bb.0:; liveins: $z0; «$z1 = COPY $z0|STR_ZXI $z0, %stack.0, 0; $z1 = LDR_ZXI %stack.0, 0»; RET_ReallyLR implicit $z1")]
+#[case::scalable_copy(
+    "aarch64 a64fx",
+    "bb.0:; liveins: $z0; «$z1 = COPY $z0|$z2 = COPY $z0; $z1 = COPY $z2|$q1 = COPY $q0, implicit-def $z1»; RET_ReallyLR implicit $z1"
+)]
 fn values(#[case] triple: &str, #[case] text: &str) {
     proves_only_the_right_one(triple, text);
 }
@@ -107,6 +134,13 @@ const SLOTS: &str = "«|stack: [{ id: 0, type: spill-slot, size: 16, alignment: 
 )]
 #[case::predicate("hexagon", "bb.0:; liveins: $p0, $r0; «$r1 = COPY $r0|S2_storeri_io %stack.1, 0, $r0; $r1 = L2_loadri_io %stack.1, 0|$p0 = COPY $r0; STriw_pred %stack.1, 0, $p0; $r1 = L2_loadri_io %stack.1, 0»
     PS_jmpret $r31, implicit-def dead $pc, implicit $r1")]
+#[case::folded_reload("x86_64", "bb.0:; liveins: $eax, $ecx; «|MOV32mr %stack.1, 1, $noreg, 0, $noreg, $ecx»
+    $eax = «SUB32rr $eax, $ecx|SUB32rm $eax, %stack.1, 1, $noreg, 0, $noreg|SUB32rm $eax, %stack.1, 1, $noreg, 4, $noreg», implicit-def dead $eflags; RET 0, $eax")]
+#[case::folded_update("x86_64", "bb.0:; liveins: $eax, $ecx; «|MOV32mr %stack.1, 1, $noreg, 0, $noreg, $eax»
+    «$eax = SUB32rr $eax, $ecx|SUB32mr %stack.1, 1, $noreg, 0, $noreg, $ecx|ADD32mr %stack.1, 1, $noreg, 0, $noreg, $ecx», implicit-def dead $eflags
+    «|$eax = MOV32rm %stack.1, 1, $noreg, 0, $noreg»; RET 0, $eax")]
+#[case::folded_test("x86_64", "bb.0:; liveins: $eax; «|MOV32mr %stack.1, 1, $noreg, 0, $noreg, $eax»
+    «TEST32rr $eax, $eax|CMP32mi %stack.1, 1, $noreg, 0, $noreg, 0|CMP32mi %stack.1, 1, $noreg, 0, $noreg, 1», implicit-def $eflags; $al = SETCCr 4, implicit $eflags; RET 0, $al")]
 fn spills(#[case] triple: &str, #[case] text: &str) {
     proves_only_the_right_one(triple, &format!("{SLOTS} {text}"));
 }
@@ -150,6 +184,15 @@ fn control_flow(#[case] triple: &str, #[case] text: &str) {
 #[case::scalar_of_a_divergent_loop("bb.0:; liveins: $sgpr0, $vcc; «|$sgpr9 = S_MOV_B32 0»; bb.1:; liveins: $sgpr0, $vcc; $sgpr0 = S_NOT_B32 $sgpr0, implicit-def dead $scc
     «$vgpr0 = COPY $sgpr0|$vgpr0 = COPY $sgpr0|»; $exec = S_ANDN2_B64_term $exec, $vcc, implicit-def $scc; S_CBRANCH_EXECNZ %bb.1, implicit $exec
     bb.2:; liveins: «$vgpr0|$vgpr0|$sgpr0», $vcc; $exec = S_OR_B64 $exec, $vcc, implicit-def $scc; «||$vgpr0 = COPY $sgpr0»; S_ENDPGM 0, implicit $vgpr0")]
+#[case::waterfall_loop("bb.0:; liveins: $vgpr0, $vcc; $sgpr2_sgpr3 = S_MOV_B64 $exec; bb.1:; liveins: $vgpr0, $vcc, $sgpr2_sgpr3
+    $sgpr0_sgpr1 = S_AND_SAVEEXEC_B64 $vcc, implicit-def $exec, implicit-def $scc, implicit $exec
+    «%0:vgpr_32|$vgpr1» = V_NOT_B32_e32 $vgpr0, implicit $exec; $exec = S_XOR_B64_term $exec, $sgpr0_sgpr1, implicit-def $scc; S_CBRANCH_EXECNZ %bb.1, implicit $exec
+    bb.2:; liveins: $sgpr2_sgpr3«|, $vgpr1»; «||$vgpr0 = COPY $vgpr1»; $exec = S_MOV_B64 $sgpr2_sgpr3; «$vgpr0 = COPY %0|$vgpr0 = COPY $vgpr1|»; S_ENDPGM 0, implicit $vgpr0")]
+#[case::needless_mask_of_an_else("bb.0:; liveins: $vcc; %0:sreg_64 = S_OR_SAVEEXEC_B64 $vcc, implicit-def $exec, implicit-def $scc, implicit $exec
+    «%1:sreg_64 = S_AND_B64 $exec, %0, implicit-def dead $scc|»; S_ENDPGM 0, implicit «%1|%0|$exec»")]
+#[case::vector_spill("«|stack: [{ id: 0, type: spill-slot, size: 4, alignment: 4 }]»; frameInfo: { isCalleeSavedInfoValid: true } ---
+    bb.0:; liveins: $vgpr0, $vgpr1, $sgpr32; «%0:vgpr_32 = COPY $vgpr0|SI_SPILL_V32_SAVE $vgpr0, %stack.0, $sgpr32, 0, implicit $exec|SI_SPILL_V32_SAVE $vgpr1, %stack.0, $sgpr32, 0, implicit $exec»
+    $vgpr1 = «COPY %0|SI_SPILL_V32_RESTORE %stack.0, $sgpr32, 0, implicit $exec»; S_ENDPGM 0, implicit $vgpr1")]
 fn lanes(#[case] text: &str) {
     proves_only_the_right_one("amdgcn gfx900", text);
 }

@@ -1,6 +1,6 @@
 //! AMDGPU's spills, and the instructions that its structured control flow is lowered to.
 
-use rllc_mir::{ExecChange, Form, Instr, Operand, PhysReg, Reg, Transfer, ValueHooks};
+use rllc_mir::{Block, BlockId, ExecChange, Form, Instr, PhysReg, Reg, Transfer, ValueHooks};
 
 use super::Amdgpu;
 use super::exec_mask::{self, is_exec};
@@ -12,7 +12,7 @@ opcodes!(amdgpu: S_XOR_B32, S_XOR_B64, S_XOR_B32_term, S_XOR_B64_term, S_ANDN2_S
 opcodes!(amdgpu: S_MOV_B32, S_MOV_B64, S_MOV_B32_term, S_MOV_B64_term);
 opcodes!(amdgpu: SI_SPILL_WWM_V32_SAVE, SI_SPILL_WWM_V32_RESTORE, SI_SPILL_WWM_AV32_SAVE, SI_SPILL_WWM_AV32_RESTORE);
 opcodes!(amdgpu: S_XOR_SAVEEXEC_B32, S_XOR_SAVEEXEC_B64, S_AND_SAVEEXEC_B32, S_AND_SAVEEXEC_B64);
-opcodes!(amdgpu: ENTER_STRICT_WWM, EXIT_STRICT_WWM);
+opcodes!(amdgpu: S_AND_B32, S_AND_B64, ENTER_STRICT_WWM, EXIT_STRICT_WWM);
 registers!(amdgpu: EXEC);
 
 impl ValueHooks for Amdgpu {
@@ -22,6 +22,18 @@ impl ValueHooks for Amdgpu {
 
     fn copied_operand(&self, form: &Form<'_>) -> Option<usize> {
         matches!(form.opcode, S_MOV_B32 | S_MOV_B64 | S_MOV_B32_term | S_MOV_B64_term).then_some(1)
+    }
+
+    /// `SI_ELSE` becomes an `S_OR_SAVEEXEC` and an AND of its result with the mask, which has only gained lanes.
+    fn unchanged_operand(&self, instr: Instr<'_>) -> Option<usize> {
+        if !matches!(instr.opcode(), S_AND_B32 | S_AND_B64) || !is_exec(instr, 1) {
+            return None;
+        }
+        let saved = instr.whole_reg(2)?;
+        let mut above = std::iter::successors(instr.prev(), |other| other.prev());
+        let last = above.find(|other| other.modifies_reg(EXEC) || other.modifies_reg(saved))?;
+        (matches!(last.opcode(), S_OR_SAVEEXEC_B32 | S_OR_SAVEEXEC_B64) && last.whole_reg(0) == Some(saved))
+            .then_some(2)
     }
 
     fn structured_exec_change(&self, instr: Instr<'_>) -> Option<ExecChange> {
@@ -95,13 +107,23 @@ impl ValueHooks for Amdgpu {
 /// lanes for an iteration, and the one that restores the mask, each give the lanes whose path leads there.
 fn bounds_waterfall_loop(instr: Instr<'_>) -> bool {
     let (block, function) = (instr.block(), instr.function());
-    let mut branches = block.predecessors().iter().flat_map(|&from| function.block(from).terminators());
-    let Some(latch) = branches.find(|branch| branch.opcode() == SI_WATERFALL_LOOP) else { return false };
-    let is_header = latch.operand(0).and_then(Operand::block) == Some(block.id());
-    let has_role = match instr.opcode() {
-        S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64 => is_header,
-        S_MOV_B32 | S_MOV_B64 => !is_header,
-        _ => false,
+    let first_change =
+        |block: BlockId| function.block(block).instrs().find(|&other| exec_mask::change(other).is_some());
+    // The latch turns off the lanes that the header has picked.
+    let header_of = |latch: Block<'_>| {
+        let last = latch.instrs().rfind(|&other| exec_mask::change(other).is_some())?;
+        let is_xor = matches!(last.opcode(), S_XOR_B32 | S_XOR_B64 | S_XOR_B32_term | S_XOR_B64_term);
+        let picks = |pick: Instr<'_>| {
+            matches!(pick.opcode(), S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64)
+                && pick.reg(0).is_some_and(|saved| last.reads_reg(saved))
+        };
+        latch.successors().iter().copied().find(|&next| is_xor && first_change(next).is_some_and(picks))
     };
-    has_role && block.instrs().find(|&other| exec_mask::change(other).is_some()) == Some(instr)
+    let is_pick = match instr.opcode() {
+        S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64 => true,
+        S_MOV_B32 | S_MOV_B64 => false,
+        _ => return false,
+    };
+    let mut headers = block.predecessors().iter().filter_map(|&from| header_of(function.block(from)));
+    first_change(block.id()) == Some(instr) && headers.any(|header| (header == block.id()) == is_pick)
 }

@@ -4,11 +4,12 @@ use rllc_mir::facts::TargetFacts;
 
 use super::commuting::Swaps;
 use super::memory::MemAccessTable;
-use crate::{amdgpu, riscv};
+use crate::{amdgpu, riscv, x86};
 
 pub(crate) struct Views {
     pub accesses: MemAccessTable,
     pub swaps: Swaps,
+    pub folds: x86::folding::Folds,
     pub divergence: amdgpu::uniformity::Sources,
     pub immediates: riscv::immediates::Ranges,
     pub reserved: amdgpu::registers::ReservedSets,
@@ -21,6 +22,7 @@ impl Views {
         facts.views(|blob| Self {
             accesses: MemAccessTable::new(blob),
             swaps: Swaps::new(blob),
+            folds: x86::folding::Folds::new(blob),
             divergence: amdgpu::uniformity::Sources::new(blob),
             immediates: riscv::immediates::Ranges::new(blob),
             reserved: Default::default(),

@@ -7,6 +7,7 @@ mod blob;
 mod classes;
 mod commuting;
 mod fields;
+mod folding;
 mod immediates;
 mod keys;
 mod layouts;
@@ -37,7 +38,7 @@ type Packer = fn(&Text<'_>, &Facts<'_>, &mut Blob) -> Result;
 
 /// Each topic, whether every target must have it, and the function that adds its sections to the blob. A topic
 /// that is added later must be optional, since existing facts files lack it.
-const TOPICS: [(&str, bool, Packer); 14] = [
+const TOPICS: [(&str, bool, Packer); 15] = [
     ("opcodes", true, opcodes::pack),
     ("registers", true, registers::pack),
     ("classes", true, classes::pack),
@@ -48,6 +49,7 @@ const TOPICS: [(&str, bool, Packer); 14] = [
     ("models", true, models::pack),
     ("memory", true, memory::pack),
     ("commuting", true, commuting::pack),
+    ("folding", false, folding::pack),
     ("immediates", false, immediates::pack),
     ("fields", false, fields::pack),
     ("keys", true, keys::pack),

@@ -4,6 +4,7 @@ mod abi;
 mod boundary;
 mod branch;
 mod encoding;
+pub(crate) mod folding;
 mod function_info;
 mod latency;
 mod memory;

@@ -3,12 +3,13 @@
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{
-    Extension, Form, IndexRegister, Instr, Operand, PhysReg, RegisterSum, Transfer, UpperBits, ValueHooks,
+    Extension, Form, IndexRegister, Instr, Opcode, Operand, PhysReg, Reg, RegisterSum, Transfer, Unfolded,
+    UpperBits, ValueHooks,
 };
 use smallvec::{SmallVec, smallvec};
 
 use super::encoding::is_vex_or_later;
-use super::{X86, memory};
+use super::{X86, folding, memory};
 
 classes!(x86: GR8, GR16, GR32, GR64, VR128X, VR256X, VR512);
 registers!(x86: RIP, EIP);
@@ -20,6 +21,21 @@ opcodes!(x86: ADD8ri, ADD16ri, ADD32ri, ADD64ri32, ADD8ri_DB, ADD16ri_DB, ADD32r
 opcodes!(x86: SUB8ri, SUB16ri, SUB32ri, SUB64ri32, SHL8ri, SHL16ri, SHL32ri, SHL64ri);
 opcodes!(x86: INC8r, INC16r, INC32r, INC64r, DEC8r, DEC16r, DEC32r, DEC64r, LEA32r, LEA64_32r, LEA64r);
 opcodes!(x86: TEST8rr, TEST16rr, TEST32rr, TEST64rr, CMP8ri, CMP16ri, CMP32ri, CMP64ri32);
+
+/// A register that is tested against itself sets the flags as a comparison with 0 does, but leaves AF undefined.
+const TESTS: [(Opcode, Opcode); 4] =
+    [(TEST8rr, CMP8ri), (TEST16rr, CMP16ri), (TEST32rr, CMP32ri), (TEST64rr, CMP64ri32)];
+/// A `_DB` form adds values that have no bit in common, so it may also become an OR.
+const DISJOINT_ADDITIONS: [(Opcode, Opcode); 8] = [
+    (ADD8rr_DB, ADD8rr),
+    (ADD16rr_DB, ADD16rr),
+    (ADD32rr_DB, ADD32rr),
+    (ADD64rr_DB, ADD64rr),
+    (ADD8ri_DB, ADD8ri),
+    (ADD16ri_DB, ADD16ri),
+    (ADD32ri_DB, ADD32ri),
+    (ADD64ri32_DB, ADD64ri32),
+];
 
 impl ValueHooks for X86 {
     fn upper_bits(&self, subtarget: &Subtarget, reg: PhysReg, instr: Option<Instr<'_>>) -> UpperBits {
@@ -50,9 +66,8 @@ impl ValueHooks for X86 {
     }
 
     fn transfer(&self, instr: Instr<'_>) -> Option<Transfer> {
-        const AFTER_ADDRESS: usize = 5;
         match instr.opcode() {
-            MOV8mr_NOREX => Some(Transfer::of(AFTER_ADDRESS)),
+            MOV8mr_NOREX => Some(Transfer::of(folding::ADDRESS_OPERANDS)),
             MOV8rm_NOREX => Some(Transfer::of(0)),
             _ => memory::spilled_register(instr).map(Transfer::of),
         }
@@ -74,17 +89,17 @@ impl ValueHooks for X86 {
         (is_move && is_plain(0) && is_plain(1)).then_some(1)
     }
 
+    fn unfold<'f>(&self, instr: Instr<'f>, memory: Reg) -> Option<Unfolded<'f>> {
+        folding::unfold(instr, memory)
+    }
+
     fn restate<'f>(&self, form: &Form<'f>) -> Option<Form<'f>> {
-        let mut restated = form.clone();
-        restated.opcode = match form.opcode {
-            // A register that is tested against itself sets the flags as a comparison with 0 does. The test
-            // leaves AF undefined, and no condition reads that.
-            TEST8rr => CMP8ri,
-            TEST16rr => CMP16ri,
-            TEST32rr => CMP32ri,
-            TEST64rr => CMP64ri32,
-            _ => return None,
-        };
+        let find =
+            |pairs: &[(Opcode, Opcode)]| pairs.iter().find(|pair| pair.0 == form.opcode).map(|pair| pair.1);
+        if let Some(opcode) = find(&DISJOINT_ADDITIONS) {
+            return (!form.has_live_implicit_def()).then(|| Form { opcode, ..form.clone() });
+        }
+        let mut restated = Form { opcode: find(&TESTS)?, ..form.clone() };
         let [first, second, ..] = &mut restated.operands[..] else { return None };
         if !first.is_identical(second) {
             return None;
@@ -107,8 +122,7 @@ impl ValueHooks for X86 {
     }
 }
 
-/// The instructions that two-address lowering turns into an `LEA`, and that itself. A `_DB` form adds values that
-/// have no bit in common.
+/// The instructions that two-address lowering turns into an `LEA`, and that itself.
 pub(super) fn as_sum(instr: Instr<'_>) -> Option<RegisterSum> {
     let term =
         |position, scale| instr.reg(position).map(|_| IndexRegister::new(position, scale, Extension::None));
@@ -143,9 +157,6 @@ pub(super) fn as_sum(instr: Instr<'_>) -> Option<RegisterSum> {
         }
         _ => return None,
     };
-    let needs_promise = matches!(
-        instr.opcode(),
-        ADD8rr_DB | ADD16rr_DB | ADD32rr_DB | ADD64rr_DB | ADD8ri_DB | ADD16ri_DB | ADD32ri_DB | ADD64ri32_DB
-    );
+    let needs_promise = DISJOINT_ADDITIONS.iter().any(|pair| pair.0 == instr.opcode());
     Some(RegisterSum { terms, constant, needs_promise })
 }

@@ -203,7 +203,7 @@ impl Comparison<'_> {
         require(!has_save_points(info) && !has_save_points(&after.info), "the function is shrink-wrapped")?;
         // A new spill slot may need more alignment, which the prologue is still to give.
         let mut expected = info.clone();
-        if !info.callee_saved_info_valid {
+        if info.stack_size == 0 {
             expected.max_alignment = info.max_alignment.max(after.info.max_alignment);
         }
         require(expected == after.info, "their frameInfo differs")

@@ -2,7 +2,7 @@
 
 use rllc_mir::{Comparison, MachineFunction};
 
-use super::code::{Code, Registers};
+use super::code::{Code, Shared};
 use super::definitions::check_definitions;
 use super::flow::Flow;
 use super::graph::{Graph, Joins};
@@ -25,10 +25,10 @@ pub(super) fn prove_code<'a>(
     storage: &'a Storage<'a>,
     slots: Both<&'a Slots>,
 ) -> Proof {
-    let registers = Registers::new(functions);
+    let shared = Shared::new(functions);
     let sides = Both::new(Side::Before, Side::After);
     let codes = sides
-        .map(|side| Code::new(functions.on(side), side, storage, &registers, slots.on(side)))
+        .map(|side| Code::new(functions.on(side), side, storage, &shared, slots.on(side)))
         .transpose()?;
     let flows = codes.as_ref().map(Flow::new).transpose()?;
     let masks = Masks::new(functions);

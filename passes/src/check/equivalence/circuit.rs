@@ -338,7 +338,7 @@ mod tests {
             words.extend([0, 1, 2, 3, 8, 15].map(|value| (constant(value, WIDTH), inputs().map(|_| value).collect())));
             for (op, a, b, kept) in steps {
                 // Early words are chosen more often, so that rewrites apply.
-                let pick = |choice: usize| &words[choice / 2 % if choice % 2 == 0 { words.len() } else { words.len().min(12) }];
+                let pick = |choice: usize| &words[choice / 2 % if choice.is_multiple_of(2) { words.len() } else { words.len().min(12) }];
                 let (op, a, b) = (OPS[op], pick(a), pick(b));
                 let width = if op.shape() == rllc_targets::semantics::Shape::Test { 1 } else if keeps_low_bits(op) { kept } else { WIDTH };
                 let cut = if keeps_low_bits(op) { width } else { WIDTH };

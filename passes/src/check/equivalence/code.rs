@@ -17,18 +17,21 @@ use super::storage::{CELL_END, Storage};
 use super::writes::{Write, Writer};
 use super::{Both, Finding, Proof, Side};
 
-/// What both functions do with physical registers.
-pub(super) struct Registers {
-    /// Those that either function defines.
+/// What is known of both functions together.
+pub(super) struct Shared {
+    /// The physical registers that either function defines.
     pub written: Vec<PhysReg>,
     /// The reserved registers that either function writes or copies. The others, such as `$rip` or a
     /// thread pointer, hold one value throughout, whatever a call's mask says.
     varying: PhysRegSet,
     /// Whether the program may look at the floating-point status. Passes lose `nofpexcept` where it may not.
-    shows_fp_exceptions: bool,
+    pub shows_fp_exceptions: bool,
+    /// Whether the later function marks no lifetimes. Its objects then live throughout, so the earlier one's markers
+    /// constrain nothing.
+    has_endless_lifetimes: bool,
 }
 
-impl Registers {
+impl Shared {
     pub fn new(functions: Both<&MachineFunction>) -> Self {
         let (function, facts) = (functions.before, functions.before.facts());
         let (mut written, mut varying) = (Vec::new(), Vec::new());
@@ -53,10 +56,11 @@ impl Registers {
         varying.dedup();
         varying.retain(|&reg| function.is_reserved(reg) && !facts.reg_is_constant(reg));
         let varying = varying.into_iter().flat_map(|reg| facts.aliases(reg)).collect();
+        let has_endless_lifetimes = !functions.after.instrs().any(Instr::is_lifetime_marker);
         let is_relaxed = function.ir().is_some()
             && !is_strict
             && function.instrs().any(|instr| instr.flags().contains(InstrFlags::NO_FP_EXCEPT));
-        Self { written, varying, shows_fp_exceptions: !is_relaxed }
+        Self { written, varying, shows_fp_exceptions: !is_relaxed, has_endless_lifetimes }
     }
 
     /// Whether a register is reserved, and may change while the function runs.
@@ -80,7 +84,7 @@ pub(super) struct Code<'a> {
     pub function: &'a MachineFunction,
     pub side: Side,
     pub storage: &'a Storage<'a>,
-    pub registers: &'a Registers,
+    pub shared: &'a Shared,
     pub slots: &'a Slots,
     pub mid_block_edges: MidBlockEdges,
     pub writes: Vec<Write>,
@@ -95,14 +99,14 @@ impl<'a> Code<'a> {
         function: &'a MachineFunction,
         side: Side,
         storage: &'a Storage<'a>,
-        registers: &'a Registers,
+        shared: &'a Shared,
         slots: &'a Slots,
     ) -> Proof<Self> {
         let mut code = Self {
             function,
             side,
             storage,
-            registers,
+            shared,
             slots,
             mid_block_edges: MidBlockEdges::new(function),
             writes: Vec::new(),
@@ -122,10 +126,14 @@ impl<'a> Code<'a> {
     }
 
     fn add(&mut self, instr: Instr<'a>) -> Option<()> {
+        if instr.is_lifetime_marker() && self.shared.has_endless_lifetimes {
+            self.meanings[instr.id()].is_move = true;
+            return Some(());
+        }
         let (start, slot) = (self.writes.len() as u32, self.slots.access(instr));
         let operation = Operation::of(instr, slot);
         let is_move = Writer::new(instr, self.storage, slot, &mut self.writes).describe(&operation)?;
-        let is_pinned = is_pinned(instr, is_move, slot.is_some(), self.registers.shows_fp_exceptions)
+        let is_pinned = is_pinned(instr, is_move, slot.is_some(), self.shared.shows_fp_exceptions)
             || self.mid_block_edges.is_exit(instr);
         let key = operation_key(instr, &operation.form);
         *self.key_counts.entry(key).or_default() += 1;
@@ -165,7 +173,7 @@ impl<'a> Code<'a> {
     /// How many of a cell's lowest bits the register masks of an instruction preserve.
     pub fn bits_kept_by(&self, instr: Instr<'_>, cell: PhysReg) -> u32 {
         let kept_by = |mask| {
-            let work_out = || match self.function.is_reserved(cell) && !self.registers.varies(cell) {
+            let work_out = || match self.function.is_reserved(cell) && !self.shared.varies(cell) {
                 true => CELL_END,
                 false => self.storage.kept_bits(cell, |reg| !self.function.mask_clobbers(mask, reg)),
             };

@@ -59,6 +59,9 @@ pub(super) fn is_pinned(
     let names_code = |operand: &rllc_mir::Operand| operand.block().is_some() || operand.reg_mask().is_some();
     let touches_memory = instr.may_store() || instr.has_ordered_memory_ref() || instr.defs().next().is_none();
     touches_memory && !has_private_slot
+        || instr
+            .reg_operands()
+            .any(|(position, _)| instr.function().target().writes_back_unmarked(instr, position))
         || instr.is_call()
         || instr.has_side_effects()
         || instr.is_inline_asm()

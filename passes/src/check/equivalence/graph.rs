@@ -112,7 +112,9 @@ impl Graph {
         // The first segment is the edge into the entry block, which may head a loop.
         match (flows.before.code.function.entry(), flows.after.code.function.entry()) {
             (Some(before), Some(after)) => {
-                builder.walk(BlockId(0), Both::new(before, after).map(|block| block.id().index()), false)?
+                let entries = Both::new(before, after).map(|block| block.id().index());
+                builder.pair_blocks(entries);
+                builder.walk(BlockId(0), entries, false)?;
             }
             (None, None) => {}
             _ => return Err(Finding::new("only one of the functions has a body").undecided()),

@@ -229,9 +229,11 @@ fn prove<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction
         slots.on(side).is_private(slot)
     };
     comparison.compare_headers(is_private).map_err(differs)?;
-    check_definitions_are_shown(functions)?;
     // The code is judged by the earlier file's IR, so a refutation stands whatever the later one's says.
-    attempts::prove_code(comparison, functions, &storage, slots.as_ref())?;
+    if let Err(verdict) = attempts::prove_code(comparison, functions, &storage, slots.as_ref()) {
+        check_definitions_are_shown(functions)?;
+        return Err(verdict);
+    }
     comparison.compare_ir().map_err(differs)?;
     check_liveness(functions)
 }
@@ -250,7 +252,8 @@ fn check_everything_is_known(functions: Both<&MachineFunction>) -> Proof {
     Ok(())
 }
 
-/// Lanai's accesses that update their base have no operand for the new value.
+/// Lanai's accesses that update their base have no operand for the new value. No pass knows of the
+/// write, so it is the likeliest cause of a failed proof.
 fn check_definitions_are_shown(functions: Both<&MachineFunction>) -> Proof {
     for side in [Side::Before, Side::After] {
         let function = functions.on(side);

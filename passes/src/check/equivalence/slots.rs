@@ -3,7 +3,7 @@
 
 use rllc_mir::{
     AtomicOrdering, Footprint, FrameIndex, Instr, InstrId, MachineFunction, MemFlags, MemOperand, MemPointer,
-    Operand, Properties, StackObjectKind,
+    Operand, Properties, StackId, StackObjectKind,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -41,7 +41,7 @@ impl Slots {
     pub fn find(function: &MachineFunction, storage: &Storage<'_>) -> Self {
         let mut slots = Self { private: FxHashSet::default(), accesses: FxHashMap::default() };
         // In a finished frame any address may be a slot's, and `longjmp` returns to slots as they were left.
-        if function.frame.info.callee_saved_info_valid || function.has(Properties::EXPOSES_RETURNS_TWICE) {
+        if is_frame_lowered(function) || function.has(Properties::EXPOSES_RETURNS_TWICE) {
             return slots;
         }
         for (index, object) in function.stack_objects() {
@@ -84,6 +84,22 @@ impl Slots {
     }
 }
 
+/// Whether the prologue and the epilogue are there. AMDGPU calls its list of saved registers valid before it has
+/// allocated the vector registers, so there the code must show it too.
+pub(super) fn is_frame_lowered(function: &MachineFunction) -> bool {
+    let call_frames = function.target().call_frame_opcodes(function.subtarget());
+    let is_abstract = |instr: Instr<'_>| {
+        call_frames.contains(&instr.opcode())
+            || instr
+                .operands()
+                .iter()
+                .any(|operand| operand.frame_index().is_some() || operand.vreg().is_some())
+    };
+    let is_early = function.target().has_exec_mask()
+        && function.instrs().filter(|instr| !instr.is_debug()).any(is_abstract);
+    function.frame.info.callee_saved_info_valid && !is_early
+}
+
 /// Whether an access is neither volatile nor atomic.
 pub(super) fn is_plain(access: &MemOperand) -> bool {
     access.ordering == AtomicOrdering::NotAtomic && !access.flags.contains(MemFlags::VOLATILE)
@@ -115,7 +131,9 @@ fn describe(
         && matches!(access.footprint, Footprint::Whole | Footprint::AlignedDown);
     let names_the_slot =
         |stated: &MemOperand| is_plain(stated) && stated.pointer == MemPointer::FrameIndex(slot);
-    if !is_direct || !instr.mem_operands().iter().all(names_the_slot) || is_annotated(instr) {
+    let is_scalable = matches!(object.stack_id, StackId::ScalableVector | StackId::ScalablePredicateVector);
+    let may_overflow = access.width.is_some_and(|width| width.scalable && !is_scalable);
+    if !is_direct || may_overflow || !instr.mem_operands().iter().all(names_the_slot) || is_annotated(instr) {
         return None;
     }
 

@@ -4,7 +4,7 @@
 use rllc_mir::{Extension, IndexRegister, InstrFlags, Operand};
 
 use super::program::{Program, StepId};
-use super::values::{Output, Piece, Pieces, Reach, Source, is_same_value};
+use super::values::{Output, Piece, Pieces, Reach, Source, is_same_value, push};
 use super::{Both, Proof, Side};
 
 /// How many additions are looked through on each side. Looking too far on one would leave terms that the other lacks.
@@ -79,23 +79,15 @@ impl Sum {
             let extension = if self.bits <= EXTENDED_BITS { Extension::None } else { part.extension };
             let bits = if extension == Extension::None { self.bits } else { EXTENDED_BITS };
             let value = program.read_operand(step, operand, Reach::Class, bits)?;
-            self.add(program.code.side, Term { value, scale: part.scale.wrapping_mul(scale), extension });
+            self.add(Term { value, scale: part.scale.wrapping_mul(scale), extension });
         }
         Ok(true)
     }
 
-    fn add(&mut self, side: Side, mut term: Term) {
-        let is_zero = |piece: &Piece| match piece.source {
-            Source::Step(_, Output::AssertedZero(_)) => side == Side::Before,
-            source => source == Source::Constant(0),
-        };
-        if let [low, high] = term.value[..]
-            && term.extension == Extension::None
-            && low.width == EXTENDED_BITS
-            && is_zero(&high)
-        {
-            term.value.truncate(1);
-            term.extension = Extension::Unsigned32;
+    fn add(&mut self, mut term: Term) {
+        if term.extension == Extension::Unsigned32 {
+            push(&mut term.value, Piece::new(Source::Constant(0), 0, self.bits - EXTENDED_BITS));
+            term.extension = Extension::None;
         }
         if let [Piece { source: Source::Constant(bits), .. }] = term.value[..] {
             let value = if term.extension == Extension::Signed32 {
@@ -128,7 +120,7 @@ impl Sum {
                     {
                         next = with_parts
                     }
-                    _ => next.add(program.code.side, term.clone()),
+                    _ => next.add(term.clone()),
                 }
             }
             if next == sum || next.terms.len() > MOST_TERMS {

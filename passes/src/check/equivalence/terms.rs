@@ -49,14 +49,15 @@ impl<'a> Meanings<'a> {
             // The tables take the rounding mode to be the default.
             let mut implicit =
                 instr.uses().filter(|used| used.is_implicit()).filter_map(|used| used.reg.phys());
-            let reads_mode = implicit.any(|reg| program.code.registers.varies(reg));
+            let reads_mode = implicit.any(|reg| program.code.shared.varies(reg));
             let needs_promise = program.code.side == Side::After
                 && program.function.target().as_sum(instr).is_some_and(|sum| sum.needs_promise);
             let is_usable = meaning.terms.count() <= MOST_TERMS
                 && !reads_mode
                 && !needs_promise
                 && !instr.has_side_effects()
-                && !instr.flags().intersects(InstrFlags::BUNDLED)
+                && InstrFlags::PROMISES.contains(instr.flags())
+                && !instr.defs().any(RegOperand::is_early_clobber)
                 && !program.function.target().has_exec_mask()
                 && program.code.slots.access(instr).is_none()
                 && instr

@@ -158,7 +158,7 @@ impl Program<'_> {
     ) -> Proof<Pieces> {
         let instr = self.instr(step);
         // In `RET undef $lr`, the flag only quiets the verifier.
-        if operand.is_undef() && !(instr.is_return() && !operand.is_implicit()) {
+        if operand.is_undef() && (operand.is_implicit() || !instr.is_return()) {
             return Ok(smallvec![Piece::new(Source::Undefined, 0, width)]);
         }
         let mut extents = SmallVec::<[Extent; 2]>::new();

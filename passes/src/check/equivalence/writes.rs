@@ -100,6 +100,14 @@ impl<'a, 'w> Writer<'a, 'w> {
             }
         }
         let instr = self.instr;
+        for (position, base) in instr.reg_operands() {
+            if self.function.target().writes_back_unmarked(instr, position) {
+                let layout = self.layout(base)?;
+                self.write_output(&layout, layout.width(), |offset| {
+                    Content::Output(Output::Result(u16::MAX), offset)
+                });
+            }
+        }
         for used in instr.uses().filter(|_| instr.is_call()) {
             if used.reg.phys().is_some_and(|reg| self.function.target().is_restored_after(self.instr, reg)) {
                 self.write(self.layout(used)?.elements[0].extent, Content::AsOnEntry);
@@ -235,6 +243,9 @@ impl<'a, 'w> Writer<'a, 'w> {
             let content = match self.upper_bits(element) {
                 UpperBits::Kept => continue,
                 UpperBits::Zeroed => Content::Constant(0),
+                UpperBits::Unknown if !self.instr.is_transient() && opcode != generic::EXTRACT_SUBREG => {
+                    Content::Unknown
+                }
                 UpperBits::Unknown if !has_same_surroundings => Content::Undefined,
                 UpperBits::Unknown if is_asserted && element.model.is_some_and(zeroes) => {
                     Content::AssertedZero(cell, low + kept)
@@ -365,6 +376,9 @@ impl<'a, 'w> Writer<'a, 'w> {
             return Some(());
         }
 
+        if let Some(source) = target.unchanged_operand(self.instr).filter(|_| ordinal == 0) {
+            return self.copy(def, self.instr.operand(source)?.as_reg()?, source);
+        }
         let layout = self.layout(def)?;
         let reads_mask = self.instr.uses().any(|used| {
             used.is_implicit() && used.reg.phys().is_some_and(|reg| self.function.is_reserved(reg))

@@ -4,6 +4,7 @@ use rllc_mir::{Instr, PhysReg};
 
 use crate::analysis::callee_saved::{restored_regs, saves};
 use crate::check::equivalence::program::Program;
+use crate::check::equivalence::slots::is_frame_lowered;
 
 pub(super) struct CallerRegisters {
     /// Those without a stack slot come first.
@@ -16,10 +17,10 @@ impl CallerRegisters {
     pub fn of(program: &Program<'_>) -> Self {
         let (function, facts) = (program.function, program.function.facts());
         let mut all = Vec::new();
-        if function.frame.info.callee_saved_info_valid || function.has_attribute("naked") {
+        if is_frame_lowered(function) || function.has_attribute("naked") {
             let saved: Vec<PhysReg> = saves(function).map(|(reg, _)| reg).collect();
             let is_saved = |reg| saved.iter().any(|&whole| whole == reg || facts.is_sub_reg(whole, reg));
-            let written = program.code.registers.written.iter();
+            let written = program.code.shared.written.iter();
             all.extend(written.flat_map(|&reg| facts.sub_regs(reg).chain([reg])));
             all.sort_unstable();
             all.dedup();

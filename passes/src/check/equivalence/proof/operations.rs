@@ -151,7 +151,7 @@ impl<'a> Prover<'a> {
     ) -> Vec<Both<Operation<'a>>> {
         let mut found = Vec::new();
         for side in [Side::Before, Side::After] {
-            for form in variants(&operations.on(side).form, implicit_results) {
+            for form in variants(&operations.on(side).form, implicit_results, side == Side::Before) {
                 let mut pair = operations.clone();
                 pair.on_mut(side).form = form;
                 if self.are_alike(steps, pair.as_ref()) {
@@ -407,7 +407,7 @@ impl<'a> Prover<'a> {
 }
 
 /// The other forms that give the same results.
-fn variants<'f>(form: &Form<'f>, implicit_results: bool) -> Vec<Form<'f>> {
+fn variants<'f>(form: &Form<'f>, implicit_results: bool, may_restate: bool) -> Vec<Form<'f>> {
     let target = form.function.target();
     // The hooks refuse to free a tied register, and look at `dead` to see which results count.
     let mut start = form.clone();
@@ -425,7 +425,10 @@ fn variants<'f>(form: &Form<'f>, implicit_results: bool) -> Vec<Form<'f>> {
     let mut forms = vec![start];
     let mut next = 0;
     while next < forms.len() && forms.len() < MOST_FORMS {
-        let others = target.commute(forms[next].clone()).into_iter().chain(target.restate(&forms[next]));
+        let others = target
+            .commute(forms[next].clone())
+            .into_iter()
+            .chain(target.restate(&forms[next]).filter(|_| may_restate));
         for other in others.collect::<Vec<_>>() {
             if !forms.iter().any(|known| (known.opcode, &known.operands) == (other.opcode, &other.operands)) {
                 forms.push(other);

@@ -191,6 +191,9 @@ fn needs_counterpart(program: &Program<'_>, step: StepId) -> bool {
     let (instr, meaning) = (program.instr(step), program.meaning(step));
     let may_trap = match program.code.slots.access(instr) {
         Some(_) => instr.has(OpcodeFlags::TRAP | OpcodeFlags::AUTHENTICATED),
+        None if instr.may_raise_fp_exception() && !program.code.shared.shows_fp_exceptions => {
+            instr.may_load()
+        }
         None => instr.may_trap() || instr.may_load(),
     };
     let changes_state = || instr.defs().filter_map(|def| def.reg.phys()).any(|reg| is_state(instr, reg));
