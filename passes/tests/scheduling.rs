@@ -110,7 +110,7 @@ fn code(function: &MachineFunction) -> Vec<String> {
 }
 
 /// The properties would hold of a scheduler that moves nothing, so at least a quarter of the blocks must
-/// change. The motion checker must prove each change: a refutation is an error of the pipeline, and
+/// change. The checker must prove each change: a refutation is an error of the pipeline, and
 /// "undecided" is a warning.
 #[rstest]
 fn schedules_keep_meaning_and_ignore_debug_values(

@@ -35,7 +35,7 @@ enum Task {
     CompareCycles(cycles::CompareOptions),
     /// Time rmir mca against llvm-mca
     BenchCycles(cycles::BenchOptions),
-    /// Run the motion checker on llc's machine-sink output, and on moves that are made to be wrong
+    /// Run the checker on llc's machine-sink output, and on moves that are made to be wrong
     CheckMotion(motion::Options),
     /// Time both schedulers on one block of 100,000 instructions, on each target
     BenchLargeBlocks(large_blocks::Options),

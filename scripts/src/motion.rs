@@ -1,4 +1,4 @@
-//! Measures the motion checker: it should prove llc's work, and no move that is made to be wrong.
+//! Measures the checker: it should prove llc's work, and no move that is made to be wrong.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

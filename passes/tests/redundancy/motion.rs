@@ -1,4 +1,4 @@
-//! The motion checker: on chosen moves, on llc's own work, and on random moves against an interpreter.
+//! The checker: on chosen moves, on llc's own work, and on random moves against an interpreter.
 
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;

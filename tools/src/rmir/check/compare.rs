@@ -1,4 +1,4 @@
-//! Running the motion checker on two files, and showing what it finds.
+//! Running the checker on two files, and showing what it finds.
 
 use rllc_mir::{MachineFunction, ModuleComparison, Span};
 use rllc_passes::motion_check::{Finding, Note, Side, Verdict, check_motion_within};

@@ -11,12 +11,12 @@ use crate::input::target_args::TargetArgs;
 use crate::rmir::check::compare::compare_files;
 use crate::support::failure::{Failure, Outcome};
 
-/// Prove that one file is a safe rearrangement of another
+/// Prove that one file does what another does
 ///
 /// The exit status is 0 for proven, 1 for refuted, 2 for trouble and 3 for undecided.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The MIR before the code motion, or - for standard input
+    /// The MIR before the change, or - for standard input
     before: PathBuf,
     /// The MIR after it, or - for standard input
     after: PathBuf,
