@@ -8,7 +8,7 @@ use rllc_mir::{
 use super::X86;
 use crate::common::memory::{self, MemAccessDesc};
 
-opcodes!(x86: POP16rmm, POP32rmm, POP64rmm);
+opcodes!(x86: POP16rmm, POP32rmm, POP64rmm, VASTART_SAVE_XMM_REGS);
 registers!(x86: RSP, ESP, RIP, EIP, RIZ, EIZ, GS, FS, SS);
 
 /// The address space that the IR gives to each segment.
@@ -35,6 +35,11 @@ impl MemoryHooks for X86 {
         let mut access = memory::describe(instr, desc, &[PhysReg::NONE, RIZ, EIZ])?;
         access.offset =
             access.offset.checked_add(popped_bytes(instr, desc)).ok_or(NoAnswer::OffsetOverflow)?;
+        if instr.opcode() == VASTART_SAVE_XMM_REGS {
+            // The address is that of the register save area, and the next operand says where the vectors start.
+            let within = memory::immediate(instr, 6)?;
+            access.offset = access.offset.checked_add(within).ok_or(NoAnswer::OffsetOverflow)?;
+        }
         if let Some(position) = desc.selector.get() {
             let segment = instr.reg(position).ok_or(NoAnswer::MalformedOperand { position })?;
             access.segment = (!segment.is_none()).then_some(position);

@@ -19,6 +19,11 @@ const TARGET: &str = "x86_64";
     "%v = MOV32rm %p, 1, $noreg, 0, $noreg :: (load (s8), align 4)",
     "load [%p], 4 bytes"
 )]
+#[case::half_spilled_as_a_float("MOVSHPmr %p, 1, $noreg, 0, $noreg, %v", "store [%p], 4 bytes")]
+#[case::register_save_area(
+    "VASTART_SAVE_XMM_REGS $al, %p, 1, $noreg, 8, $noreg, 48, $xmm0 :: (store (s128))",
+    "store [%p + 56], 16 bytes"
+)]
 #[case::broadcast("%v = VADDPDZrmb %a, %p, 1, $noreg, 0, $noreg", "load [%p], 8 bytes")]
 #[case::masked("VMOVUPSZmrk %p, 1, $noreg, 0, $noreg, %k, %v", "store [%p], up to 64 bytes")]
 #[case::x87_pseudo("ST_Fp80m32 %p, 1, $noreg, 0, $noreg, %v", "store [%p], 4 bytes")]

@@ -14,7 +14,7 @@ int widthFromName(const std::string &name) {
       match(name, "_Fp(P?)([0-9]+)m$") || match(name, "(_TO_INT|_ADDm|^MULX)([0-9]+)") || match(name, "(Z)([0-9]+).._NOVLX$"))
     return match.number(2) / 8;
   static const std::pair<const char *, int> fixed[] = {
-      {"^LCMPXCHG16B", 16}, {"^MOVSHP", 2},         {"^MASKPAIR16", 4},           {"TILECFG", 64},
+      {"^LCMPXCHG16B", 16}, {"^MOVSHP", 4},         {"^MASKPAIR16", 4},           {"TILECFG", 64},
       {"^FX(SAVE|RSTOR)", 512}, {"^AES.*128KL", 48}, {"^AES.*256KL", 64},          {"^(TAILJMPm|TCRETURNmi)$", 4},
       {"^(TAILJMPm|TCRETURN.*mi|CALL)64", 8},        {"^FAR(CALL|JMP)16", 4},     {"^FAR(CALL|JMP)32", 6},
       {"^FAR(CALL|JMP)64", 10}, {"^(RSTORSSP|CLRSSBSY)$", 8}, {"^VMOVZPWILo2PWIZ", 2}, {"^OR32mi8Locked$", 4}};
