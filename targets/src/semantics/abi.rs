@@ -13,6 +13,8 @@ pub struct Abi {
     pub architectural: &'static [RegClassId],
     /// Where a subregister starts in its architectural register, if that is not where LLVM says.
     pub sub_reg_offsets: &'static [(SubRegIdx, u32)],
+    /// The width of a subregister, if that is not what LLVM says.
+    pub sub_reg_widths: &'static [(SubRegIdx, u32)],
     /// The width of a class's registers, if that is not what LLVM says.
     pub class_widths: &'static [(RegClassId, u32)],
     /// Registers of flags, each with the bits that it has, in rising order. Its other bits read as 0. The
@@ -22,11 +24,16 @@ pub struct Abi {
     pub zero_registers: &'static [PhysReg],
     /// The registers that have a value when a run starts, other than the stack pointer and the arguments.
     pub initial: &'static [(PhysReg, Initial)],
+    /// Registers that a call preserves, whatever its regmask and its callee's code say.
+    pub per_frame: &'static [PhysReg],
     /// What writing an operand does to the other bits of its architectural register.
     pub rest: fn(Instr<'_>, RegOperand) -> Rest,
     pub stack_pointer: PhysReg,
     /// The bytes below the stack pointer that a function may use.
     pub red_zone: u64,
+    /// The room for outgoing arguments that a function has from its entry on, before its frame is laid out.
+    /// Without that, the call frame pseudos must make room.
+    pub reserved_call_frame: fn(&MachineFunction) -> u64,
     pub link: Link,
     /// The segment register whose base is the thread pointer.
     pub thread_segment: Option<PhysReg>,
@@ -110,13 +117,16 @@ impl Abi {
         Self {
             architectural,
             sub_reg_offsets: &[],
+            sub_reg_widths: &[],
             class_widths: &[],
             flags: &[],
             zero_registers: &[],
             initial: &[],
+            per_frame: &[],
             rest: |_, _| Rest::Kept,
             stack_pointer,
             red_zone: 0,
+            reserved_call_frame: |_| 0,
             link,
             thread_segment: None,
             convention,
@@ -131,6 +141,11 @@ impl Abi {
     pub fn class_width(&self, subtarget: &Subtarget, class: RegClassId) -> u32 {
         let stated = self.class_widths.iter().find(|stated| stated.0 == class);
         stated.map_or_else(|| subtarget.class_size_bits(class), |stated| stated.1)
+    }
+
+    pub fn sub_reg_width(&self, subtarget: &Subtarget, index: SubRegIdx) -> Option<u32> {
+        let stated = self.sub_reg_widths.iter().find(|stated| stated.0 == index);
+        stated.map(|stated| stated.1).or(subtarget.facts().sub_reg_size(index))
     }
 
     /// Where a register's bits lie, from its lowest.
@@ -169,7 +184,8 @@ impl Abi {
             return Some(RegisterSpan { root, root_width, offset: 0, width: root_width });
         };
         let stated = self.sub_reg_offsets.iter().find(|stated| stated.0 == index).map(|stated| stated.1);
-        let (offset, width) = (stated.or(facts.sub_reg_offset(index))?, facts.sub_reg_size(index)?);
+        let (offset, width) =
+            (stated.or(facts.sub_reg_offset(index))?, self.sub_reg_width(subtarget, index)?);
         (offset + width <= root_width).then_some(RegisterSpan { root, root_width, offset, width })
     }
 }

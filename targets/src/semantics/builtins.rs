@@ -124,6 +124,9 @@ impl<'f> Expansion<'_, 'f> {
             Builtin::AtomicExtension => {
                 Value::Phrase(if self.semantics.abi.sign_extends_atomics { "sign" } else { "zero" })
             }
+            Builtin::ReservedCallFrame => {
+                Value::Integer((self.semantics.abi.reserved_call_frame)(self.instr.function()).into())
+            }
             Builtin::StackPointer => {
                 Value::Register(RegOperand::new(self.semantics.abi.stack_pointer, RegFlags::empty()))
             }

@@ -120,7 +120,7 @@ impl<'f> Expansion<'_, 'f> {
         let bits: u64 = match (class, ty, register.reg.phys()) {
             (Some(class), ..) => abi.class_width(subtarget, class).into(),
             _ if register.sub_reg.is_part() => {
-                function.facts().sub_reg_size(register.sub_reg).unwrap_or(0).into()
+                abi.sub_reg_width(subtarget, register.sub_reg).unwrap_or(0).into()
             }
             (_, Some(ty), _) => ty.bits(),
             (.., Some(reg)) => {

@@ -9,7 +9,7 @@ use crate::Snippet;
 /// The build script cannot check widths. Here each of a target's own opcodes must expand for some immediates.
 #[rstest]
 fn every_rule_fits_its_opcodes(#[values("aarch64", "riscv64", "x86_64", "powerpc64le")] target: &str) {
-    let snippet = Snippet::parse(target, "KILL 0, 1, 2, 7, 8, 16, 55824, %bb.0, @g, %stack.0").unwrap();
+    let snippet = Snippet::parse(target, "KILL 0, 1, 2, 7, 8, 16, 55824, %bb.0, @g, %stack.0, 12").unwrap();
     let (samples, block) = (snippet.first().operands(), snippet.first().block_id());
     let (facts, subtarget) = (snippet.function().facts(), snippet.function().subtarget());
     let rules = Semantics::new(subtarget);

@@ -1,13 +1,16 @@
 //! X86's registers and C calling conventions, as the interpreter needs them.
 
+use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::subtarget::{Arch, Subtarget};
 use rllc_mir::{Instr, RegOperand};
 
+use super::encoding::is_vex_or_later;
 use crate::semantics::{Abi, Convention, Link, NanRule, Rest};
 
 registers!(x86: RAX, RCX, RDX, RSI, RDI, R8, R9, RSP, RIP, EAX, EDX, ESP, EFLAGS, FS);
 registers!(x86: XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7);
-classes!(x86: GR32, GR64, VR512);
+classes!(x86: GR32, GR64, VR128X, VR256X, VR512);
+features!(x86: AVX);
 
 pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
     let is_64_bit = subtarget.triple().arch() == Arch::X86_64;
@@ -46,12 +49,22 @@ pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
     }
 }
 
-/// Writing 32 bits of a general register clears the upper half.
+/// Writing 32 bits of a general register clears the upper half. A VEX or EVEX instruction clears the rest of a
+/// vector register, and so does a pseudo that will become one.
 fn rest(instr: Instr<'_>, operand: RegOperand) -> Rest {
     let (function, facts) = (instr.function(), instr.facts());
-    let is_doubleword = match operand.reg.phys() {
-        Some(reg) => facts.class_contains(GR32, reg),
-        None => operand.sub_reg.is_part() && function.operand_bits(operand) == Some(32),
+    let (is_doubleword, is_vector) = match operand.reg.phys() {
+        Some(reg) => (
+            facts.class_contains(GR32, reg),
+            [VR128X, VR256X].iter().any(|&class| facts.class_contains(class, reg)),
+        ),
+        None if operand.sub_reg.is_part() => {
+            let bits = function.operand_bits(operand);
+            (bits == Some(32), matches!(bits, Some(128 | 256)))
+        }
+        None => (false, false),
     };
-    if is_doubleword { Rest::Zero } else { Rest::Kept }
+    let will_be_vex = instr.opcode_flags().contains(OpcodeFlags::PSEUDO) && instr.subtarget().has(AVX);
+    let clears = is_doubleword || is_vector && (is_vex_or_later(instr.desc()) || will_be_vex);
+    if clears { Rest::Zero } else { Rest::Kept }
 }

@@ -17,20 +17,20 @@ const OUTSIDE: u64 = 0xfff0;
 pub(super) enum SetKind {
     /// Those that a function preserves, other than those in which it returns a value. The mask is its
     /// convention's, unless it has a list of its own.
-    CalleeSaved { mask: Option<RegMask>, results: Vec<PhysReg> },
+    CalleeSaved { mask: Option<RegMask>, results: Vec<PhysReg>, per_frame: &'static [PhysReg] },
     /// Those that a call neither preserves nor defines. One without a regmask clobbers none.
     Clobbered { mask: Option<RegMask>, results: Vec<PhysReg> },
 }
 
 impl SetKind {
-    pub fn callee_saved(function: &MachineFunction) -> Self {
+    pub fn callee_saved(function: &MachineFunction, per_frame: &'static [PhysReg]) -> Self {
         let returns = function.instrs().filter(|instr| instr.is_return() && !instr.is_call());
         let mut results: Vec<PhysReg> =
             returns.flat_map(|instr| instr.uses()).filter_map(|used| used.reg.phys()).collect();
         results.sort_unstable();
         results.dedup();
         let mask = RegMask::Named(function.target().callee_saved_mask(function));
-        Self::CalleeSaved { mask: function.header.callee_saved.is_none().then_some(mask), results }
+        Self::CalleeSaved { mask: function.header.callee_saved.is_none().then_some(mask), results, per_frame }
     }
 }
 
@@ -68,11 +68,13 @@ impl<'f> RegisterSet<'f> {
         };
         match &self.kind {
             SetKind::CalleeSaved { .. } if function.has(Properties::IS_OUTLINED) => 0,
-            SetKind::CalleeSaved { mask: Some(mask), results } => {
-                covered(&|part| !function.mask_clobbers(*mask, part)) & !within(results)
+            SetKind::CalleeSaved { mask: Some(mask), results, per_frame } => {
+                covered(&|part| !function.mask_clobbers(*mask, part) || per_frame.contains(&part))
+                    & !within(results)
             }
-            SetKind::CalleeSaved { results, .. } => {
-                covered(&|part| function.is_callee_saved(part)) & !within(results)
+            SetKind::CalleeSaved { results, per_frame, .. } => {
+                covered(&|part| function.is_callee_saved(part) || per_frame.contains(&part))
+                    & !within(results)
             }
             SetKind::Clobbered { mask: Some(mask), results } if !function.is_reserved(physical.root) => {
                 covered(&|_| true) & !covered(&|part| !function.mask_clobbers(*mask, part)) & !within(results)
@@ -262,7 +264,7 @@ impl<'f> Machine<'f> {
             if now.masked(bits) == saved.masked(bits) {
                 continue;
             }
-            if is_laid_out {
+            if is_laid_out && !self.abi().per_frame.contains(&self.registers.physical[position].root) {
                 let parts = self.registers.physical[position].parts.iter();
                 let widest = parts.filter(|part| part.1 & !bits == 0).max_by_key(|part| part.1.count_ones());
                 let name = widest.map_or("", |part| self.functions[frame.function].facts().reg_name(part.0));

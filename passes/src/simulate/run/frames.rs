@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use rllc_mir::facts::generic;
 use rllc_mir::{FrameIndex, InstrFlags, MachineFunction, Properties};
+use rllc_targets::semantics::Abi;
 
 use super::image::{LOCALS, STACK};
 use super::lower::Lowered;
@@ -51,7 +52,7 @@ pub(super) struct FrameLayout {
 }
 
 impl FrameLayout {
-    pub fn new(function: &MachineFunction, slots: &mut Slots) -> Self {
+    pub fn new(function: &MachineFunction, abi: &Abi, slots: &mut Slots) -> Self {
         let mut add_slot = || slots.add(SlotKind::Register, Bits::default());
         let frame = &function.frame;
         let object = |(index, object): (FrameIndex, &rllc_mir::StackObject)| {
@@ -94,7 +95,7 @@ impl FrameLayout {
         if !layout.is_laid_out {
             let below =
                 layout.objects[..layout.fixed_count].iter().map(|object| object.offset.min(0).unsigned_abs());
-            layout.stack_bytes = below.max().unwrap_or(0);
+            layout.stack_bytes = below.max().unwrap_or(0) + (abi.reserved_call_frame)(function).min(HUGE);
         }
         layout.place_locals(function);
         layout

@@ -69,8 +69,8 @@ impl<'f> Machine<'f> {
                 exposed.extend(is_exposed.then_some((slot, piece.slot_width)));
             }
         }
-        let frame = FrameLayout::new(function, &mut self.slots);
-        self.sets.push(RegisterSet::new(function, SetKind::callee_saved(function)));
+        let frame = FrameLayout::new(function, self.semantics.abi(), &mut self.slots);
+        self.sets.push(RegisterSet::new(function, SetKind::callee_saved(function, self.abi().per_frame)));
         let lowered = Lowered {
             entry: self.code.ops.len(),
             slots: start..self.slots.end(),
@@ -272,8 +272,9 @@ impl<'f> Lowering<'_, 'f> {
     pub fn clobbers(&mut self) -> u32 {
         let operands = self.instr.map_or(&[][..], Instr::operands);
         let mask = operands.iter().find_map(|operand| operand.reg_mask());
-        let results: Vec<PhysReg> =
+        let mut results: Vec<PhysReg> =
             self.instr.iter().flat_map(|call| call.defs()).filter_map(|def| def.reg.phys()).collect();
+        results.extend(self.machine.abi().per_frame);
         *self.clobber_sets.entry((mask, results.clone())).or_insert_with(|| {
             self.machine.sets.push(RegisterSet::new(self.function, SetKind::Clobbered { mask, results }));
             self.machine.sets.len() as u32 - 1

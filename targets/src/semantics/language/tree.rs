@@ -78,6 +78,7 @@ builtins! {
     PointerBits "pointer_bits" 0..=0;
     BooleanContents "boolean_contents" 1..=1;
     AtomicExtension "atomic_extension" 0..=0;
+    ReservedCallFrame "reserved_call_frame" 0..=0;
     StackPointer "stack_pointer" 0..=0;
 
     Memory "memory" 0..=0;
