@@ -9,6 +9,7 @@ mod cycles;
 mod facts;
 mod large_blocks;
 mod motion;
+mod opcodes;
 mod programs;
 mod review;
 mod shares;
@@ -27,6 +28,8 @@ enum Task {
     Agreement(agreement::Options),
     /// Check the alias analysis against opt's aa-eval, and against runs of random IR
     CompareAlias(alias::Options),
+    /// Run each opcode that has semantics natively or under qemu, and compare the results with the interpreter's
+    CompareOpcodes(opcodes::Options),
     /// Time rllc against llc
     Speed(speed::Options),
     /// Measure how time and memory grow with the input
@@ -67,6 +70,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Agreement(options) => agreement::run(&options),
         Task::CompareAlias(options) => alias::run(&options),
+        Task::CompareOpcodes(options) => opcodes::run(&options),
         Task::Speed(options) => speed::compare(&options),
         Task::Scale(options) => speed::scale(&options),
         Task::CompareCycles(options) => cycles::compare(&options),
