@@ -11,9 +11,11 @@ pub struct Values {
 type Test = fn(&Values) -> bool;
 
 /// The target, a pattern for the opcodes, and the inputs.
-const EXCEPTIONS: [(&str, &str, Test); 5] = [
+const EXCEPTIONS: [(&str, &str, Test); 6] = [
     // With a source of 0, processors differ in whether they clear the upper half of the register.
     ("x86", "^BS[FR]32", |values| values.is_unchanged),
+    // qemu 7.2 extends the sign of a scalar result to 32 bits.
+    ("aarch64", "^FCVTZSh$", |values| values.source & 0x8000 != 0),
     // qemu 7.2 counts on into the upper word.
     ("riscv", "^CTZW$", |values| values.source as u32 == 0),
     // qemu 7.2 finds every subnormal `float` in every class.

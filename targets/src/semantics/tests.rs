@@ -9,7 +9,8 @@ use crate::Snippet;
 /// The build script cannot check widths. Here each of a target's own opcodes must expand for some immediates.
 #[rstest]
 fn every_rule_fits_its_opcodes(#[values("aarch64", "riscv64", "x86_64", "powerpc64le")] target: &str) {
-    let snippet = Snippet::parse(target, "KILL 0, 1, 2, 7, 8, 16, 55824, %bb.0, @g, %stack.0, 12").unwrap();
+    let snippet =
+        Snippet::parse(target, "KILL 0, 1, 2, 7, 8, 16, 55824, %bb.0, @g, %stack.0, 12, 24").unwrap();
     let (samples, block) = (snippet.first().operands(), snippet.first().block_id());
     let (facts, subtarget) = (snippet.function().facts(), snippet.function().subtarget());
     let rules = Semantics::new(subtarget);
@@ -23,16 +24,20 @@ fn every_rule_fits_its_opcodes(#[values("aarch64", "riscv64", "x86_64", "powerpc
     {
         let mut function = snippet.function().clone();
         let mut made = Vec::new();
-        // The last operand may be of another kind than the others, as a branch's target is.
-        for (sample, last) in
-            samples.iter().flat_map(|&sample| [sample, samples[0], samples[7]].map(|last| (sample, last)))
-        {
+        // The first or the last operand may be of another kind than the others, as a branch's target is.
+        let variants =
+            |same| [[same; 3], [same, same, samples[0]], [same, same, samples[7]], [samples[8], same, same]];
+        for [first, sample, last] in samples.iter().copied().flat_map(variants) {
             let mut operands = Vec::new();
             for position in 0..facts.operands(opcode).len() {
                 let reg = subtarget
                     .operand_class(opcode, position)
                     .map(|class| function.new_vreg(RegConstraint::Class(class), None));
-                let other = if position + 1 == facts.operands(opcode).len() { last } else { sample };
+                let other = match position {
+                    _ if position + 1 == facts.operands(opcode).len() => last,
+                    0 => first,
+                    _ => sample,
+                };
                 let is_def = position < facts.opcode(opcode).num_defs();
                 operands.push(
                     reg.map_or(other, |reg| if is_def { Operand::def_of(reg) } else { Operand::use_of(reg) }),
@@ -48,7 +53,7 @@ fn every_rule_fits_its_opcodes(#[values("aarch64", "riscv64", "x86_64", "powerpc
             matches!(result, Err(NoSemantics::NotCovered("these operands" | "this form of address")))
         };
         if !results.iter().any(Result::is_ok) && !results.iter().copied().all(is_left_out) {
-            misfits.push(format!("{}: {}", facts.opcode_name(opcode), results[3].unwrap_err()));
+            misfits.push(format!("{}: {}", facts.opcode_name(opcode), results[4].unwrap_err()));
         }
         checked += 1;
     }
