@@ -11,7 +11,7 @@ pub struct Values {
 type Test = fn(&Values) -> bool;
 
 /// The target, a pattern for the opcodes, and the inputs.
-const EXCEPTIONS: [(&str, &str, Test); 6] = [
+const EXCEPTIONS: [(&str, &str, Test); 8] = [
     // With a source of 0, processors differ in whether they clear the upper half of the register.
     ("x86", "^BS[FR]32", |values| values.is_unchanged),
     // qemu 7.2 extends the sign of a scalar result to 32 bits.
@@ -20,6 +20,9 @@ const EXCEPTIONS: [(&str, &str, Test); 6] = [
     ("riscv", "^CTZW$", |values| values.source as u32 == 0),
     // qemu 7.2 finds every subnormal `float` in every class.
     ("ppc", "^XSTSTDCSP$", |values| (1..0x381).contains(&(values.source >> 52 & 0x7ff))),
+    // Of two zeros, qemu 7.2 gives the first. The instruction is C's `a > b ? a : b`, and llc uses it so.
+    ("ppc", "^XSMAXCDP$", |values| values.source << 65 == 0),
+    ("ppc", "^XSMAXCQP$", |values| values.source << 1 == 0),
     // In qemu 7.2, a NaN in one lane spoils the lanes after it.
     ("ppc", "^XVCVSP[SU]X", |values| {
         (0..4).any(|lane| f32::from_bits((values.source >> (32 * lane)) as u32).is_nan())

@@ -177,7 +177,7 @@ fn refused(job: &Job<'_>, cases: &[Case], emitted: &[Emitted], folder: &Path) ->
 fn link(job: &Job<'_>, emitted: &[Emitted], folder: &Path) -> Result<PathBuf> {
     let [source, object, driver, program] =
         ["cases.s", "cases.o", "driver.c", "program"].map(|name| folder.join(name));
-    let trampoline = job.state.trampoline(job.platform, job.subtargets.target().facts());
+    let trampoline = job.state.trampoline(job.platform, job.subtargets.base().facts());
     let table: String = emitted.iter().map(|(number, _)| format!(".8byte case{number}\n")).collect();
     let text = format!(
         ".text\n.p2align 4\n{trampoline}{}.data\n.p2align 3\n.globl cases\ncases:\n{table}",

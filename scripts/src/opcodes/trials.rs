@@ -191,7 +191,7 @@ fn judge(job: &Job<'_>, case: &Case, trial: &Trial, signal: u64, found: &[u8]) -
         (false, 0) => return if trial.is_telling { Outcome::Agrees } else { NO_RESULT },
     }
 
-    let facts = job.subtargets.target().facts();
+    let facts = job.subtargets.base().facts();
     let mentioned = case.line.split(['$', ',', ' ']).filter_map(|word| facts.find_reg(word));
     let registers = job.state.fields.iter().map(|field| {
         (field.name, field.bytes.clone(), mentioned.clone().any(|reg| facts.regs_overlap(reg, field.reg)))
