@@ -243,7 +243,7 @@ fn memory(#[case] line: &str, #[case] expected: &str) {
 #[case("aarch64", "$w0", "$w0", "RET_ReallyLR implicit $w0")]
 #[case("riscv32", "$x10", "$x10", "PseudoRET implicit $x10")]
 #[case("x86_64", "$edi", "$eax", "RET 0, implicit $eax")]
-#[case("powerpc64le", "$r3", "$r3", "BLR8 implicit $lr8, implicit $rm, implicit $r3")]
+#[case("powerpc", "$r3", "$r3", "BLR implicit $lr, implicit $rm, implicit $r3")]
 #[case("amdgcn", "$vgpr0", "$vgpr0", "SI_RETURN implicit $vgpr0")]
 #[case("hexagon", "$r0", "$r0", "PS_jmpret $r31, implicit-def $pc, implicit $r0")]
 #[case("lanai", "$r6", "$rv", "RET implicit $rca, implicit $rv")]
