@@ -22,7 +22,7 @@ const TARGET: &str = "x86_64";
 #[case::half_spilled_as_a_float("MOVSHPmr %p, 1, $noreg, 0, $noreg, %v", "store [%p], 4 bytes")]
 #[case::register_save_area(
     "VASTART_SAVE_XMM_REGS $al, %p, 1, $noreg, 8, $noreg, 48, $xmm0 :: (store (s128))",
-    "store [%p + 56], 16 bytes"
+    "store [%p + 56], 16 bytes as stated"
 )]
 #[case::broadcast("%v = VADDPDZrmb %a, %p, 1, $noreg, 0, $noreg", "load [%p], 8 bytes")]
 #[case::masked("VMOVUPSZmrk %p, 1, $noreg, 0, $noreg, %k, %v", "store [%p], up to 64 bytes")]
