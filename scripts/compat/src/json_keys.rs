@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Run;
 
 /// Together these print every key, the optional ones too. A `.mir` file is in `inputs/`.
-const COMMANDS: [&str; 8] = [
+const COMMANDS: [&str; 10] = [
     "mem --json aarch64.mir",
     "mem --json amdgpu.mir",
     "mem --json riscv.mir",
@@ -17,6 +17,8 @@ const COMMANDS: [&str; 8] = [
     "mca --json --all-views -mcpu=skylake x86.mir",
     "diff --json --cycles -mcpu=skylake x86.mir x86-changed.mir",
     "diff --json --fallback x86.mir malformed.mir",
+    "run --json --profile --args zeros:8 trap.mir",
+    "run --json --coverage amdgpu.mir",
 ];
 
 /// The keys of the objects in this list are the names of a CPU's resources, which follow the facts.

@@ -96,6 +96,9 @@ impl<'f> Semantics<'f> {
             return Err(NoSemantics::NoRule);
         }
         let entry = self.table.rules.get(Self::rule_name(instr)).ok_or(NoSemantics::NoRule)?;
+        if has_broken_tie(instr) {
+            return Err(NoSemantics::Misfit("tied operands are in different registers"));
+        }
         if instr.is_opaque() {
             return Err(NoSemantics::NotCovered("operands that rllc does not know"));
         }
@@ -135,6 +138,14 @@ impl<'f> Semantics<'f> {
                 .assign(operand(0), value.map_or(Value::Undefined, |term| Value::Elastic(None, term)));
         }
     }
+}
+
+/// The encoding has one field for two tied operands, so the processor would not read what the rule does.
+fn has_broken_tie(instr: Instr<'_>) -> bool {
+    instr.uses().any(|used| {
+        let def = used.tied_to().and_then(|position| instr.reg(position)?.phys());
+        used.reg.phys().zip(def).is_some_and(|(used, def)| used != def)
+    })
 }
 
 /// The position and the name of the intrinsic that a generic instruction calls.

@@ -90,7 +90,9 @@ impl Scope<'_> {
     /// Gives a `SUBREG_TO_REG` the number that later releases leave out.
     pub(super) fn lengthen_subreg_to_reg(&mut self, instr: &mut NewInstr) {
         debug_assert_eq!(instr.opcode, generic::SUBREG_TO_REG);
-        if let [_, Operand::Reg(_), Operand::Imm(..), ..] = instr.operands[..] {
+        if let [_, Operand::Reg(_), Operand::Imm(..), rest @ ..] = &instr.operands[..]
+            && rest.iter().all(Operand::is_implicit)
+        {
             instr.operands.insert(1, 0.into());
             self.function.carried_mut().has_short_subreg_to_reg = true;
         }
