@@ -41,6 +41,7 @@ const _: () = { fn f(x: rllc_mir::BaseOffsetWidth) { if let rllc_mir::BaseOffset
 const _: () = { fn f(x: rllc_mir::BaseOffsetWidth) { if let rllc_mir::BaseOffsetWidth { width: field, .. } = x { let _: Is<std::option::Option<rllc_mir::MemSize>> = type_of(&field); } } };
 
 use rllc_mir::Block as _;
+const _: () = { fn f<'any>(x0: rllc_mir::Block<'any>) -> std::result::Result<rllc_mir::Branch, rllc_mir::UnknownBranch> { <rllc_mir::Block<'any>>::analyze_branch(x0) } };
 const _: () = { fn f<'any>(x: rllc_mir::Block<'any>) -> impl std::fmt::Debug { x } };
 const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> &'f [rllc_mir::BlockId] { <rllc_mir::Block<'f>>::predecessors(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> &'f [rllc_mir::BlockId] { <rllc_mir::Block<'f>>::successors(x0) } };
@@ -48,6 +49,7 @@ const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> &'f [rllc_mir::LiveIn] { <r
 const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> &'f [rllc_mir::Probability] { <rllc_mir::Block<'f>>::probabilities(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> &'f rllc_mir::BlockAttributes { <rllc_mir::Block<'f>>::attributes(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> &'f rllc_mir::MachineFunction { <rllc_mir::Block<'f>>::function(x0) } };
+const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> bool { <rllc_mir::Block<'f>>::is_mid_block_edge_target(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> bool { <rllc_mir::Block<'f>>::is_return_block(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> impl std::iter::DoubleEndedIterator<Item = rllc_mir::Instr<'f>> + std::clone::Clone { <rllc_mir::Block<'f>>::bundles(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Block<'f>) -> impl std::iter::DoubleEndedIterator<Item = rllc_mir::Instr<'f>> + std::clone::Clone { <rllc_mir::Block<'f>>::instrs(x0) } };
@@ -104,6 +106,22 @@ const _: () = { fn f(x: rllc_mir::BlockId) -> impl std::marker::Send { x } };
 const _: () = { fn f(x: rllc_mir::BlockId) -> impl std::marker::Sync { x } };
 const _: () = { fn f(x: rllc_mir::Operand) -> impl std::convert::From<rllc_mir::BlockId> { x } };
 
+use rllc_mir::Branch as _;
+const _: () = { fn f() -> rllc_mir::Branch { rllc_mir::Branch::Conditional { condition: any(), taken: any(), otherwise: any() } } };
+const _: () = { fn f() -> rllc_mir::Branch { rllc_mir::Branch::FallThrough } };
+const _: () = { fn f() -> rllc_mir::Branch { rllc_mir::Branch::Jump(any()) } };
+const _: () = { fn f(x: rllc_mir::Branch) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::Branch) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_mir::Branch) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_mir::Branch) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::Branch) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::Branch) -> impl std::marker::Sync { x } };
+const _: () = { fn f(x: rllc_mir::Branch) { if let rllc_mir::Branch::Conditional { condition: field, .. } = x { let _: Is<rllc_mir::Condition> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::Branch) { if let rllc_mir::Branch::Conditional { otherwise: field, .. } = x { let _: Is<std::option::Option<rllc_mir::BlockId>> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::Branch) { if let rllc_mir::Branch::Conditional { taken: field, .. } = x { let _: Is<rllc_mir::BlockId> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::Branch) { if let rllc_mir::Branch::Jump { 0: field, .. } = x { let _: Is<rllc_mir::BlockId> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::Branch) { match x { rllc_mir::Branch::FallThrough { .. } => {} rllc_mir::Branch::Jump { .. } => {} rllc_mir::Branch::Conditional { .. } => {} } } };
+
 use rllc_mir::Cluster as _;
 const _: () = { fn f(x0: rllc_mir::Cluster, x1: bool) -> rllc_mir::Cluster { <rllc_mir::Cluster>::in_one_object(x0, x1) } };
 const _: () = { fn f(x0: u32, x1: u64) -> rllc_mir::Cluster { <rllc_mir::Cluster>::new(x0, x1) } };
@@ -117,6 +135,14 @@ const _: () = { fn f(x: rllc_mir::Cluster) -> impl std::marker::Sync { x } };
 const _: () = { fn f(x: rllc_mir::Cluster) { if let rllc_mir::Cluster { accesses: field, .. } = x { let _: Is<u32> = type_of(&field); } } };
 const _: () = { fn f(x: rllc_mir::Cluster) { if let rllc_mir::Cluster { bytes: field, .. } = x { let _: Is<u64> = type_of(&field); } } };
 const _: () = { fn f(x: rllc_mir::Cluster) { if let rllc_mir::Cluster { one_object: field, .. } = x { let _: Is<bool> = type_of(&field); } } };
+
+use rllc_mir::Condition as _;
+const _: () = { fn f(x: rllc_mir::Condition) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::Condition) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_mir::Condition) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_mir::Condition) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::Condition) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::Condition) -> impl std::marker::Sync { x } };
 
 use rllc_mir::CseMap as _;
 const _: () = { fn f(x0: &'_ rllc_mir::MachineFunction) -> rllc_mir::CseMap { <rllc_mir::CseMap>::new(x0) } };
@@ -238,6 +264,8 @@ const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> bool { <rllc_mir::Instr
 const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> bool { <rllc_mir::Instr<'any>>::may_load_or_store(x0) } };
 const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> bool { <rllc_mir::Instr<'any>>::may_raise_fp_exception(x0) } };
 const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> bool { <rllc_mir::Instr<'any>>::may_store(x0) } };
+const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> bool { <rllc_mir::Instr<'any>>::may_trap(x0) } };
+const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> bool { <rllc_mir::Instr<'any>>::runs_under_exec_mask(x0) } };
 const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> std::option::Option<rllc_mir::StackSlotAccess> { <rllc_mir::Instr<'any>>::stack_slot_load(x0) } };
 const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> std::option::Option<rllc_mir::StackSlotAccess> { <rllc_mir::Instr<'any>>::stack_slot_store(x0) } };
 const _: () = { fn f<'any>(x0: rllc_mir::Instr<'any>) -> std::result::Result<rllc_mir::BaseOffsetWidth, rllc_mir::NoAnswer> { <rllc_mir::Instr<'any>>::base_offset_width(x0) } };
@@ -269,7 +297,9 @@ const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>
 const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_inline_asm(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_inside_bundle(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_label(x0) } };
+const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_lifetime_marker(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_meta(x0) } };
+const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_opaque(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_phi(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_position(x0) } };
 const _: () = { fn f<'f>(x0: rllc_mir::Instr<'f>) -> bool { <rllc_mir::Instr<'f>>::is_return(x0) } };
@@ -499,6 +529,7 @@ const _: () = { fn f() -> rllc_mir::LiteralKind { rllc_mir::LiteralKind::Cfi } }
 const _: () = { fn f() -> rllc_mir::LiteralKind { rllc_mir::LiteralKind::Float } };
 const _: () = { fn f() -> rllc_mir::LiteralKind { rllc_mir::LiteralKind::Intrinsic } };
 const _: () = { fn f() -> rllc_mir::LiteralKind { rllc_mir::LiteralKind::Metadata } };
+const _: () = { fn f() -> rllc_mir::LiteralKind { rllc_mir::LiteralKind::Opaque } };
 const _: () = { fn f() -> rllc_mir::LiteralKind { rllc_mir::LiteralKind::Predicate } };
 const _: () = { fn f() -> rllc_mir::LiteralKind { rllc_mir::LiteralKind::ShuffleMask } };
 const _: () = { fn f() -> rllc_mir::LiteralKind { rllc_mir::LiteralKind::TypedInt } };
@@ -557,6 +588,7 @@ const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_m
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::BlockId) -> () { <rllc_mir::MachineFunction>::erase_block(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::BlockId) -> () { <rllc_mir::MachineFunction>::normalize_probabilities(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::BlockId) -> () { <rllc_mir::MachineFunction>::sort_live_ins(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::BlockId, x2: &'_ rllc_mir::Branch) -> std::result::Result<(), rllc_mir::UnknownBranch> { <rllc_mir::MachineFunction>::set_branch(x0, x1, x2) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::BlockId, x2: rllc_mir::BlockId) -> std::option::Option<rllc_mir::Probability> { <rllc_mir::MachineFunction>::remove_successor(x0, x1, x2) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::BlockId, x2: rllc_mir::BlockId, x3: rllc_mir::BlockId) -> () { <rllc_mir::MachineFunction>::replace_successor(x0, x1, x2, x3) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::BlockId, x2: rllc_mir::BlockId, x3: rllc_mir::Probability) -> () { <rllc_mir::MachineFunction>::add_successor(x0, x1, x2, x3) } };
@@ -577,7 +609,9 @@ const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_m
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::InstrId, x2: usize, x3: rllc_mir::RegFlags, x4: bool) -> () { <rllc_mir::MachineFunction>::set_reg_flags(x0, x1, x2, x3, x4) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::InstrId, x2: usize, x3: usize) -> () { <rllc_mir::MachineFunction>::tie_operands(x0, x1, x2, x3) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::Place, x2: rllc_mir::NewInstr) -> rllc_mir::InstrId { <rllc_mir::MachineFunction>::insert(x0, x1, x2) } };
+const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::Properties, x2: bool) -> () { <rllc_mir::MachineFunction>::set_properties(x0, x1, x2) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::RegConstraint, x2: std::option::Option<rllc_mir::LowLevelType>) -> rllc_mir::VReg { <rllc_mir::MachineFunction>::new_vreg(x0, x1, x2) } };
+const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::StackObjectKind, x2: u64, x3: u64) -> rllc_mir::FrameIndex { <rllc_mir::MachineFunction>::new_stack_object(x0, x1, x2, x3) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::VReg) -> &'this mut rllc_mir::VRegInfo { <rllc_mir::MachineFunction>::vreg_mut(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::VReg) -> () { <rllc_mir::MachineFunction>::clear_kill_flags(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this mut rllc_mir::MachineFunction, x1: rllc_mir::VReg) -> rllc_mir::VReg { <rllc_mir::MachineFunction>::new_vreg_like(x0, x1) } };
@@ -590,20 +624,25 @@ const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> &'this str 
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> bool { <rllc_mir::MachineFunction>::is_optimized_for_size(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> bool { <rllc_mir::MachineFunction>::is_ssa(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> bool { <rllc_mir::MachineFunction>::optimizes_for_size(x0) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> impl std::iter::Iterator<Item = (rllc_mir::FrameIndex, &'this rllc_mir::StackObject)> { <rllc_mir::MachineFunction>::stack_objects(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> impl std::iter::Iterator<Item = rllc_mir::Block<'this>> + std::clone::Clone { <rllc_mir::MachineFunction>::blocks(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> impl std::iter::Iterator<Item = rllc_mir::Instr<'this>> { <rllc_mir::MachineFunction>::instrs(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> impl std::iter::Iterator<Item = rllc_mir::VReg> + use<> { <rllc_mir::MachineFunction>::vregs(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> rllc_mir::Span { <rllc_mir::MachineFunction>::span(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> std::option::Option<rllc_mir::Block<'this>> { <rllc_mir::MachineFunction>::entry(x0) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> std::option::Option<rllc_mir::Instr<'this>> { <rllc_mir::MachineFunction>::first_opaque(x0) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> std::option::Option<u64> { <rllc_mir::MachineFunction>::stack_size(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> usize { <rllc_mir::MachineFunction>::block_count(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> usize { <rllc_mir::MachineFunction>::instr_count(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction) -> usize { <rllc_mir::MachineFunction>::vreg_count(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: &'_ mut std::string::String, x2: rllc_mir::PrintOptions) -> () { <rllc_mir::MachineFunction>::print(x0, x1, x2) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: &'_ rllc_mir::Condition) -> std::option::Option<rllc_mir::Condition> { <rllc_mir::MachineFunction>::reverse_condition(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: &'_ rllc_mir::MemOperand) -> std::string::String { <rllc_mir::MachineFunction>::mem_operand_text(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: &'_ rllc_mir::Operand) -> std::string::String { <rllc_mir::MachineFunction>::operand_text(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: &'_ str) -> bool { <rllc_mir::MachineFunction>::has_attribute(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: impl std::convert::Into<rllc_mir::Reg>) -> std::string::String { <rllc_mir::MachineFunction>::reg_text(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: rllc_mir::BlockId) -> rllc_mir::Block<'this> { <rllc_mir::MachineFunction>::block(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: rllc_mir::FrameIndex) -> std::option::Option<&'this rllc_mir::StackObject> { <rllc_mir::MachineFunction>::stack_object(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: rllc_mir::InstrId) -> rllc_mir::Instr<'this> { <rllc_mir::MachineFunction>::instr(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: rllc_mir::Name) -> &'this str { <rllc_mir::MachineFunction>::text(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MachineFunction, x1: rllc_mir::PhysReg) -> bool { <rllc_mir::MachineFunction>::is_allocatable(x0, x1) } };
@@ -800,10 +839,12 @@ const _: () = { struct Own<T>(T); impl<T> rllc_mir::MemoryHooks for Own<T> where
 
 use rllc_mir::MirFile as _;
 const _: () = { fn f(x0: impl std::convert::Into<std::sync::Arc<rllc_mir::Source>>) -> std::result::Result<rllc_mir::MirFile, rllc_mir::Diagnostic> { <rllc_mir::MirFile>::new(x0) } };
+const _: () = { fn f(x0: rllc_mir::MirFile, x1: bool) -> rllc_mir::MirFile { <rllc_mir::MirFile>::allowing_unknown(x0, x1) } };
 const _: () = { fn f(x: rllc_mir::MirFile) -> impl std::marker::Send { x } };
 const _: () = { fn f(x: rllc_mir::MirFile) -> impl std::marker::Sync { x } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MirFile) -> &'this rllc_mir::Source { <rllc_mir::MirFile>::source(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MirFile) -> impl std::iter::Iterator<Item = &'this str> { <rllc_mir::MirFile>::ir_document(x0) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::MirFile) -> std::vec::Vec<rllc_mir::Diagnostic> { <rllc_mir::MirFile>::take_warnings(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MirFile) -> usize { <rllc_mir::MirFile>::function_count(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MirFile, x1: &'_ (dyn rllc_mir::SubtargetSource)) -> std::result::Result<std::vec::Vec<rllc_mir::MachineFunction>, std::vec::Vec<rllc_mir::Diagnostic>> { <rllc_mir::MirFile>::read_functions(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::MirFile, x1: usize, x2: &'_ (dyn rllc_mir::SubtargetSource)) -> std::result::Result<rllc_mir::MachineFunction, std::vec::Vec<rllc_mir::Diagnostic>> { <rllc_mir::MirFile>::read_function(x0, x1, x2) } };
@@ -843,6 +884,7 @@ const _: () = { fn f() -> rllc_mir::NoAnswer { rllc_mir::NoAnswer::AddressNotInO
 const _: () = { fn f() -> rllc_mir::NoAnswer { rllc_mir::NoAnswer::Bundle } };
 const _: () = { fn f() -> rllc_mir::NoAnswer { rllc_mir::NoAnswer::DeclinedByLlvm } };
 const _: () = { fn f() -> rllc_mir::NoAnswer { rllc_mir::NoAnswer::MalformedOperand { position: any() } } };
+const _: () = { fn f() -> rllc_mir::NoAnswer { rllc_mir::NoAnswer::NoRule } };
 const _: () = { fn f() -> rllc_mir::NoAnswer { rllc_mir::NoAnswer::NotAnAccess } };
 const _: () = { fn f() -> rllc_mir::NoAnswer { rllc_mir::NoAnswer::NotBasePlusOffset } };
 const _: () = { fn f() -> rllc_mir::NoAnswer { rllc_mir::NoAnswer::OffsetOverflow } };
@@ -1344,6 +1386,39 @@ const _: () = { fn f(x: rllc_mir::Span) -> impl std::marker::Sync { x } };
 const _: () = { fn f(x: rllc_mir::Span) { if let rllc_mir::Span { end: field, .. } = x { let _: Is<u32> = type_of(&field); } } };
 const _: () = { fn f(x: rllc_mir::Span) { if let rllc_mir::Span { start: field, .. } = x { let _: Is<u32> = type_of(&field); } } };
 
+use rllc_mir::StackObject as _;
+const _: () = { fn f(x: rllc_mir::StackObject) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::StackObject) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_mir::StackObject) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_mir::StackObject) -> impl std::default::Default { x } };
+const _: () = { fn f(x: rllc_mir::StackObject) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::StackObject) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::StackObject) -> impl std::marker::Sync { x } };
+const _: () = { fn f(x: rllc_mir::StackObject) { if let rllc_mir::StackObject { aliased: field, .. } = x { let _: Is<bool> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::StackObject) { if let rllc_mir::StackObject { alignment: field, .. } = x { let _: Is<u64> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::StackObject) { if let rllc_mir::StackObject { immutable: field, .. } = x { let _: Is<bool> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::StackObject) { if let rllc_mir::StackObject { kind: field, .. } = x { let _: Is<rllc_mir::StackObjectKind> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::StackObject) { if let rllc_mir::StackObject { name: field, .. } = x { let _: Is<std::option::Option<rllc_mir::Name>> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::StackObject) { if let rllc_mir::StackObject { offset: field, .. } = x { let _: Is<i64> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_mir::StackObject) { if let rllc_mir::StackObject { size: field, .. } = x { let _: Is<u64> = type_of(&field); } } };
+
+use rllc_mir::StackObjectKind as _;
+const _: () = { fn f() -> rllc_mir::StackObjectKind { rllc_mir::StackObjectKind::Default } };
+const _: () = { fn f() -> rllc_mir::StackObjectKind { rllc_mir::StackObjectKind::SpillSlot } };
+const _: () = { fn f() -> rllc_mir::StackObjectKind { rllc_mir::StackObjectKind::VariableSized } };
+const _: () = { fn f(x: &'static str) -> impl std::convert::From<rllc_mir::StackObjectKind> { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::default::Default { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::marker::Copy { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::marker::Sync { x } };
+const _: () = { fn f(x: rllc_mir::StackObjectKind) -> impl std::str::FromStr { x } };
+const _: () = { fn f<'_derivative_strum>(x: &'static str) -> impl std::convert::From<&'_derivative_strum rllc_mir::StackObjectKind> { x } };
+const _: () = { fn f<'any>(x: rllc_mir::StackObjectKind) -> impl std::convert::TryFrom<&'any str> { x } };
+
 use rllc_mir::StackSlotAccess as _;
 const _: () = { fn f(x0: rllc_mir::FrameIndex, x1: usize, x2: std::option::Option<rllc_mir::MemSize>) -> rllc_mir::StackSlotAccess { <rllc_mir::StackSlotAccess>::new(x0, x1, x2) } };
 const _: () = { fn f(x: rllc_mir::StackSlotAccess) -> impl std::clone::Clone { x } };
@@ -1438,6 +1513,18 @@ const _: () = { fn f(_: &dyn rllc_mir::TargetInstrInfo) {} };
 const _: () = { fn f<This>(x: This) -> impl Sized + rllc_mir::MemoryHooks where This: rllc_mir::TargetInstrInfo { x } };
 const _: () = { fn f<This>(x: This) -> impl Sized + std::marker::Sync where This: rllc_mir::TargetInstrInfo { x } };
 
+use rllc_mir::UnknownBranch as _;
+const _: () = { fn f() -> rllc_mir::UnknownBranch { rllc_mir::UnknownBranch } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::error::Error { x } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::fmt::Display { x } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::marker::Copy { x } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::UnknownBranch) -> impl std::marker::Sync { x } };
+
 use rllc_mir::VReg as _;
 const _: () = { const fn f(x0: rllc_mir::VReg) -> usize { <rllc_mir::VReg>::index(x0) } };
 const _: () = { fn f(x: rllc_mir::Reg) -> impl std::cmp::PartialEq<rllc_mir::VReg> { x } };
@@ -1481,6 +1568,121 @@ const _: () = { fn f(x: rllc_mir::WriteBack) { if let rllc_mir::WriteBack { befo
 const _: () = { fn f(x: rllc_mir::WriteBack) { if let rllc_mir::WriteBack { result: field, .. } = x { let _: Is<std::option::Option<usize>> = type_of(&field); } } };
 const _: () = { fn f(x: rllc_mir::WriteBack) { if let rllc_mir::WriteBack { step: field, .. } = x { let _: Is<rllc_mir::Step> = type_of(&field); } } };
 
+use rllc_mir::analysis as _;
+
+use rllc_mir::analysis::BlockFrequencies as _;
+const _: () = { fn f(x: rllc_mir::analysis::BlockFrequencies) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::analysis::BlockFrequencies) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::analysis::BlockFrequencies) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::analysis::BlockFrequencies) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::BlockFrequencies, x1: rllc_mir::BlockId) -> u64 { <rllc_mir::analysis::BlockFrequencies>::of(x0, x1) } };
+
+use rllc_mir::analysis::CycleId as _;
+const _: () = { const fn f(x0: rllc_mir::analysis::CycleId) -> usize { <rllc_mir::analysis::CycleId>::index(x0) } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::cmp::Ord { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::cmp::PartialOrd { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::hash::Hash { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::marker::Copy { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::analysis::CycleId) -> impl std::marker::Sync { x } };
+
+use rllc_mir::analysis::Cycles as _;
+const _: () = { fn f(x: rllc_mir::analysis::Cycles) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::analysis::Cycles) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::analysis::Cycles) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::analysis::Cycles) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles) -> impl std::iter::DoubleEndedIterator<Item = rllc_mir::analysis::CycleId> + std::iter::ExactSizeIterator + use<> { <rllc_mir::analysis::Cycles>::iter(x0) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: &'_ rllc_mir::MachineFunction, x2: rllc_mir::analysis::CycleId) -> std::option::Option<rllc_mir::BlockId> { <rllc_mir::analysis::Cycles>::predecessor(x0, x1, x2) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::BlockId) -> bool { <rllc_mir::analysis::Cycles>::is_header(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::BlockId) -> impl std::iter::Iterator<Item = rllc_mir::analysis::CycleId> { <rllc_mir::analysis::Cycles>::around(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::BlockId) -> std::option::Option<rllc_mir::analysis::CycleId> { <rllc_mir::analysis::Cycles>::cycle_of(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::BlockId) -> u32 { <rllc_mir::analysis::Cycles>::block_depth(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::analysis::CycleId) -> &'this [rllc_mir::BlockId] { <rllc_mir::analysis::Cycles>::blocks(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::analysis::CycleId) -> &'this [rllc_mir::BlockId] { <rllc_mir::analysis::Cycles>::entries(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::analysis::CycleId) -> bool { <rllc_mir::analysis::Cycles>::is_reducible(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::analysis::CycleId) -> rllc_mir::BlockId { <rllc_mir::analysis::Cycles>::header(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::analysis::CycleId) -> std::option::Option<rllc_mir::analysis::CycleId> { <rllc_mir::analysis::Cycles>::parent(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::analysis::CycleId) -> u32 { <rllc_mir::analysis::Cycles>::depth(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::analysis::CycleId, x2: rllc_mir::BlockId) -> bool { <rllc_mir::analysis::Cycles>::contains(x0, x1, x2) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::Cycles, x1: rllc_mir::analysis::CycleId, x2: rllc_mir::analysis::CycleId) -> bool { <rllc_mir::analysis::Cycles>::encloses(x0, x1, x2) } };
+
+use rllc_mir::analysis::DominatorTree as _;
+const _: () = { fn f(x: rllc_mir::analysis::DominatorTree) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::analysis::DominatorTree) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::analysis::DominatorTree) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::analysis::DominatorTree) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::DominatorTree) -> &'this [rllc_mir::BlockId] { <rllc_mir::analysis::DominatorTree>::pre_order(x0) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::DominatorTree, x1: rllc_mir::BlockId) -> &'this [rllc_mir::BlockId] { <rllc_mir::analysis::DominatorTree>::children(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::DominatorTree, x1: rllc_mir::BlockId) -> bool { <rllc_mir::analysis::DominatorTree>::is_reachable(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::DominatorTree, x1: rllc_mir::BlockId) -> std::option::Option<rllc_mir::BlockId> { <rllc_mir::analysis::DominatorTree>::parent(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::DominatorTree, x1: rllc_mir::BlockId) -> u32 { <rllc_mir::analysis::DominatorTree>::depth(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::DominatorTree, x1: rllc_mir::BlockId, x2: rllc_mir::BlockId) -> bool { <rllc_mir::analysis::DominatorTree>::dominates(x0, x1, x2) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::DominatorTree, x1: rllc_mir::BlockId, x2: rllc_mir::BlockId) -> bool { <rllc_mir::analysis::DominatorTree>::strictly_dominates(x0, x1, x2) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::DominatorTree, x1: rllc_mir::BlockId, x2: rllc_mir::BlockId) -> std::option::Option<rllc_mir::BlockId> { <rllc_mir::analysis::DominatorTree>::common_dominator(x0, x1, x2) } };
+
+use rllc_mir::analysis::MidBlockEdges as _;
+const _: () = { fn f(x: rllc_mir::analysis::MidBlockEdges) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_mir::analysis::MidBlockEdges) -> impl std::default::Default { x } };
+const _: () = { fn f(x: rllc_mir::analysis::MidBlockEdges) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_mir::analysis::MidBlockEdges) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_mir::analysis::MidBlockEdges) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'f, 'this>(x0: &'this rllc_mir::analysis::MidBlockEdges, x1: rllc_mir::Instr<'f>) -> impl std::iter::Iterator<Item = rllc_mir::Block<'f>> + use<'f> { <rllc_mir::analysis::MidBlockEdges>::destinations(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::MidBlockEdges, x1: &'_ rllc_mir::analysis::DominatorTree, x2: rllc_mir::Instr<'_>, x3: rllc_mir::BlockId) -> bool { <rllc_mir::analysis::MidBlockEdges>::dominates(x0, x1, x2, x3) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::MidBlockEdges, x1: rllc_mir::BlockId) -> &'this [rllc_mir::InstrId] { <rllc_mir::analysis::MidBlockEdges>::exits(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::MidBlockEdges, x1: rllc_mir::Instr<'_>) -> bool { <rllc_mir::analysis::MidBlockEdges>::is_exit(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::analysis::MidBlockEdges, x1: rllc_mir::Instr<'_>) -> std::option::Option<rllc_mir::InstrId> { <rllc_mir::analysis::MidBlockEdges>::exit_before(x0, x1) } };
+
+use rllc_mir::opcodes as _;
+
+use rllc_mir::opcodes::BUNDLE as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::BUNDLE); } };
+
+use rllc_mir::opcodes::COPY as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::COPY); } };
+
+use rllc_mir::opcodes::DBG_VALUE as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::DBG_VALUE); } };
+
+use rllc_mir::opcodes::EH_LABEL as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::EH_LABEL); } };
+
+use rllc_mir::opcodes::EXTRACT_SUBREG as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::EXTRACT_SUBREG); } };
+
+use rllc_mir::opcodes::IMPLICIT_DEF as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::IMPLICIT_DEF); } };
+
+use rllc_mir::opcodes::INLINEASM as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::INLINEASM); } };
+
+use rllc_mir::opcodes::INLINEASM_BR as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::INLINEASM_BR); } };
+
+use rllc_mir::opcodes::INSERT_SUBREG as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::INSERT_SUBREG); } };
+
+use rllc_mir::opcodes::KILL as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::KILL); } };
+
+use rllc_mir::opcodes::LIFETIME_END as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::LIFETIME_END); } };
+
+use rllc_mir::opcodes::LIFETIME_START as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::LIFETIME_START); } };
+
+use rllc_mir::opcodes::PHI as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::PHI); } };
+
+use rllc_mir::opcodes::REG_SEQUENCE as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::REG_SEQUENCE); } };
+
+use rllc_mir::opcodes::SUBREG_TO_REG as _;
+const _: () = { fn f() { let _: Is<rllc_mir::Opcode> = type_of(&rllc_mir::opcodes::SUBREG_TO_REG); } };
+
 use rllc_mir::subtarget as _;
 
 use rllc_mir::subtarget::Arch as _;
@@ -1513,8 +1715,15 @@ const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget) -> &'this
 const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget) -> &'this str { <rllc_mir::subtarget::Subtarget>::cpu(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget) -> &'this str { <rllc_mir::subtarget::Subtarget>::tune_cpu(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: &'_ str) -> bool { <rllc_mir::subtarget::Subtarget>::has_feature(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: &'_ str) -> std::option::Option<rllc_mir::Opcode> { <rllc_mir::subtarget::Subtarget>::find_opcode(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: &'_ str) -> std::option::Option<rllc_mir::PhysReg> { <rllc_mir::subtarget::Subtarget>::find_reg(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: &'_ str) -> std::option::Option<rllc_mir::RegClassId> { <rllc_mir::subtarget::Subtarget>::find_class(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: &'_ str) -> std::option::Option<rllc_mir::SubRegIdx> { <rllc_mir::subtarget::Subtarget>::find_sub_reg_index(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: rllc_mir::Opcode, x2: usize) -> std::option::Option<rllc_mir::RegClassId> { <rllc_mir::subtarget::Subtarget>::operand_class(x0, x1, x2) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: rllc_mir::PhysReg) -> bool { <rllc_mir::subtarget::Subtarget>::is_constant_reg(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: rllc_mir::RegClassId) -> &'static str { <rllc_mir::subtarget::Subtarget>::class_name(x0, x1) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: rllc_mir::RegClassId) -> u32 { <rllc_mir::subtarget::Subtarget>::class_size_bits(x0, x1) } };
+const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Subtarget, x1: rllc_mir::RegClassId, x2: rllc_mir::PhysReg) -> bool { <rllc_mir::subtarget::Subtarget>::class_contains(x0, x1, x2) } };
 
 use rllc_mir::subtarget::Triple as _;
 const _: () = { fn f(x0: &'_ str) -> rllc_mir::subtarget::Triple { <rllc_mir::subtarget::Triple>::new(x0) } };
@@ -1538,6 +1747,21 @@ const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Triple) -> bool { <r
 const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Triple) -> bool { <rllc_mir::subtarget::Triple>::is_windows(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Triple) -> rllc_mir::subtarget::Arch { <rllc_mir::subtarget::Triple>::arch(x0) } };
 const _: () = { fn f<'this>(x0: &'this rllc_mir::subtarget::Triple) -> u32 { <rllc_mir::subtarget::Triple>::pointer_bits(x0) } };
+
+use rllc_targets::FactsError as _;
+const _: () = { fn f(x: rllc_targets::FactsError) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_targets::FactsError) -> impl std::error::Error { x } };
+const _: () = { fn f(x: rllc_targets::FactsError) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_targets::FactsError) -> impl std::fmt::Display { x } };
+const _: () = { fn f(x: rllc_targets::FactsError) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_targets::FactsError) -> impl std::marker::Sync { x } };
+
+use rllc_targets::FactsFile as _;
+const _: () = { fn f(x0: &'static [u8]) -> std::result::Result<rllc_targets::FactsFile, rllc_targets::FactsError> { <rllc_targets::FactsFile>::new(x0) } };
+const _: () = { fn f(x: rllc_targets::FactsFile) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_targets::FactsFile) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_targets::FactsFile) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'this>(x0: &'this rllc_targets::FactsFile) -> &'this str { <rllc_targets::FactsFile>::llvm_version(x0) } };
 
 use rllc_targets::Snippet as _;
 const _: () = { fn f(x0: &'_ str, x1: &'_ str) -> std::result::Result<rllc_targets::Snippet, rllc_targets::SnippetError> { <rllc_targets::Snippet>::parse(x0, x1) } };
@@ -1569,6 +1793,7 @@ const _: () = { fn f(x: rllc_targets::SnippetError) { if let rllc_targets::Snipp
 use rllc_targets::Subtargets as _;
 const _: () = { fn f(x0: rllc_mir::subtarget::Triple, x1: &'_ str, x2: &'_ str) -> std::option::Option<rllc_targets::Subtargets> { <rllc_targets::Subtargets>::new(x0, x1, x2) } };
 const _: () = { fn f(x0: rllc_targets::Subtargets) -> rllc_targets::Subtargets { <rllc_targets::Subtargets>::forcing_cpu(x0) } };
+const _: () = { fn f(x0: rllc_targets::Subtargets, x1: &'_ rllc_targets::FactsFile) -> std::result::Result<rllc_targets::Subtargets, rllc_targets::FactsError> { <rllc_targets::Subtargets>::with_facts(x0, x1) } };
 const _: () = { fn f(x: rllc_targets::Subtargets) -> impl rllc_mir::SubtargetSource { x } };
 const _: () = { fn f(x: rllc_targets::Subtargets) -> impl std::marker::Send { x } };
 const _: () = { fn f(x: rllc_targets::Subtargets) -> impl std::marker::Sync { x } };
@@ -1577,6 +1802,11 @@ const _: () = { fn f<'this>(x0: &'this rllc_targets::Subtargets) -> std::sync::A
 
 use rllc_targets::target_for as _;
 const _: () = { fn f(x0: &'_ rllc_mir::subtarget::Triple) -> std::option::Option<&'static (dyn rllc_mir::Target)> { rllc_targets::target_for(x0) } };
+
+use rllc_passes::Liveness as _;
+const _: () = { fn f(x: rllc_passes::Liveness) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_passes::Liveness) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'this>(x0: &'this rllc_passes::Liveness, x1: rllc_mir::BlockId) -> impl std::iter::Iterator<Item = rllc_mir::VReg> { <rllc_passes::Liveness>::live_out(x0, x1) } };
 
 use rllc_passes::OptionError as _;
 const _: () = { fn f(x: rllc_passes::OptionError) -> impl std::clone::Clone { x } };
@@ -1619,7 +1849,9 @@ const _: () = { const fn f(x0: &'static str, x1: &'static str, x2: rllc_passes::
 const _: () = { const fn f(x0: rllc_passes::Pass) -> rllc_passes::Pass { <rllc_passes::Pass>::mandatory(x0) } };
 const _: () = { const fn f(x0: rllc_passes::Pass, x1: &'static [rllc_passes::PassOption]) -> rllc_passes::Pass { <rllc_passes::Pass>::with_options(x0, x1) } };
 const _: () = { const fn f(x0: rllc_passes::Pass, x1: &'static str) -> rllc_passes::Pass { <rllc_passes::Pass>::only_for(x0, x1) } };
+const _: () = { const fn f(x0: rllc_passes::Pass, x1: rllc_mir::Properties) -> rllc_passes::Pass { <rllc_passes::Pass>::clears(x0, x1) } };
 const _: () = { const fn f(x0: rllc_passes::Pass, x1: rllc_mir::Properties) -> rllc_passes::Pass { <rllc_passes::Pass>::requires(x0, x1) } };
+const _: () = { const fn f(x0: rllc_passes::Pass, x1: rllc_mir::Properties) -> rllc_passes::Pass { <rllc_passes::Pass>::sets(x0, x1) } };
 const _: () = { const fn f<'this>(x0: &'this rllc_passes::Pass) -> &'static [rllc_passes::PassOption] { <rllc_passes::Pass>::options(x0) } };
 const _: () = { const fn f<'this>(x0: &'this rllc_passes::Pass) -> &'static str { <rllc_passes::Pass>::name(x0) } };
 const _: () = { const fn f<'this>(x0: &'this rllc_passes::Pass) -> &'static str { <rllc_passes::Pass>::summary(x0) } };
@@ -1635,6 +1867,13 @@ const _: () = { fn f<'a, 'this>(x0: &'this mut rllc_passes::PassContext<'a>, x1:
 const _: () = { fn f<'a, 'this>(x0: &'this mut rllc_passes::PassContext<'a>, x1: rllc_mir::Diagnostic) -> () { <rllc_passes::PassContext<'a>>::warn(x0, x1) } };
 const _: () = { fn f<'a, 'this>(x0: &'this mut rllc_passes::PassContext<'a>, x1: rllc_passes::RemarkKind, x2: impl std::ops::FnOnce() -> rllc_passes::Remark) -> () { <rllc_passes::PassContext<'a>>::remark(x0, x1, x2) } };
 const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>) -> &'a rllc_passes::Options { <rllc_passes::PassContext<'a>>::options(x0) } };
+const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>, x1: &'_ rllc_mir::MachineFunction) -> std::option::Option<std::sync::Arc<rllc_passes::Liveness>> { <rllc_passes::PassContext<'a>>::liveness(x0, x1) } };
+const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>, x1: &'_ rllc_mir::MachineFunction) -> std::sync::Arc<rllc_mir::analysis::BlockFrequencies> { <rllc_passes::PassContext<'a>>::block_frequencies(x0, x1) } };
+const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>, x1: &'_ rllc_mir::MachineFunction) -> std::sync::Arc<rllc_mir::analysis::Cycles> { <rllc_passes::PassContext<'a>>::cycles(x0, x1) } };
+const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>, x1: &'_ rllc_mir::MachineFunction) -> std::sync::Arc<rllc_mir::analysis::DominatorTree> { <rllc_passes::PassContext<'a>>::dominators(x0, x1) } };
+const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>, x1: &'_ rllc_mir::MachineFunction) -> std::sync::Arc<rllc_mir::analysis::DominatorTree> { <rllc_passes::PassContext<'a>>::post_dominators(x0, x1) } };
+const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>, x1: &'_ rllc_mir::MachineFunction) -> std::sync::Arc<rllc_mir::analysis::MidBlockEdges> { <rllc_passes::PassContext<'a>>::mid_block_edges(x0, x1) } };
+const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>, x1: rllc_mir::Instr<'_>, x2: rllc_mir::Instr<'_>) -> bool { <rllc_passes::PassContext<'a>>::may_alias(x0, x1, x2) } };
 const _: () = { fn f<'a, 'this>(x0: &'this rllc_passes::PassContext<'a>, x1: rllc_passes::RemarkKind) -> bool { <rllc_passes::PassContext<'a>>::wants(x0, x1) } };
 const _: () = { fn f<'a>(x: rllc_passes::PassContext<'a>) -> impl std::marker::Send { x } };
 const _: () = { fn f<'a>(x: rllc_passes::PassContext<'a>) -> impl std::marker::Sync { x } };
@@ -1731,6 +1970,130 @@ const _: () = { fn f(x0: &'_ str) -> std::option::Option<&'static rllc_passes::P
 use rllc_passes::passes as _;
 const _: () = { fn f() -> &'static [rllc_passes::Pass] { rllc_passes::passes() } };
 
+use rllc_passes::run as _;
+
+use rllc_passes::run::Argument as _;
+const _: () = { fn f() -> rllc_passes::run::Argument { rllc_passes::run::Argument::Bytes(any()) } };
+const _: () = { fn f() -> rllc_passes::run::Argument { rllc_passes::run::Argument::Float(any()) } };
+const _: () = { fn f() -> rllc_passes::run::Argument { rllc_passes::run::Argument::Integer(any()) } };
+const _: () = { fn f(x: rllc_passes::run::Argument) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_passes::run::Argument) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_passes::run::Argument) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_passes::run::Argument) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_passes::run::Argument) -> impl std::marker::Sync { x } };
+const _: () = { fn f(x: rllc_passes::run::Argument) { if let rllc_passes::run::Argument::Bytes { 0: field, .. } = x { let _: Is<std::vec::Vec<u8>> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_passes::run::Argument) { if let rllc_passes::run::Argument::Float { 0: field, .. } = x { let _: Is<f64> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_passes::run::Argument) { if let rllc_passes::run::Argument::Integer { 0: field, .. } = x { let _: Is<i128> = type_of(&field); } } };
+
+use rllc_passes::run::BadRequest as _;
+const _: () = { fn f(x: rllc_passes::run::BadRequest) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_passes::run::BadRequest) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_passes::run::BadRequest) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_passes::run::BadRequest) -> impl std::error::Error { x } };
+const _: () = { fn f(x: rllc_passes::run::BadRequest) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_passes::run::BadRequest) -> impl std::fmt::Display { x } };
+const _: () = { fn f(x: rllc_passes::run::BadRequest) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_passes::run::BadRequest) -> impl std::marker::Sync { x } };
+
+use rllc_passes::run::BlockCount as _;
+const _: () = { fn f<'f>(x: rllc_passes::run::BlockCount<'f>) -> impl std::clone::Clone { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::BlockCount<'f>) -> impl std::fmt::Debug { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::BlockCount<'f>) -> impl std::marker::Copy { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::BlockCount<'f>) -> impl std::marker::Send { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::BlockCount<'f>) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::BlockCount<'f>) { if let rllc_passes::run::BlockCount { block: field, .. } = x { let _: Is<rllc_mir::Block<'f>> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::BlockCount<'f>) { if let rllc_passes::run::BlockCount { count: field, .. } = x { let _: Is<u64> = type_of(&field); } } };
+
+use rllc_passes::run::Limits as _;
+const _: () = { fn f(x: rllc_passes::run::Limits) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_passes::run::Limits) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_passes::run::Limits) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_passes::run::Limits) -> impl std::default::Default { x } };
+const _: () = { fn f(x: rllc_passes::run::Limits) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_passes::run::Limits) -> impl std::marker::Copy { x } };
+const _: () = { fn f(x: rllc_passes::run::Limits) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_passes::run::Limits) -> impl std::marker::Sync { x } };
+const _: () = { fn f(x: rllc_passes::run::Limits) { if let rllc_passes::run::Limits { depth: field, .. } = x { let _: Is<usize> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_passes::run::Limits) { if let rllc_passes::run::Limits { memory: field, .. } = x { let _: Is<u64> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_passes::run::Limits) { if let rllc_passes::run::Limits { steps: field, .. } = x { let _: Is<u64> = type_of(&field); } } };
+
+use rllc_passes::run::Outcome as _;
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) -> impl std::clone::Clone { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) -> impl std::fmt::Debug { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) -> impl std::marker::Send { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) { if let rllc_passes::run::Outcome { blocks: field, .. } = x { let _: Is<std::vec::Vec<rllc_passes::run::BlockCount<'f>>> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) { if let rllc_passes::run::Outcome { buffers: field, .. } = x { let _: Is<std::vec::Vec<std::vec::Vec<std::option::Option<u8>>>> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) { if let rllc_passes::run::Outcome { float_result: field, .. } = x { let _: Is<std::option::Option<f64>> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) { if let rllc_passes::run::Outcome { result: field, .. } = x { let _: Is<std::option::Option<u128>> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) { if let rllc_passes::run::Outcome { steps: field, .. } = x { let _: Is<u64> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Outcome<'f>) { if let rllc_passes::run::Outcome { stop: field, .. } = x { let _: Is<std::option::Option<rllc_passes::run::Stop<'f>>> = type_of(&field); } } };
+
+use rllc_passes::run::Run as _;
+const _: () = { fn f<'f, 't>(x0: &'f [rllc_mir::MachineFunction], x1: &'_ str) -> rllc_passes::run::Run<'f, 't> { <rllc_passes::run::Run<'f, 't>>::new(x0, x1) } };
+const _: () = { fn f<'f, 't>(x0: rllc_passes::run::Run<'f, 't>) -> std::result::Result<rllc_passes::run::Outcome<'f>, rllc_passes::run::BadRequest> { <rllc_passes::run::Run<'f, 't>>::execute(x0) } };
+const _: () = { fn f<'f, 't>(x0: rllc_passes::run::Run<'f, 't>, x1: &'_ str, x2: rllc_passes::run::Argument) -> rllc_passes::run::Run<'f, 't> { <rllc_passes::run::Run<'f, 't>>::register(x0, x1, x2) } };
+const _: () = { fn f<'f, 't>(x0: rllc_passes::run::Run<'f, 't>, x1: &'t mut (dyn std::ops::FnMut(rllc_passes::run::Step<'f>) -> std::ops::ControlFlow<()>)) -> rllc_passes::run::Run<'f, 't> { <rllc_passes::run::Run<'f, 't>>::trace(x0, x1) } };
+const _: () = { fn f<'f, 't>(x0: rllc_passes::run::Run<'f, 't>, x1: impl std::iter::IntoIterator<Item = rllc_passes::run::Argument>) -> rllc_passes::run::Run<'f, 't> { <rllc_passes::run::Run<'f, 't>>::arguments(x0, x1) } };
+const _: () = { fn f<'f, 't>(x0: rllc_passes::run::Run<'f, 't>, x1: rllc_passes::run::Limits) -> rllc_passes::run::Run<'f, 't> { <rllc_passes::run::Run<'f, 't>>::limits(x0, x1) } };
+
+use rllc_passes::run::Step as _;
+const _: () = { fn f<'f>(x: rllc_passes::run::Step<'f>) -> impl std::clone::Clone { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Step<'f>) -> impl std::fmt::Debug { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Step<'f>) -> impl std::marker::Send { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Step<'f>) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Step<'f>) { if let rllc_passes::run::Step { depth: field, .. } = x { let _: Is<usize> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Step<'f>) { if let rllc_passes::run::Step { instr: field, .. } = x { let _: Is<rllc_mir::Instr<'f>> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Step<'f>) { if let rllc_passes::run::Step { results: field, .. } = x { let _: Is<std::vec::Vec<(rllc_mir::RegOperand, rllc_passes::run::Value)>> = type_of(&field); } } };
+
+use rllc_passes::run::Stop as _;
+const _: () = { fn f<'any, 'this>(x0: &'this rllc_passes::run::Stop<'any>) -> rllc_mir::Diagnostic { <rllc_passes::run::Stop<'any>>::diagnostic(x0) } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Stop<'f>) -> impl std::clone::Clone { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Stop<'f>) -> impl std::fmt::Debug { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Stop<'f>) -> impl std::marker::Send { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Stop<'f>) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Stop<'f>) { if let rllc_passes::run::Stop { kind: field, .. } = x { let _: Is<rllc_passes::run::StopKind> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Stop<'f>) { if let rllc_passes::run::Stop { message: field, .. } = x { let _: Is<std::string::String> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Stop<'f>) { if let rllc_passes::run::Stop { origin: field, .. } = x { let _: Is<std::option::Option<rllc_mir::Instr<'f>>> = type_of(&field); } } };
+const _: () = { fn f<'f>(x: rllc_passes::run::Stop<'f>) { if let rllc_passes::run::Stop { stack: field, .. } = x { let _: Is<std::vec::Vec<rllc_mir::Instr<'f>>> = type_of(&field); } } };
+
+use rllc_passes::run::StopKind as _;
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::BadAccess } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::ClobberedRegister } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::Limit } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::NoSemantics } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::NotRestored } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::OutsideCall } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::OutsideData } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::Trap } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::UndefinedBehaviour } };
+const _: () = { fn f() -> rllc_passes::run::StopKind { rllc_passes::run::StopKind::UndefinedValue } };
+const _: () = { fn f(x0: rllc_passes::run::StopKind) -> bool { <rllc_passes::run::StopKind>::is_fault_of_program(x0) } };
+const _: () = { fn f(x: &'static str) -> impl std::convert::From<rllc_passes::run::StopKind> { x } };
+const _: () = { fn f(x: rllc_passes::run::StopKind) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_passes::run::StopKind) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_passes::run::StopKind) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_passes::run::StopKind) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_passes::run::StopKind) -> impl std::marker::Copy { x } };
+const _: () = { fn f(x: rllc_passes::run::StopKind) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_passes::run::StopKind) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'_derivative_strum>(x: &'static str) -> impl std::convert::From<&'_derivative_strum rllc_passes::run::StopKind> { x } };
+
+use rllc_passes::run::Value as _;
+const _: () = { fn f(x: rllc_passes::run::Value) -> impl std::clone::Clone { x } };
+const _: () = { fn f(x: rllc_passes::run::Value) -> impl std::cmp::Eq { x } };
+const _: () = { fn f(x: rllc_passes::run::Value) -> impl std::cmp::PartialEq { x } };
+const _: () = { fn f(x: rllc_passes::run::Value) -> impl std::fmt::Debug { x } };
+const _: () = { fn f(x: rllc_passes::run::Value) -> impl std::fmt::Display { x } };
+const _: () = { fn f(x: rllc_passes::run::Value) -> impl std::hash::Hash { x } };
+const _: () = { fn f(x: rllc_passes::run::Value) -> impl std::marker::Send { x } };
+const _: () = { fn f(x: rllc_passes::run::Value) -> impl std::marker::Sync { x } };
+const _: () = { fn f<'this>(x0: &'this rllc_passes::run::Value) -> std::option::Option<u128> { <rllc_passes::run::Value>::number(x0) } };
+const _: () = { fn f<'this>(x0: &'this rllc_passes::run::Value) -> u32 { <rllc_passes::run::Value>::width(x0) } };
+
+use rllc_passes::run::lacking_semantics as _;
+const _: () = { fn f(x0: &'_ rllc_mir::MachineFunction) -> std::vec::Vec<(rllc_mir::Instr<'_>, &'_ str)> { rllc_passes::run::lacking_semantics(x0) } };
+
 use rllc_passes::verify as _;
 const _: () = { fn f(x0: &'_ rllc_mir::MachineFunction) -> std::result::Result<(), std::vec::Vec<rllc_mir::Diagnostic>> { rllc_passes::verify(x0) } };
 
@@ -1772,6 +2135,9 @@ const _: () = { fn f<'a>(x: rllc::Streams<'a>) { if let rllc::Streams { stdout: 
 
 use rllc::rllc as _;
 const _: () = { fn f(x0: &'_ [std::ffi::OsString], x1: &'_ mut rllc::Streams<'_>) -> u8 { rllc::rllc(x0, x1) } };
+
+use rllc::rllc_with_passes as _;
+const _: () = { fn f(x0: &'_ [rllc_passes::Pass], x1: &'_ [std::ffi::OsString], x2: &'_ mut rllc::Streams<'_>) -> u8 { rllc::rllc_with_passes(x0, x1, x2) } };
 
 use rllc::rmir as _;
 const _: () = { fn f(x0: &'_ [std::ffi::OsString], x1: &'_ mut rllc::Streams<'_>) -> u8 { rllc::rmir(x0, x1) } };
