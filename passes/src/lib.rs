@@ -71,6 +71,8 @@ mod utils;
 #[doc(hidden)]
 pub use analysis::{alias, liveness, pressure, uniformity};
 #[doc(hidden)]
+pub use check::api as semantic_check;
+#[doc(hidden)]
 pub use check::equivalence as motion_check;
 pub use check::verifier::verify;
 pub use manager::analyses::Liveness;
@@ -88,4 +90,4 @@ pub mod sched {
     pub use crate::transform::sched::*;
 }
 #[doc(hidden)]
-pub use utils::debug_location;
+pub use utils::{debug_location, sequence};

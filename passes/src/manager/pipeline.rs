@@ -6,6 +6,7 @@ use rllc_mir::{Diagnostic, MachineFunction, PrintOptions, Properties};
 
 use super::analyses::Analyses;
 use crate::check::equivalence::verify_motion;
+use crate::check::verdict::verify_semantics;
 use crate::{Options, Pass, PassContext, RemarkKind, Report};
 
 /// One pass of a [`Pipeline`], and what to show of its work.
@@ -41,6 +42,8 @@ pub struct Pipeline {
     pub verify_each: bool,
     /// Whether to prove after each pass that it has only moved code, and safely.
     pub verify_motion: bool,
+    /// Whether to check after each pass that the function does what it did, by a proof or else by running both.
+    pub verify_semantics: bool,
     /// The functions whose dumps are wanted; all, if this is empty.
     pub printed_functions: Vec<String>,
     /// How dumps are printed.
@@ -61,7 +64,7 @@ impl Pipeline {
             let pass = &step.pass;
             check_applies(pass, function).map_err(|error| vec![error])?;
             self.dump(step.print_before, "Before", pass, function, report);
-            let original = self.verify_motion.then(|| function.clone());
+            let original = (self.verify_motion || self.verify_semantics).then(|| function.clone());
             let started = Instant::now();
             if let Some((span, cause)) = function.obscurity() {
                 let name = function.name();
@@ -94,9 +97,8 @@ impl Pipeline {
             report.times.push((pass.name, started.elapsed()));
             self.dump(step.print_after, "After", pass, function, report);
             if let Some(original) = original {
-                report
-                    .warnings
-                    .extend(verify_motion(pass.name, &original, function).map_err(|error| vec![error])?);
+                let verify = if self.verify_semantics { verify_semantics } else { verify_motion };
+                report.warnings.extend(verify(pass.name, &original, function).map_err(|error| vec![error])?);
             }
             if self.verify_each {
                 let blame = |mut error: Diagnostic| {

@@ -7,3 +7,5 @@ pub mod debug_location;
 pub(crate) mod debug_values;
 pub(crate) mod edges;
 pub(crate) mod phis;
+#[doc(hidden)]
+pub mod sequence;

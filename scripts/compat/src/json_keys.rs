@@ -18,6 +18,8 @@ const COMMANDS: [&str; 10] = [
     "diff --json --cycles -mcpu=skylake x86.mir x86-changed.mir",
     "diff --json --fallback x86.mir malformed.mir",
     "run --json --profile --args zeros:8 trap.mir",
+    "run --json --open function --input $x0=0x100000000 trap.mir",
+    "check --json x86.mir x86-changed.mir",
     "run --json --coverage amdgpu.mir",
 ];
 

@@ -3,7 +3,9 @@
 pub(crate) mod as_written;
 pub(crate) mod block_form;
 pub(crate) mod facts;
+pub(crate) mod git;
 pub(crate) mod io;
+pub(crate) mod pairs;
 pub(crate) mod run_lines;
 pub(crate) mod syntax_input;
 pub(crate) mod target_args;
@@ -11,7 +13,7 @@ pub(crate) mod target_args;
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rllc_mir::{Diagnostic, MachineFunction, MirFile, Source, Span};
@@ -39,10 +41,6 @@ pub(crate) struct Input {
 pub(crate) struct Partial(Option<Failure>);
 
 impl Partial {
-    pub(crate) fn is_whole(&self) -> bool {
-        self.0.is_none()
-    }
-
     /// How the command ends: with those errors, or else with `outcome`.
     pub(crate) fn status(self, outcome: Outcome) -> Outcome {
         self.0.map_or(outcome, Err)
@@ -55,8 +53,12 @@ impl Input {
         Self::new(io::read_source(path, streams)?, target, streams)
     }
 
-    pub(crate) fn new(source: Source, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
-        let source = std::sync::Arc::new(source);
+    pub(crate) fn new(
+        source: impl Into<Arc<Source>>,
+        target: &TargetArgs,
+        streams: &mut Streams,
+    ) -> Result<Self, Failure> {
+        let source = source.into();
         let file = MirFile::new(source.clone()).map_err(|error| Failure::located(&source, &[error]))?;
         let file = file.allowing_unknown(target.allow_unknown);
         if file.function_count() == 0 {

@@ -80,6 +80,23 @@ impl TargetArgs {
         Self { mtriple, march: None, ..self.for_file(file) }
     }
 
+    /// These flags, for another of our commands.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let facts = self.facts.facts.as_ref().map(|path| path.display().to_string());
+        let named = [
+            ("-mtriple", &self.mtriple),
+            ("-march", &self.march),
+            ("-mcpu", &self.mcpu),
+            ("--facts", &facts),
+        ];
+        let given = named.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value.as_ref()?)));
+        let mut words: Vec<String> =
+            given.chain(self.mattr.iter().map(|features| format!("-mattr={features}"))).collect();
+        words.extend(self.force_cpu.then(|| "-force-cpu".to_owned()));
+        words.extend(self.allow_unknown.then(|| "--allow-unknown".to_owned()));
+        words
+    }
+
     fn for_file(&self, file: &MirFile) -> Self {
         let is_named = self.mtriple.is_some() || self.march.is_some();
         let has_triple = file.module().triple().is_some_and(|triple| !triple.is_empty());

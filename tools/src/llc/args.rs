@@ -49,6 +49,9 @@ pub(super) struct Args {
     /// Prove after every pass that its moves are safe: fail if that is refuted, and warn if it is undecided
     #[arg(long)]
     pub(super) verify_motion: bool,
+    /// Check every pass as `rmir check` does, by a proof or by tests: fail if it is refuted, and warn if it is undecided
+    #[arg(long)]
+    pub(super) verify_semantics: bool,
     /// Accepted for llc's sake: call sites are always kept
     #[arg(long, hide = true)]
     emit_call_site_info: bool,

@@ -66,6 +66,7 @@ pub(super) fn build(args: &Args, catalog: &Catalog) -> Result<Pipeline, Failure>
     pipeline.options = options;
     pipeline.verify_each = args.verify_machineinstrs;
     pipeline.verify_motion = args.verify_motion;
+    pipeline.verify_semantics = args.verify_semantics;
     pipeline.printed_functions = explain.filter_print_funcs.clone();
     pipeline.print_options.simplify = args.simplify_mir;
     pipeline.print_options.hide_locations = args.mir_debug_loc == Some(false);

@@ -1,6 +1,7 @@
 //! Writing outputs without losing anything: a file is replaced whole, and never in place of other work.
 
 pub(crate) mod dot;
+pub(crate) mod lines;
 pub(crate) mod page;
 pub(crate) mod render;
 

@@ -87,6 +87,12 @@ pub(crate) fn render_place(
     )
 }
 
+/// One message with its place, but without the source line.
+pub(crate) fn render_line(source: &Source, span: Span, level: Heading, message: &str, color: bool) -> String {
+    let (line, column) = source.line_column(source.text().floor_char_boundary(span.start as usize) as u32);
+    heading(&format!("{}:{line}:{column}", source.name()), level, message, color)
+}
+
 /// Advice for a line that looks right and is not.
 fn unseen_characters(line: &str) -> Option<&'static str> {
     if line.contains(NO_BREAK_SPACE) {

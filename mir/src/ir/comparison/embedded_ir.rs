@@ -117,15 +117,12 @@ impl<'a> ModuleComparison<'a> {
         self.outlines.is_none()
     }
 
-    /// Says what differs, of all that two functions rest on.
-    pub(super) fn compare_for<'f>(
-        &'f self,
-        before: &'f MachineFunction,
-        after: &'f MachineFunction,
-        needs_body: bool,
-        nodes: &NodePairs<'f>,
+    /// Says what differs outside the bodies of the IR's functions.
+    pub(super) fn compare_globals(
+        &self,
+        before: &MachineFunction,
+        after: &MachineFunction,
     ) -> Result<(), String> {
-        let Some((old, new)) = &self.outlines else { return Ok(()) };
         if let Some(name) = self.difference {
             return Err(format!("the embedded IR differs in {name}"));
         }
@@ -136,6 +133,19 @@ impl<'a> ModuleComparison<'a> {
         {
             return Err("the embedded IR names another triple".to_owned());
         }
+        Ok(())
+    }
+
+    /// Says what differs, of all that two functions rest on.
+    pub(super) fn compare_for<'f>(
+        &'f self,
+        before: &'f MachineFunction,
+        after: &'f MachineFunction,
+        needs_body: bool,
+        nodes: &NodePairs<'f>,
+    ) -> Result<(), String> {
+        let Some((old, new)) = &self.outlines else { return Ok(()) };
+        self.compare_globals(before, after)?;
         let is_same = match (definition_of(old, before), definition_of(new, after)) {
             (Some(earlier), Some(later)) => {
                 let bodies = || {

@@ -135,6 +135,14 @@ impl Comparison<'_> {
         self.modules.compare_for(self.before, self.after, needs_body, &self.nodes)
     }
 
+    /// Says what differs in the world that the two functions would run in: the subtarget, the globals and the
+    /// signatures.
+    pub fn compare_surroundings(&self) -> Result<(), String> {
+        let has_same_subtarget = self.before.subtarget().is_same_as(self.after.subtarget());
+        require(has_same_subtarget, "the functions are for different subtargets")?;
+        self.modules.compare_globals(self.before, self.after)
+    }
+
     fn compare_keys(&self, before: &Header, after: &Header) -> Result<(), String> {
         let Header {
             // Debug info, and the call graph section.

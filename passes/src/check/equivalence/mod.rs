@@ -161,6 +161,20 @@ impl Finding {
         self.at(Side::Before, instrs.before.span(), was).at(Side::After, instrs.after.span(), is)
     }
 
+    /// The finding about the work of a pass on a function, after a headline.
+    pub(super) fn diagnostic(
+        self,
+        make: fn(Span, String) -> Diagnostic,
+        headline: &str,
+        function: &MachineFunction,
+    ) -> Diagnostic {
+        // A pass keeps the spans of what it moves, so each place of the input is shown once.
+        let mut notes = self.notes.into_iter();
+        let span = notes.next().map_or(function.span(), |note| note.span);
+        let first = make(span, format!("{headline}: {}", self.message));
+        notes.filter(|note| note.span != span).fold(first, |all, note| all.with_related(note.span, note.text))
+    }
+
     fn refuted_if(self, is_certain: bool) -> Verdict {
         if is_certain { Verdict::Refuted(self) } else { Verdict::Undecided(self) }
     }
@@ -200,19 +214,17 @@ pub(crate) fn verify_motion(
     before: &MachineFunction,
     after: &MachineFunction,
 ) -> Result<Option<Diagnostic>, Diagnostic> {
-    let describe = |make: fn(Span, String) -> Diagnostic, verdict: &str, finding: Finding| {
-        // A pass keeps the spans of what it moves, so each place of the input is shown once.
-        let mut notes = finding.notes.into_iter();
-        let span = notes.next().map_or(before.span(), |note| note.span);
-        let headline = make(span, format!("{pass} in `{}` {verdict}: {}", before.name(), finding.message));
-        notes
-            .filter(|note| note.span != span)
-            .fold(headline, |all, note| all.with_related(note.span, note.text))
-    };
+    let subject = format!("{pass} in `{}`", before.name());
     match check_motion(before, after) {
         Verdict::Proven => Ok(None),
-        Verdict::Undecided(finding) => Ok(Some(describe(Diagnostic::warning, "is not proven safe", finding))),
-        Verdict::Refuted(finding) => Err(describe(Diagnostic::error, "made an unsafe move", finding)),
+        Verdict::Undecided(finding) => Ok(Some(finding.diagnostic(
+            Diagnostic::warning,
+            &format!("{subject} is not proven safe"),
+            before,
+        ))),
+        Verdict::Refuted(finding) => {
+            Err(finding.diagnostic(Diagnostic::error, &format!("{subject} made an unsafe move"), before))
+        }
     }
 }
 
@@ -235,7 +247,7 @@ fn prove<'a>(comparison: &'a Comparison<'a>, functions: Both<&'a MachineFunction
         return Err(verdict);
     }
     comparison.compare_ir().map_err(differs)?;
-    check_liveness(functions)
+    check_liveness(functions.before, functions.after).map_err(Verdict::Undecided)
 }
 
 /// What the reader does not know may do anything, to any register or slot.
@@ -268,9 +280,9 @@ fn check_definitions_are_shown(functions: Both<&MachineFunction>) -> Proof {
     Ok(())
 }
 
-fn check_liveness(functions: Both<&MachineFunction>) -> Proof {
-    let fault = crate::verify(functions.after).err().and_then(|faults| faults.into_iter().next());
-    let Some(fault) = fault.filter(|_| crate::verify(functions.before).is_ok()) else { return Ok(()) };
+pub(super) fn check_liveness(before: &MachineFunction, after: &MachineFunction) -> Result<(), Finding> {
+    let fault = crate::verify(after).err().and_then(|faults| faults.into_iter().next());
+    let Some(fault) = fault.filter(|_| crate::verify(before).is_ok()) else { return Ok(()) };
     let finding = Finding::new(format!("the verifier refuses only the later function: {}", fault.message));
-    Err(finding.at(Side::After, fault.span, "here").undecided())
+    Err(finding.at(Side::After, fault.span, "here"))
 }

@@ -1,8 +1,8 @@
 //! Loads, stores and copies of any size, and the reports of those that are wrong.
 
-use super::image::{FIRST_STACK_POINTER, OPEN_MEMORY, STACK};
+use super::image::STACK;
 use super::memory::{PAGE_BYTES, by_pages, rights};
-use super::stop::{Halting, halt};
+use super::stop::{Halting, halt, interrupted};
 use super::{Access, Bits, Environment, Machine, Place, StopKind};
 
 /// Filling or copying so many bytes counts as a step, so that the limit on steps bounds the time.
@@ -64,6 +64,13 @@ impl<'f> Machine<'f> {
         environment: &mut dyn Environment<'f>,
         visit: &mut dyn FnMut(&mut [u8], &mut [u8]),
     ) -> Halting<()> {
+        if let Some(instr) = self.instr().filter(|_| self.is_watching() && length > 0) {
+            let is_store = right == rights::WRITE;
+            let access = Access { instr, address: start, bytes: length, is_store, value: None };
+            if environment.will_access(self, access).is_break() {
+                return interrupted();
+            }
+        }
         self.charge(length);
         for (address, range) in by_pages(start, length) {
             let position = self.page(address)?;
@@ -85,8 +92,7 @@ impl<'f> Machine<'f> {
 
     /// Brings a byte to life, if it is on the stack above the red zone's end, or if the environment supplies it.
     fn admit(&mut self, address: u64, environment: &mut dyn Environment<'f>) -> bool {
-        let is_argument = (FIRST_STACK_POINTER..STACK.end).contains(&address);
-        if (is_argument || address >= OPEN_MEMORY || self.image.is_open(address))
+        if self.is_open(address)
             && let Some(byte) = environment.missing_byte(address)
         {
             return self.poke(address, Bits::defined(byte.into())).is_some();
@@ -153,7 +159,7 @@ impl<'f> Machine<'f> {
         value: Option<Bits>,
         environment: &mut dyn Environment<'f>,
     ) {
-        if let Some(instr) = self.instr().filter(|_| self.settings.reports_accesses && bytes > 0) {
+        if let Some(instr) = self.instr().filter(|_| self.is_watching() && bytes > 0) {
             environment.accessed(self, Access { instr, address, bytes, is_store, value });
         }
     }

@@ -63,6 +63,16 @@ impl Bits {
         )
     }
 
+    /// These bits, with the undefined ones all set or all clear, if there is a choice.
+    #[inline]
+    pub fn filled(self, junk: Option<bool>) -> Self {
+        match junk {
+            Some(true) => Self::defined(self.greatest()),
+            Some(false) => Self::defined(self.least()),
+            None => self,
+        }
+    }
+
     /// The value with every undefined bit 0.
     fn least(self) -> u128 {
         self.value & !self.undefined

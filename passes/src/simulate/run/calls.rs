@@ -8,8 +8,8 @@ use rllc_targets::semantics::Link;
 use super::frames::Frame;
 use super::registers::{PhysicalSlot, Piece};
 use super::slots::{Origin, Slot, ZERO};
-use super::stop::{Halt, Halting, halt};
-use super::{Bits, Call, Environment, Isolated, Machine, StopKind};
+use super::stop::{Halt, Halting, halt, interrupted};
+use super::{Answer, Bits, Call, Environment, Isolated, Machine, StopKind};
 
 /// The address that the first function returns to.
 const OUTSIDE: u64 = 0xfff0;
@@ -107,7 +107,11 @@ impl<'f> Machine<'f> {
         };
         let call =
             Call { instr, target, definition: self.image.definition_at(target), is_tail, stack_arguments };
-        if !environment.call(self, call) {
+        let answer = environment.call(self, call);
+        if answer == Answer::Ended {
+            return interrupted();
+        }
+        if answer == Answer::Declined {
             match call.definition {
                 Some(callee) if is_tail => {
                     let (call, return_address) = self.leave()?;

@@ -150,9 +150,7 @@ impl Lowering<'_, '_> {
             Term::Apply(Op::Add, [a, b, _]) => (self.hold(a)?.slot, self.hold(b)?.slot),
             _ => (self.hold(address)?.slot, ZERO),
         };
-        let is_plain = matches!(width, 8 | 16 | 32 | 64)
-            && !self.machine.is_big_endian
-            && !self.machine.settings.reports_accesses;
+        let is_plain = matches!(width, 8 | 16 | 32 | 64) && !self.machine.is_big_endian;
         let extra = if is_plain { width as u8 / 8 } else { 0 };
         Ok(MicroOp { a, b, width: width as u8, extra, ..MicroOp::new(kind, 0) })
     }
@@ -303,11 +301,8 @@ impl Lowering<'_, '_> {
                 (piece.slot_width, Held { slot: piece.slot, width: piece.slot_width, is_exact: true });
             let base = match rest {
                 Rest::Kept => self.scratch.pending.get(&piece.slot).copied().unwrap_or(own),
-                Rest::Zero => self.constant(Bits::default(), width),
-                Rest::PresumedZero if !self.machine.settings.has_strict_copies => {
-                    self.constant(Bits::default(), width)
-                }
-                Rest::PresumedZero | Rest::Undefined => self.constant(Bits::undefined(width), width),
+                Rest::Zero | Rest::PresumedZero => self.constant(Bits::default(), width),
+                Rest::Undefined => self.constant(Bits::undefined(width), width),
             };
             let new = match overlap(piece, offset, self.meaning.terms.width(value)) {
                 Some((in_slot, in_value, length)) => {

@@ -5,6 +5,7 @@
 use std::ops::ControlFlow;
 
 use rllc_mir::Instr;
+use rllc_targets::semantics::Op;
 
 use super::{Bits, Limits, Machine};
 
@@ -12,17 +13,15 @@ use super::{Bits, Limits, Machine};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
     pub limits: Limits,
-    /// Whether [`Environment::executed`] is called. It makes a run several times slower.
-    pub reports_instrs: bool,
-    /// Whether [`Environment::accessed`] is called.
-    pub reports_accesses: bool,
+    /// The instructions for which [`Environment::executed`] is called. Each becomes several times slower.
+    pub reported: Option<fn(Instr<'_>) -> bool>,
     /// Whether the variables that are not constant get their bytes from [`Environment::missing_byte`], whatever
     /// their initialisers.
     pub has_open_globals: bool,
     /// Whether arithmetic always gives the same NaN, so that commuting its operands changes nothing.
     pub has_one_nan: bool,
-    /// Whether the bits of `Rest::PresumedZero` are undefined. Some of llc's own code then has undefined results.
-    pub has_strict_copies: bool,
+    /// Other than 0, it chooses another order and other addresses for the objects of frames that are not laid out.
+    pub frame_seed: u64,
 }
 
 /// A call that is about to happen.
@@ -38,7 +37,30 @@ pub struct Call<'f> {
     pub stack_arguments: u64,
 }
 
-/// A load or a store that has happened.
+/// What the environment has made of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// The call goes to its definition or to a built-in function, or else stops the run.
+    Declined,
+    /// The results are written, and the machine clobbers what the regmask says.
+    Given,
+    /// The call does not return, so the run stops as at a limit.
+    Ended,
+}
+
+/// One operation of an instruction's meaning, with its values.
+#[derive(Clone, Copy, Debug)]
+pub struct Computed<'f> {
+    pub instr: Instr<'f>,
+    pub op: Op,
+    /// Of the operands.
+    pub width: u32,
+    pub operands: [Bits; 3],
+    pub result_width: u32,
+    pub result: Bits,
+}
+
+/// A load or a store.
 #[derive(Clone, Copy, Debug)]
 pub struct Access<'f> {
     /// `has_ordered_memory_ref` and the memory operands tell whether it is volatile or atomic.
@@ -46,7 +68,7 @@ pub struct Access<'f> {
     pub address: u64,
     pub bytes: u64,
     pub is_store: bool,
-    /// None for a whole range, as of `memcpy`. A wide access is reported 16 bytes at a time.
+    /// None until it has happened, and for a whole range, as of `memcpy`. A wide access is reported 16 bytes at a time.
     pub value: Option<Bits>,
 }
 
@@ -60,10 +82,9 @@ pub trait Environment<'f> {
         None
     }
 
-    /// Asked first at every call. To answer it, write its results and give true: the machine then clobbers what
-    /// the regmask says. Otherwise the call goes to its definition or to a built-in function, or stops the run.
-    fn call(&mut self, machine: &mut Machine<'f>, call: Call<'f>) -> bool {
-        false
+    /// Asked first at every call.
+    fn call(&mut self, machine: &mut Machine<'f>, call: Call<'f>) -> Answer {
+        Answer::Declined
     }
 
     /// To stand in for an instruction without semantics, write its results and give true. The run goes on with
@@ -72,7 +93,16 @@ pub trait Environment<'f> {
         false
     }
 
+    /// Asked before each access of the [watched](Machine::watch) function. To break stops the run.
+    fn will_access(&mut self, machine: &mut Machine<'f>, access: Access<'f>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    /// The watched function has made an access.
     fn accessed(&mut self, machine: &Machine<'f>, access: Access<'f>) {}
+
+    /// The watched function has computed something.
+    fn computed(&mut self, computed: Computed<'f>) {}
 
     /// An instruction has its results, but has not yet branched, called or returned. To break stops the run.
     fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> ControlFlow<()> {

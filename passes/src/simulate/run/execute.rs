@@ -5,8 +5,8 @@ use rllc_targets::semantics::Op;
 
 use super::code::{Kind, MicroOp};
 use super::slots::{Origin, Slot};
-use super::stop::{Halting, deciding, halt};
-use super::{Environment, Machine, StopKind, fast};
+use super::stop::{Halting, deciding, halt, interrupted};
+use super::{Computed, Environment, Machine, StopKind, fast};
 
 impl<'f> Machine<'f> {
     pub(super) fn execute(
@@ -16,7 +16,9 @@ impl<'f> Machine<'f> {
     ) -> Halting<Instr<'f>> {
         let mut pc = self.start(function)?;
         loop {
-            pc = fast::run(&mut self.code, &mut self.slots, &mut self.memory, &mut self.fuel, pc);
+            if !self.is_watching() {
+                pc = fast::run(&mut self.code, &mut self.slots, &mut self.memory, &mut self.fuel, pc);
+            }
             self.pc = Some(pc);
             match self.step(pc, environment)? {
                 Some(next) => pc = next,
@@ -34,16 +36,30 @@ impl<'f> Machine<'f> {
         let op = self.code.ops[pc];
         let is_clobbered =
             |slot: &Slot| self.slots.origin(*slot).is_clobbered() && self.slots.get(*slot).undefined != 0;
-        if op.operands().iter().any(is_clobbered) {
+        if op.operands().iter().any(is_clobbered) && self.junk.is_none() {
             self.check_clobbered_uses()?;
+        }
+        let is_taped = self.tape.is_recording() && self.is_watching();
+        if is_taped && !op.is_pure() {
+            self.tape_effect(op, pc);
         }
         let bytes = u64::from(op.width / 8);
         match op.kind {
             Kind::Load => {
-                let loaded = self.load(self.address(op)?, bytes, environment)?;
+                let address = self.address(op)?;
+                let loaded = self.load(address, bytes, environment)?;
+                if is_taped {
+                    self.tape_load(op, address, loaded);
+                }
                 self.slots.set(op.to, loaded, Origin::at(pc));
             }
-            Kind::Store => self.store(self.address(op)?, bytes, self.slots.get(op.c), environment)?,
+            Kind::Store => {
+                let address = self.address(op)?;
+                self.store(address, bytes, self.slots.get(op.c), environment)?;
+                if is_taped {
+                    self.tape_store(op, address);
+                }
+            }
             Kind::Copy | Kind::Overlap | Kind::Fill => {
                 let length = self.word(op.c, "a length")?;
                 if length > 0 && op.kind == Kind::Fill {
@@ -74,7 +90,11 @@ impl<'f> Machine<'f> {
                 } else {
                     "what an instruction does"
                 };
-                let condition = deciding(self.slots.get(op.a).field(0, 1), self.slots.origin(op.a), what)?;
+                let condition = deciding(
+                    self.slots.get(op.a).filled(self.junk).field(0, 1),
+                    self.slots.origin(op.a),
+                    what,
+                )?;
                 if (condition == 1) == (op.kind == Kind::JumpIf) {
                     return Ok(Some(op.to as usize));
                 }
@@ -98,18 +118,37 @@ impl<'f> Machine<'f> {
             }
             Kind::Report => {
                 if self.instr().is_some_and(|instr| environment.executed(self, instr).is_break()) {
-                    return halt(StopKind::Limit, "the run was interrupted");
+                    return interrupted();
                 }
             }
             Kind::Label => {}
-            _ => self.compute(op, pc),
+            _ => self.compute(op, pc, environment),
         }
         Ok(Some(pc + 1))
     }
 
-    fn compute(&mut self, op: MicroOp, pc: usize) {
-        let used = op.used(op.operands().map(|slot| self.slots.get(slot)));
+    fn compute(&mut self, op: MicroOp, pc: usize, environment: &mut dyn Environment<'f>) {
+        // Moves keep undefined bits as they are, since those show whether a register has been restored.
+        let is_move = matches!(op.kind, Kind::Move | Kind::Field | Kind::Insert);
+        let junk = self.junk.filter(|_| !is_move);
+        let used = op.used(op.operands().map(|slot| self.slots.get(slot).filled(junk)));
         let result = op.compute(used, self.nans);
+        if self.is_watching() {
+            if self.tape.is_recording() {
+                self.tape_result(op, pc, result);
+            }
+            if let Some(instr) = self.instr().filter(|_| !is_move) {
+                let (width, result_width) = (op.width.into(), op.extra.into());
+                environment.computed(Computed {
+                    instr,
+                    op: op.op,
+                    width,
+                    operands: used,
+                    result_width,
+                    result,
+                });
+            }
+        }
         let is_taken =
             |position: usize| op.op != Op::Select || position == 0 || used[0].value != position as u128 - 1;
         let cause = (0..3).find(|&position| used[position].undefined != 0 && is_taken(position));
@@ -126,7 +165,8 @@ impl<'f> Machine<'f> {
 
     /// The low 64 bits of a slot, which decide what `what` names.
     fn word(&self, slot: Slot, what: &str) -> Halting<u64> {
-        deciding(self.slots.get(slot).field(0, 64), self.slots.origin(slot), what).map(|value| value as u64)
+        let bits = self.slots.get(slot).filled(self.junk).field(0, 64);
+        deciding(bits, self.slots.origin(slot), what).map(|value| value as u64)
     }
 
     fn address(&self, op: MicroOp) -> Halting<u64> {

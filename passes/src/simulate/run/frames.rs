@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use rllc_mir::facts::generic;
-use rllc_mir::{FrameIndex, InstrFlags, MachineFunction, Properties};
+use rllc_mir::{FrameIndex, InstrFlags, MachineFunction, Properties, StackId, StackObjectKind};
 use rllc_targets::semantics::Abi;
 
 use super::image::{LOCALS, STACK};
@@ -19,6 +19,10 @@ use super::{Bits, Machine, Place, StopKind};
 
 /// The bytes between two stack objects, which no access may touch.
 const GAP: u64 = 32;
+/// How much a seed may add to a gap.
+const MOST_SCATTER: u64 = 8192;
+/// A prologue aligns the stack pointer anew for an object that needs more than this.
+const STACK_ALIGNMENT: u64 = 16;
 /// Sizes and offsets are cut to this, which is more than there is room for, so that sums cannot overflow.
 const HUGE: u64 = 1 << 32;
 
@@ -52,7 +56,7 @@ pub(super) struct FrameLayout {
 }
 
 impl FrameLayout {
-    pub fn new(function: &MachineFunction, abi: &Abi, slots: &mut Slots) -> Self {
+    pub fn new(function: &MachineFunction, abi: &Abi, seed: u64, slots: &mut Slots) -> Self {
         let mut add_slot = || slots.add(SlotKind::Register, Bits::default());
         let frame = &function.frame;
         let object = |(index, object): (FrameIndex, &rllc_mir::StackObject)| {
@@ -92,16 +96,18 @@ impl FrameLayout {
                 layout.objects[position].has_lifetime_start |= instr.opcode() == generic::LIFETIME_START;
             }
         }
+        let mut chance = (seed != 0).then(|| fastrand::Rng::with_seed(seed));
         if !layout.is_laid_out {
             let below =
                 layout.objects[..layout.fixed_count].iter().map(|object| object.offset.min(0).unsigned_abs());
             layout.stack_bytes = below.max().unwrap_or(0) + (abi.reserved_call_frame)(function).min(HUGE);
+            layout.stack_bytes += chance.as_mut().map_or(0, |chance| 16 * chance.u64(1..64));
         }
-        layout.place_locals(function);
+        layout.place_locals(function, chance);
         layout
     }
 
-    fn place_locals(&mut self, function: &MachineFunction) {
+    fn place_locals(&mut self, function: &MachineFunction, mut chance: Option<fastrand::Rng>) {
         let stated = &function.frame.objects;
         let locals = &mut self.objects[self.fixed_count..];
         // Code may reach one object of the local block from another, so those keep their distances.
@@ -113,7 +119,12 @@ impl FrameLayout {
         };
         self.locals_alignment = stated.iter().map(|object| object.alignment.min(HUGE)).fold(16, u64::max);
         let depth = stated.iter().filter_map(in_block).min().unwrap_or(0).min(0).unsigned_abs();
-        let block = (GAP + depth).next_multiple_of(self.locals_alignment) as i64;
+        let mut order = Vec::from_iter(0..stated.len());
+        if let Some(chance) = &mut chance {
+            chance.shuffle(&mut order);
+        }
+        let mut gap = || GAP + chance.as_mut().map_or(0, |chance| chance.u64(..MOST_SCATTER));
+        let block = (gap() + depth).next_multiple_of(self.locals_alignment) as i64;
         let mut end = block as u64;
         for (local, stated) in locals.iter_mut().zip(stated) {
             if let Some(offset) = in_block(stated) {
@@ -122,13 +133,12 @@ impl FrameLayout {
                 end = end.max(local.offset as u64 + local.size);
             }
         }
-        for (local, stated) in locals
-            .iter_mut()
-            .zip(stated)
-            .filter(|(local, stated)| local.is_used && in_block(stated).is_none())
-        {
-            local.offset = (end + GAP).next_multiple_of(stated.alignment.clamp(1, HUGE)) as i64;
-            end = local.offset as u64 + local.readable;
+        for position in order {
+            let (local, stated) = (&mut locals[position], &stated[position]);
+            if local.is_used && in_block(stated).is_none() {
+                local.offset = (end + gap()).next_multiple_of(stated.alignment.clamp(1, HUGE)) as i64;
+                end = local.offset as u64 + local.readable;
+            }
         }
         self.locals_bytes = if locals.iter().any(|local| local.is_used) { end } else { 0 };
     }
@@ -140,6 +150,14 @@ impl FrameLayout {
     fn used_locals(&self) -> impl Iterator<Item = &StackObject> {
         self.objects[self.fixed_count..].iter().filter(|object| object.is_used)
     }
+}
+
+/// Where an object of a running function lies.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FrameObject {
+    pub index: FrameIndex,
+    pub start: u64,
+    pub size: u64,
 }
 
 /// One call of a function.
@@ -243,6 +261,38 @@ impl Machine<'_> {
         self.mark(self.stack_floor, top.saturating_sub(self.stack_floor), rights::NONE)?;
         self.stack_floor = self.stack_floor.max(top);
         self.mark(frame.locals, layout.locals_bytes, rights::NONE)
+    }
+
+    /// Whether the function at a position has its prologue and epilogue. It must have been called.
+    pub(crate) fn is_laid_out(&self, function: usize) -> bool {
+        self.lowered[function].as_ref().is_some_and(|lowered| lowered.frame.is_laid_out)
+    }
+
+    /// The objects of the first frame that a pointer of the program may point to, by rising address. It is
+    /// None if a prologue decides where some of them lie.
+    pub(crate) fn frame_objects(&self) -> Option<Vec<FrameObject>> {
+        let frame = self.frames.first()?;
+        let (function, layout) = (self.functions[frame.function], &frame.lowered.frame);
+        if layout.is_laid_out && function.frame.info.max_alignment > STACK_ALIGNMENT {
+            return None;
+        }
+        let incoming = self.slots.get(layout.incoming).value as u64;
+        let mut objects = Vec::new();
+        for (object, (index, stated)) in layout.objects.iter().zip(function.stack_objects()) {
+            let start = if layout.is_laid_out || index.is_fixed() {
+                incoming.wrapping_add_signed(stated.offset)
+            } else if object.is_used {
+                frame.locals + object.offset as u64
+            } else {
+                continue;
+            };
+            let is_plain = stated.kind == StackObjectKind::Default && stated.stack_id == StackId::Default;
+            if is_plain && stated.callee_saved.is_none() && Self::is_on_stack(start) {
+                objects.push(FrameObject { index, start, size: object.size });
+            }
+        }
+        objects.sort_by_key(|object| (object.start, object.size));
+        Some(objects)
     }
 
     /// The stack object that has an address, or ends just before it.

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use rllc_mir::llvm_ir::{ConstantBytes, ConstantSymbol, Module, Tokens, stated_alignment};
 use rllc_mir::text::spelling::unquoted;
@@ -27,11 +28,23 @@ const GLOBALS: u64 = 0x2000_0000;
 pub(super) const BUFFERS: u64 = 0x5000_0000;
 /// The stack objects of frames that are not laid out yet.
 pub(super) const LOCALS: u64 = 0x6000_0000;
-pub(super) const STACK: std::ops::Range<u64> = 0x7000_0000..0x7fff_1000;
+pub(super) const STACK: Range<u64> = 0x7000_0000..0x7fff_1000;
 /// The stack pointer before the first call. The arguments on the stack are above it.
 pub(super) const FIRST_STACK_POINTER: u64 = 0x7fff_0000;
 /// From here up no address is ours, and the environment may supply memory.
 pub const OPEN_MEMORY: u64 = 0x8000_0000;
+
+/// The bytes around the thread pointer that belong to the system. The stack protector's value is among them.
+pub(super) const THREAD_BLOCK: Range<u64> = THREAD_POINTER - 0x8000..THREAD_POINTER + PAGE_BYTES;
+/// Where two versions of a function may have the same thing at different addresses. Only very large functions
+/// and frames reach beyond these.
+pub(super) const UNSTABLE: [Range<u64>; 4] = [
+    LABELS + 4..LABELS + REACH,
+    POOLS..POOLS + REACH,
+    LOCALS + 1..LOCALS + REACH,
+    STACK.end - REACH..STACK.end,
+];
+const REACH: u64 = 1 << 24;
 
 /// An alias of an alias is followed only so far.
 const MAX_ALIASES: u32 = 16;
@@ -57,7 +70,7 @@ pub(super) struct Object {
 }
 
 pub(super) struct Image<'f> {
-    functions: &'f [MachineFunction],
+    functions: Vec<&'f MachineFunction>,
     pub module: &'f Module,
     /// Whether the environment supplies the contents of the variables that are not constant.
     has_open_globals: bool,
@@ -74,11 +87,15 @@ pub(super) struct Image<'f> {
 }
 
 impl<'f> Image<'f> {
-    pub fn new(functions: &'f [MachineFunction], has_open_globals: bool, limit: u64) -> Self {
-        let module = functions[0].module();
+    pub fn new(
+        functions: &[&'f MachineFunction],
+        module: &'f Module,
+        has_open_globals: bool,
+        limit: u64,
+    ) -> Self {
         let (variables, names, definitions, objects, pooled, labels) = Default::default();
         let mut image = Self {
-            functions,
+            functions: functions.to_vec(),
             module,
             has_open_globals,
             limit,
@@ -205,7 +222,7 @@ impl<'f> Image<'f> {
             ConstantSymbol::Block { function, block } => (self.symbol(function)?, block),
         };
         let index = self.definition_at(function)?;
-        let (function, ir) = (&self.functions[index], self.functions[index].ir()?);
+        let (function, ir) = (self.functions[index], self.functions[index].ir()?);
         let is_meant = |taken| ir.block(function.text(taken)) == ir.block(block);
         let block =
             function.blocks().find(|block| block.attributes().ir_address_taken.is_some_and(is_meant))?;
@@ -224,7 +241,7 @@ impl<'f> Image<'f> {
     }
 
     fn base_of(&mut self, index: usize, symbol: SymbolOperand) -> Option<u64> {
-        let function = &self.functions[index];
+        let function = self.functions[index];
         let text = symbol.name().map_or("", |name| function.text(name));
         match symbol.kind {
             SymbolKind::Global | SymbolKind::External => self.symbol(text),
@@ -262,7 +279,7 @@ impl<'f> Image<'f> {
         self.pool(ObjectKind::GotEntry(target), u64::from(self.pointer_bits() / 8), 1)
     }
 
-    fn block_address(&self, index: usize, block: BlockId) -> u64 {
+    pub fn block_address(&self, index: usize, block: BlockId) -> u64 {
         self.labels[index] + 4 * u64::from(block.0)
     }
 
@@ -278,6 +295,11 @@ impl<'f> Image<'f> {
 
     pub fn definition_at(&self, address: u64) -> Option<usize> {
         self.definitions.get(&address).copied()
+    }
+
+    /// Whether an address is that of a symbol which the IR does not mention.
+    pub fn is_external(&self, address: u64) -> bool {
+        (EXTERNALS..LABELS).contains(&address)
     }
 
     pub fn function_name(&self, address: u64) -> Option<&str> {
@@ -323,12 +345,13 @@ impl<'f> Image<'f> {
 
     /// An object's first bytes. The others are 0.
     fn contents(&mut self, start: u64, kind: ObjectKind, is_constant: bool) -> Option<ConstantBytes> {
-        let (module, functions) = (self.module, self.functions);
+        let (module, functions) = (self.module, &self.functions);
         let text = match kind {
             ObjectKind::Global(_) if self.has_open_globals && !is_constant => return None,
             ObjectKind::Global(global) => module.initializer(global)?,
             ObjectKind::Constant(index, id) => {
-                functions[index].text(functions[index].header.constants[id as usize].value)
+                let function = functions[index];
+                function.text(function.header.constants[id as usize].value)
             }
             ObjectKind::GotEntry(target) => {
                 return Some(self.numbers([target].into_iter(), self.pointer_bits()));

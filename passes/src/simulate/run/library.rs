@@ -111,6 +111,10 @@ impl Builtin {
 }
 
 impl<'f> Machine<'f> {
+    pub(crate) fn is_built_in(name: &str) -> bool {
+        Builtin::named(name).is_some()
+    }
+
     /// Does a call of a function that the file does not define.
     pub(super) fn call_library(
         &mut self,
@@ -140,8 +144,10 @@ impl<'f> Machine<'f> {
         };
         let mut arguments = Vec::new();
         for (passed, place) in parameters.into_iter().zip(places) {
-            arguments.push(self.receive(passed, place, call.stack_arguments, environment)?);
+            let (bits, origin) = self.receive(passed, place, call.stack_arguments, environment)?;
+            arguments.push((bits.filled(self.junk), origin));
         }
+        self.tape_library_call();
         let mut value = self.run_builtin(builtin, &arguments, environment)?;
         // RISC-V and PowerPC promise the sign of an `int` in the whole register, and the atomics extend with zeros.
         if result == Passed::Integer(32)

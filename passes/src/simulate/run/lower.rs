@@ -53,7 +53,7 @@ pub(super) struct Lowering<'m, 'f> {
 
 impl<'f> Machine<'f> {
     pub(super) fn lower(&mut self, index: usize) -> Lowered {
-        let function = &self.functions[index];
+        let function = self.functions[index];
         let start = self.slots.end();
         let (mut first_slots, mut exposed) = (IdMap::filled(function.vreg_count(), 0), Vec::new());
         for reg in function.vregs() {
@@ -69,7 +69,8 @@ impl<'f> Machine<'f> {
                 exposed.extend(is_exposed.then_some((slot, piece.slot_width)));
             }
         }
-        let frame = FrameLayout::new(function, self.semantics.abi(), &mut self.slots);
+        let frame =
+            FrameLayout::new(function, self.semantics.abi(), self.settings.frame_seed, &mut self.slots);
         self.sets.push(RegisterSet::new(function, SetKind::callee_saved(function, self.abi().per_frame)));
         let lowered = Lowered {
             entry: self.code.ops.len(),
@@ -203,7 +204,7 @@ impl<'f> Lowering<'_, 'f> {
 
     fn lower_instr(&mut self, instr: Instr<'f>) {
         let (start, name) = (self.ops.len(), Semantics::rule_name(instr));
-        let is_reported = self.machine.settings.reports_instrs;
+        let is_reported = self.machine.settings.reported.is_some_and(|is_reported| is_reported(instr));
         let emitted = match self.machine.semantics.expand(instr, &mut self.meaning) {
             Ok(()) => self.emit_meaning(is_reported).map_err(|cause| format!("{name} cannot run: {cause}")),
             Err(NoSemantics::NoRule) => Err(format!("{name} has no semantics")),

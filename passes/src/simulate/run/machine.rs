@@ -2,18 +2,22 @@
 
 #![allow(missing_docs)]
 
+use rllc_mir::llvm_ir::Module;
 use rllc_mir::{BlockId, FrameIndex, IdMap, Instr, IrGlobalId, MachineFunction, VReg};
 use rllc_targets::semantics::{Abi, NanRule, RegisterRef, Semantics};
 
 use super::calls::RegisterSet;
 use super::code::{Code, is_step};
 use super::frames::Frame;
-use super::image::{BUFFERS, FIRST_STACK_POINTER, Image, LOCALS, ObjectKind, STACK};
+use super::image::{
+    BUFFERS, FIRST_STACK_POINTER, Image, LOCALS, OPEN_MEMORY, ObjectKind, STACK, THREAD_BLOCK, UNSTABLE,
+};
 use super::lower::Lowered;
 use super::memory::{Memory, PAGE_BYTES, rights};
 use super::registers::{Piece, Registers, width_of};
 use super::slots::{Origin, Slot, Slots, ZERO};
 use super::stop::Halt;
+use super::tape::Tape;
 use super::{Bits, Environment, Settings, Stop, Value};
 
 /// The bounds of a run.
@@ -58,7 +62,7 @@ pub enum Place<'m> {
 ///
 /// For a run, call [`reset`](Self::reset), set the registers and the memory, and call [`run`](Self::run).
 pub struct Machine<'f> {
-    pub(super) functions: &'f [MachineFunction],
+    pub(super) functions: Vec<&'f MachineFunction>,
     pub(super) settings: Settings,
     pub(super) semantics: Semantics<'f>,
     pub(super) nans: NanRule,
@@ -89,20 +93,28 @@ pub struct Machine<'f> {
     /// The instruction at which the last run stopped, if that was before the end of its segment.
     stopped_at: Option<Instr<'f>>,
     pub(super) has_chosen: bool,
+    pub(super) watched: Option<usize>,
+    /// What undefined bits hold, if they hold something.
+    pub(crate) junk: Option<bool>,
+    pub(crate) tape: Tape,
 }
 
 impl<'f> Machine<'f> {
     /// A machine for the functions of one file, of which there must be at least one.
     pub fn new(functions: &'f [MachineFunction], settings: Settings) -> Self {
+        Self::with_module(functions.iter().collect(), functions[0].module(), settings)
+    }
+
+    /// A machine whose globals are those of a module, whichever files the functions come from.
+    pub fn with_module(functions: Vec<&'f MachineFunction>, module: &'f Module, settings: Settings) -> Self {
         let subtarget = functions[0].subtarget();
         let semantics = Semantics::new(subtarget);
         let (mut slots, mut registers) = (Slots::new(), Registers::new(subtarget, semantics.abi().clone()));
         let mut machine = Self {
-            functions,
             settings,
             nans: if settings.has_one_nan { NanRule::Canonical } else { semantics.abi().nans },
             is_big_endian: subtarget.triple().is_big_endian(),
-            image: Image::new(functions, settings.has_open_globals, settings.limits.memory),
+            image: Image::new(&functions, module, settings.has_open_globals, settings.limits.memory),
             code: Code::default(),
             lowered: vec![None; functions.len()],
             sets: Vec::new(),
@@ -121,6 +133,10 @@ impl<'f> Machine<'f> {
             fuel: 0,
             stopped_at: None,
             has_chosen: false,
+            watched: None,
+            junk: None,
+            tape: Tape::default(),
+            functions,
         };
         machine.reset();
         machine
@@ -135,6 +151,15 @@ impl<'f> Machine<'f> {
         self.settings.limits = limits;
     }
 
+    /// Has the environment told of each access and operation of the function at a position, which makes it slow.
+    pub fn watch(&mut self, function: Option<usize>) {
+        self.watched = function;
+    }
+
+    pub(super) fn is_watching(&self) -> bool {
+        self.watched == Some(self.current)
+    }
+
     /// Goes back to the state before any run, but keeps the lowered code.
     pub fn reset(&mut self) {
         self.registers.reset(&mut self.slots);
@@ -144,6 +169,7 @@ impl<'f> Machine<'f> {
         self.frames.clear();
         self.saved.clear();
         self.activations.fill(0);
+        self.tape.clear();
         for segment in &mut self.code.segments {
             segment.runs = 0;
         }
@@ -201,7 +227,7 @@ impl<'f> Machine<'f> {
     }
 
     pub(super) fn current_pieces(&mut self, register: RegisterRef) -> Option<Vec<Piece>> {
-        let function = &self.functions[self.current];
+        let function = self.functions[self.current];
         match self.lowered[self.current].clone() {
             Some(lowered) => self.pieces(function, &lowered.first_slots, register),
             None if register.reg.is_virtual() => None,
@@ -272,6 +298,62 @@ impl<'f> Machine<'f> {
         self.image.symbol(name)
     }
 
+    /// Whether the file leaves the byte at an address to the world outside.
+    pub(crate) fn is_open(&mut self, address: u64) -> bool {
+        // An object is known to lack contents only once one of its pages has been filled.
+        address >= OPEN_MEMORY
+            || (FIRST_STACK_POINTER..STACK.end).contains(&address)
+            || THREAD_BLOCK.contains(&address)
+            || self.page(address).is_ok() && self.image.is_open(address)
+    }
+
+    /// Whether a callee or the caller can write the byte at an address, given that it is not on the stack.
+    pub(crate) fn is_shared(&self, address: u64) -> bool {
+        address >= OPEN_MEMORY
+            || address < BUFFERS
+                && self.image.object_near(address).is_some_and(|(_, object)| !object.is_constant)
+    }
+
+    /// The addresses of the global variables' bytes that are near one which has been touched.
+    pub(crate) fn touched_variables(&self) -> Vec<std::ops::Range<u64>> {
+        let mut ranges = Vec::new();
+        for page in self.memory.addresses().filter(|&page| page < BUFFERS) {
+            if let Some((start, object)) =
+                self.image.object_near(page).filter(|(_, object)| !object.is_constant)
+            {
+                ranges.push(page..(page + PAGE_BYTES).min(start + object.size));
+            }
+        }
+        ranges.sort_by_key(|range| range.start);
+        ranges
+    }
+
+    /// Whether a number may be the address of a stack object, a block or a pooled constant.
+    pub(crate) fn is_unstable_address(number: u128) -> bool {
+        u64::try_from(number).is_ok_and(|number| UNSTABLE.iter().any(|range| range.contains(&number)))
+    }
+
+    pub(crate) fn is_on_stack(address: u64) -> bool {
+        (LOCALS..STACK.end).contains(&address)
+    }
+
+    /// Whether an address is that of a symbol which the IR does not mention, such as a libcall's.
+    pub(crate) fn is_external(&self, address: u64) -> bool {
+        self.image.is_external(address)
+    }
+
+    pub(crate) fn block_address(&self, function: usize, block: BlockId) -> u64 {
+        self.image.block_address(function, block)
+    }
+
+    pub(crate) fn global_name(&self, global: IrGlobalId) -> String {
+        self.image.module.global_name(global)
+    }
+
+    pub(crate) fn function(&self, position: usize) -> &'f MachineFunction {
+        self.functions[position]
+    }
+
     pub fn place_of(&self, address: u64) -> Place<'_> {
         if let Some(name) = self.image.function_name(address) {
             return Place::Function(name);
@@ -314,7 +396,7 @@ impl<'f> Machine<'f> {
         };
         let segment = lowered.instr_segments[instr.id()];
         std::ptr::eq(stop.function(), instr.function())
-            && std::ptr::eq(stop.function(), &self.functions[self.current])
+            && std::ptr::eq(stop.function(), self.functions[self.current])
             && stop.comes_before(instr)
             && segment == lowered.instr_segments[stop.id()]
             && segment.is_some_and(|segment| self.code.segments[segment as usize].runs > 0)

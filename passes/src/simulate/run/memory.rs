@@ -59,6 +59,11 @@ impl Memory {
         self.pages.clear();
     }
 
+    /// The first address of each page.
+    pub fn addresses(&self) -> impl Iterator<Item = u64> {
+        self.by_number.keys().map(|number| number * PAGE_BYTES)
+    }
+
     /// The position of the page that has an address, if it exists.
     #[inline]
     pub fn find(&mut self, address: u64) -> Option<usize> {

@@ -15,7 +15,8 @@
 
 // A function is lowered when it is first called: `lower` and `emit` turn the meaning of each instruction into
 // the micro-operations of `code`, over `slots` that hold all registers. `execute` runs any of them, and `fast`
-// runs the common cases quickly.
+// runs the common cases quickly. For the checker, `tape` records how values follow from inputs, and `steer` works
+// back from a wanted value to them.
 mod access;
 mod bits;
 mod calls;
@@ -35,7 +36,9 @@ mod prune;
 mod registers;
 mod request;
 mod slots;
+mod steer;
 mod stop;
+mod tape;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -43,7 +46,7 @@ mod value;
 #[doc(hidden)]
 pub use bits::Bits;
 #[doc(hidden)]
-pub use environment::{Access, Call, Environment, Isolated, Settings};
+pub use environment::{Access, Answer, Call, Computed, Environment, Isolated, Settings};
 #[doc(hidden)]
 pub use image::OPEN_MEMORY;
 pub use machine::Limits;
@@ -52,3 +55,4 @@ pub use machine::{Machine, Place};
 pub use request::{Argument, BadRequest, BlockCount, Outcome, Run, Step, lacking_semantics};
 pub use stop::{Stop, StopKind};
 pub use value::Value;
+pub(crate) use {frames::FrameObject, steer::Goal, tape::Decision};

@@ -128,8 +128,10 @@ impl<'f, 't> Run<'f, 't> {
             return refuse(format!("there is no function `{}`", self.name));
         };
         let function = &self.functions[index];
-        let settings =
-            Settings { limits: self.limits, reports_instrs: self.trace.is_some(), ..Settings::default() };
+        let mut settings = Settings { limits: self.limits, ..Settings::default() };
+        if self.trace.is_some() {
+            settings.reported = Some(|_| true);
+        }
         let mut machine = Machine::new(self.functions, settings);
         self.pass_arguments(&mut machine, function)?;
         for (name, value) in &self.registers {
@@ -343,12 +345,18 @@ struct Tracer<'f, 't>(Option<&'t mut dyn FnMut(Step<'f>) -> ControlFlow<()>>);
 
 impl<'f> Environment<'f> for Tracer<'f, '_> {
     fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> ControlFlow<()> {
-        let Some(report) = &mut self.0 else { return ControlFlow::Continue(()) };
+        self.0.as_mut().map_or(ControlFlow::Continue(()), |report| report(machine.step_of(instr)))
+    }
+}
+
+impl<'f> Machine<'f> {
+    /// An instruction that has just run, with its results.
+    pub(crate) fn step_of(&mut self, instr: Instr<'f>) -> Step<'f> {
         let defs = instr
             .defs()
             .filter(|def| !(instr.is_call() || instr.is_bundle() || def.is_implicit() && def.is_dead()));
-        let results = defs.filter_map(|def| Some((def, machine.read(def.into())?))).collect();
-        report(Step { instr, depth: machine.frames.len() - 1, results })
+        let results = defs.filter_map(|def| Some((def, self.read(def.into())?))).collect();
+        Step { instr, depth: self.frames.len() - 1, results }
     }
 }
 

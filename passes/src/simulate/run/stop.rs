@@ -97,6 +97,11 @@ pub(super) fn halt<T>(kind: StopKind, message: impl Into<String>) -> Halting<T> 
     Err(Box::new(Halt { kind, message: message.into(), origin: None }))
 }
 
+/// The environment has stopped the run.
+pub(super) fn interrupted<T>() -> Halting<T> {
+    halt(StopKind::Limit, "the run was interrupted")
+}
+
 /// The value of bits that decide something, which `what` names.
 #[inline]
 pub(super) fn deciding(bits: super::Bits, origin: Origin, what: &str) -> Halting<u128> {

@@ -1,83 +1,145 @@
-//! Running the checker on two files, and showing what it finds.
+//! Running the checker on two files.
 
-use rllc_mir::{MachineFunction, ModuleComparison, Span};
-use rllc_passes::motion_check::{Finding, Note, Side, Verdict, check_motion_within};
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 
+use rayon::prelude::*;
+use rllc_mir::{MachineFunction, ModuleComparison, Source};
+use rllc_passes::motion_check::{Finding, Note, Side};
+use rllc_passes::semantic_check::{Effort, Files, Judgement};
+use rustc_hash::FxHashMap;
+
+use super::report::{FileReport, FunctionReport, quoted};
 use crate::Streams;
-use crate::input::{Input, Partial};
-use crate::output::render::{Heading, render_place};
-use crate::support::failure::Outcome;
+use crate::input::pairs::FilePair;
+use crate::input::target_args::TargetArgs;
+use crate::input::{Input, io};
+use crate::support::failure::Failure;
 
-const REFUTED: u8 = 1;
-const UNDECIDED: u8 = 3;
-
-pub(crate) fn compare_files(before: &Input, after: &Input, streams: &mut Streams) -> Outcome {
-    let (earlier, unread_before) = before.report_on_functions(streams, Ok)?;
-    // Unnamed functions differ only by their place in the IR.
-    let place =
-        |function: &MachineFunction| function.ir().filter(|_| function.name().is_empty()).map(|ir| ir.id());
-    let by_name: FxHashMap<_, &MachineFunction> =
-        earlier.iter().map(|function| ((function.name(), place(function)), function)).collect();
-    let modules = ModuleComparison::new(before.file.module(), after.file.module());
-    let (mut verdicts, unread_after) = after.report_on_functions(streams, |function| {
-        let verdict = match by_name.get(&(function.name(), place(&function))) {
-            Some(original) => Some(check_motion_within(&modules, original, &function)),
-            // llc prints an empty function for each definition of the IR that had no body.
-            None => function.entry().map(|_| only_in(Side::After, function.span(), &unread_before)),
-        };
-        Ok(((function.name().to_owned(), place(&function)), function.span(), verdict))
-    })?;
-    let kept: FxHashSet<_> = verdicts.iter().map(|(identity, ..)| identity.clone()).collect();
-    for function in &earlier {
-        let identity = (function.name().to_owned(), place(function));
-        if !kept.contains(&identity) {
-            verdicts.push((
-                identity,
-                function.span(),
-                Some(only_in(Side::Before, function.span(), &unread_after)),
-            ));
-        }
-    }
-
-    let (mut text, mut proven, mut refuted, mut undecided) = (String::new(), 0, 0, 0);
-    for ((name, _), span, verdict) in &verdicts {
-        let (count, level, word, finding) = match verdict {
-            None => continue,
-            Some(Verdict::Refuted(finding)) => (&mut refuted, Heading::Error, "refuted", finding),
-            Some(Verdict::Undecided(finding)) => (&mut undecided, Heading::Warning, "undecided", finding),
-            Some(_) => {
-                proven += 1;
-                continue;
-            }
-        };
-        *count += 1;
-        let show = |side, span, level, message: &str| {
-            let input = if side == Side::Before { before } else { after };
-            render_place(input.source(), span, level, message, None, streams.color_stdout)
-        };
-        // The headline stands at the first note's place, or else at the function.
-        let mut notes = finding.notes.iter();
-        let (side, span) = notes.next().map_or((Side::After, *span), |note| (note.side, note.span));
-        text += &show(side, span, level, &format!("{word} in `{name}`: {}", finding.message));
-        text.extend(notes.map(|note| show(note.side, note.span, Heading::Note, note.text)));
-    }
-
-    let (word, status) = match (refuted, undecided) {
-        (0, 0) if unread_before.is_whole() && unread_after.is_whole() => ("proven", 0),
-        (0, _) => ("undecided", UNDECIDED),
-        _ => ("refuted", REFUTED),
-    };
-    text += &format!("{word}: {proven} proven, {refuted} refuted, {undecided} undecided, by function\n");
-    unread_before.status(unread_after.status(streams.print_verdict(&text).map(|()| status)))
+pub(super) struct Settings<'a> {
+    pub target: &'a TargetArgs,
+    pub seed: u64,
+    pub effort: Effort,
 }
 
-fn only_in(side: Side, span: Span, other: &Partial) -> Verdict {
-    let message = if other.is_whole() {
-        "the other file has no such function"
-    } else {
-        "it is not among the functions of the other file that can be read"
+/// One file of a pair. It has no functions if only the other one exists.
+struct Version {
+    source: Arc<Source>,
+    input: Option<Input>,
+    functions: Vec<MachineFunction>,
+    /// The errors of the functions that are left out.
+    unread: Option<Failure>,
+}
+
+impl Version {
+    fn read(
+        source: Source,
+        exists: bool,
+        target: &TargetArgs,
+        streams: &mut Streams,
+    ) -> Result<Self, Failure> {
+        if !exists {
+            return Ok(Self { source: source.into(), input: None, functions: Vec::new(), unread: None });
+        }
+        let source = Arc::new(source);
+        let input = Input::new(source.clone(), target, streams)?;
+        let (functions, partial) = input.report_on_functions(streams, Ok)?;
+        let unread = partial.status(Ok(0)).err();
+        Ok(Self { source, input: Some(input), functions, unread })
+    }
+}
+
+/// The report, and the errors of the functions that it leaves out. Files that the user has not `named` get no report
+/// if they are the same.
+pub(super) fn compare_files(
+    pair: FilePair,
+    are_named: bool,
+    settings: &Settings<'_>,
+    streams: &mut Streams,
+) -> Result<(Option<FileReport>, Vec<Failure>), Failure> {
+    let (exist, blobs) = (pair.exist(), pair.blobs());
+    let ([old_name, new_name], [old, new]) = pair.load()?;
+    if !are_named && old == new {
+        return Ok((None, Vec::new()));
+    }
+    let before = Version::read(io::decode(old_name, old)?, exist[0], settings.target, streams)?;
+    let resolved =
+        before.input.as_ref().map(|input| settings.target.as_resolved(&input.file, &input.subtargets));
+    let target = resolved.as_ref().unwrap_or(settings.target);
+    let after = Version::read(io::decode(new_name, new)?, exist[1], target, streams)?;
+
+    let functions = judge([&before, &after], settings, streams);
+    let runners =
+        [0, 1].map(|side| runner([&before, &after][side].source.name(), blobs[side].as_deref(), target));
+    let report = FileReport { sources: [before.source, after.source], runners, functions };
+    Ok((Some(report), before.unread.into_iter().chain(after.unread).collect()))
+}
+
+fn runner(name: &str, blob: Option<&str>, target: &TargetArgs) -> String {
+    let (pipe, file) = match blob {
+        Some(blob) => (format!("git cat-file blob {blob} | "), "-".to_owned()),
+        None if name == io::STANDARD_INPUT => (String::new(), "-".to_owned()),
+        None if name.starts_with('-') => (String::new(), format!("./{name}")),
+        None => (String::new(), name.to_owned()),
     };
-    let notes = vec![Note { side, span, text: "" }];
-    Verdict::Undecided(Finding { message: message.to_owned(), notes })
+    let flags = target.words();
+    format!("{pipe}rmir run {}", quoted([file.as_str()].into_iter().chain(flags.iter().map(String::as_str))))
+}
+
+fn judge([before, after]: [&Version; 2], settings: &Settings<'_>, streams: &Streams) -> Vec<FunctionReport> {
+    // Unnamed functions differ only by their place in the IR.
+    fn identity(function: &MachineFunction) -> (&str, Option<rllc_mir::IrFunctionId>) {
+        (function.name(), function.ir().filter(|_| function.name().is_empty()).map(|ir| ir.id()))
+    }
+    let mut unpaired: FxHashMap<_, _> =
+        before.functions.iter().map(|function| (identity(function), function)).collect();
+    let mut files =
+        Files { pairs: Vec::new(), others: Default::default(), seed: settings.seed, effort: settings.effort };
+    for function in &after.functions {
+        match unpaired.remove(&identity(function)) {
+            Some(original) => files.pairs.push([original, function]),
+            // llc prints an empty function for each definition of the IR that had no body.
+            None => files.others[1].extend(function.entry().map(|_| function)),
+        }
+    }
+    files.others[0]
+        .extend(before.functions.iter().filter(|function| unpaired.contains_key(&identity(function))));
+
+    let mut reports = Vec::new();
+    if let Some([old, new]) = files.pairs.first() {
+        let modules = ModuleComparison::new(old.module(), new.module());
+        let mut pending: Vec<_> =
+            (0..files.pairs.len()).into_par_iter().map(|at| files.prove(&modules, at)).collect();
+        let progress = streams.progress_bar("testing {bar:30} {pos}/{len} functions", pending.len());
+        files.run_as_programs(&mut pending);
+        let finished =
+            pending.into_par_iter().zip(&files.pairs).with_max_len(1).map(|(pending, [_, function])| {
+                let judgement = files.finish(pending);
+                progress.inc(1);
+                FunctionReport {
+                    name: function.name().to_owned(),
+                    place: (Side::After, function.span()),
+                    judgement,
+                }
+            });
+        reports = finished.collect();
+        progress.finish_and_clear();
+    }
+    reports.extend(files.others[1].iter().map(|function| only_in(Side::After, function, before)));
+    reports.extend(files.others[0].iter().map(|function| only_in(Side::Before, function, after)));
+    reports
+}
+
+fn only_in(side: Side, function: &MachineFunction, other: &Version) -> FunctionReport {
+    let message = match other {
+        Version { input: None, .. } => "only one side has this file",
+        Version { unread: None, .. } => "the other file has no such function",
+        _ => "it is not among the functions of the other file that can be read",
+    };
+    let finding =
+        Finding { message: message.to_owned(), notes: vec![Note { side, span: function.span(), text: "" }] };
+    FunctionReport {
+        name: function.name().to_owned(),
+        place: (side, function.span()),
+        judgement: Judgement::undecided(finding),
+    }
 }

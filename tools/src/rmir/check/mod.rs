@@ -1,35 +1,93 @@
 //! `rmir check`.
 
 mod compare;
+mod json;
+mod report;
+mod text;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
 
+use rllc_passes::semantic_check::Effort;
+
+use self::compare::{Settings, compare_files};
+use self::report::{Totals, Verdict};
 use crate::Streams;
-use crate::input::Input;
-use crate::input::io;
+use crate::input::pairs::{self, Origin};
 use crate::input::target_args::TargetArgs;
-use crate::rmir::check::compare::compare_files;
+use crate::rmir::TROUBLE;
 use crate::support::failure::{Failure, Outcome};
 
-/// Prove that one file does what another does
+const REFUTED: u8 = 1;
+const UNDECIDED: u8 = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Accepted {
+    Proven,
+    Tested,
+}
+
+/// Prove that one file does what another does, or find an input on which it does not
 ///
-/// The exit status is 0 for proven, 1 for refuted, 2 for trouble and 3 for undecided.
+/// The exit status is 0 for proven, 1 for refuted, 2 for trouble, and 3 for tested and for undecided.
 #[derive(clap::Args)]
+#[command(
+    override_usage = "rmir check [OPTIONS] BEFORE AFTER\n       rmir check [OPTIONS] --git REVISIONS [PATH]..."
+)]
 pub(super) struct Args {
-    /// The MIR before the change, or - for standard input
-    before: PathBuf,
-    /// The MIR after it, or - for standard input
-    after: PathBuf,
+    /// Two files, of which one may be - for standard input, two folders, or a git range such as main..HEAD
+    #[arg(value_name = "PATH", required_unless_present = "git")]
+    paths: Vec<OsString>,
+    /// Check the .mir files that differ in a git range, or between a revision and the working tree
+    #[arg(long, value_name = "REVISIONS")]
+    git: Option<String>,
+    /// The weakest verdict that exits with 0
+    #[arg(long, value_name = "VERDICT", default_value = "proven")]
+    accept: Accepted,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Choose other inputs for the tests
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Test so many times as long
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    effort: u32,
     #[command(flatten)]
     target: TargetArgs,
 }
 
 pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    if io::is_standard(&args.before) && io::is_standard(&args.after) {
-        return Err(Failure::message("only one of the two files can be standard input"));
+    let (origin, pairs) = pairs::find(&args.paths, args.git.as_deref(), streams)?;
+    if origin == Origin::ExternalDiff {
+        return Err(Failure::message(pairs::USAGE));
     }
-    let before = Input::open(&args.before, &args.target, streams)?;
-    let after =
-        Input::open(&args.after, &args.target.as_resolved(&before.file, &before.subtargets), streams)?;
-    compare_files(&before, &after, streams)
+    let settings = Settings { target: &args.target, seed: args.seed, effort: Effort::times(args.effort) };
+    let (mut totals, mut files) = (Totals::default(), Vec::new());
+    for pair in pairs {
+        let (report, failures) = match compare_files(pair, origin == Origin::Files, &settings, streams) {
+            Ok(compared) => compared,
+            Err(failure) if origin == Origin::Files => return Err(failure),
+            Err(failure) => (None, vec![failure]),
+        };
+        if let Some(report) = report {
+            totals.add(&report);
+            if args.json {
+                files.push(json::file(&report));
+            } else {
+                streams.print_verdict(&text::file(&report, streams.color_stdout))?;
+            }
+        }
+        for failure in failures {
+            totals.is_partial = true;
+            streams.say(&failure.render(streams.program, streams.color_stderr));
+        }
+    }
+    streams.print_verdict(&if args.json { json::whole(&totals, files) } else { text::last_line(&totals) })?;
+    Ok(match totals.verdict() {
+        _ if totals.is_partial => TROUBLE,
+        Verdict::Proven => 0,
+        Verdict::Tested if args.accept == Accepted::Tested => 0,
+        Verdict::Refuted => REFUTED,
+        Verdict::Tested | Verdict::Undecided => UNDECIDED,
+    })
 }

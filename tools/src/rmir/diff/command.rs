@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::input::io;
+use crate::input::pairs::{self, FilePair, Origin};
 use crate::input::target_args::TargetArgs;
+use crate::input::{git, io};
 use crate::output::page::Page;
 use crate::rmir::diff::compare::Options;
-use crate::rmir::diff::inputs::{self, FilePair, Origin};
 use crate::rmir::diff::report::{self, FileDiff};
-use crate::rmir::diff::{View, compare_pair, git, show};
+use crate::rmir::diff::{View, compare_pair, show};
 use crate::support::failure::{Failure, Outcome};
 use crate::{Streams, output};
 
@@ -54,7 +54,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let (origin, pairs) = inputs::find(&args.paths, args.git.as_deref(), streams)?;
+    let (origin, pairs) = pairs::find(&args.paths, args.git.as_deref(), streams)?;
     let named = args.paths.iter().map(Path::new);
     output::protect_inputs("-o", &args.output, named.chain(pairs.iter().flat_map(FilePair::paths)), streams)?;
     let options = Options { ignore_checks: args.ignore_checks, ..args.view.options() };

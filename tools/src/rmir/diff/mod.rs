@@ -1,13 +1,11 @@
 //! What differs between two pieces of MIR, renumbering aside.
 //!
-//! [`inputs`] finds the pairs of files, [`read`] turns their text into lines that can be compared,
+//! [`read`] turns the text of a pair of files into lines that can be compared,
 //! [`compare`] makes a [`report`] of them, and [`show`] displays that.
 
 mod command;
 pub(crate) mod compare;
 mod cycles;
-pub(crate) mod git;
-pub(crate) mod inputs;
 pub(crate) mod read;
 pub(crate) mod report;
 pub(crate) mod show;
@@ -20,9 +18,9 @@ use rllc_mir::Source;
 pub(crate) use view::View;
 
 use self::compare::Options;
-use self::inputs::FilePair;
 use self::report::FileDiff;
 use crate::input::io;
+use crate::input::pairs::FilePair;
 use crate::input::syntax_input::SyntaxInput;
 use crate::input::target_args::TargetArgs;
 use crate::support::failure::Failure;

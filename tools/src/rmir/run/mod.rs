@@ -8,14 +8,24 @@ use std::io::ErrorKind;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use rllc_passes::run::{Argument, Limits, Run};
+use rllc_passes::run::{Argument, Limits, Run, Step};
+use rllc_passes::semantic_check::{Inputs, Scope, replay};
 
 use crate::Streams;
 use crate::input::Input;
 use crate::input::target_args::TargetArgs;
+use crate::output::lines::Lines;
 use crate::support::failure::{Failure, Outcome};
 
 const CANNOT_GO_ON: u8 = 3;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Open {
+    /// Every callee is outside, and the variables have no initialisers
+    Function,
+    /// Only what the file does not define is outside
+    File,
+}
 
 /// Run a function, and print its result
 ///
@@ -38,6 +48,12 @@ pub(super) struct Args {
     /// Set a register, as in '$x0=5'
     #[arg(long, value_name = "REGISTER=VALUE", value_parser = values::assignment)]
     set: Vec<(String, Argument)>,
+    /// Play the world outside as `rmir check` does, and print the calls, the ordered accesses and the return
+    #[arg(long, value_name = "SCOPE", conflicts_with_all = ["args", "set", "profile", "coverage"])]
+    open: Option<Open>,
+    /// What the world outside gives, as in '$x0=5,i32@0x100000000=7,call1:$w0=1'; other memory and results are 0
+    #[arg(long, value_name = "INPUTS", value_delimiter = ',', requires = "open")]
+    input: Vec<String>,
     /// Show each instruction with its results
     #[arg(long, conflicts_with = "json")]
     trace: bool,
@@ -87,25 +103,37 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
 
     let mut limits = Limits::default();
     (limits.steps, limits.memory, limits.depth) = (args.max_steps, args.max_memory, args.max_depth);
-    let mut call = Run::new(&functions, name).arguments(args.args).limits(limits);
-    for (register, value) in args.set {
-        call = call.register(&register, value);
-    }
-    let (lines, mut written) = (show::Lines::new(source), Ok(()));
-    let mut trace = |step| {
+    let (lines, mut written) = (Lines::new(source), Ok(()));
+    let mut trace = |step: Step<'_>| {
         written = streams.stdout.write_all(show::step(&step, &lines).as_bytes());
         if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    let outcome =
-        if args.trace { call.trace(&mut trace) } else { call }.execute().map_err(Failure::message)?;
+    let (description, stop) = if let Some(open) = args.open {
+        let position = names.take_while(|&known| known != name).count();
+        let inputs = Inputs::parse(args.input.iter().map(String::as_str), functions[position].facts());
+        let scope = if matches!(open, Open::File) { Scope::File } else { Scope::Function };
+        let world = (scope, inputs.map_err(Failure::message)?);
+        let replayed =
+            replay(&functions, position, world, limits, if args.trace { Some(&mut trace) } else { None });
+        let describe = if args.json { show::observations_as_json } else { show::observations };
+        (describe(&replayed, &lines), replayed.stop)
+    } else {
+        let mut call = Run::new(&functions, name).arguments(args.args).limits(limits);
+        for (register, value) in args.set {
+            call = call.register(&register, value);
+        }
+        let outcome =
+            if args.trace { call.trace(&mut trace) } else { call }.execute().map_err(Failure::message)?;
+        let describe = if args.json { show::json } else { show::text };
+        (describe(&outcome, args.profile, &lines), outcome.stop)
+    };
     if let Err(error) = written {
         // A closed pipe must not pass for a function that has returned.
         return if error.kind() == ErrorKind::BrokenPipe { Ok(CANNOT_GO_ON) } else { Err(error.into()) };
     }
 
-    let describe = if args.json { show::json } else { show::text };
-    streams.print_verdict(&describe(&outcome, args.profile, &lines))?;
-    let Some(stop) = &outcome.stop else { return Ok(0) };
+    streams.print_verdict(&description)?;
+    let Some(stop) = stop else { return Ok(0) };
     // The trace comes before the report, also where both go to one terminal.
     let _ = streams.stdout.flush();
     streams.report(source, &[stop.diagnostic()]);

@@ -2,43 +2,33 @@
 
 use std::fmt::Write;
 
-use rllc_mir::{Instr, Source, Span};
-use rllc_passes::run::{Outcome, Step};
+use rllc_mir::{Instr, Span};
+use rllc_passes::run::{Outcome, Step, Stop};
+use rllc_passes::semantic_check::Replayed;
 use serde_json::json;
+
+use crate::output::lines::Lines;
+use crate::output::render::printable;
 
 /// A trace is indented for no more callers than this.
 const MAX_INDENT: usize = 20;
 
-/// Finds the line of a place quickly, since a trace asks for millions.
-pub(super) struct Lines<'s> {
-    source: &'s Source,
-    ends: std::cell::OnceCell<Vec<usize>>,
-}
-
-impl<'s> Lines<'s> {
-    pub(super) fn new(source: &'s Source) -> Self {
-        Self { source, ends: std::cell::OnceCell::new() }
-    }
-
-    fn of(&self, span: Span) -> usize {
-        let ends =
-            self.ends.get_or_init(|| memchr::memchr_iter(b'\n', self.source.text().as_bytes()).collect());
-        ends.partition_point(|&end| end < span.start as usize) + 1
-    }
-
-    /// An instruction as the file has it, without its memory operands and its place in the source.
-    fn text(&self, instr: Instr<'_>) -> &'s str {
-        let text = self.source.slice(instr.span());
-        [" :: ", ", debug-location ", " debug-location ", "\n"]
-            .iter()
-            .fold(text, |text, end| text.split(end).next().unwrap_or(text))
-    }
+/// An instruction as the file has it, without its memory operands and its place in the source.
+fn written<'s>(instr: Instr<'_>, lines: &Lines<'s>) -> &'s str {
+    let text = lines.source.slice(instr.span());
+    [" :: ", ", debug-location ", " debug-location ", "\n"]
+        .iter()
+        .fold(text, |text, end| text.split(end).next().unwrap_or(text))
 }
 
 pub(super) fn step(step: &Step<'_>, lines: &Lines<'_>) -> String {
     let indent = 2 * step.depth.min(MAX_INDENT);
-    let mut out =
-        format!("{:>6}  {:indent$}{}", lines.of(step.instr.span()), "", lines.text(step.instr).trim_end());
+    let mut out = format!(
+        "{:>6}  {:indent$}{}",
+        lines.of(step.instr.span()),
+        "",
+        written(step.instr, lines).trim_end()
+    );
     for (position, (def, value)) in step.results.iter().enumerate() {
         out += if position == 0 { "  ; " } else { ", " };
         // The text has the virtual registers' numbers, and the function has others.
@@ -88,6 +78,44 @@ pub(super) fn text(outcome: &Outcome<'_>, has_profile: bool, lines: &Lines<'_>) 
     out
 }
 
+fn place(instr: &Instr<'_>, lines: &Lines<'_>) -> serde_json::Value {
+    json!({"function": instr.function().name(), "line": lines.of(instr.span()), "opcode": instr.name()})
+}
+
+fn stop_keys(stop: Option<&Stop<'_>>, lines: &Lines<'_>) -> serde_json::Map<String, serde_json::Value> {
+    let mut keys = serde_json::Map::new();
+    if let Some(stop) = stop {
+        keys.insert("message".into(), json!(stop.message));
+        keys.insert("stack".into(), stop.stack.iter().map(|instr| place(instr, lines)).collect());
+        keys.insert("origin".into(), json!(stop.origin.as_ref().map(|instr| place(instr, lines))));
+    }
+    keys
+}
+
+pub(super) fn observations(replayed: &Replayed<'_>, lines: &Lines<'_>) -> String {
+    let mut out = String::new();
+    for seen in &replayed.observations {
+        let _ = writeln!(out, "line {} {}", lines.of(seen.instr.span()), printable(&seen.action));
+        for (place, value) in &seen.values {
+            let _ = writeln!(out, "  {} is {value}", printable(place));
+        }
+    }
+    out
+}
+
+pub(super) fn observations_as_json(replayed: &Replayed<'_>, lines: &Lines<'_>) -> String {
+    let observations = replayed.observations.iter().map(|seen| {
+        let values: Vec<_> =
+            seen.values.iter().map(|(place, value)| json!({"place": place, "value": value})).collect();
+        json!({"at": place(&seen.instr, lines), "action": seen.action, "values": values})
+    });
+    let mut object = stop_keys(replayed.stop.as_ref(), lines);
+    object.insert("status".into(), json!(replayed.stop.as_ref().map_or("returned", |stop| stop.kind.into())));
+    object.insert("steps".into(), json!(replayed.steps));
+    object.insert("observations".into(), observations.collect());
+    format!("{}\n", serde_json::Value::Object(object))
+}
+
 pub(super) fn json(outcome: &Outcome<'_>, has_profile: bool, lines: &Lines<'_>) -> String {
     #[derive(serde::Serialize)]
     struct Object {
@@ -99,13 +127,7 @@ pub(super) fn json(outcome: &Outcome<'_>, has_profile: bool, lines: &Lines<'_>) 
         #[serde(flatten)]
         more: serde_json::Map<String, serde_json::Value>,
     }
-    let place = |instr: &Instr<'_>| json!({"function": instr.function().name(), "line": lines.of(instr.span()), "opcode": instr.name()});
-    let mut more = serde_json::Map::new();
-    if let Some(stop) = &outcome.stop {
-        more.insert("message".into(), json!(stop.message));
-        more.insert("stack".into(), stop.stack.iter().map(place).collect());
-        more.insert("origin".into(), json!(stop.origin.as_ref().map(place)));
-    }
+    let mut more = stop_keys(outcome.stop.as_ref(), lines);
     if has_profile {
         let blocks = outcome.blocks.iter().map(|counted| {
             let (span, function) = (counted.block.span(), counted.block.function().name());

@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::fields::FieldChange;
 use super::matching::Matching;
-use super::sequence::longest_in_order;
 use super::splits::Splits;
 use super::{NEW, OLD};
 use crate::rmir::diff::read::{HEADER, Kind};
 use crate::rmir::diff::report::{Aspect, Change, ChangeKind, OperandChange, Place};
+use rllc_passes::sequence::longest_in_order;
 
 /// How many differing operands a note lists.
 const NOTED_OPERANDS: usize = 4;

@@ -5,10 +5,10 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::matching::Matching;
-use super::sequence::align;
 use super::{NEW, OLD};
 use crate::rmir::diff::read::{Field, Mention};
 use crate::rmir::diff::report::Aspect;
+use rllc_passes::sequence::align;
 
 /// Fields that differ, or one that the other line lacks.
 pub(super) struct FieldChange<'m> {

@@ -11,7 +11,6 @@ mod matching;
 mod naming;
 mod pairing;
 mod section;
-mod sequence;
 mod splits;
 mod weakening;
 

@@ -8,9 +8,9 @@ use rllc_mir::syntax::Entity;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::matching::Matching;
-use super::sequence::{align_surely, unique_pairs};
 use super::{NEW, OLD};
 use crate::rmir::diff::read::{HEADER, Kind, Listing};
+use rllc_passes::sequence::{align_surely, unique_pairs};
 
 /// The kinds of evidence that two names are the same, the strongest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

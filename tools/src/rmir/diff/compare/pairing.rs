@@ -6,9 +6,9 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::matching::Matching;
-use super::sequence::{align, groups, unique_pairs};
 use super::{NEW, OLD};
 use crate::rmir::diff::read::{Field, HEADER, Kind};
+use rllc_passes::sequence::{align, groups, unique_pairs};
 
 /// How often header lines, which may be metadata that only its children tell apart, are tried again.
 const HEADER_ROUNDS: usize = 8;

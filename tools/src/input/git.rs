@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
-use super::inputs::{Content, FilePair, is_mir};
+use super::pairs::{Content, FilePair, is_mir};
 use crate::support::failure::Failure;
 
 /// The mode that git gives a file on the side that lacks it.

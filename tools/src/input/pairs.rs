@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::git;
+use super::{git, io};
 use crate::Streams;
-use crate::input::io;
 use crate::support::failure::Failure;
 
 /// The name that a report gives to a file that one side lacks.
 const ABSENT: &str = "/dev/null";
+pub(crate) const USAGE: &str = "give two files, two folders, or a git range such as main..HEAD";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
@@ -41,7 +41,18 @@ impl FilePair {
         })
     }
 
-    pub(super) fn load(self) -> Result<([String; 2], [Vec<u8>; 2]), Failure> {
+    pub(crate) fn exist(&self) -> [bool; 2] {
+        self.0.each_ref().map(|(_, content)| !matches!(content, Content::Absent))
+    }
+
+    /// The ids of the sides that are git objects.
+    pub(crate) fn blobs(&self) -> [Option<String>; 2] {
+        self.0
+            .each_ref()
+            .map(|(_, content)| if let Content::Blob(id) = content { Some(id.clone()) } else { None })
+    }
+
+    pub(crate) fn load(self) -> Result<([String; 2], [Vec<u8>; 2]), Failure> {
         let [old, new] = self.0.map(|(name, content)| match content {
             Content::Absent => Ok((ABSENT.to_owned(), Vec::new())),
             Content::Bytes(bytes) => Ok((name, bytes)),
@@ -85,7 +96,7 @@ pub(crate) fn find(
         (_, [range]) if !range.exists() && range.to_string_lossy().contains("..") => {
             Ok((Origin::GitRange, git::changed_files(&range.to_string_lossy(), &[])?))
         }
-        _ => Err(Failure::message("give two files, two folders, or a git range such as main..HEAD")),
+        _ => Err(Failure::message(USAGE)),
     }
 }
 

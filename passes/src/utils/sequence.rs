@@ -13,7 +13,7 @@ const LANDMARK_LENGTH: usize = 4;
 
 /// The positions of a long common subsequence, in time n log n. Of equal choices it takes the
 /// earliest at the start.
-pub(super) fn align(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+pub fn align(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     let is_same = |(old, new): &(&u64, &u64)| old == new;
     let prefix = old.iter().zip(new).take_while(is_same).count();
     let suffix = old[prefix..].iter().rev().zip(new[prefix..].iter().rev()).take_while(is_same).count();
@@ -74,7 +74,7 @@ fn search(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
 
 /// The pairs on which aligning forwards and backwards agree: not those in a run of look-alikes that
 /// could slide.
-pub(super) fn align_surely(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+pub fn align_surely(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     let reversed = |items: &[u64]| items.iter().rev().copied().collect::<Vec<_>>();
     let mut backwards = vec![None; old.len()];
     for (from_old_end, from_new_end) in align(&reversed(old), &reversed(new)) {
@@ -86,7 +86,7 @@ pub(super) fn align_surely(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
 }
 
 /// For each key that both sides have, the items with it. Groups are in the order of the old side.
-pub(super) fn groups(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Vec<[Vec<usize>; 2]> {
+pub fn groups(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Vec<[Vec<usize>; 2]> {
     let (mut indexes, mut groups) = (FxHashMap::default(), Vec::<[Vec<usize>; 2]>::new());
     let [old, new] = sides;
     for (key, item) in old {
@@ -104,7 +104,7 @@ pub(super) fn groups(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Vec<[Vec
 }
 
 /// The pairs of items whose key is on each side once, in the order of the old items.
-pub(super) fn unique_pairs(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Vec<(usize, usize)> {
+pub fn unique_pairs(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Vec<(usize, usize)> {
     let [old, new] = sides.map(|side| {
         let mut only_items = FxHashMap::default();
         for (key, item) in side {
@@ -118,7 +118,7 @@ pub(super) fn unique_pairs(sides: [impl Iterator<Item = (u64, usize)>; 2]) -> Ve
 }
 
 /// The longest increasing subsequence by second item, of pairs that are sorted by their first item.
-pub(super) fn longest_in_order(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
+pub fn longest_in_order(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
     let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
     for (index, &(_, second)) in pairs.iter().enumerate() {
         let length = ends.partition_point(|&end| pairs[end].1 < second);

@@ -1,0 +1,533 @@
+//! A run of the later function, which is held against the record of the earlier as it goes.
+//!
+//! The two frames may differ. When the world outside first gets a pointer to a stack object of the earlier function,
+//! the later one's pointer shows where it has that object. Pointers, contents and the callees' writes must then fit.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use rllc_mir::{Instr, MemFlags};
+use rllc_targets::semantics::{RegisterRef, mask};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::changes::instr_key;
+use super::inputs::{Destination, Input, Inputs};
+use super::lead::is_trap;
+use super::record::{
+    Called, Event, Handover, Record, Spot, Word, describe_access, describe_address, describe_call,
+    describe_spot, extent, is_fence, is_ordered, is_sequentially_consistent, is_volatile, read_memory,
+    read_register, show, synchronises,
+};
+use super::subject::{Scope, has_effects};
+use super::supply::Supply;
+use crate::simulate::run::{Access, Answer, Bits, Call, Environment, Machine, Place, Stop, StopKind, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Certainty {
+    /// It may be allowed, for this reason.
+    Doubtful(&'static str),
+    /// The later function has undefined bits, which may or may not come to differ.
+    Undefined,
+    Certain,
+}
+
+/// The first place where two runs differ.
+#[derive(Clone, Debug)]
+pub(super) struct Difference<'f> {
+    pub what: String,
+    pub before: Option<Instr<'f>>,
+    pub after: Option<Instr<'f>>,
+    pub certainty: Certainty,
+}
+
+pub(super) struct Follow<'a, 'f> {
+    pub supply: Supply<'a, 'f>,
+    record: &'a Record<'f>,
+    /// The position of the event that is due.
+    next: usize,
+    pub difference: Option<Difference<'f>>,
+    /// Whether the two runs have parted, so that nothing more can be compared.
+    has_parted: bool,
+    /// Where this function has each of the record's objects.
+    bases: FxHashMap<usize, u64>,
+    /// The same for other addresses that may differ.
+    addresses: FxHashMap<u128, u128>,
+    /// For each byte that was written since the last call: the store, and what it held before that.
+    stores: BTreeMap<u64, (Instr<'f>, Option<Bits>)>,
+    /// The bytes in which the earlier function left undefined bits.
+    open_bytes: FxHashSet<u64>,
+    /// Whether the ordered access that is due may have been made in another form.
+    has_touched_due: bool,
+    last_access: Option<Access<'f>>,
+}
+
+impl<'a, 'f> Follow<'a, 'f> {
+    pub fn new(supply: Supply<'a, 'f>, record: &'a Record<'f>) -> Self {
+        let (bases, addresses, stores, open_bytes) = Default::default();
+        Self {
+            supply,
+            record,
+            next: 0,
+            difference: None,
+            has_parted: false,
+            bases,
+            addresses,
+            stores,
+            open_bytes,
+            has_touched_due: false,
+            last_access: None,
+        }
+    }
+
+    /// Runs a machine that has been reset. It fails if that cannot go on, and no difference has shown.
+    pub fn run(&mut self, machine: &mut Machine<'f>) -> Result<(), Stop<'f>> {
+        self.supply.start(machine);
+        match (machine.run(self.supply.subject.position, self), self.due()) {
+            (_, None) => {}
+            _ if self.has_parted => {}
+            (Ok(last), Some(Event::Return(before, handover))) => {
+                self.compare(machine, handover, [*before, last], None, "on return");
+            }
+            (Ok(last), _) => self.part(machine, last, "returns", Certainty::Certain),
+            (Err(stop), due) => return self.stopped(machine, stop, due),
+        }
+        Ok(())
+    }
+
+    /// The inputs, with the callees' writes at the addresses that they have in this function's frame.
+    pub fn relocated_inputs(&self) -> Inputs {
+        let mut inputs = Inputs::default();
+        for (&input, given) in &self.supply.inputs.0 {
+            let to = match input.to {
+                Destination::Memory(address, bytes) if input.call > 0 => {
+                    let Some(address) = self.relocated(address) else { continue };
+                    Destination::Memory(address, bytes)
+                }
+                to => to,
+            };
+            inputs.set(Input { to, ..input }, given.value);
+        }
+        inputs
+    }
+
+    fn relocated(&self, address: u64) -> Option<u64> {
+        match self.record.object_at(address.into()) {
+            Some((object, offset)) => Some(self.bases.get(&object)?.wrapping_add(offset)),
+            None => Some(address),
+        }
+    }
+
+    fn due(&self) -> Option<&'a Event<'f>> {
+        self.record.events.get(self.next)
+    }
+
+    fn advance(&mut self) {
+        (self.next, self.has_touched_due) = (self.next + 1, false);
+    }
+
+    fn note(&mut self, difference: Difference<'f>) {
+        self.has_parted |= difference.certainty == Certainty::Certain;
+        if self.difference.as_ref().is_none_or(|known| known.certainty < difference.certainty) {
+            self.difference = Some(difference);
+        }
+    }
+
+    /// The later function does something other than what is due.
+    fn part(&mut self, machine: &Machine<'f>, instr: Instr<'f>, does: &str, mut certainty: Certainty) {
+        let Some(due) = self.due() else { return };
+        let doubt = match due {
+            Event::Call(call) if call.is_optional => {
+                Some("a pass may replace a libcall, or a call without effects")
+            }
+            Event::Ordered(access, _) if self.has_touched_due || !is_volatile(access.instr) => {
+                Some("the access may have taken another form")
+            }
+            Event::Barrier(..) => Some("the effect may have taken another form"),
+            _ => None,
+        };
+        certainty = doubt.map_or(certainty, Certainty::Doubtful);
+        let what = format!("the later function {does} where the earlier {}", due.describe(machine));
+        self.note(Difference { what, before: Some(due.instr()), after: Some(instr), certainty });
+        self.has_parted = true;
+    }
+
+    fn stopped(
+        &mut self,
+        machine: &Machine<'f>,
+        stop: Stop<'f>,
+        due: Option<&Event<'f>>,
+    ) -> Result<(), Stop<'f>> {
+        let instr = stop.stack.first().copied();
+        let is_promised_safe = self.supply.subject.scope == Scope::Function
+            && self.last_access.is_some_and(|access| {
+                let is_stated =
+                    |stated: &rllc_mir::MemOperand| stated.flags.contains(MemFlags::DEREFERENCEABLE);
+                machine.place_of(access.address) == Place::Elsewhere
+                    && access.instr.mem_operands().iter().any(is_stated)
+            });
+        let is_at_symbol = self.last_access.is_some_and(|access| machine.is_external(access.address));
+        let certainty = match stop.kind {
+            StopKind::Trap if matches!(due, Some(Event::Trap(_))) && instr.is_some_and(is_trap) => {
+                return Ok(());
+            }
+            // The input has broken a promise that the earlier function did not come to.
+            StopKind::BadAccess if is_promised_safe || is_at_symbol => return Err(stop),
+            StopKind::UndefinedValue | StopKind::ClobberedRegister => Certainty::Undefined,
+            StopKind::Limit => Certainty::Doubtful("it may only be slow"),
+            StopKind::NotRestored if self.may_keep_no_registers(machine) => {
+                Certainty::Doubtful("under -enable-ipra its callers know that")
+            }
+            kind if kind.is_fault_of_program() => Certainty::Certain,
+            _ => return self.difference.as_ref().map(drop).ok_or(stop),
+        };
+        let what = format!("only in the later function, {}", stop.message);
+        self.note(Difference { what, before: due.map(Event::instr), after: instr, certainty });
+        Ok(())
+    }
+
+    fn may_keep_no_registers(&self, machine: &Machine<'f>) -> bool {
+        let function = machine.function(self.supply.subject.position);
+        let is_local =
+            function.ir().is_some_and(|ir| ir.has_prefix_word("internal") || ir.has_prefix_word("private"));
+        let saves_none = function.stack_objects().all(|(_, object)| object.callee_saved.is_none());
+        is_local && saves_none && function.has_attribute("norecurse")
+    }
+
+    /// Whether two values are addresses of the same thing, as far as is known.
+    fn correspond(&mut self, machine: &Machine<'f>, before: u128, after: u128) -> Option<Certainty> {
+        let Some((object, offset)) = self.record.object_at(before) else {
+            let known = *self.addresses.entry(before).or_insert(after);
+            return (known != after)
+                .then_some(Certainty::Doubtful("both are addresses in the frame or the code"));
+        };
+        let base = (after as u64).wrapping_sub(offset);
+        if let Some(&known) = self.bases.get(&object) {
+            // The end of one object may be the start of the next.
+            let is_clear = offset > 0 && offset < self.record.objects[object].size;
+            let doubt = Certainty::Doubtful("both are addresses in the frame");
+            return (known != base).then_some(if is_clear { Certainty::Certain } else { doubt });
+        }
+        self.bases.insert(object, base);
+        let size = self.record.objects[object].size;
+        let fits = machine
+            .frame_objects()
+            .is_none_or(|own| own.iter().any(|own| own.start == base && own.size >= size));
+        (!fits).then_some(Certainty::Doubtful("both are addresses in the frame"))
+    }
+
+    fn compare_bits(&mut self, machine: &Machine<'f>, word: &Word<'f>, actual: Bits) -> Option<Certainty> {
+        let actual = actual.filled(machine.junk).masked(mask(word.width));
+        let is_address = |bits: Bits| bits.known().filter(|&value| Machine::is_unstable_address(value));
+        if word.width == self.supply.subject.pointer_bits
+            && let (Some(before), Some(after)) = (is_address(word.bits), is_address(actual))
+        {
+            return self.correspond(machine, before, after);
+        }
+        let wrong = (word.bits.value ^ actual.value) & !(word.bits.undefined | actual.undefined);
+        let unset = actual.undefined & !word.bits.undefined;
+        if wrong & word.sure != 0 {
+            Some(Certainty::Certain)
+        } else if unset & word.sure != 0 {
+            Some(Certainty::Undefined)
+        } else {
+            (wrong | unset != 0).then_some(Certainty::Doubtful("those bits may mean nothing"))
+        }
+    }
+
+    fn compare(
+        &mut self,
+        machine: &mut Machine<'f>,
+        handover: &Handover<'f>,
+        [before, after]: [Instr<'f>; 2],
+        call: Option<(&Call<'f>, &Called<'f>)>,
+        when: &str,
+    ) {
+        let stores = std::mem::take(&mut self.stores);
+        let ignores_memory = call.is_some_and(|(_, called)| called.is_optional);
+        let about_memory = |certainty| match ignores_memory {
+            true => Certainty::Doubtful("the callee may not read that memory"),
+            false => certainty,
+        };
+        for word in &handover.words {
+            let address = match word.spot {
+                Spot::Register(..) => None,
+                Spot::Memory(address) => Some(address),
+                Spot::Argument(offset) => call.map(|(call, _)| call.stack_arguments.wrapping_add(offset)),
+                Spot::Object(object, offset) => {
+                    let Some(base) = self.bases.get(&object) else { continue };
+                    Some(base.wrapping_add(offset))
+                }
+            };
+            let actual = match (word.spot, address) {
+                (Spot::Register(reg, bit), _) => read_register(machine, reg, bit, word.width),
+                (_, address) => self.read(machine, address.unwrap_or(0), word.width),
+            };
+            let Some(mut certainty) = self.compare_bits(machine, word, actual) else { continue };
+            let name = describe_spot(self.supply.subject.function, machine, self.record, word.spot);
+            if matches!(word.spot, Spot::Memory(_) | Spot::Object(..)) {
+                certainty = about_memory(certainty);
+            }
+            let bytes = address.map(|address| address..address.saturating_add(u64::from(word.width / 8)));
+            let store = bytes.and_then(|bytes| stores.range(bytes).next()).map(|(_, store)| store.0);
+            let [was, is] = shown(word, actual);
+            let what = format!("{when}, {name} is {is} and was {was}");
+            self.note(Difference {
+                what,
+                before: word.store.or(Some(before)),
+                after: store.or(Some(after)),
+                certainty,
+            });
+        }
+
+        for &address in &handover.written {
+            let start = address - address % u64::from(self.supply.subject.pointer_bits / 8);
+            let is_open = |word: &Word<'f>| word.spot == Spot::Memory(start) && word.bits.undefined != 0;
+            if stores
+                .get(&address)
+                .is_none_or(|_| machine.peek(address).is_some_and(|byte| byte.undefined != 0))
+                && handover.words.iter().any(is_open)
+            {
+                self.open_bytes.insert(address);
+            }
+        }
+        for (&address, &(store, old)) in &stores {
+            let is_excused =
+                handover.written.binary_search(&address).is_ok() || self.open_bytes.contains(&address);
+            let (Some(old), Some(new), false) = (old, machine.peek(address), is_excused) else { continue };
+            if old.undefined == 0 && new.filled(machine.junk) != old {
+                let certainty = if new.filled(machine.junk).undefined == 0 {
+                    Certainty::Certain
+                } else {
+                    Certainty::Undefined
+                };
+                let place = describe_address(machine, address);
+                let what = format!(
+                    "{when}, the byte at {place} is {} and was left at {}",
+                    show(new, 8),
+                    show(old, 8)
+                );
+                self.note(Difference {
+                    what,
+                    before: Some(before),
+                    after: Some(store),
+                    certainty: about_memory(certainty),
+                });
+            }
+        }
+    }
+
+    /// Memory that nothing has touched is 0.
+    fn read(&self, machine: &mut Machine<'f>, address: u64, width: u32) -> Bits {
+        for at in (0..u64::from(width / 8)).map(|offset| address.wrapping_add(offset)) {
+            if machine.is_shared(at) && machine.peek(at).is_none() && machine.is_open(at) {
+                machine.poke(at, Bits::default());
+            }
+        }
+        read_memory(machine, address, width, |_| true)
+    }
+
+    fn answer(&mut self, machine: &mut Machine<'f>, call: &Call<'f>, called: &Called<'f>) {
+        for reg in self.supply.subject.results(call.instr) {
+            let register = RegisterRef::whole(reg);
+            let width = machine.read(register).map_or(0, |value| value.width());
+            machine.write(register, &Value::new(width, Bits::undefined(128)));
+        }
+        self.supply.barrier();
+        self.supply.calls += 1;
+        self.supply.answer(machine, &called.results, called.instr.id());
+        for (input, value) in self.supply.inputs.of_call(self.supply.calls) {
+            if let Destination::Memory(address, _) = input.to
+                && let Some(address) = self.relocated(address)
+            {
+                self.supply.put(machine, input, address, value);
+            }
+        }
+    }
+
+    /// A volatile or atomic access that is not the one that is due.
+    fn out_of_order(&mut self, machine: &Machine<'f>, access: &Access<'f>) {
+        let due = self.due();
+        let orders = |is_kind: fn(Instr<'_>) -> bool| {
+            let is_same = |event: &Event<'f>| matches!(event, Event::Ordered(known, _) if is_same_access(known, access) && is_kind(known.instr));
+            is_kind(access.instr)
+                && !Machine::is_on_stack(access.address)
+                && self.record.events.iter().any(is_same)
+                && !matches!(due, Some(Event::Ordered(due, _)) if !is_kind(due.instr) || self.has_touched_due)
+                && !matches!(due, Some(Event::Barrier(..) | Event::Call(Called { is_optional: true, .. })))
+        };
+        let is_reordered = matches!(due, Some(Event::Ordered(..))) && orders(is_sequentially_consistent);
+        let certainty = match orders(is_volatile)
+            || is_reordered && access.instr.may_load() != access.instr.may_store()
+        {
+            true => Certainty::Certain,
+            false => Certainty::Doubtful("an access may have taken another form"),
+        };
+        let earlier = due.map(|due| due.describe(machine)).unwrap_or_default();
+        let what =
+            format!("the later function {} where the earlier {earlier}", describe_access(machine, access));
+        self.note(Difference { what, before: due.map(Event::instr), after: Some(access.instr), certainty });
+    }
+
+    fn meet_barrier(&mut self, machine: &Machine<'f>, instr: Instr<'f>, digest: u64) {
+        if matches!(self.due(), Some(Event::Barrier(_, expected)) if *expected == digest) {
+            return self.advance();
+        }
+        let does = format!("runs {} on other values or after other accesses", instr.name());
+        self.part(machine, instr, &does, Certainty::Doubtful("a run cannot show what that does"));
+    }
+}
+
+fn is_same_access(before: &Access<'_>, after: &Access<'_>) -> bool {
+    let is_unstable = |access: &Access<'_>| Machine::is_unstable_address(access.address.into());
+    (before.bytes, before.is_store) == (after.bytes, after.is_store)
+        && (before.address == after.address || is_unstable(before) && is_unstable(after))
+}
+
+/// The two values of a word, without the high bytes that the earlier function leaves open.
+fn shown(word: &Word<'_>, actual: Bits) -> [String; 2] {
+    let width =
+        (128 - (!word.bits.undefined & mask(word.width)).leading_zeros()).next_multiple_of(8).min(word.width);
+    [word.bits, actual].map(|bits| show(bits.field(0, width), width))
+}
+
+/// Whether the later call promises to keep a register that the earlier one may clobber.
+fn keeps_more(before: Instr<'_>, after: Instr<'_>) -> bool {
+    let mask = |call: Instr<'_>| {
+        call.operands()
+            .iter()
+            .find_map(|operand| operand.reg_mask())
+            .map(|mask| call.function().mask_words(mask).to_vec())
+    };
+    match (mask(before), mask(after)) {
+        (Some(old), Some(new)) => {
+            new.iter().zip(old.iter().chain(std::iter::repeat(&0))).any(|(new, old)| new & !old != 0)
+        }
+        (old, new) => old.is_some() && new.is_none() && !after.is_return(),
+    }
+}
+
+impl<'f> Environment<'f> for Follow<'_, 'f> {
+    fn missing_byte(&mut self, _: u64) -> Option<u8> {
+        Some(0)
+    }
+
+    fn call(&mut self, machine: &mut Machine<'f>, call: Call<'f>) -> Answer {
+        let subject = self.supply.subject;
+        if self.has_parted {
+            return Answer::Ended;
+        }
+        if !subject.is_outside(machine, &call) {
+            return Answer::Declined;
+        }
+        let called = match self.due() {
+            Some(Event::Call(called)) if called.target == call.target => called,
+            _ => {
+                let callee = subject.callee(machine, &call);
+                let certainty = match callee.is_libcall || callee.signature.limits_memory {
+                    true => Certainty::Doubtful("a pass may add a libcall, or move a call without effects"),
+                    false => Certainty::Certain,
+                };
+                self.part(machine, call.instr, &describe_call(machine, call.target), certainty);
+                return Answer::Ended;
+            }
+        };
+        let when = format!("at the call of {}", describe_address(machine, call.target));
+        self.compare(machine, &called.handover, [called.instr, call.instr], Some((&call, called)), &when);
+        if called.is_tail != call.is_tail || keeps_more(called.instr, call.instr) {
+            let what = format!("{when}, the regmask or the kind of the call has changed");
+            let certainty = Certainty::Doubtful("only the callee can tell whether that is right");
+            self.note(Difference { what, before: Some(called.instr), after: Some(call.instr), certainty });
+            self.has_parted |= called.is_tail != call.is_tail;
+        }
+        // What a callee has got in doubt may come back in any form.
+        self.has_parted |=
+            self.difference.as_ref().is_some_and(|known| known.certainty != Certainty::Undefined);
+        if self.has_parted {
+            return Answer::Ended;
+        }
+        self.answer(machine, &call, called);
+        self.advance();
+        if called.returns { Answer::Given } else { Answer::Ended }
+    }
+
+    fn unknown(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> bool {
+        if self.supply.subject.scope == Scope::File {
+            return false;
+        }
+        let context = if has_effects(instr) { self.supply.barrier() ^ self.next as u64 } else { 0 };
+        let digest = self.supply.stand_in(machine, instr, context);
+        if let Some(digest) = digest.filter(|_| has_effects(instr) && !self.has_parted) {
+            self.meet_barrier(machine, instr, digest);
+        }
+        digest.is_some()
+    }
+
+    fn will_access(&mut self, machine: &mut Machine<'f>, access: Access<'f>) -> ControlFlow<()> {
+        if self.has_parted {
+            return ControlFlow::Break(());
+        }
+        self.last_access = Some(access);
+        self.supply.fill_gaps(machine, &access, None);
+        for address in extent(&access).take(if access.is_store { 1 << 16 } else { 0 }) {
+            let old = machine.is_shared(address).then(|| self.read(machine, address, 8));
+            self.stores.entry(address).or_insert((access.instr, old)).0 = access.instr;
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn accessed(&mut self, machine: &Machine<'f>, access: Access<'f>) {
+        self.last_access = None;
+        if let Some(Event::Ordered(due, crossed)) = self.due() {
+            let is_on_stack = Machine::is_on_stack(due.address) && Machine::is_on_stack(access.address);
+            // An access without a memory operand counts as volatile, but on the stack most of them are not.
+            let counts =
+                if is_on_stack { is_ordered(access.instr) } else { access.instr.has_ordered_memory_ref() };
+            if is_same_access(due, &access) && counts {
+                if let (Some(bits), Some(actual), true) = (due.value, access.value, due.is_store) {
+                    let (spot, width) = (Spot::Memory(due.address), 8 * due.bytes as u32);
+                    let sure =
+                        if self.supply.subject.may_have_junk && width > 64 { mask(32) } else { mask(width) };
+                    let word = Word { spot, width, bits, sure, store: None };
+                    if let Some(certainty) = self.compare_bits(machine, &word, actual) {
+                        let [was, is] = shown(&word, actual);
+                        let what = format!(
+                            "where it {}, the value is {is} and was {was}",
+                            describe_access(machine, due)
+                        );
+                        self.note(Difference {
+                            what,
+                            before: Some(due.instr),
+                            after: Some(access.instr),
+                            certainty,
+                        });
+                    }
+                }
+                if synchronises(due.instr) && self.supply.barrier() != *crossed {
+                    let does = "makes it after other accesses";
+                    self.part(
+                        machine,
+                        access.instr,
+                        does,
+                        Certainty::Doubtful("only another thread could tell"),
+                    );
+                }
+                return self.advance();
+            }
+            let (own, other) = (extent(&access), extent(due));
+            self.has_touched_due |= is_on_stack || own.start < other.end && other.start < own.end;
+        }
+        if is_ordered(access.instr) {
+            self.out_of_order(machine, &access);
+        } else {
+            self.supply.note(&access);
+        }
+    }
+
+    fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> ControlFlow<()> {
+        if is_fence(instr) && self.supply.subject.scope == Scope::Function && !self.has_parted {
+            let digest = self.supply.barrier() ^ instr_key(instr);
+            self.meet_barrier(machine, instr, digest);
+        }
+        ControlFlow::Continue(())
+    }
+}
