@@ -31,6 +31,9 @@ const FAST_MATH_ATTRIBUTES: [&str; 6] = [
     "less-precise-fpmad",
 ];
 
+/// So many bytes can be followed through one call of the function.
+const MOST_BYTES: usize = 1 << 21;
+
 /// One instruction's access to a byte, or a callee's write.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Touch {
@@ -121,6 +124,10 @@ impl<'a, 'f> Audit<'a, 'f> {
     }
 
     fn touch(&mut self, address: u64, new: Touch) {
+        if self.touches.len() > MOST_BYTES {
+            self.is_broken = true;
+            return;
+        }
         let earlier = self.touches.entry(address).or_default();
         if !earlier.contains(&new) {
             let conflicting = SmallVec::<[Touch; 4]>::from_iter(earlier.iter().copied());

@@ -43,6 +43,7 @@ pub(super) struct Followed<'f> {
     pub outcome: Result<Option<Difference<'f>>, Stop<'f>>,
     relocated: Inputs,
     has_met_unknown: bool,
+    observed_bytes: u64,
 }
 
 /// An input on which two functions surely differ.
@@ -110,13 +111,13 @@ fn follow<'f>(
     let mut follow = Follow::new(Supply::new(subject, led.inputs.clone(), chooser), &led.record);
     let ended = follow.run(machine);
     let relocated = if follow.difference.is_some() { follow.relocated_inputs() } else { Inputs::default() };
-    let Supply { inputs, taped, unknown, .. } = follow.supply;
+    let Supply { inputs, taped, unknown, observed_bytes, .. } = follow.supply;
     Followed {
         inputs,
         taped,
         outcome: ended.map(|()| follow.difference),
         relocated,
-        has_met_unknown: unknown.is_some(),
+        has_met_unknown: unknown.is_some(), observed_bytes,
     }
 }
 
@@ -155,7 +156,7 @@ impl<'a, 'f> Bench<'a, 'f> {
         let stop = lead.run(machine).err();
         lead.drop_unused_inputs();
         let steps = machine.steps();
-        self.work += WORK_OF_A_RUN + steps;
+        self.work += WORK_OF_A_RUN + steps + lead.supply.observed_bytes / 2 + 2 * lead.supply.taped.len() as u64;
 
         let mut doubt =
             lead.audit.as_ref().and_then(|audit| audit.latitude).map(|(instr, why)| (Some(instr), why));
@@ -174,7 +175,7 @@ impl<'a, 'f> Bench<'a, 'f> {
     /// Runs the later function on the inputs of a run that has not stopped.
     pub fn follow(&mut self, led: &Led<'f>, chooser: Option<&Chooser>, is_taped: bool) -> Followed<'f> {
         let followed = follow(&self.subject, &mut self.machines[1], led, chooser, is_taped);
-        self.work += WORK_OF_A_RUN + self.machines[1].steps();
+        self.work += WORK_OF_A_RUN + self.machines[1].steps() + followed.observed_bytes;
         followed
     }
 

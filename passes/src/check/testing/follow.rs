@@ -18,17 +18,30 @@ use super::record::{
     describe_spot, extent, is_fence, is_ordered, is_sequentially_consistent, is_volatile, read_memory,
     read_register, show, synchronises,
 };
+use super::signature::MemoryEffects;
 use super::subject::{Scope, has_effects};
 use super::supply::Supply;
 use crate::simulate::run::{Access, Answer, Bits, Call, Environment, Machine, Place, Stop, StopKind, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+const UNREAD: &str = "the callee may not read that memory";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Certainty {
     /// It may be allowed, for this reason.
     Doubtful(&'static str),
     /// The later function has undefined bits, which may or may not come to differ.
     Undefined,
     Certain,
+}
+
+impl Certainty {
+    fn rank(self) -> u8 {
+        match self {
+            Self::Doubtful(_) => 0,
+            Self::Undefined => 1,
+            Self::Certain => 2,
+        }
+    }
 }
 
 /// The first place where two runs differ.
@@ -58,6 +71,7 @@ pub(super) struct Follow<'a, 'f> {
     open_bytes: FxHashSet<u64>,
     /// Whether the ordered access that is due may have been made in another form.
     has_touched_due: bool,
+    has_doubtful_argument: bool,
     last_access: Option<Access<'f>>,
 }
 
@@ -75,6 +89,7 @@ impl<'a, 'f> Follow<'a, 'f> {
             stores,
             open_bytes,
             has_touched_due: false,
+            has_doubtful_argument: false,
             last_access: None,
         }
     }
@@ -127,7 +142,7 @@ impl<'a, 'f> Follow<'a, 'f> {
 
     fn note(&mut self, difference: Difference<'f>) {
         self.has_parted |= difference.certainty == Certainty::Certain;
-        if self.difference.as_ref().is_none_or(|known| known.certainty < difference.certainty) {
+        if self.difference.as_ref().is_none_or(|known| known.certainty.rank() < difference.certainty.rank()) {
             self.difference = Some(difference);
         }
     }
@@ -136,7 +151,7 @@ impl<'a, 'f> Follow<'a, 'f> {
     fn part(&mut self, machine: &Machine<'f>, instr: Instr<'f>, does: &str, mut certainty: Certainty) {
         let Some(due) = self.due() else { return };
         let doubt = match due {
-            Event::Call(call) if call.is_optional => {
+            Event::Call(call) if call.effects.writes_nothing => {
                 Some("a pass may replace a libcall, or a call without effects")
             }
             Event::Ordered(access, _) if self.has_touched_due || !is_volatile(access.instr) => {
@@ -243,11 +258,11 @@ impl<'a, 'f> Follow<'a, 'f> {
         when: &str,
     ) {
         let stores = std::mem::take(&mut self.stores);
-        let ignores_memory = call.is_some_and(|(_, called)| called.is_optional);
-        let about_memory = |certainty| match ignores_memory {
-            true => Certainty::Doubtful("the callee may not read that memory"),
-            false => certainty,
-        };
+        let effects = call.map_or_else(MemoryEffects::default, |(_, called)| called.effects);
+        if !effects.reads_any {
+            self.stores.extend(stores.iter().filter(|(address, _)| machine.is_shared(**address)));
+        }
+        let if_read = |is_read, certainty| if is_read { certainty } else { Certainty::Doubtful(UNREAD) };
         for word in &handover.words {
             let address = match word.spot {
                 Spot::Register(..) => None,
@@ -264,9 +279,12 @@ impl<'a, 'f> Follow<'a, 'f> {
             };
             let Some(mut certainty) = self.compare_bits(machine, word, actual) else { continue };
             let name = describe_spot(self.supply.subject.function, machine, self.record, word.spot);
-            if matches!(word.spot, Spot::Memory(_) | Spot::Object(..)) {
-                certainty = about_memory(certainty);
-            }
+            certainty = match word.spot {
+                Spot::Memory(_) => if_read(effects.reads_any, certainty),
+                Spot::Object(..) => if_read(effects.reads_arguments, certainty),
+                Spot::Register(..) | Spot::Argument(_) => certainty,
+            };
+            self.has_doubtful_argument |= matches!(certainty, Certainty::Doubtful(why) if why != UNREAD);
             let bytes = address.map(|address| address..address.saturating_add(u64::from(word.width / 8)));
             let store = bytes.and_then(|bytes| stores.range(bytes).next()).map(|(_, store)| store.0);
             let [was, is] = shown(word, actual);
@@ -310,7 +328,7 @@ impl<'a, 'f> Follow<'a, 'f> {
                     what,
                     before: Some(before),
                     after: Some(store),
-                    certainty: about_memory(certainty),
+                    certainty: if_read(effects.reads_any, certainty),
                 });
             }
         }
@@ -353,7 +371,8 @@ impl<'a, 'f> Follow<'a, 'f> {
                 && !Machine::is_on_stack(access.address)
                 && self.record.events.iter().any(is_same)
                 && !matches!(due, Some(Event::Ordered(due, _)) if !is_kind(due.instr) || self.has_touched_due)
-                && !matches!(due, Some(Event::Barrier(..) | Event::Call(Called { is_optional: true, .. })))
+                && !matches!(due, Some(Event::Barrier(..)))
+ && !matches!(due, Some(Event::Call(call)) if call.effects.writes_nothing)
         };
         let is_reordered = matches!(due, Some(Event::Ordered(..))) && orders(is_sequentially_consistent);
         let certainty = match orders(is_volatile)
@@ -423,7 +442,7 @@ impl<'f> Environment<'f> for Follow<'_, 'f> {
             Some(Event::Call(called)) if called.target == call.target => called,
             _ => {
                 let callee = subject.callee(machine, &call);
-                let certainty = match callee.is_libcall || callee.signature.limits_memory {
+                let certainty = match callee.effects.writes_nothing {
                     true => Certainty::Doubtful("a pass may add a libcall, or move a call without effects"),
                     false => Certainty::Certain,
                 };
@@ -440,8 +459,7 @@ impl<'f> Environment<'f> for Follow<'_, 'f> {
             self.has_parted |= called.is_tail != call.is_tail;
         }
         // What a callee has got in doubt may come back in any form.
-        self.has_parted |=
-            self.difference.as_ref().is_some_and(|known| known.certainty != Certainty::Undefined);
+        self.has_parted |= self.has_doubtful_argument;
         if self.has_parted {
             return Answer::Ended;
         }
@@ -463,12 +481,13 @@ impl<'f> Environment<'f> for Follow<'_, 'f> {
     }
 
     fn will_access(&mut self, machine: &mut Machine<'f>, access: Access<'f>) -> ControlFlow<()> {
-        if self.has_parted {
+        // It may do twice as much as the earlier function.
+        if self.has_parted || !self.supply.observe(access.bytes.div_ceil(2)) {
             return ControlFlow::Break(());
         }
         self.last_access = Some(access);
         self.supply.fill_gaps(machine, &access, None);
-        for address in extent(&access).take(if access.is_store { 1 << 16 } else { 0 }) {
+        for address in extent(&access).take_while(|_| access.is_store) {
             let old = machine.is_shared(address).then(|| self.read(machine, address, 8));
             self.stores.entry(address).or_insert((access.instr, old)).0 = access.instr;
         }

@@ -47,12 +47,14 @@ impl<'f> Stores<'f> {
         }
     }
 
-    /// `call` is absent for a return. `typed` gives the domain of a register.
+    /// `call` is absent for a return. Unless the other side `reads_any` memory, the stores are handed over again
+    /// next time. `typed` gives the domain of a register.
     pub fn hand_over(
         &mut self,
         (subject, record): (&Subject<'f>, &Record<'f>),
         machine: &mut Machine<'f>,
         (instr, call): (Instr<'f>, Option<&Call<'f>>),
+        reads_any: bool,
         typed: impl Fn(PhysReg) -> Option<Domain>,
     ) -> Handover<'f> {
         let mut handover = Handover::default();
@@ -62,7 +64,15 @@ impl<'f> Stores<'f> {
         if let Some(call) = call {
             self.add_arguments(&mut handover, (subject, record), machine, call);
         }
+        for &reg in subject.state.iter().filter(|_| subject.scope == Scope::Function) {
+            let known = handover.words.len();
+            add_register(&mut handover, subject, machine, reg, None);
+            handover.words[known..].iter_mut().for_each(|word| word.sure = 0);
+        }
         let stores = std::mem::take(&mut self.since_last_call);
+        if !reads_any {
+            self.since_last_call.extend(stores.iter().filter(|(address, _)| machine.is_shared(**address)));
+        }
         handover.written = stores.keys().copied().filter(|&address| machine.is_shared(address)).collect();
         for start in word_starts(subject, handover.written.iter().copied()) {
             let word = stored_word(subject, machine, start, Spot::Memory(start), |at| {

@@ -11,7 +11,8 @@ use super::changes::instr_key;
 use super::handover::Stores;
 use super::inputs::{Destination, Input};
 use super::record::{Called, Event, Record, Spot, extent, is_fence, is_ordered, synchronises};
-use super::subject::{Callee, Scope, has_effects};
+use super::signature::Signature;
+use super::subject::{Scope, has_effects};
 use super::supply::{Supply, write_register};
 use crate::simulate::run::{
     Access, Answer, Call, Computed, Environment, Machine, OPEN_MEMORY, Place, Step, Stop, StopKind,
@@ -19,8 +20,7 @@ use crate::simulate::run::{
 
 /// A longer copy or fill of made-up memory tells no more than a short one.
 const LONGEST_ACCESS: u64 = 4096;
-/// A run may have so many events and observed words.
-const MOST_OBSERVED: usize = 1 << 20;
+const TOO_MUCH: &str = "the run accesses too much memory to be recorded";
 
 /// What a search could change in order to get past a stop.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,8 @@ pub(super) struct Lead<'a, 'f> {
     /// The stack objects that the last call could write.
     exposed: Vec<usize>,
     last_call_writes: bool,
-    observed: usize,
+    /// Why this has stopped the run, if it has.
+    refusal: Option<&'static str>,
 }
 
 /// Whether nothing follows a call but the end of its call frame.
@@ -76,7 +77,7 @@ impl<'a, 'f> Lead<'a, 'f> {
             stores: Stores::default(),
             exposed: Vec::new(),
             last_call_writes: false,
-            observed: 0,
+            refusal: None,
         }
     }
 
@@ -91,16 +92,19 @@ impl<'a, 'f> Lead<'a, 'f> {
                 let typed = |reg| subject.signature.result(subject.function, reg);
                 // A tail call of a built-in function does not list the registers of its result.
                 let mut handover =
-                    self.stores.hand_over((subject, &self.record), machine, (last, None), typed);
+                    self.stores.hand_over((subject, &self.record), machine, (last, None), true, typed);
                 handover.words.retain(|word| !last.is_call() || !matches!(word.spot, Spot::Register(..)));
                 self.record.events.push(Event::Return(last, handover));
             }
             Err(_) if was_last_call => {}
-            Err(stop) => match stop.stack.first() {
+            Err(mut stop) => match stop.stack.first() {
                 Some(&instr) if stop.kind == StopKind::Trap && is_trap(instr) && !self.is_replay => {
                     self.record.events.push(Event::Trap(instr));
                 }
-                _ => return Err(stop),
+                _ => {
+ stop.message = self.refusal.map_or(stop.message, str::to_owned);
+ return Err(stop);
+}
             },
         }
         self.obstacle = None;
@@ -115,6 +119,11 @@ impl<'a, 'f> Lead<'a, 'f> {
             }
             _ => input.call <= self.supply.calls,
         });
+    }
+
+    fn refuse(&mut self, why: &'static str) -> ControlFlow<()> {
+        self.refusal = Some(why);
+        ControlFlow::Break(())
     }
 
     /// Whether the last call could write a byte.
@@ -216,21 +225,21 @@ impl<'a, 'f> Lead<'a, 'f> {
         }
     }
 
-    fn describe_call(&mut self, machine: &mut Machine<'f>, call: &Call<'f>, callee: &Callee) -> Called<'f> {
+    fn describe_call(&mut self, machine: &mut Machine<'f>, call: &Call<'f>, callee: &Signature) -> Called<'f> {
         let (subject, instr) = (self.supply.subject, call.instr);
-        let typed = |reg| callee.signature.parameter(subject.function, reg);
-        let handover = self.stores.hand_over((subject, &self.record), machine, (instr, Some(call)), typed);
+        let typed = |reg| callee.parameter(subject.function, reg);
+        let handover = self.stores.hand_over((subject, &self.record), machine, (instr, Some(call)), callee.effects.reads_any, typed);
         let results = subject.results(instr);
         Called {
             instr,
             target: call.target,
             is_tail: call.is_tail,
             returns: !never_returns(instr),
-            is_optional: callee.is_libcall || callee.signature.limits_memory,
+            effects: callee.effects,
             handover,
             results: self
                 .supply
-                .parts(machine, &results, |reg| callee.signature.result(subject.function, reg)),
+                .parts(machine, &results, |reg| callee.result(subject.function, reg)),
         }
     }
 }
@@ -253,15 +262,16 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
         self.find_objects(machine);
         let callee = subject.callee(machine, &call);
         let called = self.describe_call(machine, &call, &callee);
-        self.observed += 1 + called.handover.words.len();
-        if self.observed > MOST_OBSERVED {
+        if !self.supply.observe(8 * called.handover.words.len() as u64) {
+            self.refusal = Some(TOO_MUCH);
             return Answer::Ended;
         }
-        self.has_unplaced_promise |= callee.signature.has_unplaced_result_promise;
-        self.last_call_writes = !called.is_optional && !call.is_tail;
+        self.has_unplaced_promise |= callee.has_unplaced_result_promise;
+        self.last_call_writes = called.effects.writes_any && !call.is_tail;
         let is_alive = |&position: &usize| machine.peek(self.record.objects[position].start).is_some();
         self.exposed =
-            self.stores.escaped.iter().copied().filter(is_alive).filter(|_| !call.is_tail).collect();
+            self.stores.escaped.iter().copied().filter(is_alive).collect();
+        self.exposed.retain(|_| called.effects.writes_arguments && !call.is_tail);
         self.supply.barrier();
         self.supply.calls += 1;
         self.supply.answer(machine, &called.results, call.instr.id());
@@ -272,7 +282,7 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
     }
 
     fn unknown(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> bool {
-        if self.supply.subject.scope == Scope::File {
+        if self.supply.subject.scope == Scope::File || !self.supply.observe(1) {
             return false;
         }
         let context =
@@ -293,7 +303,11 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
         self.obstacle = Some(Obstacle::Address(access.address, alignment));
         if access.bytes > LONGEST_ACCESS && machine.tape.last_operand(access.bytes).is_some() {
             self.obstacle = Some(Obstacle::Length(access.bytes));
-            return ControlFlow::Break(());
+            return self.refuse(TOO_MUCH);
+        }
+        if !self.supply.observe(access.bytes) {
+            self.obstacle = None;
+            return self.refuse(TOO_MUCH);
         }
         let is_misaligned =
             access.address >= OPEN_MEMORY && access.address % alignment != 0 && access.bytes <= 16;
@@ -301,7 +315,7 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
         let top = u64::MAX >> (64 - self.supply.subject.pointer_bits);
         let wraps = access.address.saturating_add(access.bytes) > top - LONGEST_ACCESS;
         if !self.is_replay && (is_misaligned || wraps || self.strays_on_stack(machine, &access)) {
-            return ControlFlow::Break(());
+            return self.refuse("an access is misaligned, or outside its object");
         }
         if !access.is_store && access.bytes <= LONGEST_ACCESS {
             self.choose_writes(machine, &access);

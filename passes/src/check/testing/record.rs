@@ -6,7 +6,7 @@ use rllc_mir::facts::generic;
 use rllc_mir::{AtomicOrdering, Instr, MachineFunction, MemFlags, PhysReg};
 use rllc_targets::semantics::RegisterRef;
 
-use super::signature::Domain;
+use super::signature::{Domain, MemoryEffects};
 use crate::simulate::run::{Access, Bits, FrameObject, Machine, Place, Value};
 
 /// Where an observed value is.
@@ -38,7 +38,7 @@ pub(super) struct Word<'f> {
 pub(super) struct Handover<'f> {
     /// A pointer to a stack object comes before that object's words.
     pub words: Vec<Word<'f>>,
-    /// The addresses outside the stack that were written since the last call, in order.
+    /// The addresses outside the stack that were written since a callee last could read them, in order.
     pub written: Vec<u64>,
 }
 
@@ -48,8 +48,8 @@ pub(super) struct Called<'f> {
     pub target: u64,
     pub is_tail: bool,
     pub returns: bool,
-    /// Whether a pass may add, remove or move such a call, as it may a libcall.
-    pub is_optional: bool,
+    /// A pass may add, remove or move a call that writes nothing. Libcalls count as such.
+    pub effects: MemoryEffects,
     pub handover: Handover<'f>,
     pub results: Vec<(PhysReg, u32, Domain)>,
 }

@@ -78,7 +78,7 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
             let sample = sample.unwrap_or_else(|| self.fresh_sample());
             doubts += usize::from(self.try_sample(sample));
 
-            let work = self.bench.work;
+            let work = self.bench.work + self.bench.machines.iter().map(|machine| machine.tape.work).sum::<u64>();
             let is_new = known < self.witnesses[0].len() + self.evidence.coverage[0].blocks.len();
             if std::mem::replace(&mut missing, self.evidence.missing()) > missing || is_new {
                 last_progress = work;
@@ -213,7 +213,6 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
         for (leaf, number, value, role) in changes {
             let value = allowed(&led.taped[number].1, value);
             let (result, keeps_path) = machine.predict(node, leaf, value);
-            self.bench.work += machine.tape.len() as u64 / 64;
             let (result, top) = (result as u64, u64::MAX >> (64 - pointer_bits));
             let is_mended = match obstacle {
                 Obstacle::Length(_) => result <= 64,
@@ -297,7 +296,6 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
         let machine = &mut self.bench.machines[side];
         let changes =
             machine.steer(goal, &mut self.chance, &|number, value| allowed(&taped[number].1, value));
-        self.bench.work += goal.node as u64 / 8;
         for &(number, value) in changes.iter().flatten() {
             sample.inputs.set(taped[number].0, value);
         }

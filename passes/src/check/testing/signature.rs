@@ -78,8 +78,53 @@ pub(super) struct Signature {
     /// Whether some promise is about a value whose place is not known, so that an input may break it.
     pub has_unplaced_parameter_promise: bool,
     pub has_unplaced_result_promise: bool,
-    /// Whether the function is known to leave some memory alone.
-    pub limits_memory: bool,
+    pub effects: MemoryEffects,
+}
+
+/// What a function may do to memory in general, and to what its arguments point to.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct MemoryEffects {
+    pub reads_any: bool,
+    pub writes_any: bool,
+    pub reads_arguments: bool,
+    pub writes_arguments: bool,
+    pub writes_nothing: bool,
+}
+
+impl Default for MemoryEffects {
+    fn default() -> Self {
+        Self::parse("readwrite")
+    }
+}
+
+impl MemoryEffects {
+    /// What is sure of a function that the back end may know more about.
+    pub fn none() -> Self {
+        Self::parse("none")
+    }
+
+    fn of(ir: IrFunction<'_>) -> Self {
+        let older = ["readnone", "readonly", "writeonly", "argmemonly", "inaccessiblememonly", "inaccessiblemem_or_argmemonly"];
+        match ir.attribute("memory") {
+            Some(stated) => Self::parse(stated),
+            None if older.iter().any(|name| ir.has_attribute(name)) => Self::none(),
+            None => Self::default(),
+        }
+    }
+
+    /// Reads a list such as `read, argmem: readwrite`.
+    fn parse(list: &str) -> Self {
+        let items = || list.split(',').map(str::trim);
+        let any = items().find(|item| !item.contains(':')).unwrap_or("none");
+        let arguments = items().find_map(|item| item.strip_prefix("argmem")).unwrap_or(any);
+        Self {
+            reads_any: any.contains("read"),
+            writes_any: any.contains("write"),
+            reads_arguments: arguments.contains("read"),
+            writes_arguments: arguments.contains("write"),
+            writes_nothing: !list.contains("write"),
+        }
+    }
 }
 
 impl Signature {
@@ -90,11 +135,7 @@ impl Signature {
         used: &[PhysReg],
         code: &MachineFunction,
     ) -> Self {
-        let limits_memory =
-            ["memory", "readnone", "readonly", "writeonly", "argmemonly", "inaccessiblememonly"]
-                .iter()
-                .any(|name| ir.has_attribute(name));
-        let mut signature = Self { limits_memory, ..Self::default() };
+        let mut signature = Self { effects: MemoryEffects::of(ir), ..Self::default() };
         let is_c = matches!(ir.calling_convention(), "ccc" | "fastcc" | "coldcc" | "aarch64_vector_pcs");
         let promises =
             |parameter: IrParameter<'_>| VALUE_PROMISES.iter().any(|name| parameter.has_attribute(name));

@@ -1,13 +1,16 @@
 //! What stays the same through all runs of one function.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use rllc_mir::facts::generic;
 use rllc_mir::llvm_ir::Module;
-use rllc_mir::{Instr, InstrId, MachineFunction, PhysReg, Properties, RegOperand};
+use rllc_mir::{Instr, InstrId, MachineFunction, PhysReg, Properties, RegOperand, SymbolKind};
 use rllc_targets::semantics::{Abi, Link, Semantics};
 use rustc_hash::FxHashMap;
 
 use super::record::{is_fence, synchronises};
-use super::signature::Signature;
+use super::signature::{MemoryEffects, Signature};
 use crate::simulate::run::{Call, Machine, Place, lacking_semantics};
 
 /// How much of a file runs, and so where the world outside begins.
@@ -17,14 +20,6 @@ pub enum Scope {
     Function,
     /// The whole file, from its initialisers.
     File,
-}
-
-/// What is known of a call from its callee's declaration.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Callee {
-    pub signature: Signature,
-    /// Whether the back end may call it on its own account.
-    pub is_libcall: bool,
 }
 
 pub(super) struct Subject<'f> {
@@ -38,11 +33,13 @@ pub(super) struct Subject<'f> {
     pub signature: Signature,
     /// The registers that it gets from its caller.
     pub live_ins: Vec<PhysReg>,
+    /// The reserved registers that it writes, which a callee or its caller may read unannounced.
+    pub state: Vec<PhysReg>,
     /// Whether some register may have bits that mean nothing, although a run gives them a value.
     pub may_have_junk: bool,
     /// Whether it has an instruction that plain accesses must not cross.
     pub has_barriers: bool,
-    callees: std::cell::RefCell<FxHashMap<(usize, InstrId, u64), std::rc::Rc<Callee>>>,
+    callees: RefCell<FxHashMap<(usize, InstrId, u64), Rc<Signature>>>,
 }
 
 /// Whether an instruction makes a register of a narrower value, and leaves the other bits open.
@@ -85,6 +82,7 @@ impl<'f> Subject<'f> {
             pointer_bits: function.subtarget().triple().pointer_bits(),
             signature: signature.unwrap_or_default(),
             live_ins,
+            state: state_registers(function, &abi),
             may_have_junk: scope == Scope::File || function.instrs().any(|instr| widens(instr, &abi)),
             has_barriers,
             abi,
@@ -122,7 +120,8 @@ impl<'f> Subject<'f> {
         }
     }
 
-    pub fn callee(&self, machine: &Machine<'f>, call: &Call<'f>) -> std::rc::Rc<Callee> {
+    /// What is known of a call from its callee's declaration.
+    pub fn callee(&self, machine: &Machine<'f>, call: &Call<'f>) -> Rc<Signature> {
         let Place::Function(name) = machine.place_of(call.target) else { return Default::default() };
         let describe = || {
             let declared = self.module.find_function(name).map(|id| self.module.function(id));
@@ -130,10 +129,14 @@ impl<'f> Subject<'f> {
             let signature =
                 declared.map(|ir| Signature::new(ir, &self.abi.convention, &arguments, self.function));
             let names_libcall = call.instr.operands().iter().any(|operand| {
-                operand.symbol().is_some_and(|symbol| symbol.kind == rllc_mir::SymbolKind::External)
+                operand.symbol().is_some_and(|symbol| symbol.kind == SymbolKind::External)
             });
             let is_libcall = declared.is_none() || names_libcall || Machine::is_built_in(name);
-            Callee { signature: signature.unwrap_or_default(), is_libcall }.into()
+            let mut signature = signature.unwrap_or_default();
+            if is_libcall {
+                signature.effects = MemoryEffects::none();
+            }
+            Rc::new(signature)
         };
         let key = (std::ptr::from_ref(call.instr.function()).addr(), call.instr.id(), call.target);
         self.callees.borrow_mut().entry(key).or_insert_with(describe).clone()
@@ -157,6 +160,17 @@ fn widest(function: &MachineFunction, mut regs: Vec<PhysReg>) -> Vec<PhysReg> {
     regs.dedup();
     let is_inner = |reg: PhysReg| regs.iter().any(|&outer| function.facts().is_sub_reg(outer, reg));
     regs.iter().copied().filter(|&reg| !is_inner(reg)).collect()
+}
+
+fn state_registers(function: &MachineFunction, abi: &Abi) -> Vec<PhysReg> {
+    let defs = function.instrs().flat_map(|instr| instr.defs()).filter(|def| !def.is_implicit());
+    let of_frame = [abi.stack_pointer].into_iter().chain(abi.per_frame.iter().copied());
+    let is_state = |&reg: &PhysReg| {
+        function.is_reserved(reg)
+            && !function.is_callee_saved(reg)
+            && !of_frame.clone().any(|other| function.facts().regs_overlap(reg, other))
+    };
+    widest(function, defs.filter_map(|def| def.reg.phys()).filter(is_state).collect())
 }
 
 fn live_ins(function: &MachineFunction, abi: &Abi) -> Vec<PhysReg> {

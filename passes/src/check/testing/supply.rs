@@ -16,6 +16,9 @@ use crate::simulate::run::{Access, Bits, Machine};
 /// Of a longer access, only so many bytes are made up. The rest are 0.
 const MOST_CHOSEN_BYTES: u64 = 256;
 
+/// A run may access and hand over so many bytes, since each is recorded.
+const MOST_OBSERVED_BYTES: u64 = 1 << 21;
+
 pub(super) struct Supply<'a, 'f> {
     pub subject: &'a Subject<'f>,
     pub inputs: Inputs,
@@ -27,6 +30,7 @@ pub(super) struct Supply<'a, 'f> {
     pub calls: u32,
     /// The first instruction without semantics that has run.
     pub unknown: Option<Instr<'f>>,
+    pub observed_bytes: u64,
     /// The bytes that were accessed since the last barrier, and whether by a store.
     accessed: FxHashSet<(u64, bool)>,
 }
@@ -39,7 +43,7 @@ impl<'a, 'f> Supply<'a, 'f> {
             chooser,
             taped: Vec::new(),
             calls: 0,
-            unknown: None,
+            unknown: None, observed_bytes: 0,
             accessed: FxHashSet::default(),
         }
     }
@@ -152,6 +156,12 @@ impl<'a, 'f> Supply<'a, 'f> {
             }
             start += u64::from(bytes.max(1));
         }
+    }
+
+    /// Counts some bytes that are about to be recorded, and tells whether there is room for them.
+    pub fn observe(&mut self, bytes: u64) -> bool {
+        self.observed_bytes = self.observed_bytes.saturating_add(bytes).min(MOST_OBSERVED_BYTES);
+        self.observed_bytes < MOST_OBSERVED_BYTES
     }
 
     /// Notes an access for the next [`barrier`](Self::barrier).

@@ -138,6 +138,7 @@ impl<'f> Machine<'f> {
 
     fn evaluate(&mut self, trial: &mut Trial) {
         let first = trial.inputs.iter().map(|input| input.0).min().unwrap_or(trial.values.len());
+        self.tape.work += trial.values.len() as u64 / 64;
         let mut has_changed = vec![false; trial.values.len()];
         for &(node, _) in &trial.inputs {
             has_changed[node] = true;
@@ -152,6 +153,7 @@ impl<'f> Machine<'f> {
                 }
                 _ => continue,
             };
+            self.tape.work += u64::from(id % 8 == 0);
             has_changed[id] = bits != trial.values[id];
             trial.values[id] = bits;
         }
@@ -181,6 +183,7 @@ impl<'f> Machine<'f> {
     ) {
         let mut pending = vec![first];
         for _ in 0..MAX_PASSES {
+            self.tape.work += 1;
             let Some((id, wanted)) = pending.pop() else { return };
             let present = trial.values[id].value;
             match self.tape.nodes[id].source {
@@ -236,6 +239,7 @@ impl<'f> Machine<'f> {
                 entries.push((address.into(), entry.value));
             }
         }
+        self.tape.work += entries.len() as u64 / 2;
         closest(entries, present, wanted & mask(8 * u32::from(bytes)), chance).map(|address| address as u64)
     }
 }

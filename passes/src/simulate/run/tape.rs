@@ -64,6 +64,8 @@ pub(crate) struct Tape {
     pub(super) nodes: Vec<Node>,
     pub decisions: Vec<Decision>,
     pub(super) accesses: Vec<Accessed>,
+    /// What steering has cost over all runs, in units of about one instruction.
+    pub work: u64,
     in_slots: Vec<NodeId>,
     /// For each byte of memory: a node, and the first of its bits that the byte holds.
     in_memory: FxHashMap<u64, (NodeId, u8)>,
@@ -84,10 +86,6 @@ impl Tape {
     /// Records the watched function until the next reset.
     pub fn start(&mut self) {
         self.push(Source::Constant, Bits::default());
-    }
-
-    pub fn len(&self) -> usize {
-        self.nodes.len()
     }
 
     pub(super) fn is_recording(&self) -> bool {
