@@ -11,5 +11,5 @@ pub(crate) mod verifier;
 /// The whole check, for our own commands.
 pub mod api {
     pub use super::testing::{Effort, Inputs, Observation, Replayed, Scope, replay};
-    pub use super::verdict::{Counterexample, Files, Judgement, Pending, check_function};
+    pub use super::verdict::{Counterexample, Files, Judgement, Pending, check_function, test_function};
 }

@@ -132,6 +132,13 @@ pub fn check_function(before: &MachineFunction, after: &MachineFunction) -> Judg
     files.finish(files.prove(&ModuleComparison::new(before.module(), after.module()), 0))
 }
 
+/// Tests two functions with blocks whether or not there is a proof, so that each half can judge the other.
+pub fn test_function(before: &MachineFunction, after: &MachineFunction) -> Judgement {
+    let mut case = Case::new([before, after], 0);
+    case.search([&[], &[]], 0, Effort::times(1));
+    case.judgement(Finding { message: "no proof was tried".to_owned(), notes: Vec::new() })
+}
+
 /// [`check_function`] on the work of a pass: an error if it is refuted, a warning if it is undecided.
 pub(crate) fn verify_semantics(
     pass: &str,

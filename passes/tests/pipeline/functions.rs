@@ -8,7 +8,7 @@ use proptest::prelude::*;
 pub struct Dialect {
     pub target: &'static str,
     class: &'static str,
-    registers: [&'static str; 4],
+    pub registers: [&'static str; 4],
     /// Add, load, store, branch, jump and return.
     lines: [&'static str; 6],
 }
@@ -62,6 +62,14 @@ struct BlockPlan {
 
 /// The body of a function in `form`.
 pub fn body(dialect: &'static Dialect, form: Form) -> impl Strategy<Value = String> {
+    bodies(dialect, [form]).prop_map(|[body]| body)
+}
+
+/// One function in several forms. The allocated one does what the one with variables does.
+pub fn bodies<const N: usize>(
+    dialect: &'static Dialect,
+    forms: [Form; N],
+) -> impl Strategy<Value = [String; N]> {
     let step = (0..4usize, prop::array::uniform3(0..8usize));
     let block = (prop::collection::vec(step, 0..7), prop::collection::vec(0..64usize, 0..4), 0..8usize);
     prop::collection::vec(block, 2..9).prop_map(move |blocks| {
@@ -71,7 +79,8 @@ pub fn body(dialect: &'static Dialect, form: Form) -> impl Strategy<Value = Stri
             successors.dedup();
             BlockPlan { steps, successors, tested }
         });
-        write(dialect, form, &plans.collect::<Vec<_>>())
+        let plans: Vec<_> = plans.collect();
+        forms.map(|form| write(dialect, form, &plans))
     })
 }
 

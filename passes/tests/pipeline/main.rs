@@ -1,5 +1,6 @@
 //! The reader, the verifier, every pass and the printer, together and on all seven targets.
 
+mod checker;
 mod editing;
 mod errors;
 mod functions;

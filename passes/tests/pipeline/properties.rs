@@ -15,10 +15,10 @@ fn any_function() -> impl Strategy<Value = (&'static str, String)> {
 }
 
 /// Runs a pass with every remark on, and the verifier after it. False if it refuses the function's form or target.
-fn apply(pass: Pass, function: &mut MachineFunction, check_motion: bool) -> bool {
+fn apply(pass: Pass, function: &mut MachineFunction, is_checked: bool) -> bool {
     let mut pipeline = Pipeline::new([pass]);
     pipeline.verify_each = true;
-    pipeline.verify_motion = check_motion;
+    pipeline.verify_semantics = is_checked;
     for kind in [RemarkKind::Passed, RemarkKind::Missed, RemarkKind::Analysis] {
         pipeline.steps[0].want_remarks(kind);
     }
@@ -28,10 +28,6 @@ fn apply(pass: Pass, function: &mut MachineFunction, check_motion: bool) -> bool
         Err(errors) if errors[0].message.contains("AMDGPU's pass") => false,
         Err(errors) => panic!("{errors:?}\n{function}"),
     }
-}
-
-fn moves_code(pass: &Pass) -> bool {
-    matches!(pass.name(), "machine-sink" | "postra-machine-sink" | "machine-scheduler" | "postmisched")
 }
 
 proptest! {
@@ -53,7 +49,7 @@ proptest! {
     ) {
         let mut function = read(target, &text).unwrap().remove(0);
         for pass in chosen {
-            apply(pass, &mut function, moves_code(&pass));
+            apply(pass, &mut function, true);
         }
         let again = read(target, &function.to_string()).unwrap().remove(0);
         prop_assert_eq!(again.instrs().count(), function.instrs().count());

@@ -12,6 +12,7 @@ mod programs;
 mod properties;
 mod replace;
 mod sinking;
+mod testing;
 
 use rllc_mir::subtarget::Triple;
 use rllc_mir::{MachineFunction, MirFile, Source};

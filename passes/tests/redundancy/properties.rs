@@ -14,7 +14,7 @@ const PASSES: [&str; 4] = ["machine-sink", "machine-cse", "machine-gvn-sink", "d
 
 fn apply(pass: &str, function: &mut MachineFunction, report: &mut Report) {
     let mut pipeline = Pipeline::new([*find_pass(pass).unwrap()]);
-    pipeline.verify_motion = true;
+    pipeline.verify_semantics = true;
     pipeline.run(function, report).unwrap();
 }
 
@@ -96,7 +96,8 @@ fn the_programs_give_every_pass_work() {
             apply(pass, &mut function.clone(), &mut report);
         }
     }
-    // A checker that always says "undecided" would only warn. It cannot prove all of GVN sinking.
+    // A checker that always says "undecided" would only warn. It cannot prove all of GVN sinking, and some arms of
+    // these programs never run.
     let is_beyond_it = |pass: &str| pass.starts_with("machine-gvn-sink");
     assert_eq!(report.warnings.iter().find(|warning| !is_beyond_it(&warning.message)), None);
     let counted: Vec<&str> = report.statistics.keys().map(|&(_, what)| what).collect();

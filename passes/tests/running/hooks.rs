@@ -2,7 +2,7 @@
 
 use rllc_mir::Instr;
 use rllc_passes::run::{
-    Access, Bits, Call, Environment, Isolated, Machine, OPEN_MEMORY, Place, Settings, StopKind, Value,
+    Access, Answer, Bits, Call, Environment, Isolated, Machine, OPEN_MEMORY, Place, Settings, StopKind, Value,
 };
 use rllc_targets::semantics::RegisterRef;
 
@@ -35,10 +35,11 @@ impl<'f> Environment<'f> for World {
         Some(if address >= OPEN_MEMORY { address as u8 } else { 100 })
     }
 
-    fn call(&mut self, machine: &mut Machine<'f>, call: Call<'f>) -> bool {
+    fn call(&mut self, machine: &mut Machine<'f>, call: Call<'f>) -> Answer {
         let argument = machine.read(call.instr.uses().last().unwrap().into()).unwrap().number().unwrap();
         self.0.push(format!("{:?} {argument}", machine.place_of(call.target)));
-        machine.write(call.instr.defs().last().unwrap().into(), &number(argument * 2)).is_some()
+        machine.write(call.instr.defs().last().unwrap().into(), &number(argument * 2)).unwrap();
+        Answer::Given
     }
 
     fn unknown(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> bool {
@@ -57,10 +58,8 @@ fn the_environment_answers_and_each_run_starts_afresh() {
     let functions = read("aarch64", IR, &[("f", BODY)]);
     let x0 = RegisterRef::whole(functions[0].facts().find_reg("x0").unwrap());
     for (has_open_globals, initial) in [(false, 1), (true, 100)] {
-        let mut machine = Machine::new(
-            &functions,
-            Settings { reports_accesses: true, has_open_globals, ..Settings::default() },
-        );
+        let mut machine = Machine::new(&functions, Settings { has_open_globals, ..Settings::default() });
+        machine.watch(Some(0));
         for low in [4, 6] {
             let mut world = World::default();
             machine.reset();
@@ -97,16 +96,4 @@ fn a_run_tells_whether_it_chose_a_value() {
     machine.write(RegisterRef::whole(functions[0].facts().find_reg("x0").unwrap()), &number(1)).unwrap();
     machine.run(0, &mut Isolated).unwrap();
     assert!(!machine.has_chosen());
-}
-
-#[test]
-fn strict_copies_leave_the_upper_half_undefined() {
-    let functions = read("aarch64", "", &[("f", "$w0 = COPY $wzr\nRET_ReallyLR")]);
-    let x0 = RegisterRef::whole(functions[0].facts().find_reg("x0").unwrap());
-    let results = [false, true].map(|has_strict_copies| {
-        let mut machine = Machine::new(&functions, Settings { has_strict_copies, ..Settings::default() });
-        machine.run(0, &mut Isolated).unwrap();
-        machine.read(x0).unwrap().to_string()
-    });
-    assert_eq!(results, ["0x0000000000000000", "0x????????00000000"]);
 }

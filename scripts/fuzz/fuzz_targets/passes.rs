@@ -1,4 +1,4 @@
-//! What the verifier accepts goes through each pass, the verifier again, the printer and the reader.
+//! What the verifier accepts goes through each pass, the checker, the verifier again, the printer and the reader.
 #![no_main]
 
 use rllc_mir::{MirFile, Source};
@@ -11,7 +11,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for function in functions.filter(|function| verify(function).is_ok()) {
         for pass in passes() {
             let mut function = function.clone();
-            if Pipeline::new([*pass]).run(&mut function, &mut Report::default()).is_err() {
+            let mut pipeline = Pipeline::new([*pass]);
+            pipeline.verify_semantics = true;
+            if pipeline.run(&mut function, &mut Report::default()).is_err() {
                 continue;
             }
             // A fuzzed function can be wrong in ways that no verifier sees, so only crashes count from here on.

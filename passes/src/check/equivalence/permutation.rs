@@ -55,7 +55,10 @@ fn label_instrs(function: &MachineFunction) -> IdMap<InstrId, u64> {
             let mut hasher = FxHasher::default();
             labels[instr.id()].hash(&mut hasher);
             for (_, operand) in instr.reg_operands() {
-                let virtual_label = operand.reg.virt().map(|reg| registers[reg]);
+                // A copy through another class or type may keep other bits.
+                let label =
+                    |reg| (registers[reg], function.class_of(reg), function.vreg(reg).ty.map(|ty| ty.bits()));
+                let virtual_label = operand.reg.virt().map(label);
                 (operand.reg.phys(), virtual_label, operand.sub_reg).hash(&mut hasher);
             }
             labels[instr.id()] = hasher.finish();

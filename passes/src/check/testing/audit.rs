@@ -212,7 +212,8 @@ fn breaks_flags(instr: Instr<'_>, op: Op, width: u32, operands: [u128; 2]) -> bo
         ),
         // X86 has an `or` that may become an addition.
         Op::Or => {
-            return a & b != 0 && (has(InstrFlags::DISJOINT) || instr.has(OpcodeFlags::CONVERTIBLE_TO_3_ADDR));
+            return a & b != 0
+                && (has(InstrFlags::DISJOINT) || instr.has(OpcodeFlags::CONVERTIBLE_TO_3_ADDR));
         }
         Op::LShr | Op::AShr => return has(InstrFlags::EXACT) && power.is_none_or(|power| a % power != 0),
         Op::UDiv => return has(InstrFlags::EXACT) && a.checked_rem(b) != Some(0),

@@ -30,6 +30,7 @@ pub(super) struct Led<'f> {
     pub stop: Option<Stop<'f>>,
     pub obstacle: Option<Obstacle>,
     pub taped: Vec<(Input, Domain)>,
+    /// The steps, and some more for bulk work.
     steps: u64,
     is_promise_broken: bool,
     /// Why other behaviour might be right too.
@@ -117,7 +118,8 @@ fn follow<'f>(
         taped,
         outcome: ended.map(|()| follow.difference),
         relocated,
-        has_met_unknown: unknown.is_some(), observed_bytes,
+        has_met_unknown: unknown.is_some(),
+        observed_bytes,
     }
 }
 
@@ -155,8 +157,9 @@ impl<'a, 'f> Bench<'a, 'f> {
         }
         let stop = lead.run(machine).err();
         lead.drop_unused_inputs();
-        let steps = machine.steps();
-        self.work += WORK_OF_A_RUN + steps + lead.supply.observed_bytes / 2 + 2 * lead.supply.taped.len() as u64;
+        let steps = machine.work();
+        self.work +=
+            WORK_OF_A_RUN + steps + lead.supply.observed_bytes / 2 + 2 * lead.supply.taped.len() as u64;
 
         let mut doubt =
             lead.audit.as_ref().and_then(|audit| audit.latitude).map(|(instr, why)| (Some(instr), why));
@@ -175,7 +178,7 @@ impl<'a, 'f> Bench<'a, 'f> {
     /// Runs the later function on the inputs of a run that has not stopped.
     pub fn follow(&mut self, led: &Led<'f>, chooser: Option<&Chooser>, is_taped: bool) -> Followed<'f> {
         let followed = follow(&self.subject, &mut self.machines[1], led, chooser, is_taped);
-        self.work += WORK_OF_A_RUN + self.machines[1].steps() + followed.observed_bytes;
+        self.work += WORK_OF_A_RUN + self.machines[1].work() + followed.observed_bytes;
         followed
     }
 

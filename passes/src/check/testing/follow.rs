@@ -14,9 +14,9 @@ use super::changes::instr_key;
 use super::inputs::{Destination, Input, Inputs};
 use super::lead::is_trap;
 use super::record::{
-    Called, Event, Handover, Record, Spot, Word, describe_access, describe_address, describe_call,
-    describe_spot, extent, is_fence, is_ordered, is_sequentially_consistent, is_volatile, read_memory,
-    read_register, show, synchronises,
+    Called, Event, Handover, Record, Spot, Word, defined_width, describe_access, describe_address,
+    describe_call, describe_spot, extent, is_fence, is_ordered, is_sequentially_consistent, is_volatile,
+    read_memory, read_register, show, synchronises,
 };
 use super::signature::MemoryEffects;
 use super::subject::{Scope, has_effects};
@@ -234,7 +234,9 @@ impl<'a, 'f> Follow<'a, 'f> {
         let actual = actual.filled(machine.junk).masked(mask(word.width));
         let is_address = |bits: Bits| bits.known().filter(|&value| Machine::is_unstable_address(value));
         if word.width == self.supply.subject.pointer_bits
-            && let (Some(before), Some(after)) = (is_address(word.bits), is_address(actual))
+            && let (Some(before), Some(after)) = (is_address(word.bits), actual.known())
+            // A pointer that has left its object may be anywhere in the later function.
+            && (is_address(actual).is_some() || after != 0 && self.record.object_at(before).is_none())
         {
             return self.correspond(machine, before, after);
         }
@@ -372,7 +374,7 @@ impl<'a, 'f> Follow<'a, 'f> {
                 && self.record.events.iter().any(is_same)
                 && !matches!(due, Some(Event::Ordered(due, _)) if !is_kind(due.instr) || self.has_touched_due)
                 && !matches!(due, Some(Event::Barrier(..)))
- && !matches!(due, Some(Event::Call(call)) if call.effects.writes_nothing)
+                && !matches!(due, Some(Event::Call(call)) if call.effects.writes_nothing)
         };
         let is_reordered = matches!(due, Some(Event::Ordered(..))) && orders(is_sequentially_consistent);
         let certainty = match orders(is_volatile)
@@ -402,10 +404,9 @@ fn is_same_access(before: &Access<'_>, after: &Access<'_>) -> bool {
         && (before.address == after.address || is_unstable(before) && is_unstable(after))
 }
 
-/// The two values of a word, without the high bytes that the earlier function leaves open.
+/// The two values of a word, without the high bits that the earlier function leaves open.
 fn shown(word: &Word<'_>, actual: Bits) -> [String; 2] {
-    let width =
-        (128 - (!word.bits.undefined & mask(word.width)).leading_zeros()).next_multiple_of(8).min(word.width);
+    let width = defined_width(word.bits, word.width);
     [word.bits, actual].map(|bits| show(bits.field(0, width), width))
 }
 

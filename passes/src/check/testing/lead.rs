@@ -102,9 +102,9 @@ impl<'a, 'f> Lead<'a, 'f> {
                     self.record.events.push(Event::Trap(instr));
                 }
                 _ => {
- stop.message = self.refusal.map_or(stop.message, str::to_owned);
- return Err(stop);
-}
+                    stop.message = self.refusal.map_or(stop.message, str::to_owned);
+                    return Err(stop);
+                }
             },
         }
         self.obstacle = None;
@@ -225,10 +225,21 @@ impl<'a, 'f> Lead<'a, 'f> {
         }
     }
 
-    fn describe_call(&mut self, machine: &mut Machine<'f>, call: &Call<'f>, callee: &Signature) -> Called<'f> {
+    fn describe_call(
+        &mut self,
+        machine: &mut Machine<'f>,
+        call: &Call<'f>,
+        callee: &Signature,
+    ) -> Called<'f> {
         let (subject, instr) = (self.supply.subject, call.instr);
         let typed = |reg| callee.parameter(subject.function, reg);
-        let handover = self.stores.hand_over((subject, &self.record), machine, (instr, Some(call)), callee.effects.reads_any, typed);
+        let handover = self.stores.hand_over(
+            (subject, &self.record),
+            machine,
+            (instr, Some(call)),
+            callee.effects.reads_any,
+            typed,
+        );
         let results = subject.results(instr);
         Called {
             instr,
@@ -237,9 +248,7 @@ impl<'a, 'f> Lead<'a, 'f> {
             returns: !never_returns(instr),
             effects: callee.effects,
             handover,
-            results: self
-                .supply
-                .parts(machine, &results, |reg| callee.result(subject.function, reg)),
+            results: self.supply.parts(machine, &results, |reg| callee.result(subject.function, reg)),
         }
     }
 }
@@ -269,8 +278,7 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
         self.has_unplaced_promise |= callee.has_unplaced_result_promise;
         self.last_call_writes = called.effects.writes_any && !call.is_tail;
         let is_alive = |&position: &usize| machine.peek(self.record.objects[position].start).is_some();
-        self.exposed =
-            self.stores.escaped.iter().copied().filter(is_alive).collect();
+        self.exposed = self.stores.escaped.iter().copied().filter(is_alive).collect();
         self.exposed.retain(|_| called.effects.writes_arguments && !call.is_tail);
         self.supply.barrier();
         self.supply.calls += 1;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rllc_mir::facts::generic;
 use rllc_mir::{AtomicOrdering, Instr, MachineFunction, MemFlags, PhysReg};
-use rllc_targets::semantics::RegisterRef;
+use rllc_targets::semantics::{RegisterRef, mask};
 
 use super::signature::{Domain, MemoryEffects};
 use crate::simulate::run::{Access, Bits, FrameObject, Machine, Place, Value};
@@ -151,6 +151,11 @@ pub(super) fn read_memory(
         }
     }
     word
+}
+
+/// The width of a value without its undefined high bits, unless it has no others.
+pub(super) fn defined_width(bits: Bits, width: u32) -> u32 {
+    (!bits.undefined & mask(width)).checked_ilog2().map_or(width, |highest| highest + 1)
 }
 
 pub(super) fn show(bits: Bits, width: u32) -> String {

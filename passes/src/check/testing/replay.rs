@@ -6,7 +6,7 @@ use rllc_mir::{Instr, MachineFunction};
 
 use super::inputs::Inputs;
 use super::lead::Lead;
-use super::record::{Event, Handover, Record, describe_spot, show};
+use super::record::{Event, Handover, Record, Word, defined_width, describe_spot, show};
 use super::subject::{Scope, Subject};
 use super::supply::Supply;
 use crate::simulate::run::{Limits, Machine, Settings, Step, Stop};
@@ -75,10 +75,9 @@ fn values<'f>(
     record: &Record<'f>,
     handover: &Handover<'f>,
 ) -> Vec<(String, String)> {
-    let words = handover.words.iter();
-    words
-        .map(|word| {
-            (describe_spot(subject.function, machine, record, word.spot), show(word.bits, word.width))
-        })
-        .collect()
+    let describe = |word: &Word<'f>| {
+        let value = show(word.bits, defined_width(word.bits, word.width));
+        (describe_spot(subject.function, machine, record, word.spot), value)
+    };
+    handover.words.iter().map(describe).collect()
 }

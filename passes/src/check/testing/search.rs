@@ -27,7 +27,7 @@ const MOST_MENDS: usize = 40;
 const MOST_DETOURS: usize = 6;
 const WITNESSES_PER_BLOCK: usize = 4;
 /// Once a difference in doubt has shown this often, a sure one is unlikely.
-const MOST_DOUBTS: usize = 200;
+const MOST_DOUBTS: usize = 60;
 /// The same for rounds without any run that counts.
 const MOST_BARREN_ROUNDS: usize = 300;
 
@@ -78,7 +78,8 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
             let sample = sample.unwrap_or_else(|| self.fresh_sample());
             doubts += usize::from(self.try_sample(sample));
 
-            let work = self.bench.work + self.bench.machines.iter().map(|machine| machine.tape.work).sum::<u64>();
+            let work =
+                self.bench.work + self.bench.machines.iter().map(|machine| machine.tape.work).sum::<u64>();
             let is_new = known < self.witnesses[0].len() + self.evidence.coverage[0].blocks.len();
             if std::mem::replace(&mut missing, self.evidence.missing()) > missing || is_new {
                 last_progress = work;

@@ -104,7 +104,14 @@ impl MemoryEffects {
     }
 
     fn of(ir: IrFunction<'_>) -> Self {
-        let older = ["readnone", "readonly", "writeonly", "argmemonly", "inaccessiblememonly", "inaccessiblemem_or_argmemonly"];
+        let older = [
+            "readnone",
+            "readonly",
+            "writeonly",
+            "argmemonly",
+            "inaccessiblememonly",
+            "inaccessiblemem_or_argmemonly",
+        ];
         match ir.attribute("memory") {
             Some(stated) => Self::parse(stated),
             None if older.iter().any(|name| ir.has_attribute(name)) => Self::none(),

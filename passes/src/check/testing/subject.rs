@@ -128,9 +128,10 @@ impl<'f> Subject<'f> {
             let arguments = self.handed_over(call.instr);
             let signature =
                 declared.map(|ir| Signature::new(ir, &self.abi.convention, &arguments, self.function));
-            let names_libcall = call.instr.operands().iter().any(|operand| {
-                operand.symbol().is_some_and(|symbol| symbol.kind == SymbolKind::External)
-            });
+            let names_libcall =
+                call.instr.operands().iter().any(|operand| {
+                    operand.symbol().is_some_and(|symbol| symbol.kind == SymbolKind::External)
+                });
             let is_libcall = declared.is_none() || names_libcall || Machine::is_built_in(name);
             let mut signature = signature.unwrap_or_default();
             if is_libcall {

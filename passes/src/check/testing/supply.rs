@@ -43,7 +43,8 @@ impl<'a, 'f> Supply<'a, 'f> {
             chooser,
             taped: Vec::new(),
             calls: 0,
-            unknown: None, observed_bytes: 0,
+            unknown: None,
+            observed_bytes: 0,
             accessed: FxHashSet::default(),
         }
     }

@@ -381,6 +381,11 @@ impl<'f> Machine<'f> {
         started - rest.filter(|&instr| is_step(instr) && self.was_cut_off(instr)).count() as u64
     }
 
+    /// What the run since the last reset has cost, in units of about one watched instruction.
+    pub(crate) fn work(&self) -> u64 {
+        self.settings.limits.steps - self.fuel + 4 * self.memory.pages.len() as u64
+    }
+
     /// How often an instruction of the function at a position has started since the last reset.
     pub fn instr_runs(&self, function: usize, instr: Instr<'f>) -> u64 {
         let segment = self.lowered[function].as_ref().and_then(|lowered| lowered.instr_segments[instr.id()]);
