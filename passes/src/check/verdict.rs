@@ -133,9 +133,9 @@ pub fn check_function(before: &MachineFunction, after: &MachineFunction) -> Judg
 }
 
 /// Tests two functions with blocks whether or not there is a proof, so that each half can judge the other.
-pub fn test_function(before: &MachineFunction, after: &MachineFunction) -> Judgement {
+pub fn test_function(before: &MachineFunction, after: &MachineFunction, effort: Effort) -> Judgement {
     let mut case = Case::new([before, after], 0);
-    case.search([&[], &[]], 0, Effort::times(1));
+    case.search([&[], &[]], 0, effort);
     case.judgement(Finding { message: "no proof was tried".to_owned(), notes: Vec::new() })
 }
 

@@ -49,11 +49,6 @@ fn proves_only_the_right_one(triple: &str, text: &str) {
     $d0 = COPY %0; PS_jmpret $r31, implicit-def dead $pc, implicit $d0")]
 #[case::zeroed_upper_half("x86_64", "bb.0:; liveins: $rdi
     «%0:gr32 = MOV32rr $edi; $rax = SUBREG_TO_REG 0, %0, %subreg.sub_32bit|$eax = MOV32rr $edi, implicit-def $rax|$eax = COPY $edi, implicit-def $rax»; RET 0, $rax")]
-#[case::zeros_no_longer_asserted(
-    "x86_64",
-    "bb.0:; liveins: $edi; %0:gr32 = NOT32r $edi; «|%2:gr32 = COPY %0»
-    $rax = SUBREG_TO_REG «0, %0|0, %2|1, %2», %subreg.sub_32bit; RET 0, $rax"
-)]
 #[case::asserted_but_not_zeroed("aarch64", "bb.0:; liveins: $x0; %0:gpr32 = «ORRWrs $wzr, $w0, 0|ORRWrs $wzr, $w0, 0|COPY $w0»; «|%2:gpr32 = COPY %0»
     %1:gpr64 = SUBREG_TO_REG 0, «%0|%2», %subreg.sub_32; $x0 = COPY %1; RET_ReallyLR implicit $x0")]
 #[case::kept_upper_bytes(

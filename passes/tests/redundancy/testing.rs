@@ -2,7 +2,7 @@
 
 use rllc_passes::motion_check::{Verdict, check_motion};
 use rllc_passes::run::Limits;
-use rllc_passes::semantic_check::{Inputs, Judgement, check_function, replay, test_function};
+use rllc_passes::semantic_check::{Effort, Inputs, Judgement, check_function, replay, test_function};
 use rstest::rstest;
 
 use crate::equivalence::version;
@@ -27,7 +27,7 @@ fn summary(judgement: Judgement) -> String {
 
 fn judge(triple: &str, text: &str, which: usize) -> String {
     let [before, after] = [0, which].map(|which| read(triple, &version(&expand(text), which)));
-    let judgement = test_function(&before, &after);
+    let judgement = test_function(&before, &after, Effort::times(1));
     if let Judgement::Refuted(_, Some(counterexample)) = &judgement {
         let [was, is] = [(&before, 0), (&after, 1)].map(|(function, side)| {
             let inputs =
@@ -88,6 +88,10 @@ fn judge(triple: &str, text: &str, which: usize) -> String {
 )]
 #[case::call_that_never_returns(
     "DECLARE_G --- bb.0:; $w0 = «MOVi32imm 1|MOVZWi 1, 0|MOVZWi 2, 0»; CALL_G, implicit $w0",
+    "at the call of `g`"
+)]
+#[case::endless_loop_of_calls(
+    "DECLARE_G --- bb.0:; bb.1:; $w0 = «MOVi32imm 1|MOVZWi 1, 0|MOVZWi 2, 0»; CALL_G, implicit $w0; B %bb.1",
     "at the call of `g`"
 )]
 #[case::trap(

@@ -77,7 +77,7 @@ fn a_tested_function_passes_only_if_that_is_accepted() {
     let sandbox =
         Sandbox::with(&[("a.mir", &function("f", DOUBLED)), ("b.mir", &function("f", REVERSED_TWICE))]);
     let ran = sandbox.rmir("check a.mir b.mir");
-    assert!(ran.stdout.starts_with("b.mir:2:7: note: tested in `f`: no difference in 100 runs"), "{ran:?}");
+    assert!(ran.stdout.starts_with("b.mir:2:7: note: tested in `f`: no difference in "), "{ran:?}");
     assert!(
         ran.stdout.ends_with("tested: 0 proven, 0 refuted, 0 undecided, 1 tested, by function\n"),
         "{ran:?}"
@@ -119,7 +119,7 @@ fn json_has_each_function_with_its_verdict() {
     for (position, verdict) in ["proven", "tested", "refuted", "undecided"].into_iter().enumerate() {
         assert_eq!((&functions[position]["verdict"], &json[verdict]), (&verdict.into(), &1.into()));
     }
-    assert_eq!(functions[1]["runs"], 100);
+    assert!(functions[1]["runs"].as_u64() >= Some(100));
     assert_eq!(functions[2]["counterexample"]["inputs"], serde_json::json!(["$w0=1"]));
     let line = 1 + after.lines().position(|line| line.contains("imm 2")).unwrap();
     assert_eq!(functions[3]["never_ran"][1], serde_json::json!({"side": "after", "line": line}));

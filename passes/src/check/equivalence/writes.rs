@@ -247,8 +247,6 @@ impl<'a, 'w> Writer<'a, 'w> {
                     Content::Unknown
                 }
                 UpperBits::Unknown if !has_same_surroundings => Content::Undefined,
-                // Any other number claims nothing, and the interpreter leaves the bits undefined.
-                UpperBits::Unknown if opcode == generic::SUBREG_TO_REG && !is_asserted => Content::Undefined,
                 UpperBits::Unknown if is_asserted && element.model.is_some_and(zeroes) => {
                     Content::AssertedZero(cell, low + kept)
                 }

@@ -294,7 +294,10 @@ impl<'a, 'f> Bench<'a, 'f> {
         }
         for (input, given) in best.inputs[0].0.clone() {
             let low_bits = [4, 8, 16, 32, 64].map(|bits| given.value & ((1 << bits) - 1));
-            for value in [0, 1, 2].into_iter().chain(low_bits).filter(|&value| value < given.value) {
+            let pointers = [1, 2, 3].map(|number| number << 32);
+            for value in
+                [0, 1, 2].into_iter().chain(low_bits).chain(pointers).filter(|&value| value < given.value)
+            {
                 if keeps(self, &mut best, &|inputs| inputs.set(input, value)) {
                     break;
                 }

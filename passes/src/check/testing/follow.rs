@@ -160,7 +160,9 @@ impl<'a, 'f> Follow<'a, 'f> {
             Event::Barrier(..) => Some("the effect may have taken another form"),
             _ => None,
         };
-        certainty = doubt.map_or(certainty, Certainty::Doubtful);
+        if certainty == Certainty::Certain {
+            certainty = doubt.map_or(certainty, Certainty::Doubtful);
+        }
         let what = format!("the later function {does} where the earlier {}", due.describe(machine));
         self.note(Difference { what, before: Some(due.instr()), after: Some(instr), certainty });
         self.has_parted = true;

@@ -20,6 +20,8 @@ use crate::simulate::run::{
 
 /// A longer copy or fill of made-up memory tells no more than a short one.
 const LONGEST_ACCESS: u64 = 4096;
+/// The call of this number does not return, which lets a loop that never ends be tested.
+const LAST_CALL: u32 = 256;
 const TOO_MUCH: &str = "the run accesses too much memory to be recorded";
 
 /// What a search could change in order to get past a stop.
@@ -245,7 +247,8 @@ impl<'a, 'f> Lead<'a, 'f> {
             instr,
             target: call.target,
             is_tail: call.is_tail,
-            returns: !never_returns(instr),
+            returns: !never_returns(instr)
+                && (subject.scope == Scope::File || self.supply.calls + 1 < LAST_CALL),
             effects: callee.effects,
             handover,
             results: self.supply.parts(machine, &results, |reg| callee.result(subject.function, reg)),

@@ -63,6 +63,9 @@ pub struct Effort {
 }
 
 impl Effort {
+    /// For many small functions.
+    pub const BRIEF: Self = Self { runs: 10, work: 12_000, patience: 6000 };
+
     /// The default effort, multiplied by a factor.
     pub fn times(factor: u32) -> Self {
         let factor = u64::from(factor);
@@ -136,7 +139,7 @@ impl<'f> Case<'f> {
         let of_file = self.evidence.refutation.take();
         let mut bench =
             Bench::new([&functions[0], &functions[1]], 0, Scope::Function, (0, &self.changed), FIRST_STEPS);
-        Search::new(&mut bench, &mut self.evidence, &self.changed, seed).run(effort);
+        Search::new(&mut bench, &mut self.evidence, &self.changed, seed, effort).run();
         self.evidence.refutation = self.evidence.refutation.take().or(of_file);
     }
 

@@ -124,7 +124,14 @@ pub(super) fn synchronises(instr: Instr<'_>) -> bool {
 }
 
 pub(super) fn is_fence(instr: Instr<'_>) -> bool {
-    instr.function().target().is_fence(instr) || instr.opcode() == generic::MEMBARRIER
+    let only_orders = instr.has_side_effects()
+        && instr.may_store()
+        && !instr.is_terminator()
+        && !instr.is_inline_asm()
+        && instr.operands().iter().all(|operand| operand.imm().is_some());
+    only_orders
+        || instr.function().target().is_fence(instr)
+        || matches!(instr.opcode(), generic::MEMBARRIER | generic::G_FENCE)
 }
 
 /// The bytes of an access.

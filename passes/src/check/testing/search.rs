@@ -21,7 +21,6 @@ use crate::simulate::run::{Decision, Goal, OPEN_MEMORY, StopKind};
 
 /// A run starts with this many steps, and may get more if no branch leads out of its loops.
 pub(super) const FIRST_STEPS: u64 = 3000;
-const MOST_STEPS: u64 = 200_000;
 /// How often one input is mended.
 const MOST_MENDS: usize = 40;
 const MOST_DETOURS: usize = 6;
@@ -46,6 +45,7 @@ pub(super) struct Search<'s, 'a, 'f> {
     evidence: &'s mut Evidence<'f>,
     changed: &'a [Changed; 2],
     chooser: Chooser,
+    effort: Effort,
     chance: Rng,
     /// For each function, some inputs that reach each block, whether or not their runs count.
     witnesses: [FxHashMap<BlockId, Vec<Rc<Sample>>>; 2],
@@ -58,13 +58,15 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
         evidence: &'s mut Evidence<'f>,
         changed: &'a [Changed; 2],
         seed: u64,
+        effort: Effort,
     ) -> Self {
         let chooser = Chooser::new(evidence.coverage.each_ref().map(|side| side.function));
         let (witnesses, attempts) = Default::default();
-        Self { bench, evidence, changed, chooser, chance: Rng::with_seed(seed), witnesses, attempts }
+        Self { bench, evidence, changed, chooser, effort, chance: Rng::with_seed(seed), witnesses, attempts }
     }
 
-    pub fn run(&mut self, effort: Effort) {
+    pub fn run(&mut self) {
+        let effort = self.effort;
         let (mut last_progress, mut missing, mut doubts) = (0, usize::MAX, 0);
         for round in 0.. {
             let known = self.witnesses[0].len() + self.evidence.coverage[0].blocks.len();
@@ -72,7 +74,7 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
             let sample = match self.chance.u8(..8) {
                 0 => None,
                 1..=6 if !is_covered => self.toward_missing_code(),
-                1 | 2 => None,
+                1 => None,
                 _ => self.near_changes(),
             };
             let sample = sample.unwrap_or_else(|| self.fresh_sample());
@@ -86,7 +88,8 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
             }
             let is_enough = self.evidence.is_covered()
                 && self.evidence.doubt.is_none()
-                && (self.evidence.runs >= effort.runs || work > effort.patience / 2);
+                && (self.evidence.runs >= effort.runs && work > effort.patience / 6
+                    || work > effort.patience / 2);
             let is_hopeless = doubts > MOST_DOUBTS
                 || self.evidence.runs == 0 && round > MOST_BARREN_ROUNDS && work > 2 * last_progress;
             let is_spent = work > effort.work || work - last_progress > effort.patience;
@@ -156,7 +159,7 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
             };
             let has_turned =
                 decision.is_some_and(|position| self.turn(0, position, None, sample, &led.taped));
-            if is_too_long && (!has_turned || detours > 3) && sample.max_steps < MOST_STEPS {
+            if is_too_long && (!has_turned || detours > 3) && sample.max_steps < self.effort.patience / 8 {
                 sample.max_steps *= 4;
             } else if !has_turned || detours > MOST_DETOURS {
                 return None;
@@ -379,13 +382,14 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
         let machine = &self.bench.machines[side];
         let is_changed = |instr: Instr<'f>| changed.instrs.contains(&instr.id());
         let goal = match self.chance.u8(..8) {
-            0 | 1 => machine.aliasing_goal(&mut self.chance, &is_changed),
-            2 | 3 => machine.edge_goal(&mut self.chance, &is_changed),
+            0 => machine.address_goal(&mut self.chance, &is_changed),
+            1..=3 => machine.edge_goal(&mut self.chance, &is_changed),
             4 => machine.edge_goal(&mut self.chance, &|instr| instr.block_id() == block),
             5 => {
                 let position = self.recent_decision(side, 0.., usize::MAX)?;
                 return self.turn(side, position, None, &mut sample, &taped).then_some(sample);
             }
+            6 => machine.address_goal(&mut self.chance, &is_changed),
             _ => None,
         };
         if !goal.is_some_and(|goal| self.steer(side, goal, &mut sample, &taped)) {

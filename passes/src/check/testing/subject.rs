@@ -54,7 +54,9 @@ fn widens(instr: Instr<'_>, abi: &Abi) -> bool {
     };
     match instr.opcode() {
         generic::INSERT_SUBREG | generic::KILL => true,
-        generic::SUBREG_TO_REG => instr.defs().any(|def| is_vector(function, def, abi)),
+        generic::SUBREG_TO_REG => {
+            instr.imm(1) != Some(0) || instr.defs().any(|def| is_vector(function, def, abi))
+        }
         _ => instr.defs().any(|def| def.sub_reg.is_part() || instr.defs().any(|inner| is_around(def, inner))),
     }
 }

@@ -82,20 +82,27 @@ impl<'f> Machine<'f> {
                 operations.push((id, op, operands));
             }
         }
+        // Comparisons have the edges that random values miss.
+        let is_test = |(_, op, _): &(NodeId, MicroOp, [NodeId; 3])| {
+            op.kind != Kind::Move && op.op.shape() == Shape::Test
+        };
+        if chance.bool() && operations.iter().any(is_test) {
+            operations.retain(is_test);
+        }
         let (id, op, operands) = chance.choice(operations)?;
         let position = self.varying_operand(operands, chance)?;
         let (node, other) = (operands[position], self.tape.value(operands[usize::from(position == 0)]));
         let width = if op.op == Op::Select && position == 0 { 1 } else { u32::from(op.width) };
         let (top, random) = (1u128 << chance.u32(..width.max(1)), chance.u128(..));
         let sign = mask(width) ^ (mask(width) >> 1);
-        let edges = [other, other, other.wrapping_neg(), 0, sign, top, random];
-        let edge = chance.choice(edges)?.wrapping_add_signed(chance.i128(-1..=1));
+        let edges = [other, other, other, other, other, other.wrapping_neg(), 0, sign, top, random];
+        let edge = chance.choice(edges)?.wrapping_add_signed([0, 0, 1, -1][chance.usize(..4)]);
         let value = Bits::defined(self.tape.value(node)).with_field(0, width, Bits::defined(edge)).value;
         Some(Goal { node, value, kept_decisions: self.decisions_before(id) })
     }
 
-    /// A goal that makes two accesses meet, of which one is a store and one is of some instructions.
-    pub(crate) fn aliasing_goal(
+    /// A goal that makes an access of one of some instructions meet another, one of them a store, or makes it null.
+    pub(crate) fn address_goal(
         &self,
         chance: &mut Rng,
         is_wanted: &dyn Fn(Instr<'f>) -> bool,
@@ -105,6 +112,9 @@ impl<'f> Machine<'f> {
         let is_own = |position: &usize| self.code.sources[accesses[*position].site].is_some_and(is_wanted);
         let position = chance.choice(Vec::from_iter((0..accesses.len()).filter(is_own).filter(is_shared)))?;
         let (own, reach) = (accesses[position], 1 << chance.u32(1..7));
+        if let Some(node) = own.node.filter(|_| chance.u8(..4) == 0) {
+            return Some(Goal { node, value: 0, kept_decisions: self.decisions_before(node) });
+        }
         let near = position.saturating_sub(reach)..accesses.len().min(position + reach);
         let mut others = Vec::from_iter(near.filter(is_shared).map(|position| accesses[position]));
         others.retain(|other| other.address != own.address && (own.is_store || other.is_store));

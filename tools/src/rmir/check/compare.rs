@@ -68,20 +68,22 @@ pub(super) fn compare_files(
     let after = Version::read(io::decode(new_name, new)?, exist[1], target, streams)?;
 
     let functions = judge([&before, &after], settings, streams);
+    let triple = |version: &Version| Some(version.input.as_ref()?.file.module().triple()?.to_owned());
+    let names_target = triple(&before).is_some() && triple(&before) == triple(&after);
+    let flags = if names_target { settings.target } else { target }.words();
     let runners =
-        [0, 1].map(|side| runner([&before, &after][side].source.name(), blobs[side].as_deref(), target));
+        [0, 1].map(|side| runner([&before, &after][side].source.name(), blobs[side].as_deref(), &flags));
     let report = FileReport { sources: [before.source, after.source], runners, functions };
     Ok((Some(report), before.unread.into_iter().chain(after.unread).collect()))
 }
 
-fn runner(name: &str, blob: Option<&str>, target: &TargetArgs) -> String {
+fn runner(name: &str, blob: Option<&str>, flags: &[String]) -> String {
     let (pipe, file) = match blob {
         Some(blob) => (format!("git cat-file blob {blob} | "), "-".to_owned()),
         None if name == io::STANDARD_INPUT => (String::new(), "-".to_owned()),
         None if name.starts_with('-') => (String::new(), format!("./{name}")),
         None => (String::new(), name.to_owned()),
     };
-    let flags = target.words();
     format!("{pipe}rmir run {}", quoted([file.as_str()].into_iter().chain(flags.iter().map(String::as_str))))
 }
 
