@@ -252,6 +252,28 @@ fn an_opcode_without_semantics_is_a_function_of_its_inputs() {
 }
 
 #[test]
+fn nuw_says_nothing_of_a_negated_immediate() {
+    let text = "bb.0:; liveins: $rdi; $rdi = nuw SUB64ri32 $rdi, «-128|-120», implicit-def dead $eflags; RET 0, $rdi";
+    assert!(judge("x86_64", text, 1).starts_with("refuted"));
+}
+
+#[test]
+fn a_callee_forgets_an_object_whose_lifetime_has_ended() {
+    let text = "DECLARE_G stack: [{ id: 0, size: 8 }, { id: 1, size: 8 }] --- bb.0:; liveins: $x19
+        «LIFETIME_START %stack.0|»; $x0 = ADDXri %stack.0, 0, 0; CALL_G, implicit $x0; «LIFETIME_END %stack.0; LIFETIME_START %stack.0|»
+        STRXui $x19, %stack.«1|0», 0; CALL_G; $x1 = LDRXui %stack.«1|0», 0; $x2 = LDRXui %stack.0, 0; RETURN $x1";
+    assert_eq!(judge("aarch64", text, 1), "tested");
+}
+
+#[test]
+fn a_hoisted_load_may_rely_on_its_alignment() {
+    let text = "bb.0:; liveins: $rdi, $esi; «|$xmm0 = MOVAPSrm $rdi, 1, $noreg, 0, $noreg :: (dereferenceable load (s128))»
+        TEST32rr $esi, $esi, implicit-def $eflags; JCC_1 %bb.2, 4, implicit $eflags
+        bb.1:; liveins: $rdi, $xmm0; «$xmm0 = MOVAPSrm $rdi, 1, $noreg, 0, $noreg :: (dereferenceable load (s128))|»; RET 0, $xmm0; bb.2:; RET 0";
+    assert_eq!(judge("x86_64", text, 1), "tested");
+}
+
+#[test]
 fn a_pointer_out_of_bounds_refutes_nothing() {
     let text = "DECLARE_G «stack: [{ id: 0, size: 8 }]|frameInfo: { stackSize: 16 }; stack: [{ id: 0, size: 8, offset: -8 }]» ---
         bb.0:; liveins: $x0, $lr; «|$sp = frame-setup STRXpre $lr, $sp, -16»; $x1 = ADDXri «%stack.0, 0|$sp, 8», 0; $x0 = ANDXri $x0, 4111

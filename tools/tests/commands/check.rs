@@ -94,9 +94,8 @@ fn the_commands_of_a_counterexample_replay_it() {
     assert_eq!(ran.status, 1);
     assert!(ran.stdout.contains("on return, $w0 is 0x00000003 and was 0x00000002"), "{ran:?}");
     assert!(ran.stdout.contains("  input:  $w0=1\n"), "{ran:?}");
-    let replayed = ["  before: ", "  after:  "].map(|label| {
-        sandbox.shell(ran.stdout.lines().find_map(|line| line.strip_prefix(label)).unwrap()).stdout
-    });
+    let replayed = ["  before: ", "  after:  "]
+        .map(|label| sandbox.shell(ran.stdout.lines().find_map(|line| line.strip_prefix(label)).unwrap()));
     assert_eq!(replayed, [2, 3].map(|result| format!("line 7 returns\n  $w0 is 0x0000000{result}\n")));
 }
 
@@ -150,13 +149,13 @@ fn checks_two_folders_and_goes_on_past_a_bad_file() {
 fn checks_a_git_range_and_replays_its_blobs() {
     let sandbox = Sandbox::with(&[("a.mir", &function("f", DOUBLED))]);
     let commit = "git add . && git -c user.name=a -c user.email=a@example.com commit -qm a";
-    assert_eq!(sandbox.shell(&format!("git init -q && {commit}")).status, 0);
+    sandbox.shell(&format!("git init -q && {commit}"));
     sandbox.write("a.mir", &function("f", TRIPLED));
     assert_eq!(sandbox.rmir("check --git HEAD").status, 1);
-    assert_eq!(sandbox.shell(commit).status, 0);
+    sandbox.shell(commit);
     let json = sandbox.rmir("check --json HEAD~..HEAD").json();
     let command = json["files"][0]["functions"][0]["counterexample"]["before"].as_str().unwrap();
-    assert!(sandbox.shell(command).stdout.ends_with("$w0 is 0x00000002\n"));
+    assert!(sandbox.shell(command).ends_with("$w0 is 0x00000002\n"));
 }
 
 #[test]
@@ -182,11 +181,11 @@ fn a_whole_program_blames_only_the_wrong_function() {
     );
     assert!(ran.stdout.ends_with("1 proven, 1 refuted, 0 undecided, 1 tested, by function\n"), "{ran:?}");
     let after = ran.stdout.lines().find_map(|line| line.strip_prefix("  after:  ")).unwrap();
-    assert!(sandbox.shell(after).stdout.contains("$w0 is 0x00000002"));
+    assert!(sandbox.shell(after).contains("$w0 is 0x00000002"));
 }
 
 #[rstest]
-#[case("$q99=1", "AArch64 has no register $q99")]
+#[case("$q99=1", "aarch64 has no register $q99")]
 #[case("i12@0=1", "the width must be whole bytes")]
 #[case("call0:$w0=1", "calls count from 1")]
 #[case("$w0=x", "`x` is not an integer")]

@@ -220,7 +220,10 @@ fn breaks_flags(instr: Instr<'_>, op: Op, width: u32, operands: [u128; 2]) -> bo
         Op::SDiv => return has(InstrFlags::EXACT) && x.checked_rem(y) != Some(0),
         _ => return false,
     };
-    has(InstrFlags::NO_UNSIGNED_WRAP) && unsigned.is_none_or(|exact| exact > mask(width))
+    // Selection keeps `nuw` where it turns `x + 128` into `x - -128`.
+    let is_negated =
+        op == Op::Sub && instr.operands().iter().any(|operand| operand.imm().is_some_and(|imm| imm < 0));
+    has(InstrFlags::NO_UNSIGNED_WRAP) && !is_negated && unsigned.is_none_or(|exact| exact > mask(width))
         || has(InstrFlags::NO_SIGNED_WRAP)
             && with_sign.is_none_or(|exact| signed(exact.cast_unsigned() & mask(width), width) != exact)
 }

@@ -7,7 +7,7 @@ use super::changes::Changed;
 use super::chooser::Chooser;
 use super::follow::{Certainty, Difference, Follow};
 use super::inputs::{Destination, Input, Inputs};
-use super::lead::{Lead, Obstacle};
+use super::lead::{Lead, Obstacle, is_lifetime_marker};
 use super::record::{Record, is_fence};
 use super::signature::Domain;
 use super::subject::{Scope, Subject};
@@ -83,7 +83,7 @@ pub(super) fn new_machine<'f>(
 ) -> Machine<'f> {
     let settings = Settings {
         limits: Limits { memory: MEMORY, ..Limits::default() },
-        reported: Some(|instr| is_fence(instr) || is_assertion(instr)),
+        reported: Some(|instr| is_fence(instr) || is_assertion(instr) || is_lifetime_marker(instr)),
         has_open_globals: subject.scope == Scope::Function,
         has_one_nan: true,
         frame_seed,

@@ -115,20 +115,17 @@ impl<'f> Stores<'f> {
             let size = stated.or(function.frame.info.max_call_frame_size.map(u64::from)).unwrap_or(0);
             arguments.extend(self.since_last_call.range(base..base.saturating_add(size)));
             arguments.retain(|&address, _| {
-                !record
+                record
                     .object_at(address.into())
-                    .is_some_and(|(object, offset)| offset < record.objects[object].size)
+                    .is_none_or(|(object, offset)| offset == record.objects[object].size)
             });
         }
         let names = |store: Instr<'f>, is_wanted: &dyn Fn(MemPointer) -> bool| {
             store.mem_operands().iter().any(|stated| is_wanted(stated.pointer))
         };
         arguments.retain(|_, &mut store| {
-            !store.flags().contains(InstrFlags::FRAME_SETUP)
-                && !names(
-                    store,
-                    &|pointer| matches!(pointer, MemPointer::FrameIndex(index) if !index.is_fixed()),
-                )
+            let is_local = |pointer| matches!(pointer, MemPointer::FrameIndex(index) if !index.is_fixed());
+            !(store.flags().contains(InstrFlags::FRAME_SETUP) || names(store, &is_local))
         });
         for start in word_starts(subject, arguments.keys().copied()) {
             let spot = Spot::Argument(start.wrapping_sub(base));

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use rllc_mir::facts::OpcodeFlags;
+use rllc_mir::facts::{OpcodeFlags, generic};
 use rllc_mir::{Instr, MemFlags};
 use rustc_hash::FxHashMap;
 
@@ -58,6 +58,10 @@ pub(super) fn never_returns(call: Instr<'_>) -> bool {
     !call.is_return()
         && call.block().successors().is_empty()
         && !rest.any(|instr| instr.is_call() || instr.is_terminator() || is_trap(instr))
+}
+
+pub(super) fn is_lifetime_marker(instr: Instr<'_>) -> bool {
+    matches!(instr.opcode(), generic::LIFETIME_START | generic::LIFETIME_END)
 }
 
 /// Whether an instruction is there in order to trap. A division or an access that traps is undefined in the IR.
@@ -321,7 +325,7 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
             return self.refuse(TOO_MUCH);
         }
         let is_misaligned =
-            access.address >= OPEN_MEMORY && access.address % alignment != 0 && access.bytes <= 16;
+            access.address >= OPEN_MEMORY && !access.address.is_multiple_of(alignment) && access.bytes <= 16;
         // No object wraps round the address space.
         let top = u64::MAX >> (64 - self.supply.subject.pointer_bits);
         let wraps = access.address.saturating_add(access.bytes) > top - LONGEST_ACCESS;
@@ -364,6 +368,12 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
     fn executed(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> ControlFlow<()> {
         if is_fence(instr) && self.supply.subject.scope == Scope::Function {
             self.record.events.push(Event::Barrier(instr, self.supply.barrier() ^ instr_key(instr)));
+        } else if is_lifetime_marker(instr) {
+            // A pointer from an earlier lifetime gives a callee no right to the next.
+            let index = instr.operands().iter().find_map(|operand| operand.frame_index());
+            for known in [&mut self.stores.escaped, &mut self.exposed] {
+                known.retain(|&position| Some(self.record.objects[position].index) != index);
+            }
         } else if let Some(audit) = &mut self.audit {
             audit.executed(machine, instr);
         }

@@ -123,6 +123,7 @@ pub(super) fn synchronises(instr: Instr<'_>) -> bool {
     instr.mem_operands().iter().any(|stated| !matches!(stated.ordering, NotAtomic | Unordered | Monotonic))
 }
 
+/// Whether an instruction does nothing in a run, but accesses must stay on their side of it.
 pub(super) fn is_fence(instr: Instr<'_>) -> bool {
     let only_orders = instr.has_side_effects()
         && instr.may_store()
@@ -131,7 +132,7 @@ pub(super) fn is_fence(instr: Instr<'_>) -> bool {
         && instr.operands().iter().all(|operand| operand.imm().is_some());
     only_orders
         || instr.function().target().is_fence(instr)
-        || matches!(instr.opcode(), generic::MEMBARRIER | generic::G_FENCE)
+        || matches!(instr.opcode(), generic::MEMBARRIER | generic::G_FENCE | generic::EH_LABEL)
 }
 
 /// The bytes of an access.
