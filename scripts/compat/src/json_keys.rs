@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Run;
 
 /// Together these print every key, the optional ones too. A `.mir` file is in `inputs/`.
-const COMMANDS: [&str; 10] = [
+const COMMANDS: [&str; 12] = [
     "mem --json aarch64.mir",
     "mem --json amdgpu.mir",
     "mem --json riscv.mir",
