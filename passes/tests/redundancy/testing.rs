@@ -273,6 +273,38 @@ fn a_hoisted_load_may_rely_on_its_alignment() {
     assert_eq!(judge("x86_64", text, 1), "tested");
 }
 
+/// An index beyond the table would find an entry in made-up memory, which suits only the earlier function's blocks.
+#[rstest]
+#[case::unchecked_index(
+    "$x1 = MOVaddrJT target-flags(aarch64-page) %jump-table.0, target-flags(aarch64-pageoff, aarch64-nc) %jump-table.0; $x1 = LDRXroX $x1, $x0, 0, 1"
+)]
+#[case::target_from_an_input("$x1 = ADDXri $x0, 4095, 12")]
+fn no_input_makes_up_the_address_of_a_block(#[case] target: &str) {
+    let text = format!(
+        "jumpTable: {{ kind: block-address, entries: [{{ id: 0, blocks: ['%bb.«1|2»', '%bb.«2|1»'] }}] }} ---
+        bb.0:; successors: %bb.1, %bb.2; liveins: $x0; {target}; BR $x1
+        bb.1:; $w0 = MOVi32imm «1|2»; RETURN $w0; bb.2:; $w0 = MOVi32imm «2|1»; RETURN $w0"
+    );
+    assert!(!judge("aarch64", &text, 1).starts_with("refuted"));
+}
+
+#[rstest]
+#[case("RET «0|8»")]
+#[case("TCRETURNdi64 &g, «0|8», csr_64")]
+fn a_return_must_not_start_to_pop(#[case] exit: &str) {
+    let verdict = judge("x86_64", &format!("bb.0:; {exit}"), 1);
+    assert_eq!(verdict, "refuted: only in the later function, a return moves the caller's stack pointer");
+}
+
+#[test]
+fn an_index_stays_in_its_object() {
+    let text =
+        "@g = global [4 x i64] zeroinitializer; define void @f() { ret void } --- --- bb.0:; liveins: $x0
+        $x1 = MOVaddr target-flags(aarch64-page) @g, target-flags(aarch64-pageoff, aarch64-nc) @g
+        «|$x0 = UBFMXri $x0, 0, 31»; $x0 = LDRXroX $x1, $x0, 0, 0; RETURN $x0";
+    assert_eq!(judge("aarch64", text, 1), "tested");
+}
+
 #[test]
 fn a_pointer_out_of_bounds_refutes_nothing() {
     let text = "DECLARE_G «stack: [{ id: 0, size: 8 }]|frameInfo: { stackSize: 16 }; stack: [{ id: 0, size: 8, offset: -8 }]» ---

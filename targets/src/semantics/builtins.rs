@@ -60,7 +60,8 @@ impl<'f> Expansion<'_, 'f> {
             Builtin::Require if self.integer(a)? == 0 => {
                 return Err(NoSemantics::NotCovered("these operands"));
             }
-            Builtin::Require => Value::Nothing,
+            Builtin::RequireNoPop if self.integer(a)? != 0 => return Err(NoSemantics::CALLEE_POPS),
+            Builtin::Require | Builtin::RequireNoPop => Value::Nothing,
 
             Builtin::Count => Value::Integer(self.operand_run(a)?.1 as i128),
             Builtin::Operand => {

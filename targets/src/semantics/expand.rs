@@ -20,6 +20,11 @@ pub enum NoSemantics {
     Misfit(&'static str),
 }
 
+impl NoSemantics {
+    /// A return or a tail call leaves the stack pointer elsewhere than the caller had it.
+    pub const CALLEE_POPS: Self = Self::NotCovered("a callee that pops its arguments");
+}
+
 pub(super) type Expanded<T> = Result<T, NoSemantics>;
 
 /// What an expression of a rule stands for.

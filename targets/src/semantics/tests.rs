@@ -50,7 +50,11 @@ fn every_rule_fits_its_opcodes(#[values("aarch64", "riscv64", "x86_64", "powerpc
             made.iter().map(|&id| semantics.expand(function.instr(id), &mut meaning)).collect();
         // A rule may need a certain register, or an address that is not made up so easily.
         let is_left_out = |result| {
-            matches!(result, Err(NoSemantics::NotCovered("these operands" | "this form of address")))
+            matches!(
+                result,
+                Err(NoSemantics::NotCovered("these operands" | "this form of address")
+                    | NoSemantics::CALLEE_POPS)
+            )
         };
         if !results.iter().any(Result::is_ok) && !results.iter().copied().all(is_left_out) {
             misfits.push(format!("{}: {}", facts.opcode_name(opcode), results[4].unwrap_err()));

@@ -185,7 +185,8 @@ impl<'a, 'f> Bench<'a, 'f> {
     /// Runs both again on complete inputs that have shown a difference, and rules out each innocent cause.
     pub fn judge(&mut self, inputs: Inputs) -> Judged<'f> {
         let led = self.lead(inputs, None, true);
-        if led.stop.is_some() || led.is_promise_broken {
+        // The blocks of the two functions have different addresses.
+        if led.stop.is_some() || led.is_promise_broken || self.machines[0].tape.jumps_to_an_input() {
             return Judged::Discarded;
         }
         let followed = self.follow(&led, None, false);

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use rllc_mir::facts::{OpcodeFlags, generic};
-use rllc_mir::{Instr, MemFlags};
+use rllc_mir::{Instr, MemFlags, MemOperand, MemPointer};
 use rustc_hash::FxHashMap;
 
 use super::audit::Audit;
@@ -329,7 +329,18 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
         // No object wraps round the address space.
         let top = u64::MAX >> (64 - self.supply.subject.pointer_bits);
         let wraps = access.address.saturating_add(access.bytes) > top - LONGEST_ACCESS;
-        if !self.is_replay && (is_misaligned || wraps || self.strays_on_stack(machine, &access)) {
+        let is_of_table =
+            |stated: &MemOperand| matches!(stated.pointer, MemPointer::JumpTable | MemPointer::ConstantPool);
+        let is_out_of_bounds = access.address >= OPEN_MEMORY
+            && access.instr.mem_operands().iter().any(is_of_table)
+            && access.instr.mem_operands().len() == 1
+            || machine
+                .tape
+                .last_operand(access.address)
+                .is_some_and(|node| machine.leaves_its_object(node, access.address));
+        if !self.is_replay
+            && (is_misaligned || wraps || is_out_of_bounds || self.strays_on_stack(machine, &access))
+        {
             return self.refuse("an access is misaligned, or outside its object");
         }
         if !access.is_store && access.bytes <= LONGEST_ACCESS {

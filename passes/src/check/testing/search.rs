@@ -220,6 +220,7 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
             let (result, top) = (result as u64, u64::MAX >> (64 - pointer_bits));
             let is_mended = match obstacle {
                 Obstacle::Length(_) => result <= 64,
+                Obstacle::Address(..) if machine.leaves_its_object(node, result) => false,
                 Obstacle::Address(_, alignment) if result >= OPEN_MEMORY => {
                     result % alignment == 0 && result < top - (1 << 16)
                 }

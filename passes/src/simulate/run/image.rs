@@ -46,6 +46,9 @@ pub(super) const UNSTABLE: [Range<u64>; 4] = [
 ];
 const REACH: u64 = 1 << 24;
 
+/// Where the objects of a file and of its frames lie.
+pub(super) const OBJECTS: Range<u64> = POOLS..STACK.end;
+
 /// An alias of an alias is followed only so far.
 const MAX_ALIASES: u32 = 16;
 

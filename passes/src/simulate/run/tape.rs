@@ -8,6 +8,7 @@ use rllc_targets::semantics::{Op, RegisterRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Kind, MicroOp};
+use super::image::OBJECTS;
 use super::slots::{Slot, ZERO};
 use super::{Bits, Machine, Place};
 
@@ -35,6 +36,8 @@ pub(super) enum Source {
 pub(super) struct Node {
     pub source: Source,
     pub bits: Bits,
+    /// The constant that it adds to, if that may be the address of an object of the file. Otherwise 0.
+    base: u32,
 }
 
 /// A branch that a run has met.
@@ -133,6 +136,21 @@ impl Tape {
         found
     }
 
+    /// Whether the target of some indirect branch is made of an input, and not only chosen by one.
+    pub fn jumps_to_an_input(&self) -> bool {
+        let mut is_made_of_input = vec![false; self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            is_made_of_input[id] = match node.source {
+                Source::Input(_) => true,
+                Source::Apply(op, operands, _) => operands[usize::from(op.op == Op::Select)..]
+                    .iter()
+                    .any(|&operand| is_made_of_input[operand]),
+                Source::Constant | Source::Lookup(..) => false,
+            };
+        }
+        self.decisions.iter().any(|it| it.is_indirect && it.node.is_some_and(|node| is_made_of_input[node]))
+    }
+
     /// The numbers of the inputs that a decision or an address follows from.
     pub fn deciding_inputs(&self) -> FxHashSet<usize> {
         let (mut decides, mut numbers) = (vec![false; self.nodes.len()], FxHashSet::default());
@@ -154,7 +172,21 @@ impl Tape {
     }
 
     fn push(&mut self, source: Source, bits: Bits) -> NodeId {
-        self.nodes.push(Node { source, bits });
+        let base_of = |node: NodeId| self.nodes[node].base;
+        let base = match source {
+            Source::Constant => {
+                u32::try_from(bits.value).ok().filter(|&value| OBJECTS.contains(&value.into())).unwrap_or(0)
+            }
+            Source::Apply(op, [a, b, c], _) => match op.kind {
+                Kind::Move | Kind::Field if op.width >= 32 && op.extra == 0 => base_of(a),
+                Kind::Add => base_of(a).max(base_of(b)),
+                Kind::Sub if base_of(b) == 0 => base_of(a),
+                Kind::Select => base_of(if self.value(a) & 1 == 1 { b } else { c }),
+                _ => 0,
+            },
+            Source::Input(_) | Source::Lookup(..) => 0,
+        };
+        self.nodes.push(Node { source, bits, base });
         self.nodes.len() - 1
     }
 
@@ -178,6 +210,21 @@ impl<'f> Machine<'f> {
     /// The instruction of a decision.
     pub(crate) fn instr_at(&self, site: usize) -> Option<Instr<'f>> {
         self.code.sources[site]
+    }
+
+    /// Whether a node is an index into an object of the file, and would leave that object at an address.
+    pub(crate) fn leaves_its_object(&self, node: NodeId, address: u64) -> bool {
+        let base = u64::from(self.tape.nodes[node].base);
+        match (self.place_of(base), self.place_of(address)) {
+            (Place::Pooled(from), Place::Pooled(to)) => base - from != address - to,
+            (Place::Global(..), Place::Global(..)) => false,
+            (Place::Pooled(_) | Place::Global(..), _) => true,
+            _ => {
+                Self::is_unstable_address(base.into())
+                    && Self::is_on_stack(base)
+                    && !Self::is_on_stack(address)
+            }
+        }
     }
 
     /// Says that an input is in a register, from a bit up. It must have been written there.

@@ -59,6 +59,7 @@ builtins! {
     Map "map" 3..=8;
     Fold "fold" 3..=3;
     Require "require" 1..=1;
+    RequireNoPop "require_no_pop" 1..=1;
 
     Count "count" 1..=1;
     Operand "operand" 2..=2;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use rllc_mir::{Instr, MemFlags};
-use rllc_targets::semantics::{RegisterRef, mask};
+use rllc_targets::semantics::{Meaning, NoSemantics, RegisterRef, Semantics, mask};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::values::shown;
@@ -144,7 +144,7 @@ impl<'a, 'f> Follow<'a, 'f> {
     fn stopped(
         &mut self,
         machine: &Machine<'f>,
-        stop: Stop<'f>,
+        mut stop: Stop<'f>,
         due: Option<&Event<'f>>,
     ) -> Result<(), Stop<'f>> {
         let instr = stop.stack.first().copied();
@@ -154,7 +154,19 @@ impl<'a, 'f> Follow<'a, 'f> {
                     && is_dereferenceable(access.instr)
             });
         let is_at_symbol = self.last_access.is_some_and(|access| machine.is_external(access.address));
+        let pops = |exit: Instr<'f>| {
+            Semantics::new(exit.subtarget()).expand(exit, &mut Meaning::default())
+                == Err(NoSemantics::CALLEE_POPS)
+        };
         let certainty = match stop.kind {
+            // Every return of the earlier run had semantics, and so popped nothing.
+            StopKind::NoSemantics
+                if instr.is_some_and(pops)
+                    && matches!(self.record.events.last(), Some(Event::Return(..))) =>
+            {
+                stop.message = "a return moves the caller's stack pointer".to_owned();
+                Certainty::Certain
+            }
             StopKind::Trap if matches!(due, Some(Event::Trap(_))) && instr.is_some_and(is_trap) => {
                 return Ok(());
             }
