@@ -159,6 +159,12 @@ impl SchedModel {
         files.map(|file| (file, self.tables.register_costs.get(file.costs.into())))
     }
 
+    /// A register file's name.
+    #[doc(hidden)]
+    pub fn register_file_name(&self, file: &RegisterFile) -> &'static str {
+        self.tables.names.get(file.name.into())
+    }
+
     /// An instruction's timing, with any variant class resolved; `None` if the model has no data for it. In
     /// LLVM this is `TargetSchedModel::resolveSchedClass`.
     #[doc(alias = "resolveSchedClass")]

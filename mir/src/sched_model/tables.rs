@@ -64,7 +64,7 @@ impl Machine {
 pub(super) struct Tables {
     cpu_names: Names,
     cpu_models: &'static [u16],
-    /// The names of the processor resources.
+    /// The names of the processor resources and the register files.
     pub names: Names,
     pub slow_opcodes: &'static [[u32; 2]],
 

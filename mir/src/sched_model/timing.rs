@@ -173,6 +173,16 @@ impl Timing {
         };
         self.reads.iter().find(applies).map_or(0, |read| read.cycles.into())
     }
+
+    /// By how many cycles an instruction of this class shortens the slowest result of another one of it.
+    #[doc(hidden)]
+    pub fn bypass_cycles(&self) -> i32 {
+        let slowest =
+            self.writes.iter().rev().filter(|write| write.cycles > 0).max_by_key(|write| write.cycles);
+        let writer = slowest.map_or(0, |write| write.writer);
+        let names_it = |read: &&ReadAdvance| (read.first_writer..=read.last_writer).contains(&writer);
+        self.reads.iter().find(names_it).map_or(0, |read| read.cycles.into())
+    }
 }
 
 /// A pool of physical registers for renaming. In LLVM this is `MCRegisterFileDesc`.
@@ -180,6 +190,7 @@ impl Timing {
 #[derive(Clone, Copy, Debug, FromBytes, Immutable)]
 #[repr(C)]
 pub struct RegisterFile {
+    pub(super) name: u16,
     /// 0 for any number.
     pub registers: u16,
     /// How many moves it can eliminate in a cycle; 0 for any number.

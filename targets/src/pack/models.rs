@@ -244,7 +244,8 @@ impl<'a> Shared<'a> {
                 }
             }
             "register-file" => {
-                let _name = row.word()?;
+                model.register_files.push(position(self.names.len())?);
+                self.names.push(row.word()?);
                 model.register_files.extend([row.number::<u16>()?, row.number()?, row.number()?]);
                 let mut costs = Vec::new();
                 for field in row {
@@ -309,7 +310,7 @@ pub fn pack(text: &Text<'_>, facts: &Facts<'_>, blob: &mut Blob) -> Result {
     blob.words("model-slow-opcodes", ranges(slow_opcodes).into_iter().map(|opcode| opcode as u32))?;
     blob.words("model-machines", models.iter().flat_map(|model| model.machine))?;
     blob.row_lists("model-resources", RESOURCE_FIELDS, models.iter().map(|model| &model.resources))?;
-    blob.row_lists("model-register-files", 4, models.iter().map(|model| &model.register_files))?;
+    blob.row_lists("model-register-files", 5, models.iter().map(|model| &model.register_files))?;
     blob.row_lists("model-timings", 5, models.iter().map(|model| &model.timings))?;
     blob.short_lists("model-class-timings", models.iter().map(|model| &model.class_timings))?;
     blob.short_lists("model-class-itins", models.iter().map(|model| &model.class_itineraries))?;

@@ -13,6 +13,7 @@ use super::program::{InstrDesc, Program};
 use super::register_file::RegisterFile;
 use super::report::{Recorder, Times};
 use super::resource_manager::{ResourceManager, bits};
+use super::statistics::DispatchStall;
 
 /// An access that is further back than this many instructions is taken to have finished.
 const REMEMBERED: u64 = 1024;
@@ -86,17 +87,21 @@ impl InOrderIssueStage<'_, '_> {
                 ready_at = cycle;
                 blame.waits_for(older, cause, cycle - start);
             }
+            ready_at
         };
+        let mut operands_at = start;
         self.register_file.dependences(op, |producer, delay| {
             let write = &program.writes[producer.write as usize];
-            delay_until(producer.dispatched_at + u64::from(delay), write.op, Cause::Register(write.reg));
+            let arrival = producer.dispatched_at + u64::from(delay);
+            operands_at = delay_until(arrival, write.op, Cause::Register(write.reg));
         });
+        let mut accesses_at = operands_at;
         if op.loads || op.stores {
             self.memory.add(op, sequence, |_| false, &mut self.older_accesses);
             for (older, until) in self.older_accesses.drain(..) {
                 if until == Until::Finished && sequence - older <= REMEMBERED {
                     let (done_at, older) = self.recent[(older % REMEMBERED) as usize];
-                    delay_until(done_at, older, Cause::Memory);
+                    accesses_at = delay_until(done_at, older, Cause::Memory);
                 }
             }
         }
@@ -105,6 +110,17 @@ impl InOrderIssueStage<'_, '_> {
             if let Some(&(done_at, older)) = last_to_leave.and_then(|position| counted.get(position)) {
                 delay_until(done_at, older, Cause::Memory);
             }
+        }
+        if self.recorder.gathers_statistics() {
+            // Each cycle counts for the first of these that held: operands, units, memory, counters.
+            self.recorder.stall_dispatch(DispatchStall::RegisterFile, operands_at - start);
+            self.advance_to(operands_at);
+            while self.now < ready_at && self.units.blockers(&program.demands[op.demand]) != 0 {
+                let next = self.units.next_release().min(ready_at);
+                self.recorder.stall_dispatch(DispatchStall::Group, next - self.now);
+                self.advance_to(next);
+            }
+            self.recorder.stall_dispatch(DispatchStall::Custom, ready_at - accesses_at.max(self.now));
         }
         self.advance_to(ready_at);
         if self.recorder.finds_bottlenecks() && ready_at > start {
@@ -138,6 +154,7 @@ impl InOrderIssueStage<'_, '_> {
             blame.resource_cycles = blame.resource_cycles.saturating_add((next - self.now) as u32);
             let stalls = Stalls { resources: blockers, stages_are_busy: blockers == 0, ..Stalls::default() };
             self.recorder.stall(self.program, &stalls, next - self.now);
+            self.recorder.stall_dispatch(DispatchStall::Group, next - self.now);
             self.advance_to(next);
         }
     }
@@ -171,13 +188,8 @@ impl InOrderIssueStage<'_, '_> {
             self.slots = 0;
         }
         let executed = executed.max(self.now);
-        self.recorder.retire(Times {
-            sequence,
-            dispatched: issued,
-            ready: issued,
-            issued,
-            executed,
-            retired: executed,
-        });
+        let times =
+            Times { sequence, dispatched: issued, ready: issued, issued, executed, retired: executed };
+        self.recorder.retire(self.program, times, None);
     }
 }

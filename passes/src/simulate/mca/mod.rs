@@ -17,12 +17,14 @@ mod register_file;
 mod registers;
 mod report;
 mod resource_manager;
+mod statistics;
 #[cfg(test)]
 mod tests;
 
 pub use bottleneck::{Bottlenecks, Cause, Link};
 pub use program::runs_other_code;
 pub use report::{InstrInfo, Simulation, Times, Unit};
+pub use statistics::{BufferUsage, DispatchStall, Histogram, RegisterFileUsage, Statistics};
 
 use program::Program;
 use report::Recorder;
@@ -41,6 +43,19 @@ pub enum Aliasing {
     Always,
 }
 
+/// Sizes that take the place of the model's on an out-of-order processor. Each is 0 to leave it alone.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sizes {
+    pub load_queue: u32,
+    pub store_queue: u32,
+    /// The physical registers of all register files together.
+    pub register_file: u32,
+    /// The entries of a queue between the decoders and dispatch. No model has one.
+    pub micro_op_queue: u32,
+    /// The instructions that enter that queue in a cycle.
+    pub decoder_throughput: u32,
+}
+
 /// What to simulate, and what to record.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -50,9 +65,11 @@ pub struct Settings {
     pub call_latency: u32,
     /// Replaces the model's dispatch or issue width.
     pub width: Option<std::num::NonZeroU32>,
+    pub sizes: Sizes,
     /// For how many iterations each instruction's times are kept.
     pub timeline_iterations: u32,
     pub find_bottlenecks: bool,
+    pub gather_statistics: bool,
 }
 
 impl Default for Settings {
@@ -62,8 +79,10 @@ impl Default for Settings {
             aliasing: Aliasing::Never,
             call_latency: 100,
             width: None,
+            sizes: Sizes::default(),
             timeline_iterations: 0,
             find_bottlenecks: false,
+            gather_statistics: false,
         }
     }
 }
@@ -72,10 +91,31 @@ impl Default for Settings {
 pub fn simulate<'f>(model: &SchedModel, instrs: &[Instr<'f>], settings: &Settings) -> Simulation<'f> {
     let program = Program::new(model, instrs, settings);
     let mut recorder = Recorder::new(&program, settings);
-    if model.is_out_of_order() && model.has_timings() {
+    if program.is_out_of_order() {
         out_of_order::run(&program, &mut recorder);
     } else {
         in_order::run(&program, &mut recorder);
+    }
+    recorder.finish(&program)
+}
+
+/// The instruction tables: what the model says of each instruction, without running any. The result has no
+/// cycles, and as many iterations as it takes to spread every use of a resource evenly over its units.
+pub fn tabulate<'f>(model: &SchedModel, instrs: &[Instr<'f>], settings: &Settings) -> Simulation<'f> {
+    let iterations = model.latency_factor().pow(2);
+    let program = Program::new(model, instrs, settings);
+    let mut recorder = Recorder::new(&program, &Settings { iterations, ..Settings::default() });
+    let kinds = &program.layout.kinds;
+    for (index, op) in program.ops.iter().enumerate() {
+        for claim in &program.demands[op.demand].claims {
+            let members = program.layout.plain_members(claim.kind);
+            for member in resource_manager::bits(members).map(|member| &kinds[member]) {
+                let turns = iterations / members.count_ones() / member.units;
+                for unit in member.first_unit..member.first_unit + member.units as usize {
+                    recorder.add_unit_cycles(index, unit, u64::from(claim.cycles) * u64::from(turns));
+                }
+            }
+        }
     }
     recorder.finish(&program)
 }

@@ -13,6 +13,7 @@ use super::program::{InstrDesc, Program};
 use super::register_file::RegisterFile;
 use super::report::{Recorder, Times};
 use super::resource_manager::{ResourceManager, bits};
+use super::statistics::DispatchStall;
 
 const NEVER: u64 = u64::MAX;
 
@@ -32,7 +33,8 @@ struct InFlightInstr {
     unissued: u32,
     /// How many register dependences on it arose before it issued. Each moves it up the queue.
     users: u32,
-    holds_registers: bool,
+    /// For an eliminated move, how many of its results are known to be zero.
+    zero_moves: Option<u8>,
     dispatched_at: u64,
     ready_at: u64,
     issued_at: u64,
@@ -49,6 +51,15 @@ struct Buffer {
 }
 
 impl Buffer {
+    /// The entries that an instruction takes, in a buffer of micro-ops.
+    fn entries(self, op: &InstrDesc<'_>) -> u32 {
+        op.micro_ops.max(1).min(self.size)
+    }
+
+    fn has_room(self, op: &InstrDesc<'_>) -> bool {
+        self.entries(op) <= self.size - self.in_use
+    }
+
     /// A size that is not positive sets no limit.
     fn new(size: i32) -> Self {
         Self { size: u32::try_from(size).ok().filter(|&size| size > 0).unwrap_or(u32::MAX), in_use: 0 }
@@ -69,6 +80,9 @@ struct OutOfOrderPipeline<'p, 'r> {
     retired: u64,
     dispatched: u64,
     next_op: usize,
+    /// How many instructions have reached the micro-op queue. Without one, all have.
+    decoded: u64,
+    micro_op_queue: Buffer,
     /// The micro-ops of a wide instruction that later cycles have still to dispatch.
     carried_over: u32,
     /// The instructions whose operands will arrive in a known cycle, ordered by that cycle.
@@ -88,13 +102,17 @@ struct OutOfOrderPipeline<'p, 'r> {
     /// For each unbuffered resource, the cycle in which it next accepts an instruction.
     held_until: Vec<u64>,
     stalls: Stalls,
+    /// What kept the next instruction from being dispatched in this cycle, for the statistics.
+    dispatch_stalls: [Option<DispatchStall>; 3],
 }
 
 pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
-    let (model, machine) = (program.model, program.model.machine());
-    let capacity = if machine.reorder_buffer == 0 { machine.micro_op_buffer } else { machine.reorder_buffer };
-    let queue_of =
-        |number: u32| Buffer::new(model.resources().get(number as usize).map_or(0, |it| it.buffer_size()));
+    let (model, machine, sizes) = (program.model, program.model.machine(), program.sizes);
+    let capacity = program.reorder_buffer_size();
+    let queue_of = |resource: u32, size: u32| match size {
+        0 => Buffer::new(model.resources().get(resource as usize).map_or(0, |it| it.buffer_size())),
+        size => Buffer { size, in_use: 0 },
+    };
     let window_size = program.length.min(2 * u64::from(capacity)).next_power_of_two();
     let mut pipeline = OutOfOrderPipeline {
         program,
@@ -104,6 +122,8 @@ pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
         retired: 0,
         dispatched: 0,
         next_op: 0,
+        decoded: if sizes.micro_op_queue == 0 { program.length } else { 0 },
+        micro_op_queue: Buffer { size: sizes.micro_op_queue, in_use: 0 },
         carried_over: 0,
         pending: BinaryHeap::new(),
         ready: Vec::new(),
@@ -112,11 +132,12 @@ pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
         memory: LSUnit::new(program.aliasing),
         older_accesses: Vec::new(),
         reorder_buffer: Buffer { size: capacity, in_use: 0 },
-        load_queue: queue_of(machine.load_queue),
-        store_queue: queue_of(machine.store_queue),
+        load_queue: queue_of(machine.load_queue, sizes.load_queue),
+        store_queue: queue_of(machine.store_queue, sizes.store_queue),
         queues: program.layout.kinds.iter().map(|kind| Buffer::new(kind.buffer_size)).collect(),
         held_until: vec![0; program.layout.kinds.len()],
         stalls: Stalls::default(),
+        dispatch_stalls: [None; 3],
     };
     while pipeline.retired < program.length {
         pipeline.run_cycle();
@@ -140,26 +161,29 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         &self.program.ops[self.flight(sequence).op]
     }
 
-    /// The entries of the reorder buffer that an instruction takes.
-    fn entries(&self, op: &InstrDesc<'_>) -> u32 {
-        op.micro_ops.clamp(1, self.reorder_buffer.size)
-    }
-
     fn run_cycle(&mut self) {
-        let (dispatched_before, was_carrying) = (self.dispatched, self.carried_over > 0);
-        self.stalls = Stalls::default();
+        let (dispatched_before, decoded_before) = (self.dispatched, self.decoded);
+        let was_carrying = self.carried_over > 0;
+        (self.stalls, self.dispatch_stalls) = (Stalls::default(), [None; 3]);
         self.retire_stage();
         self.units.advance_to(self.now);
         self.execute_stage();
+        self.decode_stage();
         self.dispatch_stage();
-        let is_quiet = self.dispatched == dispatched_before && !was_carrying;
-        let next = if is_quiet { self.next_event() } else { 0 }.max(self.now + 1);
+        let is_quiet =
+            self.dispatched == dispatched_before && self.decoded == decoded_before && !was_carrying;
+        let mut next = self.now + 1;
         if self.recorder.finds_bottlenecks() {
             self.blame_stalls(dispatched_before);
-            self.now += 1;
-        } else {
-            self.now = next;
+        } else if is_quiet {
+            next = next.max(self.next_event());
         }
+        if self.recorder.gathers_statistics() {
+            for stall in self.dispatch_stalls.into_iter().flatten() {
+                self.recorder.stall_dispatch(stall, next - self.now);
+            }
+        }
+        self.now = next;
     }
 
     /// The first cycle in which anything can change, if dispatch is stalled.
@@ -178,7 +202,7 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         };
         while self.retired < limit && self.flight(self.retired).done_at < self.now {
             let op = self.op_of(self.retired);
-            let &InFlightInstr { dispatched_at, ready_at, issued_at, done_at, holds_registers, .. } =
+            let &InFlightInstr { dispatched_at, ready_at, issued_at, done_at, zero_moves, .. } =
                 self.flight(self.retired);
             let times = Times {
                 sequence: self.retired,
@@ -188,11 +212,11 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
                 executed: done_at,
                 retired: self.now,
             };
-            self.recorder.retire(times);
-            self.reorder_buffer.in_use -= self.entries(op);
+            self.recorder.retire(self.program, times, zero_moves);
+            self.reorder_buffer.in_use -= self.reorder_buffer.entries(op);
             self.load_queue.in_use -= u32::from(op.loads);
             self.store_queue.in_use -= u32::from(op.stores);
-            if holds_registers {
+            if zero_moves.is_none() {
                 self.register_file.hold_registers(op, false);
             }
             self.retired += 1;
@@ -277,11 +301,27 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         self.flight_mut(sequence).dependents = dependents;
     }
 
+    /// What enters the micro-op queue may leave it in the same cycle.
+    fn decode_stage(&mut self) {
+        let end = match self.program.sizes.decoder_throughput {
+            0 => self.program.length,
+            most => self.program.length.min(self.decoded + u64::from(most)),
+        };
+        while self.decoded < end {
+            let op = &self.program.ops[(self.decoded % self.program.ops.len() as u64) as usize];
+            if !self.micro_op_queue.has_room(op) {
+                break;
+            }
+            self.micro_op_queue.in_use += self.micro_op_queue.entries(op);
+            self.decoded += 1;
+        }
+    }
+
     fn dispatch_stage(&mut self) {
         let width = self.program.width;
         let mut slots = width.saturating_sub(self.carried_over);
         self.carried_over -= width - slots;
-        while slots > 0 && self.dispatched < self.program.length {
+        while slots > 0 && self.dispatched < self.decoded {
             let op = &self.program.ops[self.next_op];
             if op.micro_ops.min(width) > slots || op.begins_group && slots < width || !self.has_room(op) {
                 break;
@@ -296,24 +336,35 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
 
     fn has_room(&mut self, op: &InstrDesc<'_>) -> bool {
         let demand = &self.program.demands[op.demand];
-        self.stalls.queue_is_full = bits(demand.queues).any(|kind| self.queues[kind].is_full())
-            || bits(demand.unqueued).any(|kind| self.held_until[kind] > self.now)
-            || op.loads && self.load_queue.is_full()
-            || op.stores && self.store_queue.is_full();
-        !self.stalls.queue_is_full
-            && self.reorder_buffer.in_use + self.entries(op) <= self.reorder_buffer.size
-            && self.register_file.has_room(op)
+        let queue_stall = if bits(demand.unqueued).any(|kind| self.held_until[kind] > self.now) {
+            Some(DispatchStall::Group)
+        } else if bits(demand.queues).any(|kind| self.queues[kind].is_full()) {
+            Some(DispatchStall::SchedulerQueue)
+        } else if op.loads && self.load_queue.is_full() {
+            Some(DispatchStall::LoadQueue)
+        } else {
+            (op.stores && self.store_queue.is_full()).then_some(DispatchStall::StoreQueue)
+        };
+        self.stalls.queue_is_full = queue_stall.is_some();
+        self.dispatch_stalls = [
+            queue_stall,
+            (!self.reorder_buffer.has_room(op)).then_some(DispatchStall::ReorderBuffer),
+            (!self.register_file.has_room(op)).then_some(DispatchStall::RegisterFile),
+        ];
+        self.dispatch_stalls == [None; 3]
     }
 
     fn dispatch_instr(&mut self, op: &'p InstrDesc<'p>) {
         let (now, sequence, index) = (self.now, self.dispatched, self.next_op);
-        self.reorder_buffer.in_use += self.entries(op);
+        self.micro_op_queue.in_use -= self.micro_op_queue.entries(op);
+        self.reorder_buffer.in_use += self.reorder_buffer.entries(op);
         self.load_queue.in_use += u32::from(op.loads);
         self.store_queue.in_use += u32::from(op.stores);
         self.register_file.forward(op);
-        let is_eliminated = self.register_file.try_eliminate_move(op, now);
+        let zero_moves = self.register_file.try_eliminate_move(op, now);
+        let is_eliminated = zero_moves.is_some();
         let flight = self.flight_mut(sequence);
-        (flight.op, flight.unissued, flight.users, flight.holds_registers) = (index, 0, 0, !is_eliminated);
+        (flight.op, flight.unissued, flight.users, flight.zero_moves) = (index, 0, 0, zero_moves);
         (flight.dispatched_at, flight.ready_at, flight.blame) = (now, now, WaitRecord::default());
         (flight.issued_at, flight.done_at) = if is_eliminated { (now, now) } else { (NEVER, NEVER) };
         if is_eliminated {

@@ -35,6 +35,8 @@ pub(super) struct RegisterFile<'p> {
     program: &'p Program<'p, 'p>,
     cells: Vec<CellState<'p>>,
     files: Vec<RegisterMappingTracker>,
+    /// The physical registers that are taken in all files, and by registers that are in none.
+    total_in_use: u32,
 }
 
 impl<'p> RegisterFile<'p> {
@@ -47,7 +49,12 @@ impl<'p> RegisterFile<'p> {
             only_zero_moves: file.removes_only_zero_moves(),
             removed: (0, 0),
         });
-        Self { program, cells: vec![CellState::default(); program.cell_count], files: files.collect() }
+        Self {
+            program,
+            cells: vec![CellState::default(); program.cell_count],
+            files: files.collect(),
+            total_in_use: 0,
+        }
     }
 
     fn state(&self, cells: &Cells) -> CellState<'p> {
@@ -113,6 +120,13 @@ impl<'p> RegisterFile<'p> {
     /// Whether the files have a register for each result. An empty file takes any instruction.
     #[inline]
     pub fn has_room(&self, op: &InstrDesc<'_>) -> bool {
+        let limit = self.program.sizes.register_file;
+        if limit > 0 && self.total_in_use > 0 {
+            let needed: u32 = self.program.writes_of(op).iter().map(WriteDescriptor::cost).sum();
+            if needed > 0 && self.total_in_use + needed > limit {
+                return false;
+            }
+        }
         let homes = self.program.writes_of(op).iter().filter_map(|write| write.home);
         homes.clone().all(|home| {
             let needed: u32 =
@@ -125,20 +139,24 @@ impl<'p> RegisterFile<'p> {
     /// Takes the physical registers for an instruction's results, or gives them back.
     #[inline]
     pub fn hold_registers(&mut self, op: &InstrDesc<'_>, holds: bool) {
-        let renamed =
-            self.program.writes_of(op).iter().filter(|write| !write.merges && !op.renaming.is_zero_idiom());
-        for home in renamed.filter_map(|write| write.home) {
-            let in_use = &mut self.files[home.file].in_use;
-            *in_use = if holds { *in_use + home.cost } else { *in_use - home.cost };
+        for write in self.program.renamed_writes(op) {
+            let change = |in_use: &mut u32| {
+                *in_use = if holds { *in_use + write.cost() } else { *in_use - write.cost() };
+            };
+            change(&mut self.total_in_use);
+            if let Some(home) = write.home {
+                change(&mut self.files[home.file].in_use);
+            }
         }
     }
 
-    /// Eliminates a move or an exchange by renaming, if the processor can in this cycle.
+    /// Eliminates a move or an exchange by renaming, if the processor can in this cycle. The answer is
+    /// then how many of its results are known to be zero.
     #[inline]
-    pub fn try_eliminate_move(&mut self, op: &'p InstrDesc<'p>, now: u64) -> bool {
+    pub fn try_eliminate_move(&mut self, op: &'p InstrDesc<'p>, now: u64) -> Option<u8> {
         let writes = self.program.writes_of(op);
         let first_home = writes.first().and_then(|write| write.home);
-        let Some(home) = first_home.filter(|_| op.renaming.is_removable_move()) else { return false };
+        let home = first_home.filter(|_| op.renaming.is_removable_move())?;
         let file = &self.files[home.file];
         let removed = writes.len() as u32 + if file.removed.0 == now { file.removed.1 } else { 0 };
         let moves = op.reads.iter().zip(writes.iter().rev());
@@ -152,17 +170,19 @@ impl<'p> RegisterFile<'p> {
             || removed > file.moves_per_cycle
             || !moves.clone().all(is_removable)
         {
-            return false;
+            return None;
         }
         self.files[home.file].removed = (now, removed);
+        let mut zero_moves = 0;
         for (read, write) in moves {
             let alias = self.state(&read.whole_cells).alias.or(Some(&read.whole_cells));
             let is_zero = self.state(&read.cells).is_zero;
+            zero_moves += u8::from(is_zero);
             for &cell in &write.cells {
                 let state = &mut self.cells[cell as usize];
                 (state.alias, state.is_zero) = (alias, is_zero);
             }
         }
-        true
+        Some(zero_moves)
     }
 }

@@ -6,6 +6,7 @@ use rllc_mir::sched_model::{SchedModel, Timing};
 use super::Settings;
 use super::bottleneck::{BottleneckAnalysis, Bottlenecks, Stalls, WaitRecord};
 use super::program::{InstrDesc, Program};
+use super::statistics::{DispatchStall, Statistics, StatisticsRecorder};
 
 /// The cycles in which one run of an instruction reached each step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +38,7 @@ pub struct InstrInfo<'f> {
     pub instr: Instr<'f>,
     /// The model has nothing on it, so it was given one micro-op, no unit and a default latency.
     pub lacks_data: bool,
+    pub timing: Option<Timing>,
     pub micro_ops: u32,
     pub latency: u32,
     /// The cycles between independent runs of this instruction alone.
@@ -63,6 +65,7 @@ pub struct Simulation<'f> {
     /// In the order in which the instructions were settled, which is program order.
     pub timeline: Vec<Times>,
     pub bottlenecks: Option<Bottlenecks>,
+    pub statistics: Option<Statistics>,
 }
 
 pub(super) struct Recorder {
@@ -75,6 +78,7 @@ pub(super) struct Recorder {
     timeline: Vec<Times>,
     timeline_length: u64,
     analysis: Option<BottleneckAnalysis>,
+    statistics: Option<StatisticsRecorder>,
 }
 
 impl Recorder {
@@ -89,6 +93,7 @@ impl Recorder {
             timeline: Vec::new(),
             timeline_length: program.ops.len() as u64 * u64::from(settings.timeline_iterations),
             analysis: settings.find_bottlenecks.then(|| BottleneckAnalysis::new(&program.layout)),
+            statistics: settings.gather_statistics.then(|| StatisticsRecorder::new(program)),
         }
     }
 
@@ -98,19 +103,40 @@ impl Recorder {
     }
 
     #[inline]
+    pub fn gathers_statistics(&self) -> bool {
+        self.statistics.is_some()
+    }
+
+    #[inline]
+    pub fn add_unit_cycles(&mut self, op: usize, unit: usize, cycles: u64) {
+        self.unit_cycles[op * self.unit_count + unit] += cycles;
+    }
+
+    #[inline]
     pub fn use_unit(&mut self, op: usize, unit: usize, cycles: u32) {
-        self.unit_cycles[op * self.unit_count + unit] += u64::from(cycles);
+        self.add_unit_cycles(op, unit, cycles.into());
         if let Some(analysis) = &mut self.analysis {
             analysis.use_unit(op, unit, cycles);
         }
     }
 
+    /// For an eliminated move, `zero_moves` says how many of its results are known to be zero.
     #[inline]
-    pub fn retire(&mut self, times: Times) {
+    pub fn retire(&mut self, program: &Program<'_, '_>, times: Times, zero_moves: Option<u8>) {
         self.retired += 1;
         self.cycles = self.cycles.max(times.retired + 1);
         if times.sequence < self.timeline_length {
             self.timeline.push(times);
+        }
+        if let Some(statistics) = &mut self.statistics {
+            statistics.retire(program, times, zero_moves);
+        }
+    }
+
+    #[inline]
+    pub fn stall_dispatch(&mut self, stall: DispatchStall, cycles: u64) {
+        if let Some(statistics) = &mut self.statistics {
+            statistics.stall(stall, cycles);
         }
     }
 
@@ -142,6 +168,7 @@ impl Recorder {
         let instrs = program.ops.iter().enumerate().map(|(index, op)| InstrInfo {
             instr: op.instr,
             lacks_data: op.lacks_data,
+            timing: op.timing,
             micro_ops: op.micro_ops,
             latency: op.timing.and_then(|timing| timing.known_latency()).unwrap_or(op.latency),
             reciprocal_throughput: reciprocal_throughput(program.model, op),
@@ -159,6 +186,7 @@ impl Recorder {
             bottlenecks: self
                 .analysis
                 .map(|it| it.finish(&program.layout, program.ops.len(), self.iterations)),
+            statistics: self.statistics.map(|it| it.finish(program, self.cycles)),
             timeline: self.timeline,
         }
     }

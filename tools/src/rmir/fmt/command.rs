@@ -32,7 +32,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
             return Err(Failure::message("--write needs files, not standard input"));
         }
         [only] if io::is_standard(only) || !only.is_dir() => args.paths.clone(),
-        paths if args.check || args.write => lit::find_tests(paths).map_err(Failure::Message)?,
+        paths if args.check || args.write => lit::find_mir_files(paths).map_err(Failure::Message)?,
         _ => return Err(Failure::message("only one file can be printed; give --check or --write for more")),
     };
     let mut status = 0;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
 use clap::value_parser;
-use rllc_passes::mca::{Aliasing, Settings};
+use rllc_passes::mca::{Aliasing, Settings, Sizes};
 
 use crate::input::target_args::TargetArgs;
-use crate::rmir::mca::Views;
 use crate::rmir::mca::regions::Selection;
+use crate::rmir::mca::{InstructionTables, Views};
 
 /// LLC-QUIRK: llvm-mca reads 0 as these defaults.
 const ITERATIONS: u32 = 100;
@@ -27,6 +27,9 @@ pub(crate) struct Args {
     /// A MIR file at any stage, or - for standard input
     #[arg(default_value = "-")]
     pub(super) file: PathBuf,
+    /// Where the report goes; - for standard output
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    pub(super) output: PathBuf,
     /// Only this function
     #[arg(long, value_name = "NAME")]
     pub(super) function: Option<String>,
@@ -36,7 +39,7 @@ pub(crate) struct Args {
     /// The innermost loop around this block, as one run of all its blocks
     #[arg(long = "loop", value_name = "BLOCK", value_parser = block_number, conflicts_with = "loops")]
     loop_at: Option<u32>,
-    /// Each innermost loop
+    /// Each innermost loop, and a table that ranks them
     #[arg(long)]
     loops: bool,
 
@@ -57,6 +60,21 @@ pub(crate) struct Args {
     /// The cycles charged for a call
     #[arg(long, value_name = "CYCLES", default_value = "100", help_heading = "Simulation")]
     pub(super) call_latency: u16,
+    /// The entries of the load queue; 0 for the model's
+    #[arg(long, value_name = "N", default_value = "0", help_heading = "Simulation")]
+    lqueue: u32,
+    /// The entries of the store queue; 0 for the model's
+    #[arg(long, value_name = "N", default_value = "0", help_heading = "Simulation")]
+    squeue: u32,
+    /// The physical registers of all register files together; 0 for no limit but each file's own
+    #[arg(long, value_name = "N", default_value = "0", help_heading = "Simulation")]
+    register_file_size: u32,
+    /// The entries of a micro-op queue before dispatch; 0 for none
+    #[arg(long, value_name = "N", default_value = "0", help_heading = "Simulation")]
+    micro_op_queue_size: u32,
+    /// The instructions that enter the micro-op queue in a cycle; 0 for any number
+    #[arg(long, value_name = "N", default_value = "0", help_heading = "Simulation")]
+    decoder_throughput: u32,
 
     #[command(flatten)]
     pub(super) views: ViewArgs,
@@ -91,6 +109,10 @@ macro_rules! view_args {
             /// The cycles that the timeline shows; 0 for no limit
             #[arg(long, value_name = "N", default_value = "80")]
             timeline_max_cycles: u64,
+            /// Show what the model says of each instruction, and simulate nothing
+            #[arg(long, value_name = "DETAIL", num_args = 0..=1, require_equals = true)]
+            #[arg(default_value = "none", default_missing_value = "normal")]
+            instruction_tables: InstructionTables,
             /// Print the views as JSON
             #[arg(long)]
             pub(super) json: bool,
@@ -109,6 +131,18 @@ view_args! {
     timeline,
     /// What instructions wait for, and the costliest chain of waits
     bottleneck_analysis,
+    /// Why dispatch stalled, and the micro-ops dispatched in a cycle
+    dispatch_stats,
+    /// The micro-ops issued in a cycle, and the use of each scheduler buffer
+    scheduler_stats,
+    /// The instructions retired in a cycle, and the use of the reorder buffer
+    retire_stats,
+    /// The use of each register file, and the moves that were eliminated
+    register_file_stats,
+    /// Mark load and store barriers in the instruction info
+    show_barriers,
+    /// Turn on, or off, those of the four statistics that are not named
+    all_stats,
     /// Turn on, or off, every view that is not named
     all_views,
 }
@@ -119,10 +153,18 @@ impl ViewArgs {
     }
 
     pub(super) fn views(&self) -> Views {
+        let tables = self.instruction_tables;
+        let statistic = |view: Option<bool>| self.shows(view.or(self.all_stats), false);
         Views {
-            summary: self.shows(self.summary_view, true),
+            summary: self.shows(self.summary_view, true) && tables == InstructionTables::None,
             instruction_info: self.shows(self.instruction_info, true),
             resource_pressure: self.shows(self.resource_pressure, true),
+            dispatch_stats: statistic(self.dispatch_stats),
+            scheduler_stats: statistic(self.scheduler_stats),
+            retire_stats: statistic(self.retire_stats),
+            register_file_stats: statistic(self.register_file_stats),
+            barriers: self.show_barriers == Some(true),
+            tables,
             timeline_cycles: if self.timeline_max_cycles == 0 { u64::MAX } else { self.timeline_max_cycles },
         }
     }
@@ -148,6 +190,14 @@ impl Args {
             },
             call_latency: self.call_latency.into(),
             width: NonZeroU32::new(self.dispatch),
+            sizes: Sizes {
+                load_queue: self.lqueue,
+                store_queue: self.squeue,
+                register_file: self.register_file_size,
+                micro_op_queue: self.micro_op_queue_size,
+                decoder_throughput: self.decoder_throughput,
+            },
+            gather_statistics: views.views().has_statistics(),
             timeline_iterations: if views.shows(views.timeline, false) { timeline_iterations } else { 0 },
             find_bottlenecks: views.shows(views.bottleneck_analysis, false),
         }

@@ -2,7 +2,7 @@
 
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Diagnostic, MachineFunction};
-use rllc_passes::mca::{Simulation, runs_other_code, simulate};
+use rllc_passes::mca::{Simulation, runs_other_code, simulate, tabulate};
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
@@ -10,9 +10,9 @@ use super::args::Args;
 use crate::Streams;
 use crate::input::Input;
 use crate::input::target_args::check_cpu;
-use crate::output::render::printable;
+use crate::output::{self, render::printable};
 use crate::rmir::mca::regions::{self, Selection};
-use crate::rmir::mca::{self, json, side_by_side};
+use crate::rmir::mca::{self, InstructionTables, host, json};
 use crate::support::failure::{Failure, Outcome};
 
 /// What one function adds to the output.
@@ -26,7 +26,10 @@ struct Findings {
     warnings: Vec<Diagnostic>,
 }
 
-pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
+pub(crate) fn run(mut args: Args, streams: &mut Streams) -> Outcome {
+    output::protect_inputs("-o", &args.output, [args.file.as_path()], streams)?;
+    output::protect_sources("-o", &args.output)?;
+    args.target.mcpu = args.target.mcpu.as_deref().map(host::resolve_native).transpose()?;
     let named = args.target.mcpu.clone().unwrap_or_default();
     let cpus: Vec<&str> = named.split(',').map(str::trim).filter(|cpu| !cpu.is_empty()).collect();
     let target = mca::target_for(&args.target, cpus.first().copied());
@@ -53,20 +56,22 @@ fn show(input: &Input, findings: Vec<Findings>, args: &Args, streams: &mut Strea
     if args.views.json {
         let regions: Vec<Value> = findings.into_iter().flat_map(|it| it.values).collect();
         let named = args.target.mcpu.as_deref().unwrap_or_default();
-        let parameters = json!({ "-mtriple": input.subtargets.base().triple().as_str(), "-mcpu": named });
+        let parameters = json::parameters(input.subtargets.base().triple(), named, &args.settings());
         let target = regions[0]["TargetInfo"].clone();
         let report =
             json!({ "CodeRegions": regions, "SimulationParameters": parameters, "TargetInfo": target });
-        writeln!(streams.stdout, "{report:#}")?;
+        output::write(&args.output, [format!("{report:#}\n")], streams)?;
         return Ok(0);
     }
     let texts: Vec<_> = findings.iter().flat_map(|it| &it.texts).collect();
+    let mut report = Vec::new();
     for (number, (name, text)) in texts.iter().enumerate() {
         if texts.len() > 1 {
-            writeln!(streams.stdout, "\n[{number}] Code Region - {}\n", printable(name))?;
+            report.extend(format!("\n[{number}] Code Region - {}\n\n", printable(name)).bytes());
         }
-        streams.stdout.write_all(text)?;
+        report.extend(text);
     }
+    output::write(&args.output, [report], streams)?;
     Ok(0)
 }
 
@@ -95,9 +100,9 @@ fn examine(function: &MachineFunction, args: &Args, cpus: &[&str]) -> Result<Fin
     let models: Vec<SchedModel> =
         cpus.iter().map(|cpu| mca::model_of(function, cpu)).collect::<Result<_, _>>()?;
     let (settings, views) = (args.settings(), args.views.views());
+    let run = if views.tables == InstructionTables::None { simulate } else { tabulate };
     for region in regions::select(function, args.selection()) {
-        let simulations: Vec<_> =
-            models.iter().map(|model| simulate(model, &region.instrs, &settings)).collect();
+        let simulations: Vec<_> = models.iter().map(|model| run(model, &region.instrs, &settings)).collect();
         for (cpu, simulation) in cpus.iter().zip(&simulations) {
             findings.warnings.extend(warnings(cpu, simulation, args.call_latency));
             if args.views.json {
@@ -106,10 +111,7 @@ fn examine(function: &MachineFunction, args: &Args, cpus: &[&str]) -> Result<Fin
         }
         if !args.views.json {
             let mut text = Vec::new();
-            let written = match &simulations[..] {
-                [only] => mca::write_report(&mut text, only, views),
-                several => side_by_side::write(&mut text, cpus, several),
-            };
+            let written = mca::write_reports(&mut text, cpus, &models, &simulations, views);
             written.expect("writing to memory cannot fail");
             findings.texts.push((region.name, text));
         }

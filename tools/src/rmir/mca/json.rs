@@ -1,9 +1,11 @@
 //! The report as JSON, with llvm-mca's keys.
 
-use rllc_passes::mca::{Bottlenecks, Cause, Simulation};
+use rllc_mir::subtarget::Triple;
+use rllc_passes::mca::{Aliasing, Bottlenecks, Cause, Settings, Simulation};
 use serde_json::{Value, json};
 
 use super::bottlenecks::subject;
+use super::statistics::STALLS;
 use super::tables::total_unit_cycles;
 use super::{Views, ratio};
 use crate::input::as_written::instr_text;
@@ -40,6 +42,10 @@ pub(crate) fn region(name: &str, cpu: &str, simulation: &Simulation<'_>, views: 
         });
         region["InstructionInfoView"] = json!({ "InstructionList": list.collect::<Value>() });
     }
+    if let Some(gathered) = simulation.statistics.as_ref().filter(|_| views.dispatch_stats) {
+        let stalls = STALLS.map(|(stall, key, _)| (key, gathered.stalls[stall as usize]));
+        region["DispatchStatistics"] = Value::from_iter(stalls);
+    }
     if views.resource_pressure {
         region["ResourcePressureView"] = json!({ "ResourcePressureInfo": pressure(simulation) });
     }
@@ -59,6 +65,28 @@ pub(crate) fn region(name: &str, cpu: &str, simulation: &Simulation<'_>, views: 
         region["BottleneckAnalysis"] = bottlenecks(simulation, found);
     }
     region
+}
+
+/// `SimulationParameters`: the target, and the flags that changed the model.
+pub(super) fn parameters(triple: &Triple, cpus: &str, settings: &Settings) -> Value {
+    let mut parameters = json!({ "-mtriple": triple.as_str(), "-march": triple.arch_name(), "-mcpu": cpus });
+    let sizes = settings.sizes;
+    for (flag, value) in [
+        ("-dispatch", settings.width.map_or(0, u32::from)),
+        ("-lqueue", sizes.load_queue),
+        ("-squeue", sizes.store_queue),
+        ("-register-file-size", sizes.register_file),
+        ("-micro-op-queue-size", sizes.micro_op_queue),
+        ("-decoder-throughput", sizes.decoder_throughput),
+    ] {
+        if value != 0 {
+            parameters[flag] = value.into();
+        }
+    }
+    if settings.aliasing == Aliasing::Always {
+        parameters["-noalias"] = false.into();
+    }
+    parameters
 }
 
 /// What `ResourceIndex` counts in.
@@ -107,5 +135,24 @@ fn bottlenecks(simulation: &Simulation<'_>, found: &Bottlenecks) -> Value {
         "RegisterDependencyCycles": found.register_cycles,
         "MemoryDependencyCycles": found.memory_cycles,
         "CriticalSequence": links.collect::<Value>(),
+        "DependencyEdge": dependency_edges(simulation, found),
     })
+}
+
+/// The critical sequence as llvm-mca gives it, with the instructions of three iterations numbered through.
+fn dependency_edges(simulation: &Simulation<'_>, found: &Bottlenecks) -> Value {
+    let length = simulation.instrs.len();
+    let enters = found.critical_sequence.first().is_some_and(|link| link.is_loop_carried());
+    let mut iteration = usize::from(!enters);
+    let edges = found.critical_sequence.iter().map(|link| {
+        let from = iteration * length + link.from;
+        iteration += usize::from(link.is_loop_carried());
+        let (kind, id) = match link.cause {
+            Cause::Register(reg) => (1, reg.phys().map_or(0, |reg| u64::from(reg.0))),
+            Cause::Memory => (2, 0),
+            Cause::Unit(unit) => (3, 1 << simulation.units[usize::from(unit)].resource_number),
+        };
+        json!({ "FromID": from, "ToID": iteration * length + link.to, "Type": kind, "ResourceOrRegID": id })
+    });
+    edges.collect()
 }

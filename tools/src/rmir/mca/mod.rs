@@ -3,9 +3,11 @@
 mod args;
 mod bottlenecks;
 mod command;
+mod host;
 pub(crate) mod json;
 pub(crate) mod regions;
 pub(crate) mod side_by_side;
+mod statistics;
 mod tables;
 mod timeline;
 
@@ -27,8 +29,30 @@ pub(crate) struct Views {
     pub summary: bool,
     pub instruction_info: bool,
     pub resource_pressure: bool,
+    pub dispatch_stats: bool,
+    pub scheduler_stats: bool,
+    pub retire_stats: bool,
+    pub register_file_stats: bool,
+    pub barriers: bool,
+    pub tables: InstructionTables,
     /// The timeline leaves out what retires from this cycle on.
     pub timeline_cycles: u64,
+}
+
+impl Views {
+    fn has_statistics(self) -> bool {
+        self.dispatch_stats || self.scheduler_stats || self.retire_stats || self.register_file_stats
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum InstructionTables {
+    /// Simulate
+    None,
+    /// The instruction info and the resource pressure
+    Normal,
+    /// Also each instruction's bypass latency, resources and opcode
+    Full,
 }
 
 /// The CPU whose model stands for one that LLVM has dropped.
@@ -73,8 +97,40 @@ fn rounded(value: f64, decimals: usize) -> String {
     format!("{:.decimals$}", (value * scale + 0.5).floor() / scale)
 }
 
-/// Writes the report of one region.
-pub(crate) fn write_report(out: &mut dyn Write, simulation: &Simulation<'_>, views: Views) -> Result<()> {
+/// Writes the report of one region. Several CPUs share a table for their summaries, and each then has its
+/// own part for the views that are not on by default.
+fn write_reports(
+    out: &mut dyn Write,
+    cpus: &[&str],
+    models: &[SchedModel],
+    simulations: &[Simulation<'_>],
+    mut views: Views,
+) -> Result<()> {
+    if let ([model], [simulation]) = (models, simulations) {
+        return write_report(out, model, simulation, views);
+    }
+    if views.tables == InstructionTables::None {
+        side_by_side::write(out, cpus, simulations)?;
+        (views.summary, views.instruction_info, views.resource_pressure) = (false, false, false);
+    }
+    for ((cpu, model), simulation) in cpus.iter().zip(models).zip(simulations) {
+        let mut part = Vec::new();
+        write_report(&mut part, model, simulation, views)?;
+        if !part.is_empty() {
+            // Every view starts with two empty lines, and one is enough under a heading.
+            writeln!(out, "\n\nOn {cpu}:")?;
+            out.write_all(&part[1..])?;
+        }
+    }
+    Ok(())
+}
+
+fn write_report(
+    out: &mut dyn Write,
+    model: &SchedModel,
+    simulation: &Simulation<'_>,
+    views: Views,
+) -> Result<()> {
     let texts = instr_texts(simulation);
     if views.summary {
         tables::write_summary(out, simulation)?;
@@ -83,7 +139,10 @@ pub(crate) fn write_report(out: &mut dyn Write, simulation: &Simulation<'_>, vie
         bottlenecks::write(out, simulation, found, &texts)?;
     }
     if views.instruction_info {
-        tables::write_instruction_info(out, simulation, &texts)?;
+        tables::write_instruction_info(out, model, simulation, views, &texts)?;
+    }
+    if let Some(gathered) = &simulation.statistics {
+        statistics::write(out, gathered, simulation.cycles, views)?;
     }
     if views.resource_pressure && !simulation.units.is_empty() {
         tables::write_resource_pressure(out, simulation, &texts)?;

@@ -2,9 +2,10 @@
 
 use std::io::{Result, Write};
 
-use rllc_passes::mca::{Simulation, Unit};
+use rllc_mir::sched_model::SchedModel;
+use rllc_passes::mca::{InstrInfo, Simulation, Unit};
 
-use super::{ratio, rounded};
+use super::{InstructionTables, Views, ratio, rounded};
 
 pub(super) fn write_summary(out: &mut dyn Write, simulation: &Simulation<'_>) -> Result<()> {
     let &Simulation { iterations, retired, cycles, micro_ops, width, .. } = simulation;
@@ -20,29 +21,93 @@ pub(super) fn write_summary(out: &mut dyn Write, simulation: &Simulation<'_>) ->
 
 pub(super) fn write_instruction_info(
     out: &mut dyn Write,
+    model: &SchedModel,
     simulation: &Simulation<'_>,
+    views: Views,
     texts: &[String],
 ) -> Result<()> {
-    writeln!(out, "\n\nInstruction Info:")?;
-    let columns = ["#uOps", "Latency", "RThroughput", "MayLoad", "MayStore", "HasSideEffects (U)"];
-    for (number, column) in (1..).zip(columns) {
-        writeln!(out, "[{number}]: {column}")?;
+    let is_full = views.tables == InstructionTables::Full;
+    // Each column's legend and width.
+    let mut columns = Vec::from(
+        ["#uOps", "Latency", "RThroughput", "MayLoad", "MayStore", "HasSideEffects (U)"].map(|it| (it, 7)),
+    );
+    if is_full {
+        write_all_resources(out, model)?;
+        let uses = "Resources (<Name> | <Name>[<ReleaseAtCycle>] | <Name>[<AcquireAtCycle>,<ReleaseAtCycle])";
+        columns.extend([("Bypass Latency", 7), (uses, 43), ("LLVM Opcode Name", 27)]);
     }
-    writeln!(out, "\n[1]    [2]    [3]    [4]    [5]    [6]    Instructions:")?;
+    if views.barriers {
+        columns.extend([("LoadBarrier", 7), ("StoreBarrier", 7)]);
+    }
+    writeln!(out, "\n\nInstruction Info:")?;
+    let mut heading = String::new();
+    for (number, (legend, width)) in (1..).zip(&columns) {
+        writeln!(out, "[{number}]: {legend}")?;
+        heading += &format!("{:<width$}", format!("[{number}]"));
+    }
+    writeln!(out, "\n{heading}Instructions:")?;
+
+    let mark = |applies: bool, mark: &str| if applies { mark } else { "" }.to_owned();
     for (info, text) in simulation.instrs.iter().zip(texts) {
-        let mark = |applies: bool, mark: char| if applies { mark } else { ' ' };
-        writeln!(
-            out,
-            " {:<6} {:<5} {:<6}  {:<6} {:<6} {:<5} {text}",
-            info.micro_ops,
-            info.latency,
+        let mut cells = vec![
+            format!(" {}", info.micro_ops),
+            format!(" {}", info.latency),
             format!("{:.2}", info.reciprocal_throughput),
-            mark(info.instr.may_load(), '*'),
-            mark(info.instr.may_store(), '*'),
-            mark(info.instr.has_side_effects(), 'U'),
-        )?;
+            mark(info.instr.may_load(), " *"),
+            mark(info.instr.may_store(), " *"),
+            mark(info.instr.has_side_effects(), " U"),
+        ];
+        if is_full {
+            let bypass = info.timing.map_or(0, |timing| timing.bypass_cycles());
+            cells.push(format!(" {}", info.latency.saturating_add_signed(-bypass)));
+            cells.extend([resource_uses(model, info), info.instr.name().to_owned()]);
+        }
+        if views.barriers {
+            let hints = info.instr.function().target().simulation_hints(info.instr);
+            cells.extend([mark(hints.is_load_barrier, " *"), mark(hints.is_store_barrier, " *")]);
+        }
+        // A cell that is too long takes room from those after it.
+        let (mut row, mut end) = (String::new(), 0);
+        for (cell, (_, width)) in cells.iter().zip(&columns) {
+            end += width;
+            row += cell;
+            row.extend(std::iter::repeat_n(' ', end.saturating_sub(row.len()).max(1)));
+        }
+        writeln!(out, "{row}{text}{}", if is_full { "\t" } else { "" })?;
     }
     Ok(())
+}
+
+/// Each resource with its number of units, and a group with its members.
+fn write_all_resources(out: &mut dyn Write, model: &SchedModel) -> Result<()> {
+    writeln!(out, "\n\nResources:")?;
+    for (number, resource) in model.resources().iter().filter(|it| it.units() > 0).enumerate() {
+        let line =
+            format!("{:<5} - {}:{}", format!("[{number}]"), model.resource_name(resource), resource.units());
+        let members = model.members(resource).iter().map(|&member| resource_name(model, member));
+        match members.collect::<Vec<_>>().join(", ").as_str() {
+            "" => writeln!(out, "{line}")?,
+            members => writeln!(out, "{line:<19} {members}")?,
+        }
+    }
+    Ok(())
+}
+
+fn resource_name(model: &SchedModel, number: u16) -> &'static str {
+    model.resources().get(usize::from(number)).map_or("", |resource| model.resource_name(resource))
+}
+
+fn resource_uses(model: &SchedModel, info: &InstrInfo<'_>) -> String {
+    let uses = info.timing.iter().flat_map(|timing| timing.uses).filter(|used| used.release_at > 0);
+    let spelled = uses.map(|used| {
+        let name = resource_name(model, used.resource);
+        match (used.acquire_at, used.release_at) {
+            (_, 1) => name.to_owned(),
+            (0, release) => format!("{name}[{release}]"),
+            (acquire, release) => format!("{name}[{acquire},{release}]"),
+        }
+    });
+    spelled.collect::<Vec<_>>().join(",")
 }
 
 fn label(unit: &Unit) -> String {

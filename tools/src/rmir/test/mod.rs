@@ -22,7 +22,7 @@ use crate::{Streams, output};
 /// Exits 0 if no test fails, 1 if one does, and 2 if there is nothing to run.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Test files, and folders to search for .mir files
+    /// Test files, and folders to search for .mir files and for .s files that test llvm-mca
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -44,7 +44,7 @@ pub(crate) struct Args {
 // The flags that `update-checks` shares.
 #[derive(clap::Args)]
 pub(crate) struct RunnerArgs {
-    /// Run this program for `llc` in RUN lines, instead of rllc
+    /// Run this program for `llc` in RUN lines, instead of rllc, and the `llvm-mca` beside it
     #[arg(long, value_name = "PATH")]
     llc: Option<PathBuf>,
     #[command(flatten)]

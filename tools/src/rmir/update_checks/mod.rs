@@ -12,7 +12,7 @@ use rllc_mir::Source;
 use self::prefixes::Run;
 use super::test::RunnerArgs;
 use crate::input::io;
-use crate::rmir::test::lit::{Runner, find_tests};
+use crate::rmir::test::lit::{Runner, find_mir_files};
 use crate::support::failure::{Failure, Outcome};
 use crate::support::process;
 use crate::{Streams, output};
@@ -33,7 +33,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let tests = find_tests(&args.paths).map_err(Failure::Message)?;
+    let tests = find_mir_files(&args.paths).map_err(Failure::Message)?;
     if tests.is_empty() {
         return Err(Failure::message("found no .mir file"));
     }

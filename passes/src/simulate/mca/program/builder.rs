@@ -23,6 +23,7 @@ impl<'m, 'f> Program<'m, 'f> {
             demands: Vec::new(),
             cell_count: 0,
             width: settings.width.map_or(model.issue_width().max(1), u32::from),
+            sizes: settings.sizes,
             length: 0,
             aliasing: settings.aliasing,
         };

@@ -7,10 +7,10 @@ use std::cell::Cell;
 use rllc_mir::sched_model::{OperandAt, Renaming, SchedModel, Timing};
 use rllc_mir::{Instr, Reg, SimulationHints};
 
-use super::Aliasing;
 use super::demand::ResourceDemand;
 use super::registers::{Cells, RenamingInfo};
 use super::resource_manager::ResourceTable;
+use super::{Aliasing, Sizes};
 
 pub(super) struct ReadDescriptor<'f> {
     at: OperandAt<'f>,
@@ -36,6 +36,13 @@ pub(super) struct WriteDescriptor<'f> {
     pub home: Option<RenamingInfo>,
     /// It changes a part of a renamed register, so it follows that register's last write.
     pub merges: bool,
+}
+
+impl WriteDescriptor<'_> {
+    /// How many physical registers its result takes.
+    pub fn cost(&self) -> u32 {
+        self.home.map_or(1, |home| home.cost)
+    }
 }
 
 /// A PHI: it gives its input another name, and takes no time.
@@ -79,12 +86,30 @@ pub(super) struct Program<'m, 'f> {
     pub demands: Vec<ResourceDemand>,
     pub cell_count: usize,
     pub width: u32,
+    pub sizes: Sizes,
     /// How many instructions run in all.
     pub length: u64,
     pub aliasing: Aliasing,
 }
 
 impl<'f> Program<'_, 'f> {
+    /// Itineraries always run in order.
+    pub fn is_out_of_order(&self) -> bool {
+        self.model.is_out_of_order() && self.model.has_timings()
+    }
+
+    pub fn reorder_buffer_size(&self) -> u32 {
+        let machine = self.model.machine();
+        if machine.reorder_buffer == 0 { machine.micro_op_buffer } else { machine.reorder_buffer }
+    }
+
+    /// The results that get physical registers of their own.
+    #[inline]
+    pub fn renamed_writes(&self, op: &InstrDesc<'_>) -> impl Iterator<Item = &WriteDescriptor<'f>> {
+        let is_zero_idiom = op.renaming.is_zero_idiom();
+        self.writes_of(op).iter().filter(move |write| !write.merges && !is_zero_idiom)
+    }
+
     #[inline]
     pub fn writes_of(&self, op: &InstrDesc<'_>) -> &[WriteDescriptor<'f>] {
         &self.writes[op.writes.start as usize..op.writes.end as usize]

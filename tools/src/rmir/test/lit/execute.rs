@@ -178,14 +178,14 @@ impl Session<'_> {
                 _ => break (first, rest.to_vec()),
             }
         };
-        let stands_in_for_llc = program == "llc" && self.runner.llc.is_none();
-        if stands_in_for_llc && negations.contains(&true) {
-            return Err(Halt::Unsupported("it expects llc to crash".to_owned()));
+        let stands_in = (program == "llc" || program == "llvm-mca") && self.runner.llc.is_none();
+        if stands_in && negations.contains(&true) {
+            return Err(Halt::Unsupported(format!("it expects {} to crash", program.display())));
         }
         let mut finished =
             self.run_program(program, args, &environment, plumbing, !negations.is_empty(), places)?;
         // A test may check that rllc, by that name, refuses something.
-        if let Some(cause) = finished.lacked.take().filter(|_| stands_in_for_llc || negations.is_empty()) {
+        if let Some(cause) = finished.lacked.take().filter(|_| stands_in || negations.is_empty()) {
             return Err(Halt::Unsupported(cause));
         }
         for wants_crash in negations.into_iter().rev() {
@@ -211,6 +211,9 @@ impl Session<'_> {
             args.insert(0, "filecheck".into());
         }
         let llc = self.runner.llc.as_ref();
+        if program == "llvm-mca" && llc.is_none() {
+            args.insert(0, "mca".into());
+        }
         // Our own commands run in this process, so they get as a flag what `env` would give them.
         let set_here = environment.iter().rfind(|&&(name, _)| name == facts::VARIABLE);
         let facts =
@@ -220,7 +223,7 @@ impl Session<'_> {
             (Some("rllc"), _) | (Some("llc"), None) => {
                 run_in_process(crate::rllc, with_facts(args), plumbing, self.deadline)
             }
-            (Some("FileCheck" | "rmir"), _) => {
+            (Some("FileCheck" | "rmir"), _) | (Some("llvm-mca"), None) => {
                 if self.mode == Mode::Capture
                     && !is_negated
                     && args.first().is_some_and(|arg| arg == "filecheck")

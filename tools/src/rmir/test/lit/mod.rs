@@ -18,7 +18,7 @@ use rllc_mir::Source;
 use self::execute::{Halt, Session};
 use self::script::Script;
 use crate::input::facts::FactsArgs;
-use crate::input::io;
+use crate::input::{io, run_lines};
 use crate::support::failure::Failure;
 use crate::support::process::Deadline;
 
@@ -132,15 +132,35 @@ impl Runner {
     }
 }
 
-/// The named files, and the `.mir` files below the named folders, except in folders called `Inputs`.
+/// The named files and, below the named folders, the `.mir` files and those `.s` files whose RUN lines call
+/// `llvm-mca` or `rmir mca`. Folders called `Inputs` are left out.
 pub fn find_tests(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
+    let counts_cycles = |path: &Path| {
+        // A file that cannot be read is taken, so that it fails as a test instead of going unnoticed.
+        io::read_file(path).ok().is_none_or(|source| {
+            let mut commands = run_lines::run_line_texts(source.text());
+            commands.any(|command| command.contains("llvm-mca") || command.contains("rmir mca"))
+        })
+    };
+    find(paths, |path| has_extension(path, "mir") || has_extension(path, "s") && counts_cycles(path))
+}
+
+/// The named files, and the `.mir` files below the named folders, except in folders called `Inputs`.
+pub(crate) fn find_mir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
+    find(paths, |path| has_extension(path, "mir"))
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension == wanted)
+}
+
+fn find(paths: &[PathBuf], is_wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>, String> {
     let mut tests = Vec::new();
     for path in paths {
         let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || entry.file_name() != "Inputs") {
             let entry = entry.map_err(|error| error.to_string())?;
-            let is_mir = entry.path().extension().is_some_and(|extension| extension == "mir");
-            if entry.file_type().is_file() && (is_mir || entry.depth() == 0) {
+            if entry.file_type().is_file() && (entry.depth() == 0 || is_wanted(entry.path())) {
                 tests.push(entry.into_path());
             }
         }
