@@ -15,6 +15,7 @@ mod facts;
 mod fmt;
 mod large_files;
 mod lost_work;
+mod mca;
 mod reduce;
 mod run;
 mod sandbox;

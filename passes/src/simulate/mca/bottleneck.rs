@@ -7,7 +7,7 @@ use rllc_mir::Reg;
 
 use super::resource_manager::{ResourceTable, bits};
 
-/// A wait that happens in fewer than one iteration in this many is left out of the critical sequence.
+/// A wait that happens in no more than one iteration in this many is left out of the critical sequence.
 const RARE: u64 = 10;
 /// A cycle of waiting in which back pressure rose counts this much more than one that was hidden.
 const PRESSURE_WEIGHT: u64 = 2;
@@ -95,8 +95,8 @@ impl Stalls {
 pub(super) struct BottleneckAnalysis {
     totals: Bottlenecks,
     cycles_by_kind: Vec<u64>,
-    /// For each unit, the instruction that took it last and for how long.
-    last_users: Vec<Option<(usize, u32)>>,
+    /// For each unit, the instruction that took it last, for how long, and when that one finishes.
+    last_users: Vec<Option<(usize, u32, u64)>>,
     /// The cost and the count of each wait, by the waiting instruction, the awaited one and the cause.
     waits: BTreeMap<(usize, usize, Cause), (u64, u64)>,
 }
@@ -111,8 +111,8 @@ impl BottleneckAnalysis {
         }
     }
 
-    pub fn use_unit(&mut self, op: usize, unit: usize, cycles: u32) {
-        self.last_users[unit] = Some((op, cycles));
+    pub fn use_unit(&mut self, op: usize, unit: usize, cycles: u32, done_at: u64) {
+        self.last_users[unit] = Some((op, cycles, done_at));
     }
 
     pub fn stall(&mut self, layout: &ResourceTable, stalls: &Stalls, cycles: u64) {
@@ -134,7 +134,7 @@ impl BottleneckAnalysis {
     }
 
     /// Records the waits of an instruction that is about to issue.
-    pub fn blame(&mut self, layout: &ResourceTable, op: usize, blame: &WaitRecord) {
+    pub fn blame(&mut self, layout: &ResourceTable, op: usize, blame: &WaitRecord, now: u64) {
         let mut add = |from: usize, cause: Cause, cost: u64| {
             let (total_cost, count) = self.waits.entry((op, from, cause)).or_default();
             *total_cost += cost;
@@ -143,11 +143,14 @@ impl BottleneckAnalysis {
         if let Some((from, cause, cycles @ 1..)) = blame.last_arrival {
             add(from as usize, cause, u64::from(cycles) + PRESSURE_WEIGHT * u64::from(blame.data_cycles));
         }
-        for kind in plain_kinds(layout, blame.blockers).filter(|_| blame.resource_cycles > 0) {
+        for kind in plain_kinds(layout, blame.blockers) {
             let kind = &layout.kinds[kind];
             for unit in kind.first_unit..kind.first_unit + kind.units as usize {
-                if let Some((from, cycles)) = self.last_users[unit] {
-                    add(from, Cause::Unit(unit as u16), cycles.min(blame.resource_cycles).into());
+                if let Some((from, cycles, done_at)) = self.last_users[unit]
+                    && done_at > now
+                {
+                    let cost = u64::from(cycles) + PRESSURE_WEIGHT * u64::from(blame.resource_cycles);
+                    add(from, Cause::Unit(kind.first_unit as u16), cost);
                 }
             }
         }
@@ -166,7 +169,7 @@ impl BottleneckAnalysis {
     fn critical_sequence(&self, op_count: usize, iterations: u32) -> Vec<Link> {
         // For each instruction in this iteration and in the next, the best chain's cost and its last link.
         let mut best: Vec<(u64, Option<Link>)> = vec![(0, None); 2 * op_count];
-        let common = self.waits.iter().filter(|(_, (_, count))| count * RARE >= iterations.into());
+        let common = self.waits.iter().filter(|(_, (_, count))| count * RARE > iterations.into());
         let links =
             common.map(|(&(to, from, cause), &(cost, count))| (Link { from, to, cause, count }, cost));
         let this_iteration = links.clone().map(|(link, cost)| (link, cost, link.to, !link.is_loop_carried()));

@@ -136,7 +136,7 @@ impl InOrderIssueStage<'_, '_> {
             self.advance_to(self.last_write_back.saturating_sub(first_result.into()));
         }
         if self.recorder.finds_bottlenecks() {
-            self.recorder.blame(program, index, &blame);
+            self.recorder.blame(program, index, &blame, start);
         }
     }
 
@@ -164,7 +164,9 @@ impl InOrderIssueStage<'_, '_> {
         let executed = issued + u64::from(op.latency);
         self.register_file.define(op, sequence, issued);
         let demand = &self.program.demands[op.demand];
-        self.units.issue(demand, issued, |unit, cycles| self.recorder.use_unit(index, unit, cycles));
+        self.units.issue(demand, issued, |unit, cycles| {
+            self.recorder.use_unit(index, unit, cycles, executed.max(issued + u64::from(cycles)))
+        });
         self.stages.book(self.program.model, op.instr);
         self.recent[(sequence % REMEMBERED) as usize] = (executed, index);
         for counter in bits(op.hints.counters.into()) {

@@ -178,10 +178,8 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         } else if is_quiet {
             next = next.max(self.next_event());
         }
-        if self.recorder.gathers_statistics() {
-            for stall in self.dispatch_stalls.into_iter().flatten() {
-                self.recorder.stall_dispatch(stall, next - self.now);
-            }
+        for stall in self.dispatch_stalls.into_iter().flatten() {
+            self.recorder.stall_dispatch(stall, next - self.now);
         }
         self.now = next;
     }
@@ -244,14 +242,12 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         ready.sort();
         // The demands, among the first 64, that are known to be blocked.
         let (mut blocked, mut kept, mut next) = (0u64, 0, 0);
-        let finds_bottlenecks = self.recorder.finds_bottlenecks();
         while let Some(&entry @ (_, sequence)) = ready.get(next) {
             next += 1;
             let demand = self.op_of(sequence).demand;
             let bit = 1u64.checked_shl(demand as u32).unwrap_or(0);
-            if blocked & bit == 0 || finds_bottlenecks {
-                let blockers = self.units.blockers(&self.program.demands[demand]);
-                if blockers == 0 {
+            if blocked & bit == 0 {
+                if self.units.blockers(&self.program.demands[demand]) == 0 {
                     self.issue(sequence);
                     while let Some(woken) = self.take_arrived() {
                         let rank = self.rank(woken);
@@ -260,13 +256,18 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
                     continue;
                 }
                 blocked |= bit;
-                self.stalls.resources |= blockers;
-                self.flight_mut(sequence).blame.blockers = blockers;
             }
             ready[kept] = entry;
             kept += 1;
         }
         ready.truncate(kept);
+        if self.recorder.finds_bottlenecks() {
+            for &(_, sequence) in &ready {
+                let blockers = self.units.blockers(&self.program.demands[self.op_of(sequence).demand]);
+                self.stalls.resources |= blockers;
+                self.flight_mut(sequence).blame.blockers = blockers;
+            }
+        }
         self.ready = ready;
     }
 
@@ -275,9 +276,10 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         let demand = &self.program.demands[op.demand];
         if self.recorder.finds_bottlenecks() {
             let blame = self.flight(sequence).blame;
-            self.recorder.blame(self.program, index, &blame);
+            self.recorder.blame(self.program, index, &blame, now);
         }
-        self.units.issue(demand, now, |unit, cycles| self.recorder.use_unit(index, unit, cycles));
+        let done_at = now + u64::from(op.latency);
+        self.units.issue(demand, now, |unit, cycles| self.recorder.use_unit(index, unit, cycles, done_at));
         for kind in bits(demand.queues) {
             self.queues[kind].in_use -= 1;
         }
@@ -287,7 +289,7 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         self.stalls.issued += op.micro_ops;
 
         let flight = self.flight_mut(sequence);
-        (flight.issued_at, flight.done_at) = (now, now + u64::from(op.latency));
+        (flight.issued_at, flight.done_at) = (now, done_at);
         let mut dependents = std::mem::take(&mut flight.dependents);
         for Dependent { sequence: dependent, delay, cause } in dependents.drain(..) {
             let flight = self.flight_mut(dependent);

@@ -73,6 +73,8 @@ impl Places {
             return bits(lanes.0.max(1)).map(|lane| self.place(reg, lane)).collect();
         }
         let parts = reg.phys().into_iter().flat_map(|reg| std::iter::once(reg).chain(facts.sub_regs(reg)));
+        // The unnamed upper half of a register has no writes of its own, so it would keep an old one alive.
+        let parts = parts.filter(|&part| reg == part || !facts.reg_is_artificial(part));
         parts.map(|part| self.place(part.into(), 0)).collect()
     }
 

@@ -40,6 +40,7 @@ pub struct InstrInfo<'f> {
     pub lacks_data: bool,
     pub timing: Option<Timing>,
     pub micro_ops: u32,
+    /// With the cycles that any operand needs to reach its unit.
     pub latency: u32,
     /// The cycles between independent runs of this instruction alone.
     pub reciprocal_throughput: f64,
@@ -64,6 +65,8 @@ pub struct Simulation<'f> {
     pub units: Vec<Unit>,
     /// In the order in which the instructions were settled, which is program order.
     pub timeline: Vec<Times>,
+    /// Whether dispatch ever waited for the back end. It is taken to have on an in-order processor.
+    pub has_stalled: bool,
     pub bottlenecks: Option<Bottlenecks>,
     pub statistics: Option<Statistics>,
 }
@@ -78,6 +81,7 @@ pub(super) struct Recorder {
     timeline: Vec<Times>,
     timeline_length: u64,
     analysis: Option<BottleneckAnalysis>,
+    has_stalled: bool,
     statistics: Option<StatisticsRecorder>,
 }
 
@@ -93,6 +97,7 @@ impl Recorder {
             timeline: Vec::new(),
             timeline_length: program.ops.len() as u64 * u64::from(settings.timeline_iterations),
             analysis: settings.find_bottlenecks.then(|| BottleneckAnalysis::new(&program.layout)),
+            has_stalled: false,
             statistics: settings.gather_statistics.then(|| StatisticsRecorder::new(program)),
         }
     }
@@ -113,10 +118,10 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn use_unit(&mut self, op: usize, unit: usize, cycles: u32) {
+    pub fn use_unit(&mut self, op: usize, unit: usize, cycles: u32, done_at: u64) {
         self.add_unit_cycles(op, unit, cycles.into());
         if let Some(analysis) = &mut self.analysis {
-            analysis.use_unit(op, unit, cycles);
+            analysis.use_unit(op, unit, cycles, done_at);
         }
     }
 
@@ -135,6 +140,7 @@ impl Recorder {
 
     #[inline]
     pub fn stall_dispatch(&mut self, stall: DispatchStall, cycles: u64) {
+        self.has_stalled |= cycles > 0;
         if let Some(statistics) = &mut self.statistics {
             statistics.stall(stall, cycles);
         }
@@ -146,9 +152,9 @@ impl Recorder {
         }
     }
 
-    pub fn blame(&mut self, program: &Program<'_, '_>, op: usize, blame: &WaitRecord) {
+    pub fn blame(&mut self, program: &Program<'_, '_>, op: usize, blame: &WaitRecord, now: u64) {
         if let Some(analysis) = &mut self.analysis {
-            analysis.blame(&program.layout, op, blame);
+            analysis.blame(&program.layout, op, blame, now);
         }
     }
 
@@ -170,7 +176,8 @@ impl Recorder {
             lacks_data: op.lacks_data,
             timing: op.timing,
             micro_ops: op.micro_ops,
-            latency: op.timing.and_then(|timing| timing.known_latency()).unwrap_or(op.latency),
+            latency: op.timing.and_then(|timing| timing.known_latency()).unwrap_or(op.latency)
+                + forwarding_delay(op),
             reciprocal_throughput: reciprocal_throughput(program.model, op),
             unit_cycles: self.unit_cycles[index * self.unit_count..][..self.unit_count].to_vec(),
         });
@@ -187,9 +194,17 @@ impl Recorder {
                 .analysis
                 .map(|it| it.finish(&program.layout, program.ops.len(), self.iterations)),
             statistics: self.statistics.map(|it| it.finish(program, self.cycles)),
+            has_stalled: self.has_stalled || !program.is_out_of_order(),
             timeline: self.timeline,
         }
     }
+}
+
+/// The longest delay that a negative `ReadAdvance` puts on an operand, whatever wrote it.
+fn forwarding_delay(op: &InstrDesc<'_>) -> u32 {
+    let Some(timing) = op.timing else { return 0 };
+    let advances = (0..op.instr.desc().num_operands()).map(|use_index| timing.read_advance(use_index, 0));
+    advances.fold(0, i32::min).unsigned_abs()
 }
 
 fn reciprocal_throughput(model: &SchedModel, op: &InstrDesc<'_>) -> f64 {

@@ -42,7 +42,11 @@ fn append(function: &mut MachineFunction, opcode: Opcode, mut seed: u64) {
     function.insert(Place::End(function.entry().unwrap().id()), instr);
 }
 
-fn assert_each_retires_once(function: &MachineFunction, cpu: &str, settings: Settings) -> u64 {
+fn assert_each_retires_once(
+    function: &MachineFunction,
+    cpu: &str,
+    settings: Settings,
+) -> (u64, Option<Statistics>) {
     let model = SchedModel::of_cpu(function.facts(), cpu);
     let instrs: Vec<Instr<'_>> = function.instrs().collect();
     let run = simulate(&model, &instrs, &Settings { timeline_iterations: u32::MAX, ..settings });
@@ -66,7 +70,12 @@ fn assert_each_retires_once(function: &MachineFunction, cpu: &str, settings: Set
         one_at_a_time += issue_cycles + u64::from(info.latency) + held + 128;
     }
     assert!(run.cycles <= one_at_a_time, "{cpu}: {} cycles", run.cycles);
-    run.cycles
+    if let Some(gathered) = &run.statistics {
+        let totals = [&gathered.issued, &gathered.retired].map(Histogram::total);
+        assert_eq!(totals, [run.micro_ops, run.retired], "{cpu}");
+        assert_eq!(gathered.dispatched.0.values().sum::<u64>(), run.cycles, "{cpu}");
+    }
+    (run.cycles, run.statistics)
 }
 
 /// An opcode for each timing and each itinerary that a model has.
@@ -101,18 +110,49 @@ proptest! {
         picks in prop::collection::vec(any::<(u32, u64)>(), 1..12),
         iterations in 1..6u32,
         width in 0..4u32,
+        sizes in prop::array::uniform5(0..4u32),
         aliasing in prop::sample::select(vec![Aliasing::Never, Aliasing::Queried, Aliasing::Always]),
     ) {
-        let settings = Settings { iterations, aliasing, width: width.try_into().ok(), ..Settings::default() };
+        let [load_queue, store_queue, register_file, micro_op_queue, decoder_throughput] = sizes;
+        let settings = Settings {
+            iterations,
+            aliasing,
+            width: width.try_into().ok(),
+            sizes: Sizes { load_queue, store_queue, register_file, micro_op_queue, decoder_throughput },
+            gather_statistics: true,
+            ..Settings::default()
+        };
         for (function, cpu) in MODELS.iter() {
             let mut function = function.clone();
             let count = function.facts().opcode_count() as u32;
             for &(opcode, seed) in &picks {
                 append(&mut function, Opcode(opcode % count), seed);
             }
-            let cycles = assert_each_retires_once(&function, cpu, settings);
+            let counted = assert_each_retires_once(&function, cpu, settings);
             let analysed = assert_each_retires_once(&function, cpu, Settings { find_bottlenecks: true, ..settings });
-            prop_assert_eq!(cycles, analysed, "{}", cpu);
+            let plain = assert_each_retires_once(&function, cpu, Settings { gather_statistics: false, ..settings });
+            prop_assert_eq!(plain.0, counted.0, "{}", cpu);
+            prop_assert_eq!(counted, analysed, "{}", cpu);
+        }
+    }
+}
+
+#[test]
+fn the_tables_lose_no_cycle_of_a_resource_on_any_model() {
+    for (function, cpu) in MODELS.iter() {
+        let (mut function, model) = (function.clone(), SchedModel::of_cpu(function.facts(), cpu));
+        for opcode in distinct_opcodes(function.facts(), &model) {
+            append(&mut function, opcode, 0);
+        }
+        let instrs: Vec<Instr<'_>> = function.instrs().collect();
+        let (program, tables) = (
+            Program::new(&model, &instrs, &Settings::default()),
+            tabulate(&model, &instrs, &Settings::default()),
+        );
+        for (op, info) in program.ops.iter().zip(&tables.instrs) {
+            let claimed: u32 = program.demands[op.demand].claims.iter().map(|claim| claim.cycles).sum();
+            let spread: u64 = info.unit_cycles.iter().sum();
+            assert_eq!(spread, u64::from(claimed) * u64::from(tables.iterations), "{cpu}");
         }
     }
 }
@@ -149,6 +189,11 @@ const SQUARE: &str = "$rax = IMUL64rr $rax, $rax, implicit-def $eflags";
 #[case::or_are_removed("x86_64 znver3", format!("{SQUARE}\n$rcx = MOV64rr $rax\n$rax = MOV64rr $rcx"), 3.0)]
 #[case::an_accumulator_is_read_late("aarch64 neoverse-v2", "$w0 = MADDWrrr $w1, $w2, $w0".to_owned(), 1.0)]
 #[case::a_factor_is_not("aarch64 neoverse-v2", "$w0 = MADDWrrr $w0, $w2, $w1".to_owned(), 2.0)]
+#[case::writing_64_bits_of_a_vector_replaces_all(
+    "aarch64 neoverse-v2",
+    "$d1 = UQXTNv4i16 $q0\n$q1 = UQXTNv8i16 $q1, $q0".to_owned(),
+    1.0
+)]
 #[case::virtual_registers("x86_64 skylake", "%0:gr64 = IMUL64rr %0, %0, implicit-def $eflags".to_owned(), 3.0)]
 #[case::lanes_are_apart(
     "amdgcn gfx1030",

@@ -42,6 +42,9 @@ pub(crate) struct Args {
     /// Each innermost loop, and a table that ranks them
     #[arg(long)]
     loops: bool,
+    /// The input is MIR whose inline assembly marks regions.
+    #[arg(skip)]
+    pub(super) has_markers: bool,
 
     /// How many times the code runs; 0 also means 100
     #[arg(long, value_name = "N", default_value_t = ITERATIONS, help_heading = "Simulation")]
@@ -165,6 +168,7 @@ impl ViewArgs {
             register_file_stats: statistic(self.register_file_stats),
             barriers: self.show_barriers == Some(true),
             tables,
+            is_assembly: false,
             timeline_cycles: if self.timeline_max_cycles == 0 { u64::MAX } else { self.timeline_max_cycles },
         }
     }
@@ -204,7 +208,8 @@ impl Args {
     }
 
     pub(super) fn selection(&self) -> Selection {
-        let whole = if self.loops { Selection::InnerLoops } else { Selection::EachBlock };
+        let unnamed = if self.has_markers { Selection::Marked } else { Selection::EachBlock };
+        let whole = if self.loops { Selection::InnerLoops } else { unnamed };
         self.block.map(Selection::Block).or(self.loop_at.map(Selection::Loop)).unwrap_or(whole)
     }
 }

@@ -4,21 +4,26 @@ use std::io::{Result, Write};
 
 use rllc_passes::mca::{Bottlenecks, Cause, Link, Simulation};
 
-use super::{ratio, rounded};
+use super::{Views, ratio, rounded};
 use crate::input::as_written::reg_name;
 
 pub(super) fn write(
     out: &mut dyn Write,
     simulation: &Simulation<'_>,
     found: &Bottlenecks,
+    views: Views,
     texts: &[String],
 ) -> Result<()> {
+    // To llvm-mca, pressure that never reaches back to dispatch is no bottleneck.
+    if views.is_assembly && (found.pressure_cycles == 0 || !simulation.has_stalled) {
+        return writeln!(out, "\n\nNo resource or data dependency bottlenecks discovered.");
+    }
     if found.pressure_cycles == 0 {
         return writeln!(out, "\n\nNo instruction piled up behind a resource or a dependence.");
     }
     let share = |cycles: u64| format!("[ {}% ]", rounded(100.0 * ratio(cycles, simulation.cycles), 2));
     writeln!(out, "\n\nCycles with backend pressure increase {}", share(found.pressure_cycles))?;
-    writeln!(out, "Throughput Bottlenecks:")?;
+    writeln!(out, "Throughput Bottlenecks: ")?;
     writeln!(out, "  Resource Pressure       {}", share(found.resource_cycles))?;
     for (resource, cycles) in &found.resources {
         writeln!(out, "  - {resource}  {}", share(*cycles))?;
@@ -50,7 +55,7 @@ fn write_sequence(
     links: &[Link],
     texts: &[String],
 ) -> Result<()> {
-    const LOOP_CARRIED: &str = " |\n |    < loop carried >\n |";
+    const LOOP_CARRIED: &str = " |\n |    < loop carried > \n |";
     let line = |margin: &str, index: usize| format!("{margin:<8}{:<5} {}", format!("{index}."), texts[index]);
     let arrival = |link: &Link| {
         let subject = subject(simulation, link).unwrap_or_default();
@@ -62,7 +67,10 @@ fn write_sequence(
                 format!("RESOURCE interference:  {subject} [ probability: {probability}% ]")
             }
         };
-        format!("{:<57} ## {why}", line(" +---->", link.to))
+        let line = line(" +---->", link.to);
+        let column =
+            line.chars().fold(0, |column, next| if next == '\t' { column / 8 * 8 + 8 } else { column + 1 });
+        format!("{line}{} ## {why}", " ".repeat(57usize.saturating_sub(column)))
     };
     let mut links = links.iter().peekable();
     let mut start = links.peek().map(|link| link.from);

@@ -4,9 +4,12 @@ mod args;
 mod bottlenecks;
 mod command;
 mod host;
+mod inline_markers;
 pub(crate) mod json;
+mod loops;
 pub(crate) mod regions;
 pub(crate) mod side_by_side;
+mod source_lines;
 mod statistics;
 mod tables;
 mod timeline;
@@ -35,6 +38,8 @@ pub(crate) struct Views {
     pub register_file_stats: bool,
     pub barriers: bool,
     pub tables: InstructionTables,
+    /// Reports on assembly have llvm-mca's legends too, since tests and scripts match them.
+    pub is_assembly: bool,
     /// The timeline leaves out what retires from this cycle on.
     pub timeline_cycles: u64,
 }
@@ -136,7 +141,7 @@ fn write_report(
         tables::write_summary(out, simulation)?;
     }
     if let Some(found) = &simulation.bottlenecks {
-        bottlenecks::write(out, simulation, found, &texts)?;
+        bottlenecks::write(out, simulation, found, views, &texts)?;
     }
     if views.instruction_info {
         tables::write_instruction_info(out, model, simulation, views, &texts)?;
@@ -148,7 +153,7 @@ fn write_report(
         tables::write_resource_pressure(out, simulation, &texts)?;
     }
     if !simulation.timeline.is_empty() {
-        timeline::write(out, &simulation.timeline, views.timeline_cycles, &texts)?;
+        timeline::write(out, &simulation.timeline, views, &texts)?;
     }
     Ok(())
 }

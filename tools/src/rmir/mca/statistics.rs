@@ -38,14 +38,22 @@ fn percent(part: u64, whole: u64) -> String {
 }
 
 /// `gap` gives the spaces after a value.
-fn write_histogram(out: &mut dyn Write, histogram: &Histogram, gap: fn(u64) -> usize) -> Result<()> {
+fn write_histogram(
+    out: &mut dyn Write,
+    histogram: &Histogram,
+    gap: fn(u64) -> usize,
+    share: fn(u64, u64) -> String,
+) -> Result<()> {
     let all_cycles = histogram.0.values().sum();
     for (&value, &cycles) in &histogram.0 {
-        // LLC-QUIRK: llvm-mca does not round the halves of these up, as it does with its other figures.
-        let share = ratio(cycles, all_cycles) * 100.0;
-        writeln!(out, " {value},{}{cycles}  ({share:.1}%)", " ".repeat(gap(value)))?;
+        writeln!(out, " {value},{}{cycles}  ({}%)", " ".repeat(gap(value)), share(cycles, all_cycles))?;
     }
     Ok(())
+}
+
+/// LLC-QUIRK: in two of its histograms, llvm-mca rounds halves to even.
+fn even_percent(part: u64, whole: u64) -> String {
+    format!("{:.1}", ratio(part, whole) * 100.0)
 }
 
 fn write_dispatch(out: &mut dyn Write, gathered: &Statistics, cycles: u64) -> Result<()> {
@@ -59,13 +67,13 @@ fn write_dispatch(out: &mut dyn Write, gathered: &Statistics, cycles: u64) -> Re
     }
     writeln!(out, "\n\nDispatch Logic - number of cycles where we saw N micro opcodes dispatched:")?;
     writeln!(out, "[# dispatched], [# cycles]")?;
-    write_histogram(out, &gathered.dispatched, |_| 14)
+    write_histogram(out, &gathered.dispatched, |_| 14, percent)
 }
 
 fn write_schedulers(out: &mut dyn Write, gathered: &Statistics, cycles: u64) -> Result<()> {
     writeln!(out, "\n\nSchedulers - number of cycles where we saw N micro opcodes issued:")?;
     writeln!(out, "[# issued], [# cycles]")?;
-    write_histogram(out, &gathered.issued, |_| 10)?;
+    write_histogram(out, &gathered.issued, |_| 10, even_percent)?;
     writeln!(out, "\nScheduler's queue usage:")?;
     if gathered.scheduler_buffers.iter().all(|buffer| buffer.in_use.max() == 0) {
         return writeln!(out, "No scheduler resources used.");
@@ -89,7 +97,7 @@ fn write_retirement(
 ) -> Result<()> {
     writeln!(out, "\n\nRetire Control Unit - number of cycles where we saw N instructions retired:")?;
     writeln!(out, "[# retired], [# cycles]")?;
-    write_histogram(out, retired, |count| if count < 10 { 11 } else { 10 })?;
+    write_histogram(out, retired, |count| if count < 10 { 11 } else { 10 }, even_percent)?;
     let with_share = |entries: u64| format!("{entries}  ( {}% )", percent(entries, buffer.size.into()));
     writeln!(out, "\nTotal ROB Entries:                {}", buffer.size)?;
     writeln!(out, "Max Used ROB Entries:             {}", with_share(buffer.in_use.max()))?;

@@ -4,16 +4,15 @@ use std::io::{Result, Write};
 
 use rllc_passes::mca::Times;
 
-use super::{ratio, rounded};
+use super::{Views, ratio, rounded};
 
-pub(super) fn write(
-    out: &mut dyn Write,
-    timeline: &[Times],
-    max_cycles: u64,
-    texts: &[String],
-) -> Result<()> {
+pub(super) fn write(out: &mut dyn Write, timeline: &[Times], views: Views, texts: &[String]) -> Result<()> {
+    let max_cycles = views.timeline_cycles;
     let shown = &timeline[..timeline.iter().take_while(|times| times.retired < max_cycles).count()];
-    let last_cycle = shown.iter().map(|times| times.retired).max().unwrap_or(0);
+    // LLC-QUIRK: llvm-mca makes room for the steps of the instructions that it leaves out too.
+    let steps = if views.is_assembly { timeline } else { shown }.iter();
+    let steps = steps.flat_map(|it| [it.dispatched, it.ready, it.issued, it.executed, it.retired]);
+    let last_cycle = steps.filter(|&cycle| cycle < max_cycles).max().unwrap_or(0);
     // The digits of every other ten go on a line of their own, so that they can be counted.
     let digits = |tens: u64| -> String {
         let digit =
@@ -24,17 +23,19 @@ pub(super) fn write(
     if last_cycle >= 10 {
         writeln!(out, "          {}", digits(1))?;
     }
-    writeln!(out, "Index     {}\n", digits(0))?;
+    writeln!(out, "Index     {}{}", digits(0), if shown.is_empty() { "" } else { "\n" })?;
     for times in shown {
         let (iteration, index) =
             (times.sequence / texts.len() as u64, (times.sequence % texts.len() as u64) as usize);
         let cycles: String = (0..=last_cycle).map(|cycle| symbol(times, cycle, last_cycle)).collect();
         writeln!(out, "{:<9} {cycles}   {}", format!("[{iteration},{index}]"), texts[index])?;
     }
-    if shown.len() < timeline.len() {
+    if shown.len() < timeline.len() && views.is_assembly {
+        writeln!(out, "Truncated display due to cycle limit")?;
+    } else if shown.len() < timeline.len() {
         writeln!(out, "The timeline stops at cycle {max_cycles}; --timeline-max-cycles=0 shows all of it.")?;
     }
-    write_waits(out, timeline, texts)
+    write_waits(out, timeline, views, texts)
 }
 
 fn symbol(times: &Times, cycle: u64, last_cycle: u64) -> char {
@@ -55,13 +56,22 @@ fn symbol(times: &Times, cycle: u64, last_cycle: u64) -> char {
     }
 }
 
-fn write_waits(out: &mut dyn Write, timeline: &[Times], texts: &[String]) -> Result<()> {
+fn write_waits(out: &mut dyn Write, timeline: &[Times], views: Views, texts: &[String]) -> Result<()> {
     writeln!(out, "\n\nAverage Wait times (based on the timeline view):")?;
-    writeln!(out, "[0]: Executions\n[1]: Cycles from dispatch to issue")?;
-    writeln!(
-        out,
-        "[2]: Cycles from the arrival of its operands to issue\n[3]: Cycles spent waiting to retire\n"
-    )?;
+    let [queued, ready, finished] = if views.is_assembly {
+        [
+            "Average time spent waiting in a scheduler's queue",
+            "Average time spent waiting in a scheduler's queue while ready",
+            "Average time elapsed from WB until retire stage",
+        ]
+    } else {
+        [
+            "Cycles from dispatch to issue",
+            "Cycles from the arrival of its operands to issue",
+            "Cycles spent waiting to retire",
+        ]
+    };
+    writeln!(out, "[0]: Executions\n[1]: {queued}\n[2]: {ready}\n[3]: {finished}\n")?;
     writeln!(out, "      [0]    [1]    [2]    [3]")?;
     let executions = timeline.len() / texts.len();
     let averages = |runs: &mut dyn Iterator<Item = &Times>| -> String {
