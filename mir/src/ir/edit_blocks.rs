@@ -18,6 +18,14 @@ impl MachineFunction {
         BlockId(id)
     }
 
+    /// Adds a block at the end, whose label is at this place in the input.
+    #[doc(hidden)]
+    pub fn new_block_written_at(&mut self, span: crate::Span) -> BlockId {
+        let id = self.new_block(None);
+        self.blocks[id.0 as usize].span = span;
+        id
+    }
+
     fn join_blocks(&mut self, prev: u32, next: u32) {
         *self.blocks.get_mut(prev as usize).map_or(&mut self.first_block, |block| &mut block.next) = next;
         *self.blocks.get_mut(next as usize).map_or(&mut self.last_block, |block| &mut block.prev) = prev;

@@ -109,6 +109,12 @@ impl NewInstr {
     pub fn origin(self, instr: Instr<'_>) -> Self {
         Self { debug_location: instr.debug_location(), span: instr.span(), ..self }
     }
+
+    /// Sets the place in the input that messages point at.
+    #[doc(hidden)]
+    pub fn written_at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
 }
 
 impl MachineFunction {

@@ -74,6 +74,13 @@ impl FactsFile {
         texts.map(|(topic, part)| Ok((topic, part.text()?))).collect()
     }
 
+    /// The text of a topic that is no part of the packed tables, if the file has it.
+    #[doc(hidden)]
+    pub fn topic(&self, target: &str, topic: &str) -> Result<Option<&'static str>, FactsError> {
+        let part = self.parts_of(target).find(|(name, _)| name.strip_suffix(".txt") == Some(topic));
+        part.map(|(_, part)| part.text()).transpose().map_err(FactsError)
+    }
+
     /// Whether the file has facts of a target.
     #[doc(hidden)]
     pub fn has(&self, target: &dyn Target) -> bool {

@@ -1,6 +1,7 @@
 //! RISC-V's corrections to its scheduling models.
 
-use rllc_mir::{Instr, SimulationHints, TargetLatency};
+use rllc_mir::facts::OpcodeFlags;
+use rllc_mir::{Instr, Opcode, SimulationHints, TargetLatency};
 
 use super::{BLOB, RiscV};
 use crate::common::constants::class_field;
@@ -22,8 +23,17 @@ impl TargetLatency for RiscV {
         let emitted_as = match instr.opcode() {
             PseudoBR => Some(JAL),
             PseudoBRIND | PseudoCALLIndirect | PseudoRET | PseudoTAILIndirect => Some(JALR),
-            _ => None,
+            _ => pseudo_of_assembly(instr),
         };
         SimulationHints { emitted_as, ..SimulationHints::default() }
     }
+}
+
+/// A vector instruction that was read from assembly names no LMUL or SEW. The reader therefore adds an operand:
+/// the pseudo-instruction for the values that are in force.
+fn pseudo_of_assembly(instr: Instr<'_>) -> Option<Opcode> {
+    if instr.desc().flags().intersects(OpcodeFlags::VARIADIC | OpcodeFlags::PSEUDO) {
+        return None;
+    }
+    Some(Opcode(u32::try_from(instr.imm(instr.desc().num_operands())?).ok()?))
 }
