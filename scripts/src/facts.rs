@@ -44,7 +44,11 @@ pub fn run(options: &Options) -> Result<()> {
             if (target.as_str(), topic.as_str()) == ("lanai", "opcodes") {
                 files.push(("mir/src/facts/generic.rs".into(), generic_constants(&text)));
             }
-            files.push((PathBuf::from(format!("targets/facts/{target}/{topic}.txt")), text));
+            let place = match topic.as_str() {
+                "assembly" => format!("assembly/facts/{target}.txt"),
+                _ => format!("targets/facts/{target}/{topic}.txt"),
+            };
+            files.push((PathBuf::from(place), text));
         }
     }
 

@@ -154,7 +154,9 @@ int main(int Argc, char **Argv) {
   const TargetSpec *Spec = find_if(Targets, [&](const TargetSpec &Other) { return Other.Name == Argv[1]; });
   if (Argc != 3 || Spec == std::end(Targets) || !topics().count(Argv[2]))
     fail("usage: extractor [TARGET TOPIC]");
-#define INITIALIZE(Name) LLVMInitialize##Name##TargetInfo(), LLVMInitialize##Name##Target(), LLVMInitialize##Name##TargetMC();
+#define INITIALIZE(Name)                                                                                        \
+  LLVMInitialize##Name##TargetInfo(), LLVMInitialize##Name##Target(), LLVMInitialize##Name##TargetMC(),          \
+      LLVMInitialize##Name##AsmParser();
   EACH_BACK_END(INITIALIZE)
   CrashRecoveryContext::Enable();
   install_fatal_error_handler([](void *, const char *Why, bool) { fail(Why); });

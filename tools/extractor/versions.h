@@ -11,6 +11,8 @@
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCInstPrinter.h"
+#include "llvm/MC/MCParser/AsmLexer.h"
+#include "llvm/MC/MCParser/MCTargetAsmParser.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -45,13 +47,34 @@ inline std::unique_ptr<TargetMachine> targetMachine(const Triple &TheTriple, Str
 using CodeGenerator = TargetMachine;
 inline bool isTargetIntrinsic(Intrinsic::ID Id) { return Intrinsic::isTargetIntrinsic(Id); }
 inline bool isArtificial(const TargetRegisterInfo &TRI, MCRegister Reg) { return TRI.isArtificial(Reg); }
-inline bool hasMnemonic(MCInstPrinter &Printer, const MCInst &Inst) { return Printer.getMnemonic(Inst).first; }
+inline const char *mnemonic(MCInstPrinter &Printer, const MCInst &Inst) { return Printer.getMnemonic(Inst).first; }
+
+// Reads the operands after a mnemonic, and hands the instruction to the streamer.
+inline bool parseAndEmit(MCTargetAsmParser &Parser, StringRef Mnemonic, SMLoc At, MCStreamer &Out) {
+  ParseInstructionInfo Info;
+  SmallVector<std::unique_ptr<MCParsedAsmOperand>, 8> Operands;
+  unsigned Opcode = ~0u;
+  uint64_t Error = 0;
+  return !Parser.parseInstruction(Info, Mnemonic, At, Operands) && !Parser.getParser().hasPendingError() &&
+         !Parser.matchAndEmitInstruction(At, Opcode, Operands, Out, Error, false);
+}
 #else
 using CodeGenerator = LLVMTargetMachine;
 inline bool isTargetIntrinsic(Intrinsic::ID Id) { return Function::isTargetIntrinsic(Id); }
 inline bool isArtificial(const TargetRegisterInfo &, MCRegister) { return false; }
-inline bool hasMnemonic(MCInstPrinter &Printer, const MCInst &Inst) { return Printer.getMnemonic(&Inst).first; }
+inline const char *mnemonic(MCInstPrinter &Printer, const MCInst &Inst) { return Printer.getMnemonic(&Inst).first; }
+
+inline bool parseAndEmit(MCTargetAsmParser &Parser, StringRef Mnemonic, SMLoc At, MCStreamer &Out) {
+  ParseInstructionInfo Info;
+  SmallVector<std::unique_ptr<MCParsedAsmOperand>, 8> Operands;
+  unsigned Opcode = ~0u;
+  uint64_t Error = 0;
+  return !Parser.ParseInstruction(Info, Mnemonic, At, Operands) && !Parser.getParser().hasPendingError() &&
+         !Parser.MatchAndEmitInstruction(At, Opcode, Operands, Out, Error, false);
+}
 #endif
+
+inline bool hasMnemonic(MCInstPrinter &Printer, const MCInst &Inst) { return mnemonic(Printer, Inst); }
 
 #if LLVM_VERSION_MAJOR >= 22
 using YamlKey = StringRef;

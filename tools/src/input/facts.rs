@@ -87,6 +87,11 @@ pub(crate) fn unusable(path: &Path, error: &FactsError) -> Failure {
 }
 
 impl Facts {
+    /// The text of a topic that is read as it is, if the file has it.
+    pub(crate) fn topic(&self, target: &str, topic: &str) -> Result<Option<&'static str>, Failure> {
+        self.file.topic(target, topic).map_err(|error| unusable(&self.path, &error))
+    }
+
     pub(crate) fn apply_to(&self, subtargets: Subtargets) -> Result<Subtargets, Failure> {
         subtargets.with_facts(self.file).map_err(|error| unusable(&self.path, &error))
     }

@@ -23,7 +23,7 @@ use crate::input::target_args::TargetArgs;
 use crate::support::failure::{Failure, Outcome};
 
 /// One run shows no more errors than this.
-const MAX_ERRORS: usize = 20;
+pub(crate) const MAX_ERRORS: usize = 20;
 /// Below this size, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 128 << 10;
 

@@ -49,27 +49,50 @@ impl TargetArgs {
         let facts = self.facts.open(streams)?;
         let from_ir = file.module().triple().filter(|triple| !triple.is_empty());
         let args = self.for_file(file);
-        let stated = args.mtriple.as_deref().or(from_ir).map(Triple::new);
-        let triple = match (&args.march, stated) {
+        let recognised = || recognise(file, facts.as_ref()).map(Triple::new);
+        let subtargets = args.subtargets(from_ir, recognised, facts.as_ref(), streams)?;
+        if let Some(cpu) = self.mcpu.as_ref().filter(|_| !self.force_cpu && !self.keeps_quiet_on_cpu) {
+            warn_if_overridden(file, cpu, streams);
+        }
+        Ok(if self.force_cpu { subtargets.forcing_cpu() } else { subtargets })
+    }
+
+    /// The subtargets for an input that says nothing of its target.
+    pub(crate) fn resolve_named(&self, streams: &mut Streams) -> Result<Subtargets, Failure> {
+        let facts = self.facts.open(streams)?;
+        self.subtargets(
+            None,
+            || Err(Failure::message("name the target with -mtriple")),
+            facts.as_ref(),
+            streams,
+        )
+    }
+
+    fn subtargets(
+        &self,
+        from_ir: Option<&str>,
+        otherwise: impl FnOnce() -> Result<Triple, Failure>,
+        facts: Option<&Facts>,
+        streams: &mut Streams,
+    ) -> Result<Subtargets, Failure> {
+        let stated = self.mtriple.as_deref().or(from_ir).map(Triple::new);
+        let triple = match (&self.march, stated) {
             (Some(arch), stated) => {
                 let base = stated.unwrap_or_else(|| Triple::new("x86_64-unknown-linux-gnu"));
                 triple_for_arch(arch, Some(&base)).ok_or_else(|| unknown_target(arch))?
             }
             (None, Some(stated)) => stated,
-            (None, None) => Triple::new(recognise(file, facts.as_ref())?),
+            (None, None) => otherwise()?,
         };
-        let cpu = args.mcpu.or_else(|| triple.implied_cpu()).unwrap_or_default();
-        let features = args.mattr.join(",");
+        let cpu = self.mcpu.clone().or_else(|| triple.implied_cpu()).unwrap_or_default();
+        let features = self.mattr.join(",");
         let subtargets = Subtargets::new(triple.clone(), &cpu, &features);
         let mut subtargets = subtargets.ok_or_else(|| unknown_target(triple.arch_name()))?;
         if let Some(facts) = facts {
             subtargets = facts.apply_to(subtargets)?;
         }
         check_processor(subtargets.facts(), &cpu, &features, streams)?;
-        if self.mcpu.is_some() && !self.force_cpu && !self.keeps_quiet_on_cpu {
-            warn_if_overridden(file, &cpu, streams);
-        }
-        Ok(if self.force_cpu { subtargets.forcing_cpu() } else { subtargets })
+        Ok(subtargets)
     }
 
     /// Flags that give another file the target that these gave `file`.

@@ -22,7 +22,7 @@ mod statistics;
 mod tests;
 
 pub use bottleneck::{Bottlenecks, Cause, Link};
-pub use program::runs_other_code;
+pub use program::{runs_other_code, timing_of};
 pub use report::{InstrInfo, Simulation, Times, Unit};
 pub use statistics::{BufferUsage, DispatchStall, Histogram, RegisterFileUsage, Statistics};
 

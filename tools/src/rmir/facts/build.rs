@@ -82,8 +82,8 @@ impl<'a> Llvm<'a> {
     ) -> Result<PathBuf, String> {
         let each: Vec<String> = back_ends.iter().map(|name| format!("X({name})")).collect();
         let mut unit = format!("#define EACH_BACK_END(X) {}\n", each.join(" "));
-        if back_ends.contains(&"AMDGPU") {
-            unit += "#define WITH_AMDGPU\n";
+        for name in back_ends {
+            unit += &format!("#define WITH_{name}\n");
         }
         for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
             let path = entry.map_err(|error| error.to_string())?.into_path();

@@ -18,13 +18,13 @@ const WIDEST_DISPATCH: i64 = 1024;
 
 /// Count the cycles that blocks or loops take on a CPU's scheduling model
 ///
-/// The flags and the report follow llvm-mca's. Without --block, --loop or --loops, each block is
-/// simulated by itself. -mcpu chooses the model for every function; several CPUs, with commas between
+/// The flags and the report follow llvm-mca's. Without --block, --loop or --loops, each block of
+/// MIR is simulated by itself, and assembly as a whole or by its LLVM-MCA markers. -mcpu chooses the model for every function; several CPUs, with commas between
 /// them, give one table. Without it, each function runs on the CPU that it is tuned for.
 #[derive(clap::Parser)]
 #[command(args_override_self = true)]
 pub(crate) struct Args {
-    /// A MIR file at any stage, or - for standard input
+    /// A file of assembly, or of MIR at any stage; - for standard input
     #[arg(default_value = "-")]
     pub(super) file: PathBuf,
     /// Where the report goes; - for standard output
@@ -45,6 +45,21 @@ pub(crate) struct Args {
     /// The input is MIR whose inline assembly marks regions.
     #[arg(skip)]
     pub(super) has_markers: bool,
+    #[arg(skip)]
+    pub(super) is_assembly: bool,
+
+    /// Show MIR as assembly, where its registers are allocated
+    #[arg(long, help_heading = "Assembly")]
+    pub(super) assembly: bool,
+    /// The syntax that X86's assembly starts in
+    #[arg(long, value_name = "SYNTAX", help_heading = "Assembly")]
+    pub(super) x86_asm_syntax: Option<X86Syntax>,
+    /// The syntax to show: 1 is Intel's on X86 and Apple's on AArch64 [default: that of the input]
+    #[arg(long, value_name = "N", help_heading = "Assembly")]
+    pub(super) output_asm_variant: Option<u8>,
+    /// Which instructions are left out with a warning, instead of being errors
+    #[arg(long, value_name = "WHICH", default_value = "none", help_heading = "Assembly")]
+    pub(super) skip_unsupported_instructions: Skipped,
 
     /// How many times the code runs; 0 also means 100
     #[arg(long, value_name = "N", default_value_t = ITERATIONS, help_heading = "Simulation")]
@@ -83,6 +98,24 @@ pub(crate) struct Args {
     pub(super) views: ViewArgs,
     #[command(flatten)]
     pub(super) target: TargetArgs,
+}
+
+/// In the order of LLVM's variants.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum X86Syntax {
+    Att,
+    Intel,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Skipped {
+    None,
+    /// Those that the CPU's model has nothing on
+    LackSched,
+    /// Those that are not understood
+    ParseFailure,
+    /// Both kinds
+    Any,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -181,6 +214,16 @@ fn block_number(text: &str) -> Result<u32, &'static str> {
 }
 
 impl Args {
+    /// The CPUs that `-mcpu` lists.
+    pub(super) fn cpus(&self) -> Vec<&str> {
+        let named = self.target.mcpu.as_deref().unwrap_or_default();
+        named.split(',').map(str::trim).filter(|cpu| !cpu.is_empty()).collect()
+    }
+
+    pub(super) fn views(&self) -> Views {
+        Views { is_assembly: self.is_assembly, ..self.views.views() }
+    }
+
     pub(super) fn settings(&self) -> Settings {
         let or_default = |value: u32, default: u32| if value == 0 { default } else { value };
         let views = &self.views;

@@ -1,73 +1,92 @@
 //! `rmir mca`.
 
+use rllc_assembly::{Syntax, SyntaxText};
 use rllc_mir::sched_model::SchedModel;
-use rllc_mir::{Diagnostic, MachineFunction};
-use rllc_passes::mca::{Simulation, runs_other_code, simulate, tabulate};
+use rllc_mir::subtarget::Subtarget;
+use rllc_mir::{Diagnostic, Instr, MachineFunction, Source};
+use rllc_passes::mca::{Simulation, runs_other_code, simulate, tabulate, timing_of};
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::args::Args;
 use super::source_lines::SourceLines;
 use crate::Streams;
-use crate::input::Input;
+use crate::input::as_written::instr_text;
 use crate::input::target_args::check_cpu;
+use crate::input::{Input, io};
 use crate::output::{self, render::printable};
-use crate::rmir::mca::regions::{self, Selection};
-use crate::rmir::mca::{self, InstructionTables, host, inline_markers, json, loops};
+use crate::rmir::mca::regions::{self, Region, Selection};
+use crate::rmir::mca::{self, InstructionTables, assembly, host, inline_markers, json, loops};
 use crate::support::failure::{Failure, Outcome};
 
 /// What one function adds to the output.
 #[derive(Default)]
-struct Findings {
+pub(super) struct Findings {
     function: String,
     /// Each region's name and report.
-    texts: Vec<(String, Vec<u8>)>,
+    pub texts: Vec<(String, Vec<u8>)>,
     /// For each region and CPU, its entry of `CodeRegions`.
     values: Vec<Value>,
     loops: Vec<loops::Loop>,
     warnings: Vec<Diagnostic>,
 }
 
+impl Findings {
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty() && self.values.is_empty()
+    }
+}
+
 pub(crate) fn run(mut args: Args, streams: &mut Streams) -> Outcome {
     output::protect_inputs("-o", &args.output, [args.file.as_path()], streams)?;
     output::protect_sources("-o", &args.output)?;
     args.target.mcpu = args.target.mcpu.as_deref().map(host::resolve_native).transpose()?;
-    let named = args.target.mcpu.clone().unwrap_or_default();
-    let cpus: Vec<&str> = named.split(',').map(str::trim).filter(|cpu| !cpu.is_empty()).collect();
-    let target = mca::target_for(&args.target, cpus.first().copied());
-    let input = Input::open(&args.file, &target, streams)?;
+    let source = io::read_source(&args.file, streams)?;
+    if assembly::is_assembly(&args.file, source.text()) {
+        return assembly::run(args, source, streams);
+    }
+    args.has_markers = inline_markers::are_in(source.text());
+    let cpus = args.cpus();
+    let input = Input::new(source, &mca::target_for(&args.target, cpus.first().copied()), streams)?;
     let facts = input.subtargets.facts();
     for cpu in cpus.iter() {
         check_cpu(facts, mca::modelled_as(cpu))?;
     }
 
-    args.has_markers = inline_markers::are_in(input.source().text());
+    let syntax =
+        args.assembly.then(|| assembly::syntax_text(&args.target, facts.name(), streams)).transpose()?;
     let lines = SourceLines::new(input.source());
-    let examine = |function| examine(&function, &args, &cpus, &lines).map_err(|error| vec![error]);
+    let examine = |function| examine(&function, &args, &cpus, &lines, syntax).map_err(|error| vec![error]);
     let (findings, partial) = input.report_on_functions(streams, examine)?;
-    partial.status(show(&input, findings, &args, &cpus, streams))
+    if findings.iter().all(Findings::is_empty) {
+        report_warnings(input.source(), &findings, streams);
+        return partial.status(Err(nothing_selected(&args, &findings, input.source().name())));
+    }
+    let has_headings = findings.iter().map(|it| it.texts.len()).sum::<usize>() > 1;
+    partial.status(show(input.source(), &input.subtargets.base(), findings, &args, has_headings, streams))
 }
 
-fn show(
-    input: &Input,
-    mut findings: Vec<Findings>,
-    args: &Args,
-    cpus: &[&str],
-    streams: &mut Streams,
-) -> Outcome {
+fn report_warnings(source: &Source, findings: &[Findings], streams: &mut Streams) {
     let mut said = FxHashSet::default();
     let warnings =
         findings.iter().flat_map(|it| &it.warnings).filter(|warning| said.insert(&warning.message));
-    streams.report(input.source(), &warnings.cloned().collect::<Vec<_>>());
-    if findings.iter().all(|it| it.texts.is_empty() && it.values.is_empty()) {
-        return Err(nothing_selected(args, &findings, input.source().name()));
-    }
+    streams.report(source, &warnings.cloned().collect::<Vec<_>>());
+}
 
+pub(super) fn show(
+    source: &Source,
+    subtarget: &Subtarget,
+    mut findings: Vec<Findings>,
+    args: &Args,
+    has_headings: bool,
+    streams: &mut Streams,
+) -> Outcome {
+    report_warnings(source, &findings, streams);
     let regions: Vec<Value> = findings.iter_mut().flat_map(|it| std::mem::take(&mut it.values)).collect();
     let loops: Vec<_> = findings.iter().flat_map(|it| &it.loops).collect();
     if args.views.json {
         let named = args.target.mcpu.as_deref().unwrap_or_default();
-        let parameters = json::parameters(input.subtargets.base().triple(), named, &args.settings());
+        let parameters = json::parameters(subtarget.triple(), named, &args.settings());
         let target = regions[0]["TargetInfo"].clone();
         let mut report =
             json!({ "CodeRegions": regions, "SimulationParameters": parameters, "TargetInfo": target });
@@ -84,14 +103,15 @@ fn show(
         .collect();
     let mut report = Vec::new();
     for (number, (name, text)) in texts.iter().enumerate() {
-        if texts.len() > 1 {
-            report.extend(format!("\n[{number}] Code Region - {}\n\n", printable(name)).bytes());
+        if has_headings {
+            let dash = if name.is_empty() { "" } else { " - " };
+            report.extend(format!("\n[{number}] Code Region{dash}{}\n\n", printable(name)).bytes());
         }
         report.extend(text);
     }
     if !loops.is_empty() {
         report.extend(if report.is_empty() { "" } else { "\n\n" }.bytes());
-        loops::write(&mut report, &loops, cpus)?;
+        loops::write(&mut report, &loops, &args.cpus())?;
     }
     output::write(&args.output, [report], streams)?;
     Ok(0)
@@ -118,6 +138,7 @@ fn examine(
     args: &Args,
     cpus: &[&str],
     lines: &SourceLines<'_>,
+    syntax_text: Option<SyntaxText>,
 ) -> Result<Findings, Diagnostic> {
     let mut findings = Findings { function: function.name().to_owned(), ..Findings::default() };
     if args.function.as_deref().is_some_and(|wanted| wanted != function.name()) {
@@ -125,30 +146,78 @@ fn examine(
     }
     let own = [mca::own_cpu(function)];
     let cpus = if cpus.is_empty() { &own } else { cpus };
-    let models: Vec<SchedModel> =
-        cpus.iter().map(|cpu| mca::model_of(function, cpu)).collect::<Result<_, _>>()?;
-    let (settings, views) = (args.settings(), args.views.views());
-    let run = if views.tables == InstructionTables::None { simulate } else { tabulate };
+    let syntax = syntax_text.and_then(|text| Syntax::new(text, function.subtarget()));
+    let variant = syntax.as_ref().map_or(Ok(0), |syntax| {
+        assembly::output_variant(args, syntax, assembly::input_variant(args, syntax, function.subtarget()))
+    });
+    let variant = variant.map_err(|cause| Diagnostic::error(function.span(), cause))?;
+    let text_of = |instr: Instr<'_>| {
+        let printed = syntax.as_ref().and_then(|syntax| syntax.print(instr, variant));
+        printed.unwrap_or_else(|| instr_text(instr).to_owned())
+    };
+    let examiner = Examiner::new(function, args, cpus, lines, &text_of)?;
     let weights = matches!(args.selection(), Selection::InnerLoops).then(|| loops::Weights::new(function));
     for region in regions::select(function, args.selection(), &mut findings.warnings) {
+        examiner.examine(&region, weights.as_ref(), &mut findings);
+    }
+    Ok(findings)
+}
+
+/// Simulates regions on each CPU, and writes their reports.
+pub(super) struct Examiner<'a, 's> {
+    args: &'a Args,
+    cpus: &'a [&'a str],
+    models: Vec<SchedModel>,
+    lines: &'a SourceLines<'s>,
+    text_of: &'a dyn Fn(Instr<'_>) -> String,
+}
+
+impl<'a, 's> Examiner<'a, 's> {
+    pub fn new(
+        function: &MachineFunction,
+        args: &'a Args,
+        cpus: &'a [&'a str],
+        lines: &'a SourceLines<'s>,
+        text_of: &'a dyn Fn(Instr<'_>) -> String,
+    ) -> Result<Self, Diagnostic> {
+        let models = cpus.iter().map(|cpu| mca::model_of(function, cpu)).collect::<Result<_, _>>()?;
+        Ok(Self { args, cpus, models, lines, text_of })
+    }
+
+    /// The first CPU whose model has nothing on an instruction.
+    pub fn cpu_without_timing(&self, instr: Instr<'_>) -> Option<&'a str> {
+        let lacks_timing = |model: &SchedModel| model.has_timings() && timing_of(model, instr).is_none();
+        self.models.iter().position(lacks_timing).map(|index| self.cpus[index])
+    }
+
+    pub fn examine(&self, region: &Region<'_>, weights: Option<&loops::Weights>, findings: &mut Findings) {
+        let Self { args, cpus, models, .. } = self;
+        let (settings, views) = (args.settings(), args.views());
+        let run = if views.tables == InstructionTables::None { simulate } else { tabulate };
         let simulations: Vec<_> = models.iter().map(|model| run(model, &region.instrs, &settings)).collect();
+        let mut texts: Vec<String> =
+            simulations[0].instrs.iter().map(|info| (self.text_of)(info.instr)).collect();
         for (cpu, simulation) in cpus.iter().zip(&simulations) {
             findings.warnings.extend(warnings(cpu, simulation, args.call_latency));
             if args.views.json {
-                findings.values.push(json::region(&region.name, cpu, simulation, views));
+                findings.values.push(json::region(&region.name, cpu, simulation, views, &texts));
             }
         }
-        if let (Some(weights), Some(header)) = (&weights, region.header) {
-            findings.loops.push(weights.weigh(header, &region, &simulations, lines));
+        if let (Some(weights), Some(header)) = (weights, region.header) {
+            findings.loops.push(weights.weigh(header, region, &simulations, self.lines));
         }
         if !args.views.json {
-            let mut text = Vec::new();
-            let written = mca::write_reports(&mut text, cpus, &models, &simulations, views);
+            for text in &mut texts {
+                // llvm-mca's reports have a tab after the mnemonic.
+                let parts = text.split('\t').map(printable).collect::<Vec<_>>();
+                *text = parts.join(if views.is_assembly { "\t" } else { " " });
+            }
+            let mut report = Vec::new();
+            let written = mca::write_reports(&mut report, cpus, models, &simulations, views, &texts);
             written.expect("writing to memory cannot fail");
-            findings.texts.push((region.name, text));
+            findings.texts.push((region.name.clone(), report));
         }
     }
-    Ok(findings)
 }
 
 fn warnings(cpu: &str, simulation: &Simulation<'_>, call_latency: u16) -> impl Iterator<Item = Diagnostic> {

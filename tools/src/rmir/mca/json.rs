@@ -8,11 +8,15 @@ use super::bottlenecks::subject;
 use super::statistics::STALLS;
 use super::tables::total_unit_cycles;
 use super::{Views, ratio};
-use crate::input::as_written::instr_text;
 
 /// The entry of `CodeRegions` for one region.
-pub(crate) fn region(name: &str, cpu: &str, simulation: &Simulation<'_>, views: Views) -> Value {
-    let texts: Vec<&str> = simulation.instrs.iter().map(|info| instr_text(info.instr)).collect();
+pub(crate) fn region(
+    name: &str,
+    cpu: &str,
+    simulation: &Simulation<'_>,
+    views: Views,
+    texts: &[String],
+) -> Value {
     let mut region = json!({ "Name": name, "Instructions": texts });
     region["TargetInfo"] = json!({ "CPUName": cpu, "Resources": resource_names(simulation) });
     if views.summary {

@@ -1,6 +1,7 @@
 //! The reports of the pipeline simulator, in llvm-mca's layout.
 
 mod args;
+mod assembly;
 mod bottlenecks;
 mod command;
 mod host;
@@ -22,9 +23,7 @@ use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{Diagnostic, MachineFunction};
 use rllc_passes::mca::Simulation;
 
-use crate::input::as_written::instr_text;
 use crate::input::target_args::TargetArgs;
-use crate::output::render::printable;
 
 /// Which parts of a report to show. The timeline and the bottlenecks show if they were recorded.
 #[derive(Clone, Copy)]
@@ -86,10 +85,6 @@ pub(crate) fn model_of(function: &MachineFunction, cpu: &str) -> std::result::Re
         .with_help("name another with -mcpu"))
 }
 
-fn instr_texts(simulation: &Simulation<'_>) -> Vec<String> {
-    simulation.instrs.iter().map(|info| printable(instr_text(info.instr))).collect()
-}
-
 /// A quotient that is 0 for an empty run.
 fn ratio(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
@@ -110,9 +105,10 @@ fn write_reports(
     models: &[SchedModel],
     simulations: &[Simulation<'_>],
     mut views: Views,
+    texts: &[String],
 ) -> Result<()> {
     if let ([model], [simulation]) = (models, simulations) {
-        return write_report(out, model, simulation, views);
+        return write_report(out, model, simulation, views, texts);
     }
     if views.tables == InstructionTables::None {
         side_by_side::write(out, cpus, simulations)?;
@@ -120,7 +116,7 @@ fn write_reports(
     }
     for ((cpu, model), simulation) in cpus.iter().zip(models).zip(simulations) {
         let mut part = Vec::new();
-        write_report(&mut part, model, simulation, views)?;
+        write_report(&mut part, model, simulation, views, texts)?;
         if !part.is_empty() {
             // Every view starts with two empty lines, and one is enough under a heading.
             writeln!(out, "\n\nOn {cpu}:")?;
@@ -135,25 +131,25 @@ fn write_report(
     model: &SchedModel,
     simulation: &Simulation<'_>,
     views: Views,
+    texts: &[String],
 ) -> Result<()> {
-    let texts = instr_texts(simulation);
     if views.summary {
         tables::write_summary(out, simulation)?;
     }
     if let Some(found) = &simulation.bottlenecks {
-        bottlenecks::write(out, simulation, found, views, &texts)?;
+        bottlenecks::write(out, simulation, found, views, texts)?;
     }
     if views.instruction_info {
-        tables::write_instruction_info(out, model, simulation, views, &texts)?;
+        tables::write_instruction_info(out, model, simulation, views, texts)?;
     }
     if let Some(gathered) = &simulation.statistics {
         statistics::write(out, gathered, simulation.cycles, views)?;
     }
     if views.resource_pressure && !simulation.units.is_empty() {
-        tables::write_resource_pressure(out, simulation, &texts)?;
+        tables::write_resource_pressure(out, simulation, texts)?;
     }
     if !simulation.timeline.is_empty() {
-        timeline::write(out, &simulation.timeline, views, &texts)?;
+        timeline::write(out, &simulation.timeline, views, texts)?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use rllc_mir::sched_model::{Renaming, ResourceUse, SchedModel, Timing};
 use rllc_mir::{Instr, Reg, RegFlags, RegOperand, SimulationHints};
 use rustc_hash::FxHashMap;
 
-use super::{InstrDesc, PhiCopy, Program, ReadDescriptor, WriteDescriptor, runs_other_code};
+use super::{InstrDesc, PhiCopy, Program, ReadDescriptor, WriteDescriptor, runs_other_code, timing_of};
 use crate::simulate::mca::demand::ResourceDemand;
 use crate::simulate::mca::registers::{Places, RenamingInfo};
 use crate::simulate::mca::resource_manager::ResourceTable;
@@ -75,11 +75,7 @@ impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
         let model = self.program.model;
         let target = instr.function().target();
         let hints = target.simulation_hints(instr);
-        let timing = match hints.emitted_as {
-            Some(opcode) => model.class_timing(instr.facts().opcode(opcode).sched_class()),
-            // The model cannot know what inline assembly contains, so its entry is ignored.
-            None => model.timing(instr).filter(|_| !instr.is_inline_asm()),
-        };
+        let timing = timing_of(model, instr);
         let itinerary = model.itinerary(instr).filter(|it| !model.has_timings() && !it.stages.is_empty());
         let has_data = timing.is_some() || itinerary.is_some();
         // What allocation is expected to remove is free, unless the model charges for it.

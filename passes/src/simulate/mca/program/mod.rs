@@ -139,3 +139,12 @@ impl<'f> Program<'_, 'f> {
 pub fn runs_other_code(instr: Instr<'_>) -> bool {
     instr.is_call() && !instr.is_return()
 }
+
+/// The timing that an instruction is simulated with, if the model has one for it.
+pub fn timing_of(model: &SchedModel, instr: Instr<'_>) -> Option<Timing> {
+    match instr.function().target().simulation_hints(instr).emitted_as {
+        Some(opcode) => model.class_timing(instr.facts().opcode(opcode).sched_class()),
+        // The model cannot know what inline assembly contains, so its entry is ignored.
+        None => model.timing(instr).filter(|_| !instr.is_inline_asm()),
+    }
+}
