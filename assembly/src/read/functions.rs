@@ -86,6 +86,16 @@ fn new_instr(syntax: &Syntax, function: &mut MachineFunction, instr: &ReadInstr)
     let defs = syntax.facts.opcode(instr.opcode).num_defs();
     let mut new = NewInstr::new(instr.opcode).written_at(instr.span);
     for (index, value) in instr.operands().iter().enumerate() {
+        // PowerPC's assembler has a 0 for the base that an update form writes.
+        let is_tied = |(position, _): &(usize, _)| {
+            syntax.facts.operands(instr.opcode).get(*position).and_then(|it| it.tied_to()) == Some(index)
+        };
+        let value = match value {
+            Value::Imm(_) if index < defs => {
+                instr.operands().iter().enumerate().find(is_tied).map_or(value, |(_, base)| base)
+            }
+            _ => value,
+        };
         new = new.operand(match value {
             Value::Reg(reg) if index < defs => Operand::def_of(reg.map_or(Reg::NONE, Reg::from)),
             Value::Reg(reg) => Operand::use_of(reg.map_or(Reg::NONE, Reg::from)),

@@ -37,12 +37,20 @@ pub(super) fn counters(instr: Instr<'_>) -> u8 {
 
 /// The value that an instruction waits for each counter to fall to.
 pub(super) fn limits(instr: Instr<'_>) -> [Option<u8>; 4] {
-    if !matches!(instr.opcode(), S_WAITCNT | S_WAITCNT_soft) {
+    let own = unencoded_wait(instr);
+    if !matches!(own, S_WAITCNT | S_WAITCNT_soft) {
         let single = [S_WAITCNT_VMCNT, S_WAITCNT_EXPCNT, S_WAITCNT_LGKMCNT, S_WAITCNT_VSCNT];
-        return single.map(|opcode| instr.imm(1).filter(|_| instr.opcode() == opcode)?.try_into().ok());
+        return single.map(|opcode| instr.imm(1).filter(|_| own == opcode)?.try_into().ok());
     }
     let Some(word) = instr.imm(0) else { return [None; 4] };
     let [vector, exports, local] =
         waitcnt_counters(instr.subtarget()).map(|(_, mask)| counter_value(word, mask));
     [Some(vector), Some(exports), Some(local), None]
+}
+
+/// Assembly has each generation's own opcode for a wait, such as `S_WAITCNT_gfx10`. Other opcodes stay.
+fn unencoded_wait(instr: Instr<'_>) -> rllc_mir::Opcode {
+    let name = Some(instr.name()).filter(|name| name.starts_with("S_WAITCNT"));
+    let stem = name.and_then(|name| name.strip_suffix("_vi").or_else(|| Some(name.split_once("_gfx")?.0)));
+    stem.and_then(|stem| instr.facts().find_opcode(stem)).unwrap_or(instr.opcode())
 }

@@ -22,7 +22,7 @@ mod statistics;
 mod tests;
 
 pub use bottleneck::{Bottlenecks, Cause, Link};
-pub use program::{runs_other_code, timing_of};
+pub use program::timing_of;
 pub use report::{InstrInfo, Simulation, Times, Unit};
 pub use statistics::{BufferUsage, DispatchStall, Histogram, RegisterFileUsage, Statistics};
 
@@ -63,6 +63,8 @@ pub struct Settings {
     pub aliasing: Aliasing,
     /// The cycles charged for a call, and for a latency that the model does not know.
     pub call_latency: u32,
+    /// A tail call is charged as a call too, as llvm-mca charges it, and not as a jump.
+    pub charges_tail_calls: bool,
     /// Replaces the model's dispatch or issue width.
     pub width: Option<std::num::NonZeroU32>,
     pub sizes: Sizes,
@@ -78,6 +80,7 @@ impl Default for Settings {
             iterations: 100,
             aliasing: Aliasing::Never,
             call_latency: 100,
+            charges_tail_calls: false,
             width: None,
             sizes: Sizes::default(),
             timeline_iterations: 0,

@@ -38,6 +38,8 @@ pub struct InstrInfo<'f> {
     pub instr: Instr<'f>,
     /// The model has nothing on it, so it was given one micro-op, no unit and a default latency.
     pub lacks_data: bool,
+    /// It was charged the latency of a call.
+    pub is_call: bool,
     pub timing: Option<Timing>,
     pub micro_ops: u32,
     /// With the cycles that any operand needs to reach its unit.
@@ -174,6 +176,7 @@ impl Recorder {
         let instrs = program.ops.iter().enumerate().map(|(index, op)| InstrInfo {
             instr: op.instr,
             lacks_data: op.lacks_data,
+            is_call: op.is_call,
             timing: op.timing,
             micro_ops: op.micro_ops,
             latency: op.timing.and_then(|timing| timing.known_latency()).unwrap_or(op.latency)

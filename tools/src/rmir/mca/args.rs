@@ -199,6 +199,7 @@ impl ViewArgs {
             scheduler_stats: statistic(self.scheduler_stats),
             retire_stats: statistic(self.retire_stats),
             register_file_stats: statistic(self.register_file_stats),
+            asks_for_bottlenecks: self.bottleneck_analysis == Some(true),
             barriers: self.show_barriers == Some(true),
             tables,
             is_assembly: false,
@@ -236,6 +237,7 @@ impl Args {
                 (Alias::Never, _) => Aliasing::Never,
             },
             call_latency: self.call_latency.into(),
+            charges_tail_calls: self.is_assembly,
             width: NonZeroU32::new(self.dispatch),
             sizes: Sizes {
                 load_queue: self.lqueue,

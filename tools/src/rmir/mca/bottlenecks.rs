@@ -2,6 +2,7 @@
 
 use std::io::{Result, Write};
 
+use rllc_mir::{Instr, PhysReg};
 use rllc_passes::mca::{Bottlenecks, Cause, Link, Simulation};
 
 use super::{Views, ratio, rounded};
@@ -36,15 +37,33 @@ pub(super) fn write(
     }
     writeln!(out, "\nCritical sequence based on the simulation:\n")?;
     writeln!(out, "              {:<43} Dependency Information", "Instruction")?;
-    write_sequence(out, simulation, &found.critical_sequence, texts)
+    write_sequence(out, simulation, &found.critical_sequence, views, texts)
 }
 
 /// The register or the resource of a wait.
-pub(super) fn subject(simulation: &Simulation<'_>, link: &Link) -> Option<String> {
+pub(super) fn subject(
+    simulation: &Simulation<'_>,
+    link: &Link,
+    views: Views,
+    texts: &[String],
+) -> Option<String> {
     match link.cause {
+        Cause::Register(reg) if views.is_assembly => {
+            Some(assembly_name(simulation.instrs[link.from].instr, reg.phys()?, &texts[link.to]))
+        }
         Cause::Register(reg) => Some(reg_name(simulation.instrs[link.from].instr, reg)),
         Cause::Unit(unit) => Some(simulation.units[usize::from(unit)].resource.to_owned()),
         Cause::Memory => None,
+    }
+}
+
+/// A register without MIR's `$`, spelled to suit the text of the instruction that reads it.
+fn assembly_name(instr: Instr<'_>, reg: PhysReg, reader: &str) -> String {
+    let name = instr.facts().reg_name(reg);
+    match (instr.facts().name(), name.strip_prefix('x')) {
+        ("x86", _) if reader.contains('%') => format!("%{name}"),
+        ("ppc", Some(number)) if number.parse::<u8>().is_ok() => format!("r{number}"),
+        _ => name.to_owned(),
     }
 }
 
@@ -53,12 +72,13 @@ fn write_sequence(
     out: &mut dyn Write,
     simulation: &Simulation<'_>,
     links: &[Link],
+    views: Views,
     texts: &[String],
 ) -> Result<()> {
     const LOOP_CARRIED: &str = " |\n |    < loop carried > \n |";
     let line = |margin: &str, index: usize| format!("{margin:<8}{:<5} {}", format!("{index}."), texts[index]);
     let arrival = |link: &Link| {
-        let subject = subject(simulation, link).unwrap_or_default();
+        let subject = subject(simulation, link, views, texts).unwrap_or_default();
         let why = match link.cause {
             Cause::Register(_) => format!("REGISTER dependency:  {subject}"),
             Cause::Memory => "MEMORY dependency.".to_owned(),

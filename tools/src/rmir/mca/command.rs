@@ -4,7 +4,7 @@ use rllc_assembly::{Syntax, SyntaxText};
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{Diagnostic, Instr, MachineFunction, Source};
-use rllc_passes::mca::{Simulation, runs_other_code, simulate, tabulate, timing_of};
+use rllc_passes::mca::{Settings, Simulation, simulate, tabulate, timing_of};
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
@@ -194,7 +194,16 @@ impl<'a, 's> Examiner<'a, 's> {
         let Self { args, cpus, models, .. } = self;
         let (settings, views) = (args.settings(), args.views());
         let run = if views.tables == InstructionTables::None { simulate } else { tabulate };
-        let simulations: Vec<_> = models.iter().map(|model| run(model, &region.instrs, &settings)).collect();
+        let run_on = |model: &SchedModel| {
+            // llvm-mca finds no bottlenecks in order, so its tests do not expect them among all views.
+            let finds = model.is_out_of_order() || views.asks_for_bottlenecks || !views.is_assembly;
+            run(
+                model,
+                &region.instrs,
+                &Settings { find_bottlenecks: settings.find_bottlenecks && finds, ..settings },
+            )
+        };
+        let simulations: Vec<_> = models.iter().map(run_on).collect();
         let mut texts: Vec<String> =
             simulations[0].instrs.iter().map(|info| (self.text_of)(info.instr)).collect();
         for (cpu, simulation) in cpus.iter().zip(&simulations) {
@@ -222,7 +231,7 @@ impl<'a, 's> Examiner<'a, 's> {
 
 fn warnings(cpu: &str, simulation: &Simulation<'_>, call_latency: u16) -> impl Iterator<Item = Diagnostic> {
     simulation.instrs.iter().filter_map(move |info| {
-        let message = if runs_other_code(info.instr) {
+        let message = if info.is_call {
             format!("what a call runs is not simulated; each counts as {call_latency} cycles")
         } else if info.lacks_data {
             let (name, latency) = (info.instr.written_name(), info.latency);

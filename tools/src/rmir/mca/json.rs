@@ -66,7 +66,7 @@ pub(crate) fn region(
         region["TimelineView"] = json!({ "TimelineInfo": rows.collect::<Value>() });
     }
     if let Some(found) = &simulation.bottlenecks {
-        region["BottleneckAnalysis"] = bottlenecks(simulation, found);
+        region["BottleneckAnalysis"] = bottlenecks(simulation, found, views, texts);
     }
     region
 }
@@ -115,7 +115,7 @@ fn pressure(simulation: &Simulation<'_>) -> Value {
     cells.collect()
 }
 
-fn bottlenecks(simulation: &Simulation<'_>, found: &Bottlenecks) -> Value {
+fn bottlenecks(simulation: &Simulation<'_>, found: &Bottlenecks, views: Views, texts: &[String]) -> Value {
     let links = found.critical_sequence.iter().map(|link| {
         let kind = match link.cause {
             Cause::Register(_) => "register",
@@ -126,7 +126,7 @@ fn bottlenecks(simulation: &Simulation<'_>, found: &Bottlenecks) -> Value {
             "From": link.from,
             "To": link.to,
             "Kind": kind,
-            "On": subject(simulation, link),
+            "On": subject(simulation, link, views, texts),
             "LoopCarried": link.is_loop_carried(),
         })
     });

@@ -35,6 +35,8 @@ pub(crate) struct Views {
     pub scheduler_stats: bool,
     pub retire_stats: bool,
     pub register_file_stats: bool,
+    /// By name, and not only as one of all views.
+    pub asks_for_bottlenecks: bool,
     pub barriers: bool,
     pub tables: InstructionTables,
     /// Reports on assembly have llvm-mca's legends too, since tests and scripts match them.
@@ -97,6 +99,17 @@ fn rounded(value: f64, decimals: usize) -> String {
     format!("{:.decimals$}", (value * scale + 0.5).floor() / scale)
 }
 
+/// A row of cells, each with its width. One that is too long takes room from those after it.
+fn columns<C: AsRef<str>>(cells: impl IntoIterator<Item = (C, usize)>) -> String {
+    let (mut row, mut end) = (String::new(), 0);
+    for (cell, width) in cells {
+        end += width;
+        row += cell.as_ref();
+        row.extend(std::iter::repeat_n(' ', end.saturating_sub(row.len()).max(1)));
+    }
+    row
+}
+
 /// Writes the report of one region. Several CPUs share a table for their summaries, and each then has its
 /// own part for the views that are not on by default.
 fn write_reports(
@@ -152,4 +165,9 @@ fn write_report(
         timeline::write(out, &simulation.timeline, views, texts)?;
     }
     Ok(())
+}
+
+#[test]
+fn a_cell_that_is_too_long_takes_room_from_those_after_it() {
+    assert_eq!(columns([("1056.47", 7), ("54.00", 7), ("1", 3)]), "1056.47 54.00 1  ");
 }

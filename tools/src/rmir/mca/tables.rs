@@ -1,11 +1,12 @@
 //! The summary, the instruction info and the resource pressure.
 
+use std::borrow::Cow;
 use std::io::{Result, Write};
 
 use rllc_mir::sched_model::SchedModel;
 use rllc_passes::mca::{InstrInfo, Simulation, Unit};
 
-use super::{InstructionTables, Views, ratio, rounded};
+use super::{InstructionTables, Views, columns, ratio, rounded};
 
 pub(super) fn write_summary(out: &mut dyn Write, simulation: &Simulation<'_>) -> Result<()> {
     let &Simulation { iterations, retired, cycles, micro_ops, width, .. } = simulation;
@@ -28,20 +29,20 @@ pub(super) fn write_instruction_info(
 ) -> Result<()> {
     let is_full = views.tables == InstructionTables::Full;
     // Each column's legend and width.
-    let mut columns = Vec::from(
+    let mut legends = Vec::from(
         ["#uOps", "Latency", "RThroughput", "MayLoad", "MayStore", "HasSideEffects (U)"].map(|it| (it, 7)),
     );
     if is_full {
         write_all_resources(out, model)?;
         let uses = "Resources (<Name> | <Name>[<ReleaseAtCycle>] | <Name>[<AcquireAtCycle>,<ReleaseAtCycle])";
-        columns.extend([("Bypass Latency", 7), (uses, 43), ("LLVM Opcode Name", 27)]);
+        legends.extend([("Bypass Latency", 7), (uses, 43), ("LLVM Opcode Name", 27)]);
     }
     if views.barriers {
-        columns.extend([("LoadBarrier", 7), ("StoreBarrier", 7)]);
+        legends.extend([("LoadBarrier", 7), ("StoreBarrier", 7)]);
     }
     writeln!(out, "\n\nInstruction Info:")?;
     let mut heading = String::new();
-    for (number, (legend, width)) in (1..).zip(&columns) {
+    for (number, (legend, width)) in (1..).zip(&legends) {
         writeln!(out, "[{number}]: {legend}")?;
         heading += &format!("{:<width$}", format!("[{number}]"));
     }
@@ -66,13 +67,7 @@ pub(super) fn write_instruction_info(
             let hints = info.instr.function().target().simulation_hints(info.instr);
             cells.extend([mark(hints.is_load_barrier, " *"), mark(hints.is_store_barrier, " *")]);
         }
-        // A cell that is too long takes room from those after it.
-        let (mut row, mut end) = (String::new(), 0);
-        for (cell, (_, width)) in cells.iter().zip(&columns) {
-            end += width;
-            row += cell;
-            row.extend(std::iter::repeat_n(' ', end.saturating_sub(row.len()).max(1)));
-        }
+        let row = columns(cells.iter().zip(legends.iter().map(|&(_, width)| width)));
         writeln!(out, "{row}{text}{}", if is_full { "\t" } else { "" })?;
     }
     Ok(())
@@ -132,13 +127,13 @@ pub(super) fn write_resource_pressure(
     for unit in &simulation.units {
         writeln!(out, "{:<5} - {}", label(unit), unit.resource)?;
     }
-    let heading: String = simulation.units.iter().map(|unit| format!("{:<6} ", label(unit))).collect();
-    let row = |cycles: &[u64]| -> String {
+    let heading = columns(simulation.units.iter().map(|unit| (label(unit), 7)));
+    let row = |cycles: &[u64]| {
         let cell = |&cycles: &u64| match ratio(cycles, simulation.iterations.into()) {
-            ..0.005 => " -     ".to_owned(),
-            pressure => format!("{:<6} ", rounded(pressure, 2)),
+            ..0.005 => Cow::from(" - "),
+            pressure => rounded(pressure, 2).into(),
         };
-        cycles.iter().map(cell).collect()
+        columns(cycles.iter().map(|cycles| (cell(cycles), 7)))
     };
     writeln!(
         out,

@@ -4,7 +4,7 @@ use std::io::{Result, Write};
 
 use rllc_passes::mca::Times;
 
-use super::{Views, ratio, rounded};
+use super::{Views, columns, ratio, rounded};
 
 pub(super) fn write(out: &mut dyn Write, timeline: &[Times], views: Views, texts: &[String]) -> Result<()> {
     let max_cycles = views.timeline_cycles;
@@ -74,7 +74,7 @@ fn write_waits(out: &mut dyn Write, timeline: &[Times], views: Views, texts: &[S
     writeln!(out, "[0]: Executions\n[1]: {queued}\n[2]: {ready}\n[3]: {finished}\n")?;
     writeln!(out, "      [0]    [1]    [2]    [3]")?;
     let executions = timeline.len() / texts.len();
-    let averages = |runs: &mut dyn Iterator<Item = &Times>| -> String {
+    let row = |label: String, runs: &mut dyn Iterator<Item = &Times>| {
         let (mut count, mut sums) = (0, [0; 3]);
         for times in runs {
             count += 1;
@@ -82,14 +82,15 @@ fn write_waits(out: &mut dyn Write, timeline: &[Times], views: Views, texts: &[S
             sums[1] += times.issued - times.ready;
             sums[2] += (times.retired - times.executed).saturating_sub(1);
         }
-        sums.map(|sum| format!("{:<6} ", rounded(ratio(sum, count), 1))).concat()
+        let averages = sums.map(|sum| rounded(ratio(sum, count), 1));
+        columns([label, executions.to_string()].into_iter().chain(averages).zip([7, 6, 7, 7, 10]))
     };
     for (index, text) in texts.iter().enumerate() {
-        let waits = averages(&mut timeline.iter().skip(index).step_by(texts.len()));
-        writeln!(out, "{:<6} {executions:<5} {waits}   {text}", format!("{index}."))?;
+        let mut runs = timeline.iter().skip(index).step_by(texts.len());
+        writeln!(out, "{}{text}", row(format!("{index}."), &mut runs))?;
     }
     if texts.len() > 1 {
-        writeln!(out, "       {executions:<5} {}   <total>", averages(&mut timeline.iter()))?;
+        writeln!(out, "{}<total>", row(String::new(), &mut timeline.iter()))?;
     }
     Ok(())
 }

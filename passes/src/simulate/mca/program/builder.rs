@@ -7,7 +7,7 @@ use rllc_mir::sched_model::{Renaming, ResourceUse, SchedModel, Timing};
 use rllc_mir::{Instr, Reg, RegFlags, RegOperand, SimulationHints};
 use rustc_hash::FxHashMap;
 
-use super::{InstrDesc, PhiCopy, Program, ReadDescriptor, WriteDescriptor, runs_other_code, timing_of};
+use super::{InstrDesc, PhiCopy, Program, ReadDescriptor, WriteDescriptor, timing_of};
 use crate::simulate::mca::demand::ResourceDemand;
 use crate::simulate::mca::registers::{Places, RenamingInfo};
 use crate::simulate::mca::resource_manager::ResourceTable;
@@ -80,8 +80,9 @@ impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
         let has_data = timing.is_some() || itinerary.is_some();
         // What allocation is expected to remove is free, unless the model charges for it.
         let is_free = !has_data && instr.is_transient() && instr.defs().all(|def| def.reg.is_virtual());
+        let is_call = instr.is_call() && (self.settings.charges_tail_calls || !instr.is_return());
         let latency = match timing {
-            _ if runs_other_code(instr) => self.settings.call_latency,
+            _ if is_call => self.settings.call_latency,
             Some(timing) => timing.known_latency().unwrap_or(self.settings.call_latency),
             None if is_free => 0,
             None if has_data => model.instr_latency(instr).max(1),
@@ -109,6 +110,7 @@ impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
             instr,
             timing,
             lacks_data: !has_data && !is_free,
+            is_call,
             micro_ops: timing
                 .map(|it| it.micro_ops)
                 .or(itinerary.map(|it| it.micro_ops))

@@ -57,6 +57,8 @@ pub(super) struct InstrDesc<'f> {
     pub timing: Option<Timing>,
     /// The model has nothing on it, and its figures are defaults.
     pub lacks_data: bool,
+    /// It is charged for other code that it runs.
+    pub is_call: bool,
     pub micro_ops: u32,
     pub latency: u32,
     pub demand: usize,
@@ -126,18 +128,13 @@ impl<'f> Program<'_, 'f> {
 
     fn compute_delay(&self, write: &WriteDescriptor<'_>, read: &ReadDescriptor<'_>) -> u32 {
         let instr = write.at.0;
-        if self.model.has_timings() || runs_other_code(instr) || instr.is_transient() {
+        if self.model.has_timings() || self.ops[write.op].is_call || instr.is_transient() {
             let advance = read.timing.map_or(0, |timing| timing.read_advance(read.use_index, write.writer));
             return write.latency.saturating_add_signed(-advance);
         }
         let latency = self.model.operand_latency(write.at, Some(read.at));
         instr.function().target().adjust_data_latency(self.model, write.at, read.at, write.reg, latency)
     }
-}
-
-/// Whether this is a call that comes back. A tail call is only a jump.
-pub fn runs_other_code(instr: Instr<'_>) -> bool {
-    instr.is_call() && !instr.is_return()
 }
 
 /// The timing that an instruction is simulated with, if the model has one for it.
