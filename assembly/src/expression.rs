@@ -214,6 +214,9 @@ impl<'a> Cursor<'a> {
             return None;
         }
         let is_decimal = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
+        if let Some(Ok(number)) = word.strip_suffix('b').filter(|bits| self.is_intel && bits.len() > 1).map(|bits| i64::from_str_radix(bits, 2)) {
+            return Some(Expression::Number(number));
+        }
         // `1b` and `1f` are the nearest label `1`, backward and forward.
         if word.strip_suffix(['b', 'f']).is_some_and(is_decimal) || self.rest().starts_with('@') {
             self.take_while(is_symbol_byte);
@@ -254,7 +257,7 @@ impl<'a> Cursor<'a> {
             return None;
         }
         let is_keyword =
-            self.is_intel && (name == "offset" || self.rest().trim_ascii_start().starts_with("ptr"));
+            self.is_intel && (matches!(name, "offset" | "riz" | "eiz") || self.rest().trim_ascii_start().starts_with("ptr"));
         let has_marked_registers = matches!(habits, Habits::X86 { .. } | Habits::Lanai) && !self.is_intel;
         let is_free = (self.is_last_resort && !self.is_intel) || has_marked_registers || !is_register();
         (is_free && !is_keyword).then_some(Expression::Symbolic)

@@ -75,6 +75,8 @@ pub(crate) enum Radix {
     Decimal,
     Hex,
     HexIfLarge,
+    /// To 16 characters.
+    PaddedHex,
 }
 
 /// What one operand of the text may be, and which operands of the instruction it sets.
@@ -132,6 +134,7 @@ impl Slot {
                 "float" => slot.takes_any_float = true,
                 "modifier" => slot.takes_modifier = true,
                 "hex" => slot.radix = Radix::Hex,
+                "padded-hex" => slot.radix = Radix::PaddedHex,
                 "hex-if-large" => slot.radix = Radix::HexIfLarge,
                 _ => return None,
             }

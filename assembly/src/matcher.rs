@@ -85,6 +85,7 @@ impl Syntax {
                     .and_then(|operands| apply_options(pattern, &options, operands));
                 let Some((operands, opcodes)) = operands.and_then(|it| Some((it, self.opcodes(form)?)))
                 else {
+                    cursor.peek();
                     if !is_last_resort && cursor.at >= furthest {
                         nearest.truncate(if cursor.at > furthest { 0 } else { nearest.len() });
                         nearest.push(index);

@@ -63,14 +63,11 @@ impl Syntax {
                 if let Some(text) =
                     pattern.is_printed.then(|| self.render(form, pattern, operands, fit, state)).flatten()
                 {
-                    let free_slots = pattern.slots.iter().filter(|slot| slot.operand_count() > 0).count();
-                    texts.push((free_slots, text));
+                    texts.push((preference(form, pattern, &text), text));
                 }
             }
         }
-        // An alias is for a special case, so it has fewer operands. Of two ways to describe a bit field, the one
-        // with the larger numbers runs off the end of the register.
-        texts.sort_by_cached_key(|(free_slots, text)| (*free_slots, sum_of_numbers(text), text.len()));
+        texts.sort();
         texts.dedup_by(|one, other| one.1 == other.1);
         // A form also accepts what an earlier one takes from it, and is then the wrong one to print.
         let reads_back = |text: &str| {
@@ -241,6 +238,8 @@ impl Syntax {
             Radix::Hex if number < 0 && self.habits == Habits::Lanai => {
                 format!("-{:#x}", number.unsigned_abs())
             }
+            Radix::PaddedHex if number == 0 => "0".repeat(16),
+            Radix::PaddedHex => format!("{number:#016x}"),
             Radix::Hex => format!("{number:#x}"),
             Radix::HexIfLarge if !(-16..=64).contains(&number) => {
                 format!("{:#x}", i32::try_from(number).map_or(number, |narrow| (narrow as u32).into()))
@@ -250,12 +249,17 @@ impl Syntax {
     }
 }
 
-/// The sum of the decimal numbers in a text.
-fn sum_of_numbers(text: &str) -> u128 {
-    text.split(|letter: char| !letter.is_ascii_digit())
-        .filter_map(|it| it.parse::<u64>().ok())
-        .map(u128::from)
-        .sum()
+/// Of the texts for one instruction, LLVM prints the one for which this is least.
+fn preference(form: &Form, pattern: &Pattern, text: &str) -> (bool, usize, usize, u128, usize) {
+    // RISC-V's compressed instructions are printed as the ones that they stand for.
+    let is_compressed = form.mnemonic.starts_with("c.");
+    // An alias is for a special case, so it has fewer operands, and a name comes before a number.
+    let free_slots = pattern.slots.iter().filter(|slot| slot.operand_count() > 0).count();
+    let ranges = pattern.slots.iter().filter(|slot| slot.range.is_some()).count();
+    // Of two ways to describe a bit field, the one with the larger numbers runs off the end of the register.
+    let numbers = text.split(|letter: char| !letter.is_ascii_digit()).filter_map(|it| it.parse::<u64>().ok());
+    let sum = if ranges > 1 { numbers.map(u128::from).sum() } else { 0 };
+    (is_compressed, free_slots, ranges, sum, text.len())
 }
 
 /// An operand of MIR as one of assembly. Symbols keep MIR's names, and lose their relocation specifiers.

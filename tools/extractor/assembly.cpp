@@ -138,7 +138,8 @@ private:
       Words.push_back("specifier=" + Place.OnlySpecifier);
     std::pair<bool, const char *> Flags[] = {{Place.TakesSymbol, "symbol"},   {Place.TakesSpecified, "specified"},
                                              {Place.TakesAnyFloat, "float"},  {Place.TakesModifier, "modifier"},
-                                             {Place.Radix == 'x', "hex"},     {Place.Radix == 'm', "hex-if-large"}};
+                                             {Place.Radix == 'x', "hex"},     {Place.Radix == 'm', "hex-if-large"},
+                                             {Place.Radix == 'p', "padded-hex"}};
     for (auto [IsSet, Name] : Flags)
       if (IsSet)
         Words.push_back(Name);

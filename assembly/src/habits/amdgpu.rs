@@ -9,6 +9,9 @@ use crate::expression::{Constants, Cursor, Expression, is_symbol_byte};
 use crate::forms::{Form, OptionKind, Pattern, Value, Values};
 use crate::syntax::Syntax;
 
+/// The extractor's name for gfx12's `th:` with a value that makes an atomic return the old value.
+const RETURN_HINT: &str = "th-return";
+
 /// Such as `glc`, `offset:16` or `vmcnt(0)`.
 pub(crate) struct WrittenOption {
     pub name: &'static str,
@@ -29,6 +32,8 @@ pub(crate) fn take_options(
     cursor.at = start;
     while cursor.peek().is_some() {
         let (from, word) = (cursor.at, cursor.take_while(is_symbol_byte));
+        let returns = word == "th" && cursor.rest().split(' ').next().is_some_and(|value| value.contains("return"));
+        let word = if returns { RETURN_HINT } else { word };
         let may_be_option = word.starts_with(|first: char| first.is_ascii_alphabetic())
             && !cursor.rest().starts_with('[')
             && !(word.starts_with(['v', 's']) && word[1..].parse::<u16>().is_ok());
@@ -90,8 +95,9 @@ fn extract(bits: i64, mask: u64) -> i64 {
 pub(crate) fn print_options(pattern: &Pattern, operands: &[Value], read: &mut Values) -> Option<String> {
     let mut text = String::new();
     for rule in pattern.option_rules() {
+        let name = if rule.name == RETURN_HINT { "th:TH_ATOMIC_RETURN" } else { rule.name };
         if rule.is_required {
-            write!(text, " {}", rule.name).ok()?;
+            write!(text, " {name}").ok()?;
         }
         let (Some(&Value::Imm(wanted)), Some(Value::Imm(bits))) =
             (operands.get(rule.operand), read.get_mut(rule.operand))
@@ -101,7 +107,7 @@ pub(crate) fn print_options(pattern: &Pattern, operands: &[Value], read: &mut Va
         let (differing, number) = ((wanted ^ *bits) as u64 & rule.mask, extract(wanted, rule.mask));
         match rule.kind {
             _ if differing == 0 => continue,
-            OptionKind::Flag if differing == rule.mask => write!(text, " {}", rule.name),
+            OptionKind::Flag if differing == rule.mask => write!(text, " {name}"),
             OptionKind::Number if pattern.slots.is_empty() => write!(text, " {}({number})", rule.name),
             OptionKind::Number => write!(text, " {}:{number}", rule.name),
             _ => continue,

@@ -15,7 +15,8 @@ pub(super) enum Item<'t> {
 pub(super) fn items(text: &str, habits: Habits) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     let bytes = text.as_bytes();
-    let (mut start, mut at) = (0, 0);
+    // Only a statement's first colon can end a label.
+    let (mut start, mut at, mut last_colon) = (0, 0, 0);
     while at <= bytes.len() {
         let byte = bytes.get(at).copied().unwrap_or(b'\n');
         let is_first = || text[start..at].trim_ascii().is_empty();
@@ -54,9 +55,12 @@ pub(super) fn items(text: &str, habits: Habits) -> Vec<Item<'_>> {
             at += string_length(&bytes[at..]) - 1;
         } else if byte == b'\'' && bytes.get(at + 2) == Some(&b'\'') {
             at += 2;
-        } else if byte == b':' && is_label(&text[start..=at]) {
-            items.push(Item::Label(text[start..at].trim()));
-            start = at + 1;
+        } else if byte == b':' && last_colon <= start {
+            last_colon = at;
+            if is_label(text[start..at].trim()) {
+                items.push(Item::Label(text[start..at].trim()));
+                start = at + 1;
+            }
         }
         at += 1;
     }
@@ -80,9 +84,7 @@ fn string_length(bytes: &[u8]) -> usize {
     at.min(bytes.len())
 }
 
-/// Whether a text up to a colon is one name. `adrp :got:x` has no label, though a name may have a blank after it.
-fn is_label(text: &str) -> bool {
-    let name = text[..text.len() - 1].trim();
+fn is_label(name: &str) -> bool {
     let is_quoted = name.len() > 1 && name.starts_with('"') && string_length(name.as_bytes()) == name.len();
     is_quoted || (!name.is_empty() && name.bytes().all(is_symbol_byte))
 }

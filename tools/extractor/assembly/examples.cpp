@@ -55,7 +55,6 @@ std::optional<MCInst> Learner::firstExample(unsigned Opcode) {
   bool IsLacked = false;
   auto IsRead = [&](const MCInst &Inst) {
     std::string Text = Llvm.print(Inst);
-    if (getenv("SHOW")) errs() << "try " << Text << " " << bool(Llvm.parse(Text)) << "\n"; //DEBUG
     StringRef Mnemonic = StringRef(Text).take_until(isSpace);
     if ((IsLacked = Lacked.contains(Mnemonic)) || !tokenize(Text, *Known.Names, Target))
       return false;
@@ -94,6 +93,11 @@ std::optional<MCInst> Learner::firstExample(unsigned Opcode) {
     bool IsSource = Llvm.M.TII->get(Opcode).operands()[Operand].OperandType >= MCOI::OPERAND_FIRST_TARGET;
     if (Target == "amdgpu" && IsSource && Plain.getOperand(Operand).isReg() && IsRead(Inst))
       return Inst;
+    if (Target == "amdgpu" && Operand == 0 && Plain.getOperand(0).isReg()) {
+      Inst.getOperand(0) = MCOperand::createReg(Llvm.registerNamed("null"));
+      if (IsRead(Inst))
+        return Inst;
+    }
     for (int64_t Number : {1, 2, 4, 16, 24, 128, 264, 0x150}) {
       if (!Plain.getOperand(Operand).isImm())
         break;
@@ -103,6 +107,14 @@ std::optional<MCInst> Learner::firstExample(unsigned Opcode) {
     }
   }
   return std::nullopt;
+}
+
+// The mnemonic, the shape, and which tokens are registers.
+static std::string kindOf(const Line &Text) {
+  std::string Kind = Text.Mnemonic + " " + Text.shape();
+  for (const Token &Part : Text.Tokens)
+    Kind += Part.Is == Token::Word ? 'r' : 'n';
+  return Kind;
 }
 
 // Varies each operand. One that is printed as a keyword, such as a condition or a kind of shift, gives new shapes.
@@ -121,7 +133,7 @@ void Learner::sweep(const MCInst &Inst, std::set<std::string> &Shapes, int Depth
     std::optional<Line> Tokens = tokenize(Text, *Known.Names, Target);
     if (!Tokens || Shapes.size() >= MostShapes)
       return false;
-    std::string Shape = Tokens->Mnemonic + " " + Tokens->shape();
+    std::string Shape = kindOf(*Tokens);
     if (Shapes.count(Shape) || !Llvm.parse(Text))
       return false;
     Shapes.insert(Shape);
@@ -216,8 +228,6 @@ void Learner::run() {
     StringRef Name = Llvm.M.TII->getName(Opcode);
     if (!Llvm.isPrintable(Opcode) || !Wanted.match(Name))
       continue;
-    if (getenv("ONLY") && !Regex(getenv("ONLY")).match(Name)) continue; //DEBUG
-    if (getenv("TRACE")) errs() << TheDialect.Name << " " << Name << " " << clock() / 1000 << " " << Known.Patterns.size() << " " << Known.Names->Groups.size() << "\n"; //DEBUG
     std::optional<MCInst> Inst = firstExample(Opcode);
     if (!Inst)
       continue;
@@ -229,13 +239,12 @@ void Learner::run() {
       Twins[Opcode] = Read.Insts[0].getOpcode();
     std::set<std::string> Shapes;
     if (std::optional<Line> Tokens = tokenize(Text, *Known.Names, Target))
-      Shapes.insert(Tokens->Mnemonic + " " + Tokens->shape());
+      Shapes.insert(kindOf(*Tokens));
     if (std::vector<unsigned> Ranges = wideRanges(Target, Name); !Ranges.empty())
       sweepWide(*Inst, Ranges, 0);
     else
       sweep(*Inst, Shapes, 1);
   }
-  if (getenv("ONLY")) return; //DEBUG
   if (Target != "amdgpu")
     tryParserMnemonics();
 }

@@ -24,7 +24,8 @@ struct Slot {
   bool HasRange = false;
   int64_t Low = 0, High = 0, Stride = 1, Origin = 0;
   std::vector<std::pair<unsigned, int64_t>> Steps;
-  // `d` if the printer writes decimal, `x` for hexadecimal, and `m` for decimal only when it is small.
+  // `d` if the printer writes decimal, `x` for hexadecimal, `p` for that padded to 16 characters, and `m` for decimal
+  // only when it is small.
   char Radix = 'd';
 
   bool TakesSymbol = false, TakesSpecified = false, TakesAnyFloat = false, TakesModifier = false;
@@ -32,6 +33,8 @@ struct Slot {
   std::string OnlySpecifier;
   // Not 0 for an address.
   char IndexKind = 0;
+  // In AT&T's syntax, a number or a symbol alone is an address too.
+  bool IsAbsoluteToo = false;
   // An earlier slot whose register this one repeats, or follows at a distance.
   int Leader = -1, Distance = 0;
 

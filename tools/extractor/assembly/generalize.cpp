@@ -122,6 +122,7 @@ private:
   void address(size_t Index) {
     Slot &Place = Learned.Slots[Index];
     Place.IndexKind = Example.Tokens[Index].indexKind();
+    Place.IsAbsoluteToo = Place.IndexKind == 'g' && Example.Tokens[Index].Text[0] != '[';
     unsigned Displacement = find(Meaning.Operands, Value{Value::Immediate, AddressMark}) - Meaning.Operands.begin();
     if (Displacement >= 3 && Displacement + 1 < Meaning.Operands.size())
       Place.Targets = {Displacement - 3};
@@ -142,7 +143,9 @@ private:
   std::vector<StringRef> deputies(unsigned Group) const {
     std::vector<StringRef> Chosen;
     const std::vector<std::string> &All = Names.Groups[Group].Names;
-    for (size_t Step = 0; Step < All.size() && Chosen.size() < (Target == "amdgpu" && All.size() < 16 ? 16 : 2); ++Step) {
+    // Each of AMDGPU's generations lacks some of the special registers.
+    size_t Wanted = Target == "amdgpu" && none_of(All[0], isDigit) ? All.size() : Target == "aarch64" ? 3 : 2;
+    for (size_t Step = 0; Step < All.size() && Chosen.size() < Wanted; ++Step) {
       const std::string &Name = All[Step % 2 ? Step / 2 : All.size() - 1 - Step / 2];
       if (none_of(Example.Tokens, [&](const Token &Part) { return Part.Text == Name; }))
         Chosen.push_back(Name);
@@ -194,7 +197,8 @@ private:
     const TargetRegisterClass *Class = operandOf(Place).second;
     const Vocabulary::Group &Asked = Names.Groups[Group];
     bool IsImage = StringRef(Example.Mnemonic).starts_with("image");
-    return Target != "amdgpu" || !Class || Class->contains(Asked.Registers[0]) || (Asked.Names.size() > 16 && !IsImage);
+    return Target != "amdgpu" || !Class || Class->contains(Asked.Registers[0]) || (!IsImage && is_contained(Asked.Names, "null")) ||
+           (Asked.Names.size() > 16 && !IsImage);
   }
 
   void registers(size_t Index) {
@@ -329,6 +333,10 @@ private:
 
   void numbers(size_t Index) {
     Slot &Place = Learned.Slots[Index];
+    if (takesBitMask(Llvm.M.TII->getName(Meaning.Insts[0].getOpcode())) && list(Index, Token::Number)) {
+      Place.Origin = Example.Tokens[Index].Integer;
+      return findRadix(Index);
+    }
     Place.Low = Place.High = Place.Origin = Example.Tokens[Index].Integer;
     Place.HasRange = findStride(Index);
     if (!Place.HasRange) {
@@ -342,8 +350,6 @@ private:
     std::vector<int64_t> Probes(std::begin(Landmarks), std::end(Landmarks));
     for (uint64_t End : {Place.Low, Place.High})
       Probes.insert(Probes.end(), {int64_t(End), int64_t(End - 1), int64_t(End + 1), int64_t(End + Place.Stride)});
-    std::vector<std::string> Strays;
-    unsigned SameOpcode = 0;
     for (int64_t Number : Probes) {
       Line Probe = Example;
       Probe.setNumber(Index, Number);
@@ -354,15 +360,8 @@ private:
           notePrinted(Result);
         continue;
       }
-      Strays.push_back(Probe.operands());
-      SameOpcode += IsSame;
+      addNeighbour(Probe.operands());
     }
-    if (Target == "aarch64" && SameOpcode >= 2 && (__int128(Place.High) - Place.Low) / Place.Stride < 5 && list(Index, Token::Number)) {
-      Place.HasRange = false;
-      Place.Steps.clear();
-    }
-    for (const std::string &Stray : Strays)
-      addNeighbour(Stray);
     findRadix(Index);
   }
 
@@ -385,14 +384,17 @@ private:
 
   void findRadix(size_t Index) {
     Slot &Place = Learned.Slots[Index];
-    auto IsHex = [&](int64_t Number) {
+    auto Printed = [&](int64_t Number) {
       Line Probe = Example;
       Probe.setNumber(Index, Number);
       Parsed Result = Llvm.parse(Probe.text());
-      std::optional<Line> Printed = Result ? tokenize(Llvm.print(Result.Insts[0]), Names, Target) : std::nullopt;
-      return Printed && Index < Printed->Tokens.size() && StringRef(Printed->Tokens[Index].Text).contains("0x");
+      std::optional<Line> Text = Result ? tokenize(Llvm.print(Result.Insts[0]), Names, Target) : std::nullopt;
+      return Text && Index < Text->Tokens.size() ? Text->Tokens[Index].Text : "";
     };
-    if (IsHex(Place.hasInRange(1000) ? 1000 : Place.HasRange ? Place.High : Place.Origin))
+    auto IsHex = [&](int64_t Number) { return StringRef(Printed(Number)).contains("0x"); };
+    if (!Place.HasRange && Printed(0).size() == 16)
+      Place.Radix = 'p';
+    else if (IsHex(Place.hasInRange(1000) ? 1000 : Place.HasRange ? Place.High : Place.Origin))
       Place.Radix = Target == "amdgpu" && Place.hasInRange(10) && !IsHex(10) ? 'm' : 'x';
   }
 
@@ -513,12 +515,13 @@ private:
     };
     const Token &Own = Example.Tokens[Index];
     Place.TakesAnyFloat = !Place.Targets.empty() && Takes(Token::Float, "1.0");
-    if (Own.Is == Token::Number) {
-      Line Probe = Example;
-      Probe.set(Index, Token::Word, "m0");
-      if (Llvm.parse(Probe.text()).hasOpcodesOf(Meaning))
-        addNeighbour(Probe.operands());
-    }
+    // The example has a constant here only because a register would be one scalar too many.
+    if (Own.Is == Token::Number && Place.Targets.empty() && Place.Steps.size() == 1)
+      Place.Targets = {Place.Steps[0].first};
+    if (const TargetRegisterClass *Class = operandOf(Place).second; Class && Own.Is == Token::Number)
+      for (unsigned Group = 0; Group < Names.Groups.size(); ++Group)
+        if (Class->contains(Names.Groups[Group].Registers[0]))
+          Place.Groups[Group] = &Known.Tables[classKey(Place) + " " + utostr(Group)];
     if (Own.Is != Token::Word)
       return;
     Place.TakesModifier = Takes(Token::Word, "-" + Own.Text) || Takes(Token::Word, "sext(" + Own.Text + ")");

@@ -25,7 +25,6 @@ static std::vector<Dialect> amdgpuDialects(const Machine &M) {
       {"gfx1200", "gfx12", "_gfx12($|_)"}, {"gfx1250", "gfx1250", "_gfx12"}};
   std::vector<Dialect> Dialects;
   for (auto &[Cpu, Family, Opcodes] : Rows)
-    if (!getenv("CPUS") || Regex(getenv("CPUS")).match(Cpu)) //DEBUG
     if (M.ST->isCPUStringValid(Cpu))
       Dialects.push_back({Cpu, Family, {"", "amdgcn-amd-amdhsa", Cpu, ""}, 0, Opcodes});
   return Dialects;
@@ -63,7 +62,7 @@ std::vector<std::string> specifiedSymbols(StringRef Target) {
     return {"sym@l", "sym@tls", "sym@pcrel"};
   if (Target == "lanai")
     return {"lo(sym)", "hi(sym)"};
-  return {Target == "x86" ? "sym@plt" : "sym@rel32@lo"};
+  return {Target == "x86" ? "sym@PLT" : "sym@rel32@lo"};
 }
 
 std::vector<std::pair<std::string, std::string>> extraRegisterNames(StringRef Target) {
@@ -126,6 +125,8 @@ std::vector<std::string> mnemonicGuesses(StringRef Target, StringRef Mnemonic) {
 std::vector<std::string> operandGuesses(StringRef Target) {
   if (Target == "riscv")
     return {"a0, sym", "a0, sym, a1", "fa0, sym, a1", "sym", "a0, a1, tp, %tprel_add(sym)", "a0, a1, 3", "a0, 3"};
+  if (Target == "x86")
+    return {"sym"};
   if (Target == "lanai")
     return {"%r3, [--%r4]", "%r3, [++%r4]", "%r3, [%r4--]", "%r3, [%r4++]", "%r3, [%r4]",
             "[--%r4], %r3", "[++%r4], %r3", "[%r4--], %r3", "[%r4++], %r3", "[%r4], %r3"};
@@ -138,9 +139,14 @@ std::vector<std::string> operandGuesses(StringRef Target) {
   return {};
 }
 
+bool takesBitMask(StringRef Opcode) {
+  static const Regex Names("^((ANDS?|ORR|EOR|DUPM)([WX]ri|_ZI)|MOVID|MOVIv2d_ns)$");
+  return Names.match(Opcode);
+}
+
 bool isSafeToPrint(StringRef Target, StringRef Opcode, int64_t Number) {
-  static const Regex TakesBitMask("^(ANDS?|ORR|EOR|DUPM)([WX]ri|_ZI)$"), TakesAluCode("^(LD|ST|SW).*_R[RI]$");
-  if (Target == "aarch64" && TakesBitMask.match(Opcode))
+  static const Regex TakesAluCode("^(LD|ST|SW).*_R[RI]$");
+  if (takesBitMask(Opcode))
     return Opcode.ends_with("ZI") && (Number == 33 || Number == 49 || Number == 4099);
   if (Target == "lanai" && TakesAluCode.match(Opcode))
     return Number < 192 && (Number % 64 < 7 || (Number % 16 == 7 && Number % 64 > 7));

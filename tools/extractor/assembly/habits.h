@@ -34,6 +34,9 @@ std::vector<std::string> operandGuesses(StringRef Target);
 // For an opcode that has a name for very many immediates: how many values each immediate has.
 std::vector<unsigned> wideRanges(StringRef Target, StringRef Opcode);
 
+// Whether an opcode has one of AArch64's immediates that encode a pattern of bits.
+bool takesBitMask(StringRef Opcode);
+
 // Whether the printer comes back from an immediate. It is written for valid ones only.
 bool isSafeToPrint(StringRef Target, StringRef Opcode, int64_t Number);
 

@@ -31,6 +31,8 @@ bool Learner::isRight(const Form &Found, const Line &Text, const Parsed &Meaning
   for (size_t Index = 0; Index < Rule.Slots.size(); ++Index) {
     const Slot &Place = Rule.Slots[Index];
     const Token &Part = Text.Tokens[Index];
+    if (Place.IndexKind && !Place.Targets.empty())
+      std::copy_n(&Meaning.Operands[Place.Targets[0]], 5, &Expected[Place.Targets[0]]);
     if (Place.IndexKind || (Part.Is == Token::Number && Place.hasInRange(Part.Integer)))
       continue;
     const Table *Spellings = Place.Listed;
@@ -41,7 +43,6 @@ bool Learner::isRight(const Form &Found, const Line &Text, const Parsed &Meaning
       Expected[Operand] = Spellings && Entry != Spellings->end() ? Entry->second : Meaning.Operands[Operand];
     }
   }
-  // An address is the same in every example, but for the kind of its index.
   return Expected == Meaning.Operands;
 }
 
@@ -117,7 +118,6 @@ void Learner::consider(const std::string &Source) {
   Form New{patternFor(*Text, Meaning, ArrayRef(List).take_front(Found - List.begin())), Meaning, Shown};
   if (!New.Rule->accepts(*Text, *Known.Names))
     return;
-  if (getenv("SHOW")) errs() << Source << " => " << Printed << "\n"; //DEBUG
   List.insert(Found, New);
 
   Queue.push_back(Printed);

@@ -43,11 +43,18 @@ Vocabulary::Vocabulary(Oracle &Llvm, StringRef Target) {
   }
   for (size_t A = 0; A < Groups.size(); ++A)
     for (size_t B = 0; B < Groups.size(); ++B)
-      if (Classes[Groups[A].Registers[0]].anyCommon(Classes[Groups[B].Registers[0]]))
+      // AMDGPU's `null` is the name of a register of each width.
+      if (Classes[Groups[A].Registers[0]].anyCommon(Classes[Groups[B].Registers[0]]) ||
+          is_contained(Groups[B].Names, "null"))
         Groups[A].Related.push_back(B);
 }
 
-StringRef Token::optionName() const { return StringRef(Text).take_while(isWordChar); }
+StringRef Token::optionName() const {
+  // From gfx12 on, this value of the hint is what makes an atomic return the old value.
+  if (StringRef(Text).starts_with("th:") && StringRef(Text).contains("RETURN"))
+    return "th-return";
+  return StringRef(Text).take_while(isWordChar);
+}
 
 char Token::indexKind() const {
   size_t At = Text.find("mm");

@@ -32,7 +32,7 @@ static OptionRule ruleOf(Oracle &Llvm, Line Text, size_t Index, const Parsed &Me
       }
     return true;
   };
-  if (Option.Text == Name) {
+  if (Option.Text == Name || Name == "th-return") {
     Rule.Kind = 'f';
     Rule.IsRequired = !Note(Llvm.parse(Text.text()), Llvm.parse(without(Text, Name).text()));
     return Rule;
@@ -72,8 +72,11 @@ void learnOptions(Oracle &Llvm, const Vocabulary &Names, const Parsed &Meaning, 
       if (!Printed || none_of(Printed->Options, IsNew))
         continue;
       Printed->Mnemonic = Example.Mnemonic;
-      if (Printed->shape() == Example.shape() && Llvm.parse(Printed->text()).hasOpcodesOf(Meaning))
+      Parsed Result = Printed->shape() == Example.shape() ? Llvm.parse(Printed->text()) : Parsed();
+      if (Result.hasOpcodesOf(Meaning))
         NoteOptions(*Printed);
+      else if (Result && !is_contained(Learned.Neighbours, Printed->operands()))
+        Learned.Neighbours.push_back(Printed->operands());
     }
   }
 

@@ -99,7 +99,7 @@ impl<'a> Llvm<'a> {
         // With these checks, a rule that misreads an unknown opcode stops instead of reading stray memory.
         command
             .args(self.ask(&["--cxxflags"])?)
-            .args(["-w", "-O0", "-D_GLIBCXX_ASSERTIONS", "-iquote"])
+            .args(["-w", "-O1", "-D_GLIBCXX_ASSERTIONS", "-iquote"])
             .arg(folder);
         output_of(command.arg("-c").arg(source).arg("-o").arg(&object))?;
         Ok(object)
