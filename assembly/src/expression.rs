@@ -29,8 +29,8 @@ pub(crate) struct Cursor<'a> {
     /// The same text in lower case, which is what is matched.
     folded: &'a str,
     pub at: usize,
-    /// No form has fitted. So a symbol may be named like a register, as a C variable `s1` is, and Intel's syntax may
-    /// leave out `dword ptr` or the brackets.
+    /// No form has fitted. So a symbol may be named like a register, as a C variable `s1` is, and Intel's
+    /// syntax may leave out `dword ptr` or the brackets.
     pub is_last_resort: bool,
     pub is_intel: bool,
 }
@@ -214,7 +214,11 @@ impl<'a> Cursor<'a> {
             return None;
         }
         let is_decimal = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
-        if let Some(Ok(number)) = word.strip_suffix('b').filter(|bits| self.is_intel && bits.len() > 1).map(|bits| i64::from_str_radix(bits, 2)) {
+        if let Some(Ok(number)) = word
+            .strip_suffix('b')
+            .filter(|bits| self.is_intel && bits.len() > 1)
+            .map(|bits| i64::from_str_radix(bits, 2))
+        {
             return Some(Expression::Number(number));
         }
         // `1b` and `1f` are the nearest label `1`, backward and forward.
@@ -247,6 +251,11 @@ impl<'a> Cursor<'a> {
         if let Some(number) = habits.number_named(name).filter(|_| !self.is_last_resort) {
             return Some(Expression::Number(number));
         }
+        // On AIX a symbol may name its storage class, as in `.sqrt[PR]`.
+        if habits == Habits::PowerPc && self.rest().starts_with('[') {
+            self.at += self.rest().find(']')? + 1;
+            self.take_while(is_symbol_byte);
+        }
         // On PowerPC a call for a thread-local address names its variable: `__tls_get_addr(x@tlsgd)`.
         if habits == Habits::PowerPc && name.starts_with("__tls_get_addr") && self.rest().starts_with('(') {
             self.at += self.rest().find(')')? + 1;
@@ -256,8 +265,9 @@ impl<'a> Cursor<'a> {
         if habits == Habits::Amdgpu && self.rest().starts_with(['[', '(']) {
             return None;
         }
-        let is_keyword =
-            self.is_intel && (matches!(name, "offset" | "riz" | "eiz") || self.rest().trim_ascii_start().starts_with("ptr"));
+        let is_keyword = self.is_intel
+            && (matches!(name, "offset" | "riz" | "eiz")
+                || self.rest().trim_ascii_start().starts_with("ptr"));
         let has_marked_registers = matches!(habits, Habits::X86 { .. } | Habits::Lanai) && !self.is_intel;
         let is_free = (self.is_last_resort && !self.is_intel) || has_marked_registers || !is_register();
         (is_free && !is_keyword).then_some(Expression::Symbolic)

@@ -153,25 +153,63 @@ impl Slot {
 /// The spellings that a slot lists. Their values are still text, since a run uses few of them.
 #[derive(Default)]
 pub(crate) struct Table {
-    pub entries: Vec<(&'static str, &'static str)>,
+    rows: Vec<&'static str>,
     pub words: FxHashMap<&'static str, &'static str>,
-    pub numbers: FxHashMap<i64, &'static str>,
     pub floats: Vec<(f64, &'static str)>,
+    /// The rows whose spellings are integers. Thousands of bit masks are quicker to search than to index.
+    number_rows: Vec<&'static str>,
+}
+
+fn split_entry(entry: &'static str) -> (&'static str, &'static str) {
+    entry.split_once('=').unwrap_or((entry, entry))
+}
+
+/// The entries of some rows that have a text in them.
+fn entries_with<'t>(
+    rows: &'t [&'static str],
+    text: &'t str,
+) -> impl Iterator<Item = (&'static str, &'static str)> + 't {
+    rows.iter().flat_map(move |&row| {
+        memchr::memmem::find_iter(row.as_bytes(), text).map(move |at| {
+            let start = row[..at].rfind(' ').map_or(0, |blank| blank + 1);
+            split_entry(row[start..].split(' ').next().unwrap_or_default())
+        })
+    })
 }
 
 impl Table {
     pub fn add_row(&mut self, row: &'static str) {
-        for entry in row.split_ascii_whitespace() {
-            let (spelling, value) = entry.split_once('=').unwrap_or((entry, entry));
-            self.entries.push((spelling, value));
+        self.rows.push(row);
+        for (spelling, value) in row.split_ascii_whitespace().map(split_entry) {
             if spelling.starts_with(|first: char| first.is_ascii_alphabetic()) {
                 self.words.insert(spelling, value);
-            } else if let Ok(number) = spelling.parse() {
-                self.numbers.insert(number, value);
+            } else if spelling.parse::<i64>().is_ok() {
+                self.number_rows.push(row);
+                return;
             } else if let Ok(float) = spelling.parse() {
                 self.floats.push((float, value));
             }
         }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.rows.iter().flat_map(|row| row.split_ascii_whitespace()).map(split_entry)
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        !self.number_rows.is_empty() || !self.floats.is_empty()
+    }
+
+    pub fn value_of_number(&self, number: i64) -> Option<&'static str> {
+        let start = format!("{number}=");
+        let is_it = |(spelling, _): &(&str, _)| Some(*spelling) == start.strip_suffix('=');
+        entries_with(&self.number_rows, &start).find(is_it).map(|(_, value)| value)
+    }
+
+    pub fn spellings_of<'t>(&'t self, value: &'t str) -> impl Iterator<Item = &'static str> + 't {
+        entries_with(&self.rows, value)
+            .filter(move |&(_, listed)| listed == value)
+            .map(|(spelling, _)| spelling)
     }
 }
 

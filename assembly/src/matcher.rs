@@ -6,7 +6,7 @@ use rllc_mir::Opcode;
 use smallvec::SmallVec;
 
 use crate::expression::{Constants, Cursor, Expression, is_word_byte};
-use crate::forms::{Form, OptionKind, Pattern, Slot, Value, Values, register_after};
+use crate::forms::{Form, OptionKind, Pattern, Slot, Table, Value, Values, register_after};
 use crate::habits::amdgpu::{self, WrittenOption};
 use crate::habits::{Habits, x86};
 use crate::syntax::{Dialect, Syntax};
@@ -238,8 +238,7 @@ fn plain_argument<'a>(cursor: &mut Cursor<'a>, slot: &Slot) -> Option<Argument<'
             }
         };
     }
-    let takes_numbers =
-        slot.range.is_some() || table.is_some_and(|table| table.words.len() < table.entries.len());
+    let takes_numbers = slot.range.is_some() || table.is_some_and(Table::has_numbers);
     if !(takes_numbers || slot.takes_symbol || slot.takes_specified) {
         return None;
     }
@@ -253,7 +252,7 @@ fn plain_argument<'a>(cursor: &mut Cursor<'a>, slot: &Slot) -> Option<Argument<'
                 Argument::Strides(strides)
             });
         }
-        let value = table?.numbers.get(&number).or_else(|| Some(&listed_float(number as f64)?.1))?;
+        let value = table?.value_of_number(number).or_else(|| Some(listed_float(number as f64)?.1))?;
         return Some(Argument::Listed("", value));
     }
     let text = cursor.text_since(start);

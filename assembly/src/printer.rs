@@ -132,6 +132,8 @@ impl Syntax {
     fn agrees(&self, read: &Value, operand: &Value, fit: Fit) -> bool {
         match (read, operand) {
             (&Value::Reg(Some(a)), &Value::Reg(Some(b))) if fit == Fit::Loose => self.stands_for(a, b),
+            // PowerPC's assembler has a 0 for the base that an update form writes.
+            (Value::Imm(0), Value::Reg(Some(_))) => fit == Fit::Loose && self.habits == Habits::PowerPc,
             _ => read == operand,
         }
     }
@@ -178,7 +180,7 @@ impl Syntax {
             (Some(value @ Value::Reg(_)), _) | (Some(value), None) => {
                 takes(value, self.spelling(slot, value, fit)?)
             }
-            (None, None) => self.table(slot).entries.first().map(|(spelling, _)| (*spelling).to_owned()),
+            (None, None) => self.table(slot).entries().next().map(|(spelling, _)| spelling.to_owned()),
             (_, Some(range)) => {
                 // An operand that a later slot adds to as well cannot tell this slot's number.
                 let is_shared =
@@ -211,25 +213,26 @@ impl Syntax {
 
     /// The spelling that a slot's table has for a value.
     fn spelling(&self, slot: &Slot, value: &Value, fit: Fit) -> Option<String> {
-        let entries = &self.table(slot).entries;
+        let table = self.table(slot);
         let wanted = match *value {
             Value::Reg(reg) => reg.map_or("noreg", |reg| self.facts.reg_name(reg)).to_owned(),
             Value::Imm(number) => number.to_string(),
             Value::Symbol(_) => return None,
         };
-        let exact = entries.iter().filter(|(_, listed)| *listed == wanted);
+
         let agrees =
             |listed| Value::parse(listed, self.facts).is_some_and(|listed| self.agrees(&listed, value, fit));
-        // A bit mask is listed both with and without a sign, and X86's string instructions take any register for theirs.
+        // A bit mask is listed both with and without a sign, and X86's string instructions take any
+        // register for theirs.
         let is_odd =
             |spelling: &str| (spelling != wanted, spelling.starts_with('-') == (slot.radix == Radix::Hex));
-        let (spelling, _) = exact
-            .min_by_key(|(spelling, _)| is_odd(spelling))
-            .or_else(|| entries.iter().find(|(_, listed)| fit == Fit::Loose && agrees(listed)))?;
+        let loose =
+            || Some(table.entries().take_while(|_| fit == Fit::Loose).find(|&(_, listed)| agrees(listed))?.0);
+        let spelling = table.spellings_of(&wanted).min_by_key(|spelling| is_odd(spelling)).or_else(loose)?;
         Some(
             spelling
                 .parse()
-                .map_or_else(|_| (*spelling).to_owned(), |number| self.number_text(number, slot.radix)),
+                .map_or_else(|_| spelling.to_owned(), |number| self.number_text(number, slot.radix)),
         )
     }
 

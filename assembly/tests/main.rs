@@ -80,7 +80,12 @@ fn statements_are_read_and_printed_as_llvm_does() {
             let program = assembler.read(written);
             let instrs: Vec<String> = program.instrs().into_iter().map(described).collect();
             let texts = assembler.texts(&program).join("; ");
-            assert_eq!(format!("{written} => {} => {texts}", instrs.join("; ")), row, "{:?}", messages(&program));
+            assert_eq!(
+                format!("{written} => {} => {texts}", instrs.join("; ")),
+                row,
+                "{:?}",
+                messages(&program)
+            );
         }
     }
 }
@@ -94,14 +99,24 @@ fn statements_are_read_and_printed_as_llvm_does() {
 #[case::syntax_changes("x86_64", ".intel_syntax noprefix\ninc rax\n.att_syntax\nincl %eax", "INC64r INC32r")]
 #[case::binary_suffix("x86_64 - - 1", "shl eax, 1000b\nshl eax, 1h", "SHL32ri SHL32r1")]
 #[case::gcc_intel("x86_64 - - 1", "mov edi, OFFSET FLAT:.LC0\ncall [QWORD PTR [rax]]", "MOV32ri CALL64m")]
+#[case::gcc_sign_extension("x86_64 - - 1", "movsx rcx, ecx", "MOVSX64rr32")]
+#[case::aix_symbols("powerpc64-ibm-aix", "bl .sqrt[PR]", "BL")]
 #[case::mode_changes("x86_64", "ret\n.code32\nret", "RET64 RET32")]
 #[case::repeats("x86_64", ".rept 2\nnop\n.rept 2\nret\n.endr\n.endr", "NOOP RET64 RET64 NOOP RET64 RET64")]
 #[case::end("x86_64", "nop\n.end\nanything", "NOOP")]
 #[case::hash_is_a_comment_only_in_front("aarch64", "#APP\nadd x0, x0, #1 // x", "ADDXri")]
 #[case::apple_comments("arm64-apple-macos", "nop ; ret", "NOP")]
-#[case::metadata("amdgcn gfx900", ".amdgpu_metadata\n---\na: - b\n.end_amdgpu_metadata\ns_endpgm ; x", "S_ENDPGM_vi")]
+#[case::metadata(
+    "amdgcn gfx900",
+    ".amdgpu_metadata\n---\na: - b\n.end_amdgpu_metadata\ns_endpgm ; x",
+    "S_ENDPGM_vi"
+)]
 #[case::lanai_comments("lanai", "nop ! nop", "NOP")]
-#[case::compression("riscv64 - +c", "nop\n.option push\n.option norvc\nnop\n.option pop\nnop", "C_NOP ADDI C_NOP")]
+#[case::compression(
+    "riscv64 - +c",
+    "nop\n.option push\n.option norvc\nnop\n.option pop\nnop",
+    "C_NOP ADDI C_NOP"
+)]
 #[case::architecture("riscv64", "nop\n.attribute 5, \"rv64i2p1_c2p0_zicsr2p0\"\nnop", "ADDI C_NOP")]
 #[case::architecture_without_c("riscv64 - +c", ".attribute arch, \"rv64i2p1_zicsr2p0\"\nnop", "ADDI")]
 fn a_file_has_these_instructions(#[case] target: &str, #[case] text: &str, #[case] expected: &str) {
@@ -120,7 +135,11 @@ fn a_file_has_these_instructions(#[case] target: &str, #[case] text: &str, #[cas
 #[case("x86_64", ".macro m\nnop\n.endm", "0: `.macro` is not supported; llvm-mc can expand it first")]
 #[case("x86_64", ".rept 2\nnop", "0: this `.rept` has no `.endr`")]
 #[case("x86_64", ".rept 1<<40\n.endr", "12: `.rept` may add 1048576 statements at most")]
-#[case("aarch64", ".inst 0", "0: `.inst` gives an instruction by its encoding, which is not decoded, so it is left out")]
+#[case(
+    "aarch64",
+    ".inst 0",
+    "0: `.inst` gives an instruction by its encoding, which is not decoded, so it is left out"
+)]
 #[case("x86_64", "# LLVM-MCA-BEGIN\n# LLVM-MCA-BEGIN", "19: a region without a name is already open")]
 #[case("x86_64", "# LLVM-MCA-BEGIN a\n# LLVM-MCA-END b", "21: no region named `b` is open here")]
 #[case("riscv64", "# LLVM-MCA-RISCV-SEW E7", "2: expected one of E8, E16, E32, E64 after this marker")]
@@ -200,7 +219,9 @@ fn a_long_statement_is_no_trouble(#[case] piece: &str) {
 
 /// A target and one of its statements, with some characters replaced.
 fn mistyped() -> impl Strategy<Value = (&'static str, String)> {
-    let rows = tables().flat_map(|(target, rows)| rows.lines().filter_map(move |row| Some((target, row.split_once(" => ")?.0))));
+    let rows = tables().flat_map(|(target, rows)| {
+        rows.lines().filter_map(move |row| Some((target, row.split_once(" => ")?.0)))
+    });
     let edits = prop::collection::vec((any::<prop::sample::Index>(), "[ -~é\u{a0}\n]{0,2}"), 1..4);
     (prop::sample::select(rows.collect::<Vec<_>>()), edits).prop_map(|((target, statement), edits)| {
         let mut pieces: Vec<String> = statement.chars().map(String::from).collect();

@@ -70,7 +70,9 @@ private:
   }
 
   std::string valueText(Value Operand) const {
-    return Operand.Is == Value::Register ? M.regName(Operand.Number) : Operand.Is == Value::Symbol ? "0" : itostr(Operand.Number);
+    return Operand.Is == Value::Register ? M.regName(Operand.Number)
+           : Operand.Is == Value::Symbol ? "0"
+                                         : itostr(Operand.Number);
   }
 
   // Each of AMDGPU's CPUs goes to the dialect whose features differ least from its own.
@@ -81,7 +83,9 @@ private:
         break;
       MCSubtargetInfo Own = Learners[0]->Llvm.Subtarget;
       Own.setDefaultFeatures(Cpu.Key, Cpu.Key, "");
-      auto Distance = [&](const auto &Other) { return (Other->Llvm.Subtarget.getFeatureBits() ^ Own.getFeatureBits()).count(); };
+      auto Distance = [&](const auto &Other) {
+        return (Other->Llvm.Subtarget.getFeatureBits() ^ Own.getFeatureBits()).count();
+      };
       auto IsNearer = [&](const auto &A, const auto &B) { return Distance(A) < Distance(B); };
       if (std::min_element(Learners.begin(), Learners.end(), IsNearer) == &Learners[Bit])
         Names += std::string(" ") + Cpu.Key;
@@ -94,7 +98,8 @@ private:
     for (unsigned Reg = 1; Spec.Name != "amdgpu" && Reg < M.TRI->getNumRegs(); ++Reg)
       Guesses.insert(StringRef(M.regName(Reg)).split('_').first.str());
     for (const std::string &Guess : Guesses)
-      if (MCRegister Reg = Llvm.registerNamed(Spec.Name == "lanai" ? "%" + Guess : Guess); Reg && !Names.GroupOf.contains(Guess))
+      if (MCRegister Reg = Llvm.registerNamed(Spec.Name == "lanai" ? "%" + Guess : Guess);
+          Reg && !Names.GroupOf.contains(Guess))
         if (std::string Printed = Llvm.registerName(Reg); Names.GroupOf.contains(Printed))
           Out << Guess << ' ' << Printed << '\n';
   }
@@ -136,9 +141,9 @@ private:
       Words.push_back(std::string("address=") + Place.IndexKind);
     if (!Place.OnlySpecifier.empty())
       Words.push_back("specifier=" + Place.OnlySpecifier);
-    std::pair<bool, const char *> Flags[] = {{Place.TakesSymbol, "symbol"},   {Place.TakesSpecified, "specified"},
-                                             {Place.TakesAnyFloat, "float"},  {Place.TakesModifier, "modifier"},
-                                             {Place.Radix == 'x', "hex"},     {Place.Radix == 'm', "hex-if-large"},
+    std::pair<bool, const char *> Flags[] = {{Place.TakesSymbol, "symbol"},     {Place.TakesSpecified, "specified"},
+                                             {Place.TakesAnyFloat, "float"},    {Place.TakesModifier, "modifier"},
+                                             {Place.Radix == 'x', "hex"},       {Place.Radix == 'm', "hex-if-large"},
                                              {Place.Radix == 'p', "padded-hex"}};
     for (auto [IsSet, Name] : Flags)
       if (IsSet)

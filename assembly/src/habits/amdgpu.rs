@@ -32,7 +32,8 @@ pub(crate) fn take_options(
     cursor.at = start;
     while cursor.peek().is_some() {
         let (from, word) = (cursor.at, cursor.take_while(is_symbol_byte));
-        let returns = word == "th" && cursor.rest().split(' ').next().is_some_and(|value| value.contains("return"));
+        let returns =
+            word == "th" && cursor.rest().split(' ').next().is_some_and(|value| value.contains("return"));
         let word = if returns { RETURN_HINT } else { word };
         let may_be_option = word.starts_with(|first: char| first.is_ascii_alphabetic())
             && !cursor.rest().starts_with('[')

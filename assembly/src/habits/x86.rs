@@ -53,6 +53,10 @@ pub(super) fn respell(statement: &str, state: &State) -> Option<Vec<String>> {
     {
         return Some(vec![format!("{before}{mask}}}{{z}}{after}")]);
     }
+    // GCC has one name for all sign extensions.
+    if state.variant == 1 && first.eq_ignore_ascii_case("movsx") {
+        return Some(vec![format!("movsxd {rest}")]);
+    }
     // GCC writes `OFFSET FLAT:x` and `[QWORD PTR [rax]]`, and some people write `short`.
     let folded = statement.to_ascii_lowercase();
     for noise in ["flat:", "short "].into_iter().filter(|_| state.variant == 1) {

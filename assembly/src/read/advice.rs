@@ -9,7 +9,7 @@ use crate::syntax::{Dialect, Syntax};
 
 const SHOWN_FORMS: usize = 4;
 
-/// Advice takes a search of all mnemonics, so the caller asks for it only for the first errors.
+/// Advice takes a search of all mnemonics or spellings, so the caller asks for it only for the first errors.
 pub(super) fn explain(
     syntax: &Syntax,
     mismatch: &Mismatch,
@@ -30,6 +30,7 @@ pub(super) fn explain(
         Mismatch::AmbiguousSize => Diagnostic::error(span, "the size of this memory operand is not clear")
             .with_help("write it before the address, as in `dword ptr [rax]`"),
         Mismatch::Operands { forms, nearest, offset } => {
+            let nearest = if advises { &nearest[..] } else { &[] };
             let mut shown: Vec<String> = Vec::new();
             // Those that LLVM prints are the ones that people know.
             for is_printed in [true, false] {
@@ -82,6 +83,7 @@ fn example(syntax: &Syntax, slot: &Slot) -> String {
     let table = syntax.table(slot);
     let register =
         table.words.keys().min_by_key(|name| (!name.ends_with('0') || name.len() > 4, name.len(), **name));
+    let numbers: Vec<i64> = table.entries().filter_map(|(spelling, _)| spelling.parse().ok()).collect();
     match (register, slot.range) {
         _ if slot.index_kind.is_some() => "<address>".to_owned(),
         (Some(name), _) => (*name).to_owned(),
@@ -90,8 +92,8 @@ fn example(syntax: &Syntax, slot: &Slot) -> String {
         (_, Some(range)) if range.stride == 1 => format!("<{} to {}>", range.low, range.high),
         (_, Some(range)) => format!("<{} to {} by {}>", range.low, range.high, range.stride),
         _ if !table.floats.is_empty() => "<float>".to_owned(),
-        _ if table.numbers.len() > 64 => "<bit mask>".to_owned(),
-        _ => match (table.numbers.keys().min(), table.numbers.keys().max()) {
+        _ if numbers.len() > 64 => "<bit mask>".to_owned(),
+        _ => match (numbers.iter().min(), numbers.iter().max()) {
             (Some(low), Some(high)) => format!("<{low} to {high}>"),
             _ => "<symbol>".to_owned(),
         },

@@ -18,7 +18,9 @@ MCInst Learner::madeUp(unsigned Opcode, int64_t Number, unsigned Spread) {
       return Other.isReg() && Other.getReg() && Registers.regsOverlap(Other.getReg(), Reg);
     });
   };
-  auto Named = [&](StringRef Name) { return MCOperand::createReg(Llvm.registerNamed((TheDialect.Variant ? "" : "%") + Name.str())); };
+  auto Named = [&](StringRef Name) {
+    return MCOperand::createReg(Llvm.registerNamed((TheDialect.Variant ? "" : "%") + Name.str()));
+  };
   while (Inst.size() < Desc.getNumOperands()) {
     unsigned Position = Inst.size();
     const TargetRegisterClass *Class = Llvm.M.operandClass(Desc, Position);
@@ -40,7 +42,8 @@ MCInst Learner::madeUp(unsigned Opcode, int64_t Number, unsigned Spread) {
       unsigned Count = Class->getNumRegs(), First = Target == "x86" ? 1 : Target == "amdgpu" ? 2 + Position : 3;
       MCPhysReg Chosen = Class->getRegister(0);
       for (unsigned Step = Count; Step-- > 0 && Count > 1;)
-        if (MCPhysReg Reg = Class->getRegister((First + Spread * (Position + 1) + Step) % Count); Step < 24 && IsFree(Reg))
+        if (MCPhysReg Reg = Class->getRegister((First + Spread * (Position + 1) + Step) % Count);
+            Step < 24 && IsFree(Reg))
           Chosen = Reg;
       Inst.addOperand(MCOperand::createReg(Chosen));
     } else {
@@ -77,7 +80,8 @@ std::optional<MCInst> Learner::firstExample(unsigned Opcode) {
   if (IsImage) {
     unsigned Mask = find_if(Plain, [](const MCOperand &Operand) { return Operand.isImm(); }) - Plain.begin();
     for (int64_t Bits : {1, 3, 7, 15})
-      for (int64_t Dimension = 0; Dimension < (TheDialect.Name.size() > 6 ? 3 : 1) && Mask + 1 < Plain.size(); ++Dimension) {
+      for (int64_t Dimension = 0; Dimension < (TheDialect.Name.size() > 6 ? 3 : 1) && Mask + 1 < Plain.size();
+           ++Dimension) {
         MCInst Inst = Plain;
         Inst.getOperand(Mask).setImm(Bits);
         Inst.getOperand(Mask + 1) = MCOperand::createImm(Dimension);
@@ -90,16 +94,17 @@ std::optional<MCInst> Learner::firstExample(unsigned Opcode) {
     MCInst Inst = Plain;
     // AMDGPU lets most instructions read only one scalar register, but any number of small constants.
     Inst.getOperand(Operand) = MCOperand::createImm(0);
-    bool IsSource = Llvm.M.TII->get(Opcode).operands()[Operand].OperandType >= MCOI::OPERAND_FIRST_TARGET;
-    if (Target == "amdgpu" && IsSource && Plain.getOperand(Operand).isReg() && IsRead(Inst))
+    const MCInstrDesc &Desc = Llvm.M.TII->get(Opcode);
+    bool IsSource = Operand >= Desc.getNumDefs() && Desc.operands()[Operand].OperandType >= MCOI::OPERAND_FIRST_TARGET;
+    if (IsSource && Llvm.M.className(Llvm.M.operandClass(Desc, Operand)) == "sreg_32" && IsRead(Inst))
       return Inst;
-    if (Target == "amdgpu" && Operand == 0 && Plain.getOperand(0).isReg()) {
+    if (Target == "amdgpu" && Operand == 0 && Plain.getOperand(0).isReg() && Llvm.registerNamed("null")) {
       Inst.getOperand(0) = MCOperand::createReg(Llvm.registerNamed("null"));
       if (IsRead(Inst))
         return Inst;
     }
     for (int64_t Number : {1, 2, 4, 16, 24, 128, 264, 0x150}) {
-      if (!Plain.getOperand(Operand).isImm())
+      if (!Plain.getOperand(Operand).isImm() || !isSafeToPrint(Target, Llvm.M.TII->getName(Opcode), Number))
         break;
       Inst.getOperand(Operand).setImm(Number);
       if (IsRead(Inst))
@@ -123,7 +128,8 @@ void Learner::sweep(const MCInst &Inst, std::set<std::string> &Shapes, int Depth
   const MCInstrDesc &Desc = Llvm.M.TII->get(Inst.getOpcode());
   StringRef Name = Llvm.M.TII->getName(Inst.getOpcode());
   auto IsAddressMark = [&](unsigned Operand) {
-    return Operand < Inst.size() && Inst.getOperand(Operand).isImm() && Inst.getOperand(Operand).getImm() == AddressMark;
+    return Operand < Inst.size() && Inst.getOperand(Operand).isImm() &&
+           Inst.getOperand(Operand).getImm() == AddressMark;
   };
   std::vector<MCInst> Found;
   auto IsNewShape = [&](unsigned Operand, MCOperand Changed) {
@@ -146,7 +152,8 @@ void Learner::sweep(const MCInst &Inst, std::set<std::string> &Shapes, int Depth
     if (Own.isImm() && Target == "amdgpu") {
       // Its keywords are options, but for the targets of exports and the like.
       for (int64_t Number = 0; Operand < 3 && Desc.getNumDefs() == 0 && Number < 64; ++Number)
-        IsNewShape(Operand, MCOperand::createImm(Number));
+        if (isSafeToPrint(Target, Name, Number))
+          IsNewShape(Operand, MCOperand::createImm(Number));
     } else if (Own.isImm() && !IsAddressMark(Operand) && !IsAddressMark(Operand + 2)) {
       auto Try = [&](int64_t Number) {
         return isSafeToPrint(Target, Name, Number) && IsNewShape(Operand, MCOperand::createImm(Number));
@@ -156,7 +163,8 @@ void Learner::sweep(const MCInst &Inst, std::set<std::string> &Shapes, int Depth
         IsKeyword |= Try(Number);
       for (int64_t Number = 0; IsKeyword && Number < 256; ++Number)
         Try(Number);
-    } else if (Own.isReg() && Target != "x86" && Target != "amdgpu" && Desc.getOperandConstraint(Operand, MCOI::TIED_TO) < 0) {
+    } else if (Own.isReg() && Target != "x86" && Target != "amdgpu" &&
+               Desc.getOperandConstraint(Operand, MCOI::TIED_TO) < 0) {
       const TargetRegisterClass *Class = Llvm.M.operandClass(Desc, Operand);
       if (Class && Class->getNumRegs() == 1 && Target == "riscv")
         IsNewShape(Operand, MCOperand::createReg(0));
@@ -235,7 +243,8 @@ void Learner::run() {
     offer(Text);
     offer(Llvm.print(*Inst, /*WithAliases=*/false));
     Parsed Read = Llvm.parse(Text);
-    if (Read.Insts.size() == 1 && Read.Insts[0].getOpcode() != Opcode && Read.Insts[0].size() == Inst->size() && Target != "amdgpu")
+    if (Read.Insts.size() == 1 && Read.Insts[0].getOpcode() != Opcode && Read.Insts[0].size() == Inst->size() &&
+        Target != "amdgpu")
       Twins[Opcode] = Read.Insts[0].getOpcode();
     std::set<std::string> Shapes;
     if (std::optional<Line> Tokens = tokenize(Text, *Known.Names, Target))

@@ -16,7 +16,8 @@ static bool slotAccepts(const Slot &Place, const Token &Part, const Vocabulary &
   if (Part.IsModified && !Place.TakesModifier)
     return false;
   if (Place.IndexKind)
-    return Part.Is == Token::Address ? Part.indexKind() == Place.IndexKind : Place.IsAbsoluteToo && Part.Is != Token::Word;
+    return Part.Is == Token::Address ? Part.indexKind() == Place.IndexKind
+                                     : Place.IsAbsoluteToo && Part.Is != Token::Word;
   if (Place.Listed && Place.Listed->count(Part.Is == Token::Number ? itostr(Part.Integer) : Part.Text))
     return true;
   switch (Part.Is) {
@@ -25,7 +26,8 @@ static bool slotAccepts(const Slot &Place, const Token &Part, const Vocabulary &
   case Token::Number:
     return Place.hasInRange(Part.Integer);
   case Token::Symbol:
-    return Part.Text == "sym" ? Place.TakesSymbol : Place.TakesSpecified && StringRef(Part.Text).starts_with(Place.OnlySpecifier);
+    return Part.Text == "sym" ? Place.TakesSymbol
+                              : Place.TakesSpecified && StringRef(Part.Text).starts_with(Place.OnlySpecifier);
   default:
     return Part.Is == Token::Float && Place.TakesAnyFloat;
   }
@@ -42,7 +44,8 @@ bool Pattern::accepts(const Line &Other, const Vocabulary &Names) const {
     if (!Options.count(Option.optionName().str()))
       return false;
   for (const auto &[Name, Rule] : Options)
-    if (Rule.IsRequired && none_of(Other.Options, [&, &Name = Name](const Token &Given) { return Given.optionName() == Name; }))
+    if (Rule.IsRequired &&
+        none_of(Other.Options, [&, &Name = Name](const Token &Given) { return Given.optionName() == Name; }))
       return false;
   return !NeedsOption || !Other.Options.empty();
 }

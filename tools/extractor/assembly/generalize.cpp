@@ -5,10 +5,11 @@ namespace assembly {
 namespace {
 
 // Numbers at which instructions tend to change their encoding.
-const int64_t Landmarks[] = {0,          1,           -1,         2,           -8,          8,          32,
-                             128,        255,         256,        -256,        0x1000,      -0x1000,    0xff00,
-                             0xffff,     0x10000,     -0x10001,   0x12345,     0xffff0000,  0xffffffff, 0xfffeffff,
-                             0x80000000, 1ll << 32,   1ll << 48,  ~(1ll << 32), ~(1ll << 48), 0x123456789abc, 0xfffff};
+const int64_t Landmarks[] = {
+    0,          1,          -1,         2,          -8,        8,         32,           128,          255,
+    256,        -256,       0x1000,     -0x1000,    0xff00,    0xffff,    0x10000,      -0x10001,     0x12345,
+    0xffff0000, 0xffffffff, 0xfffeffff, 0x80000000, 1ll << 32, 1ll << 48, ~(1ll << 32), ~(1ll << 48), 0x123456789abc,
+    0xfffff};
 
 // A pattern names at most this many neighbours, which keeps operands that follow no rule from breeding forms.
 constexpr size_t MostNeighbours = 96;
@@ -197,8 +198,8 @@ private:
     const TargetRegisterClass *Class = operandOf(Place).second;
     const Vocabulary::Group &Asked = Names.Groups[Group];
     bool IsImage = StringRef(Example.Mnemonic).starts_with("image");
-    return Target != "amdgpu" || !Class || Class->contains(Asked.Registers[0]) || (!IsImage && is_contained(Asked.Names, "null")) ||
-           (Asked.Names.size() > 16 && !IsImage);
+    return Target != "amdgpu" || !Class || Class->contains(Asked.Registers[0]) ||
+           (!IsImage && is_contained(Asked.Names, "null")) || (Asked.Names.size() > 16 && !IsImage);
   }
 
   void registers(size_t Index) {
@@ -210,7 +211,8 @@ private:
         continue;
       // AMDGPU limits which registers go together, by their banks and how many are scalar. That is not checked.
       const TargetRegisterClass *Class = operandOf(Place).second;
-      bool IsTaken = false, IsClaimed = Target == "amdgpu" && Class && Class->contains(Names.Groups[Group].Registers[0]);
+      bool IsTaken = false,
+           IsClaimed = Target == "amdgpu" && Class && Class->contains(Names.Groups[Group].Registers[0]);
       for (StringRef Name : deputies(Group)) {
         Line Probe = withRegister(Index, Name);
         Parsed Result = Llvm.parse(Probe.text());
@@ -321,7 +323,8 @@ private:
         if (Place.Steps.empty())
           continue;
         // A step that wraps around, or that changes the shift, holds for no third number.
-        int64_t Further = uint64_t(Place.Origin) + 2 * Direction * Stride, Back = uint64_t(Place.Origin) - Direction * Stride;
+        int64_t Further = uint64_t(Place.Origin) + 2 * Direction * Stride,
+                Back = uint64_t(Place.Origin) - Direction * Stride;
         bool IsSmall = Place.Steps.size() == 1 && std::abs(Place.Steps[0].second) <= Stride;
         if (IsSmall || fits(Example, Index, Further) || fits(Example, Index, Back))
           return true;
@@ -456,7 +459,8 @@ private:
     }
     if (IsNew && Is == Token::Number)
       for (int64_t Mask : bitMasks())
-        for (int64_t Number : {Mask, int64_t(int32_t(Mask)), int64_t(uint32_t(Mask)), int64_t(uint16_t(Mask)), int64_t(uint8_t(Mask))})
+        for (int64_t Number :
+             {Mask, int64_t(int32_t(Mask)), int64_t(uint32_t(Mask)), int64_t(uint16_t(Mask)), int64_t(uint8_t(Mask))})
           Try(itostr(Number));
     if (Is == Token::Number && !Entry->second.count(itostr(Example.Tokens[Index].Integer)))
       return false;

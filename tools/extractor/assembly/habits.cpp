@@ -17,12 +17,20 @@ static std::string riscvExtensions(const Machine &M) {
 static std::vector<Dialect> amdgpuDialects(const Machine &M) {
   // The image instructions of the first generations have no suffix.
   const std::string Gfx6 = "_(si|ci|gfx6|gfx7)|_V[0-9]+_V[0-9]+$", Gfx8 = "_(vi|gfx8|gfx9$)|_V[0-9]+_V[0-9]+$";
-  const std::string Rows[][3] = {
-      {"gfx600", "gfx6", Gfx6},          {"gfx700", "gfx6", Gfx6},           {"gfx803", "gfx8", Gfx8},
-      {"gfx900", "gfx9", Gfx8},          {"gfx906", "gfx9", Gfx8},           {"gfx908", "gfx9", Gfx8},
-      {"gfx90a", "gfx90a", "_(vi|gfx9)"}, {"gfx942", "gfx942", "_(vi|gfx9)"}, {"gfx950", "gfx942", "_(vi|gfx9)"},
-      {"gfx1010", "gfx10", "_gfx10"},    {"gfx1030", "gfx10", "_gfx10"},     {"gfx1100", "gfx11", "_gfx11"},
-      {"gfx1200", "gfx12", "_gfx12($|_)"}, {"gfx1250", "gfx1250", "_gfx12"}};
+  const std::string Rows[][3] = {{"gfx600", "gfx6", Gfx6},
+                                 {"gfx700", "gfx6", Gfx6},
+                                 {"gfx803", "gfx8", Gfx8},
+                                 {"gfx900", "gfx9", Gfx8},
+                                 {"gfx906", "gfx9", Gfx8},
+                                 {"gfx908", "gfx9", Gfx8},
+                                 {"gfx90a", "gfx90a", "_(vi|gfx9)"},
+                                 {"gfx942", "gfx942", "_(vi|gfx9)"},
+                                 {"gfx950", "gfx942", "_(vi|gfx9)"},
+                                 {"gfx1010", "gfx10", "_gfx10"},
+                                 {"gfx1030", "gfx10", "_gfx10"},
+                                 {"gfx1100", "gfx11", "_gfx11"},
+                                 {"gfx1200", "gfx12", "_gfx12($|_)"},
+                                 {"gfx1250", "gfx1250", "_gfx12"}};
   std::vector<Dialect> Dialects;
   for (auto &[Cpu, Family, Opcodes] : Rows)
     if (M.ST->isCPUStringValid(Cpu))
@@ -33,7 +41,8 @@ static std::vector<Dialect> amdgpuDialects(const Machine &M) {
 std::vector<Dialect> dialectsOf(const TargetSpec &Spec) {
   const Mode &Wide = Spec.Modes.front(), &Narrow = Spec.Modes.back();
   if (Spec.Name == "x86")
-    return {{"64", "att", Wide}, {"32", "att", Narrow}, {"64-intel", "intel", Wide, 1}, {"32-intel", "intel", Narrow, 1}};
+    return {
+        {"64", "att", Wide}, {"32", "att", Narrow}, {"64-intel", "intel", Wide, 1}, {"32-intel", "intel", Narrow, 1}};
   if (Spec.Name == "aarch64")
     return {{"default", "", {"", Wide.Triple, "", "+all"}}, {"apple", "", {"", Wide.Triple, "", "+all"}, 1}};
   if (Spec.Name == "ppc")
@@ -74,21 +83,23 @@ std::vector<std::pair<std::string, std::string>> extraRegisterNames(StringRef Ta
 
 static std::vector<std::string> x86Guesses(StringRef Mnemonic) {
   static const std::map<StringRef, std::vector<StringRef>> Conditions = {
-      {"e", {"z"}},   {"ne", {"nz"}}, {"b", {"c", "nae"}}, {"ae", {"nc", "nb"}}, {"be", {"na"}}, {"a", {"nbe"}},
-      {"p", {"pe"}},  {"np", {"po"}}, {"l", {"nge"}},      {"ge", {"nl"}},       {"le", {"ng"}}, {"g", {"nle"}}};
+      {"e", {"z"}},  {"ne", {"nz"}}, {"b", {"c", "nae"}}, {"ae", {"nc", "nb"}}, {"be", {"na"}}, {"a", {"nbe"}},
+      {"p", {"pe"}}, {"np", {"po"}}, {"l", {"nge"}},      {"ge", {"nl"}},       {"le", {"ng"}}, {"g", {"nle"}}};
   static const std::map<StringRef, std::vector<std::string>> Others = {
-      {"cbtw", {"cbw"}},   {"cwtl", {"cwde"}},    {"cltq", {"cdqe"}},     {"cwtd", {"cwd"}},   {"cltd", {"cdq"}},
-      {"cqto", {"cqo"}},   {"rep", {"repe", "repz"}}, {"repne", {"repnz"}}, {"wait", {"fwait"}}, {"ud2", {"ud2a"}},
-      {"ret", {"retn"}},   {"loope", {"loopz"}},  {"loopne", {"loopnz"}}, {"movq", {"movd"}},  {"vmovq", {"vmovd"}},
-      {"fcompi", {"fcomip"}}, {"fucompi", {"fucomip"}}, {"fildll", {"fildq"}}, {"fistpll", {"fistpq"}},
-      {"fisttpll", {"fisttpq"}}, {"fnstcw", {"fstcw"}}, {"fnstsw", {"fstsw"}}, {"fnsave", {"fsave"}},
-      {"fnstenv", {"fstenv"}}, {"fninit", {"finit"}}, {"fnclex", {"fclex"}}, {"xlatb", {"xlat"}}, {"movabsq", {"movq"}},
+      {"cbtw", {"cbw"}},        {"cwtl", {"cwde"}},    {"cltq", {"cdqe"}},        {"cwtd", {"cwd"}},
+      {"cltd", {"cdq"}},        {"cqto", {"cqo"}},     {"rep", {"repe", "repz"}}, {"repne", {"repnz"}},
+      {"wait", {"fwait"}},      {"ud2", {"ud2a"}},     {"ret", {"retn"}},         {"loope", {"loopz"}},
+      {"loopne", {"loopnz"}},   {"movq", {"movd"}},    {"vmovq", {"vmovd"}},      {"fcompi", {"fcomip"}},
+      {"fucompi", {"fucomip"}}, {"fildll", {"fildq"}}, {"fistpll", {"fistpq"}},   {"fisttpll", {"fisttpq"}},
+      {"fnstcw", {"fstcw"}},    {"fnstsw", {"fstsw"}}, {"fnsave", {"fsave"}},     {"fnstenv", {"fstenv"}},
+      {"fninit", {"finit"}},    {"fnclex", {"fclex"}}, {"xlatb", {"xlat"}},       {"movabsq", {"movq"}},
       {"movabs", {"mov"}}};
   std::vector<std::string> Guesses = Others.count(Mnemonic) ? Others.at(Mnemonic) : std::vector<std::string>();
   if (StringRef("bwlqstxyz").contains(Mnemonic.back()))
     Guesses.push_back(Mnemonic.drop_back().str());
-  if (Mnemonic.starts_with("cvt") || Mnemonic.starts_with("vcvt") || Mnemonic.starts_with("fld") || Mnemonic.starts_with("vfpclass") ||
-      Mnemonic.contains("stcw") || Mnemonic.contains("stsw") || Mnemonic.starts_with("set") || Mnemonic == "jmp")
+  if (Mnemonic.starts_with("cvt") || Mnemonic.starts_with("vcvt") || Mnemonic.starts_with("fld") ||
+      Mnemonic.starts_with("vfpclass") || Mnemonic.contains("stcw") || Mnemonic.contains("stsw") ||
+      Mnemonic.starts_with("set") || Mnemonic == "jmp")
     for (char Suffix : StringRef("bwlqxyz"))
       Guesses.push_back(Mnemonic.str() + Suffix);
   if (Mnemonic.starts_with("shl"))
@@ -133,9 +144,13 @@ std::vector<std::string> operandGuesses(StringRef Target) {
   if (Target == "ppc")
     return {"sym", "1, sym", "3, 4, sym@tls", "3, 4, 5, 6", "3, 4, 8, 16", "3, 4, 5", "3, 4", "3", "3, 8(4)"};
   if (Target == "aarch64")
-    return {"x1, x2, #0xff00", "w1, w2, #0xff00", "x1, #0x5555555555555555", "w1, #0x55555555", "x1, #3, #5",
-            "w1, #3, #5", "w1, w2", "x1, x2", "w1, w2, w3", "x1, x2, x3", "w1, w2, #3", "x1, x2, #3", "w1, w2, #3, #5",
-            "x1, x2, #3, #5", "x1, w2", "x1, x2, w3", "v1.4s, v2.4s", "v1.8b, v2.8b", "v1.2d, v2.2d", "v1.8h, v2.8h"};
+    return {"x1, x2, #0xff00", "w1, w2, #0xff00", "x1, #0x5555555555555555",
+            "w1, #0x55555555", "x1, #3, #5",      "w1, #3, #5",
+            "w1, w2",          "x1, x2",          "w1, w2, w3",
+            "x1, x2, x3",      "w1, w2, #3",      "x1, x2, #3",
+            "w1, w2, #3, #5",  "x1, x2, #3, #5",  "x1, w2",
+            "x1, x2, w3",      "v1.4s, v2.4s",    "v1.8b, v2.8b",
+            "v1.2d, v2.2d",    "v1.8h, v2.8h"};
   return {};
 }
 
@@ -150,6 +165,9 @@ bool isSafeToPrint(StringRef Target, StringRef Opcode, int64_t Number) {
     return Opcode.ends_with("ZI") && (Number == 33 || Number == 49 || Number == 4099);
   if (Target == "lanai" && TakesAluCode.match(Opcode))
     return Number < 192 && (Number % 64 < 7 || (Number % 16 == 7 && Number % 64 > 7));
+  // SDWA's selects index a table of jumps.
+  if (Target == "amdgpu")
+    return !Opcode.contains("_sdwa") || Number < 3;
   return Number < (Target == "x86" ? 32 : 265);
 }
 

@@ -36,7 +36,8 @@ bool Learner::isRight(const Form &Found, const Line &Text, const Parsed &Meaning
     if (Place.IndexKind || (Part.Is == Token::Number && Place.hasInRange(Part.Integer)))
       continue;
     const Table *Spellings = Place.Listed;
-    if (auto Group = Place.Groups.find(Known.Names->GroupOf.lookup(Part.Text)); Part.Is == Token::Word && Group != Place.Groups.end())
+    if (auto Group = Place.Groups.find(Known.Names->GroupOf.lookup(Part.Text));
+        Part.Is == Token::Word && Group != Place.Groups.end())
       Spellings = Group->second;
     for (unsigned Operand : Place.Targets) {
       auto Entry = Spellings ? Spellings->find(Part.Text) : Table::const_iterator();
@@ -81,7 +82,9 @@ void Learner::consider(const std::string &Source) {
     return;
   }
   // X86's prefixes are read apart from their instruction.
-  if (Target == "x86" && !Text->Tokens.empty() && (Llvm.M.TII->getName(Meaning.Insts[0].getOpcode()).ends_with("_PREFIX") || StringRef(Text->Tokens[0].Before).count('\t') > 1))
+  if (Target == "x86" && !Text->Tokens.empty() &&
+      (Llvm.M.TII->getName(Meaning.Insts[0].getOpcode()).ends_with("_PREFIX") ||
+       StringRef(Text->Tokens[0].Before).count('\t') > 1))
     return;
   // A relocation specifier belongs to its symbol, not to the form.
   if (Target == "riscv" && StringRef(Text->shape()).contains('%'))
@@ -97,7 +100,9 @@ void Learner::consider(const std::string &Source) {
   std::string Printed = Meaning.Insts.size() == 1 ? Llvm.print(Meaning.Insts[0]) : "";
   std::optional<Line> Shown = tokenize(Printed, *Known.Names, Target);
   // The parser cuts some numbers down to 32 bits without complaint. Nobody means that.
-  auto IsHuge = [](const Token &Part) { return Part.Is == Token::Number && !isInt<32>(Part.Integer) && !isUInt<32>(Part.Integer); };
+  auto IsHuge = [](const Token &Part) {
+    return Part.Is == Token::Number && !isInt<32>(Part.Integer) && !isUInt<32>(Part.Integer);
+  };
   if (any_of(Text->Tokens, IsHuge) && Shown && none_of(Shown->Tokens, IsHuge))
     return;
   if (Shown && !Shown->spellsAs(*Text))

@@ -5,7 +5,7 @@ namespace assembly {
 
 // Single bits, and one value of each kind of DPP control.
 static std::vector<int64_t> optionValues() {
-  std::vector<int64_t> Values = {0,     3,     0x101, 0x111, 0x121, 0x130, 0x134, 0x138,
+  std::vector<int64_t> Values = {0,     3,     0x101, 0x111, 0x121, 0x130, 0x134,  0x138,
                                  0x13c, 0x140, 0x141, 0x142, 0x150, 0x160, 0x8000, 0x91};
   for (int Bit = 0; Bit < 12; ++Bit)
     Values.push_back(1 << Bit);
@@ -66,6 +66,8 @@ void learnOptions(Oracle &Llvm, const Vocabulary &Names, const Parsed &Meaning, 
       continue;
     for (int64_t Number : optionValues()) {
       MCInst Inst = Meaning.Insts[0];
+      if (!isSafeToPrint("amdgpu", Llvm.M.TII->getName(Inst.getOpcode()), Number))
+        continue;
       Inst.getOperand(Operand) = MCOperand::createImm(Number);
       std::optional<Line> Printed = tokenize(Llvm.print(Inst), Names, "amdgpu");
       auto IsNew = [&](const Token &Option) { return !Learned.Options.count(Option.optionName().str()); };

@@ -33,14 +33,14 @@ Oracle::Oracle(const Dialect &TheDialect) : M(TheDialect.Subtarget), Subtarget(*
   Sources.setDiagHandler(
       [](const SMDiagnostic &Said, void *Self) {
         StringRef Message = Said.getMessage();
-        static_cast<Oracle *>(Self)->LackedMnemonic |=
-            Message.starts_with("instruction not supported") || Message.starts_with("invalid instruction") ||
-            Message.starts_with("unrecognized instruction mnemonic");
+        static_cast<Oracle *>(Self)->LackedMnemonic |= Message.starts_with("instruction not supported") ||
+                                                       Message.starts_with("invalid instruction") ||
+                                                       Message.starts_with("unrecognized instruction mnemonic");
       },
       this);
   Options.MCNoWarn = true;
-  Context = std::make_unique<MCContext>(M.TM->getTargetTriple(), &Info, M.TM->getMCRegisterInfo(), &Subtarget,
-                                        &Sources, &Options);
+  Context = std::make_unique<MCContext>(M.TM->getTargetTriple(), &Info, M.TM->getMCRegisterInfo(), &Subtarget, &Sources,
+                                        &Options);
   Context->setDiagnosticHandler([](auto &&...) {});
   Sections.reset(BackEnd.createMCObjectFileInfo(*Context, /*PIC=*/false));
   Context->setObjectFileInfo(Sections.get());
@@ -50,8 +50,8 @@ Oracle::Oracle(const Dialect &TheDialect) : M(TheDialect.Subtarget), Subtarget(*
   Parser->setAssemblerDialect(TheDialect.Variant);
   TargetParser.reset(BackEnd.createMCAsmParser(Subtarget, *Parser, *M.TM->getMCInstrInfo(), Options));
   Parser->setTargetParser(*TargetParser);
-  Printer.reset(BackEnd.createMCInstPrinter(M.TM->getTargetTriple(), TheDialect.Variant, Info,
-                                            *M.TM->getMCInstrInfo(), *M.TM->getMCRegisterInfo()));
+  Printer.reset(BackEnd.createMCInstPrinter(M.TM->getTargetTriple(), TheDialect.Variant, Info, *M.TM->getMCInstrInfo(),
+                                            *M.TM->getMCRegisterInfo()));
 }
 
 Oracle::~Oracle() = default;
@@ -79,8 +79,8 @@ Parsed Oracle::parse(StringRef Line) {
     AsmToken First = Parser->getTok();
     std::string Mnemonic = First.getString().lower();
     Parser->Lex();
-    IsRead = versions::parseAndEmit(*TargetParser, Mnemonic, First.getLoc(), *Streamer) &&
-             !Parser->hasPendingError() && Parser->getTok().isNot(AsmToken::Identifier);
+    IsRead = versions::parseAndEmit(*TargetParser, Mnemonic, First.getLoc(), *Streamer) && !Parser->hasPendingError() &&
+             Parser->getTok().isNot(AsmToken::Identifier);
     Parser->printPendingErrors();
   });
   if (IsRead)
@@ -102,6 +102,15 @@ Parsed Oracle::parse(StringRef Line) {
 }
 
 std::string Oracle::print(const MCInst &Inst, bool WithAliases) {
+  // AMDGPU's printer would take a number for a register's, and read stray memory.
+  const MCInstrDesc &Desc = M.TII->get(Inst.getOpcode());
+  for (unsigned Position = 0; M.TM->getTargetTriple().isAMDGCN() && Position < Inst.size(); ++Position) {
+    const MCOperand &Operand = Inst.getOperand(Position);
+    bool IsRegister = Position < Desc.getNumOperands() && Desc.operands()[Position].RegClass >= 0 &&
+                      Desc.operands()[Position].OperandType < MCOI::OPERAND_FIRST_TARGET;
+    if (Operand.isReg() ? !Operand.getReg() : IsRegister)
+      return "";
+  }
   // AArch64 and RISC-V have this option. It cannot be taken back, so it needs a printer of its own.
   std::unique_ptr<MCInstPrinter> Plain;
   if (!WithAliases) {
@@ -125,7 +134,10 @@ std::string Oracle::registerName(MCRegister Reg) {
     // Its printRegName gives numbers, for the sake of CFI.
     MCInst Inst = parse("s_mov_b32 s0, s0").Insts[0];
     Inst.getOperand(0).setReg(Reg);
-    return StringRef(print(Inst)).split(' ').second.take_until([](char C) { return StringRef(", /").contains(C); }).str();
+    return StringRef(print(Inst))
+        .split(' ')
+        .second.take_until([](char C) { return StringRef(", /").contains(C); })
+        .str();
   }
   survives([&] { Printer->printRegName(Out, Reg); });
   return StringRef(Text).ltrim('%').str();
@@ -136,7 +148,8 @@ MCRegister Oracle::registerNamed(StringRef Name) {
   SMLoc Start, End;
   survives([&] {
     startLine(Name);
-    if (!TargetParser->tryParseRegister(Reg, Start, End).isSuccess() || Parser->getTok().isNot(AsmToken::EndOfStatement))
+    if (!TargetParser->tryParseRegister(Reg, Start, End).isSuccess() ||
+        Parser->getTok().isNot(AsmToken::EndOfStatement))
       Reg = MCRegister();
   });
   return Reg;

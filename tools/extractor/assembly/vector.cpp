@@ -14,7 +14,8 @@ void writeVectorPseudos(Oracle &Llvm, raw_ostream &Out) {
   LLVMInitializeRISCVTargetMCA();
 #endif
   const MCInstrInfo &Opcodes = *Llvm.M.TM->getMCInstrInfo();
-  std::unique_ptr<mca::InstrumentManager> Hooks(Llvm.M.TM->getTarget().createInstrumentManager(Llvm.Subtarget, Opcodes));
+  std::unique_ptr<mca::InstrumentManager> Hooks(
+      Llvm.M.TM->getTarget().createInstrumentManager(Llvm.Subtarget, Opcodes));
   if (!Hooks)
     return;
   // Any opcode of a scheduling class will do.
@@ -49,8 +50,9 @@ void writeVectorPseudos(Oracle &Llvm, raw_ostream &Out) {
     if (StringRef(Row).contains("Pseudo"))
       Rows[Opcodes.getName(Opcode)] = Row;
   }
-  section(Out, "vector", "opcode, then for M1 to M8 and MF8 to MF2, each with no SEW and E8 to E64: the opcode "
-                         "with its timing, - for its own, = for the one before");
+  section(Out, "vector",
+          "opcode, then for M1 to M8 and MF8 to MF2, each with no SEW and E8 to E64: the opcode "
+          "with its timing, - for its own, = for the one before");
   for (const auto &[Name, Row] : Rows)
     Out << Name << Row << '\n';
 }
