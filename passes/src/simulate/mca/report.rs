@@ -6,6 +6,7 @@ use rllc_mir::sched_model::{SchedModel, Timing};
 use super::Settings;
 use super::bottleneck::{BottleneckAnalysis, Bottlenecks, Stalls, WaitRecord};
 use super::program::{InstrDesc, Program};
+use super::statistics::{DispatchStall, Statistics, StatisticsRecorder};
 
 /// The cycles in which one run of an instruction reached each step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +38,11 @@ pub struct InstrInfo<'f> {
     pub instr: Instr<'f>,
     /// The model has nothing on it, so it was given one micro-op, no unit and a default latency.
     pub lacks_data: bool,
+    /// It was charged the latency of a call.
+    pub is_call: bool,
+    pub timing: Option<Timing>,
     pub micro_ops: u32,
+    /// With the cycles that any operand needs to reach its unit.
     pub latency: u32,
     /// The cycles between independent runs of this instruction alone.
     pub reciprocal_throughput: f64,
@@ -62,7 +67,10 @@ pub struct Simulation<'f> {
     pub units: Vec<Unit>,
     /// In the order in which the instructions were settled, which is program order.
     pub timeline: Vec<Times>,
+    /// Whether dispatch ever waited for the back end. It is taken to have on an in-order processor.
+    pub has_stalled: bool,
     pub bottlenecks: Option<Bottlenecks>,
+    pub statistics: Option<Statistics>,
 }
 
 pub(super) struct Recorder {
@@ -75,6 +83,8 @@ pub(super) struct Recorder {
     timeline: Vec<Times>,
     timeline_length: u64,
     analysis: Option<BottleneckAnalysis>,
+    has_stalled: bool,
+    statistics: Option<StatisticsRecorder>,
 }
 
 impl Recorder {
@@ -89,6 +99,8 @@ impl Recorder {
             timeline: Vec::new(),
             timeline_length: program.ops.len() as u64 * u64::from(settings.timeline_iterations),
             analysis: settings.find_bottlenecks.then(|| BottleneckAnalysis::new(&program.layout)),
+            has_stalled: false,
+            statistics: settings.gather_statistics.then(|| StatisticsRecorder::new(program)),
         }
     }
 
@@ -98,19 +110,41 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn use_unit(&mut self, op: usize, unit: usize, cycles: u32) {
-        self.unit_cycles[op * self.unit_count + unit] += u64::from(cycles);
-        if let Some(analysis) = &mut self.analysis {
-            analysis.use_unit(op, unit, cycles);
-        }
+    pub fn gathers_statistics(&self) -> bool {
+        self.statistics.is_some()
     }
 
     #[inline]
-    pub fn retire(&mut self, times: Times) {
+    pub fn add_unit_cycles(&mut self, op: usize, unit: usize, cycles: u64) {
+        self.unit_cycles[op * self.unit_count + unit] += cycles;
+    }
+
+    #[inline]
+    pub fn use_unit(&mut self, op: usize, unit: usize, cycles: u32, done_at: u64) {
+        self.add_unit_cycles(op, unit, cycles.into());
+        if let Some(analysis) = &mut self.analysis {
+            analysis.use_unit(op, unit, cycles, done_at);
+        }
+    }
+
+    /// For an eliminated move, `zero_moves` says how many of its results are known to be zero.
+    #[inline]
+    pub fn retire(&mut self, program: &Program<'_, '_>, times: Times, zero_moves: Option<u8>) {
         self.retired += 1;
         self.cycles = self.cycles.max(times.retired + 1);
         if times.sequence < self.timeline_length {
             self.timeline.push(times);
+        }
+        if let Some(statistics) = &mut self.statistics {
+            statistics.retire(program, times, zero_moves);
+        }
+    }
+
+    #[inline]
+    pub fn stall_dispatch(&mut self, stall: DispatchStall, cycles: u64) {
+        self.has_stalled |= cycles > 0;
+        if let Some(statistics) = &mut self.statistics {
+            statistics.stall(stall, cycles);
         }
     }
 
@@ -120,9 +154,9 @@ impl Recorder {
         }
     }
 
-    pub fn blame(&mut self, program: &Program<'_, '_>, op: usize, blame: &WaitRecord) {
+    pub fn blame(&mut self, program: &Program<'_, '_>, op: usize, blame: &WaitRecord, now: u64) {
         if let Some(analysis) = &mut self.analysis {
-            analysis.blame(&program.layout, op, blame);
+            analysis.blame(&program.layout, op, blame, now);
         }
     }
 
@@ -142,8 +176,11 @@ impl Recorder {
         let instrs = program.ops.iter().enumerate().map(|(index, op)| InstrInfo {
             instr: op.instr,
             lacks_data: op.lacks_data,
+            is_call: op.is_call,
+            timing: op.timing,
             micro_ops: op.micro_ops,
-            latency: op.timing.and_then(|timing| timing.known_latency()).unwrap_or(op.latency),
+            latency: op.timing.and_then(|timing| timing.known_latency()).unwrap_or(op.latency)
+                + forwarding_delay(op),
             reciprocal_throughput: reciprocal_throughput(program.model, op),
             unit_cycles: self.unit_cycles[index * self.unit_count..][..self.unit_count].to_vec(),
         });
@@ -159,9 +196,18 @@ impl Recorder {
             bottlenecks: self
                 .analysis
                 .map(|it| it.finish(&program.layout, program.ops.len(), self.iterations)),
+            statistics: self.statistics.map(|it| it.finish(program, self.cycles)),
+            has_stalled: self.has_stalled || !program.is_out_of_order(),
             timeline: self.timeline,
         }
     }
+}
+
+/// The longest delay that a negative `ReadAdvance` puts on an operand, whatever wrote it.
+fn forwarding_delay(op: &InstrDesc<'_>) -> u32 {
+    let Some(timing) = op.timing else { return 0 };
+    let advances = (0..op.instr.desc().num_operands()).map(|use_index| timing.read_advance(use_index, 0));
+    advances.fold(0, i32::min).unsigned_abs()
 }
 
 fn reciprocal_throughput(model: &SchedModel, op: &InstrDesc<'_>) -> f64 {

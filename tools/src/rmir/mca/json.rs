@@ -1,16 +1,22 @@
 //! The report as JSON, with llvm-mca's keys.
 
-use rllc_passes::mca::{Bottlenecks, Cause, Simulation};
+use rllc_mir::subtarget::Triple;
+use rllc_passes::mca::{Aliasing, Bottlenecks, Cause, Settings, Simulation};
 use serde_json::{Value, json};
 
 use super::bottlenecks::subject;
+use super::statistics::STALLS;
 use super::tables::total_unit_cycles;
 use super::{Views, ratio};
-use crate::input::as_written::instr_text;
 
 /// The entry of `CodeRegions` for one region.
-pub(crate) fn region(name: &str, cpu: &str, simulation: &Simulation<'_>, views: Views) -> Value {
-    let texts: Vec<&str> = simulation.instrs.iter().map(|info| instr_text(info.instr)).collect();
+pub(crate) fn region(
+    name: &str,
+    cpu: &str,
+    simulation: &Simulation<'_>,
+    views: Views,
+    texts: &[String],
+) -> Value {
     let mut region = json!({ "Name": name, "Instructions": texts });
     region["TargetInfo"] = json!({ "CPUName": cpu, "Resources": resource_names(simulation) });
     if views.summary {
@@ -40,6 +46,10 @@ pub(crate) fn region(name: &str, cpu: &str, simulation: &Simulation<'_>, views: 
         });
         region["InstructionInfoView"] = json!({ "InstructionList": list.collect::<Value>() });
     }
+    if let Some(gathered) = simulation.statistics.as_ref().filter(|_| views.dispatch_stats) {
+        let stalls = STALLS.map(|(stall, key, _)| (key, gathered.stalls[stall as usize]));
+        region["DispatchStatistics"] = Value::from_iter(stalls);
+    }
     if views.resource_pressure {
         region["ResourcePressureView"] = json!({ "ResourcePressureInfo": pressure(simulation) });
     }
@@ -56,9 +66,31 @@ pub(crate) fn region(name: &str, cpu: &str, simulation: &Simulation<'_>, views: 
         region["TimelineView"] = json!({ "TimelineInfo": rows.collect::<Value>() });
     }
     if let Some(found) = &simulation.bottlenecks {
-        region["BottleneckAnalysis"] = bottlenecks(simulation, found);
+        region["BottleneckAnalysis"] = bottlenecks(simulation, found, views, texts);
     }
     region
+}
+
+/// `SimulationParameters`: the target, and the flags that changed the model.
+pub(super) fn parameters(triple: &Triple, cpus: &str, settings: &Settings) -> Value {
+    let mut parameters = json!({ "-mtriple": triple.as_str(), "-march": triple.arch_name(), "-mcpu": cpus });
+    let sizes = settings.sizes;
+    for (flag, value) in [
+        ("-dispatch", settings.width.map_or(0, u32::from)),
+        ("-lqueue", sizes.load_queue),
+        ("-squeue", sizes.store_queue),
+        ("-register-file-size", sizes.register_file),
+        ("-micro-op-queue-size", sizes.micro_op_queue),
+        ("-decoder-throughput", sizes.decoder_throughput),
+    ] {
+        if value != 0 {
+            parameters[flag] = value.into();
+        }
+    }
+    if settings.aliasing == Aliasing::Always {
+        parameters["-noalias"] = false.into();
+    }
+    parameters
 }
 
 /// What `ResourceIndex` counts in.
@@ -83,7 +115,7 @@ fn pressure(simulation: &Simulation<'_>) -> Value {
     cells.collect()
 }
 
-fn bottlenecks(simulation: &Simulation<'_>, found: &Bottlenecks) -> Value {
+fn bottlenecks(simulation: &Simulation<'_>, found: &Bottlenecks, views: Views, texts: &[String]) -> Value {
     let links = found.critical_sequence.iter().map(|link| {
         let kind = match link.cause {
             Cause::Register(_) => "register",
@@ -94,7 +126,7 @@ fn bottlenecks(simulation: &Simulation<'_>, found: &Bottlenecks) -> Value {
             "From": link.from,
             "To": link.to,
             "Kind": kind,
-            "On": subject(simulation, link),
+            "On": subject(simulation, link, views, texts),
             "LoopCarried": link.is_loop_carried(),
         })
     });
@@ -107,5 +139,24 @@ fn bottlenecks(simulation: &Simulation<'_>, found: &Bottlenecks) -> Value {
         "RegisterDependencyCycles": found.register_cycles,
         "MemoryDependencyCycles": found.memory_cycles,
         "CriticalSequence": links.collect::<Value>(),
+        "DependencyEdge": dependency_edges(simulation, found),
     })
+}
+
+/// The critical sequence as llvm-mca gives it, with the instructions of three iterations numbered through.
+fn dependency_edges(simulation: &Simulation<'_>, found: &Bottlenecks) -> Value {
+    let length = simulation.instrs.len();
+    let enters = found.critical_sequence.first().is_some_and(|link| link.is_loop_carried());
+    let mut iteration = usize::from(!enters);
+    let edges = found.critical_sequence.iter().map(|link| {
+        let from = iteration * length + link.from;
+        iteration += usize::from(link.is_loop_carried());
+        let (kind, id) = match link.cause {
+            Cause::Register(reg) => (1, reg.phys().map_or(0, |reg| u64::from(reg.0))),
+            Cause::Memory => (2, 0),
+            Cause::Unit(unit) => (3, 1 << simulation.units[usize::from(unit)].resource_number),
+        };
+        json!({ "FromID": from, "ToID": iteration * length + link.to, "Type": kind, "ResourceOrRegID": id })
+    });
+    edges.collect()
 }

@@ -7,7 +7,7 @@ use rllc_mir::sched_model::{Renaming, ResourceUse, SchedModel, Timing};
 use rllc_mir::{Instr, Reg, RegFlags, RegOperand, SimulationHints};
 use rustc_hash::FxHashMap;
 
-use super::{InstrDesc, PhiCopy, Program, ReadDescriptor, WriteDescriptor, runs_other_code};
+use super::{InstrDesc, PhiCopy, Program, ReadDescriptor, WriteDescriptor, timing_of};
 use crate::simulate::mca::demand::ResourceDemand;
 use crate::simulate::mca::registers::{Places, RenamingInfo};
 use crate::simulate::mca::resource_manager::ResourceTable;
@@ -23,6 +23,7 @@ impl<'m, 'f> Program<'m, 'f> {
             demands: Vec::new(),
             cell_count: 0,
             width: settings.width.map_or(model.issue_width().max(1), u32::from),
+            sizes: settings.sizes,
             length: 0,
             aliasing: settings.aliasing,
         };
@@ -74,17 +75,14 @@ impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
         let model = self.program.model;
         let target = instr.function().target();
         let hints = target.simulation_hints(instr);
-        let timing = match hints.emitted_as {
-            Some(opcode) => model.class_timing(instr.facts().opcode(opcode).sched_class()),
-            // The model cannot know what inline assembly contains, so its entry is ignored.
-            None => model.timing(instr).filter(|_| !instr.is_inline_asm()),
-        };
+        let timing = timing_of(model, instr);
         let itinerary = model.itinerary(instr).filter(|it| !model.has_timings() && !it.stages.is_empty());
         let has_data = timing.is_some() || itinerary.is_some();
         // What allocation is expected to remove is free, unless the model charges for it.
         let is_free = !has_data && instr.is_transient() && instr.defs().all(|def| def.reg.is_virtual());
+        let is_call = instr.is_call() && (self.settings.charges_tail_calls || !instr.is_return());
         let latency = match timing {
-            _ if runs_other_code(instr) => self.settings.call_latency,
+            _ if is_call => self.settings.call_latency,
             Some(timing) => timing.known_latency().unwrap_or(self.settings.call_latency),
             None if is_free => 0,
             None if has_data => model.instr_latency(instr).max(1),
@@ -112,6 +110,7 @@ impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
             instr,
             timing,
             lacks_data: !has_data && !is_free,
+            is_call,
             micro_ops: timing
                 .map(|it| it.micro_ops)
                 .or(itinerary.map(|it| it.micro_ops))

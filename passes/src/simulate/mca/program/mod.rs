@@ -7,10 +7,10 @@ use std::cell::Cell;
 use rllc_mir::sched_model::{OperandAt, Renaming, SchedModel, Timing};
 use rllc_mir::{Instr, Reg, SimulationHints};
 
-use super::Aliasing;
 use super::demand::ResourceDemand;
 use super::registers::{Cells, RenamingInfo};
 use super::resource_manager::ResourceTable;
+use super::{Aliasing, Sizes};
 
 pub(super) struct ReadDescriptor<'f> {
     at: OperandAt<'f>,
@@ -38,6 +38,13 @@ pub(super) struct WriteDescriptor<'f> {
     pub merges: bool,
 }
 
+impl WriteDescriptor<'_> {
+    /// How many physical registers its result takes.
+    pub fn cost(&self) -> u32 {
+        self.home.map_or(1, |home| home.cost)
+    }
+}
+
 /// A PHI: it gives its input another name, and takes no time.
 pub(super) struct PhiCopy {
     pub from: Cells,
@@ -50,6 +57,8 @@ pub(super) struct InstrDesc<'f> {
     pub timing: Option<Timing>,
     /// The model has nothing on it, and its figures are defaults.
     pub lacks_data: bool,
+    /// It is charged for other code that it runs.
+    pub is_call: bool,
     pub micro_ops: u32,
     pub latency: u32,
     pub demand: usize,
@@ -79,12 +88,30 @@ pub(super) struct Program<'m, 'f> {
     pub demands: Vec<ResourceDemand>,
     pub cell_count: usize,
     pub width: u32,
+    pub sizes: Sizes,
     /// How many instructions run in all.
     pub length: u64,
     pub aliasing: Aliasing,
 }
 
 impl<'f> Program<'_, 'f> {
+    /// Itineraries always run in order.
+    pub fn is_out_of_order(&self) -> bool {
+        self.model.is_out_of_order() && self.model.has_timings()
+    }
+
+    pub fn reorder_buffer_size(&self) -> u32 {
+        let machine = self.model.machine();
+        if machine.reorder_buffer == 0 { machine.micro_op_buffer } else { machine.reorder_buffer }
+    }
+
+    /// The results that get physical registers of their own.
+    #[inline]
+    pub fn renamed_writes(&self, op: &InstrDesc<'_>) -> impl Iterator<Item = &WriteDescriptor<'f>> {
+        let is_zero_idiom = op.renaming.is_zero_idiom();
+        self.writes_of(op).iter().filter(move |write| !write.merges && !is_zero_idiom)
+    }
+
     #[inline]
     pub fn writes_of(&self, op: &InstrDesc<'_>) -> &[WriteDescriptor<'f>] {
         &self.writes[op.writes.start as usize..op.writes.end as usize]
@@ -101,7 +128,7 @@ impl<'f> Program<'_, 'f> {
 
     fn compute_delay(&self, write: &WriteDescriptor<'_>, read: &ReadDescriptor<'_>) -> u32 {
         let instr = write.at.0;
-        if self.model.has_timings() || runs_other_code(instr) || instr.is_transient() {
+        if self.model.has_timings() || self.ops[write.op].is_call || instr.is_transient() {
             let advance = read.timing.map_or(0, |timing| timing.read_advance(read.use_index, write.writer));
             return write.latency.saturating_add_signed(-advance);
         }
@@ -110,7 +137,11 @@ impl<'f> Program<'_, 'f> {
     }
 }
 
-/// Whether this is a call that comes back. A tail call is only a jump.
-pub fn runs_other_code(instr: Instr<'_>) -> bool {
-    instr.is_call() && !instr.is_return()
+/// The timing that an instruction is simulated with, if the model has one for it.
+pub fn timing_of(model: &SchedModel, instr: Instr<'_>) -> Option<Timing> {
+    match instr.function().target().simulation_hints(instr).emitted_as {
+        Some(opcode) => model.class_timing(instr.facts().opcode(opcode).sched_class()),
+        // The model cannot know what inline assembly contains, so its entry is ignored.
+        None => model.timing(instr).filter(|_| !instr.is_inline_asm()),
+    }
 }
