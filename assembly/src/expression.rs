@@ -213,14 +213,16 @@ impl<'a> Cursor<'a> {
         if self.rest().starts_with('.') {
             return None;
         }
-        let is_decimal = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
+        // On X86, three bits or more before a `b` are a binary number rather than a label.
+        let is_x86 = matches!(self.syntax.habits, Habits::X86 { .. });
         if let Some(Ok(number)) = word
             .strip_suffix('b')
-            .filter(|bits| self.is_intel && bits.len() > 1)
+            .filter(|bits| is_x86 && bits.len() > 2)
             .map(|bits| i64::from_str_radix(bits, 2))
         {
             return Some(Expression::Number(number));
         }
+        let is_decimal = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
         // `1b` and `1f` are the nearest label `1`, backward and forward.
         if word.strip_suffix(['b', 'f']).is_some_and(is_decimal) || self.rest().starts_with('@') {
             self.take_while(is_symbol_byte);

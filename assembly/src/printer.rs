@@ -253,7 +253,7 @@ impl Syntax {
 }
 
 /// Of the texts for one instruction, LLVM prints the one for which this is least.
-fn preference(form: &Form, pattern: &Pattern, text: &str) -> (bool, usize, usize, u128, usize) {
+fn preference(form: &Form, pattern: &Pattern, text: &str) -> (bool, usize, usize, u128, bool, usize) {
     // RISC-V's compressed instructions are printed as the ones that they stand for.
     let is_compressed = form.mnemonic.starts_with("c.");
     // An alias is for a special case, so it has fewer operands, and a name comes before a number.
@@ -262,7 +262,10 @@ fn preference(form: &Form, pattern: &Pattern, text: &str) -> (bool, usize, usize
     // Of two ways to describe a bit field, the one with the larger numbers runs off the end of the register.
     let numbers = text.split(|letter: char| !letter.is_ascii_digit()).filter_map(|it| it.parse::<u64>().ok());
     let sum = if ranges > 1 { numbers.map(u128::from).sum() } else { 0 };
-    (is_compressed, free_slots, ranges, sum, text.len())
+    // A 32-bit number that may be written either way has a sign.
+    let is_unsigned =
+        text.rsplit_once('#').is_some_and(|(_, last)| last.parse().is_ok_and(|it: u32| it >> 31 == 1));
+    (is_compressed, free_slots, ranges, sum, is_unsigned, text.len())
 }
 
 /// An operand of MIR as one of assembly. Symbols keep MIR's names, and lose their relocation specifiers.

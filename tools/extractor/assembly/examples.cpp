@@ -67,6 +67,8 @@ std::optional<MCInst> Learner::firstExample(unsigned Opcode) {
     return IsRead;
   };
   std::vector<int64_t> Numbers = Target == "amdgpu" ? std::vector<int64_t>{0, 1} : std::vector<int64_t>{3, 8, 1, 0};
+  if (Target == "x86")
+    erase_if(Numbers, [&](int64_t Number) { return !isSafeToPrint(Target, Llvm.M.TII->getName(Opcode), Number); });
   bool IsImage = Llvm.M.TII->getName(Opcode).starts_with("IMAGE_");
   for (unsigned Spread : {0, 1, 4})
     for (int64_t Number : IsImage ? ArrayRef<int64_t>() : ArrayRef(Numbers)) {

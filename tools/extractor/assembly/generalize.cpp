@@ -386,6 +386,8 @@ private:
   }
 
   void findRadix(size_t Index) {
+    if (Target == "x86")
+      return;
     Slot &Place = Learned.Slots[Index];
     auto Printed = [&](int64_t Number) {
       Line Probe = Example;

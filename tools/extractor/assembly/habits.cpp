@@ -168,7 +168,10 @@ bool isSafeToPrint(StringRef Target, StringRef Opcode, int64_t Number) {
   // SDWA's selects index a table of jumps.
   if (Target == "amdgpu")
     return !Opcode.contains("_sdwa") || Number < 3;
-  return Number < (Target == "x86" ? 32 : 265);
+  // X86 has 4 rounding modes, 16 conditions, and 32 for AVX's comparisons.
+  if (Target == "x86")
+    return Number < (Opcode.contains("rb") ? 4 : Opcode.starts_with("VCMP") ? 32 : 16);
+  return Number < 265;
 }
 
 std::vector<unsigned> wideRanges(StringRef Target, StringRef Opcode) {

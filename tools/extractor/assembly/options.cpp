@@ -68,7 +68,10 @@ void learnOptions(Oracle &Llvm, const Vocabulary &Names, const Parsed &Meaning, 
       MCInst Inst = Meaning.Insts[0];
       if (!isSafeToPrint("amdgpu", Llvm.M.TII->getName(Inst.getOpcode()), Number))
         continue;
-      Inst.getOperand(Operand) = MCOperand::createImm(Number);
+      // An atomic that returns its old value has a bit that must stay set.
+      bool KeepsBits = !Example.Options.empty() && Meaning.Operands[Operand].Number == 1 &&
+                       StringRef(Example.Mnemonic).contains("atomic");
+      Inst.getOperand(Operand) = MCOperand::createImm(Number | KeepsBits);
       std::optional<Line> Printed = tokenize(Llvm.print(Inst), Names, "amdgpu");
       auto IsNew = [&](const Token &Option) { return !Learned.Options.count(Option.optionName().str()); };
       if (!Printed || none_of(Printed->Options, IsNew))

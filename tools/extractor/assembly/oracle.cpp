@@ -111,6 +111,13 @@ std::string Oracle::print(const MCInst &Inst, bool WithAliases) {
     if (Operand.isReg() ? !Operand.getReg() : IsRegister)
       return "";
   }
+  // X86's parser takes any number for a condition or a rounding mode, which the printer then jumps by.
+  for (unsigned Position = 0; M.TM->getTargetTriple().isX86() && Position < Inst.size(); ++Position) {
+    const MCOperand &Operand = Inst.getOperand(Position);
+    if (Position < Desc.getNumOperands() && Desc.operands()[Position].OperandType >= MCOI::OPERAND_FIRST_TARGET &&
+        !(Operand.isImm() && isUInt<4>(Operand.getImm())))
+      return "";
+  }
   // AArch64 and RISC-V have this option. It cannot be taken back, so it needs a printer of its own.
   std::unique_ptr<MCInstPrinter> Plain;
   if (!WithAliases) {
