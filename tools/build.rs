@@ -1,11 +1,12 @@
-//! Links `rllc` to start quickly, and lists the extractor's sources for `rmir facts` to embed.
+//! Links the programs to start quickly, and lists the extractor's sources for `rmir facts` to embed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 /// On a small file, relocating its pointers and loading the unwinder as a shared library would each take a tenth
 /// of the run.
-const LINK_ARGS: [&str; 2] = ["-no-pie", "-Wl,--whole-archive,-lgcc_eh,--no-whole-archive"];
+const FIXED_ADDRESS: &str = "-no-pie";
+const STATIC_UNWINDER: &str = "-Wl,--whole-archive,-lgcc_eh,--no-whole-archive";
 
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries =
@@ -30,9 +31,8 @@ fn main() {
     list_extractor_sources();
     let setting = |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
     if setting("OS") == "linux" && setting("ENV") == "gnu" && !setting("FEATURE").contains("crt-static") {
-        for arg in LINK_ARGS {
-            println!("cargo::rustc-link-arg-bin=rllc={arg}");
-        }
+        println!("cargo::rustc-link-arg-bin=rllc={FIXED_ADDRESS}");
+        println!("cargo::rustc-link-arg-bins={STATIC_UNWINDER}");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -49,3 +49,9 @@ fn a_named_llc_brings_its_own_llvm_mca() {
         Sandbox::with(&[("bin/llc", "#!/bin/sh"), ("bin/llvm-mca", "#!/bin/sh\necho theirs"), ("t.s", test)]);
     sandbox.rmir("test --llc bin/llc t.s").assert_one_passed();
 }
+
+#[test]
+fn an_empty_input_has_no_instruction() {
+    let ran = Sandbox::with(&[("empty", "")]).rmir("mca -mtriple=x86_64 -mcpu=skylake empty");
+    ran.assert_trouble("rmir: error: empty has no instruction to simulate");
+}

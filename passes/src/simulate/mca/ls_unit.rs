@@ -32,6 +32,14 @@ impl LSUnit {
         Self { always_aliases, store: None, store_barrier: None, load_barrier: None, loads: Vec::new() }
     }
 
+    /// Adds its part of the pipeline's state.
+    pub fn describe(&self, dispatched: u64, state: &mut Vec<u64>) {
+        let latest = [self.store, self.store_barrier, self.load_barrier];
+        state.extend(latest.map(|access| access.map_or(0, |access| dispatched - access)));
+        state.push(self.loads.len() as u64);
+        state.extend(self.loads.iter().map(|load| dispatched - load));
+    }
+
     /// Adds an access, and fills `older` with what it waits for.
     #[inline]
     pub fn add(

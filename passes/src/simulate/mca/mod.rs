@@ -18,6 +18,7 @@ mod registers;
 mod report;
 mod resource_manager;
 mod statistics;
+mod steady_state;
 #[cfg(test)]
 mod tests;
 

@@ -14,6 +14,7 @@ use super::register_file::RegisterFile;
 use super::report::{Recorder, Times};
 use super::resource_manager::{ResourceManager, bits};
 use super::statistics::DispatchStall;
+use super::steady_state::{Moment, SteadyState};
 
 const NEVER: u64 = u64::MAX;
 
@@ -139,12 +140,49 @@ pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
         stalls: Stalls::default(),
         dispatch_stalls: [None; 3],
     };
-    while pipeline.retired < program.length {
+    let (mut length, mut steady_state) =
+        (program.length, SteadyState::new(program.ops.len() as u64, window_size));
+    while pipeline.retired < length {
         pipeline.run_cycle();
+        if steady_state.is_due(pipeline.dispatched)
+            && sizes.micro_op_queue == 0
+            && pipeline.recorder.only_adds_up()
+        {
+            let now = Moment { cycle: pipeline.now, dispatched: pipeline.dispatched };
+            length -= steady_state.look(pipeline.state(), now, length - now.dispatched, pipeline.recorder);
+            pipeline.decoded = length;
+        }
     }
 }
 
 impl<'p> OutOfOrderPipeline<'p, '_> {
+    /// All that the rest of the run depends on, for [`SteadyState`]. The window must be full.
+    fn state(&self) -> Vec<u64> {
+        let (now, dispatched) = (self.now, self.dispatched);
+        // No difference of two cycles comes near the middle of the numbers.
+        let time = |cycle: u64| if cycle == NEVER { NEVER / 2 } else { cycle.wrapping_sub(now) };
+        let mut state = vec![self.next_op as u64, dispatched - self.retired, self.carried_over.into()];
+        let buffers =
+            [&self.reorder_buffer, &self.load_queue, &self.store_queue].into_iter().chain(&self.queues);
+        state.extend(buffers.map(|buffer| u64::from(buffer.in_use)));
+        state.extend(self.held_until.iter().map(|&cycle| time(cycle.max(now))));
+        let oldest = dispatched - self.window.len() as u64;
+        state.extend((oldest..self.retired).map(|sequence| time(self.flight(sequence).issued_at)));
+        for flight in (self.retired..dispatched).map(|sequence| self.flight(sequence)) {
+            state.extend([flight.ready_at, flight.issued_at, flight.done_at].map(time));
+            state.extend([flight.unissued, flight.users, flight.zero_moves.is_some().into()].map(u64::from));
+            state.push(flight.dependents.len() as u64);
+            state.extend(flight.dependents.iter().flat_map(|it| [dispatched - it.sequence, it.delay.into()]));
+        }
+        // What has its operands and is not among these is pending.
+        state.push(self.ready.len() as u64);
+        state.extend(self.ready.iter().map(|&(_, sequence)| dispatched - sequence));
+        self.register_file.describe(dispatched, &mut state);
+        self.units.describe(now, &mut state);
+        self.memory.describe(dispatched, &mut state);
+        state
+    }
+
     #[inline]
     fn flight(&self, sequence: u64) -> &InFlightInstr {
         &self.window[sequence as usize & (self.window.len() - 1)]
@@ -306,6 +344,7 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
     /// What enters the micro-op queue may leave it in the same cycle.
     fn decode_stage(&mut self) {
         let end = match self.program.sizes.decoder_throughput {
+            _ if self.program.sizes.micro_op_queue == 0 => return,
             0 => self.program.length,
             most => self.program.length.min(self.decoded + u64::from(most)),
         };

@@ -57,6 +57,15 @@ impl<'p> RegisterFile<'p> {
         }
     }
 
+    /// Adds its part of the pipeline's state. The moves of past cycles no longer count.
+    pub fn describe(&self, dispatched: u64, state: &mut Vec<u64>) {
+        for &CellState { producer, alias, is_zero } in &self.cells {
+            state.extend(producer.map_or([0; 2], |it| [dispatched - it.sequence, it.write.into()]));
+            state.extend([alias.map_or(0, |cells| std::ptr::from_ref(cells).addr() as u64), is_zero.into()]);
+        }
+        state.extend(self.files.iter().map(|file| file.in_use).chain([self.total_in_use]).map(u64::from));
+    }
+
     fn state(&self, cells: &Cells) -> CellState<'p> {
         // Every register that is read or written has a cell, and the first stands for the register itself.
         self.cells[cells[0] as usize]

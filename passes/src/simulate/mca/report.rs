@@ -77,6 +77,8 @@ pub(super) struct Recorder {
     iterations: u32,
     retired: u64,
     cycles: u64,
+    /// Those of the periods that did not run.
+    skipped_cycles: u64,
     unit_count: usize,
     /// A row of units for each instruction.
     unit_cycles: Vec<u64>,
@@ -87,6 +89,12 @@ pub(super) struct Recorder {
     statistics: Option<StatisticsRecorder>,
 }
 
+/// What a recorder has added up until some moment.
+pub(super) struct Totals {
+    retired: u64,
+    unit_cycles: Vec<u64>,
+}
+
 impl Recorder {
     pub fn new(program: &Program<'_, '_>, settings: &Settings) -> Self {
         let unit_count = program.layout.unit_count;
@@ -94,6 +102,7 @@ impl Recorder {
             iterations: settings.iterations,
             retired: 0,
             cycles: 0,
+            skipped_cycles: 0,
             unit_count,
             unit_cycles: vec![0; unit_count * program.ops.len()],
             timeline: Vec::new(),
@@ -112,6 +121,24 @@ impl Recorder {
     #[inline]
     pub fn gathers_statistics(&self) -> bool {
         self.statistics.is_some()
+    }
+
+    /// Whether nothing but sums is still to be recorded.
+    pub fn only_adds_up(&self) -> bool {
+        !self.finds_bottlenecks() && !self.gathers_statistics() && self.retired >= self.timeline_length
+    }
+
+    pub fn totals(&self) -> Totals {
+        Totals { retired: self.retired, unit_cycles: self.unit_cycles.clone() }
+    }
+
+    /// Counts the period since some totals, which took so many cycles, several times more.
+    pub fn repeat_since(&mut self, earlier: &Totals, cycles: u64, times: u64) {
+        self.skipped_cycles += cycles * times;
+        self.retired += (self.retired - earlier.retired) * times;
+        for (sum, earlier) in self.unit_cycles.iter_mut().zip(&earlier.unit_cycles) {
+            *sum += (*sum - earlier) * times;
+        }
     }
 
     #[inline]
@@ -187,7 +214,7 @@ impl Recorder {
         Simulation {
             iterations: self.iterations,
             retired: self.retired,
-            cycles: self.cycles,
+            cycles: self.cycles + self.skipped_cycles,
             micro_ops: micro_ops * u64::from(self.iterations),
             width: program.width,
             reciprocal_throughput: loads.fold(micro_ops as f64 / f64::from(program.width), f64::max),

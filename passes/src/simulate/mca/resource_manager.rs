@@ -157,6 +157,15 @@ impl<'p> ResourceManager<'p> {
         }
     }
 
+    /// Adds its part of the pipeline's state.
+    pub fn describe(&self, now: u64, state: &mut Vec<u64>) {
+        let Self { kinds: _, free_units, rotations, free, reserved_groups, releases, next_release: _ } = self;
+        state.extend(free_units.iter().chain([free, reserved_groups]));
+        state.extend(rotations.iter().flat_map(|rotation| [rotation.round, rotation.out_of_turn]));
+        state.push(releases.len() as u64);
+        state.extend(releases.iter().flat_map(|it| [it.cycle.wrapping_sub(now), it.kind as u64, it.unit]));
+    }
+
     /// The first cycle in which something becomes free.
     pub fn next_release(&self) -> u64 {
         self.next_release

@@ -235,3 +235,28 @@ fn the_greatest_width_is_no_limit() {
     };
     assert_eq!(cycles(u32::MAX), cycles(1000));
 }
+
+/// A timeline of the whole run makes every iteration run.
+#[test]
+fn skipping_the_periods_of_a_steady_state_changes_nothing() {
+    let mut chance = fastrand::Rng::with_seed(1);
+    for (empty, cpu) in MODELS.iter() {
+        let (mut function, model) = (empty.clone(), SchedModel::of_cpu(empty.facts(), cpu));
+        let opcodes: Vec<Opcode> = function.facts().opcodes().collect();
+        for _ in 0..chance.usize(2..24) {
+            append(&mut function, opcodes[chance.usize(..opcodes.len())], chance.u64(..));
+        }
+        let instrs: Vec<Instr<'_>> = function.instrs().collect();
+        let aliasing = if chance.bool() { Aliasing::Always } else { Aliasing::Never };
+        let iterations = if model.is_out_of_order() { 12_000 / instrs.len() as u32 } else { 1 };
+        let [whole, shortened] = [u32::MAX, 0].map(|timeline_iterations| {
+            let run = simulate(
+                &model,
+                &instrs,
+                &Settings { iterations, timeline_iterations, aliasing, ..Settings::default() },
+            );
+            (run.cycles, run.retired, Vec::from_iter(run.instrs.into_iter().map(|info| info.unit_cycles)))
+        });
+        assert_eq!(whole, shortened, "{cpu}");
+    }
+}

@@ -28,7 +28,7 @@ pub(super) fn is_assembly(path: &Path, text: &str) -> bool {
             let is_code = |line: &&str| !line.is_empty() && !line.starts_with('#');
             let is_body = |line: &str| line.strip_prefix("body:").is_some_and(|rest| rest.contains('|'));
             let first = text.lines().map(str::trim).find(is_code);
-            first.is_some_and(|line| !line.starts_with("---")) && !text.lines().any(is_body)
+            first.is_none_or(|line| !line.starts_with("---")) && !text.lines().any(is_body)
         }
     }
 }
