@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use clap::{Args, Command, CommandFactory, FromArgMatches};
+
 use crate::Streams;
 use crate::support::cli;
 use crate::support::failure::{Outcome, finish};
@@ -26,6 +28,14 @@ mod update_checks;
 /// The exit status for bad input or usage. 1 is left for a subcommand's own "no".
 pub(crate) const TROUBLE: u8 = 2;
 
+#[derive(clap::Args)]
+struct GlobalArgs {
+    // A subcommand that reads facts declares the flag again. The others only accept it.
+    /// Use the opcodes, registers and models in this file from `rmir facts`, not LLVM 22's [default: $RLLC_FACTS]
+    #[arg(long, value_name = "FILE", global = true, overrides_with = "facts")]
+    facts: Option<std::path::PathBuf>,
+}
+
 /// Each module has `Args`, whose doc comment is the subcommand's help, and
 /// `run(Args, &mut Streams) -> Outcome`.
 macro_rules! subcommands {
@@ -34,11 +44,8 @@ macro_rules! subcommands {
         #[derive(clap::Parser)]
         #[command(name = "rmir", version)]
         struct Rmir {
-            // A subcommand that reads facts declares the flag again. The others only accept it.
-            /// Use the opcodes, registers and models in this file from `rmir facts`, not LLVM 22's [default:
-            /// $RLLC_FACTS]
-            #[arg(long, value_name = "FILE", global = true, overrides_with = "facts")]
-            facts: Option<std::path::PathBuf>,
+            #[command(flatten)]
+            global: GlobalArgs,
             #[command(subcommand)]
             command: Subcommand,
         }
@@ -46,6 +53,16 @@ macro_rules! subcommands {
         #[derive(clap::Subcommand)]
         enum Subcommand {
             $($variant($module::Args),)*
+        }
+
+        /// Describing every subcommand takes a tenth of a short run, so only the one that comes first is described.
+        fn command_for(args: &[OsString]) -> Command {
+            let first = args.first().and_then(|first| first.to_str()).unwrap_or_default();
+            $(if first == stringify!($module).replace('_', "-") {
+                let subcommand = $module::Args::augment_args(Command::new(first.to_owned()));
+                return GlobalArgs::augment_args(Command::new("rmir")).subcommand(subcommand);
+            })*
+            Rmir::command()
         }
 
         fn dispatch(Rmir { command, .. }: Rmir, streams: &mut Streams) -> Outcome {
@@ -78,7 +95,9 @@ subcommands! {
 /// Runs `rmir` on its arguments, without the program's name, and returns the exit status.
 pub fn rmir(args: &[OsString], streams: &mut Streams) -> u8 {
     let outer_program = std::mem::replace(&mut streams.program, "rmir");
-    let status = match cli::try_parse(args) {
+    let parsed = cli::matches(command_for(args), args)
+        .and_then(|mut matches| Rmir::from_arg_matches_mut(&mut matches));
+    let status = match parsed {
         Ok(command) => finish("rmir", dispatch(command, streams), TROUBLE, streams),
         Err(error) => cli::report(&error, TROUBLE, streams),
     };

@@ -59,7 +59,19 @@ impl<'f> Stores<'f> {
     ) -> Handover<'f> {
         let mut handover = Handover::default();
         for reg in subject.handed_over(instr) {
+            let known = handover.words.len();
             add_register(&mut handover, subject, machine, reg, typed(reg));
+            // X86 has one name for a vector and for a scalar in its lowest lane.
+            let is_of_aggregate =
+                subject.function.ir().is_some_and(|ir| ir.return_type().starts_with(['{', '[', '%']));
+            if typed(reg).is_none()
+                && (call.is_some() || is_of_aggregate)
+                && instr.facts().sub_regs(reg).next().is_none()
+            {
+                for word in handover.words[known..].iter_mut().filter(|word| word.width == 128) {
+                    word.sure &= mask(32);
+                }
+            }
         }
         if let Some(call) = call {
             self.add_arguments(&mut handover, (subject, record), machine, call);
