@@ -10,7 +10,7 @@ use crate::fail_closed::read;
 
 fn expand(text: &str) -> String {
     text.replace("CALL_G", "BL @g, csr_aarch64_aapcs, implicit-def dead $lr")
-        .replace("RETURN", "RET_ReallyLR implicit")
+        .replace(" RETURN", " RET_ReallyLR implicit")
         .replace("DECLARE_G", "define void @f() { ret void }; declare void @g() --- ")
 }
 
@@ -226,6 +226,25 @@ fn a_promise_rules_out_the_inputs_that_break_it(#[case] triple: &str, #[case] te
 #[case::across_an_acquire(
     "bb.0:; liveins: $x0, $x1; «|$w3 = LDRWui $x0, 0»; $w2 = LDARW $x1 :: (load acquire (s32)); «$w3 = LDRWui $x0, 0|»; RETURN $w3",
     "another thread"
+)]
+#[case::raised_alignment(
+    "bb.0:; liveins: $x0; $q0 = LDRQui $x0, 0 :: (load (s128), align «1|16»); RETURN $q0",
+    "now promises"
+)]
+#[case::new_flag("bb.0:; liveins: $w0; $w0 = «|nsw» ADDWri $w0, 1, 0; RETURN $w0", "now promises")]
+#[case::unordered_load_repeated(
+    "bb.0:; liveins: $x0; $x1 = LDRXui $x0, 0 :: (load unordered (s64)); $x2 = «COPY $x1|LDRXui $x0, 0 :: (load unordered (s64))»; RETURN $x1, implicit $x2",
+    "an atomic 8-byte load"
+)]
+#[case::below_the_stack_pointer(
+    "frameInfo: { stackSize: 16 } --- bb.0:; $sp = SUBXri $sp, 16, 0; STRXui $xzr, $sp, 0
+    «$x0 = LDRXui $sp, 0|»; $sp = ADDXri $sp, 16, 0; «|$x0 = LDURXi $sp, -16»; RETURN $x0",
+    "signal handler"
+)]
+#[case::seen_by_an_eh_pad(
+    "DECLARE_G --- bb.0:; successors: %bb.1, %bb.2; $x19 = MOVi64imm «1|2»; CALL_G; bb.1:; RET_ReallyLR
+    bb.2 (landing-pad):; liveins: $x19; $x0 = COPY $x19; RETURN $x0",
+    "miss changed code"
 )]
 #[case::endless("bb.0:; bb.1:; «RET_ReallyLR|B %bb.1»", "may only be slow")]
 #[case::address_of_an_object(

@@ -7,8 +7,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use rllc_mir::facts::generic;
 use rllc_mir::{
-    Block, BlockId, FrameIndex, Instr, InstrId, LiteralKind, MachineFunction, Operand, Reg, RegFlags,
-    SymbolKind,
+    Block, BlockId, FrameIndex, Instr, InstrFlags, InstrId, LiteralKind, MachineFunction, MemFlags,
+    MemOperand, Operand, Reg, RegFlags, SymbolKind,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
@@ -22,6 +22,8 @@ pub(super) struct Changed {
     pub blocks: FxHashSet<BlockId>,
     /// The blocks to which a changed edge leads.
     pub destinations: FxHashSet<BlockId>,
+    /// An instruction that now states something which no run can check.
+    pub new_promise: Option<InstrId>,
 }
 
 /// What the two functions number in their own ways.
@@ -42,7 +44,7 @@ fn code(block: Block<'_>) -> Vec<Instr<'_>> {
 pub(super) fn instr_key(instr: Instr<'_>) -> u64 {
     const MEANINGFUL: RegFlags = RegFlags::DEF.union(RegFlags::UNDEF).union(RegFlags::INTERNAL);
     let (function, mut hasher) = (instr.function(), FxHasher::default());
-    (instr.opcode(), instr.flags()).hash(&mut hasher);
+    instr.opcode().hash(&mut hasher);
     for operand in instr.operands() {
         match *operand {
             Operand::Reg(register) => {
@@ -68,10 +70,27 @@ pub(super) fn instr_key(instr: Instr<'_>) -> u64 {
             other => other.hash(&mut hasher),
         }
     }
-    for access in instr.mem_operands() {
-        (access.flags, access.ordering, access.size()).hash(&mut hasher);
-    }
     hasher.finish()
+}
+
+fn states_the_same(old: Instr<'_>, new: Instr<'_>) -> bool {
+    let stated = |access: &MemOperand| (access.flags, access.ordering, access.size());
+    old.flags() == new.flags()
+        && old.mem_operands().iter().map(stated).eq(new.mem_operands().iter().map(stated))
+}
+
+fn promises_more(old: Instr<'_>, new: Instr<'_>) -> bool {
+    let is_stronger = |(was, is): (&MemOperand, &MemOperand)| {
+        is.align() > was.align()
+            || (is.flags - was.flags).intersects(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE)
+            || (was.flags - is.flags).contains(MemFlags::VOLATILE)
+            || is.ordering != was.ordering
+            || is.sync_scope.map(|name| new.function().text(name))
+                != was.sync_scope.map(|name| old.function().text(name))
+    };
+    let (was, is) = (old.mem_operands(), new.mem_operands());
+    (new.flags() - old.flags()).intersects(InstrFlags::PROMISES)
+        || was.len() == is.len() && was.iter().zip(is).any(is_stronger)
 }
 
 /// The blocks that an instruction names, also through a jump table.
@@ -94,8 +113,8 @@ fn falls_to(block: Block<'_>) -> Option<BlockId> {
         .then_some(next)
 }
 
-pub(super) fn reachable(function: &MachineFunction) -> FxHashSet<BlockId> {
-    let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(function.entry().map(Block::id)));
+fn reachable(function: &MachineFunction, from: impl IntoIterator<Item = BlockId>) -> FxHashSet<BlockId> {
+    let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(from));
     while let Some(block) = pending.pop() {
         if seen.insert(block) {
             pending.extend(function.block(block).successors());
@@ -182,8 +201,13 @@ pub(super) fn find(functions: [&MachineFunction; 2]) -> [Changed; 2] {
             was.len() == is.len() && was.iter().zip(&is).all(|(was, is)| blocks.get(was) == Some(is));
         if has_same_blocks && names(old).zip(names(new)).all(|(old, new)| forward.get(&old.0) == Some(&new.0))
         {
-            kept[0].insert(old.id());
-            kept[1].insert(new.id());
+            if promises_more(old, new) {
+                changed[1].new_promise.get_or_insert(new.id());
+            }
+            if states_the_same(old, new) {
+                kept[0].insert(old.id());
+                kept[1].insert(new.id());
+            }
         }
     }
     for (&old, &new) in &blocks {
@@ -194,7 +218,7 @@ pub(super) fn find(functions: [&MachineFunction; 2]) -> [Changed; 2] {
         }
     }
     for ((function, changed), kept) in functions.into_iter().zip(&mut changed).zip(kept) {
-        let reached = reachable(function);
+        let reached = reachable(function, function.entry().map(Block::id));
         for instr in function.instrs().filter(is_code) {
             if !kept.contains(&instr.id()) && reached.contains(&instr.block_id()) {
                 changed.instrs.insert(instr.id());
@@ -204,6 +228,11 @@ pub(super) fn find(functions: [&MachineFunction; 2]) -> [Changed; 2] {
                 }
             }
         }
+        // An EH pad may see what has changed, and no run goes there.
+        let later = reachable(function, changed.blocks.iter().copied());
+        changed
+            .destinations
+            .extend(later.into_iter().filter(|&block| function.block(block).is_mid_block_edge_target()));
         changed.destinations.retain(|block| reached.contains(block));
     }
     changed

@@ -174,6 +174,11 @@ impl<'f> Case<'f> {
                 let why = if let Certainty::Doubtful(why) = difference.certainty { why } else { "" };
                 describe(&difference, format!("a run differs, but {why}: {}", difference.what))
             }
+            _ if let Some(id) = self.changed[1].new_promise => {
+                let instr = coverage[1].function.instr(id);
+                let message = format!("{} now promises something that no run can check", instr.name());
+                Finding { message, notes: vec![note(Side::After, instr, "here")] }
+            }
             _ if runs > 0 && unrun.is_empty() => return Judgement::Tested { runs, unproven },
             (_, Some((side, stop))) if runs == 0 && discarded == 0 || stop.kind == StopKind::NoSemantics => {
                 let side = [Side::Before, Side::After][side];

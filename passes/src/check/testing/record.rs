@@ -106,7 +106,10 @@ impl Record<'_> {
 }
 
 pub(super) fn is_ordered(instr: Instr<'_>) -> bool {
-    instr.mem_operands().iter().any(|stated| !stated.is_unordered())
+    instr
+        .mem_operands()
+        .iter()
+        .any(|stated| !stated.is_unordered() || stated.ordering == AtomicOrdering::Unordered)
 }
 
 pub(super) fn is_volatile(instr: Instr<'_>) -> bool {

@@ -109,6 +109,16 @@ impl<'f> Machine<'f> {
         self.poke(address, Bits::undefined(8)).is_some()
     }
 
+    /// Whether an access is to a part of the stack that a signal handler may overwrite.
+    pub(crate) fn is_below_stack_pointer(&self, access: &Access<'f>) -> bool {
+        let moves_it = || access.instr.is_call() || access.instr.modifies_reg(self.abi().stack_pointer);
+        STACK.contains(&access.address)
+            && self
+                .stack_pointer_value()
+                .is_ok_and(|top| access.address < top.saturating_sub(self.abi().red_zone))
+            && !moves_it()
+    }
+
     /// Reports an access because of the byte at `address`.
     #[cold]
     fn refuse(&self, start: u64, length: u64, address: u64, right: u8) -> Halting<()> {

@@ -342,6 +342,11 @@ impl<'f> Environment<'f> for Follow<'_, 'f> {
             return ControlFlow::Break(());
         }
         self.last_access = Some(access);
+        if machine.is_below_stack_pointer(&access) {
+            let what = "the later function accesses the stack below its pointer and the red zone".to_owned();
+            let certainty = Certainty::Doubtful("only a signal handler could tell");
+            self.note(Difference { what, before: None, after: Some(access.instr), certainty });
+        }
         self.supply.fill_gaps(machine, &access, None);
         for address in extent(&access).take_while(|_| access.is_store) {
             let old = machine.is_shared(address).then(|| self.read(machine, address, 8));
@@ -355,8 +360,7 @@ impl<'f> Environment<'f> for Follow<'_, 'f> {
         if let Some(Event::Ordered(due, crossed)) = self.due() {
             let is_on_stack = Machine::is_on_stack(due.address) && Machine::is_on_stack(access.address);
             // An access without a memory operand counts as volatile, but on the stack most of them are not.
-            let counts =
-                if is_on_stack { is_ordered(access.instr) } else { access.instr.has_ordered_memory_ref() };
+            let counts = is_ordered(access.instr) || !is_on_stack && access.instr.has_ordered_memory_ref();
             if is_same_access(due, &access) && counts {
                 if let (Some(bits), Some(actual), true) = (due.value, access.value, due.is_store) {
                     let (spot, width) = (Spot::Memory(due.address), 8 * due.bytes as u32);
