@@ -206,3 +206,14 @@ fn limits(#[case] body: &str, #[case] expected: &str) {
     let stop = Run::new(&functions, "f").limits(limits).execute().unwrap().stop.unwrap();
     assert_eq!((stop.kind, stop.message.as_str()), (StopKind::Limit, expected));
 }
+
+#[rstest]
+#[case("powerpc-ibm-aix", -220, false)]
+#[case("powerpc-ibm-aix", -224, true)]
+#[case("powerpc-unknown-linux-gnu", -4, true)]
+fn of_32_bit_powerpc_only_aix_has_a_red_zone(#[case] triple: &str, #[case] offset: i32, #[case] stops: bool) {
+    let body = format!("STW $r3, {offset}, $r1\nBLR implicit $lr, implicit $rm");
+    let functions = read(triple, "", &[(&format!("f{LAID_OUT}"), &body)]);
+    let stop = call(&functions, &[5]).stop.map(|stop| stop.kind);
+    assert_eq!(stop, stops.then_some(StopKind::BadAccess));
+}

@@ -73,6 +73,7 @@ pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
         };
         Abi {
             class_widths: &CLASS_WIDTHS[..4],
+            red_zone: if triple.is_aix() { 220 } else { 0 },
             ..Abi::plain(&[G8RC, VSRC, CRRC], R1, Link::Register(LR), convention)
         }
     };
