@@ -5,6 +5,7 @@ pub(crate) mod block_form;
 pub(crate) mod facts;
 pub(crate) mod git;
 pub(crate) mod io;
+pub(crate) mod language;
 pub(crate) mod pairs;
 pub(crate) mod run_lines;
 pub(crate) mod syntax_input;

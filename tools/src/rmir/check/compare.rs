@@ -15,7 +15,7 @@ use crate::input::target_args::TargetArgs;
 use crate::input::{Input, io};
 use crate::support::failure::Failure;
 
-pub(super) struct Settings<'a> {
+pub(crate) struct Settings<'a> {
     pub target: &'a TargetArgs,
     pub seed: u64,
     pub effort: Effort,
@@ -61,11 +61,32 @@ pub(super) fn compare_files(
     if !are_named && old == new {
         return Ok((None, Vec::new()));
     }
-    let before = Version::read(io::decode(old_name, old)?, exist[0], settings.target, streams)?;
+    let sources = [io::decode(old_name, old)?, io::decode(new_name, new)?];
+    let (report, failures) = compare_versions(sources, exist, blobs, settings, streams)?;
+    Ok((Some(report), failures))
+}
+
+/// The report on two texts, and the errors of the functions that it leaves out.
+pub(crate) fn compare_sources(
+    sources: [Source; 2],
+    settings: &Settings<'_>,
+    streams: &mut Streams,
+) -> Result<(FileReport, Vec<Failure>), Failure> {
+    compare_versions(sources, [true; 2], [None, None], settings, streams)
+}
+
+fn compare_versions(
+    [old, new]: [Source; 2],
+    exist: [bool; 2],
+    blobs: [Option<String>; 2],
+    settings: &Settings<'_>,
+    streams: &mut Streams,
+) -> Result<(FileReport, Vec<Failure>), Failure> {
+    let before = Version::read(old, exist[0], settings.target, streams)?;
     let resolved =
         before.input.as_ref().map(|input| settings.target.as_resolved(&input.file, &input.subtargets));
     let target = resolved.as_ref().unwrap_or(settings.target);
-    let after = Version::read(io::decode(new_name, new)?, exist[1], target, streams)?;
+    let after = Version::read(new, exist[1], target, streams)?;
 
     let functions = judge([&before, &after], settings, streams);
     let triple = |version: &Version| Some(version.input.as_ref()?.file.module().triple()?.to_owned());
@@ -74,7 +95,7 @@ pub(super) fn compare_files(
     let runners =
         [0, 1].map(|side| runner([&before, &after][side].source.name(), blobs[side].as_deref(), &flags));
     let report = FileReport { sources: [before.source, after.source], runners, functions };
-    Ok((Some(report), before.unread.into_iter().chain(after.unread).collect()))
+    Ok((report, before.unread.into_iter().chain(after.unread).collect()))
 }
 
 fn runner(name: &str, blob: Option<&str>, flags: &[String]) -> String {

@@ -3,14 +3,15 @@
 mod compare;
 mod json;
 mod report;
-mod text;
+pub(crate) mod text;
 
 use std::ffi::OsString;
 
 use rllc_passes::semantic_check::Effort;
 
-use self::compare::{Settings, compare_files};
-use self::report::{Totals, Verdict};
+use self::compare::compare_files;
+pub(crate) use self::compare::{Settings, compare_sources};
+pub(crate) use self::report::{FileReport, FunctionReport, Totals, Verdict};
 use crate::Streams;
 use crate::input::pairs::{self, Origin};
 use crate::input::target_args::TargetArgs;

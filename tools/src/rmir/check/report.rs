@@ -8,14 +8,14 @@ use rllc_passes::semantic_check::{Counterexample, Judgement, Scope};
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     Proven,
     Tested,
     Undecided,
     Refuted,
 }
 
-pub(super) struct FunctionReport {
+pub(crate) struct FunctionReport {
     pub name: String,
     /// Where its name is.
     pub place: (Side, Span),
@@ -33,7 +33,7 @@ impl FunctionReport {
     }
 }
 
-pub(super) struct FileReport {
+pub(crate) struct FileReport {
     pub sources: [Arc<Source>; 2],
     /// The start of a shell command that runs each file, with its target.
     pub runners: [String; 2],
@@ -41,7 +41,7 @@ pub(super) struct FileReport {
 }
 
 /// Words for a shell. Only a word with a NUL byte has no spelling there, and none can be an argument.
-pub(super) fn quoted<'w>(words: impl IntoIterator<Item = &'w str>) -> String {
+pub(crate) fn quoted<'w>(words: impl IntoIterator<Item = &'w str>) -> String {
     shlex::try_join(words).unwrap_or_default()
 }
 
@@ -69,7 +69,7 @@ impl FileReport {
 }
 
 #[derive(Default)]
-pub(super) struct Totals {
+pub(crate) struct Totals {
     counts: [usize; 4],
     /// Whether some file or function could not be read.
     pub is_partial: bool,

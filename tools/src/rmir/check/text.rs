@@ -12,7 +12,7 @@ use crate::output::render::{Heading, printable, render_line, render_place};
 /// How many of the lines that never ran are listed for each file.
 const SHOWN_LINES: usize = 20;
 
-pub(super) fn file(report: &FileReport, color: bool) -> String {
+pub(crate) fn file(report: &FileReport, color: bool) -> String {
     let mut out = String::new();
     for function in &report.functions {
         let headline = format!("{} in `{}`", function.verdict(), function.name);
@@ -92,7 +92,7 @@ fn show_unrun(report: &FileReport, side: Side, unrun: &[(Side, Span)]) -> String
     if list.is_empty() { list } else { format!("  never ran: {}:{list}\n", printable(source.name())) }
 }
 
-pub(super) fn last_line(totals: &Totals) -> String {
+pub(crate) fn last_line(totals: &Totals) -> String {
     let order = [Verdict::Proven, Verdict::Refuted, Verdict::Undecided, Verdict::Tested];
     let counts = order.map(|verdict| format!("{} {verdict}", totals.count(verdict)));
     format!("{}: {}, by function\n", totals.verdict(), counts.join(", "))
