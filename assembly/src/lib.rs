@@ -4,6 +4,8 @@
 
 #![doc(hidden)]
 
+mod effects;
+mod exits;
 mod expression;
 mod forms;
 mod habits;
@@ -12,8 +14,12 @@ mod printer;
 mod read;
 mod rows;
 mod sections;
+mod spellings;
 mod syntax;
+mod words;
 
+pub use effects::{Access, Effects, Flow};
 pub use read::{MarkedRegion, Program, read};
 pub use rows::SyntaxText;
 pub use syntax::Syntax;
+pub use words::Piece;

@@ -1,5 +1,6 @@
 //! Finds the form of a statement, and with it the opcode and the operands. Nothing here knows an instruction.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rllc_mir::Opcode;
@@ -23,6 +24,17 @@ pub(crate) struct Matched {
 impl Matched {
     pub fn form(&self) -> &Form {
         &self.forms[self.index]
+    }
+
+    /// Each instruction's opcode, and its own among the operands.
+    pub fn instructions(&self, syntax: &Syntax) -> impl Iterator<Item = (Opcode, Range<usize>)> {
+        let mut end = 0;
+        self.opcodes.iter().enumerate().map(move |(index, &opcode)| {
+            let (start, count) = (end, self.operands.len());
+            let is_last = index + 1 == self.opcodes.len();
+            end = if is_last { count } else { count.min(start + syntax.facts.opcode(opcode).num_operands()) };
+            (opcode, start..end)
+        })
     }
 }
 

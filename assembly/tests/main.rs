@@ -259,3 +259,51 @@ proptest! {
         }
     }
 }
+
+/// Each access is its word, or its register in brackets, with `<` if it is read and `>` if it is written.
+#[rstest]
+#[case("aarch64", "add w8, w8, w9", "w8> w8< w9<")]
+#[case("aarch64", "ldp x8, x9, [x8]", "x8> x9> x8<")]
+#[case("aarch64", "str q1, [x2], #16", "q1< x2<>")]
+#[case("aarch64", "mov v1.s[1], w0", "v1<> w0<")]
+#[case("aarch64", "ld2 { v0.4s, v1.4s }, [x0]", "v0> v1> x0<")]
+#[case("aarch64", "cmp x8, #1", "x8< (xzr)> (nzcv)>")]
+#[case("x86_64", "leal (%rcx,%rcx), %ecx", "ecx> rcx< rcx<")]
+#[case("x86_64", "addl $1000, %eax", "eax<> (eflags)>")]
+#[case("x86_64", "mull %eax", "eax< (eax)<> (edx)> (eflags)>")]
+#[case("x86_64", "xorl %ecx, %ecx", "ecx> ecx> (eflags)>")]
+#[case("x86_64", "subss %xmm1, %xmm1", "xmm1<> xmm1<> (mxcsr)<")]
+#[case("x86_64", "vzeroupper", "")]
+#[case("x86_64", "syscall", "unknown")]
+#[case("x86_64", "rep movsb", "unknown")]
+#[case("riscv64 - +c", "add a0, a0, t1", "a0> a0< t1<")]
+#[case("riscv64", "fsd fa1, 8(s0)", "fa1< s0<")]
+#[case("riscv64", "la a2, g", "a2>")]
+#[case("riscv64", "lui a1, %hi(a1)", "unknown")]
+#[case("powerpc64le", "addi 3, 3, 3", "3> 3<")]
+#[case("powerpc64le", "stdu r5, -32(r1)", "r5< r1<>")]
+#[case("amdgcn gfx900", "global_load_dword v2, v[0:1], off", "v2> v[0:1]< (exec)<")]
+fn effects(#[case] target: &str, #[case] statement: &str, #[case] expected: &str) {
+    let Assembler { syntax, subtarget, .. } = Assembler::new(target);
+    let shown = |access: &rllc_assembly::Access| {
+        let hidden = format!("({})", subtarget.facts().reg_name(access.reg));
+        let name = access.word.clone().map_or(&*hidden, |word| &statement[word]);
+        format!("{name}{}{}", if access.reads { "<" } else { "" }, if access.writes { ">" } else { "" })
+    };
+    let found =
+        syntax.effects(statement, 0).map(|it| Vec::from_iter(it.accesses.iter().map(shown)).join(" "));
+    assert_eq!(found.as_deref().unwrap_or("unknown"), expected);
+}
+
+#[rstest]
+#[case("x86_64", "jmpq *.LJTI0_0(,%rax,8)", "Jump { target: None, falls_through: false }")]
+#[case("x86_64", "jne .LBB0_1", "Jump { target: Some(\".LBB0_1\"), falls_through: true }")]
+#[case("riscv64", "tail g", "Jump { target: Some(\"g\"), falls_through: false }")]
+#[case("riscv64", "jalr a2", "Call(None)")]
+#[case("powerpc64le", "bl g", "Call(Some(\"g\"))")]
+#[case("powerpc64le", "beqlr", "Jump { target: None, falls_through: true }")]
+#[case("aarch64", "ret", "Return")]
+#[case("amdgcn gfx900", "s_endpgm", "End")]
+fn flow(#[case] target: &str, #[case] statement: &str, #[case] expected: &str) {
+    assert_eq!(format!("{:?}", Assembler::new(target).syntax.effects(statement, 0).unwrap().flow), expected);
+}

@@ -1,6 +1,5 @@
 //! Turns the instructions and labels of a file into machine functions with their control flow.
 
-use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::{
     BlockId, InstrId, MachineFunction, NewInstr, Operand, Place, Probability, Reg, Span, SymbolKind,
     SymbolOperand,
@@ -8,42 +7,9 @@ use rllc_mir::{
 use rustc_hash::FxHashMap;
 
 use super::{Label, ReadInstr};
+use crate::exits::{Exit, exit_of};
 use crate::forms::Value;
-use crate::habits::Habits;
 use crate::syntax::Syntax;
-
-/// How an instruction ends its block.
-struct Exit<'i> {
-    target: Option<&'i str>,
-    is_indirect: bool,
-    falls_through: bool,
-}
-
-fn exit_of<'i>(syntax: &Syntax, instr: &'i ReadInstr) -> Option<Exit<'i>> {
-    let flags = syntax.facts.opcode(instr.opcode).flags();
-    let mnemonic = instr.matched.form().mnemonic;
-    let target = instr
-        .operands()
-        .iter()
-        .find_map(|it| if let Value::Symbol(name) = it { Some(&**name) } else { None });
-    // The opcodes behind these mnemonics also serve for calls, so LLVM does not mark them as branches.
-    let (is_branch, is_return, is_barrier) = match (syntax.habits, mnemonic) {
-        (Habits::RiscV { .. }, "j" | "jr") => (true, false, true),
-        (Habits::RiscV { .. }, "ret" | "tail") | (Habits::PowerPc, "blr") => (false, true, true),
-        (Habits::PowerPc, _) if mnemonic.starts_with('b') && target.is_some() => {
-            (!flags.contains(OpcodeFlags::CALL), false, mnemonic == "b")
-        }
-        _ => [OpcodeFlags::BRANCH, OpcodeFlags::RETURN, OpcodeFlags::BARRIER]
-            .map(|it| flags.contains(it))
-            .into(),
-    };
-    let falls_through = !is_barrier;
-    (is_branch || is_return).then(|| Exit {
-        target,
-        is_indirect: !is_return && is_barrier && target.is_none(),
-        falls_through,
-    })
-}
 
 /// Gives an empty function its blocks, and returns the ids of the instructions. `first` is the position of `instrs`
 /// among the file's.
@@ -74,7 +40,7 @@ pub(super) fn fill(
         }
         let new = new_instr(syntax, function, instr);
         ids.push(function.insert(Place::End(block), new));
-        let exit = exit_of(syntax, instr);
+        let exit = exit_of(syntax, instr.opcode, instr.matched.form().mnemonic, instr.operands());
         (is_ended, falls_through) = (exit.is_some(), exit.as_ref().is_none_or(|exit| exit.falls_through));
         graph.exits.extend(exit.map(|exit| (block, exit)));
     }

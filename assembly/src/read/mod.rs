@@ -4,7 +4,7 @@ mod advice;
 mod directives;
 mod functions;
 mod markers;
-mod statements;
+pub(crate) mod statements;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -18,17 +18,16 @@ use rllc_mir::{Diagnostic, Instr, InstrId, MachineFunction, Opcode, Source, Span
 use rustc_hash::FxHashSet;
 use statements::Item;
 
-use crate::expression::{Constants, Cursor, Expression};
+use crate::expression::Constants;
 use crate::forms::Value;
 use crate::habits::riscv::VectorType;
 use crate::habits::{Habits, State, x86};
-use crate::matcher::{Matched, Mismatch, split_mnemonic};
+use crate::matcher::{Matched, split_mnemonic};
+use crate::spellings::Setting;
 use crate::syntax::{Dialect, Syntax};
 
 /// Later errors get no advice, which is costly.
 const ADVISED_ERRORS: usize = 20;
-/// How often a statement is respelled, as when it has several prefixes.
-const MOST_RESPELLINGS: u32 = 4;
 
 /// A file of assembly as machine functions. Code before the first function's label is one without a name.
 pub struct Program {
@@ -134,12 +133,11 @@ impl<'t> Reader<'t> {
     }
 
     fn number(&self, text: &str) -> Option<i64> {
-        let folded = text.to_ascii_lowercase();
-        let mut cursor = Cursor::new(self.syntax, &self.constants, text, &folded);
-        match (cursor.expression()?, cursor.peek()) {
-            (Expression::Number(number), None) => Some(number),
-            _ => None,
-        }
+        self.syntax.number(text, &self.constants)
+    }
+
+    fn setting(&self) -> Setting<'_> {
+        Setting { state: self.state, dialect: self.dialect, constants: &self.constants }
     }
 
     fn instruction(&mut self, written: &'t str) {
@@ -149,64 +147,27 @@ impl<'t> Reader<'t> {
             _ => (String::new(), &*statement),
         };
         let mut found = Vec::new();
-        if let Err(mismatch) = self.match_respelled(statement, MOST_RESPELLINGS, &mut found) {
+        if let Err(mismatch) = self.syntax.match_any_spelling(statement, &self.setting(), &mut found) {
             let span = Span { start: span.end - statement.len() as u32, ..span };
             let advises = self.unread.len() < ADVISED_ERRORS;
             self.unread.push(advice::explain(self.syntax, &mismatch, span, self.dialect, advises));
             return;
         }
         for matched in found.into_iter().map(Rc::new) {
-            let mut start = 0;
-            for (index, &opcode) in matched.opcodes.iter().enumerate() {
-                let (is_last, count) = (index + 1 == matched.opcodes.len(), matched.operands.len());
-                let end = if is_last {
-                    count
-                } else {
-                    count.min(start + self.syntax.facts.opcode(opcode).num_operands())
-                };
-                let timed_as = self.vector_type.follow(self.syntax, opcode, &matched.operands[start..end]);
+            for (opcode, operand_range) in matched.instructions(self.syntax) {
+                let timed_as =
+                    self.vector_type.follow(self.syntax, opcode, &matched.operands[operand_range.clone()]);
                 let (matched, state, prefixes) = (matched.clone(), self.state, prefixes.clone());
                 self.instrs.push(ReadInstr {
                     opcode,
                     matched,
-                    operand_range: start..end,
+                    operand_range,
                     span,
                     state,
                     prefixes,
                     timed_as,
                 });
-                start = end;
             }
-        }
-    }
-
-    /// If neither the statement nor another spelling of it fits, the mismatch is that of the statement.
-    fn match_respelled(
-        &self,
-        statement: &str,
-        respellings: u32,
-        found: &mut Vec<Matched>,
-    ) -> Result<(), Mismatch> {
-        let matches = |dialect| self.syntax.match_statement(statement, dialect, &self.constants);
-        let mut matched = matches(self.dialect);
-        // AArch64's assembler takes Apple's syntax and the usual one at any time.
-        if matched.is_err() && matches!(self.syntax.habits, Habits::AArch64 { .. }) {
-            matched = matches(self.syntax.dialect(&State { variant: self.state.variant ^ 1, ..self.state }))
-                .or(matched);
-        }
-        let mismatch = match matched {
-            Ok(matched) => {
-                found.push(matched);
-                return Ok(());
-            }
-            Err(mismatch) => mismatch,
-        };
-        let others = self.syntax.habits.respell(statement, &self.state, |text| self.number(text));
-        let fits = |other: &String| self.match_respelled(other, respellings - 1, found).is_ok();
-        if respellings > 0 && others.is_some_and(|others| others.iter().all(fits)) {
-            Ok(())
-        } else {
-            Err(mismatch)
         }
     }
 

@@ -4,7 +4,7 @@ use crate::expression::is_symbol_byte;
 use crate::habits::Habits;
 
 #[derive(Clone, Copy)]
-pub(super) enum Item<'t> {
+pub(crate) enum Item<'t> {
     Label(&'t str),
     /// An instruction or a directive, without blanks around it. A `/* */` comment may be inside it.
     Statement(&'t str),
@@ -12,7 +12,7 @@ pub(super) enum Item<'t> {
     Marker(&'t str),
 }
 
-pub(super) fn items(text: &str, habits: Habits) -> Vec<Item<'_>> {
+pub(crate) fn items(text: &str, habits: Habits) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     let bytes = text.as_bytes();
     // Only a statement's first colon can end a label.
