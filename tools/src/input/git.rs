@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
-use super::pairs::{Content, FilePair, is_mir};
+use super::pairs::{Content, FilePair};
 use crate::support::failure::Failure;
 
 /// The mode that git gives a file on the side that lacks it.
@@ -19,7 +19,7 @@ pub(crate) fn pager_takes_color() -> bool {
         && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty())
 }
 
-/// The `.mir` files that differ in a range, or between one revision and the working tree.
+/// The files that differ in a range, or between one revision and the working tree.
 pub(super) fn changed_files(revisions: &str, paths: &[&Path]) -> Result<Vec<FilePair>, Failure> {
     if revisions.starts_with('-') {
         return Err(Failure::Message(format!("`{revisions}` is not a revision or a range")));
@@ -52,12 +52,10 @@ pub(super) fn changed_files(revisions: &str, paths: &[&Path]) -> Result<Vec<File
             };
             (path.to_owned(), content)
         };
-        if is_mir(Path::new(old_path)) || is_mir(Path::new(new_path)) {
-            pairs.push(FilePair([
-                side(old_path, old_mode, Some(old_id)),
-                side(new_path, new_mode, is_range.then_some(new_id)),
-            ]));
-        }
+        pairs.push(FilePair([
+            side(old_path, old_mode, Some(old_id)),
+            side(new_path, new_mode, is_range.then_some(new_id)),
+        ]));
     }
     Ok(pairs)
 }

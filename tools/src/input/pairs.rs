@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::language::Language;
 use super::{git, io};
 use crate::Streams;
 use crate::support::failure::Failure;
@@ -52,6 +53,24 @@ impl FilePair {
             .map(|(_, content)| if let Content::Blob(id) = content { Some(id.clone()) } else { None })
     }
 
+    /// Whether a side's name is that of a wanted language. If so, a side that has another name counts as absent, as
+    /// when a test is renamed so that it no longer runs.
+    pub(crate) fn keep_languages(&mut self, is_wanted: fn(Language) -> bool) -> bool {
+        let wanted =
+            self.0.each_ref().map(|(name, _)| Language::of_path(Path::new(name)).is_some_and(is_wanted));
+        if let [true, false] | [false, true] = wanted {
+            self.0[usize::from(wanted[0])].1 = Content::Absent;
+        }
+        wanted.contains(&true)
+    }
+
+    /// The name of a pair that is not compared, unless its sides are the same.
+    pub(crate) fn name_if_changed(self) -> Option<String> {
+        let name = self.0[usize::from(self.exist()[1])].0.clone();
+        let is_same = self.paths().count() == 2 && self.load().is_ok_and(|(_, [old, new])| old == new);
+        (!is_same).then_some(name)
+    }
+
     pub(crate) fn load(self) -> Result<([String; 2], [Vec<u8>; 2]), Failure> {
         let [old, new] = self.0.map(|(name, content)| match content {
             Content::Absent => Ok((ABSENT.to_owned(), Vec::new())),
@@ -64,7 +83,23 @@ impl FilePair {
     }
 }
 
+/// Of folders and git ranges, only the `.mir` files.
 pub(crate) fn find(
+    paths: &[OsString],
+    revisions: Option<&str>,
+    streams: &mut Streams,
+) -> Result<(Origin, Vec<FilePair>), Failure> {
+    let (origin, mut pairs) = find_all(paths, revisions, streams)?;
+    if matches!(origin, Origin::Folders | Origin::GitRange) {
+        pairs.retain_mut(|pair| pair.keep_languages(|language| language == Language::Mir));
+    }
+    if origin == Origin::Folders && pairs.is_empty() {
+        return Err(Failure::message("neither folder holds a .mir file"));
+    }
+    Ok((origin, pairs))
+}
+
+pub(crate) fn find_all(
     paths: &[OsString],
     revisions: Option<&str>,
     streams: &mut Streams,
@@ -107,14 +142,14 @@ fn file(path: &Path, streams: &mut Streams) -> Result<(String, Content), Failure
     Ok((path.display().to_string(), Content::File(path.to_owned())))
 }
 
-/// The `.mir` files below two folders, paired by their paths in them.
+/// The files below two folders, paired by their paths in them.
 fn folders(roots: [&Path; 2]) -> Result<Vec<FilePair>, Failure> {
     let mut pairs = BTreeMap::new();
     for (side, root) in roots.into_iter().enumerate() {
-        for entry in walkdir::WalkDir::new(root) {
+        for entry in walkdir::WalkDir::new(root).into_iter().filter_entry(|entry| entry.file_name() != ".git")
+        {
             let path = entry.map_err(Failure::message)?.into_path();
-            if let Some(inner) = path.strip_prefix(root).ok().filter(|inner| is_mir(inner) && path.is_file())
-            {
+            if let Some(inner) = path.strip_prefix(root).ok().filter(|_| path.is_file()) {
                 let pair = pairs
                     .entry(inner.to_owned())
                     .or_insert_with(|| FilePair([0, 1].map(|_| (String::new(), Content::Absent))));
@@ -122,12 +157,5 @@ fn folders(roots: [&Path; 2]) -> Result<Vec<FilePair>, Failure> {
             }
         }
     }
-    if pairs.is_empty() {
-        return Err(Failure::message("neither folder holds a .mir file"));
-    }
     Ok(pairs.into_values().collect())
-}
-
-pub(super) fn is_mir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "mir")
 }

@@ -1,13 +1,15 @@
 //! `--cycles`: what each changed block costs on a CPU's model, before and after.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rllc_mir::sched_model::SchedModel;
-use rllc_mir::{Block, Instr, MachineFunction, Source};
+use rllc_mir::{Instr, MachineFunction, Source};
 use rllc_passes::mca::{Settings, simulate};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::read::Assembler;
 use super::report::Section;
 use crate::Streams;
 use crate::input::Input;
@@ -57,12 +59,20 @@ impl std::fmt::Display for BlockCycles {
     }
 }
 
-fn estimate(block: Block<'_>, model: &SchedModel) -> Estimate {
-    let instrs: Vec<Instr<'_>> = block.instrs().collect();
-    let repeated = simulate(model, &instrs, &Settings::default());
+impl BlockCycles {
+    /// How many more cycles one run takes.
+    pub(super) fn growth(&self) -> i64 {
+        let [old, new] =
+            [&self.old, &self.new].map(|side| side.as_ref().map_or(0, |it| it.once.cast_signed()));
+        new - old
+    }
+}
+
+fn estimate(block: String, instrs: &[Instr<'_>], model: &SchedModel) -> Estimate {
+    let repeated = simulate(model, instrs, &Settings::default());
     Estimate {
-        block: format!("bb.{}", block_number(block)),
-        once: simulate(model, &instrs, &Settings { iterations: 1, ..Settings::default() }).cycles,
+        block,
+        once: simulate(model, instrs, &Settings { iterations: 1, ..Settings::default() }).cycles,
         per_iteration: repeated.cycles as f64 / f64::from(repeated.iterations),
         guessed: repeated
             .instrs
@@ -106,10 +116,42 @@ pub(super) fn add(sections: &mut [Section], sources: [Source; 2], flags: &Target
         let blocks =
             pair.map(|function| Vec::from_iter(function.into_iter().flat_map(MachineFunction::blocks)));
         let cycles = section.changed_blocks.iter().map(|positions| {
-            let [old, new] = [0, 1].map(|side| Some(estimate(*blocks[side].get(positions[side]?)?, &model)));
+            let [old, new] = [0, 1].map(|side| {
+                let block = *blocks[side].get(positions[side]?)?;
+                Some(estimate(format!("bb.{}", block_number(block)), &Vec::from_iter(block.instrs()), &model))
+            });
             BlockCycles { cpu: cpu.to_owned(), old, new }
         });
         section.cycles = cycles.collect();
     }
     Ok(())
+}
+
+/// The estimates of the `changed` ones among the blocks of two functions of assembly, or why there are none.
+pub(super) fn of_assembly(
+    blocks: &[Vec<(&str, String)>; 2],
+    changed: &[[Option<usize>; 2]],
+    assembler: &Assembler,
+    cpu: Option<&str>,
+) -> Result<Vec<BlockCycles>, String> {
+    let (machine, syntax) = assembler.known.as_ref().ok_or("the target is not known; try -mtriple")?;
+    let cpu = cpu.ok_or("assembly does not tell its CPU; name one with -mcpu")?;
+    let model = SchedModel::of_cpu(machine.subtarget.facts(), mca::modelled_as(cpu));
+    if !model.has_timings() && !model.has_itineraries() {
+        return Err(format!("the CPU `{cpu}` has no scheduling model; name another with -mcpu"));
+    }
+    let of_block = |(label, code): &(&str, String)| {
+        let source = Arc::new(Source::new("", code.clone()));
+        let program = rllc_assembly::read(syntax, &machine.subtarget, &source, assembler.variant);
+        match program.unread.is_empty() {
+            true => Ok(estimate((*label).to_owned(), &program.instrs(), &model)),
+            false => Err("some blocks have a line that is not a whole instruction".to_owned()),
+        }
+    };
+    let of_pair = |positions: &[Option<usize>; 2]| {
+        let [old, new] =
+            [0, 1].map(|side| blocks[side].get(positions[side]?).map(of_block)).map(Option::transpose);
+        Ok(BlockCycles { cpu: cpu.to_owned(), old: old?, new: new? })
+    };
+    changed.iter().map(of_pair).collect()
 }

@@ -6,22 +6,32 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::cycles::BlockCycles;
+use super::measures::Measures;
+use super::verdicts::Verdict;
 use crate::rmir::cfg::Graph;
 
 #[derive(Serialize)]
 pub(crate) struct FileDiff {
     pub(crate) old: String,
     pub(crate) new: String,
-    /// Why the files are compared as plain lines, if they are.
+    /// What could not be done, such as reading the files as more than plain lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) notice: Option<String>,
     /// Only those that differ.
     pub(crate) sections: Vec<Section>,
+    /// How many functions were compared.
+    #[serde(skip)]
+    pub(crate) functions: usize,
 }
 
 impl FileDiff {
     pub(crate) fn is_equivalent(&self) -> bool {
         self.sections.is_empty() && self.notice.is_none()
+    }
+
+    /// Whether anything is left of it once repeated edits are left out.
+    pub(crate) fn is_shown(&self) -> bool {
+        self.notice.is_some() || self.sections.iter().any(Section::is_shown)
     }
 
     pub(crate) fn title(&self) -> String {
@@ -35,7 +45,13 @@ pub(crate) enum SectionKind {
     Function,
     Checks,
     RunLines,
+    /// The IR that a MIR file embeds.
     Ir,
+    /// That of a `.ll` file.
+    #[serde(rename = "ir")]
+    Module,
+    /// What a file of assembly has outside its functions.
+    Data,
     Text,
 }
 
@@ -68,9 +84,28 @@ pub(crate) struct Section {
     pub(crate) changed_blocks: Vec<[Option<usize>; 2]>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) cycles: Vec<BlockCycles>,
+    /// Of the old function and of the new.
+    #[serde(skip)]
+    pub(crate) measures: Option<[Measures; 2]>,
+    #[serde(flatten)]
+    pub(crate) verdict: Option<Verdict>,
+    /// Which sections are left out because they have the same changes.
+    #[serde(skip)]
+    pub(crate) repeats: Option<String>,
 }
 
 impl Section {
+    pub(crate) fn is_shown(&self) -> bool {
+        let is_refuted = self.verdict.as_ref().is_some_and(Verdict::is_refuted);
+        !self.rows.is_empty() || is_refuted || self.changes.iter().any(|change| change.weakens.is_some())
+    }
+
+    /// The lines below its title: its verdict, its cycles and its repeats.
+    pub(crate) fn remarks(&self) -> impl Iterator<Item = String> {
+        let cycles = self.cycles.iter().map(ToString::to_string);
+        self.verdict.iter().map(ToString::to_string).chain(cycles).chain(self.repeats.clone())
+    }
+
     pub(crate) fn title(&self) -> String {
         match self.kind {
             SectionKind::Function => self.name.clone(),
@@ -78,6 +113,8 @@ impl Section {
             SectionKind::Checks => format!("{} lines of {}", self.prefix, self.name),
             SectionKind::RunLines => "RUN lines".to_owned(),
             SectionKind::Ir => "embedded IR".to_owned(),
+            SectionKind::Module => "IR".to_owned(),
+            SectionKind::Data => "directives and data".to_owned(),
             SectionKind::Text => "lines".to_owned(),
         }
     }
@@ -120,6 +157,8 @@ pub(crate) fn summary<'c>(changes: impl IntoIterator<Item = &'c Change>) -> Stri
             (Aspect::Directive, _) => "in the directive only",
             (Aspect::Flags, _) => "in flags only",
             (Aspect::Debug, _) => "in debug info only",
+            (Aspect::Comment, _) => "in comments only",
+            (Aspect::Registers, _) => "in registers only",
             _ => "in the header",
         };
         format!("{count} {words}")
@@ -155,6 +194,10 @@ pub(crate) enum Aspect {
     Directive,
     Flags,
     Debug,
+    /// What a CHECK line says of a comment in assembly.
+    Comment,
+    /// Values are in other physical registers. A function has at most one such change.
+    Registers,
 }
 
 impl Aspect {
@@ -180,6 +223,11 @@ pub(crate) struct Change {
     /// Whether the line is an instruction, and not a label or the like.
     #[serde(skip)]
     pub(crate) is_instruction: bool,
+    #[serde(skip)]
+    pub(crate) is_in_header: bool,
+    /// A hash of the line's opcode or key.
+    #[serde(skip)]
+    pub(crate) head: u64,
 }
 
 /// A line of one side.
@@ -228,4 +276,13 @@ pub(crate) enum Row {
     New(usize),
     /// Both lines of a change that is in place.
     Both(usize),
+}
+
+impl Row {
+    pub(crate) fn change(&self) -> Option<usize> {
+        match *self {
+            Self::Old(change) | Self::New(change) | Self::Both(change) => Some(change),
+            Self::Gap(_) | Self::Same(_) => None,
+        }
+    }
 }

@@ -1,8 +1,12 @@
+use rllc_mir::Source;
 use rstest::rstest;
 
+use super::compare::{self, Options};
 use super::read::Ignored;
 use super::report::{Section, Weakening};
-use super::*;
+use super::targets::Targets;
+use crate::input::syntax_input::SyntaxInput;
+use crate::input::target_args::TargetArgs;
 
 const FILE: &str = "--- |
   define void @f(ptr %p) {
@@ -69,7 +73,8 @@ fn edited(text: &str, edits: &str) -> String {
 
 fn sections(old: &str, new: &str, ignored: Ignored) -> Vec<Section> {
     let inputs = [old, new].map(|text| SyntaxInput::new(Source::new("a.mir", text)).unwrap());
-    compare::compare_files(inputs.each_ref(), &Options { ignored, ..Options::default() }).unwrap()
+    let (options, flags) = (Options { ignored, ..Options::default() }, TargetArgs::default());
+    compare::compare_files(inputs.each_ref(), &options, &Targets::new(&flags)).unwrap().sections
 }
 
 fn summaries(old: &str, new: &str, ignored: Ignored) -> String {
@@ -131,8 +136,11 @@ fn different(#[case] edits: &str, #[case] expected: &str) {
 #[test]
 fn options_ignore_flags_and_debug_info() {
     let new = edited(FILE, "killed %1 => %1 | , debug-location !3 =>  | line: 4 => line: 9");
-    assert_eq!(summaries(FILE, &new, Ignored { flags: true, debug: true }), "");
-    assert_eq!(summaries(FILE, &new, Ignored { flags: false, debug: true }), "f: 1 in flags only");
+    assert_eq!(summaries(FILE, &new, Ignored { flags: true, debug: true, header: false }), "");
+    assert_eq!(
+        summaries(FILE, &new, Ignored { flags: false, debug: true, header: false }),
+        "f: 1 in flags only"
+    );
 }
 
 #[test]

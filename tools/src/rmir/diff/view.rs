@@ -16,7 +16,7 @@ pub(crate) struct View {
     side_by_side: bool,
     /// Only count the changes
     #[arg(long, group = "format")]
-    stat: bool,
+    pub(super) stat: bool,
     /// Print one self-contained page, with moves linked and control flow drawn
     #[arg(long, group = "format")]
     pub(crate) html: bool,

@@ -34,7 +34,7 @@ pub(super) fn is_assembly(path: &Path, text: &str) -> bool {
 }
 
 /// The syntax in the facts file if it has one, and otherwise LLVM 22's.
-pub(super) fn syntax_text(
+pub(crate) fn syntax_text(
     target: &TargetArgs,
     name: &str,
     streams: &mut Streams,

@@ -1,7 +1,7 @@
 //! The reports of the pipeline simulator, in llvm-mca's layout.
 
 mod args;
-mod assembly;
+pub(crate) mod assembly;
 mod bottlenecks;
 mod command;
 mod host;

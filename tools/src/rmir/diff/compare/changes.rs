@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::fields::FieldChange;
 use super::matching::Matching;
 use super::splits::Splits;
-use super::{NEW, OLD};
+use super::{NEW, OLD, Options};
 use crate::rmir::diff::read::{HEADER, Kind};
 use crate::rmir::diff::report::{Aspect, Change, ChangeKind, OperandChange, Place};
 use rllc_passes::sequence::longest_in_order;
@@ -27,12 +27,15 @@ pub(super) struct Changes<'c, 'm> {
     splits: Splits,
     /// For each old line that has moved, its change, once either end has been met.
     moves: Vec<Option<usize>>,
+    /// The pairs of lines in which registers are renamed.
+    renamed: Vec<[usize; 2]>,
 }
 
 impl<'c, 'm> Changes<'c, 'm> {
-    pub(super) fn new(matching: &'c Matching<'m>) -> Self {
+    pub(super) fn new(matching: &'c Matching<'m>, options: &Options) -> Self {
         let (splits, moves) = (Splits::find(matching), vec![None; matching.sides[OLD].lines.len()]);
-        let mut found = Self { matching, changes: Vec::new(), steps: Vec::new(), splits, moves };
+        let mut found =
+            Self { matching, changes: Vec::new(), steps: Vec::new(), splits, moves, renamed: Vec::new() };
         found.header();
         let [old_blocks, new_blocks] = matching.sides.map(|side| &side.blocks);
         let in_order = longest_in_order(&matching.blocks.pairs().skip(1).collect::<Vec<_>>());
@@ -63,7 +66,39 @@ impl<'c, 'm> Changes<'c, 'm> {
             }
             next = (old + 1, new + 1);
         }
+        if !options.ignore_registers {
+            found.add_renaming();
+        }
         found
+    }
+
+    /// All renamed registers are one change, shown on the first line that has no other.
+    fn add_renaming(&mut self) {
+        let renamed: FxHashSet<[Option<usize>; 2]> =
+            self.renamed.iter().map(|lines| lines.map(Some)).collect();
+        let step = self.steps.iter().position(|step| step.change.is_none() && renamed.contains(&step.lines));
+        let first = self.renamed.first().map(|lines| lines.map(Some));
+        let Some(lines @ [Some(old), Some(new)]) = step.map(|at| self.steps[at].lines).or(first) else {
+            return;
+        };
+        let mut fields = self.matching.field_changes(old, new);
+        fields.retain(|field| field.aspect == Aspect::Registers);
+        let change = self.add(ChangeKind::Changed, Aspect::Registers, lines, &fields, String::new());
+        let name = |side: usize, name: usize| {
+            self.matching.sides[side].names[name].web.map(|(_, name)| name.to_owned())
+        };
+        let webs = 0..self.matching.sides[OLD].names.len();
+        let pairs = webs.filter_map(|old| {
+            Some(OperandChange { old: name(OLD, old), new: name(NEW, self.matching.renamed(OLD, old)?) })
+        });
+        let (count, pairs) = (self.renamed.len(), Vec::from_iter(pairs));
+        if !pairs.is_empty() {
+            self.changes[change].note =
+                format!("{} in {count} line{}", describe(&pairs), if count == 1 { "" } else { "s" });
+        }
+        if let Some(at) = step {
+            self.steps[at].change = Some(change);
+        }
     }
 
     fn header(&mut self) {
@@ -173,8 +208,11 @@ impl<'c, 'm> Changes<'c, 'm> {
         *self.moves[old].insert(change)
     }
 
-    fn field_changes(&self, old: usize, new: usize) -> Vec<FieldChange<'m>> {
+    fn field_changes(&mut self, old: usize, new: usize) -> Vec<FieldChange<'m>> {
         let mut fields = self.matching.field_changes(old, new);
+        if fields.extract_if(.., |field| field.aspect == Aspect::Registers).count() > 0 {
+            self.renamed.push([old, new]);
+        }
         let block = self.matching.sides[NEW].lines[new].block;
         for field in fields.iter_mut().filter(|field| self.splits.explains(self.matching, block, field)) {
             field.aspect = Aspect::Split;
@@ -210,9 +248,22 @@ impl<'c, 'm> Changes<'c, 'm> {
         let mut present =
             [OLD, NEW].into_iter().filter_map(|side| Some(&self.matching.sides[side].lines[lines[side]?]));
         let aspect = present.clone().map(|line| line.aspect).min().unwrap_or(aspect).max(aspect);
+        let head = present.clone().next().map_or(0, |line| line.head);
+        let is_in_header = present.clone().any(|line| line.kind == Kind::Header);
         let is_instruction = present.any(|line| line.kind == Kind::Instruction);
         let [old, new] = places;
-        self.changes.push(Change { kind, aspect, old, new, operands, note, weakens: None, is_instruction });
+        self.changes.push(Change {
+            kind,
+            aspect,
+            old,
+            new,
+            operands,
+            note,
+            weakens: None,
+            is_instruction,
+            is_in_header,
+            head,
+        });
         self.changes.len() - 1
     }
 

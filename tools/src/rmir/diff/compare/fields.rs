@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::matching::Matching;
 use super::{NEW, OLD};
-use crate::rmir::diff::read::{Field, Mention};
+use crate::rmir::diff::read::{Field, Kind, Mention};
 use crate::rmir::diff::report::Aspect;
 use rllc_passes::sequence::align;
 
@@ -39,9 +39,31 @@ impl<'m> Matching<'m> {
             return Vec::new();
         }
         let mut changes = Vec::new();
-        for aspect in [Aspect::Directive, Aspect::Code, Aspect::Flags, Aspect::Debug] {
-            let fields = fields.map(|fields| fields.iter().filter(|field| field.aspect == aspect).collect());
+        for aspect in [Aspect::Directive, Aspect::Code, Aspect::Flags, Aspect::Debug, Aspect::Comment] {
+            let mut fields: [Vec<&Field>; 2] =
+                fields.map(|fields| fields.iter().filter(|field| field.aspect == aspect).collect());
+            if self.sides[OLD].lines[old].kind == Kind::LiveIns {
+                for (side, fields) in fields.iter_mut().enumerate() {
+                    let listing = self.sides[side];
+                    let roots = |field| {
+                        Vec::from_iter(listing.mentions(field).iter().map(|it| self.old_root(side, it.name)))
+                    };
+                    fields.sort_by_cached_key(|&field| roots(field));
+                }
+            }
             self.add_changes(&fields, &mut changes);
+        }
+        // A comment that gives an instruction's encoding or its operands changes with its registers.
+        if changes.iter().any(|change| change.aspect == Aspect::Registers) {
+            let is_echo = |field: &Field| {
+                let comment = &self.sides[NEW].lines[new].text[field.span()];
+                comment.contains("encoding:") || comment.contains(" = ")
+            };
+            changes.retain(|it| {
+                it.aspect != Aspect::Comment
+                    || it.fields[OLD].is_none()
+                    || !it.fields[NEW].is_some_and(is_echo)
+            });
         }
         changes
     }
@@ -87,15 +109,38 @@ impl<'m> Matching<'m> {
             && mentions[OLD].len() == mentions[NEW].len()
             && mentions[OLD].iter().zip(mentions[NEW]).all(|(&old, &new)| self.is_same_name(old, new));
         if is_same {
-            (old.flags != new.flags).then_some(Aspect::Flags)
+            let in_registers = (old.registers != new.registers).then_some(Aspect::Registers);
+            (old.flags != new.flags).then_some(Aspect::Flags).or(in_registers)
         } else {
             Some(old.aspect.min(new.aspect))
         }
     }
 
+    /// The partner of a web, if that is in another register and may be.
+    pub(super) fn renamed(&self, side: usize, name: usize) -> Option<usize> {
+        let partner = self.names.partner(side, name)?;
+        let ((own, _), (other, _)) =
+            (self.sides[side].names[name].web?, self.sides[1 - side].names[partner].web?);
+        (own.root != other.root && !own.is_fixed && !other.is_fixed && own.duty == other.duty)
+            .then_some(partner)
+    }
+
+    /// The register that a web has, or had before it was renamed.
+    fn old_root(&self, side: usize, name: usize) -> Option<usize> {
+        let (side, name) =
+            self.renamed(side, name).filter(|_| side == NEW).map_or((side, name), |old| (OLD, old));
+        self.sides[side].names[name].web.map(|(web, _)| web.root.index())
+    }
+
     /// A register's class counts where it is defined or, if it never is, everywhere.
     fn is_same_name(&self, old: Mention, new: Mention) -> bool {
         let (old_name, new_name) = (&self.sides[OLD].names[old.name], &self.sides[NEW].names[new.name]);
+        if let (Some((old_web, _)), Some((new_web, _))) = (old_name.web, new_name.web) {
+            // Where neither is renamed, the same register has the same definitions unless some other line differs.
+            let stays = old_web.root == new_web.root
+                && self.renamed(OLD, old.name).or(self.renamed(NEW, new.name)).is_none();
+            return old_web.duty == new_web.duty && (stays || self.renamed(OLD, old.name) == Some(new.name));
+        }
         let class_counts = old.is_def || old_name.def_count == 0;
         self.names.partner(OLD, old.name) == Some(new.name)
             && (!class_counts || old_name.class_and_type == new_name.class_and_type)

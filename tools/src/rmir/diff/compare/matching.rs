@@ -6,7 +6,7 @@ use rllc_mir::syntax::Entity;
 use rustc_hash::FxHasher;
 
 use super::{NEW, OLD, Options};
-use crate::rmir::diff::read::{Listing, Mention};
+use crate::rmir::diff::read::{Listing, Mention, Name};
 
 /// A one-to-one relation between some items of two sides.
 pub(super) struct Links {
@@ -79,7 +79,8 @@ impl<'m> Matching<'m> {
     }
 
     pub(super) fn link_names(&mut self, old: usize, new: usize) {
-        if self.sides[OLD].names[old].entity == self.sides[NEW].names[new].entity && self.names.link(old, new)
+        let kind = |name: &Name<'_>| (name.entity, name.web.is_some());
+        if kind(&self.sides[OLD].names[old]) == kind(&self.sides[NEW].names[new]) && self.names.link(old, new)
         {
             self.unfollowed.push((old, new));
         }

@@ -63,7 +63,7 @@ impl Matching<'_> {
     }
 
     fn pair(&mut self, old: usize, new: usize) {
-        if self.lines.link(old, new) {
+        if self.lines.link(old, new) && self.sides[OLD].lines[old].kind != Kind::LiveIns {
             let [old_side, new_side] = self.sides;
             for (old, new) in self.alike_fields(old, new) {
                 for (old, new) in old_side.mentions(old).iter().zip(new_side.mentions(new)) {

@@ -3,6 +3,7 @@
 use super::changes::{Changes, Step};
 use super::{NEW, OLD};
 use crate::rmir::cfg::{BlockChange, Graph};
+use crate::rmir::diff::measures::Measures;
 use crate::rmir::diff::read::HEADER;
 use crate::rmir::diff::report::{Row, Section, SectionKind, Status};
 
@@ -10,16 +11,20 @@ impl Changes<'_, '_> {
     /// Returns `None` if the two sides are equivalent.
     pub(super) fn into_section(self, kind: SectionKind, status: Status, context: usize) -> Option<Section> {
         let rows = self.rows(context);
-        let (name, prefix) = (String::new(), String::new());
-        (!rows.is_empty()).then_some(Section {
+        let changed_blocks = self.changed_blocks();
+        let has_code = matches!(kind, SectionKind::Function | SectionKind::Checks);
+        (!rows.is_empty()).then(|| Section {
             kind,
-            name,
-            prefix,
+            name: String::new(),
+            prefix: String::new(),
             status,
             changes: self.changes,
             rows,
             graph: None,
-            changed_blocks: Vec::new(),
+            changed_blocks,
+            measures: has_code.then(|| self.matching.sides.map(Measures::of)),
+            verdict: None,
+            repeats: None,
             cycles: Vec::new(),
         })
     }
@@ -63,7 +68,7 @@ impl Changes<'_, '_> {
     }
 
     /// The old and the new position of each block that gains, loses or changes an instruction.
-    pub(super) fn changed_blocks(&self) -> Vec<[Option<usize>; 2]> {
+    fn changed_blocks(&self) -> Vec<[Option<usize>; 2]> {
         let matters = |step: &&Step| {
             step.change
                 .map(|index| &self.changes[index])

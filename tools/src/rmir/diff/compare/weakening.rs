@@ -69,7 +69,9 @@ impl Changes<'_, '_> {
             {
                 Some(Weakening::RunLineChecksLess)
             } else {
-                (is_excuse && new.len() > old.len()).then_some(Weakening::Excused)
+                ((is_excuse && new.len() > old.len())
+                    || (new.contains("|| true") && !old.contains("|| true")))
+                .then_some(Weakening::Excused)
             };
         }
     }

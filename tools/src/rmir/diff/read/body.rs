@@ -108,7 +108,7 @@ impl<'a> Writer<'a, '_> {
         let name = match references(reg.name).next() {
             Some(reference) => self.reference(text, reference, Holes::All, reg.flags.contains(RegFlags::DEF)),
             None => {
-                self.exactly(text.of(reg.name));
+                self.spell(text, reg.name, Holes::Variables);
                 None
             }
         };

@@ -9,6 +9,7 @@ use super::listing::{Kind, Listing};
 use super::writer::{Holes, MetadataIds, Text, Writer};
 
 use crate::input::syntax_input::checked_header;
+use crate::rmir::diff::registers::Webs;
 use crate::rmir::diff::report::Aspect;
 use crate::support::failure::Failure;
 
@@ -16,12 +17,13 @@ pub(crate) fn function<'a>(
     source: &'a Source,
     function: &Function<'a>,
     metadata: Option<&MetadataIds>,
+    webs: Option<&Webs>,
     ignored: Ignored,
 ) -> Result<Listing<'a>, Failure> {
     let mut header = checked_header(source, function)?;
     respell_numbers(&mut header, "");
     let mut writer = Writer::new(source, ignored);
-    writer.metadata = metadata;
+    (writer.metadata, writer.webs) = (metadata, webs);
     writer.header(&header, &HeaderDefaults::of(function));
     writer.body(&function.body, false);
     Ok(writer.listing)
@@ -32,6 +34,7 @@ pub(crate) fn dump<'a>(
     source: &'a Source,
     dump: &Dump<'a>,
     body: &Body<'a>,
+    webs: Option<&Webs>,
     ignored: Ignored,
 ) -> Listing<'a> {
     let mut writer = Writer::new(source, ignored);
@@ -53,6 +56,7 @@ pub(crate) fn dump<'a>(
         let key = line.split(':').next().unwrap_or(line);
         writer.end_line((Kind::Header, Aspect::Header), key, line, writer.offset(line));
     }
+    writer.webs = webs;
     writer.body(body, true);
     writer.listing
 }

@@ -154,6 +154,11 @@ impl<'a> Writer<'a, '_> {
             if *key == "bb" {
                 let block = self.declare(Entity::Block, value);
                 self.mention(block, false);
+            } else if *key == "callee-saved-register"
+                && let Some(webs) = self.webs
+                && let Some((name, number)) = webs.on_entry(value.trim_matches(['\'', '$']))
+            {
+                self.mention_web(webs, number, name, false);
             } else {
                 self.value(value, value, key);
             }

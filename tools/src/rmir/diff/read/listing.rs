@@ -11,6 +11,7 @@ use rllc_mir::syntax::Entity;
 use rllc_mir::{RegFlags, Source};
 use rustc_hash::FxHashMap;
 
+use crate::rmir::diff::registers::Web;
 use crate::rmir::diff::report::Aspect;
 
 /// The block whose lines have no order: header values, or metadata nodes. The next block holds the
@@ -51,6 +52,8 @@ pub(crate) struct Field {
     pub(crate) aspect: Aspect,
     /// Those of a register's flags that are not part of its form.
     pub(crate) flags: RegFlags,
+    /// A hash of the physical registers that its webs are in.
+    pub(crate) registers: u64,
     pub(super) span: Range<u32>,
     pub(super) form: Range<u32>,
     pub(super) mentions: Range<u32>,
@@ -91,6 +94,8 @@ pub(crate) struct Name<'a> {
     pub(crate) def_count: usize,
     /// The line of its last definition.
     pub(crate) def: usize,
+    /// If it is a value in a physical register, its web and how that register is first written.
+    pub(crate) web: Option<(Web, &'a str)>,
 }
 
 impl Name<'_> {
@@ -105,6 +110,7 @@ impl Name<'_> {
 
 pub(crate) struct Listing<'a> {
     pub(crate) source: &'a Source,
+    pub(crate) is_assembly: bool,
     pub(crate) lines: Vec<Line<'a>>,
     /// The lines of each block.
     pub(crate) blocks: Vec<Range<usize>>,
@@ -119,6 +125,7 @@ impl<'a> Listing<'a> {
     pub(crate) fn empty(source: &'a Source) -> Self {
         Self {
             source,
+            is_assembly: false,
             lines: Vec::new(),
             blocks: vec![0..0, 0..0],
             names: Vec::new(),
@@ -141,9 +148,10 @@ impl<'a> Listing<'a> {
         &self.mentions[widened(&field.mentions)]
     }
 
-    /// The mentions in the fields that a line's `shape` covers.
+    /// The mentions in the fields that a line's `shape` covers. Live-ins have no order that would pair theirs.
     pub(crate) fn shape_mentions(&self, line: usize) -> impl Iterator<Item = Mention> {
-        let code = self.fields(line).iter().filter(|field| field.aspect == Aspect::Code);
+        let fields = if self.lines[line].kind == Kind::LiveIns { &[] } else { self.fields(line) };
+        let code = fields.iter().filter(|field| field.aspect == Aspect::Code);
         code.flat_map(|field| self.mentions(field)).copied()
     }
 
@@ -162,11 +170,13 @@ impl<'a> Listing<'a> {
         self.shape_mentions(line).next().map(|mention| mention.name)
     }
 
-    /// `bb.N`, for a block with a label.
+    /// `bb.N`, or in assembly the label, for a block that has one.
     pub(crate) fn block_name(&self, block: usize) -> Option<String> {
         match &self.names[self.label(block)?].id {
-            Id::Number(number) => Some(format!("bb.{number}")),
+            Id::Word(word) if self.is_assembly => Some(word.clone()),
+            Id::Number(number) if self.is_assembly => Some(number.to_string()),
             Id::Word(word) => Some(format!("bb.{word}")),
+            Id::Number(number) => Some(format!("bb.{number}")),
         }
     }
 

@@ -12,11 +12,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
 use super::Ignored;
 use super::listing::{Field, Id, Kind, Line, Listing, Mention, Name, widened};
+use crate::rmir::diff::registers::{Webs, Word};
 use crate::rmir::diff::report::Aspect;
 
 /// These bytes are not UTF-8, so no text can be mistaken for them.
 const HOLE: u8 = 0xff;
 const SHARED_METADATA: u8 = 0xfe;
+pub(super) const WEB: u8 = 0xfd;
 
 /// For each metadata node of a file's IR, a number that the corresponding node of the other file has too.
 pub(crate) type MetadataIds = FxHashMap<u64, usize>;
@@ -37,7 +39,7 @@ impl<'t> Text<'t, 't> {
 
 impl<'w> Text<'_, 'w> {
     /// Whether it is a CHECK line, where the spelling of a string decides what matches.
-    fn is_pattern(&self) -> bool {
+    pub(super) fn is_pattern(&self) -> bool {
         !std::ptr::eq(self.masked, self.written)
     }
 
@@ -66,6 +68,10 @@ pub(super) struct Writer<'a, 'o> {
     pub(super) listing: Listing<'a>,
     pub(super) ignored: Ignored,
     pub(super) metadata: Option<&'o MetadataIds>,
+    /// Without these, physical registers are text.
+    pub(super) webs: Option<&'o Webs>,
+    /// A hash of the open field's physical registers.
+    registers: u64,
     /// The FileCheck variables that the listing defines. Others keep their names.
     pub(super) variables: FxHashSet<&'a str>,
     /// Where the open line's fields, and the open field's form and mentions, start.
@@ -74,17 +80,34 @@ pub(super) struct Writer<'a, 'o> {
     first_mention: usize,
 }
 
-impl<'a> Writer<'a, '_> {
+impl<'a, 'o> Writer<'a, 'o> {
     pub(super) fn new(source: &'a Source, ignored: Ignored) -> Self {
         let (listing, variables) = (Listing::empty(source), FxHashSet::default());
-        Self { listing, ignored, metadata: None, variables, first_field: 0, form_start: 0, first_mention: 0 }
+        Self {
+            listing,
+            ignored,
+            metadata: None,
+            webs: None,
+            registers: 0,
+            variables,
+            first_field: 0,
+            form_start: 0,
+            first_mention: 0,
+        }
     }
 
     /// The index of a name, which from now on may be renumbered.
     pub(super) fn declare(&mut self, entity: Entity, id: &str) -> usize {
         let Listing { names, name_indexes, .. } = &mut self.listing;
         *name_indexes.entry((entity, Id::new(id))).or_insert_with_key(|(_, id)| {
-            names.push(Name { entity, id: id.clone(), class_and_type: [None, None], def_count: 0, def: 0 });
+            names.push(Name {
+                entity,
+                id: id.clone(),
+                class_and_type: [None, None],
+                def_count: 0,
+                def: 0,
+                web: None,
+            });
             names.len() - 1
         })
     }
@@ -98,8 +121,46 @@ impl<'a> Writer<'a, '_> {
         self.listing.forms.extend_from_slice(bytes.as_ref());
     }
 
-    /// Adds a slice of a line to the open field, with holes for references and with even spacing.
+    /// Adds a web to the open field. `written` is the name of its register.
+    pub(super) fn mention_web(&mut self, webs: &Webs, number: usize, written: &'a str, is_def: bool) {
+        let (name, web) = (self.declare(Entity::VirtReg, &format!("${number}")), webs.web(number));
+        self.listing.names[name].web.get_or_insert((web, written));
+        self.note_register(web.root);
+        self.mention(name, is_def);
+    }
+
+    /// A change of this is only one of registers.
+    pub(super) fn note_register(&mut self, register: impl Hash) {
+        self.registers = FxBuildHasher.hash_one((self.registers, register));
+    }
+
+    /// The registers that are followed in a text, if that is a slice of the source.
+    fn words_in(&self, written: &str) -> &'o [Word] {
+        let source = self.listing.source.text();
+        let is_in_source = source.as_bytes().as_ptr_range().contains(&written.as_ptr());
+        let Some(webs) = self.webs.filter(|_| is_in_source) else { return &[] };
+        let Span { start, end } = Span::within(source, written);
+        webs.words_within(start..end)
+    }
+
+    /// Adds a slice of a line to the open field, with holes for references and webs, and with even spacing.
     pub(super) fn spell(&mut self, text: Text<'_, '_>, part: &str, holes: Holes) {
+        let (written, mut done) = (text.of(part), 0);
+        for (word, webs) in self.words_in(written).iter().zip(self.webs.into_iter().cycle()) {
+            let start = (word.span.start - self.offset(written)) as usize;
+            self.spell_references(text, &part[done..start], holes);
+            self.exactly([WEB]);
+            self.exactly(word.shape.map(u32::to_le_bytes).as_flattened());
+            let name = &self.listing.source.text()[widened(&word.span)];
+            for &number in &word.webs {
+                self.mention_web(webs, number, name, word.is_def);
+            }
+            done = start + name.len();
+        }
+        self.spell_references(text, &part[done..], holes);
+    }
+
+    fn spell_references(&mut self, text: Text<'_, '_>, part: &str, holes: Holes) {
         let mut done = 0;
         for reference in references(part) {
             let span = Span::within(part, reference.text).range();
@@ -190,9 +251,8 @@ impl<'a> Writer<'a, '_> {
 
     /// Closes the open field, which stands at `span` in its line.
     pub(super) fn end_field(&mut self, span: Range<usize>, aspect: Aspect, flags: RegFlags) {
-        let listing = &mut self.listing;
-        if (aspect == Aspect::Flags && self.ignored.flags) || (aspect == Aspect::Debug && self.ignored.debug)
-        {
+        let (listing, registers) = (&mut self.listing, std::mem::take(&mut self.registers));
+        if self.ignored.covers(aspect) {
             listing.forms.truncate(self.form_start);
             listing.mentions.truncate(self.first_mention);
             return;
@@ -200,6 +260,7 @@ impl<'a> Writer<'a, '_> {
         listing.fields.push(Field {
             aspect,
             flags: if self.ignored.flags { RegFlags::empty() } else { flags },
+            registers,
             span: narrowed(span),
             form: narrowed(self.form_start..listing.forms.len()),
             mentions: narrowed(self.first_mention..listing.mentions.len()),
@@ -229,7 +290,7 @@ impl<'a> Writer<'a, '_> {
         offset: u32,
     ) -> Option<&mut Line<'a>> {
         let listing = &mut self.listing;
-        if aspect == Aspect::Debug && self.ignored.debug {
+        if self.ignored.covers(aspect) {
             listing.fields.truncate(self.first_field);
             return None;
         }

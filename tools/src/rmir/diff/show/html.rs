@@ -6,6 +6,7 @@ use super::{Shown, gap_text, unified, warnings};
 use crate::output::page::Page;
 use crate::rmir::cfg::Drawing;
 use crate::rmir::diff::report::{ChangeKind, FileDiff, Row, Section};
+use crate::rmir::diff::summary::Summary;
 use crate::support::failure::Failure;
 
 #[derive(Template)]
@@ -13,7 +14,15 @@ use crate::support::failure::Failure;
 struct Table<'s> {
     rows: Vec<TableRow<'s>>,
     graph: Option<Drawing>,
-    cycles: Vec<String>,
+    remarks: Vec<String>,
+}
+
+#[derive(Template)]
+#[template(path = "summary.html")]
+struct SummaryTable {
+    totals: String,
+    table: Vec<Vec<String>>,
+    remainder: Option<String>,
 }
 
 #[derive(Default)]
@@ -28,12 +37,21 @@ struct TableRow<'s> {
     link: Option<String>,
 }
 
+pub(crate) fn summary(page: &mut Page<'_>, summary: &Summary) -> Result<(), Failure> {
+    page.group("Summary")?;
+    page.write(&SummaryTable {
+        totals: summary.totals(),
+        table: summary.table(),
+        remainder: summary.remainder(),
+    })
+}
+
 pub(crate) fn file(page: &mut Page<'_>, file: &FileDiff) -> Result<(), Failure> {
     page.group(&file.title())?;
     if let Some(notice) = &file.notice {
         page.notice(notice)?;
     }
-    for found in &file.sections {
+    for found in file.sections.iter().filter(|it| it.is_shown()) {
         section(page, &found.title(), found)?;
     }
     Ok(())
@@ -74,5 +92,5 @@ pub(crate) fn section(page: &mut Page<'_>, title: &str, section: &Section) -> Re
     let graph = section.graph.as_ref().filter(|graph| graph.is_worth_drawing());
     let graph = graph
         .map(|graph| Drawing::new(graph, |change| Some(id(change, section.changes[change].new.is_some()))));
-    page.write(&Table { rows, graph, cycles: section.cycles.iter().map(ToString::to_string).collect() })
+    page.write(&Table { rows, graph, remarks: section.remarks().collect() })
 }

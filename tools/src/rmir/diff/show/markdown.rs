@@ -3,21 +3,44 @@
 use super::{gap_text, unified, warnings};
 use crate::output::render::printable;
 use crate::rmir::diff::report::{FileDiff, Row, Section};
+use crate::rmir::diff::summary::Summary;
 
 pub(crate) fn file(file: &FileDiff) -> String {
     let mut out = format!("### {}\n\n", code_span(&file.title()));
     if let Some(notice) = &file.notice {
         out += &format!("> {}\n\n", code_span(notice));
     }
-    for section in &file.sections {
+    for section in file.sections.iter().filter(|it| it.is_shown()) {
         out += &format!("{}: {}\n\n", code_span(&section.title()), section.summary());
         out.extend(warnings(section).map(|warning| format!("> **{warning}**\n\n")));
-        out.extend(section.cycles.iter().map(|cycles| format!("{}\n\n", code_span(&cycles.to_string()))));
+        out.extend(section.remarks().map(|remark| format!("{}\n\n", code_span(&remark))));
         let lines = lines(section);
         let fence = backticks_around(&lines, "```".len());
         out += &format!("{fence}diff\n{lines}{fence}\n\n");
     }
     out
+}
+
+pub(crate) fn summary(summary: &Summary) -> String {
+    let mut out = format!("### Summary\n\n{}\n\n", summary.totals());
+    for (index, row) in summary.table().iter().enumerate() {
+        let is_from_input = |column: usize| index > 0 && column + 2 >= row.len();
+        for (column, cell) in row.iter().enumerate() {
+            // A bar ends a cell even in a code span.
+            let cell = if is_from_input(column) { code_span(cell).replace('|', "\\|") } else { cell.clone() };
+            out += &format!("| {cell} ");
+        }
+        out += "|\n";
+        if index == 0 {
+            out += &format!("|---{}|---|---|\n", "|--:".repeat(row.len() - 3));
+        }
+    }
+    out.extend(summary.remainder().map(|text| format!("\n{text}\n")));
+    out.trim_end().to_owned() + "\n\n"
+}
+
+pub(crate) fn skipped(names: &[String]) -> String {
+    names.iter().map(|name| format!("- skipped: {}\n", code_span(name))).collect()
 }
 
 fn lines(section: &Section) -> String {

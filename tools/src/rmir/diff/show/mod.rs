@@ -71,6 +71,7 @@ fn sides<'s>(section: &'s Section, row: &'s Row) -> [Option<Shown<'s>>; 2] {
         numbers[side] = Some(place.line);
         let note = match (side, change.kind) {
             (0, ChangeKind::Moved) => change.note.split(';').next().unwrap_or_default(),
+            (0, ChangeKind::Deleted) => &change.note,
             (0, _) => "",
             _ => &change.note,
         };

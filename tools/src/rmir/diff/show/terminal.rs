@@ -5,9 +5,12 @@ use anstyle::{AnsiColor, Style};
 use super::{Look, Shown, gap_text, sides, unified, warnings};
 use crate::output::render::printable;
 use crate::rmir::diff::report::{FileDiff, Row, Section};
+use crate::rmir::diff::summary::Summary;
 
 /// A column is never narrower than this.
 const NARROWEST: usize = 20;
+/// One long name does not widen its whole column of the summary.
+const WIDEST_CELL: usize = 40;
 const DIVIDER: &str = " │ ";
 
 #[derive(Clone, Copy)]
@@ -35,8 +38,33 @@ impl Terminal {
         if let Some(notice) = &file.notice {
             out += &self.warning(notice);
         }
-        out.extend(file.sections.iter().map(|section| self.section(&section.title(), section)));
+        out.extend(
+            file.sections
+                .iter()
+                .filter(|it| it.is_shown())
+                .map(|section| self.section(&section.title(), section)),
+        );
         out
+    }
+
+    /// The table of functions, and then the totals.
+    pub(crate) fn summary(&self, summary: &Summary) -> String {
+        let (table, mut out) = (summary.table(), String::new());
+        for row in &table {
+            let cell = |(column, cell): (usize, &String)| {
+                let width =
+                    table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_CELL);
+                if column == 0 || column + 2 >= row.len() {
+                    format!("{cell:width$}")
+                } else {
+                    format!("{cell:>width$}")
+                }
+            };
+            out += &self
+                .line(Style::new(), Vec::from_iter(row.iter().enumerate().map(cell)).join("  ").trim_end());
+        }
+        out.extend(summary.remainder().map(|text| self.line(Style::new(), &text)));
+        out + &self.line(Style::new().bold(), &format!("total: {}", summary.totals()))
     }
 
     pub(crate) fn section(&self, title: &str, section: &Section) -> String {
@@ -46,8 +74,8 @@ impl Terminal {
                 .line(AnsiColor::Magenta.on_default().bold(), &format!("@@ {title}: {}", section.summary())),
         };
         out.extend(warnings(section).map(|warning| self.warning(&warning)));
-        let estimates = section.cycles.iter().map(|cycles| format!("  # {cycles}"));
-        out.extend(estimates.map(|line| self.line(AnsiColor::Cyan.on_default(), &line)));
+        let remarks = section.remarks().map(|remark| format!("  # {remark}"));
+        out.extend(remarks.map(|line| self.line(AnsiColor::Cyan.on_default(), &line)));
         let places = section.changes.iter().flat_map(|change| change.old.iter().chain(&change.new));
         let same = section
             .rows
