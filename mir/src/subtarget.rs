@@ -28,6 +28,18 @@ impl Processor {
     }
 }
 
+/// What llc's flags say of a target, besides its triple, CPU and features.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TargetOptions {
+    /// `-target-abi`, if it fits the triple.
+    pub abi: Option<&'static str>,
+    /// The `frame-pointer` attribute of the functions that have none.
+    pub frame_pointer: Option<&'static str>,
+    /// `-relocation-model=pic`.
+    pub is_pic: bool,
+}
+
 /// A target with a triple, a CPU and features. Functions with equal attributes share one.
 pub struct Subtarget {
     target: &'static dyn Target,
@@ -38,6 +50,7 @@ pub struct Subtarget {
     tune_cpu: String,
     features: FeatureSet,
     mode: Mode,
+    options: TargetOptions,
     pub(crate) sched_model: OnceLock<SchedModel>,
 }
 
@@ -60,8 +73,20 @@ impl Subtarget {
             tune_cpu,
             features,
             mode: facts.mode(mode),
+            options: TargetOptions::default(),
             sched_model: OnceLock::new(),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn with_options(self, options: TargetOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn options(&self) -> &TargetOptions {
+        &self.options
     }
 
     /// The target's hooks.
@@ -112,8 +137,12 @@ impl Subtarget {
             triple,
             cpu,
             features,
+            options,
         } = self;
-        triple.names_same_target(&other.triple) && *cpu == other.cpu && *features == other.features
+        triple.names_same_target(&other.triple)
+            && *cpu == other.cpu
+            && *features == other.features
+            && *options == other.options
     }
 
     /// Whether a feature is on.

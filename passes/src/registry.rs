@@ -10,6 +10,7 @@ use crate::{Options, Pass};
 
 const MACHINE_VERIFIER: Pass =
     Pass::new("machineverifier", "Check that each function is well formed", |function, _| {
+        tracing::debug!(target: "machineverifier", "verifying `{}`", function.name());
         verify(function).map_err(|mut faults| faults.swap_remove(0))
     })
     .mandatory();

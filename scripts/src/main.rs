@@ -8,6 +8,7 @@ mod corpus;
 mod cycles;
 mod facts;
 mod large_blocks;
+mod llc_names;
 mod motion;
 mod opcodes;
 mod programs;
@@ -44,6 +45,8 @@ enum Task {
     BenchLargeBlocks(large_blocks::Options),
     /// Regenerate targets/facts from an installed LLVM
     Facts(facts::Options),
+    /// Regenerate the lists of llc's passes and flags in tools/facts
+    LlcNames(llc_names::Options),
     /// Compare rmir test, filecheck and update-checks with lit and FileCheck
     CompareTests(compare_tests::Options),
     /// Check that llc accepts what rmir extract writes
@@ -78,6 +81,7 @@ fn main() -> anyhow::Result<()> {
         Task::CheckMotion(options) => motion::run(&options),
         Task::BenchLargeBlocks(options) => large_blocks::run(&options),
         Task::Facts(options) => facts::run(&options),
+        Task::LlcNames(options) => llc_names::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
         Task::CheckExtract(options) => shrinking::check_extract(&options),
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),

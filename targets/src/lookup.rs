@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::llvm_ir::IrFunction;
-use rllc_mir::subtarget::{Arch, Subtarget, Triple};
+use rllc_mir::subtarget::{Arch, Subtarget, TargetOptions, Triple};
 use rllc_mir::{SubtargetSource, Target};
 
 use crate::{FactsError, FactsFile, aarch64, amdgpu, hexagon, lanai, ppc, riscv, x86};
@@ -93,6 +93,7 @@ pub struct Subtargets {
     cpu: String,
     features: String,
     forces_cpu: bool,
+    options: TargetOptions,
     /// By CPU, tuning CPU and features.
     made: Mutex<HashMap<[String; 3], Arc<Subtarget>>>,
 }
@@ -110,6 +111,7 @@ impl Subtargets {
             cpu,
             features: features.to_owned(),
             forces_cpu: false,
+            options: TargetOptions::default(),
             made: Mutex::default(),
         })
     }
@@ -117,6 +119,12 @@ impl Subtargets {
     /// The same, but no function's `target-cpu` or `tune-cpu` counts.
     pub fn forcing_cpu(self) -> Self {
         Self { forces_cpu: true, ..self }
+    }
+
+    /// The same, under llc's other flags for the target.
+    #[doc(hidden)]
+    pub fn with_options(self, options: TargetOptions) -> Self {
+        Self { options, made: Mutex::default(), ..self }
     }
 
     /// The same, for the LLVM of a facts file. It fails if the file lacks the target, or that part is damaged.
@@ -154,7 +162,8 @@ impl SubtargetSource for Subtargets {
         let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
         let subtarget = made.entry(key).or_insert_with_key(|[cpu, tune_cpu, features]| {
             let processor = self.target.processor(self.facts, &self.triple, cpu, tune_cpu, features);
-            Arc::new(Subtarget::new(self.target, self.facts, self.triple.clone(), processor))
+            let subtarget = Subtarget::new(self.target, self.facts, self.triple.clone(), processor);
+            Arc::new(subtarget.with_options(self.options))
         });
         Arc::clone(subtarget)
     }

@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 
 use crate::Run;
 
-const REFUSALS: [&str; 3] = ["unexpected argument", "unrecognized subcommand", "unknown pass"];
+const REFUSALS: [&str; 4] =
+    ["unexpected argument", "unrecognized subcommand", "unknown pass", "and rllc does not"];
 
 /// Whether the program knows the subcommand, the flag and any choice in a recorded line.
 pub fn is_accepted(run: Run<'_>, line: &str) -> Result<bool> {

@@ -2,10 +2,15 @@
 
 use rllc_mir::MachineFunction;
 
+/// As in llc, a function's own attribute wins over `-frame-pointer`.
+fn frame_pointer_kind(function: &MachineFunction) -> Option<&str> {
+    function.attribute("frame-pointer").or(function.subtarget().options().frame_pointer)
+}
+
 /// Whether the `frame-pointer` attribute demands a frame pointer. In LLVM this is `DisableFramePointerElim`.
 #[doc(alias = "DisableFramePointerElim")]
 pub(crate) fn attribute_demands_pointer(function: &MachineFunction) -> bool {
-    match function.attribute("frame-pointer") {
+    match frame_pointer_kind(function) {
         Some("all") => true,
         Some("non-leaf" | "non-leaf-no-reserve") => function.frame.info.has_calls,
         _ => false,
@@ -16,7 +21,7 @@ pub(crate) fn attribute_demands_pointer(function: &MachineFunction) -> bool {
 /// this is `FramePointerIsReserved`.
 #[doc(alias = "FramePointerIsReserved")]
 pub(crate) fn attribute_reserves_pointer(function: &MachineFunction) -> bool {
-    matches!(function.attribute("frame-pointer"), Some("all" | "non-leaf" | "reserved"))
+    matches!(frame_pointer_kind(function), Some("all" | "non-leaf" | "reserved"))
 }
 
 /// Whether the prologue aligns the stack more strictly than the caller did. In LLVM this is

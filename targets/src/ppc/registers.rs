@@ -6,22 +6,26 @@ use super::PowerPc;
 use crate::common::frame;
 use crate::common::reserved::{Reserved, through};
 
-registers!(ppc: ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1, R2, R13, R30, R31, V0, V20, V31);
+registers!(ppc: ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1, R2, R13, R29, R30, R31, V0, V20, V31);
 features!(ppc: ALTIVEC, SPE, PAIRED_VECTOR_MEMOPS, PCREL = "pcrelative-memops");
 masks!(ppc: CSR_PPC64_R2, CSR_PPC64_R2_ALTIVEC, CSR_SVR464_VSRP, CSR_SVR464_R2_VSRP);
 masks!(ppc: CSR_64_ALLREGS, CSR_PPC64, CSR_PPC64_ALTIVEC, CSR_AIX32, CSR_SVR432, CSR_SVR432_ALTIVEC, CSR_SVR432_SPE);
+masks!(ppc: CSR_SVR432_SPE_NO_S30_31);
 
 impl TargetRegisterInfo for PowerPc {
     fn reserved_registers(&self, function: &MachineFunction) -> PhysRegSet {
         let mut reserved = Reserved::new(function.facts());
         let (subtarget, triple) = (function.subtarget(), function.subtarget().triple());
         reserved.add_with_super_regs([ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1]);
+        // Position-independent code on 32-bit ELF keeps its base in R30, so the base pointer moves to R29.
+        let has_pic_base = subtarget.options().is_pic && !triple.is_64_bit() && !triple.is_aix();
         let conditional = [
             // LLC-QUIRK: MIR does not record whether a function uses the TOC, so llc assumes that none does.
             (R2, !triple.is_64_bit() || function.instrs().any(|instr| instr.is_inline_asm())),
             (R13, triple.is_64_bit() || !triple.is_aix()),
             (R31, needs_frame_pointer(function)),
-            (R30, frame::is_realigned(function)),
+            (R30, has_pic_base || frame::is_realigned(function)),
+            (R29, has_pic_base && frame::is_realigned(function)),
         ];
         for (reg, is_reserved) in conditional {
             if is_reserved {
@@ -53,6 +57,7 @@ impl TargetRegisterInfo for PowerPc {
             (true, false) => CSR_PPC64,
             (false, true) => CSR_SVR432_ALTIVEC,
             (false, false) if triple.is_aix() => CSR_AIX32,
+            (false, false) if subtarget.has(SPE) && subtarget.options().is_pic => CSR_SVR432_SPE_NO_S30_31,
             (false, false) if subtarget.has(SPE) => CSR_SVR432_SPE,
             (false, false) => CSR_SVR432,
         }

@@ -8,21 +8,47 @@ use crate::semantics::{Abi, BooleanContents, Convention, Initial, Link, Rest, Va
 registers!(riscv: X0, X0_W, X0_H, X1, X2, X4, X10, X11, X12, X13, X14, X15, X16, X17, FRM);
 registers!(riscv: F10_D, F11_D, F12_D, F13_D, F14_D, F15_D, F16_D, F17_D);
 classes!(riscv: GPR, FPR64);
-features!(riscv: E, F);
+features!(riscv: D, E, F);
 
 const INTEGERS: &[PhysReg] = &[X10, X11, X12, X13, X14, X15, X16, X17];
 const FLOATS: &[PhysReg] = &[F10_D, F11_D, F12_D, F13_D, F14_D, F15_D, F16_D, F17_D];
 
+/// The last letter of an ABI's name, as in `lp64d`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Variant {
+    SoftFloat,
+    Single,
+    Double,
+    Embedded,
+}
+
+impl Variant {
+    /// Without `-target-abi` it follows from the features. The E extension allows no other ABI than its own.
+    #[doc(alias = "computeTargetABI")]
+    pub(super) fn of(subtarget: &Subtarget) -> Self {
+        match subtarget.options().abi {
+            _ if subtarget.has(E) => Self::Embedded,
+            Some("ilp32e" | "lp64e") => Self::Embedded,
+            Some("ilp32d" | "lp64d") => Self::Double,
+            Some("ilp32f" | "lp64f") => Self::Single,
+            Some(_) => Self::SoftFloat,
+            None if subtarget.has(D) => Self::Double,
+            None if subtarget.has(F) => Self::Single,
+            None => Self::SoftFloat,
+        }
+    }
+}
+
 pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
-    // Without -target-abi, the ABI follows from the features.
-    let floats = if subtarget.has(F) && !subtarget.has(E) { FLOATS } else { &[] };
+    let variant = Variant::of(subtarget);
+    let floats = if matches!(variant, Variant::Single | Variant::Double) { FLOATS } else { &[] };
     let convention = Convention {
         word_bits: subtarget.triple().pointer_bits(),
-        integers: if subtarget.has(E) { &INTEGERS[..6] } else { INTEGERS },
+        integers: if variant == Variant::Embedded { &INTEGERS[..6] } else { INTEGERS },
         floats,
         integer_results: &[X10, X11],
         float_result: floats.first().copied(),
-        widest_float: if subtarget.has_feature("d") { 64 } else { 32 },
+        widest_float: if variant == Variant::Double { 64 } else { 32 },
         floats_overflow_to_integers: true,
         ..Convention::default()
     };

@@ -4,6 +4,7 @@ use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
 use super::RiscV;
+use super::abi::Variant;
 use crate::common::frame;
 use crate::common::reserved::{Reserved, reserved_by_user, through};
 
@@ -43,19 +44,18 @@ impl TargetRegisterInfo for RiscV {
     }
 
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {
-        // Without -target-abi, the ABI follows from the features.
-        let has_doubles = function.subtarget().has(D);
+        let variant = Variant::of(function.subtarget());
         match function.calling_convention() {
             "ghccc" => CSR_NOREGS,
             "preserve_mostcc" if function.subtarget().has(E) => CSR_RT_MOSTREGS_RVE,
             "preserve_mostcc" => CSR_RT_MOSTREGS,
             _ if function.has_attribute("interrupt") => interrupt_mask(function.subtarget()),
-            _ if function.subtarget().has(E) => CSR_ILP32E_LP64E,
-            "riscv_vector_cc" if has_doubles => CSR_ILP32D_LP64D_V,
-            "riscv_vector_cc" if function.subtarget().has(F) => CSR_ILP32F_LP64F_V,
+            _ if variant == Variant::Embedded => CSR_ILP32E_LP64E,
+            "riscv_vector_cc" if variant == Variant::Double => CSR_ILP32D_LP64D_V,
+            "riscv_vector_cc" if variant == Variant::Single => CSR_ILP32F_LP64F_V,
             "riscv_vector_cc" => CSR_ILP32_LP64_V,
-            _ if has_doubles => CSR_ILP32D_LP64D,
-            _ if function.subtarget().has(F) => CSR_ILP32F_LP64F,
+            _ if variant == Variant::Double => CSR_ILP32D_LP64D,
+            _ if variant == Variant::Single => CSR_ILP32F_LP64F,
             _ => CSR_ILP32_LP64,
         }
     }
@@ -81,7 +81,11 @@ pub(super) fn callee_saved_without_reserved(function: &MachineFunction) -> Optio
     if !reserved.iter().any(|&reg| function.is_callee_saved(reg)) {
         return None;
     }
-    let floats = if function.subtarget().has(D) { FPR64 } else { FPR32 };
+    let saves_doubles = match function.has_attribute("interrupt") {
+        true => function.subtarget().has(D),
+        false => Variant::of(function.subtarget()) == Variant::Double,
+    };
+    let floats = if saves_doubles { FPR64 } else { FPR32 };
     let mut saved = Vec::new();
     for class in [GPR, floats, VR, VRM2, VRM4, VRM8] {
         let mut members = function.facts().class_members(class).to_vec();

@@ -7,10 +7,11 @@ use rllc_mir::subtarget::{Processor, Triple};
 use rllc_mir::text::yaml::Fields;
 use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, Target};
 
+use super::abi::Variant;
 use super::function_info::Info;
 use super::{BUILT_IN, RiscV};
 
-features!(riscv: E, ZCA);
+features!(riscv: ZCA);
 
 impl Target for RiscV {
     fn built_in_facts(&self) -> &'static TargetFacts {
@@ -37,7 +38,11 @@ impl Target for RiscV {
 
     fn stack_alignment(&self, function: &MachineFunction) -> u64 {
         let subtarget = function.subtarget();
-        if subtarget.has(E) { u64::from(subtarget.triple().pointer_bits() / 8) } else { 16 }
+        if Variant::of(subtarget) == Variant::Embedded {
+            u64::from(subtarget.triple().pointer_bits() / 8)
+        } else {
+            16
+        }
     }
 
     fn read_function_info(

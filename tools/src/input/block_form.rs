@@ -6,14 +6,16 @@ use rllc_mir::text::documents::{Document, FunctionText, documents, has_content, 
 use rllc_mir::text::yaml::{Node, Value, read_old_header};
 use rllc_mir::{Diagnostic, Source};
 
+use crate::input::language::Language;
 use crate::support::failure::Failure;
 
 /// The file with every function in block form. The rest of its text stays as it is, and so do its comments.
 pub(crate) fn with_literal_bodies(source: Source) -> Result<Source, Failure> {
+    Language::Mir.require(&source)?;
     Ok(rewritten(&source)?.unwrap_or(source))
 }
 
-/// As [`with_literal_bodies`], but nothing if the file is in that form already.
+/// As [`with_literal_bodies`] for any text, but nothing if the file is in that form already.
 pub(crate) fn rewritten(source: &Source) -> Result<Option<Source>, Failure> {
     let mut edits = Edits::new(source.text());
     for document in documents(source.text()) {

@@ -6,6 +6,7 @@ pub(crate) mod facts;
 pub(crate) mod git;
 pub(crate) mod io;
 pub(crate) mod language;
+pub(crate) mod llc_flags;
 pub(crate) mod pairs;
 pub(crate) mod run_lines;
 pub(crate) mod syntax_input;
@@ -60,6 +61,7 @@ impl Input {
         streams: &mut Streams,
     ) -> Result<Self, Failure> {
         let source = source.into();
+        language::Language::Mir.require(&source)?;
         let file = MirFile::new(source.clone()).map_err(|error| Failure::located(&source, &[error]))?;
         let file = file.allowing_unknown(target.allow_unknown);
         if file.function_count() == 0 {

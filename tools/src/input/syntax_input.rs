@@ -7,7 +7,8 @@ use rllc_mir::text::documents::{Document, documents, has_content};
 use rllc_mir::text::yaml::Node;
 use rllc_mir::{Diagnostic, Source};
 
-use crate::input::block_form::with_literal_bodies;
+use crate::input::block_form;
+use crate::input::language::Language;
 use crate::output::render::{ESCAPE, NO_BREAK_SPACE};
 use crate::support::failure::Failure;
 
@@ -38,8 +39,13 @@ impl SyntaxInput {
                 source: Source::new(source.name(), syntax::without_slot_indexes(&text)),
                 holds_dumps: true,
             },
-            None => Self { source: with_literal_bodies(source)?, holds_dumps: false },
+            None => Self { source: block_form::rewritten(&source)?.unwrap_or(source), holds_dumps: false },
         })
+    }
+
+    /// Says what the file is, if it holds neither MIR nor dumps.
+    pub(crate) fn require_functions(&self) -> Result<(), Failure> {
+        if self.holds_dumps { Ok(()) } else { Language::Mir.require(&self.source) }
     }
 
     /// The documents of embedded IR, and the functions.
@@ -114,6 +120,7 @@ pub(crate) fn check_line_ends(source: &Source) -> Result<(), Failure> {
 /// The tree of a whole file, if it is well formed.
 pub(crate) fn checked_file(source: &Source) -> Result<File<'_>, Failure> {
     check_line_ends(source)?;
+    Language::Mir.require(source)?;
     let file = File::parse(source.text());
     let mut faults = file.errors();
     faults.truncate(MOST_ERRORS);

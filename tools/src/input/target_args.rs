@@ -8,6 +8,7 @@ use rllc_targets::{ARCH_NAMES, Subtargets, TARGETS, triple_for_arch};
 
 use crate::Streams;
 use crate::input::facts::{self, Facts, FactsArgs};
+use crate::input::llc_flags::LlcFlags;
 use crate::input::run_lines;
 use crate::support::failure::Failure;
 
@@ -41,6 +42,8 @@ pub(crate) struct TargetArgs {
     pub(crate) allow_unknown: bool,
     #[command(flatten)]
     pub(crate) facts: FactsArgs,
+    #[command(flatten)]
+    pub(crate) llc_flags: LlcFlags,
 }
 
 impl TargetArgs {
@@ -92,7 +95,7 @@ impl TargetArgs {
             subtargets = facts.apply_to(subtargets)?;
         }
         check_processor(subtargets.facts(), &cpu, &features, streams)?;
-        Ok(subtargets)
+        Ok(subtargets.with_options(self.llc_flags.target_options(&triple, streams)?))
     }
 
     /// Flags that give another file the target that these gave `file`.
@@ -115,6 +118,7 @@ impl TargetArgs {
         let given = named.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value.as_ref()?)));
         let mut words: Vec<String> =
             given.chain(self.mattr.iter().map(|features| format!("-mattr={features}"))).collect();
+        words.extend(self.llc_flags.words());
         words.extend(self.force_cpu.then(|| "-force-cpu".to_owned()));
         words.extend(self.allow_unknown.then(|| "--allow-unknown".to_owned()));
         words
@@ -138,9 +142,12 @@ impl TargetArgs {
                 }
             })
         };
+        let (mtriple, march) = (values("mtriple").next_back(), values("march").next_back());
+        let is_riscv = march.as_ref().or(mtriple.as_ref()).is_some_and(|name| name.starts_with("riscv"));
         Self {
-            mtriple: values("mtriple").next_back(),
-            march: values("march").next_back(),
+            mtriple,
+            march,
+            llc_flags: self.llc_flags.with_run_line(is_riscv, |flag| values(flag).next_back()),
             mcpu: self.mcpu.clone().or_else(|| values("mcpu").next_back()),
             mattr: values("mattr").chain(self.mattr.iter().cloned()).collect(),
             ..self.clone()

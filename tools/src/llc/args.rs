@@ -123,6 +123,8 @@ fn epilogue(catalog: &Catalog) -> String {
     let targets = TARGETS.map(|(_, triple)| triple).join(", ");
     format!(
         "Passes:\n  {:28} Read, verify and print\n{listed}\nTargets, by their usual triples:\n  {targets}\n\n\
+         Other flags of llc:\n  -target-abi, -frame-pointer, -relocation-model, -code-model, -enable-subreg-liveness \
+         and -debug are understood.\n  Common flags that cannot change the result, such as -global-isel, are accepted.\n\n\
          Exit status:\n  0 on success, also when the reader of the output goes away\n  \
          1 for a mistake in the flags or the input, a failed check, or output that cannot be written",
         "none"

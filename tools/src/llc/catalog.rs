@@ -7,6 +7,7 @@ use rllc_passes::{Pass, PassOption};
 use rustc_hash::FxHashSet;
 
 use super::args::Args;
+use super::lacking;
 use crate::support::failure::Failure;
 
 /// The words of `-passes=` that run nothing: pass manager adaptors, and requests about analyses.
@@ -100,6 +101,9 @@ impl Catalog {
     pub(super) fn find(&self, name: &str) -> Result<Pass, Failure> {
         let find = |name| self.passes.iter().find(|pass| pass.name() == name).copied();
         find(name).or_else(|| find(reference_pass_name(name))).ok_or_else(|| {
+            if let Some(refusal) = lacking::pass(name) {
+                return refusal;
+            }
             let advice = did_you_mean(name, self.names())
                 .unwrap_or_else(|| format!("the passes are {}", Vec::from_iter(self.names()).join(", ")));
             Failure::Unsupported(format!("unknown pass `{name}`; {advice}"))

@@ -3,6 +3,7 @@
 mod args;
 mod catalog;
 mod explain;
+mod lacking;
 mod memory;
 mod pipeline;
 mod trace;
@@ -22,7 +23,7 @@ use rllc_mir::{Diagnostic, IdMap, MachineFunction, PrintOptions, Source};
 use rllc_passes::{Pass, Pipeline, Report};
 
 use crate::input::Input;
-use crate::input::io;
+use crate::input::{io, llc_flags};
 use crate::support::cli;
 use crate::support::failure::{self, Failure, Outcome};
 use crate::{Streams, output};
@@ -57,10 +58,15 @@ pub fn rllc_with_passes(passes: &[Pass], args: &[OsString], streams: &mut Stream
         Ok(catalog) => catalog,
         Err(clash) => return failure::finish("rllc", Err(clash), FAILED, streams),
     };
-    let parsed = cli::matches(command(&catalog), args).and_then(|mut found| Args::read(&mut found, &catalog));
+    let command = llc_flags::declare(command(&catalog), llc_flags::OF_THE_TARGET, args);
+    let command = llc_flags::declare(command, llc_flags::OF_A_RUN, args);
+    let parsed = cli::matches(command, args).and_then(|mut found| Args::read(&mut found, &catalog));
     match parsed {
         Ok(args) => failure::finish("rllc", run(&args, &catalog, streams), FAILED, streams),
-        Err(error) => cli::report(&error, FAILED, streams),
+        Err(error) => match lacking::flag(&error) {
+            Some(refusal) => failure::finish("rllc", Err(refusal), FAILED, streams),
+            None => cli::report(&error, FAILED, streams),
+        },
     }
 }
 
@@ -140,8 +146,9 @@ fn run(args: &Args, catalog: &Catalog, streams: &mut Streams) -> Outcome {
     check_remarks_output(args, streams)?;
     let mut pipeline = pipeline::build(args, catalog)?;
     let explainer = Explainer::new(&args.explain, &mut pipeline)?;
+    let traced = &trace::wanted_passes(args, catalog, &pipeline, streams)?;
     let mut input = Input::new(read_source(&args.input, streams)?, &args.target, streams)?;
-    let traced = &args.explain.debug_only;
+    pipeline::check_flags(args, &pipeline, input.subtargets.base().triple())?;
     input.jobs = if traced.is_empty() { args.jobs } else { NonZeroUsize::new(1) };
 
     let bytes = Mutex::new(memory::huge_buffer(input.source().text().len()));

@@ -1,9 +1,11 @@
 //! Building the pass pipeline from the flags.
 
+use rllc_mir::subtarget::{Arch, Triple};
 use rllc_passes::{Options, Pass, Pipeline};
 
 use super::args::Args;
 use super::catalog::{Catalog, NO_OP_WORDS};
+use super::lacking;
 use crate::support::failure::Failure;
 
 /// The passes of `-passes=`, such as `machine-function(machine-cse,machine-sink<enable-sink-fold>)`.
@@ -14,8 +16,12 @@ fn new_manager_passes(text: &str, catalog: &Catalog, options: &mut Options) -> R
             element.strip_suffix('>').and_then(|rest| rest.split_once('<')).unwrap_or((element, ""));
         match name {
             _ if name.is_empty() || NO_OP_WORDS.contains(&name) => {}
-            "print" if !parameters.is_empty() => found.push(catalog.find(&format!("print-{parameters}"))?),
+            "print" if !parameters.is_empty() => {
+                let printer = catalog.find(&format!("print-{parameters}"));
+                found.push(printer.map_err(|unknown| lacking::pass(element).unwrap_or(unknown))?);
+            }
             "verify" if parameters.is_empty() => found.push(catalog.find("machineverifier")?),
+            "verify" => found.push(catalog.find(element)?),
             _ => {
                 let pass = catalog.find(name)?;
                 for parameter in parameters.split(';').filter(|parameter| !parameter.is_empty()) {
@@ -39,6 +45,21 @@ fn set_parameter(pass: &Pass, key: &str, value: &str, options: &mut Options) -> 
         }
     }
     if is_known { Ok(()) } else { Err(Failure::Message(format!("{} has no parameter `{key}`", pass.name()))) }
+}
+
+/// Refuses the values of llc's flags under which llc would give another result than we do.
+pub(super) fn check_flags(args: &Args, pipeline: &Pipeline, triple: &Triple) -> Result<(), Failure> {
+    let flags = &args.target.llc_flags;
+    if flags.switch("debugify-and-strip-all-safe") == Some(true) {
+        return Err(Failure::Unsupported("llc has -debugify-and-strip-all-safe and rllc does not".into()));
+    }
+    // On the other targets the scheduler follows whole registers, whether or not their lanes are tracked.
+    let schedules = pipeline.steps.iter().any(|step| step.pass.name() == "machine-scheduler");
+    if flags.switch("enable-subreg-liveness") == Some(false) && schedules && triple.arch() == Arch::Amdgcn {
+        let cause = "llc can schedule for AMDGPU under -enable-subreg-liveness=false and rllc cannot";
+        return Err(Failure::Unsupported(cause.into()));
+    }
+    Ok(())
 }
 
 pub(super) fn build(args: &Args, catalog: &Catalog) -> Result<Pipeline, Failure> {
@@ -70,7 +91,7 @@ pub(super) fn build(args: &Args, catalog: &Catalog) -> Result<Pipeline, Failure>
     pipeline.printed_functions = explain.filter_print_funcs.clone();
     pipeline.print_options.simplify = args.simplify_mir;
     pipeline.print_options.hide_locations = args.mir_debug_loc == Some(false);
-    for name in [&explain.print_before, &explain.print_after, &explain.debug_only].into_iter().flatten() {
+    for name in explain.print_before.iter().chain(&explain.print_after) {
         catalog.find(name)?;
     }
     for step in &mut pipeline.steps {

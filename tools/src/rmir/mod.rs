@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use clap::{Args, Command, CommandFactory, FromArgMatches};
 
 use crate::Streams;
+use crate::input::llc_flags;
 use crate::support::cli;
 use crate::support::failure::{Outcome, finish};
 
@@ -95,7 +96,7 @@ subcommands! {
 /// Runs `rmir` on its arguments, without the program's name, and returns the exit status.
 pub fn rmir(args: &[OsString], streams: &mut Streams) -> u8 {
     let outer_program = std::mem::replace(&mut streams.program, "rmir");
-    let parsed = cli::matches(command_for(args), args)
+    let parsed = cli::matches(llc_flags::declare_for_subcommand(command_for(args), args), args)
         .and_then(|mut matches| Rmir::from_arg_matches_mut(&mut matches));
     let status = match parsed {
         Ok(command) => finish("rmir", dispatch(command, streams), TROUBLE, streams),

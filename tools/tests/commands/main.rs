@@ -1,6 +1,7 @@
 //! The programs, run as a user runs them. The tests' own scripts need a POSIX shell.
 #![cfg(unix)]
 
+mod advice;
 mod assembly;
 mod cfg;
 mod check;

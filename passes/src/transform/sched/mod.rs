@@ -27,6 +27,7 @@ mod reservations;
 mod scheduler;
 mod scheduler_base;
 mod strategy;
+mod trace;
 
 pub use boundary::{READY_LIST_LIMIT, SchedBoundary};
 pub use candidate::{Bias, Comparison, SchedCandidate, Verdict, lower};

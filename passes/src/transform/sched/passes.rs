@@ -6,6 +6,7 @@ use rllc_mir::{Diagnostic, MachineFunction};
 use super::graph::Side;
 use super::plan::{AdaptPlan, DagMutation, Phase, Plan};
 use super::scheduler::ScheduleDAGMI;
+use super::trace;
 use crate::analysis::liveness::{TooManyLiveRanges, recompute_kills};
 
 use crate::{Options, Pass, PassContext, PassFn, PassOption, Remark, RemarkKind};
@@ -123,6 +124,7 @@ pub(crate) fn run_scheduler(
             return Ok(());
         }
     };
+    trace::start_function(phase, function, scheduler.plan.is_enabled);
     if !scheduler.plan.is_enabled {
         return Ok(());
     }

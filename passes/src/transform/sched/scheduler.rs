@@ -14,7 +14,7 @@ use super::plan::{DagMutation, Phase, Plan};
 use super::region::{Region, find_regions};
 use super::register_edges::RegisterEdges;
 use super::strategy::{Dag, MachineSchedStrategy, Pick};
-use super::{caps, copy_constrain, macro_fusion};
+use super::{caps, copy_constrain, macro_fusion, trace};
 use crate::analysis::alias::{AliasAnalysis, AliasFacts};
 use crate::analysis::liveness::{
     Grain, LiveCursor, LivenessQuirks, TooManyLiveRanges, VirtRegOrUnit, clear_stale_kills,
@@ -42,6 +42,7 @@ fn new_tracker(function: &MachineFunction) -> RegPressureTracker {
 pub struct ScheduleDAGMI {
     pub plan: Plan,
     pub model: SchedModel,
+    phase: Phase,
     /// Present before allocation.
     live: Option<LiveCursor>,
     pressure: Option<RegPressureTracker>,
@@ -77,6 +78,7 @@ impl ScheduleDAGMI {
         Ok(Self {
             plan,
             model,
+            phase,
             live,
             pressure: None,
             tracks_pressure: false,
@@ -224,7 +226,10 @@ impl ScheduleDAGMI {
             strategy.sched_node(dag, pick);
             release_after(dag, strategy, pick.node, pick.side, freed);
         }
-        order.settle_debug_values();
+        dag.order.settle_debug_values();
+        if trace::is_on(self.phase) {
+            trace::region(self.phase, dag, picks);
+        }
 
         // Regions without pressure tracking count too for `PhysRegIntervals::OnlyOnceMoved`.
         if self.live.is_some() {

@@ -34,6 +34,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     output::protect_inputs("-o", &args.output, [args.file.as_path()], streams)?;
     let input = SyntaxInput::new(io::read_source(&args.file, streams)?)?;
+    input.require_functions()?;
     let source = &input.source;
     let mut graphs = Vec::new();
     for function in chosen(&input, args.function.as_deref())? {

@@ -42,6 +42,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
     for region in regions::find(function, &dominators, &uniformity) {
         let region = region?;
         budget.spend(region.steps(function)).map_err(|_| too_deep(function))?;
+        tracing::debug!(target: "si-annotate-control-flow", "bb.{} of `{}` ends in a divergent branch", region.block.0, function.name());
         regions.push(region);
     }
     context.count("divergent branches annotated", regions.len());

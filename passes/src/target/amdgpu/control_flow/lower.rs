@@ -103,6 +103,7 @@ impl Lowering<'_> {
     fn lower(&mut self, id: InstrId) -> Result<(), Diagnostic> {
         let instr = self.function.instr(id);
         let Some(pseudo) = Pseudo::of(instr)? else { return Ok(()) };
+        tracing::debug!(target: "si-lower-control-flow", "lowering {instr}");
         let (block, before, masks) = (instr.block_id(), instr.prev().map(Instr::id), self.masks);
         let (here, exec) = (Place::Before(id), Operand::use_of(masks.exec));
         match pseudo {

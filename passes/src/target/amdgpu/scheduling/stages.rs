@@ -32,7 +32,7 @@ const MEMORY_BOUND_WAVES: u32 = 4;
 /// The percentage of stall cycles that an unclustered schedule may add without penalty.
 const IDLE_ALLOWANCE: u64 = 10;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum GCNSchedStage {
     OccInitialSchedule,
     UnclusteredHighRPReschedule,
@@ -159,6 +159,7 @@ impl GCNStageRunner<'_, '_> {
 
     /// Schedules a region, and keeps the result unless it does harm.
     fn schedule_region(&mut self, state: &mut RegionState, stage: GCNSchedStage) {
+        tracing::debug!(target: "machine-scheduler", "stage {stage:?}, aiming at occupancy {}", self.target_occupancy);
         self.set_limits(state.spills, stage);
         self.strategy.has_high_pressure = false;
         self.scheduler.schedule(self.function, state.region, &mut self.strategy);
@@ -173,6 +174,7 @@ impl GCNStageRunner<'_, '_> {
                 self.scheduler.commit(self.function, state.region, self.context);
             }
             Some(why) => {
+                tracing::debug!(target: "machine-scheduler", "  this order is dropped because {why}");
                 let first = state.region.instrs(self.function).find(|instr| !instr.is_debug_or_probe());
                 let span = first.expect("a region has an instruction").span();
                 let message =

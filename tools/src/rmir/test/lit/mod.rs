@@ -7,6 +7,7 @@ mod llc;
 mod report;
 mod script;
 mod shell;
+mod substitutions;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -18,6 +19,7 @@ use rllc_mir::Source;
 use self::execute::{Halt, Session};
 use self::script::Script;
 use crate::input::facts::FactsArgs;
+use crate::input::language::Language;
 use crate::input::{io, run_lines};
 use crate::support::failure::Failure;
 use crate::support::process::Deadline;
@@ -92,6 +94,9 @@ impl Runner {
 
     /// Runs a test, collecting what each FileCheck is given instead of checking it.
     pub(crate) fn capture(&self, path: &Path, source: &Source) -> Result<Vec<Captured>, Failure> {
+        if !run_lines::has_run_line(source.text()) {
+            Language::Mir.require(source)?;
+        }
         let record =
             self.script(source).and_then(|script| self.execute(path, source, &script, Mode::Capture));
         record.map(|record| record.captured).map_err(|halt| match halt {
@@ -121,7 +126,7 @@ impl Runner {
             |error| Halt::Faulty(Failure::Message(format!("cannot set up {}: {error}", path.display())));
         let scratch = tempfile::tempdir().map_err(cannot)?;
         let test = std::path::absolute(path).map_err(cannot)?;
-        let places = shell::Places { test: &test, scratch: scratch.path() };
+        let places = substitutions::Places { test: &test, scratch: scratch.path() };
         let deadline = Deadline::after(self.time_limit);
         let mut session =
             Session { runner: self, source, mode, deadline, record: execute::Record::default() };

@@ -3,7 +3,8 @@
 use rllc_mir::{Diagnostic, Source, Span};
 
 use super::condition;
-use crate::input::run_lines::{Directive, Keyword, directives};
+use super::substitutions::choose_branches;
+use crate::input::run_lines::{Directive, Keyword, numbered_directives};
 
 /// How long DEFINE lines may make a command.
 const LONGEST_COMMAND: usize = 1 << 20;
@@ -26,9 +27,11 @@ impl Script {
     pub(super) fn read(source: &Source, features: &[String]) -> Result<Self, Diagnostic> {
         let mut script = Self::default();
         let mut definitions: Vec<(String, String)> = Vec::new();
-        for Directive { keyword, text, span } in directives(source.text())? {
+        for Directive { keyword, text, span } in numbered_directives(source.text())? {
             match keyword {
                 Keyword::Run => {
+                    let text =
+                        choose_branches(&text, features).map_err(|cause| Diagnostic::error(span, cause))?;
                     let command = expand(text, &definitions)
                         .ok_or_else(|| Diagnostic::error(span, "DEFINE lines make this command too long"))?;
                     script.runs.push(Run { command, span });

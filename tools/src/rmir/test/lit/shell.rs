@@ -3,7 +3,6 @@
 //! lit substitutions are made inside words, after the line is split, so a path stays one word whatever it holds.
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, tag, take, take_till};
@@ -13,11 +12,7 @@ use nom::multi::{fold_many0, fold_many1, many0, many1, separated_list1};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-/// What `%s` and `%t` are made from.
-pub(super) struct Places<'a> {
-    pub(super) test: &'a Path,
-    pub(super) scratch: &'a Path,
-}
+use super::substitutions::Places;
 
 /// When a pipeline runs, given how the one before came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,37 +117,10 @@ fn word(text: &str) -> IResult<&str, String> {
     fold_many1(part, String::new, |word, part| word + &part).parse(text)
 }
 
-impl Places<'_> {
-    fn substitute(&self, word: &str) -> OsString {
-        let name = self.test.file_name().unwrap_or_default();
-        let folder = self.test.parent().unwrap_or(self.test).as_os_str();
-        let temporary = self.scratch.join(name).with_added_extension("tmp");
-        let meanings = [
-            ("%", "%".as_ref()),
-            ("s", self.test.as_os_str()),
-            ("S", folder),
-            ("p", folder),
-            ("t", temporary.as_os_str()),
-            ("T", self.scratch.as_os_str()),
-            ("basename_t", name),
-            ("{pathsep}", if cfg!(windows) { ";" } else { ":" }.as_ref()),
-        ];
-        let (mut out, mut rest) = (OsString::new(), word);
-        while let Some((before, after)) = rest.split_once('%') {
-            // `%/s` asks for forward slashes, which a Unix path has already.
-            let key = after.strip_prefix('/').unwrap_or(after);
-            let found = meanings.iter().find_map(|(name, meaning)| Some((*meaning, key.strip_prefix(name)?)));
-            let (meaning, tail) = found.unwrap_or(("%".as_ref(), after));
-            out.extend([before.as_ref(), meaning]);
-            rest = tail;
-        }
-        out.push(rest);
-        out
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     const PLACES: fn() -> Places<'static> =
