@@ -107,7 +107,7 @@ impl Language {
 /// Whether the first line that is no comment is that of a YAML document with a function or IR.
 fn opens_mir(first: &str) -> bool {
     let key = first.trim_start_matches([' ', '\t', '{', '"', '\'']);
-    ["---", "%YAML", "%TAG", "name:", "name\"", "name'"].iter().any(|start| key.starts_with(start))
+    ["---", "...", "%YAML", "%TAG", "name:", "name\"", "name'"].iter().any(|start| key.starts_with(start))
 }
 
 /// Whether a text without directives is instructions as an assembler takes them, such as `add x0, x1, x2`.

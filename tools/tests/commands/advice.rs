@@ -182,3 +182,24 @@ fn lit_substitutions_reach_a_command() {
     let test = "# RUN: echo %(line) \\\n# RUN: %(line+1) %if shell %{%{s:basename}%} | FileCheck %/s\n# CHECK: 1 3 a.mir\n";
     Sandbox::with(&[("a.mir", test)]).rmir("test a.mir").assert_one_passed();
 }
+
+#[test]
+fn a_function_keeps_its_own_frame_pointer_attribute() {
+    let text = "--- |\n  define void @f() \"frame-pointer\"=\"none\" { ret void }\n---\nname: f\nbody: |\n  bb.0:\n    \
+                $x8 = ADDI $x0, 1\n";
+    let (status, printed, _) =
+        rllc("-mtriple=riscv64 -frame-pointer=all -run-pass=dead-mi-elimination", text.as_bytes());
+    assert!(status == 0 && !printed.contains("ADDI"), "{printed}");
+}
+
+#[rstest]
+#[case("lp64d", 7)]
+#[case("lp64", 0x4000_0000_0000_0000)]
+fn the_abi_says_where_arguments_are(#[case] abi: &str, #[case] first_integer: u64) {
+    let text = "--- |\n  define i64 @f(double %a, i64 %b) { ret i64 0 }\n---\nname: f\nbody: |\n  bb.0:\n    \
+                PseudoRET implicit $x10\n";
+    let line =
+        format!("run --json -mtriple=riscv64 -mattr=+d -target-abi={abi} a.mir --function f --args 2.0,7");
+    let ran = Sandbox::with(&[("a.mir", text)]).rmir(&line);
+    assert_eq!(ran.json()["result"], first_integer, "{ran:?}");
+}
