@@ -61,7 +61,7 @@ impl Language {
         Err(Failure::located(source, &[error.with_help(found.advice())]))
     }
 
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Mir => "MIR",
             Self::Log => "a log of llc's dumps",

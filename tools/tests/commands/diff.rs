@@ -40,8 +40,8 @@ fn status_and_message(#[case] paths: &str, #[case] status: i32, #[case] message:
     "--markdown -U0",
     "```diff\n@@ … in bb.0 @@\n<   %2:gpr64 = MADDXrrr %1, %1, $xzr  ; moved from bb.0 to bb.1\n"
 )]
-#[case("--html", r##"<a class="note" href="#s2-old0">moved from bb.0 to bb.1</a>"##)]
-#[case("--html", r#"<tr class="moved-away" id="s2-old0">"#)]
+#[case("--html", r##"<a class="note" href="#s3-old0">moved from bb.0 to bb.1</a>"##)]
+#[case("--html", r#"<tr class="moved-away" id="s3-old0">"#)]
 #[case("--html", r#"<g class="node changed">"#)]
 fn formats(#[case] flags: &str, #[case] expected: &str) {
     let ran = example().rmir(&format!("diff {flags} a.mir b.mir"));

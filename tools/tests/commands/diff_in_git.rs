@@ -45,7 +45,7 @@ fn a_range_a_rename_and_the_working_tree() {
         range.contains(SUMMARY) && range.contains("/dev/null → new.mir") && range.ends_with("status 1\n"),
         "{range}"
     );
-    assert!(!range.contains("notes.txt"));
+    assert!(range.contains("\nskipped: notes.txt\n"), "{range}");
     assert!(!sandbox.shell("rmir diff --git HEAD~..HEAD sub || true").contains("new.mir"));
 
     sandbox.shell("git mv 'sub/-a b.mir' sub/c.mir");
@@ -55,4 +55,18 @@ fn a_range_a_rename_and_the_working_tree() {
         assert!(output.starts_with("--- sub/-a b.mir\n+++ sub/c.mir\n@@ scaled: 1 changed\n"), "{output}");
     }
     assert!(sandbox.shell("rmir diff no..such 2>&1 || echo status $?").ends_with("status 2\n"));
+}
+
+#[rstest::rstest]
+#[case("sed -i 's/^; RUN/; UNSUPPORTED: true\\n&/' t.ll", "the test may now be skipped or fail")]
+#[case("sed -i 's/FileCheck %s/& || true/' t.ll", "the test may now be skipped or fail")]
+#[case("git mv t.ll t.ll.off", "a RUN line is gone")]
+#[case("git rm -q t.ll", "a RUN line is gone")]
+fn a_commit_that_disables_a_test_of_ir(#[case] edit: &str, #[case] warning: &str) {
+    let sandbox =
+        Sandbox::with(&[("t.ll", "; RUN: llc < %s | FileCheck %s\n; CHECK: ret\ndeclare void @f()\n")]);
+    let commit = "git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm change";
+    let output =
+        sandbox.shell(&format!("git init -q; {commit}; {edit}; {commit}; rmir diff HEAD~..HEAD || echo $?"));
+    assert!(output.contains(&format!("! weaker test: {warning}")) && output.ends_with("\n1\n"), "{output}");
 }

@@ -56,8 +56,8 @@ impl Comparison<'_> {
                 let [old, new] = sources.each_ref().map(Source::name);
                 return Err(Failure::Message(format!(
                     "{old} is {}, and {new} is {}",
-                    name_of(first),
-                    name_of(second)
+                    first.name(),
+                    second.name()
                 )));
             }
             [Language::Ir, ..] => compare::compare_ir_files,
@@ -71,6 +71,7 @@ impl Comparison<'_> {
     fn of_mir(&self, [old, new]: [Source; 2]) -> Result<Compared, Failure> {
         let (old, new) = rayon::join(|| SyntaxInput::new(old), || SyntaxInput::new(new));
         let inputs = [old?, new?];
+        inputs.iter().try_for_each(SyntaxInput::require_functions)?;
         let mut compared = compare::compare_files(inputs.each_ref(), &self.options, &self.targets)?;
         let sources = inputs.map(|input| input.source);
         if self.gives_verdicts
@@ -87,14 +88,6 @@ impl Comparison<'_> {
             Some(Ok(())) | None => {}
         }
         Ok(compared)
-    }
-}
-
-fn name_of(language: Language) -> &'static str {
-    match language {
-        Language::Mir | Language::Log => "MIR",
-        Language::Ir => "LLVM IR",
-        Language::Assembly => "assembly",
     }
 }
 

@@ -94,7 +94,7 @@ pub(crate) struct Name<'a> {
     pub(crate) def_count: usize,
     /// The line of its last definition.
     pub(crate) def: usize,
-    /// If it is a value in a physical register, its web and how that register is first written.
+    /// If it is a value in a physical register, its web and how that register is written.
     pub(crate) web: Option<(Web, &'a str)>,
 }
 

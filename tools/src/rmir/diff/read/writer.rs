@@ -124,7 +124,7 @@ impl<'a, 'o> Writer<'a, 'o> {
     /// Adds a web to the open field. `written` is the name of its register.
     pub(super) fn mention_web(&mut self, webs: &Webs, number: usize, written: &'a str, is_def: bool) {
         let (name, web) = (self.declare(Entity::VirtReg, &format!("${number}")), webs.web(number));
-        self.listing.names[name].web.get_or_insert((web, written));
+        self.listing.names[name].web = Some((web, written));
         self.note_register(web.root);
         self.mention(name, is_def);
     }

@@ -124,7 +124,9 @@ impl<'m> MirFlow<'m> {
                     implicit.extend((is_implicit || name == "KILL").then_some(access.reg));
                     action.accesses.push(access);
                 }
-                Some(OperandSyntax::Cfi(text)) => action.accesses.extend(self.unwind_accesses(text, locate)),
+                _ if name == "CFI_INSTRUCTION" => {
+                    action.accesses.extend(self.unwind_accesses(part.text, locate))
+                }
                 Some(OperandSyntax::Word(word)) if let Some(mask) = facts.find_mask(word) => {
                     action.clobber = Clobber::Mask(facts.mask_words(mask));
                 }
