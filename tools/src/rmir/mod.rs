@@ -8,6 +8,7 @@ use crate::Streams;
 use crate::support::cli;
 use crate::support::failure::{Outcome, finish};
 
+mod bisect;
 mod cfg;
 mod check;
 mod completions;
@@ -77,6 +78,7 @@ subcommands! {
     Mem => mem,
     Run => run,
     Check => check,
+    Bisect => bisect,
     Mca => mca,
     Test => test,
     UpdateChecks => update_checks,

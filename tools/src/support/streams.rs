@@ -58,6 +58,11 @@ impl<'a> Streams<'a> {
     }
 }
 
+/// Does some work whose warnings are of no use to the user.
+pub(crate) fn quietly<T>(work: impl FnOnce(&mut Streams) -> T) -> T {
+    work(&mut Streams::new(&mut std::io::empty(), &mut std::io::sink(), &mut std::io::sink()))
+}
+
 /// Runs a command on this process's arguments and streams, in colour on a terminal unless `NO_COLOR` is set.
 pub fn run_as_process(command: fn(&[OsString], &mut Streams) -> u8) -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();

@@ -1,6 +1,5 @@
 //! Deciding whether a candidate is valid and still interesting.
 
-use std::io::{empty, sink};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,13 +8,15 @@ use rllc_mir::text::documents::{Document, documents};
 use rllc_mir::{Diagnostic, MachineFunction, Properties, Source};
 
 use super::Args;
-use crate::Streams;
+use super::search::Goal;
+use super::steps::{STEPS, Step};
 use crate::input::Input;
 use crate::input::target_args::TargetArgs;
 use crate::rmir::reduce::shrink::functions::bodies;
 use crate::rmir::reduce::shrink::target::run_rllc;
 use crate::support::failure::Failure;
 use crate::support::process::{Deadline, Finished, Plumbing, Stopped, run_program};
+use crate::support::streams::quietly;
 
 const ALL_REMARKS: [&str; 3] = ["-pass-remarks=.*", "-pass-remarks-missed=.*", "-pass-remarks-analysis=.*"];
 /// How many characters of a program's messages an objection quotes.
@@ -25,7 +26,7 @@ pub(super) struct Judge<'a> {
     args: &'a Args,
     /// The target of a candidate that has IR, and of one that has lost it.
     with_ir: TargetArgs,
-    pub(super) without_ir: TargetArgs,
+    without_ir: TargetArgs,
     scrutiny: Option<Scrutiny>,
 }
 
@@ -128,10 +129,8 @@ impl<'a> Judge<'a> {
     }
 
     fn verify(&self, text: &str, scrutiny: Scrutiny) -> Result<(), Failure> {
-        let (mut stdin, mut stdout, mut stderr) = (empty(), sink(), sink());
-        let quiet = &mut Streams::new(&mut stdin, &mut stdout, &mut stderr);
         let source = Source::new(self.args.file.display().to_string(), text);
-        let mut input = Input::new(source, self.target_of(text), quiet)?;
+        let mut input = quietly(|quiet| Input::new(source, self.target_of(text), quiet))?;
         input.jobs = NonZeroUsize::new(1);
         input.map_functions(|function| scrutiny.apply(function)).map(drop)
     }
@@ -146,6 +145,20 @@ impl<'a> Judge<'a> {
         let mut command = Command::new(script);
         command.envs(self.args.target.facts.facts.iter().map(|path| (crate::input::facts::VARIABLE, path)));
         run_program(command.args(&self.args.test_arg).arg(path), plumbing, deadline)
+    }
+}
+
+impl Goal for Judge<'_> {
+    fn steps(&self) -> &[Step] {
+        &STEPS
+    }
+
+    fn target(&self) -> &TargetArgs {
+        &self.without_ir
+    }
+
+    fn is_interesting(&self, text: &str) -> Result<bool, Failure> {
+        Ok(self.objection(text)?.is_none())
     }
 }
 

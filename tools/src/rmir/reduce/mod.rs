@@ -1,9 +1,9 @@
 //! `rmir reduce`.
 
 mod judge;
-mod search;
+pub(super) mod search;
 pub(super) mod shrink;
-mod steps;
+pub(super) mod steps;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;

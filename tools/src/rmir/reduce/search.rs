@@ -11,14 +11,29 @@ use rayon::prelude::*;
 use rllc_mir::syntax::{File, renumber};
 use rustc_hash::FxHashMap;
 
-use super::judge::Judge;
-use super::steps::STEPS;
+use super::steps::Step;
+use crate::input::target_args::TargetArgs;
 use crate::support::failure::Failure;
 use crate::support::process::interrupted;
 
-pub(super) struct Search<'a> {
-    pub(super) best: String,
-    judge: &'a Judge<'a>,
+/// What a search cuts, and what it must keep.
+pub(crate) trait Goal: Sync {
+    fn steps(&self) -> &[Step];
+
+    /// The flags that name the target of a candidate without IR.
+    fn target(&self) -> &TargetArgs;
+
+    /// Makes a candidate of what a cut has left, if that can be done.
+    fn mend(&self, text: String) -> Option<String> {
+        Some(text)
+    }
+
+    fn is_interesting(&self, text: &str) -> Result<bool, Failure>;
+}
+
+pub(crate) struct Search<'a> {
+    pub(crate) best: String,
+    goal: &'a dyn Goal,
     pool: rayon::ThreadPool,
     save: &'a dyn Fn(&str) -> Result<(), Failure>,
     progress: &'a ProgressBar,
@@ -73,23 +88,23 @@ impl Cursor {
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         input: &str,
-        judge: &'a Judge<'a>,
+        goal: &'a dyn Goal,
         pool: rayon::ThreadPool,
         save: &'a dyn Fn(&str) -> Result<(), Failure>,
         progress: &'a ProgressBar,
     ) -> Self {
         let verdicts = [(fingerprint(input), true)].into_iter().collect();
-        Self { best: input.to_owned(), judge, pool, save, progress, verdicts }
+        Self { best: input.to_owned(), goal, pool, save, progress, verdicts }
     }
 
     /// How many candidates have been judged.
-    pub(super) fn tries(&self) -> usize {
+    pub(crate) fn tries(&self) -> usize {
         self.verdicts.len() - 1
     }
 
-    pub(super) fn run(&mut self) -> Result<(), Failure> {
+    pub(crate) fn run(&mut self) -> Result<(), Failure> {
         loop {
             let before = size(&self.best);
             let mut cursor = Cursor::at(0);
@@ -110,13 +125,17 @@ impl<'a> Search<'a> {
     fn next_gain(&mut self, cursor: &mut Cursor) -> Result<Option<String>, Failure> {
         let current = self.best.clone();
         let (file, limit) = (File::parse(&current), size(&current));
-        while let Some(step) = STEPS.get(cursor.step).filter(|_| !interrupted()) {
+        let goal = self.goal;
+        while let Some(step) = goal.steps().get(cursor.step).filter(|_| !interrupted()) {
             self.progress.set_message(format!("{} lines; cutting {}", limit.0, step.name));
-            let things = (step.list)(&file, &self.judge.without_ir);
+            let things = (step.list)(&file, goal.target());
             cursor.fit(things.count, step.cuts_runs);
             while let Some(runs) = cursor.runs(things.count).filter(|_| !interrupted()) {
                 let runs: Vec<Range<usize>> = runs.take(self.pool.current_num_threads()).collect();
-                let cut = |run: &Range<usize>| (things.cut)(run.clone()).filter(|text| size(text) < limit);
+                let cut = |run: &Range<usize>| {
+                    let text = (things.cut)(run.clone()).filter(|text| *text != current)?;
+                    goal.mend(text).filter(|text| size(text) < limit)
+                };
                 let candidates = self.pool.install(|| runs.par_iter().map(cut).collect());
                 if let Some((index, text)) = self.first_interesting(candidates)? {
                     cursor.end = runs[index].start;
@@ -141,10 +160,10 @@ impl<'a> Search<'a> {
             .filter(|(_, key, _)| !self.verdicts.contains_key(key))
             .map(|(_, key, text)| (*key, text))
             .collect();
-        let (judge, progress) = (self.judge, self.progress);
+        let (goal, progress) = (self.goal, self.progress);
         let judged = |(key, text): (Fingerprint, &String)| {
             progress.inc(1);
-            Ok((key, judge.objection(text)?.is_none()))
+            Ok((key, goal.is_interesting(text)?))
         };
         if !interrupted() {
             let new: Vec<_> = new.into_iter().collect();

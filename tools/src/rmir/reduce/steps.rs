@@ -12,35 +12,44 @@ use crate::rmir::reduce::shrink::{blocks, details, functions, instructions, ir, 
 /// Pairs of instructions are tried only among this many, since their number grows with the square.
 const MOST_TO_PAIR: usize = 40;
 
-pub(super) struct Step {
+pub(crate) struct Step {
     pub(super) name: &'static str,
     /// Whether a cut can take several neighbouring items at once.
     pub(super) cuts_runs: bool,
     pub(super) list: for<'a> fn(&'a File<'a>, &'a TargetArgs) -> Things<'a>,
 }
 
+impl Step {
+    pub(crate) const fn one_by_one(self) -> Self {
+        Self { cuts_runs: false, ..self }
+    }
+}
+
 /// The removable items of one kind in a file, and a way to make the file without a chunk of them.
-pub(super) struct Things<'a> {
+pub(crate) struct Things<'a> {
     pub(super) count: usize,
     pub(super) cut: Box<dyn Fn(Range<usize>) -> Option<String> + Sync + 'a>,
 }
 
-fn each<'a, T: Sync + 'a, R: Into<Option<String>>>(
+pub(crate) fn each<'a, T: Sync + 'a, R: Into<Option<String>>>(
     things: Vec<T>,
     cut: impl Fn(&[T]) -> R + Sync + 'a,
 ) -> Things<'a> {
     Things { count: things.len(), cut: Box::new(move |run| cut(things.get(run)?).into()) }
 }
 
-fn once<'a>(applies: bool, cut: impl Fn() -> String + Sync + 'a) -> Things<'a> {
+pub(crate) fn once<'a>(applies: bool, cut: impl Fn() -> String + Sync + 'a) -> Things<'a> {
     each(Vec::from_iter(applies.then_some(())), move |_| cut())
 }
 
-fn slices<'a>(file: &'a File, slices: Vec<&'a str>) -> Things<'a> {
+pub(crate) fn slices<'a>(file: &'a File, slices: Vec<&'a str>) -> Things<'a> {
     each(slices, |run| details::remove_slices(file.text, run))
 }
 
-const fn step(name: &'static str, list: for<'a> fn(&'a File<'a>, &'a TargetArgs) -> Things<'a>) -> Step {
+pub(crate) const fn step(
+    name: &'static str,
+    list: for<'a> fn(&'a File<'a>, &'a TargetArgs) -> Things<'a>,
+) -> Step {
     Step { name, cuts_runs: true, list }
 }
 
@@ -51,16 +60,16 @@ pub(super) const STEPS: [Step; 21] = [
     step("debug info", |file, _| once(file.ir().is_some(), || strip::without_debug_info(file))),
     step("functions", |file, _| without_functions(file, |text| ir::prune(&text))),
     step("functions, but not their IR", |file, _| without_functions(file, |text| text)),
-    step("blocks", |file, _| each(blocks::list(file), |run| blocks::remove(file, run, &[]))),
+    step("blocks", |file, _| each(blocks::list(file), |run| blocks::remove(file, run, &[], Mending::Rewire))),
     step("instructions", |file, _| without_instructions(file, Mending::Rewire)),
     step("header defaults", |file, _| once(true, || simplify(file.text))),
     step("header entries", |file, _| slices(file, details::header_entries(file))),
-    step("edges", |file, _| each(blocks::edges(file), |run| blocks::remove(file, &[], run))),
+    step("edges", |file, _| each(blocks::edges(file), |run| blocks::remove(file, &[], run, Mending::Rewire))),
     step("jumps", |file, _| each(blocks::list(file), |run| blocks::shortcut(file, run))),
     step("comments", |file, _| slices(file, details::comments(file))),
     step("successors and live-ins", |file, _| slices(file, details::block_lists(file))),
     step("instructions, leaving undef", |file, _| without_instructions(file, Mending::Undef)),
-    Step { name: "pairs of instructions", cuts_runs: false, list: |file, _| without_pairs(file) },
+    step("pairs of instructions", |file, _| without_pairs(file, Mending::Rewire)).one_by_one(),
     step("optional operands", |file, _| {
         each(details::optional_parts(file), |run| details::remove_parts(file, run))
     }),
@@ -83,7 +92,7 @@ fn bodies_alone(file: &File, target: &TargetArgs) -> String {
     edits.apply()
 }
 
-fn without_functions<'a>(file: &'a File, tidy: fn(String) -> String) -> Things<'a> {
+pub(crate) fn without_functions<'a>(file: &'a File, tidy: fn(String) -> String) -> Things<'a> {
     let count = file.functions().count();
     let cut = move |run: Range<usize>| {
         (run.len() < count).then(|| tidy(functions::remove(file, |at| run.contains(&at))))
@@ -91,14 +100,14 @@ fn without_functions<'a>(file: &'a File, tidy: fn(String) -> String) -> Things<'
     Things { count, cut: Box::new(cut) }
 }
 
-fn without_instructions<'a>(file: &'a File, mending: Mending) -> Things<'a> {
+pub(crate) fn without_instructions<'a>(file: &'a File, mending: Mending) -> Things<'a> {
     each(instructions::list(file), move |run| instructions::remove(file, run, mending))
 }
 
 /// Some instructions are valid only together, such as the call frame setup and destroy pseudos.
-fn without_pairs<'a>(file: &'a File) -> Things<'a> {
+pub(crate) fn without_pairs<'a>(file: &'a File, mending: Mending) -> Things<'a> {
     let all = Some(instructions::list(file)).filter(|all| all.len() <= MOST_TO_PAIR).unwrap_or_default();
     let pairs =
         all.iter().enumerate().flat_map(|(at, &second)| all[..at].iter().map(move |&first| [first, second]));
-    each(pairs.collect(), |run| instructions::remove(file, run.as_flattened(), Mending::Rewire))
+    each(pairs.collect(), move |run| instructions::remove(file, run.as_flattened(), mending))
 }

@@ -59,13 +59,27 @@ pub(crate) fn edges<'a>(file: &File<'a>) -> Vec<Edge<'a>> {
         .collect()
 }
 
+/// The blocks that no listed successor or branch leads to from the entry.
+pub(crate) fn unreachable<'a>(file: &File<'a>) -> Vec<BlockName<'a>> {
+    let mut found = Vec::new();
+    for (at, function) in file.functions().enumerate() {
+        let mut unseen: FxHashMap<&str, Block> = labelled(function).collect();
+        let mut work = Vec::from_iter(labelled(function).next().map(|(entry, _)| entry));
+        while let Some(number) = work.pop() {
+            work.extend(unseen.remove(number).into_iter().flat_map(successors));
+        }
+        found.extend(unseen.into_keys().map(|number| (at, number)));
+    }
+    found
+}
+
 /// The file without some blocks and edges, unless that would leave a function with no block.
-pub(crate) fn remove(file: &File, blocks: &[BlockName], edges: &[Edge]) -> Option<String> {
+pub(crate) fn remove(file: &File, blocks: &[BlockName], edges: &[Edge], mending: Mending) -> Option<String> {
     let (blocks, edges): (FxHashSet<_>, FxHashSet<_>) = (blocks.iter().collect(), edges.iter().collect());
     let (mut edits, place) = (Edits::new(file.text), |text| offset_in(file.text, text));
     for (at, function) in file.functions().enumerate() {
         let is_gone = |block| blocks.contains(&(at, block));
-        let (mut cut, mut lost_edges) = (Cut::new(Mending::Rewire), FxHashSet::default());
+        let (mut cut, mut lost_edges) = (Cut::new(mending), FxHashSet::default());
         for (from, block) in labelled(function) {
             if is_gone(from) {
                 cut.statements.extend(block.statements.iter().map(|statement| place(statement.text)));

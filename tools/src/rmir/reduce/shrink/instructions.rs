@@ -14,6 +14,20 @@ pub(crate) enum Mending {
     /// It reads an earlier register of the same class, or failing that is `undef`.
     Rewire,
     Undef,
+    /// It still reads its register, for which [`inputs`](super::inputs) must then supply a value.
+    Input,
+    /// It reads an earlier register of the same class, or failing that an input.
+    RewireOrInput,
+}
+
+impl Mending {
+    fn rewires(self) -> bool {
+        matches!(self, Self::Rewire | Self::RewireOrInput)
+    }
+
+    fn leaves_undef(self) -> bool {
+        matches!(self, Self::Rewire | Self::Undef)
+    }
 }
 
 /// What to take out of a function. Statements and parts are known by their offsets in the file.
@@ -139,10 +153,7 @@ impl<'a> Mender<'a> {
 
     fn substitute(&self, kind: Kind<'a>, in_phi: bool) -> Option<&'a str> {
         let nearby = self.in_block.get(&kind).filter(|_| !in_phi);
-        nearby
-            .or(self.in_entry.get(&kind))
-            .copied()
-            .filter(|_| self.mending == Mending::Rewire && kind.0.is_some())
+        nearby.or(self.in_entry.get(&kind)).copied().filter(|_| self.mending.rewires() && kind.0.is_some())
     }
 
     fn keep(&mut self, statement: &Statement<'a>) {
@@ -176,11 +187,14 @@ impl<'a> Mender<'a> {
         };
         let kind = self.kinds.get(reg.name).copied().unwrap_or_default();
         let flags = part.text[..offset_in(part.text, reg.name)].replace("killed ", "").replace("undef ", "");
-        let mut text = match self.substitute(kind, in_phi).filter(|_| !reg.flags.contains(RegFlags::UNDEF)) {
+        let was_undef = reg.flags.contains(RegFlags::UNDEF);
+        let substitute = self.substitute(kind, in_phi).filter(|_| !was_undef);
+        let mut text = match substitute {
             Some(other) => format!("{flags}{other}"),
-            None => format!("{flags}undef {}", reg.name),
+            None if was_undef || self.mending.leaves_undef() => format!("{flags}undef {}", reg.name),
+            None => format!("{flags}{}", reg.name),
         };
-        let class = kind.0.filter(|_| text.contains("undef "));
+        let class = kind.0.filter(|_| substitute.is_none());
         if let Some(index) = reg.sub_reg {
             text += &format!(".{index}");
         }

@@ -1,6 +1,6 @@
 //! The flags with which `extract` and `reduce` run a file, also once its IR is gone.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
 use rllc_mir::llvm_ir::Module;
@@ -55,11 +55,15 @@ impl TargetArgs {
         given.chain(self.force_cpu.then(|| "-force-cpu".to_owned())).map(OsString::from).collect()
     }
 
-    /// As words of a RUN line, where `%` starts a substitution and a line break would end the comment.
     pub(super) fn for_a_shell(&self) -> String {
-        let words: Vec<String> = self.arguments().iter().map(shell_quoted).collect();
-        words.join(" ").replace('%', "%%").replace(['\n', '\r'], " ")
+        in_a_run_line(self.arguments())
     }
+}
+
+/// Words as a RUN line must spell them: `%` starts a substitution, and a line break would end the comment.
+pub(crate) fn in_a_run_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+    let words: Vec<String> = words.into_iter().map(shell_quoted).collect();
+    words.join(" ").replace('%', "%%").replace(['\n', '\r'], " ")
 }
 
 #[derive(clap::Args)]

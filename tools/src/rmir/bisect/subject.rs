@@ -1,0 +1,67 @@
+//! The user's file, which is IR, bitcode or MIR.
+
+use std::path::{Path, PathBuf};
+
+use rllc_mir::Source;
+use tempfile::TempPath;
+
+use super::llc::temporary_file;
+use crate::Streams;
+use crate::input::io::{self, BYTE_ORDER_MARK};
+use crate::input::language::Language;
+use crate::support::failure::Failure;
+
+/// How bitcode starts, bare and in its wrapper.
+const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
+pub(super) struct Subject {
+    pub(super) name: String,
+    /// The file as a command names it.
+    pub(super) given: PathBuf,
+    /// Its text, unless it is bitcode.
+    pub(super) source: Option<Source>,
+    pub(super) is_mir: bool,
+    /// What llc reads, if it cannot read the file itself again and again.
+    copy: Option<TempPath>,
+}
+
+impl Subject {
+    pub(super) fn read(path: &Path, streams: &mut Streams) -> Result<Self, Failure> {
+        let (name, bytes) = io::read_input(path, streams)?;
+        let unmarked = bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes());
+        let needs_copy = io::is_standard(path) || !path.is_file() || unmarked.is_some();
+        let copy = needs_copy.then(|| temporary_file("", unmarked.unwrap_or(&bytes))).transpose()?;
+        let is_bitcode = BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic));
+        let source = (!is_bitcode).then(|| io::decode(name.clone(), bytes)).transpose()?;
+        let is_mir = match source.as_ref().map_or(Language::Ir, Language::of) {
+            Language::Mir => true,
+            Language::Ir => false,
+            _ => return Err(Failure::Message(format!("{name} is a log or assembly; llc needs IR or MIR"))),
+        };
+        let looks_like_flag = path.to_string_lossy().starts_with('-') && !io::is_standard(path);
+        let given = if looks_like_flag { Path::new(".").join(path) } else { path.to_owned() };
+        Ok(Self { name, given, source, is_mir, copy })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.copy.as_deref().unwrap_or(&self.given)
+    }
+
+    /// The value for `-x`, if llc would take the file for something else by its name.
+    pub(super) fn hidden_language(&self) -> Option<&'static str> {
+        let is_named_mir = Language::of_path(self.path()) == Some(Language::Mir);
+        (self.is_mir != is_named_mir).then_some(if self.is_mir { "mir" } else { "ir" })
+    }
+
+    pub(super) fn triple_line(&self) -> Option<&str> {
+        self.source.as_ref()?.text().lines().map(str::trim).find(|line| line.starts_with("target triple"))
+    }
+
+    /// A module of the same target on which no pass can fail. Only llc can tell the target of bitcode.
+    pub(super) fn empty_module(&self) -> Result<Option<TempPath>, Failure> {
+        self.source
+            .as_ref()
+            .map(|_| temporary_file(".ll", self.triple_line().unwrap_or_default().as_bytes()))
+            .transpose()
+    }
+}

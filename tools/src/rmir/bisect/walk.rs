@@ -1,0 +1,202 @@
+//! Going down the pipeline until a pass is refuted or llc breaks down.
+//!
+//! Each snapshot comes from a run that starts at the user's file. Resuming from the previous one would be quicker,
+//! but MIR leaves out some of llc's state, so that would not be the compile in question.
+
+use std::sync::Arc;
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+
+use super::Session;
+use super::llc::{Breakdown, Kind, NO_PASS, VERIFY};
+use crate::rmir::check::{FileReport, Totals, Verdict};
+use crate::support::failure::Failure;
+use crate::support::process::interrupted;
+
+/// Most passes change nothing. If a snapshot is the same after so many, those between are not asked for.
+const STRIDE: usize = 3;
+
+type Snapshot = Result<Arc<str>, Breakdown>;
+
+/// What has been learned of one stage.
+pub(super) enum Row {
+    Unchanged,
+    /// The worst verdict, and that of each function which is not proven.
+    Checked(Verdict, Vec<(String, Verdict)>),
+    /// The checker cannot read all of the MIR on one side.
+    Unread,
+    Broken(Kind),
+}
+
+pub(super) enum Symptom {
+    /// The report has only the function that the test is made of.
+    Refuted(FileReport),
+    Broken(Breakdown),
+    /// The stage's output fails the verifier when it is read, in the way that the compile does later on.
+    Malformed(Breakdown),
+}
+
+/// Where the walk has ended early.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Site {
+    /// Instruction selection, or the reading of a MIR file.
+    Outset,
+    Stage(usize),
+    Emission,
+}
+
+#[derive(Default)]
+pub(super) struct Walk {
+    /// One for each stage that was reached.
+    pub(super) rows: Vec<Row>,
+    /// The MIR before each of those, and after the last if there is any.
+    pub(super) snapshots: Vec<Arc<str>>,
+    pub(super) fault: Option<(Site, Symptom)>,
+    /// Why the first of the unread rows is so.
+    pub(super) unread: Option<Failure>,
+}
+
+impl Walk {
+    pub(super) fn run(
+        session: &Session,
+        pool: &rayon::ThreadPool,
+        progress: &ProgressBar,
+    ) -> Result<Self, Failure> {
+        let Session { llc, pipeline, subject, .. } = session;
+        let mut walk = Self::default();
+        progress.set_message("the whole compile");
+        let whole = [pipeline.whole(&llc.flags), vec![VERIFY.to_owned()]].concat();
+        let take =
+            |flags: &[String]| Ok::<Snapshot, Failure>(llc.on_file(subject.path(), flags)?.map(Arc::from));
+        let (whole, first) = pool.join(|| take(&whole), || take(&pipeline.through(0)));
+        let failure = whole?.err();
+        // The verifier triples the time of a run, so it is left out if it has nothing to find.
+        let verify =
+            Vec::from_iter(failure.iter().filter(|it| it.kind == Kind::Verifier).map(|_| VERIFY.to_owned()));
+        let snapshot = |count: usize| take(&[pipeline.through(count), verify.clone()].concat());
+
+        // Instruction selection has no MIR before it, so a check of it belongs here, with the IR on one side.
+        match if verify.is_empty() { first? } else { snapshot(0)? } {
+            Ok(first) if first.contains("\nbody:") => walk.snapshots.push(first),
+            Ok(_) => {
+                return Err(Failure::Message(format!("llc prints no machine function for {}", subject.name)));
+            }
+            Err(breakdown) => {
+                return Ok(Self { fault: Some((Site::Outset, Symptom::Broken(breakdown))), ..walk });
+            }
+        }
+        let total = pipeline.stages.len();
+        while let Some(stage) = pipeline.stages.get(walk.rows.len()) {
+            progress.set_message(stage.label.clone());
+            let done = walk.rows.len();
+            let counts: Vec<usize> = (done + 1..=total).take(STRIDE * pool.current_num_threads()).collect();
+            for after in pool.install(|| fetch(&counts, &walk.snapshots[done], &snapshot))? {
+                if interrupted() {
+                    return Ok(walk);
+                }
+                progress.set_message(pipeline.stages[walk.rows.len()].label.clone());
+                walk.advance(session, after)?;
+                progress.inc(1);
+                if walk.fault.is_some() {
+                    return Ok(walk);
+                }
+            }
+        }
+        walk.fault = failure.map(|breakdown| (Site::Emission, Symptom::Broken(breakdown)));
+        Ok(walk)
+    }
+
+    fn advance(&mut self, session: &Session, after: Snapshot) -> Result<(), Failure> {
+        let stage = self.rows.len();
+        let before = self.snapshots[stage].clone();
+        let after = match after {
+            Ok(after) => after,
+            Err(breakdown) => return self.break_down(session, breakdown),
+        };
+        if after == before {
+            self.snapshots.push(before);
+            self.rows.push(Row::Unchanged);
+            return Ok(());
+        }
+        self.snapshots.push(after.clone());
+        let label = &session.pipeline.stages[stage].label;
+        let names = ["before", "after"].map(|side| format!("<{side} {label}>"));
+        let (mut report, unread) = match session.compare(names, [&before, &after]) {
+            Ok((report, failures)) => (Some(report), failures.into_iter().next()),
+            Err(failure) => (None, Some(failure)),
+        };
+        let mut totals = Totals::default();
+        report.iter().for_each(|report| totals.add(report));
+        let verdicts =
+            report.iter().flat_map(|report| &report.functions).map(|it| (it.name.clone(), it.verdict()));
+        let unproven = verdicts.filter(|(_, verdict)| *verdict != Verdict::Proven).collect();
+        let refuted = report.take_if(|_| totals.verdict() == Verdict::Refuted);
+        let is_unread = unread.is_some() && refuted.is_none();
+        self.rows.push(if is_unread { Row::Unread } else { Row::Checked(totals.verdict(), unproven) });
+        self.unread = self.unread.take().or(unread);
+        self.fault =
+            refuted.map(|report| (Site::Stage(stage), Symptom::Refuted(with_smallest_refuted(report))));
+        Ok(())
+    }
+
+    /// llc has failed on the way to the next snapshot.
+    fn break_down(&mut self, session: &Session, breakdown: Breakdown) -> Result<(), Failure> {
+        let stage = self.rows.len();
+        let is_refused_alike = |at: usize| {
+            let answer = session.llc.on_mir(&self.snapshots[at], &[NO_PASS.to_owned()])?;
+            Ok::<_, Failure>(answer.is_err_and(|refusal| refusal.is_like(&breakdown)))
+        };
+        if breakdown.kind == Kind::Verifier
+            && stage > 0
+            && is_refused_alike(stage)?
+            && !is_refused_alike(stage - 1)?
+        {
+            self.rows[stage - 1] = Row::Broken(breakdown.kind);
+            self.fault = Some((Site::Stage(stage - 1), Symptom::Malformed(breakdown)));
+        } else {
+            self.rows.push(Row::Broken(breakdown.kind));
+            self.fault = Some((Site::Stage(stage), Symptom::Broken(breakdown)));
+        }
+        Ok(())
+    }
+}
+
+/// The snapshots after each of some consecutive numbers of stages, as far as they are needed to find the first
+/// failure. `previous` is the one before them.
+fn fetch(
+    counts: &[usize],
+    previous: &Arc<str>,
+    snapshot: &(impl Fn(usize) -> Result<Snapshot, Failure> + Sync),
+) -> Result<Vec<Snapshot>, Failure> {
+    let strides: Vec<&[usize]> = counts.chunks(STRIDE).collect();
+    let ends: Vec<Snapshot> =
+        strides.par_iter().map(|stride| snapshot(stride[stride.len() - 1])).collect::<Result<_, _>>()?;
+    let mut known: Vec<(usize, Option<&Snapshot>)> = Vec::new();
+    let mut previous = previous;
+    for (stride, end) in strides.iter().zip(&ends) {
+        let is_same = end.as_ref().is_ok_and(|end| end == previous);
+        known.extend(
+            stride
+                .iter()
+                .map(|count| (*count, Some(end).filter(|_| is_same || stride.last() == Some(count)))),
+        );
+        let Ok(end) = end else { break };
+        previous = end;
+    }
+    known
+        .into_par_iter()
+        .map(|(count, known)| known.map_or_else(|| snapshot(count), |it| Ok(it.clone())))
+        .collect()
+}
+
+/// The smallest function is the quickest to shrink.
+fn with_smallest_refuted(mut report: FileReport) -> FileReport {
+    let text = report.sources[1].text();
+    let size =
+        |start: u32| text.get(start as usize..).and_then(|rest| rest.find("\n...")).unwrap_or(usize::MAX);
+    report.functions.retain(|function| function.verdict() == Verdict::Refuted);
+    report.functions.sort_by_key(|function| size(function.place.1.start));
+    report.functions.truncate(1);
+    report
+}
