@@ -93,7 +93,7 @@ impl Session {
     fn new(args: &Args, streams: &mut Streams) -> Result<Self, Failure> {
         let mut flags = Flags::parse(&args.flags)?;
         let subject = Subject::read(&args.file, streams)?;
-        if let Some(source) = subject.source.as_ref().filter(|_| subject.triple_line().is_none()) {
+        if let Some(source) = subject.source.as_ref().filter(|it| subject::triple_line(it.text()).is_none()) {
             flags.complete_from_run_line(source.text());
         }
         args.facts.open(streams)?;
@@ -137,10 +137,10 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
         let inputs = [&args.file, &args.llc].into_iter().chain(&args.facts.facts);
         output::protect_inputs("-o", path, inputs.map(PathBuf::as_path), streams)?;
     }
-    let session = Session::new(&args, streams)?;
+    let mut session = Session::new(&args, streams)?;
     let progress =
         streams.progress_bar("{bar:30} {pos}/{len} passes, {wide_msg}", session.pipeline.stages.len());
-    let walk = Walk::run(&session, &process::job_pool(args.jobs)?, &progress);
+    let walk = Walk::run(&mut session, &process::job_pool(args.jobs)?, &progress);
     progress.finish_and_clear();
     let mut walk = walk?;
     let mut fault = walk.fault.take().filter(|_| !process::interrupted());
@@ -157,7 +157,7 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let (ending, mut status) = match &mut fault {
         Some((site, symptom)) => {
             let headline = report::headline(&session, *site, symptom);
-            let evidence = report::evidence(&session, *site, symptom, out.color(streams));
+            let evidence = report::evidence(&session, &walk, *site, symptom, out.color(streams));
             let caveats = report::caveats(&session, &walk, *site, symptom);
             out.print(&format!("{headline}:\n{evidence}{caveats}\n"), streams)?;
             match symptom {

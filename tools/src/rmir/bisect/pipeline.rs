@@ -1,12 +1,14 @@
 //! The machine passes that an llc runs, and the flags that stop it after each.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tempfile::TempPath;
 
 use super::flags::{Boundary, Flags};
-use super::llc::{Llc, NO_PASS, VERIFY};
+use super::llc::{Breakdown, Llc, NO_PASS, VERIFY, temporary_file};
 use super::subject::Subject;
 use crate::support::failure::Failure;
 
@@ -25,7 +27,7 @@ static ANALYSIS: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid expression")
 });
 
-#[derive(Clone)]
+#[derive(Default)]
 pub(super) struct Stage {
     /// What the user reads.
     pub(super) label: String,
@@ -33,17 +35,33 @@ pub(super) struct Stage {
     pub(super) pass: Option<String>,
     /// Where it starts and ends in the pipeline. A list of `-run-pass` has no such places.
     pub(super) span: Option<[Boundary; 2]>,
+    /// The passes that are known to run as part of it.
+    pub(super) inserted: Vec<String>,
 }
 
 impl Stage {
     fn named(spelling: &str) -> Self {
         let (before, pass) = (Boundary::before(spelling), spelling.split(',').next().map(str::to_owned));
-        Self { label: before.pass.clone(), pass, span: Some([before, Boundary::after(spelling)]) }
+        Self {
+            label: before.pass.clone(),
+            pass,
+            span: Some([before, Boundary::after(spelling)]),
+            inserted: Vec::new(),
+        }
     }
 
     fn is(&self, pass: &str) -> bool {
         self.pass.as_deref() == Some(pass)
     }
+}
+
+/// Why llc cannot be stopped at a pass that it lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Obstacle {
+    /// The target has attached it to the previous pass with `insertPass`, so that a stop after that one includes it.
+    Inserted,
+    /// llc learns its name only when it builds the pipeline, after it has read the flags.
+    Unregistered,
 }
 
 pub(super) struct Pipeline {
@@ -55,6 +73,8 @@ pub(super) struct Pipeline {
     /// The flags of every run on the user's file, and those that say where it starts.
     language: Vec<String>,
     start: Vec<String>,
+    /// IR of the same target, on which no pass can fail.
+    empty_module: TempPath,
 }
 
 impl Pipeline {
@@ -63,15 +83,17 @@ impl Pipeline {
         let language = flags.language.as_deref().or(subject.hidden_language());
         let mut pipeline = Self {
             stages: Vec::new(),
+            empty_module: temporary_file(".ll", subject.triple_line(llc)?.as_bytes())?,
             selects: !subject.is_mir,
             emits: flags.stop.is_none() && flags.run_passes.is_empty(),
             language: Vec::from_iter(language.map(|language| format!("-x={language}"))),
             start: Vec::from_iter(flags.start.as_ref().map(Boundary::start_flag)),
         };
         if flags.run_passes.is_empty() {
-            pipeline.stages = chosen(stages(&listing(llc, subject)?), flags, subject)?;
+            pipeline.stages = chosen(stages(&listing(llc, &pipeline.empty_module)?), flags, subject)?;
         } else if subject.is_mir {
-            let stage = |pass: &String| Stage { label: pass.clone(), pass: Some(pass.clone()), span: None };
+            let stage =
+                |pass: &String| Stage { label: pass.clone(), pass: Some(pass.clone()), ..Stage::default() };
             pipeline.stages = flags.run_passes.iter().map(stage).collect();
         } else {
             return Err(Failure::Message(format!("-run-pass needs MIR, which {} is not", subject.name)));
@@ -99,6 +121,42 @@ impl Pipeline {
         }
     }
 
+    /// Asks llc about a stage. That costs a run, so it is done only for the stages that matter.
+    pub(super) fn obstacle(&self, llc: &Llc, stage: usize) -> Result<Option<Obstacle>, Failure> {
+        let Some(Stage { pass: Some(pass), span: Some([start, _]), .. }) = self.stages.get(stage) else {
+            return Ok(None);
+        };
+        Ok(match ask(llc, &self.empty_module, start.start_flag())? {
+            Ok(lists) => {
+                let is_listed =
+                    lists.iter().flat_map(|list| list.split(" -")).any(|name| name.trim() == pass);
+                (!is_listed).then_some(Obstacle::Inserted)
+            }
+            Err(refusal) => refusal.quote.contains("not registered").then_some(Obstacle::Unregistered),
+        })
+    }
+
+    /// Changes the stages from `first` on, so that no flag names the pass of `stage`, which is that one or the next.
+    pub(super) fn avoid(&mut self, first: usize, stage: usize, obstacle: Obstacle) {
+        let next = (stage + 1..self.stages.len()).find(|&at| self.stages[at].pass.is_some());
+        let previous = self.stages[..first].iter().rfind(|it| it.pass.is_some());
+        let start = Boundary::after(previous.map_or(END_OF_SELECTION, |it| &it.label));
+        let end = next.map(|next| Boundary::before(&self.stages[next].label));
+        let range = first..next.unwrap_or(self.stages.len());
+        let mut labels: Vec<String> = self.stages.drain(range).map(|gone| gone.label).collect();
+        if obstacle == Obstacle::Inserted {
+            let inserted = labels.drain(..=stage - first).next_back();
+            self.stages[..first]
+                .last_mut()
+                .into_iter()
+                .for_each(|host| host.inserted.extend(inserted.clone()));
+        }
+        if let Some(end) = end.filter(|_| !labels.is_empty()) {
+            let label = labels.join(" or ");
+            self.stages.insert(first, Stage { label, span: Some([start, end]), ..Stage::default() });
+        }
+    }
+
     /// The last stage from which MIR holds all that a stage needs: itself, or else its register allocator.
     pub(super) fn resumable_at(&self, stage: usize) -> usize {
         let is_allocator = |stage: &Stage| ALLOCATORS.iter().any(|pass| stage.is(pass));
@@ -113,22 +171,27 @@ pub(super) fn run_pass_flag(stages: &[Stage]) -> Option<String> {
     Some(format!("-run-pass={}", passes?.join(",")))
 }
 
+/// The lists of passes that llc prints for some flags .
+fn ask(llc: &Llc, module: &Path, flag: String) -> Result<Result<Vec<String>, Breakdown>, Failure> {
+    let flags = ["-debug-pass=Arguments".to_owned(), flag];
+    Ok(llc.finish(module, &flags)?.map(|finished| {
+        let said = String::from_utf8_lossy(&finished.stderr);
+        said.lines().filter_map(|line| line.strip_prefix("Pass Arguments:")).map(str::to_owned).collect()
+    }))
+}
+
 /// The names of all passes, with the verifier after each machine pass.
-fn listing(llc: &Llc, subject: &Subject) -> Result<String, Failure> {
-    let (module, program) = (subject.empty_module()?, llc.program.display());
-    let flags = ["-debug-pass=Arguments", VERIFY].map(str::to_owned);
-    let finished = llc.finish(module.as_deref().unwrap_or(subject.path()), &flags)?.map_err(|breakdown| {
-        let cause = format!("{program} {} when asked for its passes\n{}", breakdown.kind, breakdown.quote);
-        Failure::message(cause.trim_end())
-    })?;
-    let said = String::from_utf8_lossy(&finished.stderr);
-    let mut lists = said.lines().filter_map(|line| line.strip_prefix("Pass Arguments:"));
-    let listing = lists.find(|list| list.contains(VERIFIER)).map(str::to_owned);
-    listing.ok_or_else(|| {
-        Failure::Message(format!(
-            "{program} lists no machine passes for -debug-pass=Arguments; is it an llc?"
-        ))
-    })
+fn listing(llc: &Llc, module: &Path) -> Result<String, Failure> {
+    let cause = match ask(llc, module, VERIFY.to_owned())? {
+        Ok(lists) => match lists.into_iter().find(|list| list.contains(VERIFIER)) {
+            Some(listing) => return Ok(listing),
+            None => "lists no machine passes for -debug-pass=Arguments; is it an llc?".to_owned(),
+        },
+        Err(breakdown) => {
+            format!("{} when asked for its passes\n{}", breakdown.kind, breakdown.quote.trim_end())
+        }
+    };
+    Err(Failure::Message(format!("{} {cause}", llc.program.display())))
 }
 
 /// llc stops only at the passes that the target has added, and counts only those for `,N`. Asked to stop at
@@ -157,8 +220,8 @@ fn stages(listing: &str) -> Vec<Stage> {
             let span = Some([Boundary::after(&previous.label), Boundary::before(&stage.label)]);
             stages.push(Stage {
                 label: format!("the unnamed passes before {}", stage.label),
-                pass: None,
                 span,
+                ..Stage::default()
             });
         }
         has_unnamed = false;

@@ -36,13 +36,21 @@ pub(super) fn headline(session: &Session, site: Site, symptom: &Symptom) -> Stri
 }
 
 /// The evidence from the user's own file, with the commands that show it.
-pub(super) fn evidence(session: &Session, site: Site, symptom: &mut Symptom, color: bool) -> String {
+pub(super) fn evidence(
+    session: &Session,
+    walk: &Walk,
+    site: Site,
+    symptom: &mut Symptom,
+    color: bool,
+) -> String {
     let Session { llc, pipeline, subject, .. } = session;
     let count = if let Site::Stage(stage) = site { stage + 1 } else { 0 };
     match symptom {
         Symptom::Refuted(report) => {
-            let commands =
-                [count - 1, count].map(|count| llc.command(&subject.given, &pipeline.through(count)));
+            // llc may be unable to stop at a pass that has changed nothing.
+            let before = walk.rows[..count - 1].iter().rposition(|row| !matches!(row, Row::Unchanged));
+            let commands = [before.map_or(0, |stage| stage + 1), count]
+                .map(|count| llc.command(&subject.given, &pipeline.through(count)));
             report.runners = commands.map(|command| format!("{command} | {}", session.runner("-")));
             counterexample(report, color)
         }
@@ -85,6 +93,14 @@ pub(super) fn caveats(session: &Session, walk: &Walk, site: Site, symptom: &Symp
             out,
             "note: the fault may be that of an earlier pass, if it left a false flag or promise. Not proven: {}",
             doubted.join(", ")
+        );
+    }
+    if let Some(stage) = stages.get(guilty).filter(|stage| !stage.inserted.is_empty()) {
+        let _ = writeln!(
+            out,
+            "note: llc runs {} as part of {}, so the fault may be there",
+            stage.inserted.join(" and "),
+            stage.label
         );
     }
     if guilty < stages.len() && session.pipeline.resumable_at(guilty) != guilty {
@@ -138,7 +154,7 @@ pub(super) fn table(session: &Session, walk: &Walk, fault: Option<&(Site, Sympto
         let _ = writeln!(out, "{label:width$}  {}", text.trim_end());
     }
     let unchanged = walk.rows.iter().filter(|row| matches!(row, Row::Unchanged)).count();
-    let unreached = stages.len() - walk.rows.len();
+    let unreached = stages.len().saturating_sub(walk.rows.len());
     out + &format!("Other passes: {unchanged} without a change, {unreached} not reached\n")
 }
 

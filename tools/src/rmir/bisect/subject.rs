@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rllc_mir::Source;
 use tempfile::TempPath;
 
-use super::llc::temporary_file;
+use super::llc::{Llc, temporary_file};
 use crate::Streams;
 use crate::input::io::{self, BYTE_ORDER_MARK};
 use crate::input::language::Language;
@@ -13,6 +13,8 @@ use crate::support::failure::Failure;
 
 /// How bitcode starts, bare and in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
+const BEFORE_ALL_PASSES: &str = "-stop-before=pre-isel-intrinsic-lowering";
 
 pub(super) struct Subject {
     pub(super) name: String,
@@ -53,15 +55,17 @@ impl Subject {
         (self.is_mir != is_named_mir).then_some(if self.is_mir { "mir" } else { "ir" })
     }
 
-    pub(super) fn triple_line(&self) -> Option<&str> {
-        self.source.as_ref()?.text().lines().map(str::trim).find(|line| line.starts_with("target triple"))
+    /// The IR's statement of its target, or nothing. Only llc can read that of bitcode.
+    pub(super) fn triple_line(&self, llc: &Llc) -> Result<String, Failure> {
+        let line = |text| triple_line(text).unwrap_or_default().to_owned();
+        if let Some(source) = &self.source {
+            return Ok(line(source.text()));
+        }
+        // If llc cannot read it, the first snapshot says why.
+        Ok(line(&llc.on_file(self.path(), &[BEFORE_ALL_PASSES.to_owned()])?.unwrap_or_default()))
     }
+}
 
-    /// A module of the same target on which no pass can fail. Only llc can tell the target of bitcode.
-    pub(super) fn empty_module(&self) -> Result<Option<TempPath>, Failure> {
-        self.source
-            .as_ref()
-            .map(|_| temporary_file(".ll", self.triple_line().unwrap_or_default().as_bytes()))
-            .transpose()
-    }
+pub(super) fn triple_line(text: &str) -> Option<&str> {
+    text.lines().map(str::trim).find(|line| line.starts_with("target triple"))
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::Session;
 use super::llc::{Breakdown, Kind, NO_PASS, VERIFY};
+use super::pipeline::Obstacle;
 use crate::rmir::check::{FileReport, Totals, Verdict};
 use crate::support::failure::Failure;
 use crate::support::process::interrupted;
@@ -59,51 +60,55 @@ pub(super) struct Walk {
 
 impl Walk {
     pub(super) fn run(
-        session: &Session,
+        session: &mut Session,
         pool: &rayon::ThreadPool,
         progress: &ProgressBar,
     ) -> Result<Self, Failure> {
-        let Session { llc, pipeline, subject, .. } = session;
         let mut walk = Self::default();
         progress.set_message("the whole compile");
-        let whole = [pipeline.whole(&llc.flags), vec![VERIFY.to_owned()]].concat();
-        let take =
-            |flags: &[String]| Ok::<Snapshot, Failure>(llc.on_file(subject.path(), flags)?.map(Arc::from));
-        let (whole, first) = pool.join(|| take(&whole), || take(&pipeline.through(0)));
+        let whole = [session.pipeline.whole(&session.llc.flags), vec![VERIFY.to_owned()]].concat();
+        let (whole, first) =
+            pool.join(|| session.llc.on_file(session.subject.path(), &whole), || snapshot(session, 0, false));
         let failure = whole?.err();
-        // The verifier triples the time of a run, so it is left out if it has nothing to find.
-        let verify =
-            Vec::from_iter(failure.iter().filter(|it| it.kind == Kind::Verifier).map(|_| VERIFY.to_owned()));
-        let snapshot = |count: usize| take(&[pipeline.through(count), verify.clone()].concat());
+        // The verifier makes a run much slower, so it is left out if it has nothing to find.
+        let verifies = failure.as_ref().is_some_and(|failure| failure.kind == Kind::Verifier);
 
-        // Instruction selection has no MIR before it, so a check of it belongs here, with the IR on one side.
-        match if verify.is_empty() { first? } else { snapshot(0)? } {
+        // A check of instruction selection belongs here, with the IR on one side and this snapshot on the other.
+        match if verifies { snapshot(session, 0, true)? } else { first? } {
             Ok(first) if first.contains("\nbody:") => walk.snapshots.push(first),
             Ok(_) => {
-                return Err(Failure::Message(format!("llc prints no machine function for {}", subject.name)));
+                return Err(Failure::Message(format!(
+                    "llc prints no machine function for {}",
+                    session.subject.name
+                )));
             }
             Err(breakdown) => {
                 return Ok(Self { fault: Some((Site::Outset, Symptom::Broken(breakdown))), ..walk });
             }
         }
-        let total = pipeline.stages.len();
-        while let Some(stage) = pipeline.stages.get(walk.rows.len()) {
-            progress.set_message(stage.label.clone());
-            let done = walk.rows.len();
+        while walk.rows.len() < session.pipeline.stages.len() && walk.fault.is_none() && !interrupted() {
+            let (done, total) = (walk.rows.len(), session.pipeline.stages.len());
             let counts: Vec<usize> = (done + 1..=total).take(STRIDE * pool.current_num_threads()).collect();
-            for after in pool.install(|| fetch(&counts, &walk.snapshots[done], &snapshot))? {
-                if interrupted() {
-                    return Ok(walk);
+            let take = |count| snapshot(session, count, verifies);
+            for after in pool.install(|| fetch(&counts, &walk.snapshots[done], &take))? {
+                let stage = walk.rows.len();
+                progress.set_message(session.pipeline.stages[stage].label.clone());
+                let is_same = after.as_ref().is_ok_and(|after| *after == walk.snapshots[stage]);
+                if walk.fault.is_some() || interrupted() || !is_same && avoids_obstacle(session, stage)? {
+                    break;
                 }
-                progress.set_message(pipeline.stages[walk.rows.len()].label.clone());
                 walk.advance(session, after)?;
                 progress.inc(1);
-                if walk.fault.is_some() {
-                    return Ok(walk);
-                }
             }
         }
-        walk.fault = failure.map(|breakdown| (Site::Emission, Symptom::Broken(breakdown)));
+        match walk.fault {
+            Some((Site::Stage(guilty), _)) => {
+                while session.pipeline.obstacle(&session.llc, guilty + 1)? == Some(Obstacle::Inserted) {
+                    session.pipeline.avoid(guilty + 1, guilty + 1, Obstacle::Inserted);
+                }
+            }
+            _ => walk.fault = failure.map(|breakdown| (Site::Emission, Symptom::Broken(breakdown))),
+        }
         Ok(walk)
     }
 
@@ -160,6 +165,24 @@ impl Walk {
         }
         Ok(())
     }
+}
+
+/// The MIR after so many stages.
+fn snapshot(session: &Session, count: usize, verifies: bool) -> Result<Snapshot, Failure> {
+    let mut flags = session.pipeline.through(count);
+    flags.extend(verifies.then(|| VERIFY.to_owned()));
+    Ok(session.llc.on_file(session.subject.path(), &flags)?.map(Arc::from))
+}
+
+/// Whether llc cannot stop at the end of a stage. If so, the pipeline is changed to do without that stop.
+fn avoids_obstacle(session: &mut Session, stage: usize) -> Result<bool, Failure> {
+    // A stage without a name ends where the next begins.
+    let named = stage + usize::from(session.pipeline.stages[stage].pass.is_none());
+    let obstacle = session.pipeline.obstacle(&session.llc, named)?;
+    if let Some(obstacle) = obstacle {
+        session.pipeline.avoid(stage, named, obstacle);
+    }
+    Ok(obstacle.is_some())
 }
 
 /// The snapshots after each of some consecutive numbers of stages, as far as they are needed to find the first
