@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod assembly;
+mod bisect;
 mod cfg;
 mod check;
 mod completions;

@@ -12,6 +12,7 @@ mod walk;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use rllc_mir::Source;
@@ -86,7 +87,8 @@ struct Session {
     pipeline: Pipeline,
     target: TargetArgs,
     seed: u64,
-    effort: u32,
+    /// It is raised while a fault shows only in longer tests.
+    effort: AtomicU32,
 }
 
 impl Session {
@@ -102,7 +104,15 @@ impl Session {
         process::catch_interrupts(streams);
         let llc = Llc { program: args.llc.clone(), flags, timeout: args.timeout, runs: 0.into() };
         let pipeline = Pipeline::of(&llc, &subject)?;
-        Ok(Self { llc, subject, pipeline, target, seed: args.seed, effort: args.effort })
+        Ok(Self { llc, subject, pipeline, target, seed: args.seed, effort: args.effort.into() })
+    }
+
+    fn effort(&self) -> u32 {
+        self.effort.load(Ordering::Relaxed)
+    }
+
+    fn set_effort(&self, effort: u32) {
+        self.effort.store(effort, Ordering::Relaxed);
     }
 
     fn compare(
@@ -110,7 +120,8 @@ impl Session {
         [old, new]: [String; 2],
         texts: [&str; 2],
     ) -> Result<(FileReport, Vec<Failure>), Failure> {
-        let settings = Settings { target: &self.target, seed: self.seed, effort: Effort::times(self.effort) };
+        let settings =
+            Settings { target: &self.target, seed: self.seed, effort: Effort::times(self.effort()) };
         quietly(|quiet| {
             compare_sources([Source::new(old, texts[0]), Source::new(new, texts[1])], &settings, quiet)
         })
@@ -120,7 +131,7 @@ impl Session {
     fn check_flags(&self) -> Vec<String> {
         let mut flags = self.target.words();
         flags.extend((self.seed != 0).then(|| format!("--seed={}", self.seed)));
-        flags.extend((self.effort != 1).then(|| format!("--effort={}", self.effort)));
+        flags.extend((self.effort() != 1).then(|| format!("--effort={}", self.effort())));
         flags
     }
 

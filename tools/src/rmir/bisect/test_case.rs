@@ -37,20 +37,26 @@ pub(super) fn make(
         };
         return out.print(&format!("No test is written: {cause}.\n\n"), streams);
     };
-    let run_lines = case.recipe.run_lines(session, symptom);
+    let as_test = |text: &str| format!("{}\n{text}", case.recipe.run_lines(session, symptom));
     // A file can be replaced again and again; a pipe or a terminal gets only the end result.
     let file = args.output.as_deref().filter(|path| output::is_replaced(path));
-    let save = |text: &str| file.map_or(Ok(()), |path| output::write_file(path, [&run_lines, "\n", text]));
+    let save = |text: &str| file.map_or(Ok(()), |path| output::write_file(path, [as_test(text)]));
     save(&case.text)?;
 
     let (shrinker, start) = Shrinker::new(session, symptom, &case)?;
+    // Longer tests may have been needed for the whole function. They would be too slow for every candidate.
+    let first_effort = session.effort();
+    session.set_effort(args.effort);
     let progress = streams.progress_bar("{spinner} {elapsed} {pos} tries, {wide_msg}", 0);
     let mut search = Search::new(&start, &shrinker, process::job_pool(args.jobs)?, &save, &progress);
     let outcome = search.run();
     progress.finish_and_clear();
     outcome?;
+    if search.best == start {
+        session.set_effort(first_effort);
+    }
     let text = shrinker.tidy(search.best)?;
-    let test = format!("{run_lines}\n{text}");
+    let test = as_test(&text);
 
     let mut said = String::new();
     match &args.output {

@@ -18,6 +18,11 @@ use crate::support::process::interrupted;
 /// Most passes change nothing. If a snapshot is the same after so many, those between are not asked for.
 const STRIDE: usize = 3;
 
+/// If nothing is refuted, the undecided passes are tested so many times as long,
+const HARDER: u32 = 8;
+/// as far as that concerns no more than so many functions in all.
+const MOST_TESTED_HARDER: usize = 12;
+
 type Snapshot = Result<Arc<str>, Breakdown>;
 
 /// What has been learned of one stage.
@@ -101,6 +106,9 @@ impl Walk {
                 progress.inc(1);
             }
         }
+        if walk.fault.is_none() {
+            walk.test_harder(session, progress);
+        }
         match walk.fault {
             Some((Site::Stage(guilty), _)) => {
                 while session.pipeline.obstacle(&session.llc, guilty + 1)? == Some(Obstacle::Inserted) {
@@ -124,13 +132,42 @@ impl Walk {
             self.rows.push(Row::Unchanged);
             return Ok(());
         }
-        self.snapshots.push(after.clone());
+        self.snapshots.push(after);
+        let row = self.check(session, stage);
+        self.rows.push(row);
+        Ok(())
+    }
+
+    /// A fault in a large function may lie in code that the usual tests do not reach.
+    fn test_harder(&mut self, session: &Session, progress: &ProgressBar) {
+        let (usual, mut left) = (session.effort(), MOST_TESTED_HARDER);
+        session.set_effort(usual.saturating_mul(HARDER));
+        for stage in 0..self.rows.len() {
+            let Row::Checked(Verdict::Undecided, unproven) = &self.rows[stage] else { continue };
+            if unproven.len() > left || interrupted() {
+                continue;
+            }
+            left -= unproven.len();
+            progress.set_message(format!("testing {} harder", session.pipeline.stages[stage].label));
+            self.rows[stage] = self.check(session, stage);
+            if self.fault.is_some() {
+                self.rows.truncate(stage + 1);
+                self.snapshots.truncate(stage + 2);
+                return;
+            }
+        }
+        session.set_effort(usual);
+    }
+
+    /// Compares the snapshots around a stage, and notes a refutation.
+    fn check(&mut self, session: &Session, stage: usize) -> Row {
         let label = &session.pipeline.stages[stage].label;
         let names = ["before", "after"].map(|side| format!("<{side} {label}>"));
-        let (mut report, unread) = match session.compare(names, [&before, &after]) {
-            Ok((report, failures)) => (Some(report), failures.into_iter().next()),
-            Err(failure) => (None, Some(failure)),
-        };
+        let (mut report, unread) =
+            match session.compare(names, [&self.snapshots[stage], &self.snapshots[stage + 1]]) {
+                Ok((report, failures)) => (Some(report), failures.into_iter().next()),
+                Err(failure) => (None, Some(failure)),
+            };
         let mut totals = Totals::default();
         report.iter().for_each(|report| totals.add(report));
         let verdicts =
@@ -138,11 +175,11 @@ impl Walk {
         let unproven = verdicts.filter(|(_, verdict)| *verdict != Verdict::Proven).collect();
         let refuted = report.take_if(|_| totals.verdict() == Verdict::Refuted);
         let is_unread = unread.is_some() && refuted.is_none();
-        self.rows.push(if is_unread { Row::Unread } else { Row::Checked(totals.verdict(), unproven) });
+
         self.unread = self.unread.take().or(unread);
         self.fault =
             refuted.map(|report| (Site::Stage(stage), Symptom::Refuted(with_smallest_refuted(report))));
-        Ok(())
+        if is_unread { Row::Unread } else { Row::Checked(totals.verdict(), unproven) }
     }
 
     /// llc has failed on the way to the next snapshot.
