@@ -122,12 +122,10 @@ fn a_physical_register_that_loses_its_definition_becomes_a_live_in() {
     "-run-pass=greedy,virtregrewriter "
 )]
 #[case::an_inserted_pass("attached", "host", "-start-before=host -stop-after=host ")]
-#[case::an_unregistered_pass("lazy", "lazy", "-start-after=host -stop-before=greedy ")]
+#[case::an_unregistered_pass("lazy", "lazy", "-start-after=middle -stop-before=greedy ")]
 fn isolates(#[case] faulty: &str, #[case] named: &str, #[case] flags: &str) {
     let sandbox = with_passes(&[(faulty, MISCOMPILES)]);
-    if faulty == "lazy" {
-        sandbox.write("host.sh", COMMUTES);
-    }
+
     let ran = bisect(&sandbox);
     assert_ends(&ran, 1, &format!("refuted: {named} is refuted on `work`"));
     assert_eq!(ran.stdout.contains("llc runs attached as part of host"), faulty == "attached", "{ran:?}");
@@ -169,7 +167,7 @@ fn without_a_fault_the_output_is_left_alone(
 fn does_not_stop_at_each_pass_of_a_stretch_that_changes_nothing() {
     let sandbox = with_passes(&[]);
     assert_eq!(bisect(&sandbox).status, 0);
-    assert!(sandbox.read("runs.log").lines().count() <= 6, "{}", sandbox.read("runs.log"));
+    assert!(sandbox.read("runs.log").lines().count() <= 7, "{}", sandbox.read("runs.log"));
 }
 
 #[rstest]

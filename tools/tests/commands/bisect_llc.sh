@@ -3,7 +3,7 @@
 # there is one, and so does `read`. Instruction selection gives isel.mir. As in llc, `attached` is inserted after `host`, and the name
 # `lazy` is not registered.
 echo "$*" >> runs.log
-passes="finalize-isel first copies host attached lazy greedy virtregrewriter copies,1 last"
+passes="finalize-isel first copies host attached middle lazy greedy virtregrewriter copies,1 last"
 for word; do
   case $word in
     -start-*) start=$word ;;
@@ -11,7 +11,7 @@ for word; do
     -run-pass=*) named=$(echo "${word#*=}" | tr , ' ') ;;
     -debug-pass=*) lists=1 ;;
     -verify-machineinstrs) export VERIFIES=1 ;;
-    [!-]*) file=$word ;;
+    *.mir|*.ll) file=$word ;;
   esac
   case $word in -*=lazy) echo 'LLVM ERROR: "lazy" pass is not registered.' >&2; exit 1 ;; esac
 done
