@@ -167,7 +167,8 @@ fn without_a_fault_the_output_is_left_alone(
 fn does_not_stop_at_each_pass_of_a_stretch_that_changes_nothing() {
     let sandbox = with_passes(&[]);
     assert_eq!(bisect(&sandbox).status, 0);
-    assert!(sandbox.read("runs.log").lines().count() <= 7, "{}", sandbox.read("runs.log"));
+    let log = sandbox.read("runs.log");
+    assert!(log.contains("-stop-after=last") && !log.contains("=first") && !log.contains("=copies"), "{log}");
 }
 
 #[rstest]

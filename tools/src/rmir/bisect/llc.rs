@@ -87,8 +87,12 @@ impl Breakdown {
             lines[first.unwrap_or(0)..].iter().take_while(|line| !line.starts_with("Stack dump without"));
         let telling =
             telling.filter(|line| !line.contains("Program arguments:") && !line.starts_with("PLEASE"));
-        let mut quote: String =
-            telling.take(QUOTED_LINES).map(|line| format!("  {}\n", printable(line))).collect();
+        let firsts = telling.enumerate().take_while(|(at, line)| *at == 0 || !line.contains(VERIFIER_MARK));
+        let mut quote: String = firsts
+            .map(|(_, line)| line)
+            .take(QUOTED_LINES)
+            .map(|line| format!("  {}\n", printable(line)))
+            .collect();
         if quote.is_empty() && !finished.crashed {
             quote = format!("  it exits with status {} and says nothing\n", finished.status);
         }

@@ -9,7 +9,7 @@ use super::pipeline::{Stage, run_pass_flag};
 use super::walk::{Site, Symptom, Walk};
 use crate::rmir::check::{FileReport, FunctionReport};
 use crate::rmir::reduce::shrink::target::in_a_run_line;
-use crate::rmir::reduce::shrink::{functions, ir};
+use crate::rmir::reduce::shrink::{functions, ir, strip};
 use crate::support::failure::Failure;
 
 /// How many more passes are run before the guilty one, in case it needs an analysis that they keep up to date.
@@ -151,10 +151,7 @@ pub(super) fn isolate(
             recipe.flags.push(VERIFY.to_owned());
             recipe.control.iter_mut().for_each(|flags| flags.push(VERIFY.to_owned()));
         }
-        let whole = &walk.snapshots[first];
-        for text in
-            symptom.function().and_then(|name| alone(whole, name)).into_iter().chain([whole.to_string()])
-        {
+        for text in versions(&walk.snapshots[first], symptom.function()) {
             let Some(output) = recipe.shows(session, symptom, &text)? else { continue };
             let is_faithful = match symptom {
                 Symptom::Refuted(report) => {
@@ -172,6 +169,16 @@ pub(super) fn isolate(
         }
     }
     Ok(unfaithful)
+}
+
+/// What is tried of a snapshot: the function alone, all of it, and the least of those without the IR's bodies, to
+/// which llc may have printed references that it cannot read.
+fn versions(whole: &str, function: Option<&str>) -> Vec<String> {
+    let mut versions = Vec::from_iter(function.and_then(|name| alone(whole, name)));
+    versions.push(whole.to_owned());
+    let bare = strip::with_empty_ir(&File::parse(&versions[0]));
+    versions.push(bare);
+    versions
 }
 
 /// A file with only one of its functions, if it has others.

@@ -115,7 +115,15 @@ impl Walk {
                     session.pipeline.avoid(guilty + 1, guilty + 1, Obstacle::Inserted);
                 }
             }
-            _ => walk.fault = failure.map(|breakdown| (Site::Emission, Symptom::Broken(breakdown))),
+            _ if failure.is_some() && session.pipeline.emits => {
+                // It may be only the verifier that made the compile too slow.
+                let plain = || {
+                    session.llc.on_file(session.subject.path(), &session.pipeline.whole(&session.llc.flags))
+                };
+                let failure = if verifies { failure } else { plain()?.err() };
+                walk.fault = failure.map(|breakdown| (Site::Emission, Symptom::Broken(breakdown)));
+            }
+            _ => {}
         }
         Ok(walk)
     }
