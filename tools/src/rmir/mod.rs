@@ -9,6 +9,7 @@ use crate::input::llc_flags;
 use crate::support::cli;
 use crate::support::failure::{Outcome, finish};
 
+mod bisect;
 mod cfg;
 mod check;
 mod completions;
@@ -78,6 +79,7 @@ subcommands! {
     Mem => mem,
     Run => run,
     Check => check,
+    Bisect => bisect,
     Mca => mca,
     Test => test,
     UpdateChecks => update_checks,

@@ -3,6 +3,7 @@
 
 mod advice;
 mod assembly;
+mod bisect;
 mod cfg;
 mod check;
 mod completions;
