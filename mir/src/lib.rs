@@ -57,6 +57,8 @@ pub use lane_mask::LaneMask;
 #[doc(hidden)]
 pub use llvm_ir as module;
 pub use lookup::opcodes;
+#[doc(hidden)]
+pub use source::LineOrigin;
 pub use source::{Source, Span};
 pub use target::*;
 pub use text::print::PrintOptions;

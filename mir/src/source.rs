@@ -36,6 +36,16 @@ pub struct Source {
     name: String,
     text: Cow<'static, str>,
     line_starts: std::sync::OnceLock<Vec<u32>>,
+    origins: Vec<LineOrigin>,
+}
+
+/// Where a line of a converted text stands in the user's file.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct LineOrigin {
+    pub line: usize,
+    /// What to add to a column.
+    pub shift: isize,
 }
 
 impl Source {
@@ -47,7 +57,23 @@ impl Source {
     /// Names a text that may lie in a mapped file.
     #[doc(hidden)]
     pub fn without_copy(name: String, text: Cow<'static, str>) -> Self {
-        Self { name, text, line_starts: std::sync::OnceLock::new() }
+        Self { name, text, line_starts: std::sync::OnceLock::new(), origins: Vec::new() }
+    }
+
+    /// Says that the text was made from the named file, with the origin of each of its lines.
+    #[doc(hidden)]
+    pub fn with_origins(self, origins: Vec<LineOrigin>) -> Self {
+        Self { origins, ..self }
+    }
+
+    /// The line of the named file that a line of the text stands for. Both count from 1.
+    #[doc(hidden)]
+    pub fn original_line(&self, line: usize) -> usize {
+        self.origin(line).map_or(line, |origin| origin.line)
+    }
+
+    fn origin(&self, line: usize) -> Option<&LineOrigin> {
+        self.origins.get(line.wrapping_sub(1)).or(self.origins.last())
     }
 
     /// The file's name.
@@ -75,6 +101,10 @@ impl Source {
         });
         let line = starts.partition_point(|&start| start <= offset);
         let before = self.slice(Span { start: starts[line - 1], end: offset });
-        (line, before.chars().count() + 1)
+        let column = before.chars().count() + 1;
+        match self.origin(line) {
+            Some(origin) => (origin.line, column.saturating_add_signed(origin.shift).max(1)),
+            None => (line, column),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod as_written;
 pub(crate) mod block_form;
+pub(crate) mod dump;
 pub(crate) mod facts;
 pub(crate) mod git;
 pub(crate) mod io;

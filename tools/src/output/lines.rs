@@ -18,6 +18,6 @@ impl<'s> Lines<'s> {
     pub(crate) fn of(&self, span: Span) -> usize {
         let ends =
             self.ends.get_or_init(|| memchr::memchr_iter(b'\n', self.source.text().as_bytes()).collect());
-        ends.partition_point(|&end| end < span.start as usize) + 1
+        self.source.original_line(ends.partition_point(|&end| end < span.start as usize) + 1)
     }
 }

@@ -1,5 +1,6 @@
 //! `rmir extract`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,9 +8,11 @@ use rllc_mir::Source;
 use rllc_mir::syntax::File;
 
 use crate::input::block_form::with_literal_bodies;
-use crate::input::io;
+use crate::input::dump::{DumpArgs, DumpTarget, Loss, Reading, is_log};
 use crate::input::syntax_input::checked_file;
 use crate::input::target_args::TargetArgs;
+use crate::input::{Input, io};
+use crate::output::render::printable;
 use crate::rmir::reduce::shrink::target::{PassFlags, run_rllc};
 use crate::rmir::reduce::shrink::{functions, ir, strip};
 use crate::support::failure::{Failure, Outcome};
@@ -19,10 +22,11 @@ use crate::{Streams, output};
 /// Make a smaller file that stands alone
 ///
 /// The embedded IR keeps only what the remaining functions need. With -run-pass, a warning names
-/// each function on which the pass does something else after stripping.
+/// each function on which the pass does something else after stripping. From a log, it writes MIR,
+/// and says what the dumps do not tell.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The file to take from
+    /// The MIR file or log to take from
     file: PathBuf,
     /// Where to write the result
     #[arg(short, long, value_name = "FILE", default_value = "-")]
@@ -37,14 +41,23 @@ pub(crate) struct Args {
     #[arg(long)]
     strip_ir: bool,
     #[command(flatten)]
+    dump: DumpArgs,
+    #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
     passes: PassFlags,
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let source = with_literal_bodies(io::read_source(&args.file, streams)?)?;
-    let kept = keep_functions(&source, &args.function)?;
+    let (name, bytes) = io::read_input(&args.file, streams)?;
+    let (comment, kept) = if is_log(&name, &bytes) {
+        // The log would be lost, and MIR is no substitute for it.
+        output::protect_inputs("-o", &args.output, [args.file.as_path()], streams)?;
+        from_log(name, &bytes, &args, streams)?
+    } else {
+        args.dump.refuse_for(&name)?;
+        (String::new(), keep_functions(&with_literal_bodies(io::decode(name, bytes)?)?, &args.function)?)
+    };
     let target = args.target.or_from_run_line(&kept);
     let stripped = args.strip(&kept, &target);
     if !args.passes.arguments().is_empty() {
@@ -52,8 +65,38 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
             streams.say(&format!("rmir: warning: stripping changes what {} does to `{name}`\n", args.passes));
         }
     }
-    output::write(&args.output, [stripped], streams)?;
+    output::write(&args.output, [comment, stripped], streams)?;
     Ok(0)
+}
+
+/// A comment on what the dumps do not tell, and their MIR.
+fn from_log(
+    name: String,
+    bytes: &[u8],
+    args: &Args,
+    streams: &mut Streams,
+) -> Result<(String, String), Failure> {
+    let chosen = args.dump.choose(name, bytes, &args.function)?;
+    let excerpt = chosen.excerpt();
+    let converted = excerpt.convert(&DumpTarget::of(&[&excerpt], &args.target, streams)?, Reading::ForLlc);
+    let text = converted.source.text().to_owned();
+    // Reading it finds what llc would refuse, at its line of the log.
+    Input::new(converted.source, &args.target, streams)?.functions()?;
+    let losses: BTreeSet<Loss> = converted.losses.into_values().flatten().collect();
+    let list = |start: &str| String::from_iter(losses.iter().map(|loss| format!("\n{start} - {loss}")));
+    streams.warn(&format!("the dumps of {} do not tell:{}", excerpt.log, list(" ")));
+    let mut comment = String::new();
+    for snapshot in excerpt.subjects.iter().map(|subject| subject.snapshot) {
+        let pass = snapshot
+            .banner
+            .as_ref()
+            .map(|banner| format!(" {} {}", if banner.is_before { "before" } else { "after" }, banner.pass));
+        let (function, line) = (&snapshot.function, snapshot.first_line);
+        comment +=
+            &printable(&format!("# `{function}` is the dump{} at line {line}.", pass.unwrap_or_default()));
+        comment.push('\n');
+    }
+    Ok((format!("{comment}# A dump does not tell:{}\n", list("#")), text))
 }
 
 fn keep_functions(source: &Source, wanted: &[String]) -> Result<String, Failure> {

@@ -3,7 +3,7 @@
 //! [`CHANGES`] lists every difference, and a new release adds rows to it. A name that the table lists is
 //! read without a warning.
 
-pub(crate) mod asm_words;
+pub mod asm_words;
 pub mod floats;
 pub(crate) mod keys;
 

@@ -8,8 +8,10 @@ use rllc_passes::motion_check::{Finding, Note, Side};
 use rllc_passes::semantic_check::{Effort, Files, Judgement};
 use rustc_hash::FxHashMap;
 
+use super::compare_dumps;
 use super::report::{FileReport, FunctionReport, quoted};
 use crate::Streams;
+use crate::input::dump::{DumpArgs, DumpTarget, is_log};
 use crate::input::pairs::FilePair;
 use crate::input::target_args::TargetArgs;
 use crate::input::{Input, io};
@@ -53,6 +55,7 @@ impl Version {
 pub(super) fn compare_files(
     pair: FilePair,
     are_named: bool,
+    choice: &DumpArgs,
     settings: &Settings<'_>,
     streams: &mut Streams,
 ) -> Result<(Option<FileReport>, Vec<Failure>), Failure> {
@@ -61,9 +64,36 @@ pub(super) fn compare_files(
     if !are_named && old == new {
         return Ok((None, Vec::new()));
     }
+    if exist == [true; 2] && (is_log(&old_name, &old) || is_log(&new_name, &new)) {
+        let (report, failures) = compare_logs([(old_name, old), (new_name, new)], choice, settings, streams)?;
+        return Ok((Some(report), failures));
+    }
+    choice.refuse_for(&old_name)?;
     let sources = [io::decode(old_name, old)?, io::decode(new_name, new)?];
     let (report, failures) = compare_versions(sources, exist, blobs, settings, streams)?;
     Ok((Some(report), failures))
+}
+
+/// The report on two named inputs, of which at least one is a log.
+fn compare_logs(
+    inputs: [(String, Vec<u8>); 2],
+    choice: &DumpArgs,
+    settings: &Settings<'_>,
+    streams: &mut Streams,
+) -> Result<(FileReport, Vec<Failure>), Failure> {
+    if let Some((name, _)) = inputs.iter().find(|(name, bytes)| !is_log(name, bytes)) {
+        return Err(Failure::Message(format!(
+            "a dump can only be checked against a dump, and {name} is none; `rmir extract LOG` makes MIR of a dump"
+        )));
+    }
+    let [old, new] = inputs.map(|(name, bytes)| choice.choose(name, &bytes, &[]));
+    let (old, new) = (old?, new?);
+    let excerpts = [old.excerpt(), new.excerpt()];
+    let target = DumpTarget::of(&excerpts.each_ref(), settings.target, streams)?;
+    let flags = [choice.words(), settings.target.words()].concat();
+    let runners = excerpts.each_ref().map(|excerpt| runner(excerpt.log, None, &flags));
+    let (report, failures) = compare_dumps(excerpts, &target, settings, streams)?;
+    Ok((FileReport { runners, ..report }, failures))
 }
 
 /// The report on two texts, and the errors of the functions that it leaves out.
@@ -98,7 +128,8 @@ fn compare_versions(
     Ok((report, before.unread.into_iter().chain(after.unread).collect()))
 }
 
-fn runner(name: &str, blob: Option<&str>, flags: &[String]) -> String {
+/// The start of a shell command that runs a file.
+pub(crate) fn runner(name: &str, blob: Option<&str>, flags: &[String]) -> String {
     let (pipe, file) = match blob {
         Some(blob) => (format!("git cat-file blob {blob} | "), "-".to_owned()),
         None if name == io::STANDARD_INPUT => (String::new(), "-".to_owned()),

@@ -93,7 +93,12 @@ fn show_unrun(report: &FileReport, side: Side, unrun: &[(Side, Span)]) -> String
 }
 
 pub(crate) fn last_line(totals: &Totals) -> String {
+    counts(totals, "function") + "\n"
+}
+
+/// The worst verdict, and how many of each `unit` got which.
+pub(crate) fn counts(totals: &Totals, unit: &str) -> String {
     let order = [Verdict::Proven, Verdict::Refuted, Verdict::Undecided, Verdict::Tested];
     let counts = order.map(|verdict| format!("{} {verdict}", totals.count(verdict)));
-    format!("{}: {}, by function\n", totals.verdict(), counts.join(", "))
+    format!("{}: {}, by {unit}", totals.verdict(), counts.join(", "))
 }

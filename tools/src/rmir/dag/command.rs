@@ -6,6 +6,7 @@ use rllc_passes::Options;
 
 use crate::Streams;
 use crate::input::Input;
+use crate::input::dump::DumpArgs;
 use crate::input::target_args::TargetArgs;
 use crate::rmir::dag::{self, RegionGraph};
 use crate::support::failure::{Failure, Outcome};
@@ -16,7 +17,7 @@ use crate::support::failure::{Failure, Outcome};
 /// without virtual registers gets the graphs of postmisched, any other those of machine-scheduler.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The MIR file, or - for standard input
+    /// The MIR file or log, or - for standard input
     file: PathBuf,
     /// Print a JSON object a line, one for each region
     #[arg(long)]
@@ -34,11 +35,13 @@ pub(crate) struct Args {
     #[arg(long)]
     all_edges: bool,
     #[command(flatten)]
+    dump: DumpArgs,
+    #[command(flatten)]
     target: TargetArgs,
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let input = Input::open(&args.file, &args.target, streams)?;
+    let input = Input::new(args.dump.read(&args.file, &args.target, streams)?, &args.target, streams)?;
     let mut options = Options::default();
     options.alias_metadata = args.alias_metadata;
     let (by_function, partial) = input.report_on_functions(streams, |function| {

@@ -7,6 +7,7 @@ use clap::builder::BoolishValueParser;
 use clap::value_parser;
 use rllc_passes::mca::{Aliasing, Settings, Sizes};
 
+use crate::input::dump::DumpArgs;
 use crate::input::target_args::TargetArgs;
 use crate::rmir::mca::regions::Selection;
 use crate::rmir::mca::{InstructionTables, Views};
@@ -24,7 +25,7 @@ const WIDEST_DISPATCH: i64 = 1024;
 #[derive(clap::Parser)]
 #[command(args_override_self = true)]
 pub(crate) struct Args {
-    /// A file of assembly, or of MIR at any stage; - for standard input
+    /// A file of assembly, of MIR at any stage, or a log; - for standard input
     #[arg(default_value = "-")]
     pub(super) file: PathBuf,
     /// Where the report goes; - for standard output
@@ -96,6 +97,8 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     pub(super) views: ViewArgs,
+    #[command(flatten)]
+    pub(super) dump: DumpArgs,
     #[command(flatten)]
     pub(super) target: TargetArgs,
 }

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::args::Args;
 use super::source_lines::SourceLines;
 use crate::Streams;
+use crate::input::Input;
 use crate::input::as_written::instr_text;
 use crate::input::target_args::check_cpu;
-use crate::input::{Input, io};
 use crate::output::{self, render::printable};
 use crate::rmir::mca::regions::{self, Region, Selection};
 use crate::rmir::mca::{self, InstructionTables, assembly, host, inline_markers, json, loops};
@@ -41,7 +41,7 @@ pub(crate) fn run(mut args: Args, streams: &mut Streams) -> Outcome {
     output::protect_inputs("-o", &args.output, [args.file.as_path()], streams)?;
     output::protect_sources("-o", &args.output)?;
     args.target.mcpu = args.target.mcpu.as_deref().map(host::resolve_native).transpose()?;
-    let source = io::read_source(&args.file, streams)?;
+    let source = args.dump.read(&args.file, &args.target, streams)?;
     if assembly::is_assembly(&args.file, source.text()) {
         return assembly::run(args, source, streams);
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::Streams;
 use crate::input::Input;
+use crate::input::dump::DumpArgs;
 use crate::input::target_args::TargetArgs;
 use crate::rmir::mem::{json, lint, pairs, table};
 use crate::support::failure::Outcome;
@@ -13,7 +14,7 @@ use crate::support::failure::Outcome;
 /// The input is not verified. The exit status is 0, or 1 if --lint finds something, or 2 for trouble.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The MIR file, or - for standard input
+    /// The MIR file or log, or - for standard input
     file: PathBuf,
     /// Print a JSON object a line
     #[arg(long, group = "mode")]
@@ -25,11 +26,13 @@ pub(crate) struct Args {
     #[arg(long, group = "mode")]
     lint: bool,
     #[command(flatten)]
+    dump: DumpArgs,
+    #[command(flatten)]
     target: TargetArgs,
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let input = Input::open(&args.file, &args.target, streams)?;
+    let input = Input::new(args.dump.read(&args.file, &args.target, streams)?, &args.target, streams)?;
     if args.lint {
         let (findings, partial) = input.report_on_functions(streams, |function| Ok(lint(&function)))?;
         let findings = findings.concat();

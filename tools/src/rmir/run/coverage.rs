@@ -10,14 +10,21 @@ use serde_json::json;
 
 use crate::Streams;
 use crate::input::Input;
+use crate::input::dump::DumpArgs;
 use crate::input::target_args::TargetArgs;
 use crate::support::failure::Outcome;
 
-pub(super) fn run(files: &[PathBuf], target: &TargetArgs, is_json: bool, streams: &mut Streams) -> Outcome {
+pub(super) fn run(
+    files: &[PathBuf],
+    dump: &DumpArgs,
+    target: &TargetArgs,
+    is_json: bool,
+    streams: &mut Streams,
+) -> Outcome {
     let (mut total, mut counts) = (0, BTreeMap::<(&str, String), usize>::new());
     let mut status = 0;
     for file in files {
-        let input = Input::open(file, target, streams)?;
+        let input = Input::new(dump.read(file, target, streams)?, target, streams)?;
         let target = input.subtargets.facts().name();
         let (functions, partial) = input.report_on_functions(streams, |function| {
             let names: Vec<String> =

@@ -13,6 +13,7 @@ use rllc_passes::semantic_check::{Inputs, Scope, replay};
 
 use crate::Streams;
 use crate::input::Input;
+use crate::input::dump::DumpArgs;
 use crate::input::target_args::TargetArgs;
 use crate::output::lines::Lines;
 use crate::support::failure::{Failure, Outcome};
@@ -36,7 +37,7 @@ enum Open {
 /// undefined, 2 for trouble, and 3 if the run cannot go on.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The MIR file, or - for standard input. --coverage takes several
+    /// The MIR file or log, or - for standard input. --coverage takes several
     #[arg(required = true)]
     file: Vec<PathBuf>,
     /// The function to call; by default the file's only one
@@ -76,15 +77,17 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = Limits::default().depth, help_heading = "Limits")]
     max_depth: usize,
     #[command(flatten)]
+    dump: DumpArgs,
+    #[command(flatten)]
     target: TargetArgs,
 }
 
 pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     if args.coverage {
-        return coverage::run(&args.file, &args.target, args.json, streams);
+        return coverage::run(&args.file, &args.dump, &args.target, args.json, streams);
     }
     let [file] = &args.file[..] else { return Err(Failure::message("only --coverage takes several files")) };
-    let input = Input::open(file, &args.target, streams)?;
+    let input = Input::new(args.dump.read(file, &args.target, streams)?, &args.target, streams)?;
     let (functions, source) = (input.functions()?, input.source());
     input.report_warnings(streams);
     let names = functions.iter().map(|function| function.name());

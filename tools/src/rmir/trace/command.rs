@@ -1,28 +1,39 @@
 //! `rmir trace`.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use rllc_mir::text::dialect::reference_pass_name;
 
+use super::steps::is_same_code;
+use super::two_logs::{Compile, first_difference};
+use super::verdicts::Checker;
 use crate::Streams;
+use crate::input::dump::{Log, Snapshot};
 use crate::input::io;
+use crate::input::target_args::TargetArgs;
 use crate::output::page::Page;
+use crate::rmir::TROUBLE;
+use crate::rmir::check::CheckArgs;
 use crate::rmir::diff::View;
 use crate::rmir::diff::compare::Options;
-use crate::rmir::trace::{Author, History, Log, Output, Step};
+use crate::rmir::trace::{Author, History, Output, Step};
 use crate::support::failure::{Failure, Outcome};
 
 /// Show what each pass changed, from llc's -print-after-all or -print-before output
 ///
-/// Exits with 1 if --find, --function or --pass leaves nothing to show.
+/// Exits with 1 if --find, --function or --pass leaves nothing to show. With two logs it exits with 1 if they differ,
+/// and with --check as `rmir check` does.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// What llc wrote to standard error; - is standard input
     #[arg(default_value = "-")]
     log: PathBuf,
+    /// The log of another compile: name the first pass after which each function differs
+    #[arg(conflicts_with_all = ["find", "pass", "check"])]
+    other_log: Option<PathBuf>,
     /// Name the passes that made, changed, moved or removed an instruction that matches
     #[arg(long, value_name = "REGEX")]
     find: Option<Regex>,
@@ -32,42 +43,131 @@ pub(crate) struct Args {
     /// Only these passes
     #[arg(long, value_name = "PASS,…", value_delimiter = ',')]
     pass: Vec<String>,
+    /// Give the verdict of `rmir check` on each pass that changed a function, in place of the changes
+    #[arg(long, conflicts_with = "find")]
+    check: bool,
+    /// Print Markdown, for a review comment
+    #[arg(long, group = "format")]
+    markdown: bool,
     #[command(flatten)]
     view: View,
+    #[command(flatten, next_help_heading = "For --check")]
+    checking: CheckArgs,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Args {
+    fn output<'o>(
+        &self,
+        title: &str,
+        subtitle: &str,
+        out: &'o mut dyn Write,
+        color: bool,
+    ) -> Result<Output<'o>, Failure> {
+        Ok(match (self.view.html, self.markdown) {
+            (true, _) => Output::Page(Page::start(out, title, subtitle)?),
+            (_, true) => Output::Markdown(out),
+            _ => Output::Text(self.view.terminal(color), out),
+        })
+    }
+}
+
+/// A log that is being read.
+struct Reader<'r> {
+    name: String,
+    log: Log<Box<dyn BufRead + 'r>>,
+    first: Option<Snapshot>,
+    has_wanted_function: bool,
+}
+
+impl<'r> Reader<'r> {
+    fn open(path: &Path, stdin: &'r mut dyn Read, keeps_context: bool) -> Result<Self, Failure> {
+        let is_piped = io::is_standard(path);
+        let name = if is_piped { io::STANDARD_INPUT.to_owned() } else { path.display().to_string() };
+        let reader: Box<dyn BufRead> = match is_piped {
+            true => Box::new(BufReader::new(stdin)),
+            false => Box::new(BufReader::new(File::open(path).map_err(|error| unreadable(&name, &error))?)),
+        };
+        let mut log = Log::new(reader, keeps_context);
+        let Some(first) = log.next().transpose().map_err(|error| unreadable(&name, &error))? else {
+            let advice =
+                "make the log with `llc -print-after-all FILE 2> LOG`, as UTF-8 with LF or CRLF line ends";
+            return Err(Failure::Message(format!("{name} holds no dump of a machine function; {advice}")));
+        };
+        Ok(Self { name, log, first: Some(first), has_wanted_function: false })
+    }
+
+    /// The next whole dump of the function that is wanted.
+    fn next(
+        &mut self,
+        function: Option<&String>,
+        streams: &mut Streams,
+    ) -> Result<Option<Snapshot>, Failure> {
+        while let Some(snapshot) = self.first.take().map(Ok).or_else(|| self.log.next()) {
+            let snapshot = snapshot.map_err(|error| unreadable(&self.name, &error))?;
+            if function.is_some_and(|wanted| *wanted != snapshot.function) {
+                continue;
+            }
+            self.has_wanted_function = true;
+            if snapshot.is_whole {
+                return Ok(Some(snapshot));
+            }
+            let place = format!("{}:{}:1", self.name, snapshot.first_line);
+            warn(&place, "this dump is cut off, and is left out", streams);
+        }
+        if let Some(function) = function.filter(|_| !self.has_wanted_function) {
+            warn(&self.name, &format!("no dump is of a function `{function}`"), streams);
+        }
+        Ok(None)
+    }
+}
+
+fn unreadable(name: &str, error: &std::io::Error) -> Failure {
+    Failure::Message(format!("cannot read {name}: {error}"))
+}
+
+fn warn(place: &str, cause: &str, streams: &mut Streams) {
+    streams.say(&format!("{place}: warning: {cause}\n"));
 }
 
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let is_piped = io::is_standard(&args.log);
-    let name = if is_piped { io::STANDARD_INPUT.to_owned() } else { args.log.display().to_string() };
-    let unreadable = |error| Failure::Message(format!("cannot read {name}: {error}"));
-    let reader: Box<dyn BufRead> = match is_piped {
-        true => Box::new(BufReader::new(&mut *streams.stdin)),
-        false => Box::new(BufReader::new(File::open(&args.log).map_err(unreadable)?)),
+    // The log and the output hold on to their streams, so messages get streams of their own.
+    let (mut no_input, mut no_output) = (std::io::empty(), std::io::sink());
+    let mut messages = Streams::new(&mut no_input, &mut no_output, &mut *streams.stderr);
+    (messages.program, messages.color_stderr) = (streams.program, streams.color_stderr);
+    let (out, color) = (&mut *streams.stdout, streams.color_stdout);
+    let outcome = match &args.other_log {
+        Some(other) => {
+            let [old, new] =
+                [&args.log, other].map(|path| read_compile(path, &args, streams.stdin, &mut messages));
+            let (old, new) = (old?, new?);
+            let mut output =
+                args.output(&format!("{} → {}", old.0, new.0), "where two compiles part", out, color)?;
+            let outcome = compare_compiles([&old, &new], &args, &mut output);
+            outcome.and_then(|status| output.finish().map(|()| status))
+        }
+        None => {
+            let reader = Reader::open(&args.log, streams.stdin, args.check)?;
+            let subtitle = if args.check { "the verdict on each pass" } else { "what each pass changed" };
+            let mut output = args.output(&reader.name, subtitle, out, color)?;
+            let outcome = follow(reader, &args, &mut output, &mut messages);
+            outcome.and_then(|status| output.finish().map(|()| status))
+        }
     };
-    let mut log = Log::new(reader);
-    let Some(first) = log.next().transpose().map_err(unreadable)? else {
-        let advice =
-            "make the log with `llc -print-after-all FILE 2> LOG`, as UTF-8 with LF or CRLF line ends";
-        return Err(Failure::Message(format!("{name} holds no dump of a machine function; {advice}")));
-    };
-    let mut output = match args.view.html {
-        true => Output::Page(Page::start(streams.stdout, &name, "what each pass changed")?),
-        false => Output::Text(args.view.terminal(streams.color_stdout), streams.stdout),
-    };
-    let mut warn = |place: &str, cause: &str| _ = writeln!(streams.stderr, "{place}: warning: {cause}");
+    match outcome {
+        // A closed pipe must not pass for a verdict.
+        Err(Failure::ClosedPipe) if args.check || args.other_log.is_some() => Ok(TROUBLE),
+        outcome => outcome,
+    }
+}
+
+fn follow(mut reader: Reader<'_>, args: &Args, output: &mut Output<'_>, streams: &mut Streams) -> Outcome {
+    let name = reader.name.clone();
     let options = Options { stable_names: true, ..args.view.options() };
-    let (mut history, mut shown_function) = (History::default(), None);
-    let (mut unseen_function, mut unseen_passes) = (args.function.as_ref(), args.pass.clone());
-    for snapshot in [Ok(first)].into_iter().chain(log) {
-        let snapshot = snapshot.map_err(unreadable)?;
-        if args.function.as_ref().is_some_and(|wanted| *wanted != snapshot.function) {
-            continue;
-        }
-        unseen_function = None;
-        if !snapshot.is_whole {
-            warn(&format!("{name}:{}:1", snapshot.first_line), "this dump is cut off, and is left out");
-            continue;
-        }
+    let mut checker = args.check.then(|| Checker::new(&name, &args.checking, &args.target));
+    let (mut history, mut shown_function, mut unseen_passes) = (History::default(), None, args.pass.clone());
+    while let Some(snapshot) = reader.next(args.function.as_ref(), streams)? {
         let previous = history
             .take(&snapshot.function)
             .map_err(|error| Failure::Message(format!("cannot use a temporary file: {error}")))?;
@@ -75,25 +175,75 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
         let title = author.to_string();
         let is_named = |pass: &String| reference_pass_name(pass) == reference_pass_name(&title);
         unseen_passes.retain(|pass| !is_named(pass));
-        if (args.pass.is_empty() || args.pass.iter().any(is_named))
-            && let Some(step) = Step::between(previous.as_ref(), &snapshot, author, &options)?
-            && args.find.as_ref().is_none_or(|pattern| step.matches(pattern).next().is_some())
-        {
-            if shown_function.as_ref() != Some(&snapshot.function) {
-                output.function(shown_function.insert(snapshot.function.clone()))?;
+        let mut name_function =
+            |output: &mut Output<'_>| match shown_function.replace(snapshot.function.clone()) {
+                Some(shown) if shown == snapshot.function => Ok(()),
+                _ => output.function(&snapshot.function),
+            };
+        if args.pass.is_empty() || args.pass.iter().any(is_named) {
+            if let Some(checker) = &mut checker {
+                // Instruction selection starts from the IR, not from the dump before it.
+                if let Some(previous) = &previous
+                    && !is_same_code(previous, &snapshot)
+                    && !author.selects_instructions()
+                    && previous.has_code()
+                    && snapshot.has_code()
+                {
+                    name_function(output)?;
+                    checker.step(&author, [previous, &snapshot], &reader.log.context, output, streams)?;
+                }
+            } else if let Some(step) = Step::between(previous.as_ref(), &snapshot, author, &options)?
+                && args.find.as_ref().is_none_or(|pattern| step.matches(pattern).next().is_some())
+            {
+                name_function(output)?;
+                output.step(&step, args.find.as_ref())?;
             }
-            output.step(&step, args.find.as_ref())?;
         }
         history.put(snapshot);
     }
-    output.finish()?;
-    match unseen_function {
-        Some(function) => warn(&name, &format!("no dump is of a function `{function}`")),
-        None => {
-            for pass in unseen_passes.iter() {
-                warn(&name, &format!("no dump follows a pass `{pass}`"));
+    for pass in unseen_passes.iter().filter(|_| reader.has_wanted_function) {
+        warn(&name, &format!("no dump follows a pass `{pass}`"), streams);
+    }
+    checker.map_or(Ok(u8::from(shown_function.is_none())), |checker| checker.finish(output))
+}
+
+fn read_compile(
+    path: &Path,
+    args: &Args,
+    stdin: &mut dyn Read,
+    streams: &mut Streams,
+) -> Result<(String, Compile), Failure> {
+    let (mut reader, mut compile) = (Reader::open(path, stdin, false)?, Compile::default());
+    while let Some(snapshot) = reader.next(args.function.as_ref(), streams)? {
+        compile.add(snapshot);
+    }
+    Ok((reader.name, compile))
+}
+
+fn compare_compiles([old, new]: [&(String, Compile); 2], args: &Args, output: &mut Output<'_>) -> Outcome {
+    let (mut same, mut different, mut lone) = (0, 0, 0);
+    for (function, stops) in &old.1.functions {
+        let Some(others) = new.1.stops(function) else { continue };
+        match first_difference([stops, others], [&old.0, &new.0], &args.view.options())? {
+            Some((title, section)) => {
+                different += 1;
+                output.function(function)?;
+                output.section(&title, &section)?;
             }
+            None => same += 1,
         }
     }
-    Ok(u8::from(shown_function.is_none()))
+    for ((log, compile), (_, other)) in [(old, new), (new, old)] {
+        for (function, _) in compile.functions.iter().filter(|(function, _)| other.stops(function).is_none())
+        {
+            lone += 1;
+            output.function(function)?;
+            output.remark("only in", log, "")?;
+        }
+    }
+    if same + different + lone == 0 {
+        return Err(Failure::message("the two logs have no whole dump to compare"));
+    }
+    output.summary(&format!("{different} differ, {same} the same, {lone} in one log only, by function"))?;
+    Ok(u8::from(different + lone > 0))
 }

@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 
 use rustc_hash::FxHashMap;
 
-use super::log::Snapshot;
+use crate::input::dump::Snapshot;
 
 #[derive(Default)]
 pub(crate) struct History {

@@ -2,12 +2,12 @@
 
 mod command;
 mod history;
-mod log;
 mod show;
 mod steps;
+mod two_logs;
+mod verdicts;
 
 pub(super) use command::{Args, run};
 pub(crate) use history::History;
-pub(crate) use log::Log;
 pub(crate) use show::Output;
 pub(crate) use steps::{Author, Step};

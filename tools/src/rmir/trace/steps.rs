@@ -4,7 +4,7 @@ use regex::Regex;
 use rllc_mir::Source;
 use rllc_mir::syntax::dumps;
 
-use super::log::{Banner, Snapshot};
+use crate::input::dump::{Banner, Snapshot};
 use crate::input::syntax_input::UnparsedFunction;
 use crate::rmir::diff::compare::{Options, compare_functions};
 use crate::rmir::diff::report::{Change, Row, Section, Status};
@@ -32,11 +32,8 @@ impl Author {
         }
     }
 
-    /// Whether it makes a machine function from IR, as `x86-isel` or `IRTranslatorPass` does.
-    fn selects_instructions(&self) -> bool {
-        let Self::Pass(pass) = self else { return false };
-        let pass = pass.to_ascii_lowercase();
-        pass.contains("irtranslator") || (pass.contains("isel") && !pass.contains("finalize"))
+    pub(super) fn selects_instructions(&self) -> bool {
+        matches!(self, Self::Pass(pass) if Banner::selects_instructions(pass))
     }
 }
 
@@ -54,33 +51,8 @@ impl Step {
         author: Author,
         options: &Options,
     ) -> Result<Option<Self>, Failure> {
-        if old.is_some_and(|old| old.text == new.text) {
-            return Ok(None);
-        }
-        let sources = [old.map_or("", |old| &old.text), &new.text].map(|text| Source::new("", text));
-        let functions =
-            sources.each_ref().map(|source| dumps(source.text()).pop().map(UnparsedFunction::Dump));
-        let Some(mut section) = compare_functions(sources.each_ref(), functions, [None, None], options)?
-        else {
-            return Ok(None);
-        };
-        let skipped = [old.map_or(0, |old| old.first_line - 1), new.first_line - 1];
-        for change in &mut section.changes {
-            if let Some(place) = &mut change.old {
-                place.line += skipped[0];
-            }
-            if let Some(place) = &mut change.new {
-                place.line += skipped[1];
-            }
-        }
-        for row in &mut section.rows {
-            if let Row::Same(places) = row {
-                for (place, skipped) in places.iter_mut().zip(skipped) {
-                    place.line += skipped;
-                }
-            }
-        }
-        Ok(Some(Self { author, section }))
+        let section = difference(old.map(|old| (old, old.first_line)), (new, new.first_line), options)?;
+        Ok(section.map(|section| Self { author, section }))
     }
 
     /// The changes to instructions that match, before or after.
@@ -95,4 +67,42 @@ impl Step {
     pub(super) fn is_inherited(&self) -> bool {
         self.section.status == Status::Added && !self.author.selects_instructions()
     }
+}
+
+/// What differs between two dumps, each with the line of the log at which it starts.
+pub(super) fn difference(
+    old: Option<(&Snapshot, usize)>,
+    (new, first_line): (&Snapshot, usize),
+    options: &Options,
+) -> Result<Option<Section>, Failure> {
+    if old.is_some_and(|(old, _)| old.text == new.text) {
+        return Ok(None);
+    }
+    let sources = [old.map_or("", |(old, _)| &old.text), &new.text].map(|text| Source::new("", text));
+    let functions = sources.each_ref().map(|source| dumps(source.text()).pop().map(UnparsedFunction::Dump));
+    let Some(mut section) = compare_functions(sources.each_ref(), functions, [None, None], options)? else {
+        return Ok(None);
+    };
+    let skipped = [old.map_or(0, |(_, first_line)| first_line - 1), first_line - 1];
+    for change in &mut section.changes {
+        if let Some(place) = &mut change.old {
+            place.line += skipped[0];
+        }
+        if let Some(place) = &mut change.new {
+            place.line += skipped[1];
+        }
+    }
+    for row in &mut section.rows {
+        if let Row::Same(places) = row {
+            for (place, skipped) in places.iter_mut().zip(skipped) {
+                place.line += skipped;
+            }
+        }
+    }
+    Ok(Some(section))
+}
+
+/// Whether two dumps have the same lines. Slot indexes have left blanks in some.
+pub(super) fn is_same_code(old: &Snapshot, new: &Snapshot) -> bool {
+    old.text == new.text || old.text.lines().map(str::trim_ascii).eq(new.text.lines().map(str::trim_ascii))
 }

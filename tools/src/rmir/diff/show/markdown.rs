@@ -9,15 +9,20 @@ pub(crate) fn file(file: &FileDiff) -> String {
     if let Some(notice) = &file.notice {
         out += &format!("> {}\n\n", code_span(notice));
     }
-    for section in &file.sections {
-        out += &format!("{}: {}\n\n", code_span(&section.title()), section.summary());
-        out.extend(warnings(section).map(|warning| format!("> **{warning}**\n\n")));
-        out.extend(section.cycles.iter().map(|cycles| format!("{}\n\n", code_span(&cycles.to_string()))));
-        let lines = lines(section);
-        let fence = backticks_around(&lines, "```".len());
-        out += &format!("{fence}diff\n{lines}{fence}\n\n");
-    }
+    out.extend(file.sections.iter().map(|own| section(&own.title(), own)));
     out
+}
+
+pub(crate) fn section(title: &str, section: &Section) -> String {
+    let mut out = format!("{}: {}\n\n", code_span(title), section.summary());
+    out.extend(warnings(section).map(|warning| format!("> **{warning}**\n\n")));
+    out.extend(section.cycles.iter().map(|cycles| format!("{}\n\n", code_span(&cycles.to_string()))));
+    out + &fenced("diff", &lines(section))
+}
+
+pub(crate) fn fenced(language: &str, lines: &str) -> String {
+    let fence = backticks_around(lines, "```".len());
+    format!("{fence}{language}\n{lines}{fence}\n\n")
 }
 
 fn lines(section: &Section) -> String {
@@ -35,7 +40,7 @@ fn lines(section: &Section) -> String {
     out
 }
 
-fn code_span(text: &str) -> String {
+pub(crate) fn code_span(text: &str) -> String {
     let marks = backticks_around(text, 1);
     let padding = if marks.len() > 1 || text.is_empty() { " " } else { "" };
     format!("{marks}{padding}{}{padding}{marks}", printable(text))

@@ -3,16 +3,19 @@
 use std::io::BufRead;
 
 use rllc_mir::syntax::{DUMP_END, DUMP_START, dumps, without_slot_indexes};
+use rustc_hash::FxHashMap;
 
+use super::clues::{Clues, Stage};
+use super::logged_ir::LoggedIr;
 use crate::input::io::BYTE_ORDER_MARK;
 use crate::input::syntax_input::as_llc_wrote_it;
 
 /// The banner above a dump.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(super) struct Banner {
-    pub(super) is_before: bool,
+pub(crate) struct Banner {
+    pub(crate) is_before: bool,
     /// The name that `-run-pass` takes, or the only one that the log gives.
-    pub(super) pass: String,
+    pub(crate) pass: String,
 }
 
 impl Banner {
@@ -27,18 +30,58 @@ impl Banner {
         };
         Some(Self { is_before: when == "Before", pass: pass.to_owned() })
     }
+
+    /// Whether the pass makes a machine function from IR, as `x86-isel` or `IRTranslatorPass` does.
+    pub(crate) fn selects_instructions(pass: &str) -> bool {
+        let pass = pass.to_ascii_lowercase();
+        let only_has_the_name = pass.contains("finalize") || pass.contains("expand");
+        pass.contains("irtranslator") || pass.contains("isel") && !only_has_the_name
+    }
 }
 
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Snapshot {
     pub(crate) function: String,
-    pub(super) banner: Option<Banner>,
+    pub(crate) banner: Option<Banner>,
     /// The line of the log that `text` starts at.
     pub(crate) first_line: usize,
     /// One dump, without its slot indexes.
-    pub(super) text: String,
+    pub(crate) text: String,
     /// Whether it has its last line.
     pub(crate) is_whole: bool,
+    /// Only a log that keeps its context fills this in.
+    pub(super) stage: Stage,
+}
+
+impl Snapshot {
+    /// Whether it has code to work on. GlobalISel leaves anything behind when it gives up.
+    pub(crate) fn has_code(&self) -> bool {
+        dumps(&self.text)
+            .first()
+            .is_some_and(|dump| !dump.body.is_empty() && !dump.properties.contains("FailedISel"))
+    }
+}
+
+/// What a log has said so far, beside its dumps.
+#[derive(Default)]
+pub(crate) struct Context {
+    pub(super) ir: LoggedIr,
+    pub(super) clues: FxHashMap<String, Clues>,
+}
+
+impl Context {
+    pub(crate) fn triple(&self) -> Option<&str> {
+        self.ir.triple()
+    }
+
+    fn learn(&mut self, snapshot: &mut Snapshot) {
+        let clues = self.clues.entry(snapshot.function.clone()).or_default();
+        let selects = |banner: &Banner| Banner::selects_instructions(&banner.pass);
+        if snapshot.banner.as_ref().is_some_and(selects) {
+            *clues = Clues::default();
+        }
+        snapshot.stage = clues.learn(snapshot);
+    }
 }
 
 pub(crate) struct Log<R> {
@@ -47,11 +90,15 @@ pub(crate) struct Log<R> {
     line: Vec<u8>,
     banner: Option<Banner>,
     open: Option<Snapshot>,
+    pub(crate) context: Context,
+    keeps_context: bool,
 }
 
 impl<R: BufRead> Log<R> {
-    pub(crate) fn new(reader: R) -> Self {
-        Self { reader, line_number: 0, line: Vec::new(), banner: None, open: None }
+    /// Only converting dumps to MIR needs the context, which holds the log's IR in memory.
+    pub(crate) fn new(reader: R, keeps_context: bool) -> Self {
+        let context = Context::default();
+        Self { reader, line_number: 0, line: Vec::new(), banner: None, open: None, context, keeps_context }
     }
 
     fn next_snapshot(&mut self) -> std::io::Result<Option<Snapshot>> {
@@ -63,24 +110,32 @@ impl<R: BufRead> Log<R> {
             self.line_number += 1;
             let line = String::from_utf8_lossy(&self.line);
             let line = &*as_llc_wrote_it(line.trim_start_matches(BYTE_ORDER_MARK));
-            let ended = if line.starts_with(DUMP_START) {
+            let ended = if line.trim_ascii_start().starts_with(DUMP_START) {
+                self.context.ir.end(None);
                 self.open.replace(Snapshot {
                     function: dumps(line).first().map_or("", |dump| dump.name).to_owned(),
                     banner: self.banner.take(),
                     first_line: self.line_number,
                     text: line.to_owned(),
                     is_whole: false,
+                    stage: Stage::default(),
                 })
-            } else if line.starts_with(DUMP_END) {
+            } else if line.trim_ascii_start().starts_with(DUMP_END) {
                 self.open.take().map(|snapshot| Snapshot { is_whole: true, ..snapshot })
             } else if line.trim_start_matches(['#', ';', ' ']).starts_with("*** IR Dump ") {
                 self.banner = Banner::parse(line);
+                self.context.ir.end(self.banner.as_ref());
                 self.open.take()
             } else {
                 match &mut self.open {
                     Some(snapshot) => snapshot.text += &without_slot_indexes(line),
-                    // The banner was above IR, and says nothing of a later dump that has none.
-                    None => _ = self.banner.take_if(|_| !line.trim_ascii().is_empty()),
+                    None => {
+                        // The banner was above IR, and says nothing of a later dump that has none.
+                        self.banner.take_if(|_| !line.trim_ascii().is_empty());
+                        if self.keeps_context {
+                            self.context.ir.add_line(line);
+                        }
+                    }
                 }
                 None
             };
@@ -95,7 +150,11 @@ impl<R: BufRead> Iterator for Log<R> {
     type Item = std::io::Result<Snapshot>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_snapshot().transpose()
+        let mut next = self.next_snapshot().transpose();
+        if let Some(Ok(snapshot)) = next.as_mut().filter(|_| self.keeps_context) {
+            self.context.learn(snapshot);
+        }
+        next
     }
 }
 
