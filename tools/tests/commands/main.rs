@@ -15,6 +15,7 @@ mod extract;
 mod facts;
 mod fmt;
 mod large_files;
+mod logs;
 mod lost_work;
 mod mca;
 mod reduce;

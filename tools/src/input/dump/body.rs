@@ -118,6 +118,9 @@ impl BodyWriter<'_, '_> {
         if let Some(opcode) = facts.find_opcode(opcode).filter(|_| self.reading == Reading::ForLlc) {
             text = for_llc::with_implicit_operands(text, opcode, facts);
         }
+        if self.losses.contains(&Loss::TocPointer) {
+            text = for_llc::with_undefined_toc_pointer(&text);
+        }
         if opcode == "EH_LABEL" && self.reading == Reading::ForLlc {
             self.labels += 1;
             let name = format!(".Leh{}_{}", self.subject.snapshot.first_line, self.labels);

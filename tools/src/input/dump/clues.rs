@@ -56,6 +56,7 @@ pub(super) struct Clues {
     pub(super) has_calls: bool,
     pub(super) has_tail_call: bool,
     pub(super) adjusts_stack: bool,
+    pub(super) has_frame_pointer: bool,
     /// The globals that are called.
     pub(super) callees: BTreeSet<String>,
     /// The values and blocks of the IR that the dumps name.
@@ -112,6 +113,7 @@ impl Clues {
                 self.learn_calls(&instruction);
             }
             self.learn_ir_names(dump.body);
+            self.has_frame_pointer |= is_lowered == Some(true) && sets_frame_pointer(dump.body);
         }
         self.latest = Stage { is_lowered, has_merged_allocas };
         self.latest
@@ -191,8 +193,17 @@ impl Clues {
         self.ir_blocks.extend(other.ir_blocks.iter().cloned());
         self.has_unlowered_dump |= other.has_unlowered_dump;
         self.has_calls |= other.has_calls;
+        self.has_frame_pointer |= other.has_frame_pointer;
         self.has_tail_call |= other.has_tail_call;
         self.adjusts_stack |= other.adjusts_stack;
         self.has_stack_guard |= other.has_stack_guard;
     }
+}
+
+/// Whether the prologue copies the stack pointer into the frame pointer, which is then reserved.
+fn sets_frame_pointer(body: &str) -> bool {
+    let copy = pattern!(
+        r"\$[re]bp = frame-setup (MOV..rr|LEA)|\$fp = frame-setup ADDXri|\$x8 = frame-setup ADDI \$x2|\$[xr]31 = OR8? \$[xr]1,"
+    );
+    copy.is_match(body)
 }

@@ -3,7 +3,7 @@
 use rllc_mir::Opcode;
 use rllc_mir::facts::{OpcodeFlags, TargetFacts};
 
-use super::text::{Lines, pattern};
+use super::text::pattern;
 
 /// LLC-QUIRK: the reader wants every implicit operand of the opcode, though some passes leave one out or narrow it.
 pub(super) fn with_implicit_operands(mut code: String, opcode: Opcode, facts: &TargetFacts) -> String {
@@ -33,16 +33,13 @@ pub(super) fn with_implicit_operands(mut code: String, opcode: Opcode, facts: &T
     code
 }
 
-/// LLC-QUIRK: MIR cannot say that a PowerPC function uses the TOC, so the reader takes `$x2` for undefined. Inline
-/// assembly reserves it too, even where nothing reaches it.
-pub(super) fn reserve_toc_pointer(body: &mut Lines, log_line: usize) {
-    if !pattern!(r"\$x2\b").is_match(body.text()) || body.text().contains("INLINEASM") {
-        return;
-    }
-    let labels = pattern!(r"(?m)^  bb\.(\d{1,9})").captures_iter(body.text());
-    let last = labels.filter_map(|found| found[1].parse::<u32>().ok()).max().unwrap_or(0);
-    body.add(log_line, "");
-    body.add(log_line, "  ; This block is not in the dump. It only makes llc reserve $x2.");
-    body.add(log_line, &format!("  bb.{}:", last + 1));
-    body.add(log_line, "    INLINEASM &\"\", 0");
+/// Whether PowerPC code reads `$x2` as the TOC pointer, and not as a register that was allocated.
+pub(super) fn uses_toc_pointer(body: &str) -> bool {
+    pattern!(r"\$x2\b").is_match(body) && !pattern!(r"renamable \$[xr]2\b|liveins:.*\$[xr]2\b").is_match(body)
+}
+
+/// LLC-QUIRK: MIR cannot say that a function uses the TOC, so llc does not reserve `$x2`, and refuses to read it.
+pub(super) fn with_undefined_toc_pointer(code: &str) -> String {
+    let used = pattern!(r"(, implicit|,|[A-Z]\w*) (?:killed )?\$x2(,|$)");
+    used.replace_all(code, "$1 undef $$x2$2").into_owned()
 }

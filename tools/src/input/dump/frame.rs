@@ -48,7 +48,7 @@ pub(super) struct Frame<'s> {
     objects: Vec<Object>,
     /// A dump gives offsets from the start of the local area, which on X86 lies below the return address.
     local_area: i64,
-    pub(super) is_lowered: bool,
+    is_lowered: bool,
 }
 
 impl<'s> Frame<'s> {

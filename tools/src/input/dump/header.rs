@@ -26,6 +26,9 @@ const PROPERTIES: [(&str, &str, bool); 10] = [
     ("TracksDebugUserValues", "tracksDebugUserValues", false),
 ];
 
+/// llc crashes on funclets in a function that has no personality.
+const FUNCLET_PERSONALITY: &str = "@__CxxFrameHandler3";
+
 /// Adds the function to `out`, and its IR to `module`.
 pub(super) fn write_function(
     subject: &Subject<'_>,
@@ -41,6 +44,9 @@ pub(super) fn write_function(
     let frame = Frame::new(subject, dump, target, reading);
     let ir = module.function(subject, &mut losses);
     let separates = reading == Reading::Lenient && (2..=MOST_SEPARATED).contains(&subject.separated.len());
+    if reading == Reading::ForLlc && target.facts.name() == "ppc" && for_llc::uses_toc_pointer(dump.body) {
+        losses.insert(Loss::TocPointer);
+    }
     let object_name = |index: i64| match index {
         0.. => format!("%stack.{index}"),
         _ => format!("%fixed-stack.{}", index + frame.fixed_count()),
@@ -57,10 +63,7 @@ pub(super) fn write_function(
         taken_blocks: BTreeSet::new(),
         labels: 0,
     };
-    let mut body = writer.write(dump.body, first_line + 1 + dump.header.lines().count());
-    if reading == Reading::ForLlc && target.facts.name() == "ppc" {
-        for_llc::reserve_toc_pointer(&mut body, first_line);
-    }
+    let body = writer.write(dump.body, first_line + 1 + dump.header.lines().count());
 
     out.add(first_line, "---");
     out.add(first_line, &format!("name: {}", scalar(dump.name)));
@@ -87,8 +90,12 @@ pub(super) fn write_function(
         stub.calling_convention = if is_entry { "amdgpu_kernel " } else { "" };
         out.add(first_line, &amdgpu_info(dump.body, is_entry));
     }
-    if frame.is_lowered && sets_frame_pointer(dump.body) {
-        stub.attributes = r#" "frame-pointer"="all""#;
+    if subject.clues.has_frame_pointer {
+        stub.attributes += r#" "frame-pointer"="all""#;
+    }
+    if dump.body.contains("ehfunclet-entry") && losses.contains(&Loss::Signature) {
+        module.want(FUNCLET_PERSONALITY, true);
+        stub.attributes += &format!(" personality ptr {FUNCLET_PERSONALITY}");
     }
     out.add(first_line, "body: |");
     out.append(body);
@@ -163,12 +170,4 @@ fn amdgpu_info(body: &str, is_entry: bool) -> String {
         "machineFunctionInfo: {{ isEntryFunction: {is_entry}, scratchRSrcReg: '{resource}', \
          frameOffsetReg: '{frame}', stackPtrOffsetReg: '$sgpr32' }}"
     )
-}
-
-/// Whether the prologue copies the stack pointer into the frame pointer, which is then reserved.
-fn sets_frame_pointer(body: &str) -> bool {
-    let copy = pattern!(
-        r"\$[re]bp = frame-setup (MOV..rr|LEA)|\$fp = frame-setup ADDXri|\$x8 = frame-setup ADDI \$x2|\$[xr]31 = OR8? \$[xr]1,"
-    );
-    copy.is_match(body)
 }

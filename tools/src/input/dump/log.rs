@@ -34,7 +34,7 @@ impl Banner {
     /// Whether the pass makes a machine function from IR, as `x86-isel` or `IRTranslatorPass` does.
     pub(crate) fn selects_instructions(pass: &str) -> bool {
         let pass = pass.to_ascii_lowercase();
-        let only_has_the_name = pass.contains("finalize") || pass.contains("expand");
+        let only_has_the_name = ["finalize", "expand", "lowering"].iter().any(|word| pass.contains(word));
         pass.contains("irtranslator") || pass.contains("isel") && !only_has_the_name
     }
 }
@@ -120,8 +120,12 @@ impl<R: BufRead> Log<R> {
                     is_whole: false,
                     stage: Stage::default(),
                 })
-            } else if line.trim_ascii_start().starts_with(DUMP_END) {
-                self.open.take().map(|snapshot| Snapshot { is_whole: true, ..snapshot })
+            } else if let Some(name) = line.trim_ascii_start().strip_prefix(DUMP_END) {
+                // Threads that share a log mix their dumps.
+                self.open.take().map(|snapshot| Snapshot {
+                    is_whole: name.trim_ascii_start().starts_with(&snapshot.function),
+                    ..snapshot
+                })
             } else if line.trim_start_matches(['#', ';', ' ']).starts_with("*** IR Dump ") {
                 self.banner = Banner::parse(line);
                 self.context.ir.end(self.banner.as_ref());

@@ -23,6 +23,10 @@ pub(crate) enum Loss {
     ConstantTypes,
     #[strum(to_string = "the kind of the jump tables, which is guessed from the code")]
     JumpTableKind,
+    #[strum(
+        to_string = "that $x2 is reserved for the TOC, which MIR cannot say either, so its uses are undef"
+    )]
+    TocPointer,
     #[strum(to_string = "debug info, which is dropped")]
     DebugInfo,
     #[strum(to_string = "frameInfo, the kinds of stack objects and their local offsets, which are guessed")]

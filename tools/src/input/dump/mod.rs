@@ -69,6 +69,12 @@ pub(crate) struct Converted {
     pub(crate) losses: BTreeMap<String, BTreeSet<Loss>>,
 }
 
+impl Subject<'_> {
+    pub(crate) fn may_be_lowered(&self) -> bool {
+        self.stage.is_lowered != Some(false)
+    }
+}
+
 impl<'a> Excerpt<'a> {
     pub(crate) fn new(
         log: &'a str,

@@ -46,7 +46,7 @@ impl FunctionIr<'_> {
 #[derive(Default)]
 pub(super) struct Stub {
     pub(super) calling_convention: &'static str,
-    pub(super) attributes: &'static str,
+    pub(super) attributes: String,
     /// The blocks whose addresses are taken.
     pub(super) blocks: BTreeSet<String>,
 }

@@ -17,8 +17,9 @@ use crate::input::dump::{DumpTarget, Excerpt, Loss, Reading, instructions};
 use crate::input::target_args::TargetArgs;
 use crate::support::failure::Failure;
 
-/// Parts of the names of opcodes that extend or mask a value.
-const EXTENDING: [&str; 9] = ["EXT", "MOVZX", "MOVSX", "BFM", "AND", "RLDI", "RLWI", "ADDIW", "SLLI"];
+/// Parts of the names of opcodes that extend a byte or more, and of those that may extend a single bit.
+const EXTENDING: [&str; 4] = ["EXT", "MOVZX", "MOVSX", "ADDIW"];
+const MASKING: [&str; 5] = ["BFM", "AND", "RLDI", "RLWI", "SLLI"];
 
 /// The report on two excerpts, and the errors of the functions that it leaves out.
 pub(crate) fn compare_dumps(
@@ -32,18 +33,21 @@ pub(crate) fn compare_dumps(
     let settings = &Settings { target: &target_args, ..*settings };
     let [old, new] = [&before, &after].map(|excerpt| excerpt.convert(target, Reading::Strict));
     let (mut report, failures) = compare_sources([old.source, new.source], settings, streams)?;
-    let texts = [&before, &after].map(|excerpt| {
-        BTreeMap::from_iter(
-            excerpt.subjects.iter().map(|it| (&it.snapshot.function, it.snapshot.text.as_str())),
-        )
-    });
+    let subjects = [&before, &after]
+        .map(|excerpt| BTreeMap::from_iter(excerpt.subjects.iter().map(|it| (&it.snapshot.function, it))));
     for function in &mut report.functions {
-        let (Some(&earlier), Some(&later)) = (texts[0].get(&function.name), texts[1].get(&function.name))
+        let (Some(&earlier), Some(&later)) =
+            (subjects[0].get(&function.name), subjects[1].get(&function.name))
         else {
             continue;
         };
         let losses = [&old.losses, &new.losses].into_iter().filter_map(|losses| losses.get(&function.name));
-        let pair = Pair { texts: [earlier, later], losses: losses.flatten().copied().collect(), target };
+        let pair = Pair {
+            texts: [&earlier.snapshot.text, &later.snapshot.text],
+            lowers_frame: !earlier.may_be_lowered() && later.may_be_lowered(),
+            losses: losses.flatten().copied().collect(),
+            target,
+        };
         if let Some(lost) = pair.doubt(&function.judgement) {
             doubt(function, lost);
         }
@@ -104,6 +108,7 @@ fn same_line(span: Span, from: &Source, to: &Source) -> Span {
 /// Two dumps of one function.
 struct Pair<'a> {
     texts: [&'a str; 2],
+    lowers_frame: bool,
     losses: BTreeSet<Loss>,
     target: &'a DumpTarget,
 }
@@ -117,13 +122,13 @@ impl Pair<'_> {
                 instructions(text).filter_map(|it| it.code.split_once("<regmask")?.1.split('>').next());
             lists.collect::<Vec<_>>()
         });
-        let counterexample = match judgement {
+        let (finding, counterexample) = match judgement {
             Judgement::Undecided { .. } => return None,
             _ if is_lost(Loss::End) => return Some("the rest of a function where it is cut off"),
             // Two masks that are cut short may have been read as one.
             _ if is_lost(Loss::RegMask) && masks[0] != masks[1] => return Some("all of a regmask"),
             Judgement::Proven | Judgement::Tested { .. } => return None,
-            Judgement::Refuted(_, counterexample) => counterexample.as_ref(),
+            Judgement::Refuted(finding, counterexample) => (finding, counterexample.as_ref()),
         };
         let [earlier, later] = self.texts;
         if is_lost(Loss::RegMask) && self.changes_registers() {
@@ -138,6 +143,12 @@ impl Pair<'_> {
             Some("the !range of a load")
         } else if self.makes_base_registers() {
             Some("the offsets within the local frame block")
+        } else if is_lost(Loss::Signature)
+            && self.lowers_frame
+            && finding.message.contains("is not restored")
+            && !finding.message.contains("stack pointer")
+        {
+            Some("which registers the calling convention preserves")
         } else if is_lost(Loss::Signature) && self.may_rest_on_extension(counterexample) {
             Some("which arguments and results are signext or zeroext")
         } else {
@@ -173,14 +184,16 @@ impl Pair<'_> {
 
     /// Whether an extension is gone, and the inputs are not ones that every extension leaves as they are.
     fn may_rest_on_extension(&self, counterexample: Option<&Counterexample>) -> bool {
-        let is_small = |input: &String| {
-            input
-                .rsplit_once('=')
-                .is_some_and(|(place, value)| !place.contains('$') || matches!(value, "0" | "1"))
-        };
+        let Some(counterexample) = counterexample else { return false };
+        let in_registers = counterexample.inputs[0].iter().filter_map(|input| input.rsplit_once('='));
+        let values = in_registers.filter(|(place, _)| place.contains('$'));
+        let largest = values.map(|(_, value)| value.parse().unwrap_or(u8::MAX)).max().unwrap_or(0);
         // Hexagon follows single bits from the arguments on, through any instruction.
         let follows_bits = self.target.facts.name() == "hexagon";
-        counterexample.is_some_and(|found| !found.inputs[0].iter().all(is_small))
-            && self.drops(|opcode| follows_bits || EXTENDING.iter().any(|part| opcode.contains(part)))
+        let is_among = |parts: &[&str], opcode: &str| parts.iter().any(|part| opcode.contains(part));
+        self.drops(|opcode| {
+            largest > 127 && is_among(&EXTENDING, opcode)
+                || largest > 1 && (follows_bits || is_among(&MASKING, opcode))
+        })
     }
 }
