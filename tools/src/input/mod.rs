@@ -14,7 +14,6 @@ pub(crate) mod target_args;
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -50,11 +49,6 @@ impl Partial {
 }
 
 impl Input {
-    /// Reads a file, or standard input for `-`.
-    pub(crate) fn open(path: &Path, target: &TargetArgs, streams: &mut Streams) -> Result<Self, Failure> {
-        Self::new(io::read_source(path, streams)?, target, streams)
-    }
-
     pub(crate) fn new(
         source: impl Into<Arc<Source>>,
         target: &TargetArgs,

@@ -105,7 +105,7 @@ fn extract_writes_mir_and_says_what_is_lost() {
     let ran = sandbox.rmir("extract log --function f --before fold -o f.mir");
     let text = sandbox.read("f.mir");
     assert!(
-        text.starts_with("# `f` is the dump after idle at line 29.\n# A dump does not tell:\n"),
+        text.starts_with("# `f` is the dump after idle at line 31.\n# A dump does not tell:\n"),
         "{text}"
     );
     for said in [&text, &ran.stderr] {
@@ -122,7 +122,7 @@ fn trace_gives_each_pass_its_verdict_and_commands_that_replay() {
     let sandbox = sandbox();
     let ran = sandbox.rmir("trace --check log");
     assert!(
-        ran.stdout.starts_with("function f\n  dce: proven\n  fold: refuted\nlog:51:3: error: refuted"),
+        ran.stdout.starts_with("function f\n  dce: proven\n  fold: refuted\nlog:54:3: error: refuted"),
         "{ran:?}"
     );
     let end = "  dce: proven\nthe first refuted pass is fold in `f`\n\
@@ -131,7 +131,7 @@ fn trace_gives_each_pass_its_verdict_and_commands_that_replay() {
     let [before, after] = ["  before: rmir ", "  after:  rmir "]
         .map(|start| sandbox.rmir(ran.stdout.lines().find_map(|line| line.strip_prefix(start)).unwrap()));
     assert!(
-        before.stdout.contains("$w0 = 0x00000002") && after.stdout.contains("$w0 = 0x00000000"),
+        before.stdout.contains("$w0 is 0x00000002") && after.stdout.contains("$w0 is 0x00000000"),
         "{before:?}"
     );
     assert_eq!(sandbox.rmir("trace --check log --pass dce").status, 0);
@@ -199,6 +199,19 @@ fn a_lost_signature_excuses_only_a_lost_extension(
         )
     };
     assert_verdict(&check("riscv64", [&function("ADDIW %0:gpr, 0"), &function(code)]), verdict, reason);
+}
+
+#[test]
+fn with_the_ir_in_the_log_a_wrong_reordering_is_refuted() {
+    let ir = "*** IR Dump After Verifier (verify) ***\n; ModuleID = 'a'\ntarget triple = \"aarch64\"\n\
+        define i32 @f(ptr %0, ptr %1) {\n  ret i32 0\n}\n";
+    let [store, load] =
+        ["STRWui $wzr, $x0, 0 :: (store (s32) into %ir.0)", "$w3 = LDRWui $x1, 0 :: (load (s32) from %ir.1)"];
+    let code = |first: &str, second: &str| {
+        let body = format!("liveins: $x0, $x1\n{first}\n{second}\n$w0 = COPY $w3\nRET_ReallyLR implicit $w0");
+        ir.to_owned() + &dump_of("f", "p", ALLOCATED, &body)
+    };
+    assert_verdict(&check("aarch64", [&code(store, load), &code(load, store)]), "refuted", "");
 }
 
 #[test]

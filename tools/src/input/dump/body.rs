@@ -20,8 +20,6 @@ pub(super) struct BodyWriter<'w, 'a> {
     pub(super) losses: &'w mut BTreeSet<Loss>,
     /// As `%stack.1`.
     pub(super) dead_objects: BTreeSet<String>,
-    /// For each of the subject's separated pointers, the metadata that separates it.
-    pub(super) scopes: Vec<String>,
     /// The blocks of the IR whose addresses are taken.
     pub(super) taken_blocks: BTreeSet<String>,
     pub(super) labels: usize,
@@ -169,9 +167,13 @@ impl BodyWriter<'_, '_> {
 
     /// One memory operand, without what the embedded IR cannot back.
     fn access(&mut self, access: &str) -> String {
-        let position = operands::pointer_key(access)
-            .and_then(|key| self.subject.separated.binary_search_by(|it| it.as_str().cmp(key)).ok());
-        let scopes = position.and_then(|position| self.scopes.get(position)).cloned();
+        // Two globals never alias, so a global of its own keeps a pointer apart from all others.
+        let separated =
+            operands::pointer_key(access).filter(|_| self.reading == Reading::Lenient).and_then(|key| {
+                let position = self.subject.separated.binary_search_by(|it| it.as_str().cmp(key)).ok()?;
+                Some(access.replacen(key, &format!("@apart.{position}"), 1))
+            });
+        let access = separated.as_deref().unwrap_or(access);
         let has_values = self.ir.has_body() && !self.subject.stage.has_merged_allocas;
         let special = pattern!(
             r#"(?x) (?<value>%ir\.(?:{NAME}|<badref>)|`[^`]*`) | (?<custom>custom\ "[^"]*") | "[^"]*"
@@ -181,7 +183,7 @@ impl BodyWriter<'_, '_> {
             if let Some(tag) = found.name("tag").map(|tag| tag.as_str()) {
                 let kind = &found["kind"];
                 // Stack coloring drops the metadata that it has made wrong, so what is left holds.
-                if !self.ir.has_tag(tag) || scopes.is_some() && matches!(kind, "alias.scope" | "noalias") {
+                if !self.ir.has_tag(tag) {
                     self.losses.insert(if kind == "range" { Loss::Ranges } else { Loss::AliasFacts });
                     return String::new();
                 }
@@ -198,10 +200,6 @@ impl BodyWriter<'_, '_> {
         };
         let text = special.replace_all(access, kept);
         let text = pattern!(r" (?:from|into|on) unknown-address([,)])").replace(&text, "$1");
-        let mut text = self.operands(&text, true);
-        if let Some(scopes) = scopes.filter(|_| text.ends_with(')')) {
-            text.insert_str(text.len() - 1, &scopes);
-        }
-        text
+        self.operands(&text, true)
     }
 }

@@ -47,9 +47,10 @@ pub(crate) struct DumpArgs {
 
 /// Whether an input is a log or a pasted dump.
 pub(crate) fn is_log(name: &str, bytes: &[u8]) -> bool {
-    // A web page may have put no-break spaces between the words.
-    let has_title = memchr::memmem::find(bytes, DUMP_START.as_bytes()).is_some()
-        || memchr::memmem::find(bytes, "Machine\u{a0}code".as_bytes()).is_some();
+    // Colour codes or no-break spaces may stand between the words of a title.
+    let has_title = [DUMP_START, "\u{a0}", "\x1b"]
+        .iter()
+        .any(|mark| memchr::memmem::find(bytes, mark.as_bytes()).is_some());
     has_title && {
         let text = String::from_utf8_lossy(bytes);
         let text = as_llc_wrote_it(text.trim_start_matches(BYTE_ORDER_MARK));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::body::BodyWriter;
 use super::frame::Frame;
 use super::module::{Module, Stub};
-use super::operands::MOST_SEPARATED;
+
 use super::text::{Lines, pattern, scalar};
 use super::{DumpTarget, Loss, Reading, Subject, constants, for_llc};
 
@@ -43,7 +43,6 @@ pub(super) fn write_function(
     let first_line = subject.snapshot.first_line;
     let frame = Frame::new(subject, dump, target, reading);
     let ir = module.function(subject, &mut losses);
-    let separates = reading == Reading::Lenient && (2..=MOST_SEPARATED).contains(&subject.separated.len());
     if reading == Reading::ForLlc && target.facts.name() == "ppc" && for_llc::uses_toc_pointer(dump.body) {
         losses.insert(Loss::TocPointer);
     }
@@ -56,7 +55,6 @@ pub(super) fn write_function(
         target,
         reading,
         ir: &ir,
-        scopes: if separates { module.separate_scopes(subject.separated.len()) } else { Vec::new() },
         module,
         losses: &mut losses,
         dead_objects: frame.dead_objects().map(object_name).collect(),

@@ -70,6 +70,11 @@ pub(crate) struct Converted {
 }
 
 impl Subject<'_> {
+    /// For a function that has lost no alias fact.
+    pub(crate) fn separate_nothing(&mut self) {
+        self.separated.clear();
+    }
+
     pub(crate) fn may_be_lowered(&self) -> bool {
         self.stage.is_lowered != Some(false)
     }

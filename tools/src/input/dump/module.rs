@@ -11,8 +11,6 @@ use super::logged_ir::LoggedIr;
 use super::text::pattern;
 use super::{Loss, Subject};
 
-/// Nodes that we make up are numbered from here, above those of any module.
-const FIRST_OWN_NODE: usize = 1_000_000_000;
 const LINKAGES: [&str; 7] =
     ["private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr"];
 
@@ -56,12 +54,11 @@ pub(super) struct Module<'a> {
     definitions: BTreeMap<String, String>,
     /// The globals and nodes that the machine code names, and whether it calls them.
     wanted: BTreeMap<String, bool>,
-    own_nodes: Vec<String>,
 }
 
 impl<'a> Module<'a> {
     pub(super) fn new(ir: &'a LoggedIr) -> Self {
-        Self { ir, definitions: BTreeMap::new(), wanted: BTreeMap::new(), own_nodes: Vec::new() }
+        Self { ir, definitions: BTreeMap::new(), wanted: BTreeMap::new() }
     }
 
     pub(super) fn function(&self, subject: &Subject<'_>, losses: &mut BTreeSet<Loss>) -> FunctionIr<'a> {
@@ -91,23 +88,6 @@ impl<'a> Module<'a> {
     pub(super) fn want(&mut self, name: &str, is_called: bool) -> bool {
         *self.wanted.entry(name.to_owned()).or_default() |= is_called;
         self.ir.item(name).is_some_and(|(_, text)| text.starts_with("de") || !is_unusable(text))
-    }
-
-    /// For each of so many pointers, the metadata that keeps its accesses apart from those of the others.
-    pub(super) fn separate_scopes(&mut self, count: usize) -> Vec<String> {
-        let mut add = |make: &dyn Fn(&str) -> String| {
-            let name = format!("!{}", FIRST_OWN_NODE + self.own_nodes.len());
-            self.own_nodes.push(format!("{name} = {}", make(&name)));
-            name
-        };
-        let domain = add(&|own| format!("distinct !{{{own}}}"));
-        let scopes = Vec::from_iter((0..count).map(|_| add(&|own| format!("distinct !{{{own}, {domain}}}"))));
-        let lists = scopes.iter().map(|scope| {
-            let others = Vec::from_iter(scopes.iter().filter(|other| *other != scope).map(String::as_str));
-            let own = add(&|_| format!("!{{{scope}}}"));
-            format!(", !alias.scope {own}, !noalias {}", add(&|_| format!("!{{{}}}", others.join(", "))))
-        });
-        lists.collect()
     }
 
     pub(super) fn define(&mut self, function: FunctionIr<'_>, stub: &Stub) {
@@ -163,7 +143,7 @@ impl<'a> Module<'a> {
         if self.ir.item("datalayout").is_none() {
             text += &self.types_of_signatures();
         }
-        for item in items.iter().map(|(_, item)| item).chain(&self.own_nodes) {
+        for (_, item) in &items {
             text.extend([item.trim_end(), "\n"]);
         }
         text

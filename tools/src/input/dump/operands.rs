@@ -8,9 +8,6 @@ use rllc_mir::text::dialect::asm_words;
 
 use super::text::{Instruction, body_lines, pattern};
 
-/// Keeping pointers apart takes metadata that grows with the square of their number.
-pub(super) const MOST_SEPARATED: usize = 1000;
-
 /// The mask for what follows `<regmask`: its first registers, and perhaps `and 3 more...`. The flag says whether no
 /// other mask fits.
 pub(super) fn regmask(list: &str, facts: &TargetFacts) -> (String, bool) {
@@ -66,14 +63,10 @@ pub(super) fn inline_asm(code: &str, facts: &TargetFacts) -> Option<String> {
     Some(out)
 }
 
-/// What alias analysis knows an access by: its pointer of the IR with the offset, or else its metadata.
+/// An access's pointer of the IR, with its offset.
 pub(super) fn pointer_key(access: &str) -> Option<&str> {
-    let pointer =
-        pattern!(r"(?:from|into|on) ((?:%ir\.{NAME}|@{NAME}|`[^`]*`)(?: [-+] \d+)?)").captures(access);
-    match pointer {
-        Some(found) => Some(found.get(1)?.as_str()),
-        None => Some(pattern!(r"!(tbaa|alias\.scope|noalias).*").find(access)?.as_str()),
-    }
+    let pointer = pattern!(r"(?:from|into|on) ((?:%ir\.{NAME}|@{NAME}|`[^`]*`)(?: [-+] \d+)?)");
+    Some(pointer.captures(access)?.get(1)?.as_str())
 }
 
 /// The pointers of two dumps, if their accesses are not in the same blocks and order.

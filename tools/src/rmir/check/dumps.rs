@@ -53,6 +53,13 @@ pub(crate) fn compare_dumps(
         }
     }
     if report.functions.iter().any(|function| function.verdict() == Verdict::Refuted) {
+        for subject in before.subjects.iter_mut().chain(&mut after.subjects) {
+            let mut losses =
+                [&old.losses, &new.losses].into_iter().filter_map(|it| it.get(&subject.snapshot.function));
+            if !losses.any(|lost| lost.contains(&Loss::AliasFacts)) {
+                subject.separate_nothing();
+            }
+        }
         let sources = [&before, &after].map(|excerpt| excerpt.convert(target, Reading::Lenient).source);
         confirm(&mut report, sources, settings, streams)?;
     }
@@ -145,8 +152,7 @@ impl Pair<'_> {
             Some("the offsets within the local frame block")
         } else if is_lost(Loss::Signature)
             && self.lowers_frame
-            && finding.message.contains("is not restored")
-            && !finding.message.contains("stack pointer")
+            && finding.message.contains("callee-saved register")
         {
             Some("which registers the calling convention preserves")
         } else if is_lost(Loss::Signature) && self.may_rest_on_extension(counterexample) {
