@@ -123,10 +123,8 @@ pub(crate) fn declare_for_subcommand(command: Command, args: &[OsString]) -> Com
         return command;
     }
     command.mut_subcommands(|subcommand| {
-        // These two do not hand the flags on to the runs and the RUN lines that they make.
-        let would_drop_them = matches!(subcommand.get_name(), "extract" | "reduce");
         let takes_a_target = subcommand.get_arguments().any(|arg| arg.get_id() == "force_cpu");
-        if takes_a_target && !would_drop_them { declare(subcommand, OF_THE_TARGET, args) } else { subcommand }
+        if takes_a_target { declare(subcommand, OF_THE_TARGET, args) } else { subcommand }
     })
 }
 

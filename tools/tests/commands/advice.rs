@@ -36,6 +36,7 @@ fn rmir_says_what_a_file_is(
         "check a",
         "fmt",
         "cfg",
+        "trace",
         "extract",
         "reduce --test true -o b",
         "update-checks"
@@ -48,6 +49,13 @@ fn rmir_says_what_a_file_is(
 ) {
     let ran = Sandbox::with(&[("a", file.0)]).rmir(&format!("{command} a"));
     assert!(ran.status == 2 && ran.stderr.starts_with(file.1), "{ran:?}");
+}
+
+#[test]
+fn extract_hands_the_flags_of_the_target_on() {
+    let ran = Sandbox::with(&[("a.mir", SINKABLE)])
+        .rmir("extract a.mir --strip-ir -mtriple=aarch64 -frame-pointer=all");
+    assert!(ran.stdout.lines().next().unwrap().contains("-frame-pointer=all"), "{ran:?}");
 }
 
 #[test]

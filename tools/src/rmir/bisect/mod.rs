@@ -26,20 +26,11 @@ use self::walk::{Site, Symptom, Walk};
 use crate::input::facts::FactsArgs;
 use crate::input::target_args::TargetArgs;
 use crate::rmir::TROUBLE;
-use crate::rmir::check::{FileReport, Settings, Verdict, compare_sources};
+use crate::rmir::check::{CheckArgs, FileReport, Settings, Verdict, compare_sources};
 use crate::support::failure::{Failure, Outcome};
 use crate::support::process::{self, shell_quoted};
 use crate::support::streams::quietly;
 use crate::{Streams, output};
-
-const FAULT_FOUND: u8 = 1;
-const UNDECIDED: u8 = 3;
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Accepted {
-    Proven,
-    Tested,
-}
 
 /// Find the pass of an llc that miscompiles a file or crashes on it, and write a small test
 ///
@@ -55,15 +46,8 @@ pub(super) struct Args {
     /// Where the test goes [default: into the report]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The weakest verdict that exits with 0
-    #[arg(long, value_name = "VERDICT", default_value = "proven")]
-    accept: Accepted,
-    /// Choose other inputs for the checker's tests
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// Test so many times as long
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    effort: u32,
+    #[command(flatten)]
+    checking: CheckArgs,
     /// The time limit for one run of llc; 0 for none
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = process::parse_seconds)]
     timeout: Duration,
@@ -104,7 +88,8 @@ impl Session {
         process::catch_interrupts(streams);
         let llc = Llc { program: args.llc.clone(), flags, timeout: args.timeout, runs: 0.into() };
         let pipeline = Pipeline::of(&llc, &subject)?;
-        Ok(Self { llc, subject, pipeline, target, seed: args.seed, effort: args.effort.into() })
+        let CheckArgs { seed, effort, .. } = args.checking;
+        Ok(Self { llc, subject, pipeline, target, seed, effort: effort.into() })
     }
 
     fn effort(&self) -> u32 {
@@ -176,7 +161,7 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
                     (format!("trouble: {headline}"), TROUBLE)
                 }
                 _ => match test_case::make(&args, &session, &walk, *site, symptom, out, streams) {
-                    Ok(()) => (format!("refuted: {headline}"), FAULT_FOUND),
+                    Ok(()) => (format!("refuted: {headline}"), args.checking.status_of(Verdict::Refuted)),
                     Err(failure) => {
                         streams.say(&failure.render(streams.program, streams.color_stderr));
                         (format!("refuted: {headline}"), TROUBLE)
@@ -184,8 +169,11 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
                 },
             }
         }
-        None if process::interrupted() => ("undecided: interrupted".to_owned(), UNDECIDED),
-        None => without_fault(&session, &walk, args.accept),
+        None if process::interrupted() => ("undecided: interrupted".to_owned(), process::INTERRUPTED),
+        None => {
+            let (verdict, detail) = without_fault(&session, &walk);
+            (format!("{verdict}: {detail}"), args.checking.status_of(verdict))
+        }
     };
     if let Some(failure) = &walk.unread {
         streams.say(&failure.render(streams.program, streams.color_stderr));
@@ -195,17 +183,16 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     Ok(if process::interrupted() { process::INTERRUPTED } else { status })
 }
 
-/// The last line and the exit status.
-fn without_fault(session: &Session, walk: &Walk, accept: Accepted) -> (String, u8) {
+/// The verdict, and the rest of the last line.
+fn without_fault(session: &Session, walk: &Walk) -> (Verdict, String) {
     let [undecided, tested] =
-        [Verdict::Undecided, Verdict::Tested].map(|it| report::passes_with(session, walk, it));
+        [Verdict::Undecided, Verdict::Tested].map(|it| report::passes_with(session, walk, it).join(", "));
     if !undecided.is_empty() {
-        (format!("undecided: no fault found; the remaining suspects are {}", undecided.join(", ")), UNDECIDED)
+        (Verdict::Undecided, format!("no fault found; the remaining suspects are {undecided}"))
     } else if !tested.is_empty() {
-        let status = if accept == Accepted::Tested { 0 } else { UNDECIDED };
-        (format!("tested: no fault found; there is no proof for {}", tested.join(", ")), status)
+        (Verdict::Tested, format!("no fault found; there is no proof for {tested}"))
     } else {
-        ("proven: no fault in the passes that were checked".to_owned(), 0)
+        (Verdict::Proven, "no fault in the passes that were checked".to_owned())
     }
 }
 

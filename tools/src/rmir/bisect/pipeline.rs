@@ -171,7 +171,7 @@ pub(super) fn run_pass_flag(stages: &[Stage]) -> Option<String> {
     Some(format!("-run-pass={}", passes?.join(",")))
 }
 
-/// The lists of passes that llc prints for some flags .
+/// The lists of passes that llc prints for some flags.
 fn ask(llc: &Llc, module: &Path, flag: String) -> Result<Result<Vec<String>, Breakdown>, Failure> {
     let flags = ["-debug-pass=Arguments".to_owned(), flag];
     Ok(llc.finish(module, &flags)?.map(|finished| {

@@ -46,7 +46,7 @@ pub(super) fn make(
     let (shrinker, start) = Shrinker::new(session, symptom, &case)?;
     // Longer tests may have been needed for the whole function. They would be too slow for every candidate.
     let first_effort = session.effort();
-    session.set_effort(args.effort);
+    session.set_effort(args.checking.effort);
     let progress = streams.progress_bar("{spinner} {elapsed} {pos} tries, {wide_msg}", 0);
     let mut search = Search::new(&start, &shrinker, process::job_pool(args.jobs)?, &save, &progress);
     let outcome = search.run();

@@ -78,7 +78,6 @@ impl Walk {
         // The verifier makes a run much slower, so it is left out if it has nothing to find.
         let verifies = failure.as_ref().is_some_and(|failure| failure.kind == Kind::Verifier);
 
-        // A check of instruction selection belongs here, with the IR on one side and this snapshot on the other.
         match if verifies { snapshot(session, 0, true)? } else { first? } {
             Ok(first) if first.contains("\nbody:") => walk.snapshots.push(first),
             Ok(_) => {

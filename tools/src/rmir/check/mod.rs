@@ -30,7 +30,7 @@ enum Accepted {
     Tested,
 }
 
-// `check` and `trace --check` share these.
+// `check`, `bisect` and `trace --check` share these.
 #[derive(clap::Args)]
 pub(crate) struct CheckArgs {
     /// The weakest verdict that exits with 0
@@ -38,10 +38,10 @@ pub(crate) struct CheckArgs {
     accept: Accepted,
     /// Choose other inputs for the tests
     #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    pub(crate) seed: u64,
     /// Test so many times as long
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    effort: u32,
+    pub(crate) effort: u32,
 }
 
 impl CheckArgs {
@@ -50,8 +50,11 @@ impl CheckArgs {
     }
 
     pub(crate) fn status(&self, totals: &Totals) -> u8 {
-        match totals.verdict() {
-            _ if totals.is_partial => TROUBLE,
+        if totals.is_partial { TROUBLE } else { self.status_of(totals.verdict()) }
+    }
+
+    pub(crate) fn status_of(&self, verdict: Verdict) -> u8 {
+        match verdict {
             Verdict::Proven => 0,
             Verdict::Tested if self.accept == Accepted::Tested => 0,
             Verdict::Refuted => REFUTED,

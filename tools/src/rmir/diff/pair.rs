@@ -48,7 +48,7 @@ impl Comparison<'_> {
     fn of_sources(&self, sources: [Source; 2]) -> Result<Compared, Failure> {
         let present = sources.iter().filter(|source| !source.text().trim().is_empty());
         let languages: Vec<Language> = present
-            .map(|it| Language::of(it))
+            .map(Language::of)
             .map(|it| if it == Language::Log { Language::Mir } else { it })
             .collect();
         let compare = match languages[..] {

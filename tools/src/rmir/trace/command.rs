@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use rllc_mir::Source;
 use rllc_mir::text::dialect::reference_pass_name;
 
 use super::steps::is_same_code;
@@ -13,6 +14,7 @@ use super::verdicts::Checker;
 use crate::Streams;
 use crate::input::dump::{Log, Snapshot};
 use crate::input::io;
+use crate::input::language::Language;
 use crate::input::target_args::TargetArgs;
 use crate::output::page::Page;
 use crate::rmir::TROUBLE;
@@ -91,6 +93,9 @@ impl<'r> Reader<'r> {
         };
         let mut log = Log::new(reader, keeps_context);
         let Some(first) = log.next().transpose().map_err(|error| unreadable(&name, &error))? else {
+            if let Some(source) = path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten() {
+                Language::Log.require(&Source::new(&name, source))?;
+            }
             let advice =
                 "make the log with `llc -print-after-all FILE 2> LOG`, as UTF-8 with LF or CRLF line ends";
             return Err(Failure::Message(format!("{name} holds no dump of a machine function; {advice}")));

@@ -52,7 +52,8 @@ impl TargetArgs {
         let flags =
             [("mtriple", &self.mtriple), ("march", &self.march), ("mcpu", &self.mcpu), ("mattr", &features)];
         let given = flags.iter().filter_map(|(flag, value)| Some(format!("-{flag}={}", value.as_ref()?)));
-        given.chain(self.force_cpu.then(|| "-force-cpu".to_owned())).map(OsString::from).collect()
+        let forced = self.force_cpu.then(|| "-force-cpu".to_owned());
+        given.chain(self.llc_flags.words()).chain(forced).map(OsString::from).collect()
     }
 
     pub(super) fn for_a_shell(&self) -> String {
