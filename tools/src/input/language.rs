@@ -35,7 +35,11 @@ impl Language {
             return Self::Mir;
         }
         if lines().any(|line| line.trim_start().starts_with(DUMP_START)) {
-            return Self::Log;
+            return if lines().find(|line| has_content(line)).is_some_and(opens_mir) {
+                Self::Mir
+            } else {
+                Self::Log
+            };
         }
         let named = Self::of_path(Path::new(source.name())).filter(|&language| language != Self::Mir);
         named.or_else(|| lines().find_map(Self::shown_by)).unwrap_or(Self::Mir)

@@ -53,9 +53,10 @@ fn rmir_says_what_a_file_is(
 
 #[test]
 fn extract_hands_the_flags_of_the_target_on() {
-    let ran = Sandbox::with(&[("a.mir", SINKABLE)])
-        .rmir("extract a.mir --strip-ir -mtriple=aarch64 -frame-pointer=all");
-    assert!(ran.stdout.lines().next().unwrap().contains("-frame-pointer=all"), "{ran:?}");
+    let text = format!("--- |\n  define void @f() {{ ret void }}\n...\n{SINKABLE}");
+    let ran = Sandbox::with(&[("a.mir", &text)])
+        .rmir("extract a.mir --strip-ir -mtriple=riscv64 -target-abi=lp64e");
+    assert!(ran.stdout.starts_with("# RUN: llc -mtriple=riscv64 -target-abi=lp64e "), "{ran:?}");
 }
 
 #[test]

@@ -97,6 +97,9 @@ fn folders_pair_files_and_fall_back_to_lines() {
         &format!("  {SUMMARY}"),
         "old/gone.mir → /dev/null",
         "  scaled: removed",
+        "         instructions  spills  reloads  stack  function  file",
+        "changed             0       0        0      0  scaled    new/changed.mir",
+        "total: 3 files differ; functions: 1 unchanged, 0 renamed, 0 reordered, 1 changed, 1 removed; instructions 0, spills 0, reloads 0, stack bytes 0",
     ];
     assert_eq!((ran.status, ran.stdout.lines().collect::<Vec<_>>()), (1, expected.to_vec()));
 }

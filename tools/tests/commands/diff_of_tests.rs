@@ -106,7 +106,7 @@ fn checks_that_move_to_other_prefixes_are_compared_with_what_they_were() {
     ""
 )]
 #[case::other_block("jne\t.LBB0_2 => jne\t.LBB0_1", "", "f: 1 changed")]
-#[case::labels_that_a_table_names(".Ltmp0: <=> .Ltmp1:", "--ignore-header", "f: 2 changed")]
+#[case::labels_that_a_table_names(".Ltmp0: <=> .Ltmp1:", "--ignore-header", "f: 3 moved")]
 #[case::constant(".quad\t1 => .quad\t2", "", "f: 1 in the header")]
 #[case::header_ignored("p2align\t4 => p2align\t5", "--ignore-header", "")]
 #[case::location("1 3 0 => 1 4 0", "", "f: 1 in debug info only")]

@@ -79,7 +79,7 @@ fn a_cut_log_gets_a_warning_and_another_file_an_error() {
     let sandbox = sandbox();
     let cut = sandbox.rmir("trace --stat cut");
     assert!(cut.stdout.ends_with("added\n") && cut.stderr.starts_with("cut:17:1: warning:"), "{cut:?}");
-    sandbox.write("other", "name: f\n");
+    sandbox.write("other", "words\n");
     let other = sandbox.rmir("trace other");
     assert!(other.status == 2 && other.stderr.contains("holds no dump"));
 }
@@ -95,7 +95,7 @@ fn a_name_that_the_log_lacks_is_pointed_out(#[case] flags: &str, #[case] warning
 #[test]
 fn diff_and_cfg_take_a_pasted_dump() {
     let sandbox = sandbox();
-    assert_eq!(sandbox.rmir("diff --stat a b").stdout, "a → b\n  f: 1 moved\n");
+    assert!(sandbox.rmir("diff --stat a b").stdout.starts_with("a → b\n  f: 1 moved\n"));
     assert!(sandbox.rmir("cfg b").stdout.contains("n0 -> n1;"));
 }
 

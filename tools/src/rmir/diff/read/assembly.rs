@@ -235,7 +235,11 @@ impl<'c, 'a> AssemblyFunction<'c, 'a> {
     fn spell(&self, writer: &mut Writer<'a, '_>, text: Text<'_, '_>, part: &str, is_def: bool) {
         // The escapes of a string are not MIR's.
         if part.contains('"') {
-            return writer.exactly(text.of(part));
+            let written = text.of(part);
+            return match written.split_once([' ', '\t']).filter(|(name, _)| !name.contains('"')) {
+                Some((name, operands)) => writer.exactly([name, " ", operands.trim_ascii_start()].concat()),
+                None => writer.exactly(written),
+            };
         }
         let mut done = 0;
         for symbol in symbols(part).filter(|symbol| is_local(text.of(symbol))) {
