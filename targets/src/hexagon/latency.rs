@@ -3,9 +3,13 @@
 use rllc_mir::sched_model::{OperandAt, SchedModel};
 use rllc_mir::{Instr, Reg, TargetLatency};
 
-use super::Hexagon;
+use super::{BLOB, Hexagon};
+use crate::constants::{field_value, opcode_field};
 
-features!(hexagon: V60);
+features!(hexagon: TINYCORE, V60);
+
+const TYPE: u64 = opcode_field(BLOB, "Type");
+const VECTOR_TYPES: std::ops::RangeInclusive<u64> = 6..=31;
 
 // The HVX functional units of the itineraries, and the combined units that stand for several of them.
 const CVI_XLANE: u64 = 1 << 6;
@@ -29,7 +33,6 @@ impl TargetLatency for Hexagon {
         model.itinerary_latency(def, user).map(|latency| latency.max(1))
     }
 
-    /// From V60 on, itineraries count half cycles.
     fn adjust_data_latency(
         &self,
         _: &SchedModel,
@@ -38,7 +41,7 @@ impl TargetLatency for Hexagon {
         _: Reg,
         latency: u32,
     ) -> u32 {
-        if def.0.subtarget().has(V60) { latency.div_ceil(2) } else { latency }
+        in_cycles(def.0, latency)
     }
 
     fn issues_packets(&self) -> bool {
@@ -53,6 +56,22 @@ impl TargetLatency for Hexagon {
             CVI_ALL_NOMEM => CVI_XLANE | CVI_SHIFT | CVI_MPY0_AND_MPY1,
             unit => unit,
         }
+    }
+}
+
+#[doc(hidden)]
+pub fn is_hvx(instr: Instr<'_>) -> bool {
+    VECTOR_TYPES.contains(&field_value(instr.desc().ts_flags(), TYPE))
+}
+
+/// From V60 on, itineraries count half cycles, except for the scalar instructions of a tiny core.
+#[doc(hidden)]
+pub fn in_cycles(instr: Instr<'_>, latency: u32) -> u32 {
+    let subtarget = instr.subtarget();
+    if subtarget.has(V60) && (is_hvx(instr) || !subtarget.has(TINYCORE)) {
+        latency.div_ceil(2)
+    } else {
+        latency
     }
 }
 

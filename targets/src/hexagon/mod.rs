@@ -13,6 +13,8 @@ mod values;
 mod verify;
 
 pub(crate) use abi::abi;
+#[doc(hidden)]
+pub use latency::{in_cycles, is_hvx};
 
 crate::common::constants::target_facts!("hexagon");
 

@@ -1,6 +1,7 @@
 //! Where registers are live: between blocks, along a block, and in a region that is being reordered.
 
 mod blocks;
+mod components;
 mod cursor;
 mod intervals;
 mod kills;
@@ -8,6 +9,7 @@ mod physical;
 mod reg_sets;
 
 pub use blocks::{BlockLiveness, Grain, TooManyLiveRanges};
+pub(crate) use components::split_separate_components;
 pub use cursor::{LiveCursor, VirtRegOrUnit};
 pub use intervals::{Access, LiveIntervals, allocatable_units};
 pub use kills::{clear_stale_kills, recompute_kills};

@@ -5,6 +5,7 @@
 
 use rllc_mir::facts::generic;
 use rllc_mir::{Instr, Reg};
+use rllc_targets::hexagon::in_cycles;
 
 use super::pairs::{can_store_new_value, forwards_hvx_result, has_v60, is_pseudo};
 use crate::transform::sched::{Dag, DepKind, EdgeOperands, NodeId, SDep, Side};
@@ -22,11 +23,6 @@ pub(super) fn adjust(dag: &mut Dag<'_>, operands: EdgeOperands, edge: &mut SDep)
     } else if second.is_copy() || second.opcode() == generic::REG_SEQUENCE {
         edge.latency = in_cycles(first, latency_through_copy(dag, first, succ, second).unwrap_or(0));
     }
-}
-
-/// From V60 on, itineraries count half cycles.
-fn in_cycles(instr: Instr<'_>, latency: u32) -> u32 {
-    if has_v60(instr) { latency.div_ceil(2) } else { latency }
 }
 
 fn stated_latency(dag: &Dag<'_>, def: (Instr<'_>, usize), user: (Instr<'_>, usize)) -> Option<u32> {

@@ -1,9 +1,9 @@
 //! Hexagon's DAG mutations.
 
 use rllc_mir::{PhysReg, Reg};
+use rllc_targets::hexagon::is_hvx;
 use rustc_hash::FxHashMap;
 
-use super::pairs::is_hvx;
 use crate::transform::sched::{Cause, Dag, DepKind, NodeId, SDep};
 
 rllc_targets::registers!(hexagon: USR_OVF);

@@ -3,7 +3,7 @@
 
 use rllc_mir::Instr;
 use rllc_mir::facts::OpcodeFlags;
-use rllc_targets::constants::{field_value, opcode_field};
+use rllc_targets::constants::opcode_field;
 use rllc_targets::hexagon::BLOB;
 
 rllc_targets::opcodes!(hexagon: S2_allocframe, V6_vS32b_pi);
@@ -11,8 +11,6 @@ rllc_targets::registers!(hexagon: R29);
 rllc_targets::features!(hexagon: NVS, V60);
 
 // Fields of an opcode's `TSFlags`.
-const TYPE: u64 = opcode_field(BLOB, "Type");
-const VECTOR_TYPES: std::ops::RangeInclusive<u64> = 6..=31;
 const MAY_STORE_NEW_VALUE: u64 = opcode_field(BLOB, "mayNVStore");
 const MAY_LOAD_CURRENT: u64 = opcode_field(BLOB, "isCVLoadable");
 
@@ -22,10 +20,6 @@ pub(super) fn has_v60(instr: Instr<'_>) -> bool {
 
 pub(super) fn is_pseudo(instr: Instr<'_>) -> bool {
     instr.opcode_flags().contains(OpcodeFlags::PSEUDO)
-}
-
-pub(super) fn is_hvx(instr: Instr<'_>) -> bool {
-    VECTOR_TYPES.contains(&field_value(instr.desc().ts_flags(), TYPE))
 }
 
 pub(super) fn may_load_current(instr: Instr<'_>) -> bool {

@@ -18,6 +18,7 @@ use super::{caps, copy_constrain, macro_fusion, trace};
 use crate::analysis::alias::{AliasAnalysis, AliasFacts};
 use crate::analysis::liveness::{
     Grain, LiveCursor, LivenessQuirks, TooManyLiveRanges, VirtRegOrUnit, clear_stale_kills,
+    split_separate_components,
 };
 use crate::analysis::pressure::{PhysRegIntervals, RegPressureTracker};
 use crate::{Options, PassContext, Remark, RemarkKind};
@@ -57,7 +58,8 @@ pub struct ScheduleDAGMI {
 }
 
 impl ScheduleDAGMI {
-    /// Before allocation, this also brings the flags of the virtual registers up to date.
+    /// Before allocation, this also brings the flags of the virtual registers up to date, and splits those with
+    /// unconnected values.
     pub(super) fn new(
         function: &mut MachineFunction,
         phase: Phase,
@@ -65,14 +67,16 @@ impl ScheduleDAGMI {
         plan: Plan,
         options: &Options,
     ) -> Result<Self, TooManyLiveRanges> {
-        let mut live = (phase == Phase::BeforeAllocation)
-            .then(|| LiveCursor::new(function, plan.grain, LIVENESS_QUIRKS))
-            .transpose()?;
-        if let Some(live) = &mut live {
-            let blocks: Vec<_> = function.blocks().map(|block| block.id()).collect();
-            for block in blocks {
-                live.refresh_flags(function, block);
+        let mut live = None;
+        if phase == Phase::BeforeAllocation {
+            let mut cursor = LiveCursor::new(function, plan.grain, LIVENESS_QUIRKS)?;
+            for block in Vec::from_iter(function.blocks().map(|block| block.id())) {
+                cursor.refresh_flags(function, block);
             }
+            if split_separate_components(function) {
+                cursor = LiveCursor::new(function, plan.grain, LIVENESS_QUIRKS)?;
+            }
+            live = Some(cursor);
         }
         let facts = if plan.compares_ir_pointers { options.alias_facts() } else { AliasFacts::None };
         Ok(Self {
