@@ -34,6 +34,8 @@ static PASSES: &[Pass] = &[
     crate::transform::cse::PASS,
     crate::transform::dead_instrs::PASS,
     crate::transform::gvn_sink::PASS,
+    crate::transform::licm::EARLY_PASS,
+    crate::transform::licm::POST_RA_PASS,
     MACHINE_SCHEDULER,
     POST_MACHINE_SCHEDULER,
 ];

@@ -1,6 +1,9 @@
 // For each X86 opcode that has a memory operand folded into it, the opcode that takes a register there.
 #include "extractor.h"
 
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+
 // LLVM installs no header for its fold tables. The functions are weak, since X86 need not be built.
 namespace llvm {
 struct X86FoldTableEntry {
@@ -28,6 +31,42 @@ static unsigned alignmentShift(const Machine &M) {
   if (!isPowerOf2_32(Difference) || Difference < SseAlignmentLog2)
     fail("the flags of X86's fold tables are not understood");
   return Log2_32(Difference / SseAlignmentLog2);
+}
+
+// The opcode that loads the memory operand once it is unfolded, if that is a broadcast; else 0. Any other load
+// depends on the subtarget and the alignment, so it is not a fact of the opcode.
+static unsigned broadcastOf(Machine &M, const MCInstrDesc &Memory, const TargetRegisterClass *Class) {
+  MachineInstrBuilder Builder = BuildMI(M.Block, DebugLoc(), Memory);
+  for (unsigned At = 0; At < Memory.getNumOperands(); ++At)
+    if (M.operandClass(Memory, At))
+      Builder.addReg(Register(), getDefRegState(At < Memory.getNumDefs()));
+    else
+      Builder.addImm(1);
+  SmallVector<MachineInstr *, 2> Parts;
+  Register Loaded = M.MF->getRegInfo().createVirtualRegister(Class);
+  if (!M.TII->unfoldMemoryOperand(*M.MF, *Builder, Loaded, /*UnfoldLoad=*/true, /*UnfoldStore=*/false, Parts))
+    fail("it does not unfold");
+  StringRef Name = M.TII->getName(Parts[0]->getOpcode());
+  return Name.contains("BROADCAST") || Name.contains("MOVDDUP") ? Parts[0]->getOpcode() : 0;
+}
+
+// Not every fold can be undone: the register may be wider than the memory that the instruction reads.
+static void unfoldedLoads(const TargetSpec &Spec, raw_ostream &Out) {
+  Machine M(Spec.Modes[0].Triple, "sapphirerapids", "");
+  section(Out, "unfolded-loads", "opcode, its register form, where the address starts, the broadcast that loads it or 0, name");
+  for (unsigned Opcode = 0; Opcode < M.TII->getNumOpcodes(); ++Opcode) {
+    unsigned Position = 0;
+    unsigned Form = M.TII->getOpcodeAfterMemoryUnfold(Opcode, /*UnfoldLoad=*/true, /*UnfoldStore=*/false, &Position);
+    const MCInstrDesc &Memory = M.TII->get(Opcode), &Register = M.TII->get(Form);
+    if (!Form || Memory.mayStore() || Memory.getNumOperands() + 1 != Register.getNumOperands() + AddressOperands ||
+        Memory.implicit_defs() != Register.implicit_defs() || Memory.implicit_uses() != Register.implicit_uses())
+      continue;
+    const TargetRegisterClass *Class = M.operandClass(Register, Position);
+    StringRef Name = M.TII->getName(Opcode);
+    unsigned Broadcast = 0;
+    if (Class && asksAbout(Name, "its load is not unfolded", [&] { Broadcast = broadcastOf(M, Memory, Class); }))
+      Out << Opcode << ' ' << Form << ' ' << Position << ' ' << Broadcast << ' ' << Name << '\n';
+  }
 }
 
 static void topic(const TargetSpec &Spec, raw_ostream &Out) {
@@ -61,6 +100,7 @@ static void topic(const TargetSpec &Spec, raw_ostream &Out) {
   section(Out, "folds", "opcode, its register form, where the address starts, how many registers it replaces, its alignment, name");
   for (auto &[Opcode, Row] : Rows)
     Out << Opcode << ' ' << Row << ' ' << M.TII->getName(Opcode) << '\n';
+  unfoldedLoads(Spec, Out);
 }
 
 } // namespace folding

@@ -75,16 +75,19 @@ impl Instr<'_> {
             self.opcode(),
             generic::IMPLICIT_DEF | generic::KILL | generic::FAKE_USE | generic::LOAD_STACK_GUARD
         );
-        // A flag that we do not know may be a promise that an equal instruction does not make.
-        let is_labelled = || {
-            self.annotations().is_some_and(|items| {
-                items.pre_instr_symbol.or(items.post_instr_symbol).or(items.carried_flags).is_some()
-            })
-        };
         !(excluded || self.is_copy_like() || self.is_inline_asm())
             && self.is_movable()
             && (!self.may_load() || self.is_invariant_load())
-            && !(self.heads_bundle() || self.is_inside_bundle() || is_labelled())
+            && !(self.heads_bundle() || self.is_inside_bundle() || self.has_symbol_or_unknown_flag())
+    }
+
+    /// Whether something beyond its operands sets the instruction apart from an equal one. A flag that we do
+    /// not know may be a promise that the other does not make.
+    #[doc(hidden)]
+    pub fn has_symbol_or_unknown_flag(self) -> bool {
+        self.annotations().is_some_and(|items| {
+            items.pre_instr_symbol.or(items.post_instr_symbol).or(items.carried_flags).is_some()
+        })
     }
 }
 

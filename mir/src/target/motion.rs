@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::facts::OpcodeFlags;
 use crate::sched_model::SchedModel;
-use crate::{Instr, Opcode, PhysReg, Reg, RegClassId, SubRegIdx, VReg};
+use crate::{Instr, InstrId, MachineFunction, Opcode, PhysReg, Reg, RegClassId, SubRegIdx, VReg};
 
 /// A load or store with a new addressing mode, like LLVM's `ExtAddrMode`. Its operands are its data, then
 /// `base`, `index` and `immediates`.
@@ -91,14 +91,51 @@ pub trait MotionHooks {
         false
     }
 
-    /// Whether an itinerary has the first result ready within a cycle. In LLVM this is
+    /// Whether an itinerary has the result at `index` ready within a cycle. In LLVM this is
     /// `TargetInstrInfo::hasLowDefLatency`.
     #[doc(alias = "hasLowDefLatency")]
-    fn has_low_latency(&self, instr: Instr<'_>, model: &SchedModel) -> bool {
+    fn has_low_latency(&self, instr: Instr<'_>, index: usize, model: &SchedModel) -> bool {
         model
             .itinerary(instr)
-            .and_then(|itinerary| itinerary.operand_cycle(0))
+            .and_then(|itinerary| itinerary.operand_cycle(index))
             .is_some_and(|cycle| cycle <= 1)
+    }
+
+    /// Whether the result takes so long that it is worth hoisting whatever the register pressure. In LLVM
+    /// this is `TargetInstrInfo::hasHighOperandLatency`.
+    #[doc(alias = "hasHighOperandLatency")]
+    fn has_high_latency(&self, _instr: Instr<'_>, _model: &SchedModel) -> bool {
+        false
+    }
+
+    /// For an opcode with the `Rematerializable` flag, whether the register allocator can repeat the
+    /// instruction at a use. Without an answer, the rule for all targets decides. In LLVM this is
+    /// `TargetInstrInfo::isReMaterializableImpl`.
+    #[doc(alias = "isReMaterializableImpl")]
+    fn can_rematerialize(&self, _instr: Instr<'_>) -> Option<bool> {
+        None
+    }
+
+    /// Whether a reserved register is invariant in each loop that does not define it. In LLVM this is
+    /// `TargetRegisterInfo::shouldAnalyzePhysregInMachineLoopInfo`.
+    #[doc(alias = "shouldAnalyzePhysregInMachineLoopInfo")]
+    fn changes_only_where_defined(&self, _reg: PhysReg) -> bool {
+        false
+    }
+
+    /// Whether this stores a value that never changes to a slot that holds nothing else, so that it may run
+    /// earlier and less often. MachineLICM calls that an invariant store.
+    #[doc(alias = "isInvariantStore")]
+    fn is_invariant_store(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
+
+    /// Inserts, before an instruction that has a load folded into it, that load and the register form that
+    /// reads its result. The caller erases either those two or the original. In LLVM this is
+    /// `TargetInstrInfo::unfoldMemoryOperand`.
+    #[doc(alias("unfoldMemoryOperand", "getOpcodeAfterMemoryUnfold"))]
+    fn insert_unfolded_load(&self, _function: &mut MachineFunction, _id: InstrId) -> Option<[InstrId; 2]> {
+        None
     }
 
     /// Whether the instruction does the same in a later block. It does not if it changes state that its

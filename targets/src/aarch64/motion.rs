@@ -7,7 +7,7 @@ use super::shifts::{Extend, SHIFT_AMOUNT};
 use super::{AArch64, fold, immediates};
 
 opcodes!(aarch64: ADDWrs, ADDXrs, SUBWrs, SUBXrs, MOVi32imm, MOVi64imm, ORRWrs, ORRXrs);
-registers!(aarch64: WZR, XZR, SP);
+registers!(aarch64: WZR, XZR, SP, VG);
 features!(aarch64: ALU_LSL_FAST, EXYNOS_CHEAP_AS_MOVE);
 
 // The longest left shifts that cost nothing.
@@ -34,6 +34,11 @@ impl MotionHooks for AArch64 {
             }
             _ => instr.has_cheap_as_a_move_flag(),
         }
+    }
+
+    /// The vector length changes only with the streaming mode.
+    fn changes_only_where_defined(&self, reg: PhysReg) -> bool {
+        reg == VG
     }
 
     fn moved_operand(&self, instr: Instr<'_>) -> Option<usize> {

@@ -16,6 +16,7 @@ pub const VALU: u64 = field("VALU");
 pub const SOP2_OR_SOPC: u64 = field("SOP2") | field("SOPC");
 pub const SOPK: u64 = field("SOPK");
 pub const VOP1_2_OR_C: u64 = field("VOP1") | field("VOP2") | field("VOPC");
+pub const VOP1_OR_2: u64 = field("VOP1") | field("VOP2");
 pub const VOP3: u64 = field("VOP3");
 pub const VOP3P: u64 = field("VOP3P");
 pub const VINTRP: u64 = field("VINTRP");

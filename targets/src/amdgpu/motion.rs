@@ -1,9 +1,9 @@
 //! What may move on AMDGPU, where the exec mask says which lanes of a wave an instruction runs for.
 
 use rllc_mir::facts::generic;
-use rllc_mir::{ExecChange, Instr, MotionHooks, PhysReg, VReg};
+use rllc_mir::{ExecChange, Instr, MemFlags, MotionHooks, PhysReg, VReg};
 
-use super::kinds::{self, SALU, SPILL, VALU, is_scalar_class};
+use super::kinds::{self, SALU, SDWA, SMRD, SPILL, VALU, VOP1_OR_2, VOP3, is_scalar_class};
 use super::{Amdgpu, exec_mask};
 
 opcodes!(amdgpu: ATOMIC_FENCE, SI_IF, SI_ELSE, SI_LOOP, SI_IF_BREAK, V_READFIRSTLANE_B32, WWM_COPY);
@@ -17,6 +17,19 @@ const WWM_REG: u8 = 1;
 impl MotionHooks for Amdgpu {
     fn stack_pointer(&self) -> PhysReg {
         SGPR32
+    }
+
+    /// The opcode's own implicit uses, `$exec` and `$mode`, are no obstacle.
+    fn can_rematerialize(&self, instr: Instr<'_>) -> Option<bool> {
+        let accesses = instr.mem_operands();
+        let loads_constant = kinds::is(instr, SMRD)
+            && !accesses.is_empty()
+            && accesses.iter().all(|access| access.flags.contains(MemFlags::LOAD | MemFlags::INVARIANT));
+        let implicit = instr.operands().iter().filter(|operand| operand.is_implicit()).count();
+        let is_plain = implicit == instr.facts().implicit_uses(instr.opcode()).len()
+            && !instr.defs().any(|def| def.is_implicit())
+            && !instr.may_raise_fp_exception();
+        (is_plain && (kinds::is(instr, VOP1_OR_2 | VOP3 | SDWA | SALU) || loads_constant)).then_some(true)
     }
 
     fn is_fence(&self, instr: Instr<'_>) -> bool {

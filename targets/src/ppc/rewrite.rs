@@ -6,7 +6,7 @@ use super::PowerPc;
 use crate::common::commuting::Swaps;
 
 opcodes!(ppc: RLWIMI, RLWIMI_rec);
-registers!(ppc: X1, X2);
+registers!(ppc: R1, R2, X1, X2);
 
 /// An `RLWIMI` that does not rotate equals one with its sources exchanged and its mask inverted.
 fn commute_rlwimi(form: Form<'_>) -> Option<Form<'_>> {
@@ -38,9 +38,12 @@ impl RewriteHooks for PowerPc {
 
     fn is_caller_preserved(&self, function: &MachineFunction, reg: PhysReg) -> bool {
         let frame = &function.frame;
+        let triple = function.subtarget().triple();
         match reg {
-            X2 => function.is_reserved(X2),
-            X1 => !frame.has_variable_sized_objects() && !frame.info.has_opaque_sp_adjustment,
+            // The 32-bit ELF ABI has no TOC.
+            R1 | R2 if triple.is_64_bit() || !triple.is_aix() => false,
+            R2 | X2 => function.is_reserved(reg),
+            R1 | X1 => !frame.has_variable_sized_objects() && !frame.info.has_opaque_sp_adjustment,
             _ => false,
         }
     }

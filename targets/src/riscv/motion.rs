@@ -46,6 +46,12 @@ impl MotionHooks for RiscV {
         instr.opcode() == ADDI && reads_zero(instr, 1)
     }
 
+    /// A vector splat has a tied passthru operand, and can be repeated only if that is `undef`.
+    fn can_rematerialize(&self, instr: Instr<'_>) -> Option<bool> {
+        instr.facts().operands(instr.opcode()).get(1)?.tied_to()?;
+        Some(instr.operand(1)?.as_reg()?.is_undef())
+    }
+
     fn is_fence(&self, instr: Instr<'_>) -> bool {
         matches!(instr.namesake(), FENCE | FENCE_TSO)
     }

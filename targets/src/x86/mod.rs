@@ -12,6 +12,7 @@ mod motion;
 mod registers;
 mod rewrite;
 mod target;
+pub(crate) mod unfolding;
 mod values;
 mod verify;
 

@@ -23,7 +23,7 @@ opcodes!(x86: INC8r, INC16r, INC32r, INC64r, DEC8r, DEC16r, DEC32r, DEC64r, LEA3
 opcodes!(x86: TEST8rr, TEST16rr, TEST32rr, TEST64rr, CMP8ri, CMP16ri, CMP32ri, CMP64ri32);
 
 /// A register that is tested against itself sets the flags as a comparison with 0 does, but leaves AF undefined.
-const TESTS: [(Opcode, Opcode); 4] =
+pub(super) const TESTS: [(Opcode, Opcode); 4] =
     [(TEST8rr, CMP8ri), (TEST16rr, CMP16ri), (TEST32rr, CMP32ri), (TEST64rr, CMP64ri32)];
 /// A `_DB` form adds values that have no bit in common, so it may also become an OR.
 const DISJOINT_ADDITIONS: [(Opcode, Opcode); 8] = [

@@ -50,7 +50,7 @@ impl RegUnitSet {
     }
 
     #[inline]
-    fn insert_unit(&mut self, unit: RegUnit) {
+    pub(crate) fn insert_unit(&mut self, unit: RegUnit) {
         self.words[unit.index() / 64] |= 1 << (unit.index() % 64);
     }
 }

@@ -25,7 +25,7 @@ impl Stage {
     fn takes(self, instr: Instr<'_>, model: &SchedModel) -> bool {
         match self {
             Self::Copies => instr.is_copy(),
-            Self::LowLatency => instr.function().target().has_low_latency(instr, model),
+            Self::LowLatency => instr.function().target().has_low_latency(instr, 0, model),
             Self::Everything => true,
         }
     }
