@@ -123,6 +123,11 @@ pub trait MotionHooks {
         false
     }
 
+    /// Whether a reserved register only carries operands to instructions, so that no callee or caller reads it.
+    fn is_reserved_temporary(&self, _reg: PhysReg) -> bool {
+        false
+    }
+
     /// Whether this stores a value that never changes to a slot that holds nothing else, so that it may run
     /// earlier and less often. MachineLICM calls that an invariant store.
     #[doc(alias = "isInvariantStore")]

@@ -15,16 +15,17 @@ use super::{Cost, measure};
 const ALLOWED_GROWTH: f64 = 25.0;
 /// Below this, start-up and noise outweigh the work.
 const NEGLIGIBLE_SECONDS: f64 = 0.01;
-const IN_SSA_FORM: [&str; 7] = [
+const IN_SSA_FORM: [&str; 8] = [
     "none",
     "machine-sink",
     "machine-cse",
     "machine-gvn-sink",
+    "early-machinelicm",
     "dead-mi-elimination",
     "machine-scheduler",
     "print-machine-uniformity",
 ];
-const AFTER_ALLOCATION: [&str; 2] = ["postra-machine-sink", "postmisched"];
+const AFTER_ALLOCATION: [&str; 3] = ["machinelicm", "postra-machine-sink", "postmisched"];
 const REVIEWS: [&str; 8] = ["diff", "diff-html", "check", "trace", "cfg", "cfg-html", "fmt", "fmt-simplify"];
 const DAG: &str = "dag";
 const CHECK_DAG: &str = "check-dag";

@@ -9,7 +9,7 @@ use super::{Amdgpu, exec_mask};
 opcodes!(amdgpu: ATOMIC_FENCE, SI_IF, SI_ELSE, SI_LOOP, SI_IF_BREAK, V_READFIRSTLANE_B32, WWM_COPY);
 opcodes!(amdgpu: SI_SPILL_S32_TO_VGPR, SI_RESTORE_S32_FROM_VGPR);
 opcodes!(amdgpu: SI_SPILL_WWM_V32_SAVE, SI_SPILL_WWM_V32_RESTORE, SI_SPILL_WWM_AV32_SAVE, SI_SPILL_WWM_AV32_RESTORE);
-registers!(amdgpu: EXEC, SGPR32);
+registers!(amdgpu: EXEC, M0, SGPR32);
 
 /// `WWM_REG`, among the flags of a virtual register.
 const WWM_REG: u8 = 1;
@@ -30,6 +30,10 @@ impl MotionHooks for Amdgpu {
             && !instr.defs().any(|def| def.is_implicit())
             && !instr.may_raise_fp_exception();
         (is_plain && (kinds::is(instr, VOP1_OR_2 | VOP3 | SDWA | SALU) || loads_constant)).then_some(true)
+    }
+
+    fn is_reserved_temporary(&self, reg: PhysReg) -> bool {
+        reg == M0
     }
 
     fn is_fence(&self, instr: Instr<'_>) -> bool {

@@ -50,7 +50,6 @@ pub(crate) const OF_A_RUN: &[LlcFlag] = &[
     LlcFlag("amdgpu-enable-vopd", Switch),
     LlcFlag("disable-block-placement", Switch),
     LlcFlag("disable-branch-fold", Switch),
-    LlcFlag("disable-machine-licm", Switch),
     LlcFlag("disable-peephole", Switch),
     LlcFlag("disable-strictnode-mutation", Switch),
     LlcFlag("fast-isel", Switch),
@@ -58,6 +57,9 @@ pub(crate) const OF_A_RUN: &[LlcFlag] = &[
     LlcFlag("global-isel-abort", OneOf(&["0", "1", "2"])),
     LlcFlag("new-reg-bank-select", Switch),
     LlcFlag("regalloc", OneOf(&["default", "basic", "fast", "greedy", "pbqp"])),
+    // These take a pass out of the whole pipeline. As in llc, `-run-pass` still runs it.
+    LlcFlag("disable-machine-licm", Switch),
+    LlcFlag("disable-postra-machine-licm", Switch),
     // These make llc check its own analyses and other passes.
     LlcFlag("verify-cfiinstrs", Switch),
     LlcFlag("verify-coalescing", Switch),

@@ -37,7 +37,6 @@ pub(crate) const EARLY_PASS: Pass =
 
 pub(crate) const POST_RA_PASS: Pass =
     Pass::new("machinelicm", "Hoist reloads and constants out of loops after allocation", post_ra::run)
-        .requires(Properties::NO_VREGS)
         .with_options(settings::OPTIONS);
 
 /// A step is one look at a block, an instruction or a use. Without a cap, n instructions in n nested loops

@@ -7,7 +7,7 @@
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::{
     Block, BlockId, Diagnostic, FrameIndex, Instr, InstrId, LaneMask, LiveIn, MachineFunction, MemPointer,
-    Operand, PhysReg, RegFlags, RegMask,
+    Operand, PhysReg, Properties, RegFlags, RegMask,
 };
 use rustc_hash::FxHashMap;
 
@@ -19,6 +19,12 @@ use crate::analysis::liveness::{PhysRegStorage, RegUnitSet};
 use crate::utils::budget::OutOfSteps;
 
 pub(super) fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<(), Diagnostic> {
+    // Some virtual registers may outlive allocation, but not in SSA form.
+    if function.is_ssa() && !function.has(Properties::NO_VREGS) {
+        let message =
+            format!("machinelicm needs allocated registers, and `{}` is in SSA form", function.name());
+        return Err(Diagnostic::error(function.span(), message).with_help("run `early-machinelicm` instead"));
+    }
     let Some(licm) = Licm::new(function, context) else { return Ok(()) };
     licm.for_outermost_loops(function, Licm::hoist_allocated)
 }
@@ -162,6 +168,9 @@ impl Licm<'_, '_> {
         writes: &Writes,
     ) -> Result<Candidate, Stay> {
         let function = instr.function();
+        if instr.reg_operands().any(|(_, operand)| operand.reg.is_virtual()) {
+            return Err(Stay::Unallocated);
+        }
         let mut results = instr.defs().filter(|def| !def.is_dead()).filter_map(|def| def.reg.phys());
         let (Some(result), None) = (results.next(), results.next()) else { return Err(Stay::NotOneResult) };
         if let Some(reg) =

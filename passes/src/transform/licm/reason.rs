@@ -65,6 +65,8 @@ pub(super) enum Stay {
     Pressure(&'static str),
     #[error("it is not worth a register, since the loop may not run it")]
     Speculative,
+    #[error("it has a virtual register")]
+    Unallocated,
     #[error("it does not have exactly one live result")]
     NotOneResult,
     #[error("the loop has other values in a register that it writes")]

@@ -26,7 +26,8 @@ impl UnlistedLives {
             return Ok(false);
         }
         // A reserved register that is set on purpose may be state that a callee or the caller reads.
-        let is_shared = function.is_reserved(reg) && !def.is_dead();
+        let is_shared =
+            function.is_reserved(reg) && !def.is_dead() && !function.target().is_reserved_temporary(reg);
         let key = (header.id(), reg, is_shared);
         if let Some(&known) = self.0.get(&key) {
             return Ok(known);
