@@ -129,7 +129,7 @@ pub trait MotionHooks {
     }
 
     /// Whether this stores a value that never changes to a slot that holds nothing else, so that it may run
-    /// earlier and less often. MachineLICM calls that an invariant store.
+    /// earlier and less often wherever its operands are the same. MachineLICM calls that an invariant store.
     #[doc(alias = "isInvariantStore")]
     fn is_invariant_store(&self, _instr: Instr<'_>) -> bool {
         false

@@ -39,6 +39,7 @@ fn applies(job: &str, workload: Workload) -> bool {
     match job {
         // Only this workload has CHECK lines.
         CHECK_DAG => matches!(workload, EqualLines),
+        _ if matches!(workload, Workload::Loops) => job.ends_with("machinelicm"),
         // These reach the cap on liveness, and `rmir dag` then refuses the function.
         DAG => !matches!(workload, LoopDepth | PhiWidth | JoinWidth | SinkDistance),
         _ => true,

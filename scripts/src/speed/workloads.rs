@@ -19,6 +19,8 @@ pub enum Workload {
     /// Uses of one register.
     Uses,
     LoopDepth,
+    /// Loops in a row, each with an invariant and without a preheader.
+    Loops,
     PhiWidth,
     /// Predecessors of one block, most of which end alike.
     JoinWidth,
@@ -68,6 +70,16 @@ impl Body {
 
     fn add(&mut self, value: &str, constant: usize) -> String {
         self.define(&format!("ADDXri {value}, {}, 0", constant % IMMEDIATES))
+    }
+
+    /// A constant, in a register that is live into no block.
+    fn invariant(&mut self, constant: usize) -> String {
+        let computation = format!("MOVi64imm {constant}");
+        if !self.allocated {
+            return self.define(&computation);
+        }
+        self.line(&format!("renamable $x6 = {computation}"));
+        "renamable $x6".to_owned()
     }
 
     fn store(&mut self, value: &str, base: &str, slot: usize) {
@@ -150,6 +162,15 @@ fn body(workload: Workload, size: usize, allocated: bool) -> String {
                 out.line(&format!("CBZX {x}, %bb.{header}"));
                 out.block();
             }
+        }
+        Workload::Loops => {
+            for at in 0..size {
+                let header = out.block();
+                let constant = out.invariant(at);
+                out.store(&constant, &base, at);
+                out.line(&format!("CBZX {x}, %bb.{header}"));
+            }
+            out.block();
         }
         Workload::PhiWidth => {
             let mut inputs = Vec::new();

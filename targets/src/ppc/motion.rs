@@ -1,7 +1,7 @@
 //! What may move on PowerPC.
 
 use rllc_mir::sched_model::SchedModel;
-use rllc_mir::{Instr, MotionHooks, PhysReg, RewriteHooks};
+use rllc_mir::{Instr, MotionHooks, PhysReg};
 
 use super::PowerPc;
 
@@ -32,16 +32,16 @@ impl MotionHooks for PowerPc {
 
     /// The save of the TOC pointer before an indirect call.
     fn is_invariant_store(&self, instr: Instr<'_>) -> bool {
+        let triple = instr.subtarget().triple();
         let (toc, stack) = match (instr.opcode(), instr.imm(1)) {
-            (STD, Some(TOC_SLOT_ELF_V2)) => (X2, X1),
-            (STD, Some(TOC_SLOT_ELF_V1_AND_AIX)) if instr.subtarget().triple().is_big_endian() => (X2, X1),
-            (STW, Some(TOC_SLOT_AIX_32)) => (R2, R1),
+            (STD, Some(TOC_SLOT_ELF_V2)) if !triple.is_aix() => (X2, X1),
+            (STD, Some(TOC_SLOT_ELF_V1_AND_AIX)) if triple.is_big_endian() => (X2, X1),
+            (STW, Some(TOC_SLOT_AIX_32)) if triple.is_aix() => (R2, R1),
             _ => return false,
         };
-        let holds = |index, reg| {
-            copied_register(instr, index) == Some(reg) && self.is_caller_preserved(instr.function(), reg)
-        };
-        holds(0, toc) && holds(2, stack) && instr.mem_operands().iter().all(|access| access.is_unordered())
+        copied_register(instr, 0) == Some(toc)
+            && copied_register(instr, 2) == Some(stack)
+            && instr.mem_operands().iter().all(|access| access.is_unordered())
     }
 
     fn is_fence(&self, instr: Instr<'_>) -> bool {

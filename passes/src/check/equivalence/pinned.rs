@@ -201,6 +201,8 @@ fn displaced_step(programs: Both<&Program<'_>>) -> Option<Both<StepId>> {
     let (moved, _) = pair_by_key(strays.as_ref().map(Vec::as_slice), label);
     moved.into_iter().find(|pair| {
         let instr = programs.before.instr(pair.before);
-        instr.may_store() || instr.is_call() || instr.is_convergent()
+        // It makes no difference how often the TOC pointer is saved.
+        let stores = instr.may_store() && !instr.function().target().is_invariant_store(instr);
+        stores || instr.is_call() || instr.is_convergent()
     })
 }

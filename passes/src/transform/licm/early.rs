@@ -9,7 +9,9 @@ use std::sync::Arc;
 use rllc_mir::analysis::{BlockFrequencies, ExecMasks};
 use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::sched_model::SchedModel;
-use rllc_mir::{BlockId, Diagnostic, ExpressionTable, ExtendedLives, Instr, InstrId, MachineFunction};
+use rllc_mir::{
+    BlockId, Diagnostic, ExpressionTable, ExtendedLives, Instr, InstrId, MachineFunction, Properties,
+};
 use smallvec::SmallVec;
 
 use super::pressure::Pressure;
@@ -183,6 +185,7 @@ impl Hoister<'_, '_, '_> {
     /// LLC-QUIRK: an attempt that fails leaves an unused virtual register.
     fn hoist_folded_load(&mut self, function: &mut MachineFunction, id: InstrId, to: Destination) -> bool {
         let Some([load, rest]) = function.target().insert_unfolded_load(function, id) else { return false };
+        function.set_properties(Properties::NO_VREGS, false);
         let Ok(gain) = self.decide(function.instr(load), to) else {
             function.erase(load);
             function.erase(rest);

@@ -93,6 +93,11 @@ impl Licm<'_, '_> {
             } else if !self.loops.is_sure_to_run(function, to.cycle, instr.block_id(), &self.budget)? {
                 return Err(Stay::MayTrap);
             }
+        } else if reads_through_pointer(instr)
+            // The answer that is kept for the block may be that of an inner loop.
+            && !self.loops.dominates_exits(function, to.cycle, instr.block_id(), &self.budget)?
+        {
+            return Err(Stay::MayTrap);
         }
         Ok(())
     }
@@ -107,6 +112,13 @@ const LIVE_INS_PER_STEP: usize = 16;
 
 fn is_always_mapped(access: &MemOperand) -> bool {
     matches!(access.pointer, MemPointer::Got | MemPointer::ConstantPool)
+}
+
+/// Such a load may be `dereferenceable` only because of a test that the loop has made.
+fn reads_through_pointer(instr: Instr<'_>) -> bool {
+    instr.may_load()
+        && instr.uses().any(|used| used.reg.is_virtual())
+        && !instr.mem_operands().iter().any(is_always_mapped)
 }
 
 /// Whether the instruction may trap where it did not run before. A jump table counts as dereferenceable,

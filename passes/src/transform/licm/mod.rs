@@ -64,7 +64,7 @@ struct Licm<'a, 'c> {
     is_strictfp: bool,
     /// Whether the current block dominates the exits of its loop, once that has been asked.
     ///
-    /// LLC-QUIRK: the first answer stands for every loop around the block.
+    /// LLC-QUIRK: the first answer stands for every loop around the block. Legality does not rest on it.
     dominates_exits: Option<bool>,
 }
 
