@@ -89,3 +89,18 @@ fn many_regions_end_in_one_block(#[case] count: u32, #[case] is_capped: bool) {
     let follows_its_copy = restores.filter(|end| end.prev().is_some_and(|copy| copy.reg(0) == end.reg(2)));
     assert_eq!(follows_its_copy.count(), count as usize);
 }
+
+/// No load can leave, so each is tried against every loop around it.
+#[rstest]
+#[case(50, false)]
+#[case(1000, true)]
+fn many_loops_are_nested(#[case] depth: u32, #[case] is_capped: bool) {
+    let headers =
+        lines(depth, |n| format!("bb.{}:\n%{}:gpr64common = LDRXui %{n}, 0 :: (load (s64))", n + 1, n + 1));
+    let latches = lines(depth, |n| format!("CBZX %0, %bb.{}\nbb.{}:", depth - n, depth + n + 1));
+    let store = "STRXui %0, %0, 0 :: (store (s64))\n";
+    let body =
+        format!("bb.0:\nliveins: $x0\n%0:gpr64common = COPY $x0\n{headers}{store}{latches}RET_ReallyLR");
+    let remarks = run("early-machinelicm", &mut read("aarch64", "", "", &body));
+    assert_eq!(remarks.contains("hoisting has used up its steps"), is_capped, "{remarks}");
+}

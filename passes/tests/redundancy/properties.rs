@@ -10,7 +10,8 @@ use crate::interpreter::run;
 use crate::programs::program;
 use crate::read;
 
-const PASSES: [&str; 4] = ["machine-sink", "machine-cse", "machine-gvn-sink", "dead-mi-elimination"];
+const PASSES: [&str; 5] =
+    ["machine-sink", "early-machinelicm", "machine-cse", "machine-gvn-sink", "dead-mi-elimination"];
 
 fn apply(pass: &str, function: &mut MachineFunction, report: &mut Report) {
     let mut pipeline = Pipeline::new([*find_pass(pass).unwrap()]);
