@@ -145,8 +145,6 @@ fn may_precede(instr: Instr<'_>, terminator: Instr<'_>) -> bool {
     });
     let adds_lanes = matches!(target.exec_change(terminator), Some(change) if change != ExecChange::Narrows);
     let writes_memory = terminator.acts_as_store() && instr.may_load() && !instr.is_invariant_load();
-    is_independent
-        && !terminator.is_opaque()
-        && !writes_memory
-        && !(adds_lanes && instr.runs_under_exec_mask())
+    let changes_lanes = adds_lanes && instr.runs_under_exec_mask();
+    is_independent && !terminator.is_opaque() && !writes_memory && !changes_lanes
 }
