@@ -36,6 +36,8 @@ static PASSES: &[Pass] = &[
     crate::transform::gvn_sink::PASS,
     MACHINE_SCHEDULER,
     POST_MACHINE_SCHEDULER,
+    crate::target::aarch64::load_store::PASS,
+    crate::target::riscv::load_store::PASS,
 ];
 
 /// Every pass of the toolkit.

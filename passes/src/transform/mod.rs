@@ -3,6 +3,7 @@
 pub(crate) mod cse;
 pub(crate) mod dead_instrs;
 pub(crate) mod gvn_sink;
+pub(crate) mod load_store;
 pub(crate) mod postra_sink;
 pub(crate) mod print_uniformity;
 #[doc(hidden)]

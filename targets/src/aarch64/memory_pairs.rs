@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use rllc_mir::{Instr, InstrFlags, MemFlags, Opcode};
+use rllc_mir::{Instr, InstrFlags, MachineFunction, MemFlags, Opcode};
 
 opcodes!(aarch64:
     LDRSui, LDRDui, LDRQui, LDRWui, LDRXui, LDRSWui, LDURSi, LDURDi, LDURQi, LDURWi, LDURXi, LDURSWi, LDR_ZXI,
@@ -11,13 +11,14 @@ opcodes!(aarch64:
 features!(aarch64: SLOW_PAIRED_128);
 
 /// The offsets that a pair can have, in units of one of its halves.
-pub(super) const PAIR_OFFSETS: RangeInclusive<i64> = -64..=63;
+pub const PAIR_OFFSETS: RangeInclusive<i64> = -64..=63;
 
 /// The first of the target's flags on a memory operand, `aarch64-suppress-pair`.
 const SUPPRESS_PAIR: MemFlags = MemFlags::from_bits_retain(1 << 6);
 
 /// The scaled opcode that stands for all those that pair with this one.
-fn family(opcode: Opcode) -> Option<Opcode> {
+#[inline]
+pub fn family(opcode: Opcode) -> Option<Opcode> {
     Some(match opcode {
         LDRSui | LDURSi => LDRSui,
         LDRDui | LDURDi => LDRDui,
@@ -34,30 +35,43 @@ fn family(opcode: Opcode) -> Option<Opcode> {
     })
 }
 
-fn is_candidate(instr: Instr<'_>, family: Opcode) -> bool {
-    let (function, subtarget) = (instr.function(), instr.subtarget());
-    let suits_subtarget = match family {
-        LDRQui | STRQui => !subtarget.has(SLOW_PAIRED_128),
-        LDR_ZXI | STR_ZXI => {
+/// Whether the function has Windows unwind codes, which describe its prologue instruction by instruction.
+#[doc(alias = "needsWinCFI")]
+pub fn needs_win_cfi(function: &MachineFunction) -> bool {
+    function.subtarget().triple().is_windows()
+        && (function.has_attribute("uwtable") || !function.has_attribute("nounwind"))
+}
+
+/// Whether an access is marked `aarch64-suppress-pair`, or is a save or restore with its own SEH unwind code.
+pub fn must_stay_single(instr: Instr<'_>) -> bool {
+    instr.mem_operands().iter().any(|mmo| mmo.flags.contains(SUPPRESS_PAIR))
+        || instr.flags().intersects(InstrFlags::FRAME_SETUP | InstrFlags::FRAME_DESTROY)
+            && needs_win_cfi(instr.function())
+}
+
+/// Whether pairs of this opcode are possible and fast on the subtarget.
+pub fn suits_subtarget(instr: Instr<'_>) -> bool {
+    let subtarget = instr.subtarget();
+    match family(instr.opcode()) {
+        Some(LDRQui | STRQui) => !subtarget.has(SLOW_PAIRED_128),
+        Some(LDR_ZXI | STR_ZXI) => {
             // A vector of exactly 128 bits can be saved as a NEON register.
-            let range = function.attribute("vscale_range");
+            let range = instr.function().attribute("vscale_range");
             !subtarget.triple().is_big_endian() && matches!(range, Some("1" | "1,1" | "1, 1"))
         }
         _ => true,
-    };
-    // On Windows each save in a prologue has its own SEH unwind code, so pairing two would make those wrong.
-    let has_unwind_code = instr.flags().intersects(InstrFlags::FRAME_SETUP | InstrFlags::FRAME_DESTROY)
-        && subtarget.triple().is_windows()
-        && (function.has_attribute("uwtable") || !function.has_attribute("nounwind"));
-    suits_subtarget
-        && !has_unwind_code
+    }
+}
+
+fn is_candidate(instr: Instr<'_>) -> bool {
+    suits_subtarget(instr)
+        && !must_stay_single(instr)
         && !instr.has_ordered_memory_ref()
         && !instr.reg(1).is_some_and(|base| instr.modifies_reg(base))
-        && !instr.mem_operands().iter().any(|mmo| mmo.flags.contains(SUPPRESS_PAIR))
 }
 
 /// A whole number of elements, as a pair encodes its offset.
-fn elements(bytes: i64, width: i64) -> Option<i64> {
+pub fn elements(bytes: i64, width: i64) -> Option<i64> {
     (bytes.checked_rem(width)? == 0).then(|| bytes / width)
 }
 
@@ -66,8 +80,7 @@ pub(super) fn would_pair(first: Instr<'_>, second: Instr<'_>) -> bool {
 }
 
 fn are_neighbours(first: Instr<'_>, second: Instr<'_>) -> Option<bool> {
-    let family = family(first.opcode()).filter(|&found| Some(found) == family(second.opcode()))?;
-    if !is_candidate(first, family) || !is_candidate(second, family) {
+    if family(first.opcode())? != family(second.opcode())? || !is_candidate(first) || !is_candidate(second) {
         return None;
     }
     let (low, high) = (first.base_offset_width().ok()?, second.base_offset_width().ok()?);

@@ -8,7 +8,8 @@ mod function_info;
 mod immediates;
 mod latency;
 mod memory;
-mod memory_pairs;
+#[doc(hidden)]
+pub mod memory_pairs;
 mod memory_sums;
 mod motion;
 mod registers;

@@ -13,6 +13,7 @@ features!(aarch64: SVE, SME, SME2, RESERVE_LR_FOR_RA, RESERVE_X1, RESERVE_X9);
 masks!(aarch64: CSR_AARCH64_NOREGS, CSR_AARCH64_NONEREGS, CSR_AARCH64_ALLREGS, CSR_AARCH64_AAPCS);
 masks!(aarch64: CSR_AARCH64_AAVPCS, CSR_AARCH64_SVE_AAPCS, CSR_AARCH64_RT_MOSTREGS, CSR_AARCH64_RT_ALLREGS);
 masks!(aarch64: CSR_AARCH64_AAPCS_SWIFTTAIL, CSR_DARWIN_AARCH64_CXX_TLS);
+masks!(aarch64: CSR_AARCH64_AAPCS_X18, CSR_WIN_AARCH64_CFGUARD_CHECK);
 
 /// The largest offset at which the emergency spill slot is sure to be within reach of the stack pointer.
 const SAFE_SP_DISPLACEMENT: u32 = 255;
@@ -72,6 +73,8 @@ impl TargetRegisterInfo for AArch64 {
             "preserve_allcc" => CSR_AARCH64_RT_ALLREGS,
             "swifttailcc" => CSR_AARCH64_AAPCS_SWIFTTAIL,
             "cxx_fast_tlscc" if function.subtarget().triple().is_darwin() => CSR_DARWIN_AARCH64_CXX_TLS,
+            "cfguard_checkcc" => CSR_WIN_AARCH64_CFGUARD_CHECK,
+            "win64cc" if !function.subtarget().triple().is_windows() => CSR_AARCH64_AAPCS_X18,
             _ if passes_scalable_vectors(function) => CSR_AARCH64_SVE_AAPCS,
             _ => CSR_AARCH64_AAPCS,
         }

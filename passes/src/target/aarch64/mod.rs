@@ -1,4 +1,5 @@
 //! What the passes do only for AArch64.
 
 mod fusion;
+pub(crate) mod load_store;
 pub(crate) mod scheduling;
