@@ -11,6 +11,7 @@ mod large_blocks;
 mod llc_names;
 mod motion;
 mod opcodes;
+mod pairs;
 mod programs;
 mod review;
 mod shares;
@@ -31,6 +32,8 @@ enum Task {
     CompareAlias(alias::Options),
     /// Run each opcode that has semantics natively or under qemu, and compare the results with the interpreter's
     CompareOpcodes(opcodes::Options),
+    /// Compare the load/store optimisers of RISC-V and AArch64 with llc's, on generated functions
+    ComparePairs(pairs::Options),
     /// Time rllc against llc
     Speed(speed::Options),
     /// Measure how time and memory grow with the input
@@ -74,6 +77,7 @@ fn main() -> anyhow::Result<()> {
         Task::Agreement(options) => agreement::run(&options),
         Task::CompareAlias(options) => alias::run(&options),
         Task::CompareOpcodes(options) => opcodes::run(&options),
+        Task::ComparePairs(options) => pairs::run(&options),
         Task::Speed(options) => speed::compare(&options),
         Task::Scale(options) => speed::scale(&options),
         Task::CompareCycles(options) => cycles::compare(&options),
