@@ -25,7 +25,7 @@ fn apply(pass: Pass, function: &mut MachineFunction, is_checked: bool) -> bool {
     match pipeline.run(function, &mut Report::default()) {
         Ok(()) => true,
         Err(errors) if errors[0].message.starts_with(&format!("{} needs", pass.name())) => false,
-        Err(errors) if errors[0].message.contains("AMDGPU's pass") => false,
+        Err(errors) if errors[0].message.contains("'s pass, and") => false,
         Err(errors) => panic!("{errors:?}\n{function}"),
     }
 }

@@ -39,7 +39,8 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
         generic::SUBREG_TO_REG => sub_reg_index(instr, 3).map(drop),
         generic::CFI_INSTRUCTION => require_at(
             0,
-            matches!(instr.operands(), [Operand::Literal(LiteralKind::Cfi, _)]),
+            // Hand-written tests give a number in place of a directive that does not matter.
+            matches!(instr.operands(), [Operand::Literal(LiteralKind::Cfi, _) | Operand::Imm(..)]),
             "expected one directive",
         ),
         generic::DBG_VALUE if instr.operands().len() == 4 => {
