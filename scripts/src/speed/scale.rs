@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 
 use super::workloads::{self, Workload};
-use super::{Cost, measure};
+use super::{Cost, measure, riscv_accesses};
 
 /// Ten times the input may cost this many times as much: n log n, with room for caches.
 const ALLOWED_GROWTH: f64 = 25.0;
@@ -24,7 +24,8 @@ const IN_SSA_FORM: [&str; 7] = [
     "machine-scheduler",
     "print-machine-uniformity",
 ];
-const AFTER_ALLOCATION: [&str; 2] = ["postra-machine-sink", "postmisched"];
+const AFTER_ALLOCATION: [&str; 4] =
+    ["postra-machine-sink", "postmisched", "aarch64-ldst-opt", riscv_accesses::PASS];
 const REVIEWS: [&str; 8] = ["diff", "diff-html", "check", "trace", "cfg", "cfg-html", "fmt", "fmt-simplify"];
 const DAG: &str = "dag";
 const CHECK_DAG: &str = "check-dag";
@@ -40,6 +41,7 @@ fn applies(job: &str, workload: Workload) -> bool {
         CHECK_DAG => matches!(workload, EqualLines),
         // These reach the cap on liveness, and `rmir dag` then refuses the function.
         DAG => !matches!(workload, LoopDepth | PhiWidth | JoinWidth | SinkDistance),
+        riscv_accesses::PASS => riscv_accesses::applies(workload),
         _ => true,
     }
 }
@@ -98,6 +100,12 @@ fn cost(options: &ScaleOptions, folder: &Path, job: &str, workload: Workload, si
             let checks = stem.with_extension("checks");
             workloads::write_checks(&checks, size)?;
             rmir(&["filecheck", "--input-file"], &[&input, &checks])
+        }
+        riscv_accesses::PASS => {
+            riscv_accesses::write(&input, workload, size)?;
+            let mut command = Command::new(options.bin.join("rllc"));
+            command.args(riscv_accesses::FLAGS).args(["-j1", "-run-pass", job]).arg(&input);
+            command
         }
         pass => rllc(pass),
     };

@@ -159,12 +159,12 @@ fn is_barrier(instr: Instr<'_>, direction: Direction) -> bool {
         }
         Direction::Down => mmo.is_store() && matches!(mmo.ordering, Release | AcqRel | SeqCst),
     };
-    // Fences and traps have side effects and no memory operand. Inline assembly says if it touches memory.
+    // RISC-V's fences list only side effects. An instruction that has those and a result, such as MRS, reads
+    // some state instead. Inline assembly says whether it touches memory.
     let may_be_fence = instr.has_side_effects()
         && instr.mem_operands().is_empty()
-        && !instr.is_inline_asm()
-        && !instr.is_meta()
-        && !instr.is_bundle();
+        && (instr.may_load_or_store() || instr.explicit_def_count() == 0)
+        && !(instr.is_inline_asm() || instr.is_meta() || instr.is_bundle());
     may_be_fence || instr.has(OpcodeFlags::TRAP) || instr.mem_operands().iter().any(orders)
 }
 
