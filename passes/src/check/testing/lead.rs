@@ -314,7 +314,7 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
             return ControlFlow::Continue(());
         }
         let stated = access.instr.mem_operands().iter().map(|stated| stated.align()).min();
-        let alignment = stated.unwrap_or(1).min(access.bytes.next_power_of_two());
+        let alignment = stated.unwrap_or(1).min(access.bytes.checked_next_power_of_two().unwrap_or(u64::MAX));
         self.obstacle = Some(Obstacle::Address(access.address, alignment));
         if access.bytes > LONGEST_ACCESS && machine.tape.last_operand(access.bytes).is_some() {
             self.obstacle = Some(Obstacle::Length(access.bytes));
