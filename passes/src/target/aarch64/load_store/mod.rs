@@ -57,7 +57,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
     let blocks: Vec<BlockId> = function.blocks().map(Block::id).collect();
     let mut optimizer = Optimizer {
         hazards: Hazards::new(function, context),
-        live: LiveUnits::default(),
+        live: LiveUnits::new(function),
         debug_numbers: DebugNumbers::default(),
         scan_limit: options.number(SCAN_LIMIT).unwrap_or(20),
         update_scan_limit: options.number(UPDATE_SCAN_LIMIT).unwrap_or(100),

@@ -89,7 +89,7 @@ impl Renaming {
         optimizer.live.advance_past(earlier);
         let facts = function.facts();
         let is_suitable = |&new: &PhysReg| {
-            !optimizer.live.overlaps(function, new)
+            !optimizer.live.overlaps(new)
                 && is_scratch(function, new)
                 && !through(def, later).any(|instr| needs(instr, new))
                 && operands.clone().all(|(_, _, operand)| counterpart(facts, new, operand.reg).is_some())

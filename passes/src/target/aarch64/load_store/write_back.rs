@@ -113,10 +113,9 @@ fn path_below(instr: Instr<'_>, base: Reg) -> impl Iterator<Item = Instr<'_>> + 
     let mut at = instr;
     std::iter::from_fn(move || {
         at = next_real(at).or_else(|| {
-            let next_block = |&block: &Block<'_>| only_successor_needing(block, base).map(Block::id);
             let mut block = at.block();
             loop {
-                block = instr.function().block(next_block(&block).filter(|&id| id != instr.block_id())?);
+                block = only_successor_needing(block, base).filter(|to| to.id() != instr.block_id())?;
                 if let Some(first) = block.bundles().find(|first| !first.is_debug_or_probe()) {
                     return Some(first);
                 }

@@ -36,7 +36,7 @@ pub(super) fn pair(optimizer: &mut Optimizer<'_, '_>, id: InstrId) {
     let outcome = find_pair(optimizer, optimizer.function.instr(id)).and_then(|pair| {
         // LLC-QUIRK: llc counts the new register as taken even if the alignment then forbids the pair.
         if let Some(renaming) = pair.renaming {
-            optimizer.live.add(optimizer.function, renaming.new);
+            optimizer.live.add(renaming.new);
         }
         check_alignment(optimizer.function.instr(id)).map(|()| pair)
     });
