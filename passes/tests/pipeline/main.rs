@@ -5,6 +5,7 @@ mod editing;
 mod errors;
 mod functions;
 mod layers;
+mod pairs;
 mod properties;
 mod published;
 mod text;

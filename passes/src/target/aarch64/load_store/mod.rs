@@ -98,6 +98,10 @@ impl Optimizer<'_, '_> {
             };
             let id = instr.id();
             rewrite(self, id);
+            let tried = self.function.instr(id);
+            if tried.is_erased() {
+                tracing::debug!(target: "aarch64-ldst-opt", "rewrote {} in bb.{}", tried.name(), block.0);
+            }
             cursor = followers.into_iter().flatten().find(|&id| !self.function.instr(id).is_erased());
         }
     }

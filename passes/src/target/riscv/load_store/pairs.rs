@@ -201,6 +201,7 @@ impl Pairer<'_, '_> {
     fn replace(&mut self, run: &[Access], joined: NewInstr) -> InstrId {
         let function = &mut *self.function;
         let (first, last) = (function.instr(run[0].id), function.instr(run[run.len() - 1].id));
+        tracing::debug!(target: "riscv-load-store-opt", "joined {} × {} in {:?}", run.len(), first.name(), first.block());
         let joined = joined
             .origin(first)
             .debug_location(first.debug_location().or(last.debug_location()))

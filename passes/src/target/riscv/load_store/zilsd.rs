@@ -39,6 +39,7 @@ pub(super) fn lower_pseudos(function: &mut MachineFunction, context: &mut PassCo
         let pseudo = function.instr(id);
         match check_unpinned(pseudo).and_then(|()| lower(pseudo)) {
             Ok(instrs) => {
+                tracing::debug!(target: "riscv-load-store-opt", "lowered {} in {:?}", pseudo.name(), pseudo.block());
                 let change = if instrs.len() == 1 { KEPT } else { SPLIT };
                 let mut last = None;
                 for instr in instrs {
