@@ -10,6 +10,7 @@ mod facts;
 mod large_blocks;
 mod llc_names;
 mod motion;
+mod null_checks;
 mod opcodes;
 mod programs;
 mod review;
@@ -29,6 +30,8 @@ enum Task {
     Agreement(agreement::Options),
     /// Check the alias analysis against opt's aa-eval, and against runs of random IR
     CompareAlias(alias::Options),
+    /// Compare implicit-null-checks with llc's, on generated functions for X86 and AArch64
+    CompareNullChecks(null_checks::Options),
     /// Run each opcode that has semantics natively or under qemu, and compare the results with the interpreter's
     CompareOpcodes(opcodes::Options),
     /// Time rllc against llc
@@ -73,6 +76,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Agreement(options) => agreement::run(&options),
         Task::CompareAlias(options) => alias::run(&options),
+        Task::CompareNullChecks(options) => null_checks::run(&options),
         Task::CompareOpcodes(options) => opcodes::run(&options),
         Task::Speed(options) => speed::compare(&options),
         Task::Scale(options) => speed::scale(&options),

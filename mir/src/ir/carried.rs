@@ -128,6 +128,12 @@ impl MachineFunction {
         self.carried().and_then(|carried| carried.keys.as_ref()).is_some_and(KeyPlan::is_older)
     }
 
+    /// Whether the function is from LLVM 22, so that an [`Opcode`] is the number that its llc has for it.
+    #[doc(hidden)]
+    pub fn is_of_reference_release(&self) -> bool {
+        self.facts().other_llvm().is_none() && self.carried().is_none_or(|carried| carried.keys.is_none())
+    }
+
     /// Why the function's liveness or control flow is unknown, if it is, and where that shows. No analysis of
     /// such a function can be trusted.
     #[doc(hidden)]

@@ -2,7 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Block, BlockId, Instr, InstrId, MachineFunction, Name, NewInstr, Opcode, Operand, Place, Reg};
+use crate::{
+    Block, BlockId, Instr, InstrId, MachineFunction, Name, NewInstr, NullCheckHooks, Opcode, Operand, Place,
+    Reg,
+};
 
 /// How control leaves a block. It holds what LLVM's `analyzeBranch` returns in `TBB`, `FBB` and `Cond`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -190,6 +193,11 @@ pub trait BranchHooks {
     /// `analyzeBranchPredicate`.
     #[doc(alias = "analyzeBranchPredicate")]
     fn zero_tested_register(&self, _block: Block<'_>) -> Option<Reg> {
+        None
+    }
+
+    /// The hooks of implicit null checks, if the target has those.
+    fn null_checks(&self) -> Option<&dyn NullCheckHooks> {
         None
     }
 }

@@ -7,6 +7,7 @@ mod branch;
 mod latency;
 mod memory;
 mod motion;
+mod null_checks;
 mod reg_set;
 mod registers;
 mod rewrite;
@@ -27,6 +28,8 @@ pub use latency::{SimulationHints, TargetLatency};
 pub use memory::*;
 #[doc(hidden)]
 pub use motion::{ExecChange, FoldedAccess, MotionHooks};
+#[doc(hidden)]
+pub use null_checks::NullCheckHooks;
 #[doc(hidden)]
 pub use reg_set::PhysRegSet;
 #[doc(hidden)]

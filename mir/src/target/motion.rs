@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use crate::facts::OpcodeFlags;
 use crate::sched_model::SchedModel;
-use crate::{Instr, Opcode, PhysReg, Reg, RegClassId, SubRegIdx, VReg};
+use crate::{
+    Instr, MachineFunction, NewInstr, Opcode, PhysReg, Reg, RegClassId, RegOperand, SubRegIdx, VReg,
+};
 
 /// A load or store with a new addressing mode, like LLVM's `ExtAddrMode`. Its operands are its data, then
 /// `base`, `index` and `immediates`.
@@ -152,6 +154,25 @@ pub trait MotionHooks {
     /// LLVM this is `TargetInstrInfo::isBasicBlockPrologue`.
     #[doc(alias = "isBasicBlockPrologue")]
     fn is_block_prologue(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
+
+    /// A terminator that copies `source`, which an earlier terminator defines, to `result`. LLVM makes it in
+    /// `TargetInstrInfo::createPHISourceCopy`.
+    #[doc(alias = "createPHISourceCopy")]
+    fn terminator_copy(
+        &self,
+        _function: &MachineFunction,
+        _result: VReg,
+        _source: RegOperand,
+    ) -> Option<NewInstr> {
+        None
+    }
+
+    /// Whether the copy that replaces a block's last PHI goes before its first reader, and not to the top of the
+    /// block. That is a side effect of AMDGPU's `createPHIDestinationCopy`.
+    #[doc(alias = "createPHIDestinationCopy")]
+    fn delays_last_phi_copy(&self) -> bool {
         false
     }
 

@@ -17,6 +17,22 @@ pub trait TargetRegisterInfo {
     #[doc(hidden)]
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId;
 
+    /// Whether a copy between two registers of one class must go through a register of another. LLVM asks
+    /// `getCrossCopyRegClass`.
+    #[doc(alias = "getCrossCopyRegClass")]
+    #[doc(hidden)]
+    fn is_cross_class_copy(&self, _function: &MachineFunction, _to: PhysReg, _from: PhysReg) -> bool {
+        false
+    }
+
+    /// The class of the registers that can be the base of any address, such as a memory operand of inline
+    /// assembly. In LLVM this is `getPointerRegClass`.
+    #[doc(alias = "getPointerRegClass")]
+    #[doc(hidden)]
+    fn pointer_class(&self, _function: &MachineFunction) -> Option<RegClassId> {
+        None
+    }
+
     /// A pressure set's limit, before reserved registers are taken off. In LLVM this is
     /// `getRegPressureSetLimit`.
     #[doc(alias = "getRegPressureSetLimit")]

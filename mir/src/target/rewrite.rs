@@ -95,6 +95,20 @@ pub trait RewriteHooks {
         None
     }
 
+    /// A plainer instruction with the same effect, once registers are allocated. In LLVM this is
+    /// `TargetInstrInfo::simplifyInstruction`.
+    #[doc(alias = "simplifyInstruction")]
+    fn simplify<'f>(&self, _instr: Instr<'f>) -> Option<Form<'f>> {
+        None
+    }
+
+    /// Whether `machine-cp` shortens chains of spills to registers unless it is told otherwise. In LLVM this is
+    /// `TargetSubtargetInfo::enableSpillageCopyElimination`.
+    #[doc(alias = "enableSpillageCopyElimination")]
+    fn folds_spill_chains(&self) -> bool {
+        false
+    }
+
     /// Over how many instructions a physical register usually keeps its value, which bounds a search for its
     /// next definition. In LLVM this is `TargetInstrInfo::getMachineCSELookAheadLimit`.
     #[doc(alias = "getMachineCSELookAheadLimit")]

@@ -1,6 +1,8 @@
 //! AArch64's branches.
 
-use rllc_mir::{Block, BlockId, Branch, BranchHooks, Condition, Instr, Opcode, Reg, UnknownBranch};
+use rllc_mir::{
+    Block, BlockId, Branch, BranchHooks, Condition, Instr, NullCheckHooks, Opcode, Reg, UnknownBranch,
+};
 
 use super::AArch64;
 use crate::common::pairs::partner;
@@ -46,6 +48,10 @@ impl BranchHooks for AArch64 {
 
     fn analyze_branch(&self, block: Block<'_>) -> Result<Branch, UnknownBranch> {
         self.analyze_terminators(&mut terminators(block))
+    }
+
+    fn null_checks(&self) -> Option<&dyn NullCheckHooks> {
+        Some(self)
     }
 
     fn zero_tested_register(&self, block: Block<'_>) -> Option<Reg> {

@@ -11,6 +11,7 @@ mod memory;
 mod memory_pairs;
 mod memory_sums;
 mod motion;
+mod null_checks;
 mod registers;
 mod shifts;
 mod syntax;

@@ -1,12 +1,13 @@
 //! AArch64's reserved and callee-saved registers.
 
-use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
+use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, Properties, RegClassId, RegMaskId, TargetRegisterInfo};
 
 use super::AArch64;
 use super::function_info::Info;
 use crate::common::frame;
 use crate::common::reserved::{Reserved, reserved_by_user, through};
 
+classes!(aarch64: GPR64SP);
 registers!(aarch64: WSP, WZR, W0, W13, W14, W16, W18, W19, W23, W24, W27, W28, W29, W30, B16, B31);
 registers!(aarch64: FFR, ZA, ZT0, VG, FPCR, FPMR, FPSR, WSP_HI, WZR_HI, B0_HI, W30_HI);
 features!(aarch64: SVE, SME, SME2, RESERVE_LR_FOR_RA, RESERVE_X1, RESERVE_X9);
@@ -59,6 +60,10 @@ impl TargetRegisterInfo for AArch64 {
             reserved.add_with_super_regs([W27, W28]);
         }
         reserved.set
+    }
+
+    fn pointer_class(&self, _: &MachineFunction) -> Option<RegClassId> {
+        Some(GPR64SP)
     }
 
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {

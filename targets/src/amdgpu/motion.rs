@@ -1,7 +1,9 @@
 //! What may move on AMDGPU, where the exec mask says which lanes of a wave an instruction runs for.
 
 use rllc_mir::facts::generic;
-use rllc_mir::{ExecChange, Instr, MotionHooks, PhysReg, VReg};
+use rllc_mir::{
+    ExecChange, Instr, MachineFunction, MotionHooks, NewInstr, PhysReg, RegFlags, RegOperand, VReg,
+};
 
 use super::kinds::{self, SALU, SPILL, VALU, is_scalar_class};
 use super::{Amdgpu, exec_mask};
@@ -9,6 +11,7 @@ use super::{Amdgpu, exec_mask};
 opcodes!(amdgpu: ATOMIC_FENCE, SI_IF, SI_ELSE, SI_LOOP, SI_IF_BREAK, V_READFIRSTLANE_B32, WWM_COPY);
 opcodes!(amdgpu: SI_SPILL_S32_TO_VGPR, SI_RESTORE_S32_FROM_VGPR);
 opcodes!(amdgpu: SI_SPILL_WWM_V32_SAVE, SI_SPILL_WWM_V32_RESTORE, SI_SPILL_WWM_AV32_SAVE, SI_SPILL_WWM_AV32_RESTORE);
+opcodes!(amdgpu: S_MOV_B32_term, S_MOV_B64_term);
 registers!(amdgpu: EXEC, SGPR32);
 
 /// `WWM_REG`, among the flags of a virtual register.
@@ -60,6 +63,30 @@ impl MotionHooks for Amdgpu {
                     || !instr.is_terminator() && instr.modifies_reg(EXEC)
             }
         }
+    }
+
+    fn terminator_copy(
+        &self,
+        function: &MachineFunction,
+        result: VReg,
+        source: RegOperand,
+    ) -> Option<NewInstr> {
+        let class = function.class_of(result).filter(|&class| is_scalar_class(function.facts(), class))?;
+        let opcode = match function.subtarget().class_size_bits(class) {
+            32 => S_MOV_B32_term,
+            64 => S_MOV_B64_term,
+            _ => return None,
+        };
+        Some(
+            NewInstr::new(opcode)
+                .def(result)
+                .operand(source)
+                .operand(RegOperand::new(EXEC, RegFlags::IMPLICIT)),
+        )
+    }
+
+    fn delays_last_phi_copy(&self) -> bool {
+        true
     }
 
     fn is_divergent_branch(&self, instr: Instr<'_>) -> bool {

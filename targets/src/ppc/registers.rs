@@ -1,11 +1,12 @@
 //! PowerPC's reserved and callee-saved registers.
 
-use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
+use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegClassId, RegMaskId, TargetRegisterInfo};
 
 use super::PowerPc;
 use crate::common::frame;
 use crate::common::reserved::{Reserved, through};
 
+classes!(ppc: G8RC_NOX0, GPRC_NOR0);
 registers!(ppc: ZERO, FP, BP, CTR, CTR8, LR, LR8, RM, VRSAVE, R1, R2, R13, R29, R30, R31, V0, V20, V31);
 features!(ppc: ALTIVEC, SPE, PAIRED_VECTOR_MEMOPS, PCREL = "pcrelative-memops");
 masks!(ppc: CSR_PPC64_R2, CSR_PPC64_R2_ALTIVEC, CSR_SVR464_VSRP, CSR_SVR464_R2_VSRP);
@@ -39,6 +40,10 @@ impl TargetRegisterInfo for PowerPc {
             reserved.add_with_aliases(through(V20, V31));
         }
         reserved.set
+    }
+
+    fn pointer_class(&self, function: &MachineFunction) -> Option<RegClassId> {
+        Some(if function.subtarget().triple().is_64_bit() { G8RC_NOX0 } else { GPRC_NOR0 })
     }
 
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {

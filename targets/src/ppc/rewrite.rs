@@ -36,6 +36,10 @@ impl RewriteHooks for PowerPc {
         }
     }
 
+    fn folds_spill_chains(&self) -> bool {
+        true
+    }
+
     fn is_caller_preserved(&self, function: &MachineFunction, reg: PhysReg) -> bool {
         let frame = &function.frame;
         match reg {

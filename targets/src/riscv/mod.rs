@@ -9,6 +9,7 @@ mod latency;
 mod memory;
 mod motion;
 mod registers;
+mod rewrite;
 mod syntax;
 mod target;
 mod values;
@@ -20,5 +21,3 @@ crate::common::constants::target_facts!("riscv");
 
 /// The back end.
 pub struct RiscV;
-
-crate::common::commuting::commutes_by_table!(RiscV);

@@ -1,7 +1,7 @@
 //! RISC-V's reserved and callee-saved registers.
 
 use rllc_mir::subtarget::Subtarget;
-use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, RegMaskId, TargetRegisterInfo};
+use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, RegClassId, RegMaskId, TargetRegisterInfo};
 
 use super::RiscV;
 use super::abi::Variant;
@@ -41,6 +41,10 @@ impl TargetRegisterInfo for RiscV {
             reserved.add_with_aliases([X23, X27]);
         }
         reserved.set
+    }
+
+    fn pointer_class(&self, _: &MachineFunction) -> Option<RegClassId> {
+        Some(GPR)
     }
 
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {

@@ -1,7 +1,8 @@
 //! X86's branches. A floating-point test for equality takes two `JCC_1`s, which count as one condition.
 
 use rllc_mir::{
-    Block, BlockId, Branch, BranchHooks, Condition, Instr, NewInstr, Opcode, Reg, SymbolKind, UnknownBranch,
+    Block, BlockId, Branch, BranchHooks, Condition, Instr, NewInstr, NullCheckHooks, Opcode, Reg, SymbolKind,
+    UnknownBranch,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -11,7 +12,7 @@ opcodes!(x86: JMP_1, JCC_1, JMP32m, JMP64m, JMP32r, JMP64r, ADD32rr, ADD64rr, LE
 registers!(x86: EFLAGS);
 
 // Opposite codes differ in their lowest bit. The last two exist only in a `Condition`.
-const COND_E: i64 = 4;
+pub(super) const COND_E: i64 = 4;
 const COND_NE: i64 = 5;
 const COND_P: i64 = 10;
 const COND_NP: i64 = 11;
@@ -114,6 +115,10 @@ impl BranchHooks for X86 {
             }
             _ => None,
         }
+    }
+
+    fn null_checks(&self) -> Option<&dyn NullCheckHooks> {
+        Some(self)
     }
 
     fn zero_tested_register(&self, block: Block<'_>) -> Option<Reg> {

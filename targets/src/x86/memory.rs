@@ -25,6 +25,11 @@ pub(super) fn spilled_register(instr: Instr<'_>) -> Option<usize> {
     MemAccessDesc::find(instr)?.spills.get()
 }
 
+/// Whether the address is written as X86's five operands, and not implied as that of a push or a string move is.
+pub(super) fn has_address_operands(instr: Instr<'_>) -> bool {
+    MemAccessDesc::find(instr).is_some_and(|desc| desc.index_scale.get().is_some())
+}
+
 impl MemoryHooks for X86 {
     fn as_sum(&self, instr: Instr<'_>) -> Option<RegisterSum> {
         super::values::as_sum(instr)

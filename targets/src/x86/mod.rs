@@ -9,6 +9,7 @@ mod function_info;
 mod latency;
 mod memory;
 mod motion;
+mod null_checks;
 mod registers;
 mod rewrite;
 mod target;

@@ -1,11 +1,12 @@
 //! X86's reserved and callee-saved registers.
 
-use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegMaskId, TargetRegisterInfo};
+use rllc_mir::{MachineFunction, PhysRegSet, Properties, RegClassId, RegMaskId, TargetRegisterInfo};
 
 use super::X86;
 use crate::common::frame;
 use crate::common::reserved::{Reserved, through};
 
+classes!(x86: GR32, GR64);
 registers!(x86: FPCW, FPSW, MXCSR, SSP, RSP, RIP, RBP, RBX, RSI, CS, SS, DS, ES, FS, GS, ST0, ST7);
 registers!(x86: SIL, DIL, BPL, SPL, SIH, DIH, BPH, SPH, R8, R14, R15, R16, R31WH, XMM8, XMM15, XMM16, XMM31);
 features!(x86: AVX, AVX512F, EGPR, SSE);
@@ -41,6 +42,10 @@ impl TargetRegisterInfo for X86 {
             reserved.add_with_aliases([R14, R15]);
         }
         reserved.set
+    }
+
+    fn pointer_class(&self, function: &MachineFunction) -> Option<RegClassId> {
+        Some(if function.subtarget().triple().is_64_bit() { GR64 } else { GR32 })
     }
 
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {

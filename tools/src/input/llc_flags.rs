@@ -43,6 +43,13 @@ pub(crate) const OF_A_RUN: &[LlcFlag] = &[
     LlcFlag("aarch64-enable-subreg-liveness-tracking", Switch),
     LlcFlag("debug-entry-values", Switch),
     LlcFlag("experimental-debug-variable-locations", Switch),
+    // `phi-node-elimination` splits edges only after llc's `livevars`, which rllc lacks.
+    LlcFlag("disable-phi-elim-edge-splitting", Switch),
+    LlcFlag("no-phi-elim-live-out-early-exit", Switch),
+    LlcFlag("phi-elim-split-all-critical-edges", Switch),
+    // These add or remove a pass of the whole pipeline, and do not affect `-run-pass`.
+    LlcFlag("disable-copyprop", Switch),
+    LlcFlag("enable-implicit-null-checks", Switch),
     // These choose or tune passes of the whole pipeline that rllc lacks.
     LlcFlag("amdgpu-atomic-optimizer-strategy", OneOf(&["DPP", "Iterative", "None"])),
     LlcFlag("amdgpu-dce-in-ra", Switch),

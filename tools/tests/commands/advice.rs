@@ -65,7 +65,7 @@ fn mir_is_read_whatever_its_name_and_comments() {
 }
 
 #[rstest]
-#[case("-run-pass=machine-cp", "llc has the pass `machine-cp` and rllc does not")]
+#[case("-run-pass=branch-folder", "llc has the pass `branch-folder` and rllc does not")]
 #[case("-run-pass=si-fold-operands", "llc has the pass `si-fold-operands`")]
 #[case("-passes=greedy<all>", "llc has the pass `greedy`")]
 #[case("-passes=print<machine-loops>", "llc has the pass `print<machine-loops>`")]
@@ -88,7 +88,7 @@ fn a_refusal_names_its_cause(#[case] flags: &str, #[case] cause: &str) {
 
 #[rstest]
 fn a_test_that_needs_llc_is_skipped(
-    #[values("-run-pass=machine-cp", "-run-pass=none -vec-extabi")] flags: &str,
+    #[values("-run-pass=branch-folder", "-run-pass=none -vec-extabi")] flags: &str,
 ) {
     let ran = Sandbox::with(&[("a.mir", &format!("# RUN: not llc {flags} %s\n"))]).rmir("test a.mir");
     assert!(ran.stdout.starts_with("UNSUPPORTED: a.mir: llc has the "), "{ran:?}");

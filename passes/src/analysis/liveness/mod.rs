@@ -12,4 +12,4 @@ pub use cursor::{LiveCursor, VirtRegOrUnit};
 pub use intervals::{Access, LiveIntervals, allocatable_units};
 pub use kills::{clear_stale_kills, recompute_kills};
 pub use physical::{LivePhysRegs, LiveRegUnits, LivenessQuirks, PhysLiveness, successor_live_in_units};
-pub use reg_sets::{PhysRegStorage, RegSet, RegUnitSet};
+pub use reg_sets::{PhysRegStorage, RegSet, RegUnitSet, live_in_units, mask_clobbers_unit};

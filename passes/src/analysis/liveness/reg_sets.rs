@@ -26,9 +26,14 @@ pub trait PhysRegStorage {
 }
 
 /// The units of a live-in's register that hold one of its lanes.
-pub(super) fn live_in_units(facts: &'static TargetFacts, live_in: LiveIn) -> impl Iterator<Item = RegUnit> {
+pub fn live_in_units(facts: &'static TargetFacts, live_in: LiveIn) -> impl Iterator<Item = RegUnit> {
     let units = facts.reg_units_with_lanes(live_in.reg);
     units.filter(move |&(_, lanes)| (lanes & live_in.lanes).any()).map(|(unit, _)| unit)
+}
+
+/// Whether a call with this mask may change a unit. A unit survives if some preserved register contains it.
+pub fn mask_clobbers_unit(function: &MachineFunction, mask: RegMask, unit: RegUnit) -> bool {
+    function.facts().unit_regs(unit).iter().all(|&reg| function.mask_clobbers(mask, reg))
 }
 
 /// A bit for each register unit.
@@ -84,15 +89,13 @@ impl PhysRegStorage for RegUnitSet {
         }
     }
 
-    /// A unit survives if some preserved register contains it.
     fn remove_clobbered(&mut self, function: &MachineFunction, mask: RegMask) {
         for (position, word) in self.words.iter_mut().enumerate() {
             let mut unvisited = *word;
             while unvisited != 0 {
                 let bit = unvisited.trailing_zeros() as usize;
                 unvisited &= unvisited - 1;
-                let regs = self.facts.unit_regs(RegUnit((position * 64 + bit) as u16));
-                if regs.iter().all(|&reg| function.mask_clobbers(mask, reg)) {
+                if mask_clobbers_unit(function, mask, RegUnit((position * 64 + bit) as u16)) {
                     *word &= !(1 << bit);
                 }
             }

@@ -5,6 +5,7 @@ use rllc_mir::{Block, BlockId, Instr, InstrId, PhysReg};
 
 use super::Sinker;
 use super::reason::{EdgeNeed, Effect, Stay};
+use crate::transform::null_checks::is_marked_implicit;
 
 impl Sinker<'_, '_> {
     /// The block to move an instruction to. `barrier` is the nearest instruction below that loads may not
@@ -164,15 +165,9 @@ fn can_be_null_check(instr: Instr<'_>) -> bool {
     let function = instr.function();
     let &[guard] = instr.block().predecessors() else { return false };
     let guard = function.block(guard);
-    let is_marked = || {
-        let marked = |(ir, name): (rllc_mir::llvm_ir::IrFunction<'_>, _)| {
-            ir.block_has_make_implicit(function.text(name))
-        };
-        function.ir().zip(guard.attributes().ir_block).is_some_and(marked)
-    };
     instr.may_load()
         && !instr.has(OpcodeFlags::PREDICABLE)
-        && is_marked()
+        && is_marked_implicit(guard)
         && function.target().zero_tested_register(guard).is_some_and(|tested| {
             let access = instr.base_offset_width();
             access.is_ok_and(|access| matches!(*access.bases, [base] if instr.reg(base) == Some(tested)))
