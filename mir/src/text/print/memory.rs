@@ -34,8 +34,7 @@ impl Printer<'_> {
             self.put(", align ");
             self.number(access.align());
         }
-        let is_empty_by_default =
-            access.base_align_log2 == 63 && access.size().is_some_and(|size| size.bytes == 0);
+        let is_empty_by_default = access.base_align_log2 > 63;
         if access.align() != access.base_align() || is_empty_by_default {
             self.put(", basealign ");
             self.number(access.base_align());

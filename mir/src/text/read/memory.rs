@@ -31,9 +31,9 @@ impl Scope<'_> {
         };
         access.pointer = syntax.pointer.map_or(Ok(MemPointer::Unknown), |pointer| self.pointer(pointer))?;
         access.offset = self.offset(syntax.offset)?;
-        // LLC-QUIRK: an access is aligned to its size by default, and llc gives an empty one the largest
-        // alignment.
-        let natural = |bytes: u64| if bytes == 0 { 63 } else { bytes.next_power_of_two().ilog2() as u8 };
+        // LLC-QUIRK: an access is aligned to its size by default, and llc gives an empty one an alignment
+        // beyond the largest, which it prints as the largest.
+        let natural = |bytes: u64| if bytes == 0 { 64 } else { bytes.next_power_of_two().ilog2() as u8 };
         access.base_align_log2 = access.size().map_or(0, |size| natural(size.bytes));
         if let Some(digits) = syntax.align {
             access.base_align_log2 = self.alignment_log2(digits)?;
