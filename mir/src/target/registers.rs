@@ -17,14 +17,6 @@ pub trait TargetRegisterInfo {
     #[doc(hidden)]
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId;
 
-    /// Whether a copy between two registers of one class must go through a register of another. LLVM asks
-    /// `getCrossCopyRegClass`.
-    #[doc(alias = "getCrossCopyRegClass")]
-    #[doc(hidden)]
-    fn is_cross_class_copy(&self, _function: &MachineFunction, _to: PhysReg, _from: PhysReg) -> bool {
-        false
-    }
-
     /// The class of the registers that can be the base of any address, such as a memory operand of inline
     /// assembly. In LLVM this is `getPointerRegClass`.
     #[doc(alias = "getPointerRegClass")]

@@ -186,7 +186,8 @@ impl Generator {
     fn work(&mut self) {
         let longest = self.pick(&[1, 2, 4, 4, 12]);
         for _ in 0..self.random.usize(1..=longest) {
-            let instr = match self.machine {
+            let machine = self.machine;
+            let instr = match machine {
                 Machine::X86 if self.chance(if longest > 4 { 15 } else { 55 }) => self.x86_access(),
                 Machine::X86 => self.x86_arithmetic(),
                 Machine::AArch64 if self.chance(85) => self.aarch64_access(),

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use rllc_mir::facts::TargetFacts;
-use rllc_mir::{MachineFunction, PhysReg, PhysRegSet, RegMaskId, TargetRegisterInfo};
+use rllc_mir::{MachineFunction, PhysRegSet, RegMaskId, TargetRegisterInfo};
 
 use super::Amdgpu;
 use super::function_info::Info;
-use super::kinds::{ACCUMULATOR_FILE, files_of};
 use super::limits::{Hardware, RegisterBudget};
 use crate::common::reserved::{Reserved, through};
 use crate::common::views::Views;
@@ -36,14 +35,6 @@ impl TargetRegisterInfo for Amdgpu {
             }
         }
         reserved.set
-    }
-
-    /// Before gfx90a, no instruction moves one AGPR to another.
-    fn is_cross_class_copy(&self, function: &MachineFunction, to: PhysReg, from: PhysReg) -> bool {
-        let facts = function.facts();
-        let is_agpr =
-            |reg| facts.minimal_class(reg).is_some_and(|class| files_of(facts, class) == ACCUMULATOR_FILE);
-        is_agpr(to) && is_agpr(from) && !function.subtarget().has(GFX90A_INSTS)
     }
 
     fn callee_saved_mask(&self, function: &MachineFunction) -> RegMaskId {

@@ -175,12 +175,8 @@ impl Forward {
         // LLC-QUIRK: the whole source must fit the operand, even where only a part of it is forwarded.
         match result.filter(|_| demanded_class(instr, index).is_none()) {
             Some(result) => {
-                let is_cross_class = |to| function.target().is_cross_class_copy(function, to, copy.source);
                 if !share_class(function, result, copy.source) || !share_class(function, result, source) {
                     return Err(StayReason::RegisterClass(copy.source));
-                }
-                if is_cross_class(result) && !is_cross_class(copy.dest) {
-                    return Err(StayReason::CrossClassCopy);
                 }
             }
             None => check_class(instr, index, copy.source).and(check_class(instr, index, source))?,

@@ -12,7 +12,6 @@ pub(super) enum StayReason {
     NoSuchPart,
     ReservedSource,
     RegisterClass(PhysReg),
-    CrossClassCopy,
     ImplicitOverlap,
     OverwritesSource,
     OtherResult,
@@ -30,7 +29,6 @@ impl StayReason {
             Self::NoSuchPart => format!("${} has no matching sub-register", name(copy.source)),
             Self::ReservedSource => format!("${} is reserved, and may change unseen", name(copy.source)),
             Self::RegisterClass(wanted) => format!("the operand is not known to take ${}", name(wanted)),
-            Self::CrossClassCopy => "the copy would need a register of another class in between".into(),
             Self::ImplicitOverlap => "an implicit operand overlaps it".into(),
             Self::OverwritesSource => {
                 format!("it would overwrite a part of its source ${}", name(copy.source))
