@@ -15,16 +15,19 @@ use super::{Cost, measure};
 const ALLOWED_GROWTH: f64 = 25.0;
 /// Below this, start-up and noise outweigh the work.
 const NEGLIGIBLE_SECONDS: f64 = 0.01;
-const IN_SSA_FORM: [&str; 7] = [
+const IN_SSA_FORM: [&str; 9] = [
     "none",
     "machine-sink",
     "machine-cse",
     "machine-gvn-sink",
     "dead-mi-elimination",
+    "opt-phis",
+    "phi-node-elimination",
     "machine-scheduler",
     "print-machine-uniformity",
 ];
-const AFTER_ALLOCATION: [&str; 2] = ["postra-machine-sink", "postmisched"];
+const AFTER_ALLOCATION: [&str; 4] =
+    ["postra-machine-sink", "postmisched", "machine-cp", "implicit-null-checks"];
 const REVIEWS: [&str; 8] = ["diff", "diff-html", "check", "trace", "cfg", "cfg-html", "fmt", "fmt-simplify"];
 const DAG: &str = "dag";
 const CHECK_DAG: &str = "check-dag";
@@ -38,6 +41,10 @@ fn applies(job: &str, workload: Workload) -> bool {
     match job {
         // Only this workload has CHECK lines.
         CHECK_DAG => matches!(workload, EqualLines),
+        // These give work only to one pass.
+        _ if matches!(workload, Workload::Copies) => job == "machine-cp",
+        _ if matches!(workload, Workload::NullChecks) => job == "implicit-null-checks",
+        _ if matches!(workload, Workload::Phis) => matches!(job, "opt-phis" | "phi-node-elimination"),
         // These reach the cap on liveness, and `rmir dag` then refuses the function.
         DAG => !matches!(workload, LoopDepth | PhiWidth | JoinWidth | SinkDistance),
         _ => true,

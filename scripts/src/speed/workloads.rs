@@ -22,6 +22,12 @@ pub enum Workload {
     PhiWidth,
     /// Predecessors of one block, most of which end alike.
     JoinWidth,
+    /// PHIs in one block, which all read one as wide.
+    Phis,
+    /// Copies in one block, half of them dead, with calls between them.
+    Copies,
+    /// Branches that are marked as null checks, each before a load.
+    NullChecks,
     /// Stores between a load and its use.
     Stores,
     /// Values that each sink through as many blocks.
@@ -89,6 +95,10 @@ pub fn write(path: &Path, workload: Workload, size: usize, allocated: bool) -> s
         }
         writeln!(file, "    ret void\n  }}\n...")?;
     }
+    if matches!(workload, Workload::NullChecks) {
+        let check = "check:\n    br i1 %c, label %end, label %end, !make.implicit !{}";
+        writeln!(file, "--- |\n  define void @f0(i1 %c) {{\n  {check}\n  end:\n    ret void\n  }}\n...")?;
+    }
     for number in 0..functions {
         writeln!(file, "---\nname: f{number}\ntracksRegLiveness: true")?;
         if matches!(workload, Workload::StackStores) {
@@ -151,11 +161,12 @@ fn body(workload: Workload, size: usize, allocated: bool) -> String {
                 out.block();
             }
         }
-        Workload::PhiWidth => {
+        Workload::PhiWidth | Workload::Phis => {
             let mut inputs = Vec::new();
             for at in 0..size {
                 let sum = out.add(&result, at);
-                inputs.push(format!("{sum}, %bb.{at}"));
+                let input = if matches!(workload, Workload::Phis) && at + 1 < size { &x } else { &sum };
+                inputs.push(format!("{input}, %bb.{at}"));
                 out.line(&if at + 1 == size {
                     format!("B %bb.{size}")
                 } else {
@@ -166,6 +177,37 @@ fn body(workload: Workload, size: usize, allocated: bool) -> String {
             if !allocated {
                 result = out.define(&format!("PHI {}", inputs.join(", ")));
             }
+            if matches!(workload, Workload::Phis) {
+                out.block();
+                let phis: Vec<String> =
+                    (0..size).map(|_| out.define(&format!("PHI {result}, %bb.{size}"))).collect();
+                for (slot, phi) in phis.iter().enumerate() {
+                    out.store(phi, &base, slot);
+                }
+            }
+        }
+        Workload::Copies => {
+            out.line(&format!("renamable $x20 = COPY {x}"));
+            for slot in 0..size {
+                out.line("renamable $x19 = COPY renamable $x20");
+                out.line("renamable $x19 = ADDXri renamable $x19, 1, 0");
+                out.line("renamable $x21 = COPY killed renamable $x19");
+                out.store("renamable $x21", "renamable $x20", slot);
+                out.line(&format!("BL &g, csr_aarch64_aapcs, implicit-def {x}, implicit-def {result}"));
+            }
+        }
+        Workload::NullChecks => {
+            for slot in 0..size {
+                let _ = writeln!(
+                    out.text,
+                    "  bb.{}.check:\n    liveins: $x0, $x1, $x2, $x3, $x4, $x5",
+                    out.blocks
+                );
+                out.blocks += 1;
+                out.define(&format!("LDRXui $x0, {} :: (load (s64))", slot % 8));
+                out.line(&format!("CBZX $x0, %bb.{}", size + 3));
+            }
+            out.block();
         }
         Workload::JoinWidth => {
             let (mut inputs, join) = (Vec::new(), 2 * size + 1);

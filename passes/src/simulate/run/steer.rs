@@ -326,7 +326,9 @@ fn likely_operands(
         Op::Shl => {
             smallvec![wanted >> amount, uniform(Op::AShr), wanted.trailing_zeros().into(), small, 0, 1]
         }
-        Op::LShr | Op::AShr => smallvec![wanted << amount | own & mask(amount), wanted << amount, small, 0],
+        Op::LShr | Op::AShr => {
+            smallvec![wanted << amount | own & !(u128::MAX << amount), wanted << amount, small, 0]
+        }
         Op::Select => smallvec![wanted, 0, 1],
         Op::FAdd | Op::FSub => smallvec![uniform(Op::FSub), uniform(Op::FAdd), other, 0],
         Op::FMul | Op::FDiv => smallvec![uniform(Op::FDiv), uniform(Op::FMul), other, 0],

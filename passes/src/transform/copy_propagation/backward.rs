@@ -173,7 +173,9 @@ impl Backward {
 
 fn is_candidate(work: &Work<'_, '_>, copy: RegCopy) -> bool {
     let function = &*work.function;
-    let ends_source = |source: RegOperand| source.is_kill() && function.instr(copy.id).may_rename(source);
+    let ends_source = |source: RegOperand| {
+        source.is_kill() && !source.is_undef() && function.instr(copy.id).may_rename(source)
+    };
     copy.source_operand(function).is_some_and(ends_source)
         && !function.is_reserved(copy.dest)
         && !function.is_reserved(copy.source)
