@@ -132,6 +132,11 @@ fn ask_the_rest(instr: Instr<'_>, other: Instr<'_>, model: &SchedModel) {
         hooks.unchanged_operand(instr),
         hooks.reads_inactive_lanes(instr),
     ));
+    black_box(hooks.simplify(instr));
+    if let Some(checks) = hooks.null_checks() {
+        let keeps_zero = instr.reg(0).map(|reg| checks.preserves_zero(instr, reg));
+        black_box((checks.has_addr_mode(instr), checks.defined_constant(instr), keeps_zero));
+    }
     // One position is past the end.
     for index in 0..=count {
         black_box((hooks.is_ignorable_use(instr, index), hooks.register_kind(instr, index)));

@@ -15,6 +15,8 @@ pub(super) fn demanded_class(instr: Instr<'_>, index: usize) -> Option<RegClassI
     let (_, group) = groups(instr.operands()).find(|&(at, group)| index <= at + group.operand_count())?;
     match group.kind()? {
         GroupKind::Mem => function.target().pointer_class(function),
+        // The constraint holds the number that its own release has for the class.
+        _ if !function.is_of_reference_release() && function.facts().other_llvm().is_none() => None,
         _ => function.facts().class_with_number(group.class_number()?),
     }
 }
