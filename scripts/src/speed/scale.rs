@@ -15,18 +15,27 @@ use super::{Cost, measure, riscv_accesses};
 const ALLOWED_GROWTH: f64 = 25.0;
 /// Below this, start-up and noise outweigh the work.
 const NEGLIGIBLE_SECONDS: f64 = 0.01;
-const IN_SSA_FORM: [&str; 8] = [
+const IN_SSA_FORM: [&str; 10] = [
     "none",
     "machine-sink",
     "machine-cse",
     "machine-gvn-sink",
     "early-machinelicm",
     "dead-mi-elimination",
+    "opt-phis",
+    "phi-node-elimination",
     "machine-scheduler",
     "print-machine-uniformity",
 ];
-const AFTER_ALLOCATION: [&str; 5] =
-    ["machinelicm", "postra-machine-sink", "postmisched", "aarch64-ldst-opt", riscv_accesses::PASS];
+const AFTER_ALLOCATION: [&str; 7] = [
+    "machinelicm",
+    "postra-machine-sink",
+    "postmisched",
+    "machine-cp",
+    "implicit-null-checks",
+    "aarch64-ldst-opt",
+    riscv_accesses::PASS,
+];
 const REVIEWS: [&str; 8] = ["diff", "diff-html", "check", "trace", "cfg", "cfg-html", "fmt", "fmt-simplify"];
 const DAG: &str = "dag";
 const CHECK_DAG: &str = "check-dag";
@@ -40,7 +49,11 @@ fn applies(job: &str, workload: Workload) -> bool {
     match job {
         // Only this workload has CHECK lines.
         CHECK_DAG => matches!(workload, EqualLines),
+        // These give work only to one pass.
         _ if matches!(workload, Workload::Loops) => job.ends_with("machinelicm"),
+        _ if matches!(workload, Workload::Copies) => job == "machine-cp",
+        _ if matches!(workload, Workload::NullChecks) => job == "implicit-null-checks",
+        _ if matches!(workload, Workload::Phis) => matches!(job, "opt-phis" | "phi-node-elimination"),
         // These reach the cap on liveness, and `rmir dag` then refuses the function.
         DAG => !matches!(workload, LoopDepth | PhiWidth | JoinWidth | SinkDistance),
         riscv_accesses::PASS => riscv_accesses::applies(workload),

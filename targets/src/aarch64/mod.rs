@@ -12,6 +12,7 @@ mod memory;
 pub mod memory_pairs;
 mod memory_sums;
 mod motion;
+mod null_checks;
 mod registers;
 mod shifts;
 mod syntax;
