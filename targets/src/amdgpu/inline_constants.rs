@@ -43,9 +43,20 @@ pub(super) fn is_inline_constant(value: i64) -> bool {
     INTEGERS.contains(&value) || [HALF, SINGLE, DOUBLE].iter().any(|format| format.holds(value))
 }
 
+/// Whether a value is an inline constant for a 32-bit operand.
+pub fn is_inline_word(value: i64) -> bool {
+    let word = i64::from(value as i32);
+    INTEGERS.contains(&word) || SINGLE.holds(word)
+}
+
+/// Whether a value is an inline constant for a 64-bit operand.
+pub fn is_inline_double_word(value: i64) -> bool {
+    INTEGERS.contains(&value) || DOUBLE.holds(value)
+}
+
 /// Whether a value may be an inline constant for an operand of under 64 bits, including a bf16 or a packed
 /// 16-bit one.
-pub(super) fn is_packed_inline_constant(value: i64) -> bool {
+pub fn is_packed_inline_constant(value: i64) -> bool {
     let (word, low, high) = (value as i32, value as i16, (value >> 16) as i16);
     let low_is_inline = is_inline_constant(low.into()) || BF16.holds(low.into());
     fits(value, 32) && (is_inline_constant(word.into()) || low_is_inline && [0, -1, low].contains(&high))

@@ -16,6 +16,7 @@ pub const VALU: u64 = field("VALU");
 pub const SOP2_OR_SOPC: u64 = field("SOP2") | field("SOPC");
 pub const SOPK: u64 = field("SOPK");
 pub const VOP1_2_OR_C: u64 = field("VOP1") | field("VOP2") | field("VOPC");
+pub const VOP1_OR_2: u64 = field("VOP1") | field("VOP2");
 pub const VOP3: u64 = field("VOP3");
 pub const VOP3P: u64 = field("VOP3P");
 pub const VINTRP: u64 = field("VINTRP");
@@ -36,6 +37,15 @@ pub const GLOBAL: u64 = field("FlatGlobal");
 /// A FLAT encoding whose address is a private one.
 pub const SCRATCH: u64 = field("FlatScratch");
 pub const ATOMIC_NO_RET: u64 = field("IsAtomicNoRet");
+pub const FP_ATOMIC: u64 = field("FPAtomic");
+/// Every access to vector memory.
+pub const VMEM: u64 = BUFFER | IMAGE | FLAT;
+/// The instructions of the matrix unit: an MFMA, or a move to or from an AGPR.
+pub const MAI: u64 = field("IsMAI");
+pub const DOT: u64 = field("IsDOT");
+pub const WMMA: u64 = field("IsWMMA");
+/// The sparse form of WMMA.
+pub const SWMMAC: u64 = field("IsSWMMAC");
 
 /// How many registers a class's tuples are aligned to.
 const ALIGNMENT_UNITS: u8 = class_field(BLOB, "RegTupleAlignUnits");

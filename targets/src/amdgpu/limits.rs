@@ -242,7 +242,14 @@ impl RegisterBudget {
         } else {
             (vector_registers, if subtarget.has(MAI_INSTS) { vector_registers } else { 0 })
         };
-        Self { sgprs: sgpr_budget(function, &hardware, *waves.start()), vector_registers, vgprs, agprs }
+        let sgprs = sgpr_budget(function, &hardware, *waves.start(), initializes_flat_scratch(function));
+        Self { sgprs, vector_registers, vgprs, agprs }
+    }
+
+    /// The SGPRs that are left if the flat scratch base takes two wherever the hardware has one.
+    pub fn sgprs_beside_flat_scratch(function: &MachineFunction) -> u32 {
+        let (subtarget, waves) = (function.subtarget(), *waves_per_unit(function).start());
+        sgpr_budget(function, &Hardware::of(subtarget), waves, subtarget.has(FLAT_ADDRESS_SPACE))
     }
 }
 
@@ -256,13 +263,10 @@ fn split_vector_file(function: &MachineFunction, size: u32) -> (u32, u32) {
     (vgprs, (size - vgprs).min(most_agprs.max(least_agprs)))
 }
 
-fn sgpr_budget(function: &MachineFunction, hardware: &Hardware, waves: u32) -> u32 {
+fn sgpr_budget(function: &MachineFunction, hardware: &Hardware, waves: u32, has_flat_scratch: bool) -> u32 {
     let subtarget = function.subtarget();
     // VCC, the XNACK mask and the flat scratch base lie at the top of the file.
-    let special = match (
-        hardware.generation,
-        initializes_flat_scratch(function) || subtarget.has(ARCHITECTED_FLAT_SCRATCH),
-    ) {
+    let special = match (hardware.generation, has_flat_scratch || subtarget.has(ARCHITECTED_FLAT_SCRATCH)) {
         (10.., _) => 2,
         (8.., true) => 6,
         (7, true) => 4,

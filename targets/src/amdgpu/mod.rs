@@ -10,7 +10,7 @@ mod convention;
 mod exec_mask;
 pub mod function_info;
 mod info_values;
-mod inline_constants;
+pub mod inline_constants;
 pub mod kinds;
 mod latency;
 pub mod limits;

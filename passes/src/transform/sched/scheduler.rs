@@ -122,6 +122,14 @@ impl ScheduleDAGMI {
         Some(live)
     }
 
+    /// Finds the live registers again, after instructions have moved from one region to another.
+    pub fn update_liveness(&mut self, function: &MachineFunction) -> Result<(), TooManyLiveRanges> {
+        if let Some(live) = &mut self.live {
+            *live = LiveCursor::new(function, self.plan.grain, LIVENESS_QUIRKS)?;
+        }
+        Ok(())
+    }
+
     /// The graph of the last region.
     pub fn graph(&self) -> &ScheduleDAG {
         &self.graph
@@ -163,7 +171,9 @@ impl ScheduleDAGMI {
         for node in dag.graph.nodes().rev() {
             let instr = dag.instr_of(node);
             register_edges.visit(dag, node, instr);
-            memory_edges.visit(dag, node, instr);
+            if !plan.is_directive.is_some_and(|is_directive| is_directive(instr)) {
+                memory_edges.visit(dag, node, instr);
+            }
         }
         let clustering = |of_loads: bool, sorted: bool| Clustering {
             alias: memory_edges.alias(),

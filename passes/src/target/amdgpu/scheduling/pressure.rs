@@ -1,7 +1,7 @@
 //! GCNRegPressure: how many 32-bit registers an order of a region needs, counting those that are live
 //! through it.
 
-use rllc_mir::{Instr, LaneMask, MachineFunction, VReg};
+use rllc_mir::{Instr, LaneMask, MachineFunction, RegClassId, VReg};
 use rllc_targets::amdgpu::kinds::{ACCUMULATOR_FILE, REGISTER_FILES, SCALAR_FILE};
 use rllc_targets::amdgpu::limits::{Hardware, RegisterBudget};
 use rllc_targets::features;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::liveness::{Grain, LiveCursor, VirtRegOrUnit};
 use crate::analysis::pressure::Weight;
 
-features!(amdgpu: GFX90A_INSTS);
+features!(amdgpu: GFX90A_INSTS, MAI_INSTS);
 
 /// An instruction can name no more VGPRs than this, and as many AGPRs.
 const ADDRESSABLE: u32 = 256;
@@ -20,6 +20,15 @@ const VGPR: usize = 1;
 const AGPR: usize = 2;
 /// Registers that may be VGPRs or AGPRs.
 const AVGPR: usize = 3;
+
+fn kind_of(function: &MachineFunction, class: RegClassId) -> usize {
+    match function.facts().class_ts_flags(class) & REGISTER_FILES {
+        SCALAR_FILE => SGPR,
+        ACCUMULATOR_FILE => AGPR,
+        files if files == REGISTER_FILES & !SCALAR_FILE => AVGPR,
+        _ => VGPR,
+    }
+}
 
 /// For each kind of register: the live dwords, and the full size of the live tuples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,29 +54,29 @@ impl GCNRegPressure {
         if let Some(instr) = boundary {
             tracker.recede(instr);
         }
-        upwards.fold(Self::default(), |peak, instr| {
+        upwards.fold(tracker.now, |peak, instr| {
             let here = tracker.recede(instr);
             let larger = |a: [u32; 4], b: [u32; 4]| std::array::from_fn(|kind| a[kind].max(b[kind]));
             Self { dwords: larger(peak.dwords, here.dwords), tuples: larger(peak.tuples, here.tuples) }
         })
     }
 
+    /// Takes away a register of which these lanes were live.
+    pub fn release(&mut self, function: &MachineFunction, reg: VReg, lanes: LaneMask) {
+        self.change(function, reg, lanes, LaneMask::NONE);
+    }
+
     fn change(&mut self, function: &MachineFunction, reg: VReg, from: LaneMask, to: LaneMask) {
         let Some(class) = function.class_of(reg) else { return };
-        let kind = match function.facts().class_ts_flags(class) & REGISTER_FILES {
-            SCALAR_FILE => SGPR,
-            ACCUMULATOR_FILE => AGPR,
-            files if files == REGISTER_FILES & !SCALAR_FILE => AVGPR,
-            _ => VGPR,
-        };
+        let kind = kind_of(function, class);
         // A dword has two lanes.
         let dwords = |lanes: LaneMask| ((lanes.0 | lanes.0 >> 1) & 0x5555_5555_5555_5555).count_ones();
         let is_tuple = function.subtarget().class_size_bits(class) != 32;
         let size = |lanes: LaneMask| {
             if is_tuple && lanes.any() { Weight::of_class(function.facts(), class).units as u32 } else { 0 }
         };
-        self.dwords[kind] = self.dwords[kind] + dwords(to) - dwords(from);
-        self.tuples[kind] = self.tuples[kind] + size(to) - size(from);
+        self.dwords[kind] = (self.dwords[kind] + dwords(to)).saturating_sub(dwords(from));
+        self.tuples[kind] = (self.tuples[kind] + size(to)).saturating_sub(size(from));
     }
 
     pub fn sgprs(&self) -> u32 {
@@ -80,6 +89,11 @@ impl GCNRegPressure {
 
     fn agprs(&self) -> u32 {
         self.dwords[AGPR]
+    }
+
+    /// How much is taken of a file that VGPRs and AGPRs share. The AGPRs start at a multiple of four.
+    fn unified(&self) -> u32 {
+        if self.agprs() == 0 { self.vgprs() } else { self.vgprs().next_multiple_of(4) + self.agprs() }
     }
 }
 
@@ -130,6 +144,36 @@ impl GCNUpwardRPTracker<'_> {
     }
 }
 
+/// The pressure that rematerialisation tries to bring each region down to.
+#[derive(Clone, Copy)]
+#[doc(alias = "GCNRPTarget")]
+pub(super) struct RegisterLimits {
+    sgprs: u32,
+    /// For VGPRs, and for AGPRs.
+    per_kind: u32,
+    /// For the two together.
+    unified: u32,
+}
+
+impl RegisterLimits {
+    fn is_exceeded(&self, pressure: &GCNRegPressure, kind: usize) -> bool {
+        match kind {
+            SGPR => pressure.sgprs() > self.sgprs,
+            AGPR => pressure.agprs() > self.per_kind || pressure.unified() > self.unified,
+            _ => pressure.vgprs() > self.per_kind || pressure.unified() > self.unified,
+        }
+    }
+
+    pub fn allow(&self, pressure: &GCNRegPressure) -> bool {
+        ![SGPR, VGPR, AGPR].into_iter().any(|kind| self.is_exceeded(pressure, kind))
+    }
+
+    #[doc(alias = "isSaveBeneficial")]
+    pub fn is_worth_saving(&self, function: &MachineFunction, pressure: &GCNRegPressure, reg: VReg) -> bool {
+        function.class_of(reg).is_some_and(|class| self.is_exceeded(pressure, kind_of(function, class)))
+    }
+}
+
 /// The registers that a function's subtarget and attributes allow, against which a [`GCNRegPressure`] is
 /// judged.
 pub(super) struct RegisterCapacity {
@@ -137,6 +181,7 @@ pub(super) struct RegisterCapacity {
     budget: RegisterBudget,
     /// Whether VGPRs and AGPRs share one file.
     is_unified: bool,
+    has_agprs: bool,
 }
 
 impl RegisterCapacity {
@@ -146,15 +191,31 @@ impl RegisterCapacity {
             hardware: Hardware::of(subtarget),
             budget: RegisterBudget::of(function),
             is_unified: subtarget.has(GFX90A_INSTS),
+            has_agprs: subtarget.has(MAI_INSTS),
         }
     }
 
     /// How much of the vector file is taken.
     pub fn vector_registers(&self, pressure: &GCNRegPressure) -> u32 {
-        match pressure.agprs() {
-            agprs @ 1.. if self.is_unified => pressure.vgprs().next_multiple_of(4) + agprs,
-            agprs => pressure.vgprs().max(agprs),
+        if self.is_unified { pressure.unified() } else { pressure.vgprs().max(pressure.agprs()) }
+    }
+
+    fn limits(&self, sgprs: u32, vector_registers: u32) -> RegisterLimits {
+        let per_kind = if self.has_agprs { ADDRESSABLE } else { self.hardware.addressable_vgprs };
+        RegisterLimits {
+            sgprs: sgprs.min(self.hardware.max_sgprs(1, true)),
+            per_kind: vector_registers.min(per_kind),
+            unified: if self.is_unified { vector_registers } else { u32::MAX },
         }
+    }
+
+    /// The limits within which nothing spills, if there are so many SGPRs.
+    pub fn budget_limits(&self, sgprs: u32) -> RegisterLimits {
+        self.limits(sgprs, self.budget.vector_registers)
+    }
+
+    pub fn limits_for(&self, waves: u32) -> RegisterLimits {
+        self.limits(self.hardware.max_sgprs(waves, false), self.hardware.max_vgprs(waves))
     }
 
     /// The waves that the scalar and the vector registers each allow.

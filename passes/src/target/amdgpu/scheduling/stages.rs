@@ -6,6 +6,7 @@
 //!    or limit the occupancy.
 //! 3. `ClusteredLowOccupancyReschedule` runs if the occupancy has still fallen. It reschedules the regions
 //!    with high pressure, under the larger register limits of the new occupancy.
+//! 4. `PreRARematerialize` moves instructions between regions; see [`super::remat`].
 //!
 //! A schedule that lowers the occupancy or adds spills is reverted.
 
@@ -16,6 +17,7 @@ use rllc_targets::amdgpu::function_info::Info;
 use rllc_targets::amdgpu::limits::{occupancy_range, waves_per_unit};
 use rllc_targets::classes;
 
+use super::igroup;
 use super::pressure::{GCNRegPressure, RegisterCapacity};
 use super::strategy::{GCNMaxOccupancySchedStrategy, PerFile};
 use crate::analysis::pressure::allocatable_count;
@@ -33,33 +35,37 @@ const MEMORY_BOUND_WAVES: u32 = 4;
 const IDLE_ALLOWANCE: u64 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum GCNSchedStage {
+pub(super) enum GCNSchedStage {
     OccInitialSchedule,
     UnclusteredHighRPReschedule,
     ClusteredLowOccupancyReschedule,
+    /// Without an occupancy to reach, it aims to spill less.
+    PreRARematerialize {
+        goal: Option<u32>,
+    },
 }
 
-struct RegionState {
-    region: Region,
-    pressure: GCNRegPressure,
+pub(super) struct RegionState {
+    pub region: Region,
+    pub pressure: GCNRegPressure,
     has_high_pressure: bool,
     spills: bool,
 }
 
 #[doc(alias = "GCNScheduleDAGMILive")]
-struct GCNStageRunner<'a, 'c> {
-    scheduler: &'a mut ScheduleDAGMI,
-    function: &'a mut MachineFunction,
-    context: &'a mut PassContext<'c>,
+pub(super) struct GCNStageRunner<'a, 'c> {
+    pub scheduler: &'a mut ScheduleDAGMI,
+    pub function: &'a mut MachineFunction,
+    pub context: &'a mut PassContext<'c>,
     strategy: GCNMaxOccupancySchedStrategy,
-    capacity: RegisterCapacity,
+    pub capacity: RegisterCapacity,
     allocatable: PerFile<u32>,
     /// The occupancy that every region so far allows.
-    waves: u32,
+    pub waves: u32,
     /// The occupancy to schedule for, which `machineFunctionInfo` records.
-    target_occupancy: u32,
+    pub target_occupancy: u32,
     /// The highest occupancy that work-group sizes and LDS allow.
-    max_occupancy: u32,
+    pub max_occupancy: u32,
     min_waves_per_eu: u32,
     is_memory_bound: bool,
 }
@@ -86,14 +92,16 @@ pub(super) fn schedule(
         context,
     };
     let mut regions = Vec::new();
-    for region in ScheduleDAGMI::regions(stages.function).into_iter().filter(|region| region.size > 1) {
+    for region in ScheduleDAGMI::regions(stages.function) {
         let mut state = RegionState {
             region,
             pressure: stages.pressure(region, false),
             has_high_pressure: false,
             spills: false,
         };
-        stages.schedule_region(&mut state, GCNSchedStage::OccInitialSchedule);
+        if region.size > 1 {
+            stages.schedule_region(&mut state, GCNSchedStage::OccInitialSchedule);
+        }
         regions.push(state);
     }
     if regions.iter().any(|state| state.has_high_pressure) {
@@ -104,6 +112,7 @@ pub(super) fn schedule(
             stages.schedule_region(state, GCNSchedStage::ClusteredLowOccupancyReschedule);
         }
     }
+    stages.rematerialize(&mut regions, *wanted.end());
     if stages.target_occupancy != info.occupancy {
         info.occupancy = stages.target_occupancy;
         function.set_info(Arc::new(info));
@@ -112,10 +121,10 @@ pub(super) fn schedule(
 
 impl GCNStageRunner<'_, '_> {
     fn retry_unclustered(&mut self, regions: &mut [RegionState], most_waves: u32) {
-        let mutations = std::mem::take(&mut self.scheduler.plan.mutations);
+        let mutations = std::mem::replace(&mut self.scheduler.plan.mutations, vec![igroup::MUTATION]);
         let start = self.waves;
         let mut goal = (start < most_waves).then_some(start + 1);
-        for state in regions {
+        for state in regions.iter_mut().filter(|state| state.region.size > 1) {
             let may_still_gain = goal.is_some() || self.waves > start;
             if state.spills || may_still_gain && self.capacity.waves(&state.pressure) == start {
                 if let Some(waves) = goal.take() {
@@ -128,7 +137,7 @@ impl GCNStageRunner<'_, '_> {
     }
 
     /// The peak pressure of a region, in the function's order or as just scheduled.
-    fn pressure(&mut self, region: Region, as_scheduled: bool) -> GCNRegPressure {
+    pub fn pressure(&mut self, region: Region, as_scheduled: bool) -> GCNRegPressure {
         let function = &*self.function;
         let instrs: Vec<Instr<'_>> = match as_scheduled {
             true => self.scheduler.order().instrs().map(|id| function.instr(id)).collect(),
@@ -158,11 +167,16 @@ impl GCNStageRunner<'_, '_> {
     }
 
     /// Schedules a region, and keeps the result unless it does harm.
-    fn schedule_region(&mut self, state: &mut RegionState, stage: GCNSchedStage) {
+    pub fn schedule_region(&mut self, state: &mut RegionState, stage: GCNSchedStage) {
         tracing::debug!(target: "machine-scheduler", "stage {stage:?}, aiming at occupancy {}", self.target_occupancy);
         self.set_limits(state.spills, stage);
         self.strategy.has_high_pressure = false;
+        let set_aside = igroup::has_pipeline(self.function, state.region)
+            .then(|| std::mem::replace(&mut self.scheduler.plan.mutations, vec![igroup::MUTATION]));
         self.scheduler.schedule(self.function, state.region, &mut self.strategy);
+        if let Some(mutations) = set_aside {
+            self.scheduler.plan.mutations = mutations;
+        }
         state.has_high_pressure |= self.strategy.has_high_pressure;
         let pressure = self.pressure(state.region, true);
         let critical = self.strategy.critical;
@@ -216,6 +230,9 @@ impl GCNStageRunner<'_, '_> {
                 None
             }
             _ if after < self.waves => Some("fewer waves would fit"),
+            GCNSchedStage::PreRARematerialize { goal: Some(goal) } if after < goal => {
+                Some("it would not gain the wave that instructions were rematerialised for")
+            }
             GCNSchedStage::UnclusteredHighRPReschedule if state.spills && after > uncapped_before => None,
             _ if spills_more => Some("it would spill no less"),
             GCNSchedStage::UnclusteredHighRPReschedule
