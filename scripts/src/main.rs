@@ -7,6 +7,7 @@ mod control_flow;
 mod corpus;
 mod cycles;
 mod facts;
+mod gpu_scheduling;
 mod large_blocks;
 mod llc_names;
 mod motion;
@@ -55,6 +56,8 @@ enum Task {
     BenchReduce(shrinking::ReduceOptions),
     /// Compare AMDGPU's annotation and lowering with llc's, on generated kernels
     ControlFlow(control_flow::KernelOptions),
+    /// Compare the two scheduling passes of AMDGPU with llc's, on generated functions
+    GpuScheduling(gpu_scheduling::Options),
     /// Compare the uniformity analysis with llc's, on AMDGPU files in SSA form
     Uniformity(control_flow::UniformityOptions),
     /// Check that the syntax layer parses files whole and gives them back byte for byte
@@ -86,6 +89,7 @@ fn main() -> anyhow::Result<()> {
         Task::CheckExtract(options) => shrinking::check_extract(&options),
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),
         Task::ControlFlow(options) => control_flow::compare_kernels(&options),
+        Task::GpuScheduling(options) => gpu_scheduling::run(&options),
         Task::Uniformity(options) => control_flow::compare_uniformity(&options),
         Task::Review(task) => review::run(&task),
         Task::Syntax(corpus) => syntax::run(&corpus),

@@ -236,6 +236,11 @@ impl SchedBoundary {
         *ready = self.cycle.max(*ready);
         let (node, model) = (&dag.graph[id], dag.model);
         self.cluster = node.cluster;
+        // LLC-QUIRK: the hazard recognizer sees the node issue before the cycles for which it stalls.
+        if let Some(hazards) = &mut self.hazards {
+            hazards.emit_instruction(model, dag.instr_of(id));
+            self.must_recheck_pending = true;
+        }
 
         for (resource, amount) in ResourceCounts::of(dag, id) {
             self.done.0[resource] += amount;
@@ -258,10 +263,6 @@ impl SchedBoundary {
             self.bump_cycle(dag, cycle);
         } else {
             self.check_resource_limit(model);
-        }
-        if let Some(hazards) = &mut self.hazards {
-            hazards.emit_instruction(model, dag.instr_of(id));
-            self.must_recheck_pending = true;
         }
         self.issued += node.micro_ops;
         if node.opens_group[self.side.opposite()] {

@@ -39,20 +39,32 @@ pub(super) struct GCNRegPressure {
 
 impl GCNRegPressure {
     /// The peak pressure of an order of instructions, which is given from the bottom up. `live` stands
-    /// after `boundary`.
+    /// after `boundary`. The `stale` lanes count as live from the top on, until their user if it is here.
     pub fn of<'f>(
         function: &MachineFunction,
         live: &LiveCursor,
         boundary: Option<Instr<'_>>,
-        upwards: impl Iterator<Item = Instr<'f>>,
+        upwards: impl Iterator<Item = Instr<'f>> + Clone,
+        stale: Option<(VReg, LaneMask)>,
     ) -> Self {
-        let mut tracker =
-            GCNUpwardRPTracker { function, live, changed: FxHashMap::default(), now: Self::default() };
+        let mut tracker = GCNUpwardRPTracker {
+            function,
+            live,
+            changed: FxHashMap::default(),
+            now: Self::default(),
+            never_ended: None,
+        };
         for (reg, lanes) in live.virtual_regs() {
             tracker.now.change(function, reg, LaneMask::NONE, lanes);
         }
         if let Some(instr) = boundary {
             tracker.recede(instr);
+        }
+        if let Some((reg, lanes)) = stale {
+            tracker.never_ended = Some(reg);
+            if !upwards.clone().any(|instr| instr.reads_reg(reg)) {
+                tracker.update(reg, |live| live | lanes);
+            }
         }
         upwards.fold(tracker.now, |peak, instr| {
             let here = tracker.recede(instr);
@@ -102,6 +114,7 @@ struct GCNUpwardRPTracker<'a> {
     live: &'a LiveCursor,
     changed: FxHashMap<VReg, LaneMask>,
     now: GCNRegPressure,
+    never_ended: Option<VReg>,
 }
 
 impl GCNUpwardRPTracker<'_> {
@@ -119,12 +132,13 @@ impl GCNUpwardRPTracker<'_> {
     /// Moves above an instruction, and returns the pressure at it, where its inputs and its results are all
     /// live. `undef` flags are not trusted, since the order may be one that is only being tried.
     fn recede(&mut self, instr: Instr<'_>) -> GCNRegPressure {
-        let function = self.function;
+        let (function, never_ended) = (self.function, self.never_ended);
         let mentions = instr.reg_operands().filter_map(|(_, operand)| {
             let reg = operand.reg.virt()?;
             Some((reg, Grain::Lanes.lanes(function, reg, operand), operand))
         });
-        let defs = mentions.clone().filter(|(.., operand)| operand.is_def());
+        let defs =
+            mentions.clone().filter(move |&(reg, _, operand)| operand.is_def() && Some(reg) != never_ended);
         for (reg, lanes, _) in defs.clone() {
             self.update(reg, |live| live & !lanes);
         }

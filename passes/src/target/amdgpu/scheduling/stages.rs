@@ -12,7 +12,7 @@
 
 use std::sync::Arc;
 
-use rllc_mir::{Instr, MachineFunction};
+use rllc_mir::{Instr, LaneMask, MachineFunction, VReg};
 use rllc_targets::amdgpu::function_info::Info;
 use rllc_targets::amdgpu::limits::{occupancy_range, waves_per_unit};
 use rllc_targets::classes;
@@ -48,6 +48,8 @@ pub(super) enum GCNSchedStage {
 pub(super) struct RegionState {
     pub region: Region,
     pub pressure: GCNRegPressure,
+    /// A register that no longer lives into the region, and is still counted.
+    pub stale_live_in: Option<(VReg, LaneMask)>,
     has_high_pressure: bool,
     spills: bool,
 }
@@ -95,10 +97,12 @@ pub(super) fn schedule(
     for region in ScheduleDAGMI::regions(stages.function) {
         let mut state = RegionState {
             region,
-            pressure: stages.pressure(region, false),
+            pressure: GCNRegPressure::default(),
+            stale_live_in: None,
             has_high_pressure: false,
             spills: false,
         };
+        state.pressure = stages.pressure(&state, false);
         if region.size > 1 {
             stages.schedule_region(&mut state, GCNSchedStage::OccInitialSchedule);
         }
@@ -137,8 +141,8 @@ impl GCNStageRunner<'_, '_> {
     }
 
     /// The peak pressure of a region, in the function's order or as just scheduled.
-    pub fn pressure(&mut self, region: Region, as_scheduled: bool) -> GCNRegPressure {
-        let function = &*self.function;
+    pub fn pressure(&mut self, state: &RegionState, as_scheduled: bool) -> GCNRegPressure {
+        let (function, region) = (&*self.function, state.region);
         let instrs: Vec<Instr<'_>> = match as_scheduled {
             true => self.scheduler.order().instrs().map(|id| function.instr(id)).collect(),
             false => region.instrs(function).collect(),
@@ -146,7 +150,7 @@ impl GCNStageRunner<'_, '_> {
         let upwards = instrs.into_iter().rev().filter(|instr| !instr.is_debug_or_probe());
         let boundary = region.boundary.map(|id| function.instr(id));
         let live = self.scheduler.live_after(function, region).expect("the stages run before allocation");
-        GCNRegPressure::of(function, live, boundary, upwards)
+        GCNRegPressure::of(function, live, boundary, upwards, state.stale_live_in)
     }
 
     fn set_limits(&mut self, spills: bool, stage: GCNSchedStage) {
@@ -178,7 +182,7 @@ impl GCNStageRunner<'_, '_> {
             self.scheduler.plan.mutations = mutations;
         }
         state.has_high_pressure |= self.strategy.has_high_pressure;
-        let pressure = self.pressure(state.region, true);
+        let pressure = self.pressure(state, true);
         let critical = self.strategy.critical;
         let is_within_limits = pressure.sgprs() as i32 <= critical.scalar
             && self.capacity.vector_registers(&pressure) as i32 <= critical.vector;

@@ -7,6 +7,7 @@
 //!
 //! Every edge is added only if it closes no cycle, so a directive never overrides a dependence.
 
+mod closure;
 mod mask;
 mod pipeline;
 mod rules;

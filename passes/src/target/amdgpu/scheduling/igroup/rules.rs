@@ -5,6 +5,7 @@ use rllc_targets::amdgpu::kinds::{DS, is};
 use rllc_targets::opcodes;
 
 use super::super::operands::bits_of;
+use super::closure::Closure;
 use super::pipeline::SchedGroup;
 use crate::transform::sched::{Dag, NodeId, SDep, Side};
 
@@ -45,11 +46,18 @@ pub(super) fn neighbours(
 
 impl Rule {
     /// Whether `node` may join the group at position `at` of a pipeline.
-    pub fn allows(&self, dag: &mut Dag<'_>, groups: &[SchedGroup], at: usize, node: NodeId) -> bool {
+    pub fn allows(
+        &self,
+        dag: &Dag<'_>,
+        closure: &Closure,
+        groups: &[SchedGroup],
+        at: usize,
+        node: NodeId,
+    ) -> bool {
         let (instr, members) = (dag.instr_of(node), &groups[at].members);
         let group_before = |distance: usize| at.checked_sub(distance).map(|at| &groups[at].members);
         match self {
-            Self::Enables(targets) => targets.iter().any(|&target| dag.graph.reaches(node, target)),
+            Self::Enables(targets) => targets.iter().any(|&target| closure.reaches(node, target)),
             Self::PermutesForStore => {
                 let stores = |node| neighbours(dag, node, Side::Bottom, |it| is(it, DS) && it.may_store());
                 let is_shared =
@@ -61,9 +69,13 @@ impl Rule {
                     || earlier.iter().any(|&it| dag.graph.edges_between(it, node).next().is_some())
             }),
             Self::FollowsPermutesOf(distance) => group_before(*distance).is_some_and(|earlier| {
-                let permutes: Vec<NodeId> =
-                    earlier.iter().flat_map(|&it| neighbours(dag, it, Side::Top, is_permute)).collect();
-                earlier.is_empty() || permutes.iter().any(|&permute| dag.graph.reaches(permute, node))
+                // The permutes of still earlier groups count too, by the edges of the pipeline.
+                let linked = groups[..at - distance].iter().flat_map(|group| &group.members).copied();
+                let linked = linked.filter(|&it| {
+                    is_permute(dag.instr_of(it)) && earlier.iter().any(|&member| closure.reaches(it, member))
+                });
+                let feeding = earlier.iter().flat_map(|&it| neighbours(dag, it, Side::Top, is_permute));
+                earlier.is_empty() || feeding.chain(linked).any(|permute| closure.reaches(permute, node))
             }),
             Self::FitsLoadGroup => {
                 let bits = |load: Instr<'_>| load.reg(0).map_or(0, |reg| bits_of(load, reg));

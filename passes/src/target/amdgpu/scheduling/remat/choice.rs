@@ -25,14 +25,17 @@ const STEPS_PER_INSTR: usize = 64;
 pub(super) struct Remat {
     pub def: InstrId,
     pub user: InstrId,
-    result: VReg,
+    pub result: VReg,
     /// The lanes of the result that are live.
-    lanes: LaneMask,
+    pub lanes: LaneMask,
     inputs_are_live: bool,
     /// The number of its region.
     pub home: usize,
     /// The regions that its result is live into.
     pub crossed: Vec<usize>,
+    /// LLC-QUIRK: the search stops at the region in which it has saved enough. The later ones that the result
+    /// is live into are taken to keep it.
+    pub overlooked: Vec<usize>,
 }
 
 pub(super) struct Choice {
@@ -70,6 +73,7 @@ fn candidate(def: Instr<'_>, home: usize, region: Region, constants: &ConstantRe
         inputs_are_live: true,
         home,
         crossed: Vec::new(),
+        overlooked: Vec::new(),
     })
 }
 
@@ -167,8 +171,7 @@ pub(super) fn choose(
                 too_high -= usize::from(limits.allow(&pressures[number]));
             }
             if too_high == 0 {
-                // LLC-QUIRK: the later regions that the last result crosses are not scheduled again.
-                remat.crossed.truncate(reached);
+                remat.overlooked = remat.crossed.split_off(reached);
                 break;
             }
         }

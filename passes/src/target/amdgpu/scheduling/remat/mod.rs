@@ -90,11 +90,14 @@ impl GCNStageRunner<'_, '_> {
             changed.extend(remat.crossed.iter().chain([&remat.home]));
             ends.extend(remat.crossed.iter().filter(|&&it| regions[it].region.block == def.block_id()));
             ends.insert(remat.home);
+            for &number in &remat.overlooked {
+                regions[number].stale_live_in = Some((remat.result, remat.lanes));
+            }
         }
         self.scheduler.update_liveness(self.function).ok()?;
         for &number in &changed {
             let state = &mut regions[number];
-            state.pressure = self.pressure(state.region, false);
+            state.pressure = self.pressure(state, false);
         }
         // LLC-QUIRK: only the regions at the ends of the moves count here, so this may be too high. Scheduling
         // the others lowers it again.
