@@ -11,6 +11,13 @@ pub trait BoundaryHooks {
     /// `TargetInstrInfo::isSchedulingBoundary`.
     #[doc(alias = "isSchedulingBoundary")]
     fn is_scheduling_boundary(&self, instr: Instr<'_>) -> bool;
+
+    /// Whether an instruction that is no boundary only steers the scheduler. It emits no code, and its side
+    /// effects order no access. LLVM excepts these in `TargetInstrInfo::isGlobalMemoryObject`.
+    #[doc(alias = "isGlobalMemoryObject")]
+    fn is_scheduling_directive(&self, _instr: Instr<'_>) -> bool {
+        false
+    }
 }
 
 impl Instr<'_> {

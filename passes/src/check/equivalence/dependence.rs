@@ -255,7 +255,12 @@ impl<'a> Dependences<'a> {
             // The caller can then pass two pointers that meet.
             Overlap::Possible => {
                 let bases = self.unconstrained_base(a)?.zip(self.unconstrained_base(b)?);
+                // The opcodes may name memories that never meet, such as LDS and global memory.
+                let (x, y) = (program.instr(a), program.instr(b));
+                let target = program.function.target();
                 bases.is_some_and(|(one, other)| one != other)
+                    && !target.trivially_disjoint(x, y)
+                    && !target.trivially_disjoint(y, x)
             }
         };
         Ok(Some(Dependence { why: "the two may alias", is_certain }))

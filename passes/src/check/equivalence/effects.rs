@@ -11,7 +11,8 @@ pub(super) fn jump_destination(instr: Instr<'_>) -> Option<BlockId> {
     instr.function().target().jump_destination(instr).filter(|_| is_plain)
 }
 
-/// Debug info, profiling probes and a `KILL` that only keeps registers alive do not count, and a plain jump is only layout.
+/// Debug info, profiling probes, scheduling directives and a `KILL` that only keeps registers alive do not count, and a
+/// plain jump is only layout.
 pub(super) fn is_ignored(instr: Instr<'_>) -> bool {
     instr.is_debug_or_probe()
         || instr.opcode() == generic::KILL
@@ -19,6 +20,10 @@ pub(super) fn is_ignored(instr: Instr<'_>) -> bool {
             && !instr.flags().intersects(InstrFlags::BUNDLED)
         || instr.opcode() == generic::JUMP_TABLE_DEBUG_INFO
         || jump_destination(instr).is_some()
+        || instr.function().target().is_scheduling_directive(instr)
+            && instr.reg_operands().next().is_none()
+            && !is_annotated(instr)
+            && !instr.flags().intersects(InstrFlags::BUNDLED)
 }
 
 /// Whether a symbol or a section entry refers to the instruction's address.

@@ -105,6 +105,9 @@ impl MemoryEdges {
     pub fn visit(&mut self, dag: &mut Dag<'_>, node: NodeId, instr: Instr<'_>) {
         let is_constant = instr.is_invariant_load();
         if instr.has_side_effects() || instr.has_ordered_memory_ref() && !is_constant {
+            if dag.function.target().is_scheduling_directive(instr) {
+                return;
+            }
             let cause = if instr.has_side_effects() { Cause::SideEffects } else { Cause::OrderedAccess };
             self.keep_above_barrier(dag, node);
             self.barrier = Some((node, cause));

@@ -77,9 +77,6 @@ pub struct Plan {
     pub compares_ir_pointers: bool,
     /// Whether stack objects with higher numbers lie at higher addresses.
     pub stack_grows_up: bool,
-    /// Whether an instruction's side effects only steer the scheduler, and so order no access.
-    #[doc(alias = "isGlobalMemoryObject")]
-    pub is_directive: Option<fn(Instr<'_>) -> bool>,
     pub mutations: Vec<DagMutation>,
     pub adjust_dependency: Option<AdjustDependency>,
     pub driver: Driver,
@@ -95,7 +92,6 @@ impl Plan {
             grain: Grain::Whole,
             compares_ir_pointers: true,
             stack_grows_up: false,
-            is_directive: None,
             mutations: vec![DagMutation::CopyConstrain],
             adjust_dependency: None,
             driver: |scheduler, function, context| {

@@ -171,9 +171,7 @@ impl ScheduleDAGMI {
         for node in dag.graph.nodes().rev() {
             let instr = dag.instr_of(node);
             register_edges.visit(dag, node, instr);
-            if !plan.is_directive.is_some_and(|is_directive| is_directive(instr)) {
-                memory_edges.visit(dag, node, instr);
-            }
+            memory_edges.visit(dag, node, instr);
         }
         let clustering = |of_loads: bool, sorted: bool| Clustering {
             alias: memory_edges.alias(),

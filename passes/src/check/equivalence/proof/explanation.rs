@@ -211,6 +211,11 @@ impl Prover<'_> {
                 is_certain &= !(reads_state && definition.is_call() || definition.is_meta());
             }
         }
+        // Two pinned definitions that are written alike may be one that was paired with the wrong partner.
+        if let Some((before, after)) = definitions.before.zip(definitions.after) {
+            is_certain &= !(self.programs.before.meaning(before).is_pinned
+                && self.has_only_moved(self.instrs(Both::new(before, after))));
+        }
         let message = if is_certain && need.is_firm {
             format!("{} does not see the value that it saw before", reader.name())
         } else {

@@ -25,7 +25,6 @@ use crate::transform::sched::{
 pub(crate) fn adapt_plan(function: &MachineFunction, phase: Phase, plan: &mut Plan) {
     let clusters_stores = generation(function.subtarget()) >= 11;
     plan.stack_grows_up = true;
-    plan.is_directive = Some(igroup::is_directive);
     plan.mutations = vec![DagMutation::ClusterLoads { sorted: false }];
     if clusters_stores {
         plan.mutations.push(DagMutation::ClusterStores { sorted: false });

@@ -27,7 +27,7 @@ const MAX_BARRIER_PAIRS: usize = 1 << 18;
 
 pub(super) const MUTATION: DagMutation = DagMutation::Custom(apply);
 
-pub(super) fn is_directive(instr: Instr<'_>) -> bool {
+fn is_directive(instr: Instr<'_>) -> bool {
     matches!(instr.opcode(), SCHED_BARRIER | SCHED_GROUP_BARRIER | IGLP_OPT)
 }
 
