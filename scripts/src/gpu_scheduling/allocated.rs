@@ -23,6 +23,12 @@ const INSTRUCTIONS: &[(&str, &str)] = &[
     ("gfx900-", "<s1> = S_MOV_B32 <s1>"),
     ("gfx900-", "$m0 = S_MOV_B32 <s1>"),
     ("gfx900-", "S_NOP <0|1|2|3>"),
+    ("gfx900-", "INLINEASM &\"\", 0, 10, implicit-def <v1>, 9, implicit <v1>"),
+    ("gfx900-", "<v1> = V_WRITELANE_B32 <s1>, $m0, <=>"),
+    ("gfx900-", "<s1> = S_GETREG_B32 <1|2>, implicit $mode"),
+    ("gfx900-", "S_SETREG_B32_mode <s1>, <1|2>, implicit-def $mode, implicit $mode"),
+    ("gfx900-gfx950", "<v1> = V_MAD_U16_gfx9_e64 <0|8>, <v1>, 0, <v1>, 0, <v1>, 0, 0^"),
+    ("gfx942-gfx950", "<v1> = V_CVT_SR_FP8_F32_e64 0, <v1>, 0, <v1>, <0|4>, <=>, 0~"),
     ("gfx900-", "<s1> = S_LOAD_DWORD_IMM <s2>, <0|4>, 0 :: (load (s32), addrspace 4)"),
     ("gfx900-", "<v1> = GLOBAL_LOAD_DWORD <v2>, <0|4>, 0^ :: (load (s32), addrspace 1)"),
     ("gfx900-", "<v1> = GLOBAL_LOAD_DWORD_SADDR <s2>, <v1>, 0, 0^ :: (load (s32), addrspace 1)"),
@@ -63,6 +69,8 @@ const INSTRUCTIONS: &[(&str, &str)] = &[
     ("gfx1010-", "<v1> = V_FMAMK_F32 <v1>, <100|200>, <v1>~"),
     ("gfx1100", "<v8> = V_WMMA_F32_16X16X16_F16_twoaddr_w32 8, <v8>, 8, <v8>, 8, <=>, 0, 0^"),
     ("gfx1250", "<v8> = V_WMMA_F32_16X16X32_F16_w32_twoaddr 8, <v8>, 8, <v8>, 8, <=>, 0, 0, 0, 0^"),
+    ("gfx1250", "<v2> = V_<ADD|MUL>_F64_pseudo_e32 <v2>, <v2>~"),
+    ("gfx1250", "<v1> = V_BITOP3_B32_e64 <v1>, <v1>, <0|1>, 84^"),
     ("gfx1250", "<v1> = V_CNDMASK_B32_e64 0, <v1>, 0, <v1>, <s1>^"),
 ];
 

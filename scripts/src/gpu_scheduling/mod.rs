@@ -108,15 +108,15 @@ impl Case<'_> {
         Ok(readable)
     }
 
+    fn llc(&self, flag: &str, input: &str, output: &str) -> Option<String> {
+        let text = self.run(&self.options.llc, flag, input, output);
+        text.inspect_err(|error| println!("  left out: {} {flag}: {error}", self.stem.display())).ok()
+    }
+
     fn compare(&self, pass: &'static str) -> Result<Vec<Outcome>> {
         let (flag, input) = (format!("-run-pass={pass}"), format!("{pass}.mir"));
-        let theirs = match self.run(&self.options.llc, &flag, &input, &format!("{pass}.llc")) {
-            Ok(text) => functions(&text),
-            Err(error) => {
-                println!("left out: {}: {error}", self.stem.display());
-                return Ok(Vec::new());
-            }
-        };
+        let Some(theirs) = self.llc(&flag, &input, &format!("{pass}.llc")) else { return Ok(Vec::new()) };
+        let theirs = functions(&theirs);
         let ours = functions(&self.run(&self.options.rllc, &flag, &input, &format!("{pass}.rllc"))?);
         let outcome = |(at, function): (usize, &String)| {
             let name = function.lines().next().unwrap_or("").trim();
@@ -133,13 +133,9 @@ impl Case<'_> {
                 fs::write(self.stem.with_extension("ll"), kernel::module(rng, self.cpu))?;
                 let mut outcomes = Vec::new();
                 for pass in ["machine-scheduler", "postmisched"] {
-                    self.run(
-                        &self.options.llc,
-                        &format!("-stop-before={pass}"),
-                        "ll",
-                        &format!("{pass}.mir"),
-                    )?;
-                    outcomes.extend(self.compare(pass)?);
+                    if self.llc(&format!("-stop-before={pass}"), "ll", &format!("{pass}.mir")).is_some() {
+                        outcomes.extend(self.compare(pass)?);
+                    }
                 }
                 return Ok(outcomes);
             }

@@ -47,7 +47,6 @@ pub(crate) const OF_A_RUN: &[LlcFlag] = &[
     LlcFlag("amdgpu-atomic-optimizer-strategy", OneOf(&["DPP", "Iterative", "None"])),
     LlcFlag("amdgpu-dce-in-ra", Switch),
     LlcFlag("amdgpu-enable-delay-alu", Switch),
-    LlcFlag("amdgpu-enable-vopd", Switch),
     LlcFlag("disable-block-placement", Switch),
     LlcFlag("disable-branch-fold", Switch),
     LlcFlag("disable-machine-licm", Switch),

@@ -32,6 +32,9 @@ pub(super) fn report(
             format!("accesses of the region that starts here are kept behind a barrier: {cause}"),
         );
     }
+    for (&name, effect) in &graph.met_caps {
+        say(name, format!("in the region that starts here, {effect}"));
+    }
     if most_candidates(graph, picks) > READY_LIST_LIMIT {
         let effect = format!("compared only {READY_LIST_LIMIT} of the instructions that were free");
         say("CandidateCap", format!("a pick in the region that starts here {effect}"));

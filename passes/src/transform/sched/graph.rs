@@ -1,6 +1,8 @@
 //! The ScheduleDAG of one region: its SUnits and the dependences between them. It knows nothing of
 //! strategies or targets.
 
+use std::collections::BTreeMap;
+
 use rllc_mir::InstrId;
 use rllc_mir::sched_model::{ResourceUse, SchedModel};
 use rllc_mir::{Instr, Reg};
@@ -208,6 +210,8 @@ pub struct ScheduleDAG {
     has_back_edge: bool,
     sorted: Vec<u32>,
     reach: Reachability,
+    /// For each cap that a target's mutation has met, the name and the text of a remark.
+    pub met_caps: BTreeMap<&'static str, &'static str>,
 }
 
 impl ScheduleDAG {
@@ -228,6 +232,7 @@ impl ScheduleDAG {
             }
         }
         self.clusters = 0;
+        self.met_caps.clear();
         self.has_back_edge = false;
         self.reach.forget();
     }

@@ -30,6 +30,7 @@ const DIRECTION_POST: PassOption = PassOption::choice(
 const CLUSTER: PassOption =
     PassOption::flag("misched-cluster", "Keep neighbouring loads and stores together");
 const FUSION: PassOption = PassOption::flag("misched-fusion", "Keep pairs together that the CPU fuses");
+const VOPD: PassOption = PassOption::flag("amdgpu-enable-vopd", "Keep pairs together that can become VOPD");
 const PRESSURE: PassOption =
     PassOption::flag("misched-regpressure", "Track register pressure while scheduling");
 const IR_POINTERS: PassOption = PassOption::flag(
@@ -61,6 +62,7 @@ pub(crate) const fn post_machine_scheduler_pass(run: PassFn) -> Pass {
         DIRECTION_POST,
         CLUSTER,
         FUSION,
+        VOPD,
         IR_POINTERS,
         VERIFY,
     ])
@@ -92,6 +94,7 @@ fn plan_for(
     plan.mutations.retain(|mutation| match mutation {
         DagMutation::ClusterLoads { .. } | DagMutation::ClusterStores { .. } => !is_off(CLUSTER),
         DagMutation::MacroFusion(_) => !is_off(FUSION),
+        DagMutation::DualIssue(_) => !is_off(VOPD),
         DagMutation::CopyConstrain | DagMutation::Custom(_) => true,
     });
     plan

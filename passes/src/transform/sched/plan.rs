@@ -39,6 +39,8 @@ pub enum DagMutation {
     },
     /// Keep the pairs together that the processor macro-fuses.
     MacroFusion(MacroFusionRule),
+    /// Keep the pairs together that a later pass makes one dual-issue instruction.
+    DualIssue(fn(&mut Dag<'_>)),
     Custom(fn(&mut Dag<'_>)),
 }
 

@@ -185,7 +185,7 @@ impl ScheduleDAGMI {
                 DagMutation::ClusterLoads { sorted } => clustering(true, sorted).apply(dag),
                 DagMutation::ClusterStores { sorted } => clustering(false, sorted).apply(dag),
                 DagMutation::MacroFusion(rule) => macro_fusion::apply(dag, rule),
-                DagMutation::Custom(apply) => apply(dag),
+                DagMutation::DualIssue(apply) | DagMutation::Custom(apply) => apply(dag),
             }
         }
         dag.graph.measure();

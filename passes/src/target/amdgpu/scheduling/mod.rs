@@ -37,7 +37,7 @@ pub(crate) fn adapt_plan(function: &MachineFunction, phase: Phase, plan: &mut Pl
         plan.driver = stages::schedule;
     } else {
         if vopd::is_available(function) {
-            plan.mutations.push(DagMutation::Custom(vopd::pair));
+            plan.mutations.push(DagMutation::DualIssue(vopd::pair));
         }
         plan.driver = schedule_after_allocation;
     }

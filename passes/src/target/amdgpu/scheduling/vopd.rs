@@ -245,10 +245,10 @@ pub(super) fn pair(dag: &mut Dag<'_>) {
         if dag.graph.preds(first.node).iter().any(|edge| edge.kind == DepKind::Cluster) {
             continue;
         }
-        for second in candidates[at + 1..].iter().take(MAX_PARTNERS) {
-            if rules.may_pair(first, second) && fuse(dag.graph, first.node, second.node) {
-                break;
-            }
+        let later = &candidates[at + 1..];
+        let mut partners = later.iter().take(MAX_PARTNERS).filter(|second| rules.may_pair(first, second));
+        if !partners.any(|second| fuse(dag.graph, first.node, second.node)) && later.len() > MAX_PARTNERS {
+            dag.graph.met_caps.insert("VopdCap", "an instruction has given up its search for a VOPD partner");
         }
     }
 }

@@ -7,6 +7,8 @@ mod memory;
 mod mfma;
 mod mfma_gfx908;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod valu;
 mod wmma;
 

@@ -51,6 +51,9 @@ fn apply(dag: &mut Dag<'_>) {
     let barriers = directives.iter().filter(|(_, instr)| instr.opcode() == SCHED_BARRIER).count();
     let has_too_many = barriers * classes.len() > MAX_BARRIER_PAIRS;
     if has_too_many {
+        dag.graph
+            .met_caps
+            .insert("BarrierCap", "there are so many `SCHED_BARRIER`s that nothing may cross one");
         cut_at_barriers(dag);
     }
     let mut pipelines = Pipelines::default();

@@ -75,10 +75,15 @@ impl Pipelines {
         }
         self.settle(&mut settled);
         // An edge that others imply changes no schedule.
-        let needed =
+        let mut needed =
             settled.added.iter().filter(|&&(first, second)| !settled.has_node_between(first, second));
-        for &(first, second) in needed.take(MAX_EDGES) {
+        for &(first, second) in needed.by_ref().take(MAX_EDGES) {
             order(dag, first, second);
+        }
+        if needed.next().is_some() || trial.steps.max(settled.steps) >= MAX_STEPS {
+            dag.graph
+                .met_caps
+                .insert("PipelineCap", "the pipeline is too large, and only a part of it is kept");
         }
     }
 
