@@ -34,7 +34,7 @@ fn unpaired_moves(count: usize) -> String {
 }
 
 #[rstest]
-#[case("RematCap", "machine-scheduler", constants, 1_200)]
+#[case("RematCap", "machine-scheduler", constants, 1_400)]
 #[case("BarrierCap", "postmisched", barriers, 400)]
 #[case("PipelineCap", "machine-scheduler", groups, 260)]
 #[case("VopdCap", "postmisched", unpaired_moves, 520)]
