@@ -126,6 +126,14 @@ impl ScheduleDAGMI {
         Some(live)
     }
 
+    /// Finds the live registers again, after instructions have moved from one region to another.
+    pub fn update_liveness(&mut self, function: &MachineFunction) -> Result<(), TooManyLiveRanges> {
+        if let Some(live) = &mut self.live {
+            *live = LiveCursor::new(function, self.plan.grain, LIVENESS_QUIRKS)?;
+        }
+        Ok(())
+    }
+
     /// The graph of the last region.
     pub fn graph(&self) -> &ScheduleDAG {
         &self.graph
@@ -181,7 +189,7 @@ impl ScheduleDAGMI {
                 DagMutation::ClusterLoads { sorted } => clustering(true, sorted).apply(dag),
                 DagMutation::ClusterStores { sorted } => clustering(false, sorted).apply(dag),
                 DagMutation::MacroFusion(rule) => macro_fusion::apply(dag, rule),
-                DagMutation::Custom(apply) => apply(dag),
+                DagMutation::DualIssue(apply) | DagMutation::Custom(apply) => apply(dag),
             }
         }
         dag.graph.measure();
