@@ -63,7 +63,10 @@ impl Issue<'_> {
             return 0;
         }
         let needed = if self.chip.from_gfx940 { 2 } else { 1 };
-        let is_overwritten = |data: Reg| self.instr.modifies_reg(data);
+        // An implicit definition of a whole tuple only says that it is live.
+        let written = self.instr.defs().filter(|def| !def.is_implicit() || self.instr.is_inline_asm());
+        let is_overwritten =
+            |data: Reg| written.clone().any(|def| self.instr.function().regs_overlap(def.reg, data));
         self.past
             .wait_after(needed, BUFFER | FLAT, |store| wide_store_data(store).is_some_and(is_overwritten))
     }

@@ -110,6 +110,7 @@ fn wait(cpu: &str, instrs: &[&str], first_block: &str) -> usize {
 #[case::valu_settles_atomic("gfx1030", &[ATOMIC, READ, DENORM_MODE], 0)]
 #[case::wmma_then_read("gfx1250", &[WMMA, READ], 4)]
 #[case::salu_does_not_pass_wmma("gfx1250", &[WMMA, "s0 = S_MOV_B32 0", READ], 4)]
+#[case::tuple_is_not_overwritten("gfx942", &["GLOBAL_STORE_DWORDX4 v[8:9], v[2:5], 0, 0^", "v1 = V_MOV_B32_e32 0^, implicit-def v[1:3]"], 0)]
 #[case::nop_counts_twice("gfx900", &[SCALAR_RESULT, "S_NOP 1", LOAD], 2)]
 fn waits(#[case] cpu: &str, #[case] instrs: &[&str], #[case] expected: usize) {
     assert_eq!(wait(cpu, instrs, "$agpr0 = IMPLICIT_DEF"), expected);
