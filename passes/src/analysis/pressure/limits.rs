@@ -10,6 +10,8 @@ pub fn allocatable_count(function: &MachineFunction, class: RegClassId) -> usize
 }
 
 /// The limit of each pressure set: the target's, less the reserved registers of the set's largest class.
+///
+/// LLC-QUIRK: that can be negative. llc's unsigned limit then wraps round, so the set is never full.
 pub(crate) fn of(function: &MachineFunction) -> Vec<i32> {
     let facts = function.facts();
     let reserved_units = |class: RegClassId| match allocatable_count(function, class) {

@@ -69,7 +69,7 @@ impl RegPressureTracker {
         self.bottom.start(&self.original.at_edge, &self.regs.weights, sets);
         self.critical.clear();
         for (peak, limit) in self.original.peak.iter().zip(&self.limits) {
-            self.critical.push((peak > limit).then_some(0));
+            self.critical.push((0..*peak).contains(limit).then_some(0));
         }
 
         let Self { regs, diffs, .. } = self;

@@ -106,7 +106,9 @@ impl RegPressureTracker {
             let index = usize::from(set);
             let (now, peak) = (pressure.current[index], pressure.peak[index]);
             let limit = self.limits[index] + self.live_through[index];
-            note(&mut delta.excess, (now + change).max(limit) - now.max(limit));
+            if limit >= 0 {
+                note(&mut delta.excess, (now + change).max(limit) - now.max(limit));
+            }
             if now + most > peak {
                 if let Some(critical_peak) = self.critical[index] {
                     note(&mut delta.critical, (now + most - critical_peak).max(0));

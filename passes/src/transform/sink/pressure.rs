@@ -66,8 +66,6 @@ impl Pressures {
         }
         let weight = Weight::of_class(function.facts(), class);
         let extra = count * weight.units as u32;
-        // LLC-QUIRK: where more registers are reserved than the target's limit, llc's unsigned limit wraps
-        // round, so the set is never full.
         let is_full = |&set: &u16| {
             u32::try_from(self.limits[usize::from(set)])
                 .is_ok_and(|limit| peak.by_set[usize::from(set)] + extra >= limit)
