@@ -83,6 +83,13 @@ fn are_neighbours(first: Instr<'_>, second: Instr<'_>) -> Option<bool> {
     if family(first.opcode())? != family(second.opcode())? || !is_candidate(first) || !is_candidate(second) {
         return None;
     }
+    // LLC-QUIRK: the scaled and the unscaled form of one word load are not clustered, though they can be paired.
+    if matches!(
+        (first.opcode(), second.opcode()),
+        (LDRWui, LDURWi) | (LDURWi, LDRWui) | (LDRSWui, LDURSWi) | (LDURSWi, LDRSWui)
+    ) {
+        return None;
+    }
     let (low, high) = (first.base_offset_width().ok()?, second.base_offset_width().ok()?);
     let width = i64::try_from(low.width?.bytes).ok()?;
     let (low, high) = (elements(low.offset, width)?, elements(high.offset, width)?);
