@@ -23,6 +23,21 @@ pub(super) const NO_OP_WORDS: [&str; 8] = [
 ];
 /// The words of `-passes=` that stand for a built-in pass of another name.
 const ALIASES: [&str; 2] = ["print", "verify"];
+/// No added pass may have the name of one of these. Any other built-in pass gives way to an added one, so that a
+/// program keeps working when rllc gains a pass.
+const RESERVED: [&str; 11] = [
+    "dead-mi-elimination",
+    "machine-cse",
+    "machine-gvn-sink",
+    "machine-scheduler",
+    "machine-sink",
+    "machineverifier",
+    "postmisched",
+    "postra-machine-sink",
+    "print-machine-uniformity",
+    "si-annotate-control-flow",
+    "si-lower-control-flow",
+];
 
 pub(crate) struct Catalog {
     passes: Vec<Pass>,
@@ -36,6 +51,9 @@ impl Catalog {
     /// The built-in passes and then `extra`. Fails if the command line could not tell two names apart.
     pub(super) fn with(extra: &[Pass]) -> Result<Self, Failure> {
         let mut catalog = Self::built_in();
+        catalog
+            .passes
+            .retain(|own| RESERVED.contains(&own.name()) || !extra.iter().any(|added| clash(own, added)));
         for pass in extra {
             let refusal = |cause| Failure::Message(format!("cannot add the pass `{}`: {cause}", pass.name()));
             catalog.check_name(pass.name()).map_err(refusal)?;
@@ -50,7 +68,7 @@ impl Catalog {
     fn check_name(&self, name: &str) -> Result<(), String> {
         let cause = if !is_word(name) {
             WORD_RULE
-        } else if rllc_passes::find_pass(name).is_some() {
+        } else if RESERVED.contains(&name) {
             "a built-in pass has that name"
         } else if NO_OP_WORDS.contains(&name) || ALIASES.contains(&name) {
             "that name has a meaning of its own in -passes"
@@ -109,6 +127,13 @@ impl Catalog {
             Failure::Unsupported(format!("unknown pass `{name}`; {advice}"))
         })
     }
+}
+
+/// Whether two passes have one name, or different options of one name.
+fn clash(a: &Pass, b: &Pass) -> bool {
+    let is_contested =
+        |option: &PassOption| b.options().iter().any(|other| other.name == option.name && other != option);
+    a.name() == b.name() || a.options().iter().any(is_contested)
 }
 
 const WORD_RULE: &str = "a name is letters, digits, `-`, `_` and `.`, and does not start with `-`";

@@ -38,8 +38,11 @@ pub fn rllc(args: &[OsString], streams: &mut Streams) -> u8 {
 /// Runs `rllc` as [`rllc`] does, with `passes` added to the built-in ones.
 ///
 /// The added passes and their options work wherever a built-in one does: in `-run-pass`, `-passes`, `--help`,
-/// remarks, `-stats` and `-print-after`. If the name of a pass or an option is already taken, the run fails with
-/// a message and status 1 before it reads its arguments. Passes may share an option by declaring the same one.
+/// remarks, `-stats` and `-print-after`. Passes may share an option by declaring the same one.
+///
+/// If the name of a pass or an option is taken by another added pass, by a flag, or by the passes for sinking,
+/// scheduling, redundancy, verifying and AMDGPU's control flow, the run fails with a message and status 1 before
+/// it reads its arguments. Any other built-in pass with such a clash is left out.
 ///
 /// ```no_run
 /// use rllc_passes::Pass;

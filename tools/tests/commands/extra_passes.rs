@@ -81,6 +81,15 @@ fn help_lists_a_pass_only_where_it_is_added() {
     }
 }
 
+#[rstest]
+#[case("opt-phis", "x1")]
+#[case("p", "hoist-const-loads")]
+fn a_built_in_pass_that_is_not_reserved_gives_way(#[case] name: &'static str, #[case] option: &'static str) {
+    let pass = Pass::new(name, "", erase).with_options(vec![HOW_MANY, PassOption::flag(option, "")].leak());
+    let ran = run(&[pass], &format!("-run-pass={name} -jobs=2 -{option}"));
+    assert_eq!((ran.status, ran.stdout.matches("ADDI").count()), (0, 1), "{ran:?}");
+}
+
 #[test]
 fn passes_may_share_an_option() {
     let built_in = rllc_passes::find_pass("machine-sink").unwrap().options();
