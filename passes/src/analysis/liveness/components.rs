@@ -87,8 +87,7 @@ impl Values {
             }
             let mut work = vec![Value::DefinedBy(def)];
             while let Some(value) = work.pop() {
-                if !numbers.contains_key(&value) {
-                    numbers.insert(value, count);
+                if numbers.insert(value, count).is_none() {
                     work.extend(self.neighbours.get(&value).into_iter().flatten());
                 }
             }
