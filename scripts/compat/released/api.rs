@@ -1909,6 +1909,7 @@ const _: () = { fn f(x: rllc_passes::Pipeline) { if let rllc_passes::Pipeline { 
 const _: () = { fn f(x: rllc_passes::Pipeline) { if let rllc_passes::Pipeline { steps: field, .. } = x { let _: Is<std::vec::Vec<rllc_passes::Step>> = type_of(&field); } } };
 const _: () = { fn f(x: rllc_passes::Pipeline) { if let rllc_passes::Pipeline { verify_each: field, .. } = x { let _: Is<bool> = type_of(&field); } } };
 const _: () = { fn f(x: rllc_passes::Pipeline) { if let rllc_passes::Pipeline { verify_motion: field, .. } = x { let _: Is<bool> = type_of(&field); } } };
+const _: () = { fn f(x: rllc_passes::Pipeline) { if let rllc_passes::Pipeline { verify_semantics: field, .. } = x { let _: Is<bool> = type_of(&field); } } };
 const _: () = { fn f<'this>(x0: &'this rllc_passes::Pipeline, x1: &'_ mut rllc_mir::MachineFunction, x2: &'_ mut rllc_passes::Report) -> std::result::Result<(), std::vec::Vec<rllc_mir::Diagnostic>> { <rllc_passes::Pipeline>::run(x0, x1, x2) } };
 
 use rllc_passes::Remark as _;
