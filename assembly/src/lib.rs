@@ -16,6 +16,7 @@ mod rows;
 mod sections;
 mod spellings;
 mod syntax;
+mod templates;
 mod words;
 
 pub use effects::{Access, Effects, Flow};

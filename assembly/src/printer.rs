@@ -30,9 +30,7 @@ impl Syntax {
 
     pub(crate) fn print_operands(&self, opcode: Opcode, operands: &[Value], state: &State) -> Option<String> {
         let (name, dialect) = (self.facts.opcode_name(opcode), self.dialect(state));
-        let twin =
-            self.text.printed.named(name).and_then(|row| row.split(' ').find_map(|it| it.strip_prefix('=')));
-        let attempts = [(Some(name), Fit::Exact), (Some(name), Fit::Loose), (twin, Fit::Loose)];
+        let attempts = [(Some(name), Fit::Exact), (Some(name), Fit::Loose), (self.twin(name), Fit::Loose)];
         attempts.into_iter().find_map(|(name, fit)| self.print_as(name?, operands, dialect, fit, state))
     }
 
@@ -57,8 +55,7 @@ impl Syntax {
         let mut texts = Vec::new();
         for mnemonic in self.printed_mnemonics(name) {
             for form in self.forms(&mnemonic, dialect).iter() {
-                let is_own = form.opcodes == name
-                    || (self.habits == Habits::Amdgpu && amdgpu::encodes(form.opcodes, name));
+                let is_own = self.is_encoded_as(name, form.opcodes);
                 let Some(pattern) = is_own.then(|| self.pattern(form)).flatten() else { continue };
                 if let Some(text) =
                     pattern.is_printed.then(|| self.render(form, pattern, operands, fit, state)).flatten()

@@ -93,3 +93,10 @@ pub fn did_you_mean<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<It
     let quoted: Vec<String> = names.map(|(_, name)| format!("`{}`", name.as_ref())).collect();
     Some(format!("did you mean {}?", quoted.join(" or ")))
 }
+
+/// The names that [`did_you_mean`] has offered in a text.
+#[doc(hidden)]
+pub fn suggested_names(advice: &str) -> Vec<&str> {
+    let list = advice.split_once("did you mean `").and_then(|(_, rest)| rest.split_once("`?"));
+    list.map_or(Vec::new(), |(names, _)| names.split("` or `").collect())
+}

@@ -50,7 +50,7 @@ mod target;
 pub mod text;
 mod triple;
 
-pub use diagnostic::{Diagnostic, Severity, did_you_mean};
+pub use diagnostic::{Diagnostic, Severity, did_you_mean, suggested_names};
 pub use ids::*;
 pub use ir::*;
 pub use lane_mask::LaneMask;

@@ -23,6 +23,12 @@ impl Span {
         Self { start: start as u32, end: (start + part.len()) as u32 }
     }
 
+    /// Whether it starts in one of some spans, which are in order.
+    pub(crate) fn starts_in_one_of(self, spans: &[Span]) -> bool {
+        let before = spans.partition_point(|other| other.start <= self.start);
+        before > 0 && self.start < spans[before - 1].end
+    }
+
     /// The bytes, for slicing.
     #[inline]
     pub fn range(self) -> Range<usize> {

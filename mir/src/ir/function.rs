@@ -16,7 +16,7 @@ use crate::facts::TargetFacts;
 use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
 use crate::subtarget::Subtarget;
 use crate::target::{FunctionInfo, PhysRegSet, Target};
-use crate::{BlockId, InstrId, Name, PhysReg, Span};
+use crate::{BlockId, InstrId, Name, PhysReg, Source, Span};
 
 /// One function of a MIR file, resolved against its target.
 ///
@@ -26,6 +26,8 @@ use crate::{BlockId, InstrId, Name, PhysReg, Span};
 pub struct MachineFunction {
     pub(super) name: String,
     pub(crate) span: Span,
+    /// The text that it was read from, if that is not the one with the embedded IR.
+    pub(crate) own_source: Option<Arc<Source>>,
     pub(super) subtarget: Arc<Subtarget>,
     pub(super) facts: &'static TargetFacts,
     pub(super) module: Arc<Module>,
@@ -75,6 +77,7 @@ impl MachineFunction {
             ir,
             name,
             span: Span::default(),
+            own_source: None,
             facts: subtarget.facts(),
             subtarget,
             module,
@@ -116,6 +119,12 @@ impl MachineFunction {
     /// The function's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The text that its spans count from.
+    #[doc(hidden)]
+    pub fn source(&self) -> &Source {
+        self.own_source.as_ref().unwrap_or(self.module.source())
     }
 
     /// Where the input names the function.

@@ -77,8 +77,8 @@ pub enum Document<'a> {
     Function(&'a str),
 }
 
-/// The documents of a file, in order. What lies between them is markers, comments and blank lines.
-pub fn documents(text: &str) -> Vec<Document<'_>> {
+/// Where the lines start that begin or end a document: `---` and `...`.
+pub fn markers(text: &str) -> Vec<usize> {
     let is_marker = |&at: &usize| match &text.as_bytes()[at..] {
         [b'-', b'-', b'-', rest @ ..] | [b'.', b'.', b'.', rest @ ..] => {
             rest.first().is_none_or(u8::is_ascii_whitespace)
@@ -87,7 +87,12 @@ pub fn documents(text: &str) -> Vec<Document<'_>> {
     };
     let candidates =
         std::iter::once(0).chain(lines_starting(text, |first| (first == b'-') | (first == b'.')));
-    let markers: Vec<usize> = candidates.filter(is_marker).collect();
+    candidates.filter(is_marker).collect()
+}
+
+/// The documents of a file, in order. What lies between them is markers, comments and blank lines.
+pub fn documents(text: &str) -> Vec<Document<'_>> {
+    let markers = markers(text);
     let starts = std::iter::once(0).chain(markers.iter().map(|at| at + 3));
     let ends = markers.iter().copied().chain([text.len()]);
     starts.zip(ends).filter_map(|(start, end)| classify(&text[start..end])).collect()

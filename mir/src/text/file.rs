@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Surroundings;
 use super::dialect::keys::{KeyPlan, may_be_full, may_be_older, older_release};
 use super::dialect::{REFERENCE, Release};
 use super::documents::{Document, FunctionText, check_line_ends, documents, has_content, lines};
@@ -30,7 +31,7 @@ pub struct MirFile {
     source: Arc<Source>,
     module: Arc<Module>,
     documents: Vec<Span>,
-    names: OnceLock<FxHashSet<String>>,
+    names: OnceLock<Arc<FxHashSet<String>>>,
     /// Where each document with an empty name starts, and its function of the IR.
     unnamed: OnceLock<FxHashMap<u32, IrFunctionId>>,
     release: OnceLock<Option<Release>>,
@@ -84,6 +85,28 @@ impl MirFile {
     /// [opaque](crate::Instr::is_opaque), with a warning. By default it is an error.
     pub fn allowing_unknown(self, allows_unknown: bool) -> Self {
         Self { allows_unknown, ..self }
+    }
+
+    /// This text of one function, as a part of a larger file.
+    pub(super) fn surrounded_by(&self, around: &Surroundings) -> Self {
+        let (rank, count) = around.unnamed_rank;
+        let definitions = if count == 0 { Vec::new() } else { unnamed_definitions(&around.module) };
+        let own = definitions.get(rank).copied().filter(|_| definitions.len() == count);
+        Self {
+            source: self.source.clone(),
+            module: around.module.clone(),
+            documents: self.documents.clone(),
+            names: around.names.clone().into(),
+            unnamed: FxHashMap::from_iter(self.documents.iter().map(|span| span.start).zip(own)).into(),
+            release: OnceLock::new(),
+            allows_unknown: around.allows_unknown,
+            warnings: Mutex::default(),
+        }
+    }
+
+    /// The text, if the embedded IR lies in another.
+    pub(super) fn own_source(&self) -> Option<Arc<Source>> {
+        (!Arc::ptr_eq(&self.source, self.module.source())).then(|| self.source.clone())
     }
 
     #[inline]
@@ -203,8 +226,9 @@ impl MirFile {
     /// Whether a function of the file has this name. Without embedded IR, those functions are the only
     /// globals.
     pub(super) fn has_document(&self, name: &str) -> bool {
-        let names = || (0..self.function_count()).filter_map(|index| self.document_name(index)).collect();
-        self.names.get_or_init(names).contains(name)
+        let names =
+            || FxHashSet::from_iter((0..self.function_count()).filter_map(|index| self.document_name(index)));
+        self.names.get_or_init(|| Arc::new(names())).contains(name)
     }
 
     fn document_name(&self, index: usize) -> Option<String> {
@@ -218,10 +242,7 @@ impl MirFile {
         let pairs = self.unnamed.get_or_init(|| {
             let is_unnamed = |&index: &usize| self.document_name(index).is_some_and(|name| name.is_empty());
             let documents: Vec<usize> = (0..self.function_count()).filter(is_unnamed).collect();
-            let is_compiled =
-                |ir: &IrFunction| ir.is_definition() && !ir.has_prefix_word("available_externally");
-            let unnamed = self.module.functions().filter(|ir| ir.machine_name().is_empty());
-            let functions: Vec<IrFunctionId> = unnamed.filter(is_compiled).map(IrFunction::id).collect();
+            let functions = unnamed_definitions(&self.module);
             if documents.len() != functions.len() {
                 return FxHashMap::default();
             }
@@ -230,6 +251,12 @@ impl MirFile {
         let document = self.documents.partition_point(|span| span.start <= place.start).checked_sub(1)?;
         pairs.get(&self.documents[document].start).copied()
     }
+}
+
+fn unnamed_definitions(module: &Module) -> Vec<IrFunctionId> {
+    let is_compiled = |ir: &IrFunction| ir.is_definition() && !ir.has_prefix_word("available_externally");
+    let unnamed = module.functions().filter(|ir| ir.machine_name().is_empty());
+    unnamed.filter(is_compiled).map(IrFunction::id).collect()
 }
 
 /// Says what a file is, if its first line shows that it is not MIR.

@@ -12,6 +12,7 @@ pub mod spelling;
 pub mod yaml;
 
 pub use file::{MirFile, SubtargetSource};
+pub use read::alone::{Reading, Surroundings, read_alone};
 
 use crate::facts::{TargetFacts, generic};
 use crate::{Diagnostic, Opcode, PhysReg, Span};

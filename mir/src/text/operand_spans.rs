@@ -27,7 +27,7 @@ pub(super) fn written_operands(text: &str) -> Option<(&str, Vec<&str>)> {
 impl Instr<'_> {
     /// The text of the operand at a position in the input, or that of the whole instruction if a pass has changed it.
     pub fn operand_span(self, index: usize) -> Span {
-        let source = self.function().module().source();
+        let source = self.function().source();
         let as_written = written_operands(source.slice(self.span())).filter(|(opcode, operands)| {
             *opcode == self.written_name() && operands.len() == self.operands().len()
         });

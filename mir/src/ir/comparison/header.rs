@@ -83,6 +83,7 @@ impl Comparison<'_> {
             // The caller has paired the functions.
             name: _,
             span: _,
+            own_source: _,
             // These follow from the rest.
             facts: _,
             reserved: _,

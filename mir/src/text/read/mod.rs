@@ -1,5 +1,6 @@
 //! Reading one function against its target: every name is resolved, or is an error.
 
+pub(super) mod alone;
 mod blocks;
 mod body;
 mod carried_keys;
@@ -34,7 +35,21 @@ pub(super) fn read_function<'a>(
     text: &FunctionText<'a>,
     subtargets: &dyn SubtargetSource,
 ) -> Result<MachineFunction, Vec<Diagnostic>> {
-    let mut header = read_header(file.source().text(), text).map_err(|error| vec![error])?;
+    let header = read_header(file.source().text(), text).map_err(|error| vec![error])?;
+    match read_with_header(file, text, header, &[], subtargets) {
+        (Some(function), errors) if errors.is_empty() => Ok(function),
+        (_, errors) => Err(errors),
+    }
+}
+
+/// Gives the errors, and what could be read in spite of them. One that lies in `ignored` is not recorded.
+fn read_with_header<'a>(
+    file: &'a MirFile,
+    text: &FunctionText<'a>,
+    mut header: Node<'a>,
+    ignored: &'a [Span],
+    subtargets: &dyn SubtargetSource,
+) -> (Option<MachineFunction>, Vec<Diagnostic>) {
     let own_release = older_release(&header);
     let release = own_release.max(file.older_release());
     let mut keys = release.map(|release| KeyPlan::for_header(&header, release));
@@ -46,9 +61,10 @@ pub(super) fn read_function<'a>(
         let scope =
             scope.insert(Scope::new(file, declare(file, fields, text, subtargets)?, text.whole.len()));
         scope.is_older_release = release.is_some() && scope.facts.other_llvm().is_none();
+        scope.ignored = ignored;
         read_parts(scope, fields, text)
     });
-    let Some(mut scope) = scope else { return Err(outcome.err().into_iter().collect()) };
+    let Some(mut scope) = scope else { return (None, outcome.err().into_iter().collect()) };
     match outcome {
         Ok(((), unknown)) if unknown.is_empty() => {}
         Ok(((), unknown)) => {
@@ -59,7 +75,7 @@ pub(super) fn read_function<'a>(
     }
     if !scope.errors.is_empty() {
         scope.errors.sort_by_key(|error| error.span.start);
-        return Err(scope.errors);
+        return (Some(scope.function), scope.errors);
     }
     if scope.facts.other_llvm().is_some() {
         keys.get_or_insert_with(|| KeyPlan::for_header(&header, REFERENCE)).follow(scope.facts);
@@ -67,7 +83,7 @@ pub(super) fn read_function<'a>(
     if keys.is_some() {
         scope.function.carried_mut().keys = keys;
     }
-    Ok(scope.function)
+    (Some(scope.function), Vec::new())
 }
 
 fn declare(
@@ -93,6 +109,7 @@ fn declare(
     let subtarget = subtargets.for_function(id.map(|id| module.function(id)));
     let mut function = MachineFunction::for_ir(name.to_owned(), id, subtarget, module);
     function.span = node.span;
+    function.own_source = file.own_source();
     Ok(function)
 }
 

@@ -74,6 +74,8 @@ pub struct Scope<'a> {
     pub facts: &'static TargetFacts,
     pub function: MachineFunction,
     pub errors: Vec<Diagnostic>,
+    /// The places, in order, where an error is only the echo of one in the header.
+    pub ignored: &'a [Span],
     /// Where errors in a header's scalar point, since its text may be a copy.
     pub scalar_span: Span,
     /// Whether the headers show a release before the reference.
@@ -100,6 +102,7 @@ impl<'a> Scope<'a> {
             scalar_span: function.span(),
             function,
             errors: Vec::new(),
+            ignored: &[],
             is_older_release: false,
             vregs: Numbers::new(limit),
             named_vregs: FxHashMap::default(),
@@ -152,7 +155,7 @@ impl<'a> Scope<'a> {
 
     #[cold]
     fn add_error(&mut self, error: Diagnostic) {
-        if !self.is_full() {
+        if !self.is_full() && !error.span.starts_in_one_of(self.ignored) {
             self.errors.push(error);
         }
     }

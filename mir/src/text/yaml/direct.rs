@@ -24,6 +24,21 @@ pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Option<Node<'a
     reader.rest.is_empty().then_some(root)
 }
 
+/// The rows of `registers` that are in the printer's form, each with its lines. Any others are skipped.
+pub(super) fn plain_register_rows<'a>(file: &'a str, header: &'a str) -> Vec<(Span, RegisterRow<'a>)> {
+    let list = header.strip_prefix("registers:\n").or_else(|| Some(header.split_once("\nregisters:\n")?.1));
+    let (mut rest, mut rows) = (list.unwrap_or_default(), Vec::new());
+    while rest.starts_with([' ', '\n', '#']) {
+        let mut reader = Reader { file, rest };
+        match reader.register_row() {
+            Some(row) => rows.push((Span::within(file, &rest[..rest.len() - reader.rest.len()]), row)),
+            None => reader.rest = rest.split_once('\n').map_or("", |(_, below)| below),
+        }
+        rest = reader.rest;
+    }
+    rows
+}
+
 struct Reader<'a> {
     file: &'a str,
     rest: &'a str,

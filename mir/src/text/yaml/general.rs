@@ -19,12 +19,13 @@ const SEARCH_WINDOW: usize = 512;
 const MAX_OPEN_BRACKETS: usize = 64;
 
 pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a>, Diagnostic> {
-    read_with_tabs_as("\t", file, text)
+    read_without(&[], "\t", file, text)
 }
 
 /// Reads a header with each tab of its indentation replaced by `tab`, which must be one byte so that
-/// positions stay valid.
-pub(super) fn read_with_tabs_as<'a>(
+/// positions stay valid. The lines in `omitted`, which is in order, count as blank.
+pub(super) fn read_without<'a>(
+    omitted: &[Span],
     tab: &str,
     file: &'a str,
     text: &FunctionText<'a>,
@@ -34,7 +35,10 @@ pub(super) fn read_with_tabs_as<'a>(
     // The library gets them too, since a line that looks like one may be part of a quoted text.
     let mut with_comments = yaml.clone();
     for line in text.before.split_inclusive('\n').chain(text.after.split_inclusive('\n')) {
-        if has_content(line) {
+        if Span::within(file, line).starts_in_one_of(omitted) {
+            yaml.extend([&" ".repeat(line.len() - 1), "\n"]);
+            with_comments.push('\n');
+        } else if has_content(line) {
             let content = line.trim_start_matches([' ', '\t', '-']);
             let indent = line[..line.len() - content.len()].replace('\t', tab);
             yaml.extend([&indent, content]);

@@ -1,6 +1,7 @@
 //! The YAML of a function's header: a tree of strings that know their place, and llc's way of writing it.
 
 mod direct;
+mod edited;
 mod fields;
 mod general;
 mod key_cursor;
@@ -9,6 +10,7 @@ mod writer;
 use std::borrow::Cow;
 
 pub use direct::RegisterRow;
+pub(crate) use edited::read_edited_header;
 pub use fields::{Fields, UnknownKey, integer, is_null, truth};
 pub use general::quoted_length;
 pub use writer::{Scalar, Writer};
@@ -41,7 +43,7 @@ pub fn read_header<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a
 
 /// As [`read_header`], but a tab may indent, as it could in older versions of LLVM.
 pub fn read_old_header<'a>(file: &'a str, text: &FunctionText<'a>) -> Result<Node<'a>, Diagnostic> {
-    direct::read(file, text).map_or_else(|| general::read_with_tabs_as(" ", file, text), Ok)
+    direct::read(file, text).map_or_else(|| general::read_without(&[], " ", file, text), Ok)
 }
 
 #[cfg(test)]

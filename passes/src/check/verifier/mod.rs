@@ -97,7 +97,7 @@ fn require_at(index: usize, holds: bool, message: &str) -> Checked {
 
 /// A block as the input labels it, since its number may have changed on reading.
 fn label(block: Block<'_>) -> String {
-    let written = block.function().module().source().slice(block.span());
+    let written = block.function().source().slice(block.span());
     let is_own = written.starts_with("bb.") && block.prev().is_none_or(|prev| prev.span() != block.span());
     if is_own { written.to_owned() } else { format!("{block:?}") }
 }
@@ -105,7 +105,7 @@ fn label(block: Block<'_>) -> String {
 /// The register at a position as the input names it, since its number may have changed on reading.
 fn written(instr: Instr<'_>, index: usize) -> String {
     let (function, span) = (instr.function(), instr.operand_span(index));
-    let text = if span == instr.span() { "" } else { function.module().source().slice(span) };
+    let text = if span == instr.span() { "" } else { function.source().slice(span) };
     let name = text.split([' ', '.', ':', '(']).find(|word| word.starts_with(['%', '$']));
     name.map_or_else(|| function.reg_text(instr.reg(index).unwrap_or(Reg::NONE)), str::to_owned)
 }
