@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Run;
 
 /// Together these print every key, the optional ones too. A `.mir` file is in `inputs/`.
-const COMMANDS: [&str; 12] = [
+const COMMANDS: [&str; 13] = [
     "mem --json aarch64.mir",
     "mem --json amdgpu.mir",
     "mem --json riscv.mir",
@@ -21,6 +21,7 @@ const COMMANDS: [&str; 12] = [
     "run --json --open function --input $x0=0x100000000 trap.mir",
     "check --json x86.mir x86-changed.mir",
     "run --json --coverage amdgpu.mir",
+    "opcode --json -mtriple=x86_64 -mcpu=skylake ADD32rm",
 ];
 
 /// The keys of the objects in this list are the names of a CPU's resources, which follow the facts.

@@ -27,7 +27,7 @@ impl<'a> Builder<'a> for Operands {
 }
 
 pub(crate) fn instr_text(instr: Instr<'_>) -> &str {
-    instr.function().module().source().slice(instr.span()).trim()
+    instr.function().source().slice(instr.span()).trim()
 }
 
 /// What describes an instruction's access.
@@ -48,6 +48,6 @@ pub(crate) fn reg_name(instr: Instr<'_>, reg: Reg) -> String {
 
 /// The number in a block's label.
 pub(crate) fn block_number(block: Block<'_>) -> u32 {
-    let label = grammar::label_head(block.function().module().source().slice(block.span()).trim_start());
+    let label = grammar::label_head(block.function().source().slice(block.span()).trim_start());
     label.ok().and_then(|(_, label)| label.number.parse().ok()).unwrap_or(block.id().0)
 }

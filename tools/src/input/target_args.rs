@@ -46,17 +46,47 @@ pub(crate) struct TargetArgs {
     pub(crate) llc_flags: LlcFlags,
 }
 
+/// What a file tells of its target.
+pub(crate) struct TargetClues<'a> {
+    pub(crate) file_name: &'a str,
+    pub(crate) ir_triple: Option<&'a str>,
+    /// A text with the first RUN line, if there is one.
+    pub(crate) run_lines: &'a str,
+    /// The document of each function.
+    pub(crate) documents: Vec<&'a str>,
+}
+
+impl<'a> TargetClues<'a> {
+    fn of(file: &'a MirFile) -> Self {
+        Self {
+            file_name: file.source().name(),
+            ir_triple: file.module().triple(),
+            run_lines: file.source().text(),
+            documents: (0..file.function_count()).map(|index| file.document(index)).collect(),
+        }
+    }
+}
+
 impl TargetArgs {
     /// The subtargets for a file. Unknown features are warned of.
     pub(crate) fn resolve(&self, file: &MirFile, streams: &mut Streams) -> Result<Subtargets, Failure> {
-        let facts = self.facts.open(streams)?;
-        let from_ir = file.module().triple().filter(|triple| !triple.is_empty());
-        let args = self.for_file(file);
-        let recognised = || recognise(file, facts.as_ref()).map(Triple::new);
-        let subtargets = args.subtargets(from_ir, recognised, facts.as_ref(), streams)?;
+        let subtargets = self.resolve_by(&TargetClues::of(file), streams)?;
         if let Some(cpu) = self.mcpu.as_ref().filter(|_| !self.force_cpu && !self.keeps_quiet_on_cpu) {
             warn_if_overridden(file, cpu, streams);
         }
+        Ok(subtargets)
+    }
+
+    /// As [`Self::resolve`], for a file that is not in one text.
+    pub(crate) fn resolve_by(
+        &self,
+        clues: &TargetClues<'_>,
+        streams: &mut Streams,
+    ) -> Result<Subtargets, Failure> {
+        let facts = self.facts.open(streams)?;
+        let recognised = || recognise(clues, facts.as_ref()).map(Triple::new);
+        let subtargets =
+            self.for_clues(clues).subtargets(clues.ir_triple, recognised, facts.as_ref(), streams)?;
         Ok(if self.force_cpu { subtargets.forcing_cpu() } else { subtargets })
     }
 
@@ -103,7 +133,7 @@ impl TargetArgs {
     /// the RUN line that may have named its target.
     pub(crate) fn as_resolved(&self, file: &MirFile, chosen: &Subtargets) -> Self {
         let mtriple = Some(chosen.base().triple().as_str().to_owned());
-        Self { mtriple, march: None, ..self.for_file(file) }
+        Self { mtriple, march: None, ..self.for_clues(&TargetClues::of(file)) }
     }
 
     /// These flags, for another of our commands.
@@ -124,10 +154,10 @@ impl TargetArgs {
         words
     }
 
-    fn for_file(&self, file: &MirFile) -> Self {
+    /// These flags, with the first RUN line's if nothing else names the target.
+    pub(crate) fn for_clues(&self, clues: &TargetClues<'_>) -> Self {
         let is_named = self.mtriple.is_some() || self.march.is_some();
-        let has_triple = file.module().triple().is_some_and(|triple| !triple.is_empty());
-        if is_named || has_triple { self.clone() } else { self.with_run_line(file.source().text()) }
+        if is_named || clues.ir_triple.is_some() { self.clone() } else { self.with_run_line(clues.run_lines) }
     }
 
     /// These flags, with the first RUN line's in place of those that are absent.
@@ -217,9 +247,8 @@ pub(crate) fn check_cpu(facts: &TargetFacts, cpu: &str) -> Result<(), Failure> {
 }
 
 /// The usual triple of the target that knows more of the file's opcodes and registers than any other.
-fn recognise(file: &MirFile, named: Option<&Facts>) -> Result<&'static str, Failure> {
-    let bodies =
-        (0..file.function_count()).flat_map(|index| lines(FunctionText::new(file.document(index)).body));
+fn recognise(clues: &TargetClues<'_>, named: Option<&Facts>) -> Result<&'static str, Failure> {
+    let bodies = clues.documents.iter().flat_map(|document| lines(FunctionText::new(document).body));
     let code = bodies.take(SAMPLED_LINES).map(|line| line.split([';', '#']).next().unwrap_or_default());
     let words: Vec<&str> = code
         .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && !"_$%@&.".contains(c)))
@@ -234,10 +263,10 @@ fn recognise(file: &MirFile, named: Option<&Facts>) -> Result<&'static str, Fail
     }
     scores.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
     match scores[..] {
-        [(best, triple), (second, _), ..] if best > second || file.function_count() == 0 => Ok(triple),
+        [(best, triple), (second, _), ..] if best > second || clues.documents.is_empty() => Ok(triple),
         _ => Err(Failure::Message(format!(
             "cannot tell the target of {} from its IR, RUN lines or opcodes; name it with -mtriple",
-            file.source().name()
+            clues.file_name
         ))),
     }
 }

@@ -56,6 +56,8 @@ pub(super) struct Args {
     #[arg(long, hide = true)]
     emit_call_site_info: bool,
     #[command(flatten)]
+    errors: crate::support::cli::ErrorFormatArgs,
+    #[command(flatten)]
     pub(super) target: TargetArgs,
     #[command(flatten)]
     pub(super) explain: ExplainArgs,

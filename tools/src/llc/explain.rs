@@ -11,7 +11,8 @@ use rllc_mir::{Source, Span};
 use rllc_passes::{Pipeline, Remark, RemarkKind, Report};
 
 use super::args::ExplainArgs;
-use crate::output::render::{Heading, render_place};
+use crate::output::message::Message;
+use crate::output::render::Heading;
 use crate::support::failure::Failure;
 use crate::{Streams, output};
 
@@ -67,7 +68,7 @@ impl<'a> Explainer<'a> {
             streams.report(source, &report.warnings);
             for remark in &report.remarks {
                 if matches(&self.shown[remark.kind as usize], remark.pass) {
-                    streams.say(&rendered(source, remark, streams.color_stderr));
+                    streams.show(&message_of(source, remark));
                 }
                 if matches(&self.saved, remark.pass) {
                     write_yaml(&mut saved, source, function, remark);
@@ -84,15 +85,9 @@ impl<'a> Explainer<'a> {
     }
 }
 
-fn rendered(source: &Source, remark: &Remark, color: bool) -> String {
-    let message = format!("{} [{}]", remark.message, remark.pass);
-    let notes = remark
-        .related
-        .iter()
-        .map(|(span, note)| render_place(source, *span, Heading::Note, note, None, color));
-    std::iter::once(render_place(source, remark.span, Heading::Remark, &message, None, color))
-        .chain(notes)
-        .collect()
+fn message_of(source: &Source, remark: &Remark) -> Message {
+    let cause = format!("{} [{}]", remark.message, remark.pass);
+    Message::at(source, remark.span, Heading::Remark, &cause, None).with_related(source, &remark.related)
 }
 
 fn write_yaml(text: &mut String, source: &Source, function: &str, remark: &Remark) {

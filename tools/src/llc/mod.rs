@@ -57,6 +57,10 @@ pub fn rllc(args: &[OsString], streams: &mut Streams) -> u8 {
 /// }
 /// ```
 pub fn rllc_with_passes(passes: &[Pass], args: &[OsString], streams: &mut Streams) -> u8 {
+    cli::with_error_format(args, streams, |streams| parse_and_run(passes, args, streams))
+}
+
+fn parse_and_run(passes: &[Pass], args: &[OsString], streams: &mut Streams) -> u8 {
     let catalog = match Catalog::with(passes) {
         Ok(catalog) => catalog,
         Err(clash) => return failure::finish("rllc", Err(clash), FAILED, streams),

@@ -1,6 +1,6 @@
 //! `-debug-only`: the `tracing` events of passes, whose target is the pass's name.
 
-use std::io::{Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::sync::Arc;
 
 use rllc_passes::Pipeline;
@@ -11,6 +11,7 @@ use tracing_subscriber::prelude::*;
 use super::args::Args;
 use super::catalog::Catalog;
 use crate::Streams;
+use crate::output::message::ErrorFormat;
 use crate::support::failure::Failure;
 
 /// The passes that a name stands for, where llc's `DEBUG_TYPE` covers more than one, or is not the pass's name.
@@ -66,6 +67,12 @@ pub(super) fn traced<T>(
     let result =
         tracing::subscriber::with_default(tracing_subscriber::registry().with(format).with(wanted), work);
     (&*log).rewind()?;
-    std::io::copy((&*log).by_ref(), streams.stderr)?;
+    if streams.error_format == ErrorFormat::Json {
+        for line in BufReader::new(&*log).lines() {
+            streams.say(&(line? + "\n"));
+        }
+    } else {
+        std::io::copy((&*log).by_ref(), streams.stderr)?;
+    }
     Ok(result)
 }

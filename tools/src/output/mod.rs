@@ -2,6 +2,7 @@
 
 pub(crate) mod dot;
 pub(crate) mod lines;
+pub(crate) mod message;
 pub(crate) mod page;
 pub(crate) mod render;
 

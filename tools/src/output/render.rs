@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use rllc_mir::{Diagnostic, Severity, Source, Span};
+use rllc_mir::{Source, Span};
 
 pub(crate) const NO_BREAK_SPACE: char = '\u{a0}';
 /// It starts a terminal's colour codes.
@@ -16,45 +16,21 @@ const RENDERED_WIDTH: usize = 400;
 /// How many bytes of a message are shown, since it may quote a huge token.
 const LONGEST_MESSAGE: usize = 1000;
 
-pub(crate) fn render_diagnostics(source: &Source, diagnostics: &[Diagnostic], color: bool) -> String {
-    let mut text = String::new();
-    for diagnostic in diagnostics {
-        let level = match diagnostic.severity {
-            Severity::Warning => Heading::Warning,
-            _ => Heading::Error,
-        };
-        let Diagnostic { span, message, help, related, .. } = diagnostic;
-        text += &render_place(source, *span, level, message, help.as_deref(), color);
-        for (span, note) in related {
-            text += &render_place(source, *span, Heading::Note, note, None, color);
-        }
-    }
-    text
-}
-
-/// `PROGRAM: error: cause`, for a fault that has no place.
-pub(crate) fn render_message(program: &str, cause: &str, color: bool) -> String {
-    heading(program, Heading::Error, cause, color)
-}
-
-/// `PROGRAM: warning: cause`, for a doubt that has no place.
-pub(crate) fn render_warning(program: &str, cause: &str, color: bool) -> String {
-    heading(program, Heading::Warning, cause, color)
-}
-
 /// One line of the input, without the control characters that would drive a terminal or break the line.
 pub(crate) fn printable(text: &str) -> String {
     text.replace('\t', " ").replace(char::is_control, "\u{fffd}")
 }
 
 /// The word after a place.
-#[derive(Clone, Copy, strum::Display)]
+#[derive(Clone, Copy, Debug, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Heading {
     Error,
     Warning,
     Note,
     Remark,
+    /// Text that is no diagnostic. Only JSON shows this word.
+    Info,
 }
 
 /// One message with the source line that it is about.
@@ -74,7 +50,7 @@ pub(crate) fn render_place(
     let group = Group::with_level(match level {
         Heading::Error => Level::ERROR,
         Heading::Warning => Level::WARNING,
-        Heading::Note | Heading::Remark => Level::NOTE,
+        Heading::Note | Heading::Remark | Heading::Info => Level::NOTE,
     });
     let group =
         group.element(snippet).elements(help.into_iter().chain(unseen).map(|help| Level::HELP.message(help)));
@@ -102,20 +78,23 @@ fn unseen_characters(line: &str) -> Option<&'static str> {
     }
 }
 
-fn heading(place: &str, level: Heading, message: &str, color: bool) -> String {
+pub(super) fn heading(place: &str, level: Heading, message: &str, color: bool) -> String {
     let hue = match level {
         Heading::Error => AnsiColor::BrightRed,
         Heading::Warning => AnsiColor::Yellow,
         Heading::Note => AnsiColor::BrightGreen,
-        Heading::Remark => AnsiColor::BrightBlue,
+        Heading::Remark | Heading::Info => AnsiColor::BrightBlue,
     };
     let (bold, tint) =
         if color { (Style::new().bold(), hue.on_default().bold()) } else { Default::default() };
-    let kept = &message[..message.floor_char_boundary(LONGEST_MESSAGE)];
-    let more = if kept.len() < message.len() { "..." } else { "" };
     // A message may quote the input, whose control characters must not drive the terminal.
-    let kept = kept.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
-    format!("{bold}{place}:{bold:#} {tint}{level}:{tint:#} {bold}{kept}{more}{bold:#}\n")
+    let kept = clipped(message).replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
+    format!("{bold}{place}:{bold:#} {tint}{level}:{tint:#} {bold}{kept}{bold:#}\n")
+}
+
+pub(crate) fn clipped(message: &str) -> String {
+    let kept = &message[..message.floor_char_boundary(LONGEST_MESSAGE)];
+    [kept, if kept.len() < message.len() { "..." } else { "" }].concat()
 }
 
 /// The line around `start`, trimmed if it is long, and the part of it to mark.
@@ -135,8 +114,14 @@ mod tests {
     use super::*;
 
     fn rendered(text: &str, start: u32, end: u32) -> String {
-        let diagnostic = Diagnostic::error(Span { start, end }, "bad").with_help("mend it");
-        render_diagnostics(&Source::new("a.mir", text), &[diagnostic], false)
+        render_place(
+            &Source::new("a.mir", text),
+            Span { start, end },
+            Heading::Error,
+            "bad",
+            Some("mend it"),
+            false,
+        )
     }
 
     #[test]

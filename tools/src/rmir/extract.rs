@@ -62,7 +62,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let stripped = args.strip(&kept, &target);
     if !args.passes.arguments().is_empty() {
         for name in args.changed_by_stripping(&kept, &stripped, &target)? {
-            streams.say(&format!("rmir: warning: stripping changes what {} does to `{name}`\n", args.passes));
+            streams.warn(&format!("stripping changes what {} does to `{name}`", args.passes));
         }
     }
     output::write(&args.output, [comment, stripped], streams)?;

@@ -19,8 +19,10 @@ mod extract;
 pub(crate) mod facts;
 pub(crate) mod filecheck;
 mod fmt;
+mod lsp;
 mod mca;
 mod mem;
+mod opcode;
 mod reduce;
 mod run;
 pub(crate) mod test;
@@ -36,6 +38,8 @@ struct GlobalArgs {
     /// Use the opcodes, registers and models in this file from `rmir facts`, not LLVM 22's [default: $RLLC_FACTS]
     #[arg(long, value_name = "FILE", global = true, overrides_with = "facts")]
     facts: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    errors: cli::ErrorFormatArgs,
 }
 
 /// Each module has `Args`, whose doc comment is the subcommand's help, and
@@ -91,6 +95,8 @@ subcommands! {
     Diff => diff,
     Cfg => cfg,
     Trace => trace,
+    Lsp => lsp,
+    Opcode => opcode,
     Facts => facts,
     Completions => completions,
 }
@@ -100,10 +106,10 @@ pub fn rmir(args: &[OsString], streams: &mut Streams) -> u8 {
     let outer_program = std::mem::replace(&mut streams.program, "rmir");
     let parsed = cli::matches(llc_flags::declare_for_subcommand(command_for(args), args), args)
         .and_then(|mut matches| Rmir::from_arg_matches_mut(&mut matches));
-    let status = match parsed {
+    let status = cli::with_error_format(args, streams, |streams| match parsed {
         Ok(command) => finish("rmir", dispatch(command, streams), TROUBLE, streams),
         Err(error) => cli::report(&error, TROUBLE, streams),
-    };
+    });
     streams.program = outer_program;
     status
 }

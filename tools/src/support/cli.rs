@@ -5,7 +5,40 @@ use std::ffi::OsString;
 use clap::{Arg, ArgMatches, Command};
 
 use crate::Streams;
+use crate::output::message::{ErrorFormat, Message};
+use crate::output::render::Heading;
 use crate::support::failure::finish;
+
+// This only declares the flag. `with_error_format` reads it.
+#[derive(clap::Args)]
+pub(crate) struct ErrorFormatArgs {
+    /// How to write errors, warnings and all else on standard error; json gives an object a line
+    #[arg(long, value_name = "FORMAT", global = true, overrides_with = "error_format")]
+    error_format: Option<ErrorFormat>,
+}
+
+/// Runs a command under its `--error-format`. The flag is looked for before the command line is parsed, so that
+/// it covers the mistakes in that too.
+pub(crate) fn with_error_format(
+    args: &[OsString],
+    streams: &mut Streams,
+    command: impl FnOnce(&mut Streams) -> u8,
+) -> u8 {
+    let outer_format = streams.error_format;
+    for (at, arg) in args.iter().enumerate().take_while(|(_, arg)| *arg != "--") {
+        let flag = arg.to_str().and_then(|arg| arg.strip_prefix('-')).unwrap_or_default();
+        let value = match flag.trim_start_matches('-').strip_prefix("error-format") {
+            Some("") => args.get(at + 1).and_then(|value| value.to_str()),
+            rest => rest.and_then(|rest| rest.strip_prefix('=')),
+        };
+        if let Some(value) = value {
+            streams.error_format = if value == "json" { ErrorFormat::Json } else { ErrorFormat::Human };
+        }
+    }
+    let status = command(streams);
+    streams.error_format = outer_format;
+    status
+}
 
 /// Prints help or the mistake on a command line, and gives the exit status: 0 for help, else `trouble`.
 pub(crate) fn report(error: &clap::Error, trouble: u8, streams: &mut Streams) -> u8 {
@@ -14,6 +47,13 @@ pub(crate) fn report(error: &clap::Error, trouble: u8, streams: &mut Streams) ->
         streams.lacked = flag.map(|flag| format!("there is no flag `{flag}`"));
     }
     let rendered = |color| if color { error.render().ansi().to_string() } else { error.render().to_string() };
+    if error.use_stderr() && streams.error_format == ErrorFormat::Json {
+        let text = rendered(false);
+        let cause = text.split("\n\nUsage:").next().unwrap_or_default().split("\n\nFor more").next();
+        let cause = cause.unwrap_or_default().trim_start_matches("error: ").trim_end();
+        streams.show(&Message::new(streams.program, Heading::Error, cause));
+        return trouble;
+    }
     if error.use_stderr() {
         streams.say(&rendered(streams.color_stderr));
         return trouble;

@@ -5,7 +5,8 @@ use std::io::ErrorKind;
 use rllc_mir::{Diagnostic, Source, did_you_mean};
 
 use crate::Streams;
-use crate::output::render::{render_diagnostics, render_message, render_warning};
+use crate::output::message::{ErrorFormat, Message};
+use crate::output::render::Heading;
 
 /// A command's exit status, or why it stopped.
 pub(crate) type Outcome = Result<u8, Failure>;
@@ -15,8 +16,8 @@ pub(crate) type Outcome = Result<u8, Failure>;
 pub(crate) enum Failure {
     /// A cause that has no place in an input.
     Message(String),
-    /// Faults in an input, already rendered with colour.
-    Located(String),
+    /// Faults in an input.
+    Located(Vec<Message>),
     /// A pass, target or mode that llc has and we lack. `rmir test` skips a test that needs it.
     Unsupported(String),
     /// The reader of standard output has gone, which is not worth a message.
@@ -29,7 +30,7 @@ impl Failure {
     }
 
     pub(crate) fn located(source: &Source, diagnostics: &[Diagnostic]) -> Self {
-        Self::Located(render_diagnostics(source, diagnostics, true))
+        Self::Located(diagnostics.iter().map(|diagnostic| Message::of(source, diagnostic)).collect())
     }
 
     /// `--function` names none of the functions of a file.
@@ -45,9 +46,10 @@ impl Failure {
     /// The text to show, ending in a newline unless it is empty.
     pub(crate) fn render(&self, program: &str, color: bool) -> String {
         match self {
-            Self::Message(cause) | Self::Unsupported(cause) => render_message(program, cause, color),
-            Self::Located(text) if color => text.clone(),
-            Self::Located(text) => anstream::adapter::strip_str(text).to_string(),
+            Self::Message(cause) | Self::Unsupported(cause) => {
+                Message::new(program, Heading::Error, cause).render(color)
+            }
+            Self::Located(messages) => messages.iter().map(|message| message.render(color)).collect(),
             Self::ClosedPipe => String::new(),
         }
     }
@@ -69,7 +71,7 @@ pub(crate) fn finish(program: &str, outcome: Outcome, trouble: u8, streams: &mut
         (Ok(status), Ok(()) | Err(Failure::ClosedPipe)) => status,
         (Err(Failure::ClosedPipe), _) => 0,
         (Err(failure), _) | (_, Err(failure)) => {
-            streams.say(&failure.render(program, streams.color_stderr));
+            streams.show_failure_of(program, &failure);
             if let Failure::Unsupported(cause) = failure {
                 streams.lacked = cause.lines().next().map(str::to_owned);
             }
@@ -79,9 +81,41 @@ pub(crate) fn finish(program: &str, outcome: Outcome, trouble: u8, streams: &mut
 }
 
 impl Streams<'_> {
-    /// Writes to standard error. If that fails there is nowhere left to say so.
+    /// Writes text that is no diagnostic to standard error. If that fails there is nowhere left to say so.
     pub(crate) fn say(&mut self, text: &str) {
+        if self.error_format == ErrorFormat::Human {
+            let _ = self.stderr.write_all(text.as_bytes());
+        } else if !text.is_empty() {
+            self.show(&Message::info(text));
+        }
+    }
+
+    /// Writes a diagnostic to standard error, in the format that the user asked for.
+    pub(crate) fn show(&mut self, message: &Message) {
+        let text = match self.error_format {
+            ErrorFormat::Human => message.render(self.color_stderr),
+            ErrorFormat::Json => format!("{}\n", message.to_json()),
+        };
         let _ = self.stderr.write_all(text.as_bytes());
+    }
+
+    /// Shows a failure that does not end the run.
+    pub(crate) fn show_failure(&mut self, failure: &Failure) {
+        self.show_failure_of(self.program, failure);
+    }
+
+    fn show_failure_of(&mut self, program: &str, failure: &Failure) {
+        match failure {
+            Failure::Message(cause) | Failure::Unsupported(cause) => {
+                self.show(&Message::new(program, Heading::Error, cause));
+            }
+            Failure::Located(messages) => {
+                for message in messages {
+                    self.show(message);
+                }
+            }
+            Failure::ClosedPipe => {}
+        }
     }
 
     /// Writes to standard output, where a closed pipe must not turn the exit status into success.
@@ -94,11 +128,13 @@ impl Streams<'_> {
 
     /// Warns of something that has no place in an input.
     pub(crate) fn warn(&mut self, cause: &str) {
-        self.say(&render_warning(self.program, cause, self.color_stderr));
+        self.show(&Message::new(self.program, Heading::Warning, cause));
     }
 
     /// Shows diagnostics that do not end the run.
     pub(crate) fn report(&mut self, source: &Source, diagnostics: &[Diagnostic]) {
-        self.say(&render_diagnostics(source, diagnostics, self.color_stderr));
+        for diagnostic in diagnostics {
+            self.show(&Message::of(source, diagnostic));
+        }
     }
 }

@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::output::message::ErrorFormat;
+
 /// The standard streams of one run of a command.
 #[non_exhaustive]
 pub struct Streams<'a> {
@@ -22,6 +24,8 @@ pub struct Streams<'a> {
     pub color_stderr: bool,
     /// Whether these are the process's own streams, so that its terminal and signals are the command's.
     pub(crate) owns_process: bool,
+    /// How diagnostics are written.
+    pub(crate) error_format: ErrorFormat,
     /// What warnings call the command.
     pub(crate) program: &'static str,
     /// The pass, target or flag for lack of which the command failed. A test that needs it is skipped.
@@ -42,6 +46,7 @@ impl<'a> Streams<'a> {
             color_stdout: false,
             color_stderr: false,
             owns_process: false,
+            error_format: ErrorFormat::Human,
             program: "rllc",
             lacked: None,
         }
@@ -50,7 +55,7 @@ impl<'a> Streams<'a> {
     /// A progress bar, which shows only on the process's own terminal.
     pub(crate) fn progress_bar(&self, template: &str, length: usize) -> ProgressBar {
         let style = ProgressStyle::with_template(template).expect("our own templates are valid");
-        if self.owns_process {
+        if self.owns_process && self.error_format == ErrorFormat::Human {
             ProgressBar::new(length as u64).with_style(style)
         } else {
             ProgressBar::hidden()
@@ -71,6 +76,7 @@ pub fn run_as_process(command: fn(&[OsString], &mut Streams) -> u8) -> ExitCode 
         color_stdout: AutoStream::choice(&stdout) != ColorChoice::Never,
         color_stderr: AutoStream::choice(&stderr) != ColorChoice::Never,
         owns_process: true,
+        error_format: ErrorFormat::Human,
         program: "rllc",
         lacked: None,
         stdin: &mut std::io::stdin(),

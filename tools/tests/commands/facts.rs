@@ -46,7 +46,7 @@ body: |
 ";
 
 /// RISC-V with `XLOAD`, and with an `XDOT` that has the operands and the scheduling class of `like`.
-fn fork(like: &str) -> Vec<u8> {
+pub fn fork(like: &str) -> Vec<u8> {
     let mut topics = BTreeMap::new();
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../targets/facts/riscv")).unwrap() {
         let path = file.unwrap().path();

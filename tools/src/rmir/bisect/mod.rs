@@ -163,7 +163,7 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
                 _ => match test_case::make(&args, &session, &walk, *site, symptom, out, streams) {
                     Ok(()) => (format!("refuted: {headline}"), args.checking.status_of(Verdict::Refuted)),
                     Err(failure) => {
-                        streams.say(&failure.render(streams.program, streams.color_stderr));
+                        streams.show_failure(&failure);
                         (format!("refuted: {headline}"), TROUBLE)
                     }
                 },
@@ -176,7 +176,7 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
         }
     };
     if let Some(failure) = &walk.unread {
-        streams.say(&failure.render(streams.program, streams.color_stderr));
+        streams.show_failure(failure);
         status = if fault.is_some() { status } else { TROUBLE };
     }
     out.print(&format!("{}{ending}\n", report::table(&session, &walk, fault.as_ref())), streams)?;

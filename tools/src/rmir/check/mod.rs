@@ -112,7 +112,7 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
         }
         for failure in failures {
             totals.is_partial = true;
-            streams.say(&failure.render(streams.program, streams.color_stderr));
+            streams.show_failure(&failure);
         }
     }
     streams.print_verdict(&if args.json { json::whole(&totals, files) } else { text::last_line(&totals) })?;

@@ -89,7 +89,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     match args.options().check(&checks, &args.read_input(streams)?) {
         Ok(()) => Ok(0),
         Err(error) if error.is_mismatch() => {
-            streams.say(&error.report.render("rmir", streams.color_stderr));
+            streams.show_failure(&error.report);
             Ok(1)
         }
         Err(error) => Err(error.report),

@@ -1,6 +1,5 @@
 //! The report of a failed check: the directive, where the search began, and the nearest line.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use rllc_mir::{Source, Span};
@@ -8,7 +7,8 @@ use rllc_mir::{Source, Span};
 use super::FileCheck;
 use super::directive::Kind;
 use super::matcher::{Miss, Reason};
-use crate::output::render::{Heading, render_message, render_place};
+use crate::output::message::Message;
+use crate::output::render::Heading;
 
 const MOST_MISSES_SHOWN: usize = 5;
 /// How many lines are compared with a pattern that matched nothing.
@@ -23,16 +23,17 @@ pub(super) struct Explainer<'a> {
 }
 
 impl Explainer<'_> {
-    pub(super) fn report(&self, misses: &[Miss]) -> String {
-        let mut report: String =
+    pub(super) fn report(&self, misses: &[Miss]) -> Vec<Message> {
+        let mut report: Vec<Message> =
             misses.iter().take(MOST_MISSES_SHOWN).map(|miss| self.explain(miss)).collect();
         if misses.len() > MOST_MISSES_SHOWN {
-            let _ = writeln!(report, "{} more labelled sections fail", misses.len() - MOST_MISSES_SHOWN);
+            let more = misses.len() - MOST_MISSES_SHOWN;
+            report.push(Message::info(&format!("{more} more labelled sections fail\n")));
         }
         report
     }
 
-    fn explain(&self, Miss { directive, searched, reason }: &Miss) -> String {
+    fn explain(&self, Miss { directive, searched, reason }: &Miss) -> Message {
         let mut help = None;
         let (cause, culprit) = match reason {
             Reason::Absent { values, repeats } => {
@@ -58,23 +59,23 @@ impl Explainer<'_> {
             Reason::Unusable(cause) => (cause.clone(), None),
         };
         let message = format!("{}: {cause}", directive.name);
-        let mut text = match directive.span {
-            Some(span) => render_place(self.checks, span, Heading::Error, &message, help.as_deref(), true),
-            None => render_message("filecheck", &message, true),
+        let mut report = match directive.span {
+            Some(span) => Message::at(self.checks, span, Heading::Error, &message, help.as_deref()),
+            None => Message::new("filecheck", Heading::Error, &message),
         };
-        text += &self.note(searched.start..searched.start, "the search began here");
+        report.add_note(self.note(searched.start..searched.start, "the search began here"));
         if let Some(line) =
             self.lines(searched).nth(1).filter(|_| matches!(directive.kind, Kind::Next | Kind::Empty))
         {
             let line = Span::within(self.canonical, line.trim()).range();
             if culprit.as_ref().is_none_or(|(range, _)| *range != line) {
-                text += &self.note(line, "the next line");
+                report.add_note(self.note(line, "the next line"));
             }
         }
         if let Some((range, note)) = culprit {
-            text += &self.note(range, note);
+            report.add_note(self.note(range, note));
         }
-        text
+        report
     }
 
     fn lines(&self, range: &Range<usize>) -> std::str::Lines<'_> {
@@ -93,9 +94,9 @@ impl Explainer<'_> {
         (score > 0.0).then(|| Span::within(self.canonical, line).range())
     }
 
-    fn note(&self, range: Range<usize>, note: &str) -> String {
+    fn note(&self, range: Range<usize>, note: &str) -> Message {
         let span = Span { start: self.original_offset(range.start), end: self.original_offset(range.end) };
-        render_place(self.input, span, Heading::Note, note, None, true)
+        Message::at(self.input, span, Heading::Note, note, None)
     }
 
     fn original_offset(&self, canonical: usize) -> u32 {

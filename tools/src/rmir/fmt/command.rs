@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use rllc_mir::{Diagnostic, Span};
-
 use crate::input::io;
-use crate::rmir::fmt::{Style, format};
+use crate::rmir::fmt::{Style, format, line_dependence};
 use crate::rmir::test::lit;
 use crate::support::failure::{Failure, Outcome};
 use crate::{Streams, output};
@@ -41,7 +39,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
             Ok(would_change) => status = status.max(u8::from(would_change && args.check)),
             Err(failure) if files.len() == 1 => return Err(failure),
             Err(failure) => {
-                streams.say(&failure.render("rmir", streams.color_stderr));
+                streams.show_failure(&failure);
                 status = crate::rmir::TROUBLE;
             }
         }
@@ -55,10 +53,8 @@ fn format_path(path: &Path, args: &Args, streams: &mut Streams) -> Result<bool, 
     let as_read = if args.write { bytes.clone() } else { Vec::new() };
     let source = io::decode(name, bytes)?;
     let mut tidy = format(&source, args.style)?;
-    if let Some(at) = source.text().find("@LINE").filter(|_| tidy != source.text()) {
-        let span = Span::within(source.text(), &source.text()[at..][.."@LINE".len()]);
-        let cause = "the file is left as it is, because this check depends on where its lines are";
-        streams.report(&source, &[Diagnostic::warning(span, cause)]);
+    if let Some(warning) = line_dependence(&source, &tidy) {
+        streams.report(&source, &[warning]);
         tidy = source.text().to_owned();
     }
     let would_change = tidy != source.text();

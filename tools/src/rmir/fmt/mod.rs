@@ -10,8 +10,8 @@ mod tests;
 pub(super) use command::{Args, run};
 
 use rayon::prelude::*;
-use rllc_mir::Source;
 use rllc_mir::syntax::{self, File, Function, Piece};
+use rllc_mir::{Diagnostic, Source, Span};
 
 use crate::input::block_form;
 use crate::input::syntax_input::checked_file;
@@ -43,6 +43,16 @@ pub(crate) fn format(source: &Source, style: Style) -> Result<String, Failure> {
     tidy.truncate(tidy.trim_end_matches('\n').len());
     tidy.drain(..tidy.len() - tidy.trim_start_matches('\n').len());
     Ok(if tidy.is_empty() { tidy } else { tidy + "\n" })
+}
+
+/// A warning, if the file must stay as it is because a check counts its lines.
+pub(crate) fn line_dependence(source: &Source, tidy: &str) -> Option<Diagnostic> {
+    let at = source.text().find("@LINE").filter(|_| tidy != source.text())?;
+    let span = Span::within(source.text(), &source.text()[at..][.."@LINE".len()]);
+    Some(Diagnostic::warning(
+        span,
+        "the file is left as it is, because this check depends on where its lines are",
+    ))
 }
 
 fn format_piece(piece: &Piece<'_>, file: &str) -> String {

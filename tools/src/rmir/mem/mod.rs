@@ -23,11 +23,21 @@ struct Access<'f> {
 }
 
 fn accesses(block: Block<'_>) -> impl Iterator<Item = Access<'_>> {
-    let all =
-        block.instrs().enumerate().map(|(index, instr)| Access { instr, index, answer: instr.mem_access() });
-    all.filter(|Access { instr, answer, .. }| {
-        answer.is_ok()
-            || instr.opcode_flags().intersects(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)
-            || instr.is_inline_asm() && instr.may_load_or_store()
-    })
+    block.instrs().enumerate().filter_map(|(index, instr)| Some(Access { instr, index, answer: ask(instr)? }))
+}
+
+/// Nothing for an instruction that neither loads nor stores.
+fn ask(instr: Instr<'_>) -> Option<Result<MemAccess, NoAnswer>> {
+    let answer = instr.mem_access();
+    let is_access = answer.is_ok()
+        || instr.opcode_flags().intersects(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)
+        || instr.is_inline_asm() && instr.may_load_or_store();
+    is_access.then_some(answer)
+}
+
+/// What the table says of one instruction, if it lists it.
+pub(crate) fn describe(instr: Instr<'_>) -> Option<String> {
+    let answer = ask(instr)?;
+    let (kind, access) = table::kind_and_access(instr, &answer);
+    Some(if answer.is_ok() { format!("{kind} {access}") } else { access })
 }

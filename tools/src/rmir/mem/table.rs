@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use rllc_mir::MachineFunction;
+use rllc_mir::{Instr, MachineFunction, MemAccess, NoAnswer};
 
 use super::{Access, accesses};
 use crate::input::as_written::{access_words, block_number, instr_text};
@@ -17,13 +17,7 @@ pub(crate) fn table(function: &MachineFunction) -> String {
     for block in function.blocks() {
         let label = format!("bb.{}", block_number(block));
         rows.extend(accesses(block).map(|Access { instr, answer, .. }| {
-            let (kind, access) = match &answer {
-                Ok(access) => {
-                    let words = access_words(instr, access);
-                    (words.direction(), printable(&words.extent()))
-                }
-                Err(reason) => ("-", format!("no answer: {reason}")),
-            };
+            let (kind, access) = kind_and_access(instr, &answer);
             let line = source.line_column(instr.span().start).0.to_string();
             [line, label.clone(), kind.to_owned(), access, printable(instr_text(instr))]
         }));
@@ -44,4 +38,17 @@ pub(crate) fn table(function: &MachineFunction) -> String {
         );
     }
     text + "\n"
+}
+
+pub(super) fn kind_and_access(
+    instr: Instr<'_>,
+    answer: &Result<MemAccess, NoAnswer>,
+) -> (&'static str, String) {
+    match answer {
+        Ok(access) => {
+            let words = access_words(instr, access);
+            (words.direction(), printable(&words.extent()))
+        }
+        Err(reason) => ("-", format!("no answer: {reason}")),
+    }
 }

@@ -15,6 +15,8 @@ use self::search::Search;
 use crate::input::block_form::with_literal_bodies;
 use crate::input::io;
 use crate::input::target_args::TargetArgs;
+use crate::output::message::Message;
+use crate::output::render::Heading;
 use crate::rmir::reduce::shrink::target::PassFlags;
 use crate::support::failure::{Failure, Outcome};
 use crate::support::process;
@@ -68,9 +70,8 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
         return Err(Failure::Message(format!("{} is not interesting to begin with: {cause}", source.name())));
     }
     if let Some(cause) = judge.verify_from_now_on(source.text()) {
-        streams.say(&format!(
-            "rmir: note: candidates are not verified, since the input itself does not pass: {cause}\n"
-        ));
+        let note = format!("candidates are not verified, since the input itself does not pass: {cause}");
+        streams.show(&Message::new("rmir", Heading::Note, &note));
     }
 
     let progress = streams.progress_bar("{spinner} {elapsed} {pos} tries, {wide_msg}", 0);

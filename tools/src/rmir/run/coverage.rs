@@ -32,7 +32,7 @@ pub(super) fn run(
             Ok((function.instrs().filter(|instr| !instr.is_debug()).count(), names))
         })?;
         if let Err(failure) = partial.status(Ok(0)) {
-            streams.say(&failure.render("rmir", streams.color_stderr));
+            streams.show_failure(&failure);
             status = crate::rmir::TROUBLE;
         }
         for (instrs, names) in functions {

@@ -16,6 +16,7 @@ use crate::input::dump::{Log, Snapshot};
 use crate::input::io;
 use crate::input::language::Language;
 use crate::input::target_args::TargetArgs;
+use crate::output::message::Message;
 use crate::output::page::Page;
 use crate::rmir::TROUBLE;
 use crate::rmir::check::CheckArgs;
@@ -118,11 +119,15 @@ impl<'r> Reader<'r> {
             if snapshot.is_whole {
                 return Ok(Some(snapshot));
             }
-            let place = format!("{}:{}:1", self.name, snapshot.first_line);
-            warn(&place, "this dump is cut off, and is left out", streams);
+            let cause = "this dump is cut off, and is left out";
+            streams.show(&Message::file_warning(&self.name, Some(snapshot.first_line), cause));
         }
         if let Some(function) = function.filter(|_| !self.has_wanted_function) {
-            warn(&self.name, &format!("no dump is of a function `{function}`"), streams);
+            streams.show(&Message::file_warning(
+                &self.name,
+                None,
+                &format!("no dump is of a function `{function}`"),
+            ));
         }
         Ok(None)
     }
@@ -132,15 +137,12 @@ fn unreadable(name: &str, error: &std::io::Error) -> Failure {
     Failure::Message(format!("cannot read {name}: {error}"))
 }
 
-fn warn(place: &str, cause: &str, streams: &mut Streams) {
-    streams.say(&format!("{place}: warning: {cause}\n"));
-}
-
 pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     // The log and the output hold on to their streams, so messages get streams of their own.
     let (mut no_input, mut no_output) = (std::io::empty(), std::io::sink());
     let mut messages = Streams::new(&mut no_input, &mut no_output, &mut *streams.stderr);
     (messages.program, messages.color_stderr) = (streams.program, streams.color_stderr);
+    messages.error_format = streams.error_format;
     let (out, color) = (&mut *streams.stdout, streams.color_stdout);
     let outcome = match &args.other_log {
         Some(other) => {
@@ -207,7 +209,7 @@ fn follow(mut reader: Reader<'_>, args: &Args, output: &mut Output<'_>, streams:
         history.put(snapshot);
     }
     for pass in unseen_passes.iter().filter(|_| reader.has_wanted_function) {
-        warn(&name, &format!("no dump follows a pass `{pass}`"), streams);
+        streams.show(&Message::file_warning(&name, None, &format!("no dump follows a pass `{pass}`")));
     }
     checker.map_or(Ok(u8::from(shown_function.is_none())), |checker| checker.finish(output))
 }

@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
         for failure in failures {
             self.totals.is_partial = true;
             output.remark(&title, "cannot be read", "")?;
-            streams.say(&failure.render(streams.program, streams.color_stderr));
+            streams.show_failure(&failure);
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use rllc_mir::Source;
 use self::prefixes::Run;
 use super::test::RunnerArgs;
 use crate::input::io;
+use crate::output::message::Message;
 use crate::rmir::test::lit::{Runner, find_mir_files};
 use crate::support::failure::{Failure, Outcome};
 use crate::support::process;
@@ -44,19 +45,18 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let mut status = 0;
     for (path, result) in tests.iter().zip(results) {
         match result {
-            Some(Ok(Updated { was_stale, still_failing })) => {
+            Some(Ok((was_stale, warnings))) => {
                 if was_stale {
                     let state = if args.check { "out of date" } else { "updated" };
                     streams.print_verdict(&format!("{state}: {}\n", path.display()))?;
                     status = status.max(u8::from(args.check));
                 }
-                for prefixes in still_failing {
-                    let place = path.display();
-                    streams.say(&format!("{place}: warning: {prefixes} fails, and is left alone since it checks more than MIR\n"));
+                for cause in warnings {
+                    streams.show(&Message::file_warning(&path.display().to_string(), None, &cause));
                 }
             }
             Some(Err(failure)) => {
-                streams.say(&failure.render("rmir", streams.color_stderr));
+                streams.show_failure(&failure);
                 status = status.max(super::TROUBLE);
             }
             None => status = process::INTERRUPTED,
@@ -65,19 +65,31 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     Ok(status)
 }
 
-struct Updated {
-    was_stale: bool,
-    /// The CHECK prefixes of each FileCheck whose directives this command does not rewrite.
-    still_failing: Vec<String>,
+/// A test with new CHECK lines.
+pub(crate) struct Updated {
+    pub(crate) text: String,
+    /// One for each FileCheck that fails, and whose directives this command does not rewrite.
+    pub(crate) warnings: Vec<String>,
 }
 
-fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<Updated, Failure> {
+/// Says whether the file was out of date, and gives the warnings.
+fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<(bool, Vec<String>), Failure> {
     let bytes = io::read_bytes(path)?;
     let mark = if bytes.starts_with(io::BYTE_ORDER_MARK.as_bytes()) { io::BYTE_ORDER_MARK } else { "" };
     let source = io::decode(path.display().to_string(), bytes.clone())?;
+    let Updated { text, warnings } = new_checks(path, &source, runner)?;
+    let was_stale = text != source.text();
+    if was_stale && !only_report {
+        output::rewrite_file(path, &bytes, &[mark, &text].concat())?;
+    }
+    Ok((was_stale, warnings))
+}
+
+/// Runs the test at `path`, whose text is `source`. It changes no file.
+pub(crate) fn new_checks(path: &Path, source: &Source, runner: &Runner) -> Result<Updated, Failure> {
     let refuse = |cause: String| Failure::Message(format!("{}: {cause}", source.name()));
 
-    let captured = runner.capture(path, &source)?;
+    let captured = runner.capture(path, source)?;
     let runs = Run::of_mir(&captured).map_err(refuse)?;
     let checks = prefixes::assign(&runs).map_err(refuse)?;
     let comment = if path.extension().is_some_and(|extension| extension == "ll") { ";" } else { "#" };
@@ -87,13 +99,10 @@ fn update(path: &Path, runner: &Runner, only_report: bool) -> Result<Updated, Fa
             refuse(format!("left as it is, because it would fail with new CHECK lines:\n{error}"))
         })?;
     }
-    let was_stale = updated.text() != source.text();
-    if was_stale && !only_report {
-        output::rewrite_file(path, &bytes, &[mark, updated.text()].concat())?;
+    let mut warnings = Vec::new();
+    for other in captured.iter().filter(|other| other.options.check(&updated, &other.input).is_err()) {
+        let prefixes = other.options.check_prefixes().join(",");
+        warnings.push(format!("{prefixes} fails, and is left alone since it checks more than MIR"));
     }
-    let failing = captured.iter().filter(|other| other.options.check(&updated, &other.input).is_err());
-    Ok(Updated {
-        was_stale,
-        still_failing: failing.map(|other| other.options.check_prefixes().join(",")).collect(),
-    })
+    Ok(Updated { text: updated.text().to_owned(), warnings })
 }

@@ -14,7 +14,7 @@ use super::shell::{self, Command, Redirect, When};
 use super::substitutions::Places;
 use crate::input::facts::{self, FactsArgs};
 use crate::input::io;
-use crate::output::render::render_diagnostics;
+use crate::output::message::Message;
 use crate::output::{STDERR, STDOUT, descriptor};
 use crate::support::cli;
 use crate::support::failure::Failure;
@@ -71,9 +71,9 @@ impl Session<'_> {
             return Ok(());
         }
         let source = self.source;
-        let at_line = |cause: String| render_diagnostics(source, &[Diagnostic::error(run.span, cause)], true);
+        let at_line = |cause: String| Message::of(source, &Diagnostic::error(run.span, cause));
         let pipelines = shell::parse(&run.command, places).map_err(|rest| {
-            Halt::Faulty(Failure::Located(at_line(format!("cannot read the command at `{rest}`"))))
+            Halt::Faulty(Failure::Located(vec![at_line(format!("cannot read the command at `{rest}`"))]))
         })?;
         let mut failure = None;
         for (when, pipeline) in &pipelines {
@@ -85,7 +85,7 @@ impl Session<'_> {
                 let (status, output) =
                     self.run_command(command, piped, &mut log, places).map_err(|halt| match halt {
                         Halt::Faulty(Failure::Message(cause)) => {
-                            Halt::Faulty(Failure::Located(at_line(cause)))
+                            Halt::Faulty(Failure::Located(vec![at_line(cause)]))
                         }
                         other => other,
                     })?;
@@ -96,7 +96,9 @@ impl Session<'_> {
                 let messages = if log.is_empty() { &piped } else { &log };
                 let failed =
                     FailedPipeline { pipeline, command, status, messages, llc: self.runner.llc.as_ref() };
-                Failure::Located(at_line(failed.headline()) + &failed.details())
+                let mut message = at_line(failed.headline());
+                message.add_note(Message::info(&failed.details()));
+                Failure::Located(vec![message])
             });
         }
         failure.map_or(Ok(()), |failure| Err(Halt::Failed(failure)))
