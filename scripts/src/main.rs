@@ -6,6 +6,7 @@ mod compare_tests;
 mod control_flow;
 mod corpus;
 mod cycles;
+mod editor;
 mod facts;
 mod gpu_scheduling;
 mod large_blocks;
@@ -50,6 +51,10 @@ enum Task {
     CheckMotion(motion::Options),
     /// Time both schedulers on one block of 100,000 instructions, on each target
     BenchLargeBlocks(large_blocks::Options),
+    /// Time the diagnostics of rmir lsp after edits of a large file
+    BenchEditor(editor::BenchOptions),
+    /// Run a headless Neovim with the manual's lines, and check a diagnostic, a hover and a rename
+    CheckNeovim(editor::NeovimOptions),
     /// Regenerate targets/facts from an installed LLVM
     Facts(facts::Options),
     /// Regenerate the lists of llc's passes and flags in tools/facts
@@ -91,6 +96,8 @@ fn main() -> anyhow::Result<()> {
         Task::BenchCycles(options) => cycles::bench(&options),
         Task::CheckMotion(options) => motion::run(&options),
         Task::BenchLargeBlocks(options) => large_blocks::run(&options),
+        Task::BenchEditor(options) => editor::bench(&options),
+        Task::CheckNeovim(options) => editor::check_neovim(&options),
         Task::Facts(options) => facts::run(&options),
         Task::LlcNames(options) => llc_names::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
