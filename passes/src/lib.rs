@@ -66,6 +66,8 @@ mod registry;
 mod simulate;
 mod target;
 mod transform;
+#[doc(hidden)]
+pub mod translate;
 mod utils;
 
 #[doc(hidden)]

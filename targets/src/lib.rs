@@ -39,6 +39,8 @@
 pub mod common;
 mod facts_file;
 mod lookup;
+#[doc(hidden)]
+pub mod lowering;
 mod pack;
 #[doc(hidden)]
 pub mod semantics;
@@ -66,5 +68,7 @@ pub use common::constants;
 pub use facts_file::{FactsError, FactsFile};
 #[doc(hidden)]
 pub use facts_file::{FactsText, PackedFacts};
+#[doc(hidden)]
+pub use lookup::RISCV_ABIS;
 pub use lookup::{ARCH_NAMES, Subtargets, TARGETS, target_for, triple_for_arch};
 pub use snippet::{Snippet, SnippetError};

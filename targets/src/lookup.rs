@@ -73,6 +73,20 @@ pub fn triple_for_arch(name: &str, base: Option<&Triple>) -> Option<Triple> {
     Some(Triple::new(&format!("{arch}{rest}")))
 }
 
+/// The CPU, the tuning CPU and the features, and the ABI.
+type Choice = ([String; 3], Option<&'static str>);
+
+/// The names that `-target-abi` and the module flag `target-abi` may have on RISC-V.
+#[doc(hidden)]
+pub const RISCV_ABIS: &[&str] = &["ilp32", "ilp32f", "ilp32d", "ilp32e", "lp64", "lp64f", "lp64d", "lp64e"];
+
+/// The ABI that clang and rustc have written in the module of a function for RISC-V.
+fn abi_of_module(function: IrFunction<'_>, triple: &Triple) -> Option<&'static str> {
+    let is_riscv = matches!(triple.arch(), Arch::Riscv32 | Arch::Riscv64);
+    let flag = is_riscv.then(|| function.module().module_flag("target-abi"))??.trim_matches(['!', '"']);
+    RISCV_ABIS.iter().copied().find(|&abi| abi == flag && abi.starts_with("lp64") == triple.is_64_bit())
+}
+
 /// The subtargets of one run, made once for each distinct set of function attributes. In LLVM this is
 /// `TargetMachine::getSubtargetImpl`.
 ///
@@ -94,8 +108,7 @@ pub struct Subtargets {
     features: String,
     forces_cpu: bool,
     options: TargetOptions,
-    /// By CPU, tuning CPU and features.
-    made: Mutex<HashMap<[String; 3], Arc<Subtarget>>>,
+    made: Mutex<HashMap<Choice, Arc<Subtarget>>>,
 }
 
 impl Subtargets {
@@ -159,11 +172,12 @@ impl SubtargetSource for Subtargets {
             own_cpu("tune-cpu").unwrap_or("").to_owned(),
             format!("{soft_float}{},{}", attribute("target-features").unwrap_or(""), self.features),
         ];
+        let abi = function.and_then(|function| abi_of_module(function, &self.triple)).or(self.options.abi);
         let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
-        let subtarget = made.entry(key).or_insert_with_key(|[cpu, tune_cpu, features]| {
+        let subtarget = made.entry((key, abi)).or_insert_with_key(|([cpu, tune_cpu, features], _)| {
             let processor = self.target.processor(self.facts, &self.triple, cpu, tune_cpu, features);
             let subtarget = Subtarget::new(self.target, self.facts, self.triple.clone(), processor);
-            Arc::new(subtarget.with_options(self.options))
+            Arc::new(subtarget.with_options(TargetOptions { abi, ..self.options }))
         });
         Arc::clone(subtarget)
     }

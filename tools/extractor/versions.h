@@ -31,7 +31,14 @@ using namespace llvm;
 
 #if LLVM_VERSION_MAJOR >= 21
 inline const Triple &asArgument(const Triple &TheTriple) { return TheTriple; }
+
+// The type only gives a `range` attribute its width.
+inline AttributeList attributesOf(LLVMContext &Context, Intrinsic::ID Id) {
+  Type *Word = Type::getInt64Ty(Context);
+  return Intrinsic::getAttributes(Context, Id, FunctionType::get(Word, SmallVector<Type *>(64, Word), false));
+}
 #else
+inline AttributeList attributesOf(LLVMContext &Context, Intrinsic::ID Id) { return Intrinsic::getAttributes(Context, Id); }
 inline std::string asArgument(const Triple &TheTriple) { return TheTriple.str(); }
 #endif
 

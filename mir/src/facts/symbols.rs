@@ -18,6 +18,15 @@ impl NamedValues {
     }
 }
 
+/// What decides the opcode and the operands of an intrinsic in generic MIR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IntrinsicKind {
+    pub accesses_memory: bool,
+    pub is_convergent: bool,
+    /// Bit N is set if parameter N is `immarg`.
+    pub immediates: u64,
+}
+
 pub(super) struct Tables {
     direct_flags: NamedValues,
     bitmask_flags: NamedValues,
@@ -25,6 +34,7 @@ pub(super) struct Tables {
     target_indices: NamedValues,
     direct_flag_mask: &'static [u32],
     intrinsics: Names,
+    intrinsic_kinds: &'static [u64],
 }
 
 impl Tables {
@@ -36,6 +46,7 @@ impl Tables {
             target_indices: NamedValues::new(blob, "target-index-names", "target-index"),
             direct_flag_mask: blob.table("direct-flag-mask"),
             intrinsics: blob.names("intrinsic-names"),
+            intrinsic_kinds: blob.table("intrinsic-kinds"),
         }
     }
 }
@@ -78,6 +89,22 @@ impl TargetFacts {
     /// The intrinsic, shared or of this target, with a name such as `llvm.trap`.
     pub fn find_intrinsic(&self, name: &str) -> Option<u32> {
         self.symbols.intrinsics.find(name).map(|index| index as u32)
+    }
+
+    /// The intrinsic whose name, with any suffixes that name its types, is `name`.
+    pub fn find_overloaded_intrinsic(&self, name: &str) -> Option<u32> {
+        let mut prefixes = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0)).take(32);
+        prefixes.find_map(|prefix| self.find_intrinsic(prefix))
+    }
+
+    /// What an intrinsic's attributes say, unless the facts file lacks that.
+    pub fn intrinsic_kind(&self, intrinsic: u32) -> Option<IntrinsicKind> {
+        let bits = *self.symbols.intrinsic_kinds.get(intrinsic as usize)?;
+        Some(IntrinsicKind {
+            accesses_memory: bits & 1 != 0,
+            is_convergent: bits & 2 != 0,
+            immediates: bits >> 2,
+        })
     }
 
     /// An intrinsic's name, without `@`.

@@ -195,4 +195,16 @@ impl MachineFunction {
         self.frame.info.max_alignment = self.frame.info.max_alignment.max(alignment);
         FrameIndex(written_id as i32)
     }
+
+    /// Makes an object at an offset among the incoming arguments.
+    #[doc(hidden)]
+    #[doc(alias = "CreateFixedObject")]
+    pub fn new_fixed_object(&mut self, offset: i64, size: u64, immutable: bool) -> FrameIndex {
+        self.frame_changed();
+        let alignment = 1 << (self.target().stack_alignment(self) | offset as u64).trailing_zeros();
+        let written_id = self.frame.fixed_objects.len() as u32;
+        let object = StackObject { written_id, offset, size, alignment, immutable, ..StackObject::default() };
+        self.frame.fixed_objects.push(StackObject { aliased: !immutable, ..object });
+        FrameIndex(!(written_id as i32))
+    }
 }

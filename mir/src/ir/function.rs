@@ -16,7 +16,9 @@ use crate::facts::TargetFacts;
 use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
 use crate::subtarget::Subtarget;
 use crate::target::{FunctionInfo, PhysRegSet, Target};
-use crate::{BlockId, InstrId, Name, PhysReg, Span};
+use crate::text::dialect::keys::KeyPlan;
+use crate::text::dialect::{REFERENCE, Release};
+use crate::{BlockId, InstrId, Name, PhysReg, Span, SubtargetSource};
 
 /// One function of a MIR file, resolved against its target.
 ///
@@ -99,6 +101,35 @@ impl MachineFunction {
         }
     }
 
+    /// The function without blocks that llc starts with for a definition of the IR.
+    #[doc(hidden)]
+    pub fn of_definition(module: &Arc<Module>, ir: IrFunctionId, subtargets: &dyn SubtargetSource) -> Self {
+        let ir = module.function(ir);
+        let subtarget = subtargets.for_function(Some(ir));
+        let mut function = Self::for_ir(ir.machine_name().into_owned(), Some(ir.id()), subtarget, module);
+        function.span = ir.name_span();
+        function.header.properties = Properties::TRACKS_REG_LIVENESS | Properties::IS_SSA;
+        function.header.alignment = function.target().function_alignment(&function);
+        function.frame.info.max_alignment = 1;
+        let defaults = function.target().read_function_info(&function, None);
+        debug_assert!(
+            defaults.is_ok(),
+            "only a key of `machineFunctionInfo` can be at fault, and there is none"
+        );
+        function.info = defaults.ok().flatten();
+        if function.facts.other_llvm().is_some() {
+            function.print_for(REFERENCE);
+        }
+        function
+    }
+
+    /// Makes the header print with the keys of a release, and those of the facts.
+    pub(crate) fn print_for(&mut self, release: Release) {
+        let mut keys = KeyPlan::for_release(release);
+        keys.follow(self.facts);
+        self.carried_mut().keys = Some(keys);
+    }
+
     /// Makes room for a body of about `bytes` bytes of text.
     pub(crate) fn reserve_for_text(&mut self, bytes: usize) {
         self.blocks.reserve(bytes / 400);
@@ -146,6 +177,12 @@ impl MachineFunction {
     #[inline]
     #[doc(hidden)]
     pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The same, to keep while the function is edited.
+    #[doc(hidden)]
+    pub fn shared_module(&self) -> &Arc<Module> {
         &self.module
     }
 

@@ -40,7 +40,7 @@ const MEMORY_CONSTRAINTS: &str = "? es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy 
 
 impl Group {
     /// A group of one operand.
-    pub(crate) fn new(kind: GroupKind) -> Self {
+    pub fn new(kind: GroupKind) -> Self {
         Self(kind as u32 | 1 << 3)
     }
 
@@ -49,19 +49,19 @@ impl Group {
         (value <= mask).then(|| Self(self.0 & !(mask << shift) | value << shift))
     }
 
-    pub(crate) fn with_operand_count(self, count: u32) -> Option<Self> {
+    pub fn with_operand_count(self, count: u32) -> Option<Self> {
         self.with_field(3, 0x1fff, count)
     }
 
-    pub(crate) fn tied_to(self, group: u32) -> Option<Self> {
+    pub fn tied_to(self, group: u32) -> Option<Self> {
         Self(self.0 | 1 << 31).with_field(16, 0x7fff, group)
     }
 
-    pub(crate) fn with_class_number(self, number: usize) -> Option<Self> {
+    pub fn with_class_number(self, number: usize) -> Option<Self> {
         self.with_field(16, 0x3fff, u32::try_from(number).ok()? + 1)
     }
 
-    pub(crate) fn with_memory_constraint(self, letters: &str) -> Option<Self> {
+    pub fn with_memory_constraint(self, letters: &str) -> Option<Self> {
         self.with_field(16, 0x7fff, MEMORY_CONSTRAINTS.split(' ').position(|known| known == letters)? as u32)
     }
 

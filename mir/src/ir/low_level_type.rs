@@ -84,6 +84,18 @@ impl LowLevelType {
         self.vector(0, false)
     }
 
+    /// A type of this shape, with another element.
+    #[doc(hidden)]
+    pub const fn with_element(self, element: Self) -> Self {
+        element.vector(self.elements, self.scalable)
+    }
+
+    /// The same type, with a scalar of their width in place of pointers.
+    #[doc(hidden)]
+    pub const fn without_pointers(self) -> Self {
+        Self { pointer: false, address_space: 0, ..self }
+    }
+
     /// The number of elements, or its minimum if scalable, for a vector.
     pub fn elements(self) -> Option<u16> {
         self.is_vector().then_some(self.elements)

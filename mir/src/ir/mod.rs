@@ -3,6 +3,7 @@
 
 mod block;
 mod branches;
+mod builder;
 mod carried;
 mod comparison;
 mod cse_map;
@@ -30,6 +31,8 @@ mod revision;
 mod vregs;
 
 pub use block::{Block, BlockAttributes, IrBlockRef, LiveIn};
+#[doc(hidden)]
+pub use builder::Builder;
 pub(crate) use carried::Carried;
 #[doc(hidden)]
 pub use comparison::{Comparison, ModuleComparison, ObjectKey};

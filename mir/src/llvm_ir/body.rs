@@ -1,15 +1,17 @@
 //! A function's blocks and values: their names, slot numbers and texts.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::lexer::{Key, Tokens, nesting};
-use super::{IrBlockId, IrFunction, IrValueId};
-use crate::Span;
+use super::{IrBlockId, IrFunction, IrInstruction, IrValueId};
 use crate::text::documents::lines;
 use crate::text::grammar::lexemes::{digits, identifier};
+use crate::text::spelling;
+use crate::{Diagnostic, IdMap, Span};
 
 const USUAL_LINE_BYTES: usize = 48;
 
@@ -42,6 +44,10 @@ pub(super) struct Body {
     /// Whether the IR reuses a slot number that this reader had already assigned. Then the reader has counted
     /// an instruction that has no result.
     pub is_misnumbered: bool,
+    /// The first name or number that is defined again.
+    redefinition: Option<Span>,
+    /// The first line that is no instruction, and has none before it to continue.
+    stray_line: Option<Span>,
     pub is_read_exactly: OnceLock<bool>,
 }
 
@@ -120,14 +126,26 @@ impl<'a> Reader<'a> {
         let next = self.body.slots.last().map_or(0, |(number, _)| number.saturating_add(1));
         match name.map(Key::of) {
             Some(Key::Text(text)) if !text.is_empty() => {
-                _ = self.body.named.entry(text.into()).or_insert(local)
+                let count = self.body.named.len();
+                self.body.named.entry(text.into()).or_insert(local);
+                if self.body.named.len() == count {
+                    self.redefine(name);
+                }
             }
             Some(Key::Number(number)) => {
-                self.body.is_misnumbered |= number < next;
+                if number < next {
+                    self.body.is_misnumbered = true;
+                    self.redefine(name);
+                }
                 self.body.slots.push((number.max(next), local));
             }
             _ => self.body.slots.push((next, local)),
         }
+    }
+
+    #[cold]
+    fn redefine(&mut self, name: Option<&str>) {
+        self.body.redefinition = self.body.redefinition.or(name.map(|name| Span::within(self.whole, name)));
     }
 
     fn start_block(&mut self, name: Option<&str>) -> IrBlockId {
@@ -207,8 +225,10 @@ impl<'a> Reader<'a> {
                 }
                 _ if is_opcode(word) => {}
                 _ => {
-                    let last = self.body.values.last_mut().filter(|last| last.block.is_some())?;
-                    last.text.end = Span::within(self.whole, line).end;
+                    match self.body.values.last_mut().filter(|last| last.block.is_some()) {
+                        Some(last) => last.text.end = Span::within(self.whole, line).end,
+                        None => _ = self.body.stray_line.get_or_insert(Span::within(self.whole, word)),
+                    }
                     return None;
                 }
             }
@@ -264,6 +284,66 @@ impl<'a> IrFunction<'a> {
         let Key::Number(number) = Key::of(name) else { return self.local(name) };
         let slots = &self.body().slots;
         slots.binary_search_by_key(&number, |&(number, _)| number).ok().map(|at| slots[at].1)
+    }
+
+    /// What stands after `%ir.` or `%ir-block.` for an operand such as `%5`.
+    pub fn name_in_mir(self, token: &str) -> Option<Cow<'_, str>> {
+        self.operand(token)?;
+        let Key::Number(number) = Key::of(&token[1..]) else { return Some(spelling::name(&token[1..])) };
+        Some(self.body().slots.partition_point(|&(earlier, _)| earlier < number).to_string().into())
+    }
+
+    /// What stands after `%ir-block.` for each block, and the name of each `alloca` that has one.
+    pub fn local_names(self) -> (IdMap<IrBlockId, String>, IdMap<IrValueId, Option<&'a str>>) {
+        let (mut blocks, mut values) = (IdMap::default(), IdMap::default());
+        for (slot, &(_, local)) in self.body().slots.iter().enumerate() {
+            if let Local::Block(block) = local {
+                blocks[block] = slot.to_string();
+            }
+        }
+        for (name, &local) in &self.body().named {
+            match local {
+                Local::Block(block) => blocks[block] = spelling::quoted_if_needed(name.as_bytes()),
+                Local::Value(value) => values[value] = Some(&**name),
+            }
+        }
+        (blocks, values)
+    }
+
+    /// The instructions of each block, or the first fault in the function's text. A block's id is its position.
+    pub fn blocks(self) -> Result<Vec<Vec<(IrValueId, IrInstruction<'a>)>>, Diagnostic> {
+        let (body, fail) = (self.body(), |span, message: &str| Err(Diagnostic::error(span, message)));
+        if let Some(fault) = self.malformed_header() {
+            return fail(fault, "expected a result's type, a name, parameters with their types, and a body");
+        }
+        let mut blocks = vec![Vec::new(); body.terminators.len()];
+        for (value, entry) in self.values().zip(&body.values) {
+            if let Some(block) = entry.block {
+                blocks[block.index()]
+                    .push((value, IrInstruction::parse(self.module, self.text(entry.text))?));
+            }
+        }
+        if let Some(line) = body.stray_line {
+            return fail(line, "expected an instruction or a label");
+        }
+        if let Some(name) = body.redefinition {
+            return fail(name, "this name is taken, or this number is lower than the next that is free");
+        }
+        let unfinished = body.terminators.iter().position(Option::is_none);
+        if blocks.is_empty() || unfinished.is_some() {
+            let last = unfinished.and_then(|block| blocks[block].last());
+            let span = last.map_or(self.entry.name, |(value, _)| body.values[value.index()].text);
+            return fail(span, "a block must end with a terminator, such as `br` or `ret`");
+        }
+        if !self.is_read_exactly() {
+            let error = Diagnostic::error(
+                self.entry.name,
+                "this function is laid out in a way that rllc cannot read",
+            );
+            return Err(error
+                .with_help("`opt -S` writes it with one instruction a line, and numbered address spaces"));
+        }
+        Ok(blocks)
     }
 
     /// The value that `%ir.NAME` names.

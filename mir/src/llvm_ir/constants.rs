@@ -51,8 +51,12 @@ impl Module {
     /// The bytes of a number such as `i32 7` or `double 1.0`, from the least significant.
     pub fn scalar_bytes(&self, text: &str) -> Option<Vec<u8>> {
         let mut tokens = Tokens::new(text);
-        let ty = tokens.take_type()?;
-        literal(ty, tokens.next()?, self.type_layout(ty)?.bits)
+        self.literal_bytes(tokens.take_type()?, tokens.next()?)
+    }
+
+    /// The same, for a type and a number that stand apart.
+    pub fn literal_bytes(&self, ty: &str, number: &str) -> Option<Vec<u8>> {
+        literal(self.resolved_type(ty), number, self.type_layout(ty)?.bits)
     }
 
     /// The type and the initialiser of a variable that the IR defines, with whatever follows them.
@@ -118,15 +122,10 @@ impl Reader<'_, '_> {
                     .try_for_each(|(element, at)| self.value(element, &mut lane.clone(), at, depth))
             }
             TypeShape::Struct { fields, packed } => {
-                let (mut places, mut offset) = (Vec::new(), 0u64);
-                for field in Tokens::new(fields).items() {
-                    let layout = module.type_layout(field)?;
-                    offset = offset.next_multiple_of(if packed { 1 } else { layout.abi_alignment });
-                    places.push((field, at + offset as usize));
-                    offset += layout.size;
-                }
+                let places =
+                    module.struct_fields(fields, packed).map(|(offset, field)| (field, at + offset as usize));
                 (!packed || tokens.eat("<")).then_some(())?;
-                self.list(("{", "}"), tokens, places.into_iter(), depth)?;
+                self.list(("{", "}"), tokens, places, depth)?;
                 (!packed || tokens.eat(">")).then_some(())
             }
             TypeShape::Vector { .. } | TypeShape::Other => None,

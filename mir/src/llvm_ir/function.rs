@@ -111,6 +111,16 @@ impl<'a> IrFunction<'a> {
         self.entry.is_definition
     }
 
+    /// Whether llc makes a machine function of it.
+    pub fn is_compiled(self) -> bool {
+        self.is_definition() && !self.has_prefix_word("available_externally")
+    }
+
+    /// Its name as written, which is what messages point at.
+    pub fn name_span(self) -> Span {
+        self.entry.name
+    }
+
     /// The value of an attribute such as `"target-cpu"` or `vscale_range(1,16)`, without quotes or
     /// parentheses. It is empty for an attribute that has none.
     pub fn attribute(self, name: &str) -> Option<&'a str> {
@@ -129,19 +139,7 @@ impl<'a> IrFunction<'a> {
 
     /// Its calling convention as written: `ccc` if none is, and `cc 10` or `cc10` for a number.
     pub fn calling_convention(self) -> &'a str {
-        const FAMILIES: [&str; 7] = ["amdgpu_", "aarch64_", "riscv_", "ptx_", "spir_", "intel_", "cc"];
-        let mut tokens = Tokens::new(self.prefix());
-        loop {
-            let start = tokens.rest();
-            match tokens.tree() {
-                None => return "ccc",
-                Some("cc") => return tokens.next().map_or("ccc", |_| tokens.since(start)),
-                Some(word) if word.ends_with("cc") || FAMILIES.iter().any(|name| word.starts_with(name)) => {
-                    return word;
-                }
-                Some(_) => {}
-            }
-        }
+        convention_in(self.prefix())
     }
 
     /// Whether a word such as `internal` or `noalias` stands before its result's type.
@@ -182,6 +180,16 @@ impl<'a> IrFunction<'a> {
     /// The number of the node attached under a name such as `!prof`.
     pub fn attachment(self, name: &str) -> Option<u32> {
         super::metadata::attachment(self.text(self.header().suffix), name)
+    }
+
+    /// The part of a definition's header that could not be read, if any.
+    pub(super) fn malformed_header(self) -> Option<Span> {
+        if self.header().body == Span::default() {
+            return Some(self.entry.name);
+        }
+        let mut items = Tokens::new(self.text(self.header().parameters)).items();
+        let untyped = items.find(|item| *item != "..." && Tokens::new(item).take_type().is_none());
+        untyped.map(|item| Span::within(self.module.source.text(), item))
     }
 
     pub(super) fn text(self, span: Span) -> &'a str {
@@ -233,9 +241,26 @@ impl<'a> IrFunction<'a> {
     }
 }
 
+/// The calling convention among the words before the type of a result.
+pub(super) fn convention_in(prefix: &str) -> &str {
+    const FAMILIES: [&str; 7] = ["amdgpu_", "aarch64_", "riscv_", "ptx_", "spir_", "intel_", "cc"];
+    let mut tokens = Tokens::new(prefix);
+    loop {
+        let start = tokens.rest();
+        match tokens.tree() {
+            None => return "ccc",
+            Some("cc") => return tokens.next().map_or("ccc", |_| tokens.since(start)),
+            Some(word) if word.ends_with("cc") || FAMILIES.iter().any(|name| word.starts_with(name)) => {
+                return word;
+            }
+            Some(_) => {}
+        }
+    }
+}
+
 impl Module {
     /// The names and values of the attributes in `text`, with each `#N` expanded.
-    fn attributes_in(&self, text: &str) -> Vec<(Span, Span)> {
+    pub(super) fn attributes_in(&self, text: &str) -> Vec<(Span, Span)> {
         let mut found = Vec::new();
         for (key, value) in attribute_list(text) {
             match key.strip_prefix('#').and_then(|number| self.attribute_group(number.parse().ok()?)) {

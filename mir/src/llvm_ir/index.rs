@@ -41,8 +41,10 @@ pub(super) struct Index {
     pub metadata: Vec<(u32, u32)>,
     /// The lines that start with `;` or `#`, each with its indentation and line feed.
     pub possible_comments: Vec<Span>,
-    /// Whether a global, attribute group or node is defined twice, of which only one is kept.
-    pub has_redefinition: bool,
+    /// Where the text after the `=` of `!llvm.module.flags` starts.
+    pub module_flags: Option<u32>,
+    /// Where a global, attribute group or node is defined again. Only one definition is kept.
+    pub redefinition: Option<u32>,
 }
 
 impl Index {
@@ -65,7 +67,8 @@ impl Index {
             start = end + 1;
         }
         index.metadata.sort_by_key(|&(number, _)| number);
-        index.has_redefinition |= index.metadata.windows(2).any(|pair| pair[0].0 == pair[1].0);
+        let repeated = index.metadata.windows(2).find(|pair| pair[0].0 == pair[1].0);
+        index.redefinition = index.redefinition.or(repeated.map(|pair| pair[1].1));
         index
     }
 
@@ -86,7 +89,7 @@ impl Index {
                     .find_map(|token| token.strip_prefix('@'))?;
                 self.end_function(span.start);
                 let function = IrFunctionId(self.functions.len() as u32);
-                self.add_global(name, Span::default(), Some(function));
+                self.add_global(name, span.start, Span::default(), Some(function));
                 self.functions.push(FunctionEntry {
                     extent: span,
                     name: Span::within(whole, name),
@@ -110,15 +113,20 @@ impl Index {
                 let number = tokens.next()?.strip_prefix('#')?.parse().ok()?;
                 let start = tokens.eat("=").then(|| position(tokens))?;
                 let group = AttributeGroup { start, attributes: OnceLock::new() };
-                self.has_redefinition |= self.attribute_groups.insert(number, group).is_some();
+                if self.attribute_groups.insert(number, group).is_some() {
+                    self.redefinition.get_or_insert(span.start);
+                }
                 self.end_function(span.start);
             }
             (_, ("@", name)) if tokens.eat("=") => {
                 self.end_function(span.start);
-                self.add_global(name, Span::within(whole, tokens.rest()), None);
+                self.add_global(name, span.start, Span::within(whole, tokens.rest()), None);
             }
             (_, ("!", name)) if tokens.eat("=") => {
                 self.end_function(span.start);
+                if name == "llvm.module.flags" {
+                    self.module_flags = Some(position(tokens));
+                }
                 self.metadata.push((name.parse().ok()?, position(tokens)));
             }
             _ => {}
@@ -135,13 +143,15 @@ impl Index {
         }
     }
 
-    fn add_global(&mut self, name: &str, text: Span, function: Option<IrFunctionId>) {
+    fn add_global(&mut self, name: &str, start: u32, text: Span, function: Option<IrFunctionId>) {
         let id = IrGlobalId(self.globals.len() as u32);
         self.globals.push(GlobalEntry { text, function, size: OnceLock::new() });
         let kept = *match Key::of(name) {
             Key::Number(number) => self.numbered_globals.entry(number).or_insert(id),
             Key::Text(text) => self.named_globals.entry(text.into()).or_insert(id),
         };
-        self.has_redefinition |= kept != id;
+        if kept != id {
+            self.redefinition.get_or_insert(start);
+        }
     }
 }

@@ -50,6 +50,15 @@ impl Module {
         }
     }
 
+    /// The value of a module flag, such as `!"lp64d"` for `target-abi`.
+    pub fn module_flag(&self, name: &str) -> Option<&str> {
+        let list = self.tokens_from(self.index.module_flags?).rest();
+        node_operands(list).find_map(|node| {
+            let mut operands = node_operands(self.metadata(node_number(node)?)?).skip(1);
+            (inside(operands.next()?.strip_prefix('!')?) == name).then(|| operands.next())?
+        })
+    }
+
     /// The count in a node such as `!{!"function_entry_count", i64 5}`.
     pub(super) fn metadata_count(&self, number: u32) -> Option<u64> {
         integer_operand(node_operands(self.metadata(number)?).nth(1)?)

@@ -1,15 +1,21 @@
-//! The LLVM IR that a MIR file embeds. It is kept as text and parsed lazily: one pass finds where functions,
-//! globals and metadata start, and the rest is parsed when it is first asked for. Malformed IR gives missing
-//! answers, never a failure.
+//! The one reader of LLVM IR, in a MIR file or a `.ll` file. The IR is kept as text and parsed lazily: one pass
+//! finds where functions, globals and metadata start, and the rest is parsed when it is first asked for. A look-up in
+//! malformed IR gives no answer, never a failure. Only [`IrInstruction`] and [`IrFunction::blocks`], on which the
+//! translation rests, refuse it.
 
 mod body;
+mod call;
 mod constants;
 mod flow;
 mod function;
 mod index;
+mod instruction;
 mod layout;
+mod leaves;
 mod lexer;
 mod metadata;
+mod operand;
+mod standalone;
 #[cfg(test)]
 mod tests;
 mod trust;
@@ -18,14 +24,19 @@ mod value;
 
 use std::sync::{Arc, OnceLock};
 
+pub use call::{IrArgument, IrCall};
 pub use constants::{ConstantBytes, ConstantSymbol, SymbolAddresses};
 pub use function::{IrFunction, IrParameter};
 use index::Index;
+pub use instruction::IrInstruction;
 use layout::DataLayout;
+pub use leaves::Leaf;
 use lexer::Key;
 pub use lexer::{Tokens, inside};
 pub use metadata::{integer_operand, node_field, node_number, node_operands};
-use rustc_hash::FxHashMap;
+pub use operand::IrOperand;
+use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use standalone::without_block_comments;
 use types::{NamedType, address_space_in};
 pub use types::{TypeLayout, TypeShape, stated_alignment};
 
@@ -45,6 +56,8 @@ pub struct Module {
     uses_address_spaces: OnceLock<bool>,
     has_semantic_interposition: OnceLock<bool>,
     is_read_exactly: OnceLock<bool>,
+    sync_scopes: OnceLock<FxHashMap<Box<str>, usize>>,
+    address_taken: OnceLock<FxHashSet<(IrFunctionId, IrBlockId)>>,
 }
 
 /// What follows the `=` of a variable or alias.
@@ -77,6 +90,8 @@ impl Module {
             uses_address_spaces: OnceLock::new(),
             has_semantic_interposition: OnceLock::new(),
             is_read_exactly: OnceLock::new(),
+            sync_scopes: OnceLock::new(),
+            address_taken: OnceLock::new(),
         }
     }
 
@@ -148,6 +163,44 @@ impl Module {
     pub fn has_semantic_interposition(&self) -> bool {
         let search = || memchr::memmem::find(self.text().as_bytes(), b"SemanticInterposition").is_some();
         *self.has_semantic_interposition.get_or_init(search)
+    }
+
+    /// The function and the block that the operands of a `blockaddress` name.
+    pub fn block_of_address(&self, operands: &str) -> Option<(IrFunction<'_>, IrBlockId)> {
+        let mut names = Tokens::new(operands).items();
+        let function = self.function(self.global_function(self.global(names.next()?.strip_prefix('@')?)?)?);
+        Some((function, function.operand_block(names.next()?)?))
+    }
+
+    /// Whether a `blockaddress` anywhere names a block.
+    pub fn is_address_taken(&self, function: IrFunctionId, block: IrBlockId) -> bool {
+        let search = || {
+            let starts = memchr::memmem::find_iter(self.text().as_bytes(), "blockaddress");
+            let named = starts.filter_map(|start| {
+                let mut tokens = Tokens::new(&self.text()[start + "blockaddress".len()..]);
+                // Only the few tokens of the operands are read, whatever follows the word.
+                let operands = tokens.eat("(").then(|| tokens.rest())?;
+                tokens.nth(2)?;
+                self.block_of_address(tokens.since(operands))
+            });
+            named.map(|(function, block)| (function.id(), block)).collect()
+        };
+        self.address_taken.get_or_init(search).contains(&(function, block))
+    }
+
+    /// How many synchronisation scopes, other than LLVM's own two, the IR names before it first names this one.
+    pub fn sync_scope_position(&self, name: &str) -> usize {
+        let search = || {
+            let (mut positions, mut tokens) = (FxHashMap::default(), Tokens::new(self.text()));
+            while tokens.any(|token| token == "syncscope") {
+                let scope = inside(tokens.nth(1).unwrap_or_default());
+                if !matches!(scope, "" | "singlethread") && !positions.contains_key(scope) {
+                    positions.insert(scope.into(), positions.len());
+                }
+            }
+            positions
+        };
+        self.sync_scopes.get_or_init(search).get(name).copied().unwrap_or(0)
     }
 
     /// The function of an unescaped name.

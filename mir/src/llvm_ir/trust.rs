@@ -4,17 +4,17 @@
 
 use super::body::is_opcode;
 use super::lexer::Tokens;
+use super::operand::CONSTANT_FLAGS;
 use super::{IrFunction, Module};
 use crate::Span;
-
-/// The words that may stand between a constant expression's opcode and its operands.
-const CONSTANT_FLAGS: [&str; 6] = ["inbounds", "nusw", "nuw", "nsw", "exact", "inrange"];
 
 impl Module {
     /// Whether the globals, types, attribute groups and metadata are read as LLVM reads them.
     pub fn is_read_exactly(&self) -> bool {
         *self.is_read_exactly.get_or_init(|| {
-            !self.index.has_redefinition && !has_block_comment(self.text()) && !self.names_address_space()
+            self.index.redefinition.is_none()
+                && !has_block_comment(self.text())
+                && !self.names_address_space()
         })
     }
 

@@ -96,8 +96,12 @@ pub(super) fn named_types(whole: &str, ir: &str) -> FxHashMap<Box<str>, NamedTyp
 impl Module {
     /// The outermost level of a type, with a name resolved.
     pub fn type_shape<'a>(&'a self, text: &'a str) -> TypeShape<'a> {
-        let text = self.named_type(text).map_or(text, |named| self.source.slice(named.text));
-        literal_shape(text).unwrap_or(TypeShape::Other)
+        literal_shape(self.resolved_type(text)).unwrap_or(TypeShape::Other)
+    }
+
+    /// What a type's name stands for, or the type itself.
+    pub fn resolved_type<'a>(&'a self, text: &'a str) -> &'a str {
+        self.named_type(text).map_or(text, |named| self.source.slice(named.text))
     }
 
     /// The layout of the type that `text` starts with.
@@ -114,16 +118,31 @@ impl Module {
     /// `StructLayout::getElementOffset`.
     #[doc(alias = "getElementOffset")]
     pub fn struct_field<'a>(&self, fields: &'a str, packed: bool, index: usize) -> Option<(u64, &'a str)> {
-        let mut offset = 0u64;
-        for (position, field) in Tokens::new(fields).items().enumerate() {
-            let layout = self.layout_within(field, MAX_DEPTH)?;
-            offset = offset.checked_next_multiple_of(if packed { 1 } else { layout.abi_alignment })?;
-            if position == index {
-                return (!layout.scalable).then_some((offset, field));
+        self.struct_fields(fields, packed).nth(index)
+    }
+
+    /// The byte offset and the type of each field of a structure, up to the first that has no fixed size.
+    pub fn struct_fields<'a>(&self, fields: &'a str, packed: bool) -> impl Iterator<Item = (u64, &'a str)> {
+        let mut end = Some(0u64);
+        Tokens::new(fields).items().map_while(move |field| {
+            let layout = self.layout_within(field, MAX_DEPTH).filter(|layout| !layout.scalable)?;
+            let offset = end?.checked_next_multiple_of(if packed { 1 } else { layout.abi_alignment })?;
+            end = offset.checked_add(layout.size);
+            Some((offset, field))
+        })
+    }
+
+    /// The bytes from one element of an array or a vector to the next. A vector has no padding between them.
+    pub fn stride(&self, sequence: TypeShape) -> Option<u64> {
+        let fixed = |element| self.type_layout(element).filter(|layout| !layout.scalable);
+        match sequence {
+            TypeShape::Array { element, .. } => Some(fixed(element)?.size),
+            TypeShape::Vector { element, .. } => {
+                let bits = fixed(element)?.bits;
+                bits.is_multiple_of(8).then_some(bits / 8)
             }
-            offset = offset.checked_add(layout.size)?;
+            _ => None,
         }
-        None
     }
 
     fn named_type(&self, text: &str) -> Option<&NamedType> {

@@ -114,7 +114,7 @@ impl<'a> IrFunction<'a> {
 }
 
 /// The `ptr` of `ptr (i32, ...)`.
-fn result_of_function_type(text: &str) -> Option<&str> {
+pub(super) fn result_of_function_type(text: &str) -> Option<&str> {
     let mut tokens = Tokens::new(text);
     let mut result = None;
     let mut previous = "";

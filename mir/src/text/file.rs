@@ -4,13 +4,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dialect::keys::{KeyPlan, may_be_full, may_be_older, older_release};
-use super::dialect::{REFERENCE, Release};
+use super::dialect::Release;
+use super::dialect::keys::{may_be_full, may_be_older, older_release};
 use super::documents::{Document, FunctionText, check_line_ends, documents, has_content, lines};
 use super::yaml::read_header;
-use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
+use crate::llvm_ir::{IrFunction, IrFunctionId, Module, without_block_comments};
 use crate::subtarget::Subtarget;
-use crate::{Diagnostic, MachineFunction, Properties, Source, Span};
+use crate::{Diagnostic, MachineFunction, Source, Span};
 
 /// Positions are 32-bit, and a function's arenas must leave room to grow.
 const MAX_FILE_BYTES: usize = 1 << 31;
@@ -44,10 +44,7 @@ impl MirFile {
     pub fn new(source: impl Into<Arc<Source>>) -> Result<Self, Diagnostic> {
         let source = source.into();
         let text = source.text();
-        if text.len() >= MAX_FILE_BYTES {
-            return Err(Diagnostic::error(Span::default(), "the file is larger than 2 GiB"));
-        }
-        check_line_ends(text)?;
+        check_text(text)?;
         let (mut ir, mut functions) = (None, Vec::new());
         for document in documents(text) {
             match document {
@@ -67,17 +64,39 @@ impl MirFile {
                 }
             }
         }
-        let module = Arc::new(Module::new(source.clone(), ir));
-        Ok(Self {
-            source,
+        Ok(Self::of_parts(Arc::new(Module::new(source, ir)), functions))
+    }
+
+    /// A `.ll` file, as a file that has IR and no machine function.
+    #[doc(hidden)]
+    pub fn of_ir(mut source: Arc<Source>) -> Result<Self, Diagnostic> {
+        check_text(source.text())?;
+        if let Some(blanked) = without_block_comments(source.text()) {
+            source = Arc::new(Source::new(source.name(), blanked));
+        }
+        let whole = Span::within(source.text(), source.text());
+        let module = Module::new(source, Some(whole));
+        module.check_outline()?;
+        Ok(Self::of_parts(Arc::new(module), Vec::new()))
+    }
+
+    /// This file without its machine functions.
+    #[doc(hidden)]
+    pub fn only_ir(&self) -> Self {
+        Self::of_parts(self.module.clone(), Vec::new())
+    }
+
+    fn of_parts(module: Arc<Module>, documents: Vec<Span>) -> Self {
+        Self {
+            source: module.source().clone(),
             module,
-            documents: functions,
+            documents,
             names: OnceLock::new(),
             unnamed: OnceLock::new(),
             release: OnceLock::new(),
             allows_unknown: false,
             warnings: Mutex::default(),
-        })
+        }
     }
 
     /// Whether an opcode, class or register that the target lacks makes its instruction
@@ -175,27 +194,10 @@ impl MirFile {
     /// The function without blocks that llc prints for a definition of the IR that has no document.
     #[doc(hidden)]
     pub fn empty_function(&self, ir: IrFunctionId, subtargets: &dyn SubtargetSource) -> MachineFunction {
-        let ir = self.module.function(ir);
-        let mut function = MachineFunction::for_ir(
-            ir.machine_name().into_owned(),
-            Some(ir.id()),
-            subtargets.for_function(Some(ir)),
-            &self.module,
-        );
-        function.span = ir.span();
-        function.header.properties = Properties::TRACKS_REG_LIVENESS | Properties::IS_SSA;
-        function.header.alignment = function.target().function_alignment(&function);
-        function.frame.info.max_alignment = 1;
-        let defaults = function.target().read_function_info(&function, None);
-        debug_assert!(
-            defaults.is_ok(),
-            "only a key of `machineFunctionInfo` can be at fault, and there is none"
-        );
-        function.info = defaults.ok().flatten();
-        if let Some(release) = self.older_release().or(function.facts().other_llvm().map(|_| REFERENCE)) {
-            let mut keys = KeyPlan::for_release(release);
-            keys.follow(function.facts());
-            function.carried_mut().keys = Some(keys);
+        let mut function = MachineFunction::of_definition(&self.module, ir, subtargets);
+        function.span = self.module.function(ir).span();
+        if let Some(release) = self.older_release() {
+            function.print_for(release);
         }
         function
     }
@@ -218,10 +220,9 @@ impl MirFile {
         let pairs = self.unnamed.get_or_init(|| {
             let is_unnamed = |&index: &usize| self.document_name(index).is_some_and(|name| name.is_empty());
             let documents: Vec<usize> = (0..self.function_count()).filter(is_unnamed).collect();
-            let is_compiled =
-                |ir: &IrFunction| ir.is_definition() && !ir.has_prefix_word("available_externally");
             let unnamed = self.module.functions().filter(|ir| ir.machine_name().is_empty());
-            let functions: Vec<IrFunctionId> = unnamed.filter(is_compiled).map(IrFunction::id).collect();
+            let functions: Vec<IrFunctionId> =
+                unnamed.filter(|ir| ir.is_compiled()).map(IrFunction::id).collect();
             if documents.len() != functions.len() {
                 return FxHashMap::default();
             }
@@ -230,6 +231,13 @@ impl MirFile {
         let document = self.documents.partition_point(|span| span.start <= place.start).checked_sub(1)?;
         pairs.get(&self.documents[document].start).copied()
     }
+}
+
+fn check_text(text: &str) -> Result<(), Diagnostic> {
+    if text.len() >= MAX_FILE_BYTES {
+        return Err(Diagnostic::error(Span::default(), "the file is larger than 2 GiB"));
+    }
+    check_line_ends(text)
 }
 
 /// Says what a file is, if its first line shows that it is not MIR.
@@ -250,7 +258,7 @@ fn refuse_other_formats(file: &str, document: &str) -> Result<(), Diagnostic> {
     } else if IR_STARTS.iter().any(|start| first.trim_start().starts_with(start)) {
         (
             "this is LLVM IR, not MIR",
-            "make MIR from it with `llc -stop-before=PASS`; IR inside a MIR file is indented below `--- |`, and comments outside it start with `#`",
+            "make MIR from it with `rllc -run-pass=irtranslator` or `llc -stop-before=PASS`; IR inside a MIR file is indented below `--- |`, and comments outside it start with `#`",
         )
     } else {
         return Ok(());

@@ -16,6 +16,14 @@ pub use file::{MirFile, SubtargetSource};
 use crate::facts::{TargetFacts, generic};
 use crate::{Diagnostic, Opcode, PhysReg, Span};
 
+/// The predicates of `icmp` and `fcmp`, which MIR spells as the IR does.
+pub const INTEGER_PREDICATES: [&str; 10] =
+    ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
+pub const FLOAT_PREDICATES: [&str; 16] = [
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule",
+    "une", "true",
+];
+
 /// The physical register that is written `text`, with its `$`.
 #[inline]
 fn find_phys_reg(facts: &TargetFacts, text: &str) -> Option<PhysReg> {

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 /// From the top down.
-const LAYERS: [&str; 8] =
-    ["registry", "target", "transform", "manager", "check", "simulate", "analysis", "utils"];
+const LAYERS: [&str; 9] =
+    ["registry", "translate", "target", "transform", "manager", "check", "simulate", "analysis", "utils"];
 
 /// The layer that the text after a `crate::` leads to.
 fn layer_of(path: &str) -> usize {

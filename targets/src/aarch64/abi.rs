@@ -3,17 +3,18 @@
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{FrameIndex, MachineFunction};
 
+use super::calls::{INTEGERS, VECTORS};
 use crate::semantics::{Abi, Convention, Initial, Link, NanRule, Rest, VaField};
 
-registers!(aarch64: X0, X1, X2, X3, X4, X5, X6, X7, Q0, Q1, Q2, Q3, Q4, Q5, Q6, Q7, SP, LR, XZR, WZR, NZCV, FPCR);
+registers!(aarch64: X0, X1, Q0, SP, LR, XZR, WZR, NZCV, FPCR);
 classes!(aarch64: GPR64ALL, FPR128);
 
 pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
     let triple = subtarget.triple();
     let convention = Convention {
         word_bits: 64,
-        integers: &[X0, X1, X2, X3, X4, X5, X6, X7],
-        floats: &[Q0, Q1, Q2, Q3, Q4, Q5, Q6, Q7],
+        integers: INTEGERS,
+        floats: VECTORS,
         integer_results: &[X0, X1],
         float_result: Some(Q0),
         aligns_pairs: !triple.is_darwin(),

@@ -3,6 +3,7 @@
 mod abi;
 mod boundary;
 mod branch;
+mod calls;
 mod fold;
 mod function_info;
 mod immediates;

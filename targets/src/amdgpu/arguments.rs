@@ -2,17 +2,18 @@
 //! `AMDGPUFunctionArgInfo`.
 
 use rllc_mir::facts::TargetFacts;
+use rllc_mir::llvm_ir::{integer_operand, node_operands};
 use rllc_mir::text::yaml::{Fields, Node, Writer};
 use rllc_mir::{Diagnostic, MachineFunction, PhysReg, RegClassId};
 
 use super::convention::Convention;
 use super::info_values::{register_in, register_text};
-use super::limits::{generation, uses_flat_scratch};
+use super::limits::{generation, initializes_flat_scratch, uses_flat_scratch};
 
-classes!(amdgpu: SGPR_32, SREG_64, SGPR_128, VGPR_32);
+classes!(amdgpu: SGPR_32, SGPR_64, SREG_64, SGPR_128, VGPR_32);
 registers!(amdgpu: SGPR0_SGPR1_SGPR2_SGPR3, SGPR48_SGPR49_SGPR50_SGPR51, SGPR4_SGPR5, SGPR6_SGPR7, SGPR8_SGPR9);
 registers!(amdgpu: SGPR10_SGPR11, SGPR5, SGPR12, SGPR13, SGPR14, SGPR15, VGPR31);
-features!(amdgpu: ARCHITECTED_FLAT_SCRATCH);
+features!(amdgpu: ARCHITECTED_FLAT_SCRATCH, ARCHITECTED_SGPRS, PACKED_TID, USER_SGPR_INIT16_BUG, WAVEFRONTSIZE32);
 
 #[derive(Clone, Copy)]
 enum Place {
@@ -63,6 +64,30 @@ const KEYS: [(&str, RegClassId, Option<ArgDescriptor>); 19] = [
 const SEGMENT_BUFFER: usize = 0;
 const WAVE_OFFSET: usize = 13;
 
+/// The number that ends the system SGPRs on hardware with `user-sgpr-init16-bug`.
+const SGPRS_WITH_INIT_BUG: usize = 16;
+
+/// Whether a function has an input that an attribute `amdgpu-no-NAME` can turn off.
+pub(super) fn has_input(function: &MachineFunction, name: &str) -> bool {
+    let is_kernel = Convention::of(function) == Convention::Kernel;
+    let ir = function.ir();
+    let is_on = |name: &str| !function.has_attribute(&format!("amdgpu-no-{name}"));
+    // A dimension in which the work group has one item needs no id.
+    let has_items = |dimension| {
+        let sizes = ir.and_then(|ir| function.module().metadata(ir.attachment("!reqd_work_group_size")?));
+        sizes.and_then(|sizes| integer_operand(node_operands(sizes).nth(dimension)?)) != Some(1)
+    };
+    match name {
+        "workgroup-id-x" | "workitem-id-x" if is_kernel => true,
+        "lds-kernel-id" if is_kernel => {
+            ir.is_some_and(|ir| ir.attachment("!llvm.amdgcn.lds.kernel.id").is_some())
+        }
+        "workitem-id-z" if is_kernel => is_on(name) && has_items(2),
+        "workitem-id-y" if is_kernel => is_on(name) && has_items(1) || has_input(function, "workitem-id-z"),
+        _ => is_on(name),
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Arguments([Option<ArgDescriptor>; KEYS.len()]);
 
@@ -87,6 +112,67 @@ impl Arguments {
             _ => {}
         }
         Self(arguments)
+    }
+
+    /// Where the hardware puts the inputs that a kernel asks for: one after another, from `$sgpr0` and `$vgpr0`.
+    pub fn of_kernel(function: &MachineFunction, has_arguments: bool) -> Self {
+        let (subtarget, facts) = (function.subtarget(), function.facts());
+        let has = |name| has_input(function, name);
+        let has_descriptor =
+            matches!(subtarget.triple().os(), "amdhsa" | "mesa3d") && !uses_flat_scratch(subtarget);
+        let has_own_scratch = subtarget.has(ARCHITECTED_FLAT_SCRATCH);
+        let has_group_id = |name| has(name) && !subtarget.has(ARCHITECTED_SGPRS);
+        let has_implicit_arguments =
+            has("implicitarg-ptr") && function.attribute("amdgpu-implicitarg-num-bytes") != Some("0");
+        let user = [
+            ("privateSegmentBuffer", 4, has_descriptor),
+            ("dispatchPtr", 2, has("dispatch-ptr")),
+            ("queuePtr", 2, has("queue-ptr")),
+            ("kernargSegmentPtr", 2, has_arguments || has_implicit_arguments),
+            ("dispatchID", 2, has("dispatch-id")),
+            ("flatScratchInit", 2, initializes_flat_scratch(function) && !has_own_scratch),
+        ];
+        let system = [
+            ("workGroupIDX", 1, has_group_id("workgroup-id-x")),
+            ("workGroupIDY", 1, has_group_id("workgroup-id-y")),
+            ("workGroupIDZ", 1, has_group_id("workgroup-id-z")),
+            ("privateSegmentWaveByteOffset", 1, !has_own_scratch),
+        ];
+        let (mut arguments, mut next) = (Self([None; KEYS.len()]), 0);
+        for (key, words, _) in user.into_iter().chain(system).filter(|&(.., is_wanted)| is_wanted) {
+            if key == "workGroupIDX" && subtarget.has(USER_SGPR_INIT16_BUG) && subtarget.has(WAVEFRONTSIZE32)
+            {
+                next = next.max(SGPRS_WITH_INIT_BUG - system[..3].iter().filter(|id| id.2).count());
+            }
+            let class = match words {
+                1 => SGPR_32,
+                2 => SGPR_64,
+                _ => SGPR_128,
+            };
+            arguments.set(key, facts.class_members(class).get(next / words).copied(), None);
+            next += words;
+        }
+        let is_packed = subtarget.has(PACKED_TID);
+        let ids = [
+            ("workItemIDX", "workitem-id-x"),
+            ("workItemIDY", "workitem-id-y"),
+            ("workItemIDZ", "workitem-id-z"),
+        ];
+        for (dimension, (key, _)) in ids.into_iter().enumerate().filter(|(_, (_, name))| has(name)) {
+            let reg = facts.class_members(VGPR_32).get(if is_packed { 0 } else { dimension });
+            arguments.set(
+                key,
+                reg.copied(),
+                (is_packed && has("workitem-id-y")).then_some(0x3ff << (10 * dimension)),
+            );
+        }
+        arguments
+    }
+
+    fn set(&mut self, key: &str, reg: Option<PhysReg>, mask: Option<u32>) {
+        if let Some(position) = KEYS.iter().position(|known| known.0 == key) {
+            self.0[position] = reg.map(|reg| ArgDescriptor { place: Place::Register(reg), mask });
+        }
     }
 
     pub fn read(&mut self, facts: &TargetFacts, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {

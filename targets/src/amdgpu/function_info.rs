@@ -6,9 +6,9 @@ use rllc_mir::{Diagnostic, FunctionInfo, MachineFunction, PhysReg, PhysRegSet};
 use super::arguments::Arguments;
 use super::convention::Convention;
 use super::info_values::{frame_register, optional_register, register_list, register_text, stack_object};
-use super::limits::{Hardware, RegisterBudget, generation, work_group_sizes};
+use super::limits::{Hardware, RegisterBudget, generation, uses_flat_scratch, work_group_sizes};
 
-registers!(amdgpu: PRIVATE_RSRC_REG, FP_REG, SP_REG, VGPR0);
+registers!(amdgpu: PRIVATE_RSRC_REG, FP_REG, SP_REG, VGPR0, SGPR0_SGPR1_SGPR2_SGPR3, SGPR32, SGPR33);
 classes!(amdgpu: SGPR_32, SGPR_128);
 features!(amdgpu: MAI_INSTS, GFX90A_INSTS);
 
@@ -169,6 +169,69 @@ impl Info {
                 Some(PhysReg(VGPR0.0 + RegisterBudget::of(function).vgprs.saturating_sub(1) as u16));
         }
         Ok(info)
+    }
+
+    /// What the attributes of the IR say, over the defaults.
+    fn of_attributes(function: &MachineFunction) -> Self {
+        let mut info = function.info::<Self>().expect("an AMDGPU function is made with its info").clone();
+        let is_set = |name| function.attribute(name).map(|value| value == "true");
+        // A mode such as `preserve-sign,ieee` gives that of results, then that of inputs.
+        let keeps_denormals = |mode: &str| {
+            let (output, input) = mode.split_once(',').unwrap_or((mode, mode));
+            [input, output].map(|kind| kind != "preserve-sign")
+        };
+        let general = function.attribute("denormal-fp-math").unwrap_or("ieee");
+        let single = function.attribute("denormal-fp-math-f32").unwrap_or(general);
+        let ([a, b], [c, d]) = (keeps_denormals(single), keeps_denormals(general));
+        let [ieee, dx10_clamp, ..] = info.modes;
+        info.modes = [
+            is_set("amdgpu-ieee").unwrap_or(ieee),
+            is_set("amdgpu-dx10-clamp").unwrap_or(dx10_clamp),
+            a,
+            b,
+            c,
+            d,
+        ];
+        info.no_signed_zeros = is_set("no-signed-zeros-fp-math").unwrap_or(false);
+        info.memory_bound = is_set("amdgpu-memory-bound").unwrap_or(false);
+        info.wave_limiter = is_set("amdgpu-wave-limiter").unwrap_or(false);
+        let bytes = |name| function.attribute(name).and_then(|range| range.split(',').next()?.parse().ok());
+        info.lds_size = bytes("amdgpu-lds-size").unwrap_or(0);
+        info.gds_size = bytes("amdgpu-gds-size").unwrap_or(0);
+        let hardware = Hardware::of(function.subtarget());
+        info.occupancy = *hardware.occupancy_range(info.lds_size, &work_group_sizes(function)).end();
+        info
+    }
+
+    /// The info with which a kernel leaves the IRTranslator.
+    pub(super) fn of_kernel(function: &MachineFunction, argument_bytes: u64, alignment: u64) -> Self {
+        let has_arguments = function.ir().is_some_and(|ir| ir.parameters().next().is_some());
+        Self {
+            explicit_kernarg_size: argument_bytes,
+            max_kernarg_align: alignment,
+            is_entry_function: true,
+            arguments: Arguments::of_kernel(function, has_arguments),
+            ..Self::of_attributes(function)
+        }
+    }
+
+    /// The same, for a function that is called.
+    pub(super) fn of_callable(function: &MachineFunction, stack_argument_bytes: u64) -> Self {
+        let has_descriptor = !uses_flat_scratch(function.subtarget());
+        Self {
+            scratch_rsrc_reg: if has_descriptor { SGPR0_SGPR1_SGPR2_SGPR3 } else { PRIVATE_RSRC_REG },
+            frame_pointer: SGPR33,
+            stack_pointer: SGPR32,
+            stack_argument_bytes: stack_argument_bytes.try_into().unwrap_or(u32::MAX),
+            ..Self::of_attributes(function)
+        }
+    }
+
+    /// The registers with the descriptor of scratch memory, and with the stack pointer.
+    pub(super) fn stack_registers(function: &MachineFunction) -> [PhysReg; 2] {
+        function
+            .info::<Self>()
+            .map_or([PRIVATE_RSRC_REG, SP_REG], |info| [info.scratch_rsrc_reg, info.stack_pointer])
     }
 
     /// The registers that the function has set aside.

@@ -281,7 +281,7 @@ fn sgpr_budget(function: &MachineFunction, hardware: &Hardware, waves: u32, has_
     total.saturating_sub(special).min(hardware.max_sgprs(waves, true))
 }
 
-fn initializes_flat_scratch(function: &MachineFunction) -> bool {
+pub(super) fn initializes_flat_scratch(function: &MachineFunction) -> bool {
     let (subtarget, convention) = (function.subtarget(), Convention::of(function));
     let may_reach_stack = convention == Convention::Kernel
         && matches!(subtarget.triple().os(), "amdhsa" | "mesa3d")

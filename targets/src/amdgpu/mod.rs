@@ -6,6 +6,7 @@ mod addressing;
 mod arguments;
 mod boundary;
 mod branch;
+mod calls;
 mod convention;
 mod exec_mask;
 pub mod function_info;

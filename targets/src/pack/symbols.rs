@@ -10,5 +10,16 @@ pub fn pack(text: &Text<'_>, _: &Facts<'_>, blob: &mut Blob) -> Result {
         blob.names(&format!("{section}-names"), text.names(section))?;
         blob.words(section, text.read(section, |row| row.after_name().number())?)?;
     }
-    blob.names("intrinsic-names", text.names("intrinsics"))
+    blob.names("intrinsic-names", text.names("intrinsics"))?;
+    // The section is optional, and without it the table stays empty.
+    let (mut kinds, count) = (Vec::new(), text.names("intrinsics").count());
+    for mut row in text.rows("intrinsic-kinds") {
+        kinds.resize(count, 0);
+        let kind: u64 = row.number()?;
+        for intrinsic in row.runs::<usize>()? {
+            ensure!(intrinsic < count, "there is no intrinsic in row {intrinsic}");
+            kinds[intrinsic] = kind;
+        }
+    }
+    blob.long_words("intrinsic-kinds", kinds)
 }

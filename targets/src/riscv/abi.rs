@@ -10,7 +10,7 @@ registers!(riscv: F10_D, F11_D, F12_D, F13_D, F14_D, F15_D, F16_D, F17_D);
 classes!(riscv: GPR, FPR64);
 features!(riscv: D, E, F);
 
-const INTEGERS: &[PhysReg] = &[X10, X11, X12, X13, X14, X15, X16, X17];
+pub(super) const INTEGERS: &[PhysReg] = &[X10, X11, X12, X13, X14, X15, X16, X17];
 const FLOATS: &[PhysReg] = &[F10_D, F11_D, F12_D, F13_D, F14_D, F15_D, F16_D, F17_D];
 
 /// The last letter of an ABI's name, as in `lp64d`.

@@ -10,6 +10,11 @@ pub(super) struct Info {
 }
 
 impl Info {
+    /// That of a variadic function with no `G_VASTART`, which alone would need the frame index.
+    pub fn with_save_area(bytes: u32) -> Self {
+        Self { var_args_save_size: bytes as i32, ..Self::default() }
+    }
+
     pub fn read(fields: Option<&mut Fields<'_, '_>>) -> Result<Self, Diagnostic> {
         let Some(fields) = fields else { return Ok(Self::default()) };
         Ok(Self {

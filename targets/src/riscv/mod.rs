@@ -3,6 +3,7 @@
 mod abi;
 mod boundary;
 mod branch;
+mod calls;
 mod function_info;
 pub(crate) mod immediates;
 mod latency;

@@ -4,11 +4,11 @@ use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::subtarget::{Arch, Subtarget};
 use rllc_mir::{Instr, RegOperand};
 
+use super::calls::{INTEGERS, VECTORS};
 use super::encoding::is_vex_or_later;
 use crate::semantics::{Abi, Convention, Link, NanRule, Rest};
 
-registers!(x86: RAX, RCX, RDX, RSI, RDI, R8, R9, RSP, RIP, EAX, EDX, ESP, EFLAGS, FS);
-registers!(x86: XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7);
+registers!(x86: RAX, RCX, RDX, R8, R9, RSP, RIP, EAX, EDX, ESP, EFLAGS, FS, XMM0);
 classes!(x86: GR32, GR64, VR128X, VR256X, VR512);
 features!(x86: AVX);
 
@@ -29,8 +29,8 @@ pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
     } else {
         Convention {
             word_bits: 64,
-            integers: &[RDI, RSI, RDX, RCX, R8, R9],
-            floats: &[XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7],
+            integers: INTEGERS,
+            floats: VECTORS,
             integer_results: &[RAX, RDX],
             float_result: Some(XMM0),
             ..Convention::default()

@@ -3,6 +3,7 @@
 mod abi;
 mod boundary;
 mod branch;
+mod calls;
 mod encoding;
 pub(crate) mod folding;
 mod function_info;

@@ -45,6 +45,12 @@ impl Language {
         named.or_else(|| lines().find_map(Self::shown_by)).unwrap_or(Self::Mir)
     }
 
+    /// Whether a file is LLVM IR. Of a usual MIR file, only the lines up to the first that is no comment are read.
+    pub(crate) fn is_ir(source: &Source) -> bool {
+        !lines(source.text()).find(|line| has_content(line)).is_some_and(opens_mir)
+            && Self::of(source) == Self::Ir
+    }
+
     /// Fails if the file is in another language, and says which commands take it. Of a usual MIR file, only the
     /// lines up to the first that is no comment are read.
     pub(crate) fn require(self, source: &Source) -> Result<(), Failure> {
@@ -84,7 +90,7 @@ impl Language {
                  `rmir extract LOG --function F --before PASS` makes MIR of one dump"
             }
             Self::Ir => {
-                "`llc -stop-after=PASS` makes MIR of it, and `rmir bisect --llc LLC` finds a pass that miscompiles \
+                "`rllc -run-pass=irtranslator` or `llc -stop-after=PASS` makes MIR of it, and `rmir bisect --llc LLC` finds a pass that miscompiles \
                  it; in a MIR file, the IR is indented below `--- |`"
             }
             Self::Assembly => "`rmir mca` counts its cycles, and `rmir diff` compares two such files",

@@ -7,6 +7,7 @@ use std::ffi::OsString;
 use clap::builder::{BoolishValueParser, TypedValueParser};
 use clap::{Arg, ArgMatches, Command};
 use rllc_mir::subtarget::{Arch, TargetOptions, Triple};
+use rllc_targets::RISCV_ABIS;
 
 use crate::Streams;
 use crate::support::failure::Failure;
@@ -23,7 +24,6 @@ use Value::{Number, OneOf, Switch, Word};
 pub(crate) struct LlcFlag(&'static str, Value);
 
 const FRAME_POINTERS: &[&str] = &["all", "non-leaf", "non-leaf-no-reserve", "reserved", "none"];
-const RISCV_ABIS: &[&str] = &["ilp32", "ilp32f", "ilp32d", "ilp32e", "lp64", "lp64f", "lp64d", "lp64e"];
 
 /// The flags that describe the target.
 pub(crate) const OF_THE_TARGET: &[LlcFlag] = &[

@@ -15,10 +15,12 @@ pub(crate) mod target_args;
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
-use rllc_mir::{Diagnostic, MachineFunction, MirFile, Source, Span};
+use rllc_mir::{Diagnostic, IrFunctionId, MachineFunction, MirFile, Source, Span};
+use rllc_passes::translate::{Purpose, translate_for};
 use rllc_targets::Subtargets;
 use rustc_hash::FxHashMap;
 
@@ -33,9 +35,11 @@ const PARALLEL_BYTES: usize = 128 << 10;
 
 pub(crate) struct Input {
     pub(crate) file: MirFile,
-    pub(crate) subtargets: Subtargets,
+    pub(crate) subtargets: Arc<Subtargets>,
     /// How many threads to use; by default one a core.
     pub(crate) jobs: Option<NonZeroUsize>,
+    /// Set if the functions are those of the IR, translated, and not those of the file's documents.
+    pub(crate) translation: Option<Purpose>,
 }
 
 /// The errors of the functions that a report had to leave out, if there were any.
@@ -62,7 +66,50 @@ impl Input {
         if file.function_count() == 0 {
             streams.warn(&format!("{} has no machine function", source.name()));
         }
-        Ok(Self { subtargets: target.resolve(&file, streams)?, file, jobs: None })
+        Ok(Self {
+            subtargets: Arc::new(target.resolve(&file, streams)?),
+            file,
+            jobs: None,
+            translation: None,
+        })
+    }
+
+    /// As [`Self::new`], but a `.ll` file is taken too, and its functions are translated.
+    pub(crate) fn of_mir_or_ir(
+        source: impl Into<Arc<Source>>,
+        target: &TargetArgs,
+        streams: &mut Streams,
+    ) -> Result<Self, Failure> {
+        let source = source.into();
+        if language::Language::is_ir(&source) {
+            Self::of_ir(source, target, streams)
+        } else {
+            Self::new(source, target, streams)
+        }
+    }
+
+    pub(crate) fn of_ir(
+        source: Arc<Source>,
+        target: &TargetArgs,
+        streams: &mut Streams,
+    ) -> Result<Self, Failure> {
+        let file = MirFile::of_ir(source.clone()).map_err(|error| Failure::located(&source, &[error]))?;
+        let subtargets = Arc::new(target.resolve_for_ir(&file, streams)?);
+        let input = Self { subtargets, file, jobs: None, translation: Some(Purpose::Meaning) };
+        if input.definitions().is_empty() {
+            streams.warn(&format!("{} defines no function", source.name()));
+        }
+        Ok(input)
+    }
+
+    /// The input whose functions are the translations of this one's IR.
+    pub(crate) fn translating(&self) -> Self {
+        let (file, subtargets) = (self.file.only_ir(), self.subtargets.clone());
+        Self { file, subtargets, jobs: self.jobs, translation: Some(Purpose::Meaning) }
+    }
+
+    fn definitions(&self) -> Vec<IrFunctionId> {
+        self.file.module().functions().filter(|ir| ir.is_compiled()).map(|ir| ir.id()).collect()
     }
 
     pub(crate) fn source(&self) -> &Source {
@@ -107,11 +154,19 @@ impl Input {
 
     /// The results of the functions that pass, and the errors of the others. Advice for an error is costly, so a
     /// function is skipped once more than `most_failures` before it have failed.
-    fn try_functions<T: Send>(
+    pub(crate) fn try_functions<T: Send>(
         &self,
         most_failures: usize,
         work: impl Fn(MachineFunction) -> Result<T, Vec<Diagnostic>> + Sync,
     ) -> Result<(Vec<T>, Vec<Diagnostic>), Failure> {
+        let definitions = if self.translation.is_some() { self.definitions() } else { Vec::new() };
+        let read = |index: usize| match self.translation {
+            Some(purpose) => {
+                translate_for(purpose, self.file.module(), definitions[index], &*self.subtargets)
+                    .map_err(|error| vec![error])
+            }
+            None => self.file.read_function(index, &*self.subtargets),
+        };
         let failed = Mutex::new(Vec::new());
         let failures = || failed.lock().unwrap_or_else(PoisonError::into_inner);
         let one = |index| {
@@ -122,16 +177,14 @@ impl Input {
             if is_past_the_cap(&failures()) {
                 return Err(Vec::new());
             }
-            let done = self
-                .file
-                .read_function(index, &self.subtargets)
+            let done = read(index)
                 .and_then(|function| Ok((function.name().to_owned(), function.span(), work(function)?)));
             done.inspect_err(|_| failures().push(index))
         };
-        let indices = 0..self.file.function_count();
+        let indices = 0..self.file.function_count().max(definitions.len());
         let is_large = self.source().text().len() >= PARALLEL_BYTES && indices.len() > 1;
         let outcomes: Vec<Result<_, Vec<Diagnostic>>> = if is_large && self.jobs != NonZeroUsize::new(1) {
-            self.in_parallel(one)?
+            self.in_parallel(indices, one)?
         } else {
             indices.map(one).collect()
         };
@@ -155,8 +208,12 @@ impl Input {
     }
 
     /// The largest functions start first, so that no thread is left with one at the end.
-    fn in_parallel<T: Send>(&self, work: impl Fn(usize) -> T + Sync) -> Result<Vec<T>, Failure> {
-        let mut indices = Vec::from_iter(0..self.file.function_count());
+    fn in_parallel<T: Send>(
+        &self,
+        indices: Range<usize>,
+        work: impl Fn(usize) -> T + Sync,
+    ) -> Result<Vec<T>, Failure> {
+        let mut indices = Vec::from_iter(indices);
         indices.sort_by_key(|&index| Reverse(self.file.document(index).len().checked_ilog2()));
         let threads = self.jobs.map_or(0, NonZeroUsize::get).min(indices.len());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Failure::message)?;
@@ -166,7 +223,7 @@ impl Input {
         Ok(done.into_iter().map(|(_, result)| result).collect())
     }
 
-    fn failure(&self, mut errors: Vec<Diagnostic>) -> Failure {
+    pub(crate) fn failure(&self, mut errors: Vec<Diagnostic>) -> Failure {
         if errors.len() > MAX_ERRORS {
             errors.truncate(MAX_ERRORS + 1);
             errors[MAX_ERRORS] = Diagnostic::error(

@@ -49,10 +49,30 @@ pub(crate) struct TargetArgs {
 impl TargetArgs {
     /// The subtargets for a file. Unknown features are warned of.
     pub(crate) fn resolve(&self, file: &MirFile, streams: &mut Streams) -> Result<Subtargets, Failure> {
+        self.resolve_or(file, |facts| recognise(file, facts).map(Triple::new), streams)
+    }
+
+    /// The same for a `.ll` file, which has no opcodes to go by.
+    pub(crate) fn resolve_for_ir(
+        &self,
+        file: &MirFile,
+        streams: &mut Streams,
+    ) -> Result<Subtargets, Failure> {
+        let unknown =
+            || format!("{} has no `target triple`; name the target with -mtriple", file.source().name());
+        self.resolve_or(file, |_| Err(Failure::Message(unknown())), streams)
+    }
+
+    fn resolve_or(
+        &self,
+        file: &MirFile,
+        otherwise: impl FnOnce(Option<&Facts>) -> Result<Triple, Failure>,
+        streams: &mut Streams,
+    ) -> Result<Subtargets, Failure> {
         let facts = self.facts.open(streams)?;
         let from_ir = file.module().triple().filter(|triple| !triple.is_empty());
         let args = self.for_file(file);
-        let recognised = || recognise(file, facts.as_ref()).map(Triple::new);
+        let recognised = || otherwise(facts.as_ref());
         let subtargets = args.subtargets(from_ir, recognised, facts.as_ref(), streams)?;
         if let Some(cpu) = self.mcpu.as_ref().filter(|_| !self.force_cpu && !self.keeps_quiet_on_cpu) {
             warn_if_overridden(file, cpu, streams);

@@ -16,7 +16,7 @@ use crate::input::target_args::TargetArgs;
 #[command(name = "rllc", version, arg_required_else_help = true, args_override_self = true)]
 #[command(mut_args = llc_switch)]
 pub(super) struct Args {
-    /// The MIR file, or - for standard input
+    /// The MIR or LLVM IR file, or - for standard input
     #[arg(default_value = "-")]
     pub(super) input: PathBuf,
     /// Where to write the result; it is replaced only by a whole one
@@ -28,9 +28,12 @@ pub(super) struct Args {
     /// The same in the new pass manager's spelling, under which !tbaa and alias scopes count
     #[arg(long, short, value_name = "PIPELINE")]
     pub(super) passes: Option<String>,
+    /// With irtranslator, the same as -run-pass=irtranslator
+    #[arg(long, value_name = "PASS", conflicts_with_all = ["run_pass", "passes"])]
+    pub(super) stop_after: Option<String>,
     /// The language of the input
-    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = ["mir"])]
-    language: Option<String>,
+    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = ["mir", "ir"])]
+    pub(super) language: Option<String>,
     /// The optimisation level, which only some passes' defaults depend on
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     pub(super) opt_level: Option<u8>,
@@ -122,12 +125,13 @@ fn epilogue(catalog: &Catalog) -> String {
         catalog.passes().iter().map(|pass| format!("  {:28} {}\n", pass.name(), pass.summary())).collect();
     let targets = TARGETS.map(|(_, triple)| triple).join(", ");
     format!(
-        "Passes:\n  {:28} Read, verify and print\n{listed}\nTargets, by their usual triples:\n  {targets}\n\n\
+        "Passes:\n  {:28} Read, verify and print\n  {:28} Translate LLVM IR into generic MIR; it must come first\n{listed}\nTargets, by their usual triples:\n  {targets}\n\n\
          Other flags of llc:\n  -target-abi, -frame-pointer, -relocation-model, -code-model, -enable-subreg-liveness \
          and -debug are understood.\n  Common flags that cannot change the result, such as -global-isel, are accepted.\n\n\
          Exit status:\n  0 on success, also when the reader of the output goes away\n  \
          1 for a mistake in the flags or the input, a failed check, or output that cannot be written",
-        "none"
+        "none",
+        super::pipeline::TRANSLATOR
     )
 }
 

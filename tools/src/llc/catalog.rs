@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::args::Args;
 use super::lacking;
+use super::pipeline::TRANSLATOR;
 use crate::support::failure::Failure;
 
 /// The words of `-passes=` that run nothing: pass manager adaptors, and requests about analyses.
@@ -106,7 +107,11 @@ impl Catalog {
 
     /// What `-run-pass` takes.
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.passes.iter().map(Pass::name).chain(["none"])
+        self.passes.iter().map(Pass::name).chain(["none", TRANSLATOR])
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.passes.iter().any(|pass| pass.name() == name)
     }
 
     /// The options of all passes, each once.
@@ -119,6 +124,9 @@ impl Catalog {
     pub(super) fn find(&self, name: &str) -> Result<Pass, Failure> {
         let find = |name| self.passes.iter().find(|pass| pass.name() == name).copied();
         find(name).or_else(|| find(reference_pass_name(name))).ok_or_else(|| {
+            if name == TRANSLATOR {
+                return Failure::Message(format!("`{name}` can only be the first pass of -run-pass"));
+            }
             if let Some(refusal) = lacking::pass(name) {
                 return refusal;
             }

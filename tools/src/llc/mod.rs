@@ -20,9 +20,11 @@ pub(crate) use catalog::Catalog;
 use explain::Explainer;
 use rllc_mir::llvm_ir::IrFunctionId;
 use rllc_mir::{Diagnostic, IdMap, MachineFunction, PrintOptions, Source};
+use rllc_passes::translate::Purpose;
 use rllc_passes::{Pass, Pipeline, Report};
 
 use crate::input::Input;
+use crate::input::language::Language;
 use crate::input::{io, llc_flags};
 use crate::support::cli;
 use crate::support::failure::{self, Failure, Outcome};
@@ -103,7 +105,6 @@ fn compile(
     pipeline: &Pipeline,
     texts: &Texts,
 ) -> Result<Compiled, Vec<Diagnostic>> {
-    rllc_passes::verify(&function)?;
     let mut report = Report::default();
     pipeline.run(&mut function, &mut report)?;
     let (name, ir) = (function.name().to_owned(), function.ir().map(|ir| ir.id()));
@@ -117,10 +118,9 @@ fn follow_the_ir(input: &Input, texts: &Texts, functions: &mut Vec<Compiled>) {
     for ir in functions.iter().filter_map(|function| function.ir) {
         has_document[ir] = true;
     }
-    let missing = input.file.module().functions().filter(|ir| ir.is_definition() && !has_document[ir.id()]);
-    let emitted = missing.filter(|ir| !ir.has_prefix_word("available_externally"));
+    let emitted = input.file.module().functions().filter(|ir| ir.is_compiled() && !has_document[ir.id()]);
     functions.extend(emitted.map(|ir| {
-        let text = texts.add(&input.file.empty_function(ir.id(), &input.subtargets));
+        let text = texts.add(&input.file.empty_function(ir.id(), &*input.subtargets));
         Compiled { name: ir.machine_name().into_owned(), ir: Some(ir.id()), text, report: Report::default() }
     }));
     functions.sort_by_key(|function| function.ir);
@@ -133,6 +133,31 @@ fn read_source(path: &Path, streams: &mut Streams) -> Result<Source, Failure> {
     };
     memory::keep_heap();
     io::decode(path.display().to_string(), bytes)
+}
+
+/// The input, and if it is a `.ll` file, the document that embeds it.
+fn read_input(
+    args: &Args,
+    catalog: &Catalog,
+    streams: &mut Streams,
+) -> Result<(Input, Option<String>), Failure> {
+    let source = read_source(&args.input, streams)?;
+    if !pipeline::translates(args, catalog)? {
+        return Ok((Input::new(source, &args.target, streams)?, None));
+    }
+    let (mut input, document) = if args.language.as_deref() == Some("ir") || Language::is_ir(&source) {
+        let input = Input::of_ir(source.into(), &args.target, streams)?;
+        let document = input.file.ir_as_document(input.subtargets.base().triple().as_str());
+        (input, Some(document))
+    } else {
+        let input = Input::new(source, &args.target, streams)?;
+        if input.file.module().span().is_none() {
+            return Err(Failure::Message(format!("{} has no LLVM IR to translate", input.source().name())));
+        }
+        (input.translating(), None)
+    };
+    input.translation = Some(Purpose::Selection);
+    Ok((input, document))
 }
 
 fn check_remarks_output(args: &Args, streams: &Streams) -> Result<(), Failure> {
@@ -150,24 +175,42 @@ fn run(args: &Args, catalog: &Catalog, streams: &mut Streams) -> Outcome {
     let mut pipeline = pipeline::build(args, catalog)?;
     let explainer = Explainer::new(&args.explain, &mut pipeline)?;
     let traced = &trace::wanted_passes(args, catalog, &pipeline, streams)?;
-    let mut input = Input::new(read_source(&args.input, streams)?, &args.target, streams)?;
+    let (mut input, ir_document) = read_input(args, catalog, streams)?;
     pipeline::check_flags(args, &pipeline, input.subtargets.base().triple())?;
     input.jobs = if traced.is_empty() { args.jobs } else { NonZeroUsize::new(1) };
 
     let bytes = Mutex::new(memory::huge_buffer(input.source().text().len()));
     let texts = Texts { bytes, options: pipeline.print_options };
-    let mut functions = trace::traced(traced, streams, || {
-        input.map_functions(|function| compile(function, &pipeline, &texts))
+    let work = |function: MachineFunction| {
+        // A translation comes verified.
+        if input.translation.is_none() {
+            rllc_passes::verify(&function)?;
+        }
+        compile(function, &pipeline, &texts)
+    };
+    let (mut functions, errors) = trace::traced(traced, streams, || match input.translation {
+        Some(_) => input.try_functions(usize::MAX, work),
+        None => Ok((input.map_functions(work)?, Vec::new())),
     })??;
+    // The other functions of the IR go on, but a file is only replaced by a whole result.
+    if !errors.is_empty() && (functions.is_empty() || !io::is_standard(&args.output)) {
+        return Err(input.failure(errors));
+    }
     input.report_warnings(streams);
-    follow_the_ir(&input, &texts, &mut functions);
+    if input.translation.is_none() {
+        follow_the_ir(&input, &texts, &mut functions);
+    }
     let reports: Vec<_> =
         functions.iter().map(|function| (function.name.as_str(), &function.report)).collect();
     explainer.show(input.source(), &reports, streams)?;
     let texts = texts.bytes.into_inner().unwrap_or_else(PoisonError::into_inner);
     let printed = functions.iter().map(|function| &texts[function.text.clone()]);
-    let documents = input.file.ir_document().map(str::as_bytes).chain(printed);
+    let embedded = ir_document.is_none().then(|| input.file.ir_document()).into_iter().flatten();
+    let documents = ir_document.as_deref().into_iter().chain(embedded).map(str::as_bytes).chain(printed);
     output::write(&args.output, documents, streams)?;
+    if !errors.is_empty() {
+        return Err(input.failure(errors));
+    }
     if streams.owns_process {
         // The process is about to end, and freeing a large file piece by piece would delay that.
         std::mem::forget((input, functions));

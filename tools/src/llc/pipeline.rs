@@ -8,6 +8,20 @@ use super::catalog::{Catalog, NO_OP_WORDS};
 use super::lacking;
 use crate::support::failure::Failure;
 
+/// What turns LLVM IR into machine functions. It stands among the passes, but has no function to work on.
+pub(super) const TRANSLATOR: &str = "irtranslator";
+
+/// Whether the flags ask for the translation of LLVM IR.
+pub(super) fn translates(args: &Args, catalog: &Catalog) -> Result<bool, Failure> {
+    match &args.stop_after {
+        Some(name) if name == TRANSLATOR => Ok(true),
+        Some(name) => Err(Failure::Unsupported(format!(
+            "llc can stop after `{name}` and rllc only after `{TRANSLATOR}`; name the passes to run with -run-pass"
+        ))),
+        None => Ok(args.run_pass.first().is_some_and(|first| first == TRANSLATOR && !catalog.has(first))),
+    }
+}
+
 /// The passes of `-passes=`, such as `machine-function(machine-cse,machine-sink<enable-sink-fold>)`.
 fn new_manager_passes(text: &str, catalog: &Catalog, options: &mut Options) -> Result<Vec<Pass>, Failure> {
     let mut found = Vec::new();
@@ -69,7 +83,7 @@ pub(super) fn build(args: &Args, catalog: &Catalog) -> Result<Pipeline, Failure>
     options.alias_metadata = args.passes.is_some();
     let passes = match &args.passes {
         Some(text) => new_manager_passes(text, catalog, &mut options)?,
-        None if args.run_pass.is_empty() => {
+        None if args.run_pass.is_empty() && args.stop_after.is_none() => {
             return Err(Failure::Unsupported(
                 "name the passes to run with -run-pass, or give -run-pass=none; rllc emits no assembly"
                     .into(),
@@ -78,6 +92,7 @@ pub(super) fn build(args: &Args, catalog: &Catalog) -> Result<Pipeline, Failure>
         None => args
             .run_pass
             .iter()
+            .skip(translates(args, catalog)?.into())
             .filter(|name| *name != "none")
             .map(|name| catalog.find(name))
             .collect::<Result<_, _>>()?,

@@ -40,4 +40,23 @@ impl MirFile {
         }
         pieces.into_iter()
     }
+
+    /// The same for a `.ll` file, whose lines are indented for it. `triple` is added if the IR names none.
+    #[doc(hidden)]
+    pub fn ir_as_document(&self, triple: &str) -> String {
+        let mut document = String::from("--- |\n");
+        if self.module().triple().is_none() {
+            document += &format!("  target triple = \"{}\"\n", triple.escape_default());
+        }
+        let lines = self
+            .module()
+            .text()
+            .lines()
+            .filter(|line| !(line.trim_ascii_start().starts_with(';') && is_directive(line)));
+        // YAML takes the indentation of the whole document from its first line.
+        for (number, line) in lines.skip_while(|line| line.trim_ascii().is_empty()).enumerate() {
+            document.extend(["  ", if number == 0 { line.trim_ascii_start() } else { line }, "\n"]);
+        }
+        document + "...\n"
+    }
 }

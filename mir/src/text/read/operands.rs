@@ -5,17 +5,12 @@ use super::{Read, Scope};
 use crate::text::dialect::floats;
 use crate::text::grammar::lexemes;
 use crate::text::grammar::operand::{OperandSyntax, REGISTER_FLAGS, RegSyntax, SymbolSyntax};
-use crate::text::spelling;
+use crate::text::{FLOAT_PREDICATES, INTEGER_PREDICATES, spelling};
 use crate::{
     LaneMask, LiteralKind, Name, Opcode, Operand, RegConstraint, RegFlags, RegMask, RegOperand, ScalarKind,
     SubRegIdx, SymbolKind, SymbolOperand, TargetFlags, VReg,
 };
 
-const INTEGER_PREDICATES: [&str; 10] = ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"];
-const FLOAT_PREDICATES: [&str; 16] = [
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule",
-    "une", "true",
-];
 const CALLS: [&str; 8] = [
     "intrinsic",
     "intpred",
@@ -286,8 +281,7 @@ impl Scope<'_> {
     /// The intrinsic's name without the suffixes that name its types.
     fn intrinsic(&self, written: &str) -> Read<&'static str> {
         let name = written.strip_prefix('@').unwrap_or_default();
-        let mut prefixes = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0)).take(32);
-        match prefixes.find_map(|prefix| self.facts.find_intrinsic(prefix)) {
+        match self.facts.find_overloaded_intrinsic(name) {
             Some(intrinsic) => Ok(self.facts.intrinsic_name(intrinsic)),
             None => Err(self.unknown(written, format!("unknown intrinsic `{written}`"), None::<&str>)),
         }

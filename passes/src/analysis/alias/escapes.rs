@@ -1,11 +1,11 @@
 //! Whether a function's own objects become known elsewhere.
 
 use rllc_mir::IdMap;
-use rllc_mir::llvm_ir::{IrFunction, IrValueId, Tokens, TypeShape};
+use rllc_mir::llvm_ir::{IrArgument, IrCall, IrFunction, IrValueId, Tokens, TypeShape};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::call::{Argument, Call};
+use super::parse::derives_from_first_argument;
 
 /// An object with more uses than this is taken to escape.
 const MAX_USES: usize = 100;
@@ -84,18 +84,18 @@ fn handling(function: IrFunction, user: IrValueId, pointer: IrValueId) -> Option
 
 fn handling_by_call(function: IrFunction, text: &str, pointer: IrValueId) -> Option<Handling> {
     let module = function.module();
-    let call = Call::parse(module, text)?;
+    let call = IrCall::parse(module, text)?;
     let is_pointer = |token: &str| function.operand_value(token) == Some(pointer);
     // A vector of pointers is data, which a masked store writes out.
     let is_scalar =
-        |argument: &Argument| matches!(module.type_shape(argument.passed.type_text), TypeShape::Pointer(_));
-    let arguments: SmallVec<[Argument; 2]> =
+        |argument: &IrArgument| matches!(module.type_shape(argument.passed.type_text), TypeShape::Pointer(_));
+    let arguments: SmallVec<[IrArgument; 2]> =
         call.arguments().filter(|argument| is_pointer(argument.token()) && is_scalar(argument)).collect();
     // Any other mention, such as in an operand bundle, comes with no promise.
     if arguments.len() != Tokens::new(text).filter(|token| is_pointer(token)).count() {
         return None;
     }
-    if call.derives_from_first_argument() {
+    if derives_from_first_argument(&call) {
         return Some(Handling::PassesOn);
     }
     if call.is_intrinsic(&BLOCK_ACCESSES) {
@@ -107,7 +107,7 @@ fn handling_by_call(function: IrFunction, text: &str, pointer: IrValueId) -> Opt
 }
 
 /// Whether the callee keeps no means of accessing memory through an argument. It may keep the address.
-fn is_forgotten(argument: &Argument) -> bool {
+fn is_forgotten(argument: &IrArgument) -> bool {
     let is_harmless = |word: &str| matches!(word, "none" | "address" | "address_is_null" | "ret" | ":" | ",");
     let is_promised = argument.attribute("nocapture").is_some()
         || argument.attribute("byval").is_some()

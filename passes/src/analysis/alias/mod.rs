@@ -1,7 +1,6 @@
 //! Whether two instructions can touch the same memory, with llc's precision, since passes must
 //! decide as llc's do. The target is asked first, then the memory operands, then the embedded IR.
 
-mod call;
 mod causes;
 mod distance;
 mod escapes;

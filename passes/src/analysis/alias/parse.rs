@@ -1,10 +1,10 @@
 //! From the text of an IR value to its [`Kind`].
 
 use rllc_mir::llvm_ir::{
-    IrGlobalId, IrParameter, IrValueId, Tokens, TypeShape, inside, integer_operand, stated_alignment,
+    IrArgument, IrCall, IrGlobalId, IrParameter, IrValueId, Tokens, TypeShape, inside, integer_operand,
+    stated_alignment,
 };
 
-use super::call::{Argument, Call};
 use super::values::{Gep, Index, Kind, NoWrap, Value, Values};
 
 /// Words under which a global may turn out to be something other than what the IR shows.
@@ -17,6 +17,19 @@ fn has_word(text: &str, word: &str) -> bool {
     Tokens::new(text).after(word).is_some()
 }
 
+/// Whether the result of a call points into the object of its first argument.
+pub(super) fn derives_from_first_argument(call: &IrCall) -> bool {
+    call.is_intrinsic(&[
+        "ptrmask",
+        "launder.invariant.group",
+        "strip.invariant.group",
+        "aarch64.irg",
+        "aarch64.tagp",
+        "amdgcn.make.buffer.rsrc",
+        "threadlocal.address",
+    ])
+}
+
 impl Values<'_> {
     /// The value of `TYPE VALUE`, before which flags may stand.
     pub fn typed(&mut self, text: &str, depth: u32) -> Option<Value> {
@@ -27,21 +40,8 @@ impl Values<'_> {
 
     /// The operand that the tokens start with.
     fn leading_operand(&mut self, mut tokens: Tokens, space: u32, depth: u32) -> Value {
-        let start = tokens.rest();
-        let first = tokens.tree().unwrap_or_default();
-        if matches!(
-            first,
-            "getelementptr" | "bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint" | "add" | "sub"
-        ) {
-            // A constant expression ends with its bracketed operands. The brackets of `inrange` come first.
-            let mut previous = first;
-            while let Some(tree) = tokens.tree()
-                && (previous == "inrange" || !tree.starts_with('('))
-            {
-                previous = tree;
-            }
-        }
-        self.operand(tokens.since(start), space, depth)
+        let value = tokens.take_value().unwrap_or_default();
+        self.operand(value, space, depth)
     }
 
     fn space_of(&self, type_text: &str) -> u32 {
@@ -57,19 +57,6 @@ impl Values<'_> {
     fn integer_bits(&self, typed: &str) -> Option<u32> {
         match self.module.type_shape(Tokens::new(typed).find_type()?) {
             TypeShape::Integer(bits @ 1..=64) => Some(bits as u32),
-            _ => None,
-        }
-    }
-
-    /// The bytes from one element to the next. A vector, unlike an array, has no padding between them.
-    fn stride(&self, sequence: TypeShape) -> Option<u64> {
-        let fixed = |element| self.module.type_layout(element).filter(|layout| !layout.scalable);
-        match sequence {
-            TypeShape::Array { element, .. } => Some(fixed(element)?.size),
-            TypeShape::Vector { element, .. } => {
-                let bits = fixed(element)?.bits;
-                bits.is_multiple_of(8).then_some(bits / 8)
-            }
             _ => None,
         }
     }
@@ -146,7 +133,7 @@ impl Values<'_> {
             }
             "load" => Some(Kind::Load { address: self.typed(tokens.items().nth(1)?, 0)? }),
             "extractvalue" | "extractelement" => Some(Kind::Received),
-            "call" => self.parse_call(&Call::parse(self.module, text)?),
+            "call" => self.parse_call(&IrCall::parse(self.module, text)?),
             "phi" => {
                 let space = self.space_of(tokens.find_type()?);
                 let pairs = tokens.trees().filter(|tree| tree.starts_with('[')).map(|pair| {
@@ -167,13 +154,14 @@ impl Values<'_> {
         }
     }
 
-    fn parse_call(&mut self, call: &Call) -> Option<Kind> {
-        let mut value =
-            |argument: Argument| self.operand(argument.token(), self.space_of(argument.passed.type_text), 0);
+    fn parse_call(&mut self, call: &IrCall) -> Option<Kind> {
+        let mut value = |argument: IrArgument| {
+            self.operand(argument.token(), self.space_of(argument.passed.type_text), 0)
+        };
         if let Some(returned) = call.arguments().find(|argument| argument.attribute("returned").is_some()) {
             return Some(Kind::Same(value(returned)));
         }
-        if call.derives_from_first_argument() {
+        if derives_from_first_argument(call) {
             let first = value(call.arguments().next()?);
             return Some(if call.is_intrinsic(&["ptrmask", "amdgcn"]) {
                 Kind::Within(first)
@@ -181,14 +169,12 @@ impl Values<'_> {
                 Kind::Same(first)
             });
         }
-        if has_word(call.prefix, "noalias")
-            || call.callee.is_some_and(|callee| callee.has_prefix_word("noalias"))
-        {
+        if call.result_has("noalias") {
             return Some(Kind::Allocation);
         }
         // A pointer that may leave only through the result has not escaped, and yet comes back.
         let passes_through =
-            |argument: Argument| argument.attribute("captures").is_some_and(|how| how.contains("ret"));
+            |argument: IrArgument| argument.attribute("captures").is_some_and(|how| how.contains("ret"));
         (!call.arguments().any(passes_through)).then_some(Kind::Received)
     }
 
@@ -270,7 +256,7 @@ impl Values<'_> {
                     (0, element)
                 }
                 TypeShape::Array { element, .. } | TypeShape::Vector { element, .. } => {
-                    let stride = self.stride(shape)?;
+                    let stride = module.stride(shape)?;
                     if constant.is_none() {
                         variable.push(Index { value, bits, stride });
                     }

@@ -8,13 +8,14 @@ use std::io::ErrorKind;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use rllc_mir::{MachineFunction, Severity};
 use rllc_passes::run::{Argument, Limits, Run, Step};
 use rllc_passes::semantic_check::{Inputs, Scope, replay};
 
 use crate::Streams;
-use crate::input::Input;
 use crate::input::dump::DumpArgs;
 use crate::input::target_args::TargetArgs;
+use crate::input::{Input, MAX_ERRORS};
 use crate::output::lines::Lines;
 use crate::support::failure::{Failure, Outcome};
 
@@ -37,7 +38,7 @@ enum Open {
 /// undefined, 2 for trouble, and 3 if the run cannot go on.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The MIR file or log, or - for standard input. --coverage takes several
+    /// The MIR file, LLVM IR file or log, or - for standard input. --coverage takes several
     #[arg(required = true)]
     file: Vec<PathBuf>,
     /// The function to call; by default the file's only one
@@ -82,13 +83,34 @@ pub(super) struct Args {
     target: TargetArgs,
 }
 
+/// The functions of a file. One of the IR that is not translated gets a warning, and a call of it ends the run.
+fn functions_to_run(
+    input: &Input,
+    entry: Option<&str>,
+    streams: &mut Streams,
+) -> Result<Vec<MachineFunction>, Failure> {
+    if input.translation.is_none() {
+        return input.functions();
+    }
+    let (functions, mut errors) = input.try_functions(usize::MAX, Ok)?;
+    if !errors.is_empty() && !functions.iter().any(|function| Some(function.name()) == entry) {
+        return Err(input.failure(errors));
+    }
+    errors.truncate(MAX_ERRORS);
+    for error in &mut errors {
+        error.severity = Severity::Warning;
+    }
+    streams.report(input.source(), &errors);
+    Ok(functions)
+}
+
 pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     if args.coverage {
         return coverage::run(&args.file, &args.dump, &args.target, args.json, streams);
     }
     let [file] = &args.file[..] else { return Err(Failure::message("only --coverage takes several files")) };
-    let input = Input::new(args.dump.read(file, &args.target, streams)?, &args.target, streams)?;
-    let (functions, source) = (input.functions()?, input.source());
+    let input = Input::of_mir_or_ir(args.dump.read(file, &args.target, streams)?, &args.target, streams)?;
+    let (functions, source) = (functions_to_run(&input, args.function.as_deref(), streams)?, input.source());
     input.report_warnings(streams);
     let names = functions.iter().map(|function| function.name());
     let name = match (&args.function, &functions[..]) {
