@@ -1,13 +1,13 @@
 //! Receiving arguments, calling and returning, in the places that the target's convention assigns.
 
 use rllc_mir::facts::generic::G_MEMCPY_INLINE;
-use rllc_mir::llvm_ir::{IrCall, IrInstruction, Leaf, TypeShape};
+use rllc_mir::llvm_ir::{IrCall, IrInstruction, IrOperand, Leaf, TypeShape};
 use rllc_mir::{
     FrameIndex, LowLevelType, MemFlags, MemOperand, MemPointer, Operand, PhysReg, Properties, RegFlags,
     RegOperand, StackObjectKind, VReg,
 };
 use rllc_targets::lowering::{
-    CallSite, Callee, Extension, Location, Parameter, Passing, Pieces, Role, Signature,
+    Assignment, CallSite, Callee, Extension, Location, Parameter, Passing, Pieces, Role, Signature,
 };
 
 use super::pieces::{join, split};
@@ -112,7 +112,7 @@ impl<'m> Translator<'m> {
         Parameter { leaves, role: Role::StructReturn, ..Parameter::default() }
     }
 
-    fn assign(&self, signature: &Signature<'_>) -> Done<rllc_targets::lowering::Assignment> {
+    fn assign(&self, signature: &Signature<'_>) -> Done<Assignment> {
         let assignment = self.lowering.assign_arguments(&self.builder.function, signature)?;
         if assignment.stack_bytes > MAX_STACK_BYTES {
             return not_covered("more than 1 GiB of arguments");
@@ -284,7 +284,7 @@ impl<'m> Translator<'m> {
         {
             return Ok(Callee::Symbol(self.global(call.target)?.0));
         }
-        Ok(Callee::Pointer(self.single(rllc_mir::llvm_ir::IrOperand { ty: "ptr", value: call.target })?))
+        Ok(Callee::Pointer(self.single(IrOperand { ty: "ptr", value: call.target })?))
     }
 
     fn ordinary_call(&mut self, instruction: &IrInstruction<'m>, call: IrCall<'m>) -> Done<Regs> {
@@ -327,16 +327,17 @@ impl<'m> Translator<'m> {
         let defs = results().flat_map(|(_, registers)| registers).map(|reg| implicit(reg, RegFlags::DEF));
         let uses = self.copy_to_registers(inputs);
         self.builder.add(instr.operands(uses).operands(defs));
-        self.builder.add(destroy);
-
-        if let Some((pointer, access)) = result_memory {
-            return Ok(self.load_leaves(&result.leaves, pointer, access));
-        }
+        // AMDGPU's waterfall loop around an indirect call takes in all up to the end of the call frame.
         let copied: Vec<(Pieces, Vec<VReg>)> = results()
             .map(|(pieces, registers)| {
                 (pieces, registers.map(|reg| self.builder.copy_from(reg, pieces.ty)).collect())
             })
             .collect();
+        self.builder.add(destroy);
+
+        if let Some((pointer, access)) = result_memory {
+            return Ok(self.load_leaves(&result.leaves, pointer, access));
+        }
         let leaves = copied.into_iter().zip(&result.leaves);
         Ok(leaves
             .map(|((pieces, parts), leaf)| join(&mut self.builder, parts, pieces, leaf.ty.in_register()))
@@ -361,7 +362,7 @@ impl<'m> Translator<'m> {
             Passing::Indirect(pieces, location) => {
                 let (row, word) = (in_a_row(pieces), pieces.ty.bits() / 8);
                 let (pointer, access) =
-                    self.temporary(word * row.len() as u64, parameter.alignment.clamp(word, 16));
+                    self.temporary(word * row.len() as u64, parameter.alignment.min(16).max(word));
                 let parts = split(&mut self.builder, value, pieces);
                 self.store_leaves(row.iter().map(|leaf| leaf.offset).zip(parts), pointer, access);
                 placed.push((location, pointer));

@@ -1,7 +1,7 @@
 //! Constants, each made once in the entry block.
 
 use rllc_mir::facts::generic::*;
-use rllc_mir::llvm_ir::{IrInstruction, IrOperand, TypeShape, inside};
+use rllc_mir::llvm_ir::{IrInstruction, IrOperand, Tokens, TypeShape, inside};
 use rllc_mir::text::spelling;
 use rllc_mir::{Diagnostic, LiteralKind, LowLevelType, NewInstr, Operand, SymbolKind, SymbolOperand, VReg};
 
@@ -151,7 +151,7 @@ impl<'m> Translator<'m> {
 
     fn block_address(&mut self, names: &str, ty: LowLevelType) -> Done<VReg> {
         let spelled = self.module.block_of_address(names).and_then(|(owner, _)| {
-            let mut tokens = rllc_mir::llvm_ir::Tokens::new(names).items();
+            let mut tokens = Tokens::new(names).items();
             let function = spelling::name(&tokens.next()?[1..]);
             Some(format!("@{function}, %ir-block.{}", owner.name_in_mir(tokens.next()?)?))
         });

@@ -3,7 +3,8 @@
 use rllc_mir::facts::generic::*;
 use rllc_mir::llvm_ir::{IrInstruction, integer_operand, node_number, node_operands};
 use rllc_mir::{
-    BlockId, Diagnostic, IdMap, InstrFlags, IrBlockId, LowLevelType, NewInstr, Place, Probability, VReg,
+    BlockId, Diagnostic, IdMap, InstrFlags, IrBlockId, LowLevelType, NewInstr, Operand, Place, Probability,
+    VReg,
 };
 use rustc_hash::FxHashSet;
 
@@ -235,7 +236,7 @@ impl<'m> Translator<'m> {
                 };
                 for (&phi, value) in phis.iter().zip(self.value(operand)?) {
                     for &source in &sources {
-                        self.builder.function.push_operand(phi, rllc_mir::Operand::use_of(value));
+                        self.builder.function.push_operand(phi, Operand::use_of(value));
                         self.builder.function.push_operand(phi, source);
                     }
                 }

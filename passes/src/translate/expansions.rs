@@ -3,7 +3,8 @@
 use rllc_mir::facts::generic::*;
 use rllc_mir::llvm_ir::{IrCall, IrInstruction};
 use rllc_mir::{
-    AtomicOrdering, BlockId, InstrFlags, MemFlags, MemOperand, MemPointer, NewInstr, Opcode, Place, VReg,
+    AtomicOrdering, BlockId, InstrFlags, LowLevelType, MemFlags, MemOperand, MemPointer, NewInstr, Opcode,
+    Place, VReg,
 };
 
 use super::constants::integer;
@@ -89,7 +90,7 @@ impl<'m> Translator<'m> {
         mut access: MemOperand,
     ) -> VReg {
         let (ty, [start, body, done]) = (self.builder.ty(value), self.following_blocks());
-        let bits = rllc_mir::LowLevelType::scalar(ty.bits() as u32);
+        let bits = LowLevelType::scalar(ty.bits() as u32);
         let guess = self
             .builder
             .load(pointer, MemOperand::new(MemFlags::empty(), bits, access.pointer, access.align()));
@@ -106,10 +107,52 @@ impl<'m> Translator<'m> {
             other => other,
         };
         let [found, succeeded] = self.compare_and_swap([pointer, expected, new], access);
-        self.merge_into(body, expected, [(guess, start), (found, body)]);
+        self.merge_into(body, expected, [(guess, start), (found, self.builder.block())]);
         self.choose_block(succeeded, [done, body]);
         self.builder.place = Place::End(done);
         old
+    }
+
+    /// A narrow compare-and-swap on a little-endian target, by one of the word around it. That is tried again while
+    /// it fails only because the word's other bytes have changed.
+    pub(super) fn swap_within_word(
+        &mut self,
+        [pointer, expected, new]: [VReg; 3],
+        access: MemOperand,
+    ) -> [VReg; 2] {
+        const WORD: LowLevelType = LowLevelType::scalar(32);
+        let (bits, [_, body, done]) = (self.builder.ty(expected).bits(), self.following_blocks());
+        let builder = &mut self.builder;
+        let low_bits_off = builder.constant(builder.index_type(builder.ty(pointer)), -4);
+        let (word, address) =
+            (builder.binary(G_PTRMASK, pointer, low_bits_off), builder.op(G_PTRTOINT, WORD, &[pointer]));
+        let [three, ones, all] = [3, (1 << bits) - 1, -1].map(|number| builder.constant(WORD, number));
+        let byte = builder.binary(G_AND, address, three);
+        let shift = builder.binary(G_SHL, byte, three);
+        let [expected, new, field] = [expected, new, ones].map(|value| {
+            let wide = builder.resize(value, 32, G_ZEXT);
+            builder.binary(G_SHL, wide, shift)
+        });
+        let others = builder.binary(G_XOR, field, all);
+        self.jump(Target::Inner(body));
+
+        self.builder.place = Place::End(body);
+        let mut whole = MemOperand::new(access.flags, WORD, MemPointer::Unknown, 4);
+        whole.flags -= MemFlags::STORE;
+        (whole.ordering, whole.sync_scope) = (AtomicOrdering::Monotonic, access.sync_scope);
+        let seen = self.builder.load(word, whole);
+        let rest = self.builder.binary(G_AND, seen, others);
+        let [expected, new] = [expected, new].map(|value| self.builder.binary(G_OR, rest, value));
+        (whole.flags, whole.ordering, whole.failure_ordering) =
+            (access.flags, access.ordering, access.failure_ordering);
+        let [found, succeeded] =
+            self.compare_and_swap([word, expected, new], self.builder.through(word, whole));
+        let found_rest = self.builder.binary(G_AND, found, others);
+        let is_settled = self.test("eq", found_rest, rest);
+        self.choose_block(is_settled, [done, body]);
+        self.builder.place = Place::End(done);
+        let shifted = self.builder.binary(G_LSHR, found, shift);
+        [self.builder.resize(shifted, bits, G_ZEXT), succeeded]
     }
 
     /// `memcpy`, `memmove` or `memset` as a loop over the bytes.
@@ -144,8 +187,7 @@ impl<'m> Translator<'m> {
         let mut byte_at = |pointer: VReg, access: &MemOperand| {
             let offset =
                 self.builder.resize(index, self.builder.index_type(self.builder.ty(pointer)).bits(), G_ZEXT);
-            let byte =
-                MemOperand::new(access.flags, rllc_mir::LowLevelType::scalar(8), MemPointer::Unknown, 1);
+            let byte = MemOperand::new(access.flags, LowLevelType::scalar(8), MemPointer::Unknown, 1);
             (self.builder.binary(G_PTR_ADD, pointer, offset), byte)
         };
         let (destination, source) =

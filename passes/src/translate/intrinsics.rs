@@ -161,8 +161,12 @@ impl<'m> Translator<'m> {
             "abs" | "ctlz" | "cttz" => one(self.with_poison_flag(name, instruction)?),
             "fmuladd" => {
                 let ([a, b, c], flags) = (self.singles(instruction)?, flags | InstrFlags::CONTRACT);
-                let product = self.builder.op_with(G_FMUL, self.builder.ty(a), &[a, b], flags);
-                one(self.builder.op_with(G_FADD, self.builder.ty(a), &[product, c], flags))
+                let ty = self.builder.ty(a);
+                if self.lowering.has_fast_fma(self.builder.function.subtarget(), ty.element().bits()) {
+                    return one(self.builder.op_with(G_FMA, ty, &[a, b, c], flags));
+                }
+                let product = self.builder.op_with(G_FMUL, ty, &[a, b], flags);
+                one(self.builder.op_with(G_FADD, ty, &[product, c], flags))
             }
             "load.relative" => {
                 let [table, offset] = self.singles(instruction)?;

@@ -1,11 +1,11 @@
 //! Stack objects, loads, stores and atomics, with their memory operands.
 
 use rllc_mir::facts::generic::*;
-use rllc_mir::llvm_ir::{IrInstruction, IrOperand};
+use rllc_mir::llvm_ir::{IrInstruction, IrOperand, Leaf};
 use rllc_mir::text::spelling;
 use rllc_mir::{
-    AtomicOrdering, IrBlockId, IrValueId, LowLevelType, MemFlags, MemOperand, MemPointer, NewInstr, Opcode,
-    StackObjectKind, VReg,
+    AtomicOrdering, FrameIndex, IrBlockId, IrValueId, LowLevelType, MemFlags, MemOperand, MemPointer,
+    NewInstr, Opcode, StackObjectKind, VReg,
 };
 
 use super::constants::integer;
@@ -74,7 +74,7 @@ impl<'m> Translator<'m> {
         element_bytes: u64,
         alignment: u64,
         address_space: u32,
-    ) -> Done<(rllc_mir::FrameIndex, VReg)> {
+    ) -> Done<(FrameIndex, VReg)> {
         let count = self.single(count.unwrap_or(IrOperand { ty: "i32", value: "1" }))?;
         let builder = &mut self.builder;
         let (ty, stack_alignment) = (
@@ -127,6 +127,12 @@ impl<'m> Translator<'m> {
         );
         access.flags.set(MemFlags::VOLATILE, instruction.has("volatile"));
         access.flags.set(MemFlags::NON_TEMPORAL, instruction.attachment("!nontemporal").is_some());
+        for (bit, name) in self.builder.function.facts().mem_flags() {
+            // AMDGPU's "amdgpu-noclobber" comes from `!amdgpu.noclobber`.
+            if instruction.attachment(&format!("!{}", name.replace('-', "."))).is_some() {
+                access.flags |= MemFlags::from_bits_truncate(bit as u16);
+            }
+        }
         [access.ordering, access.failure_ordering] = instruction.orderings;
         let function = &mut self.builder.function;
         access.sync_scope = instruction.sync_scope.map(|scope| function.intern(scope));
@@ -183,13 +189,8 @@ impl<'m> Translator<'m> {
         })
     }
 
-    pub(super) fn load_leaves(
-        &mut self,
-        leaves: &[rllc_mir::llvm_ir::Leaf],
-        pointer: VReg,
-        mut access: MemOperand,
-    ) -> Regs {
-        let load = |leaf: &rllc_mir::llvm_ir::Leaf| {
+    pub(super) fn load_leaves(&mut self, leaves: &[Leaf], pointer: VReg, mut access: MemOperand) -> Regs {
+        let load = |leaf: &Leaf| {
             let address = self.builder.offset(pointer, leaf.offset);
             access.ty = Some(leaf.ty.in_register());
             self.builder.load(address, access.displaced(leaf.offset))
@@ -240,6 +241,12 @@ impl<'m> Translator<'m> {
         [pointer, expected, new]: [VReg; 3],
         access: MemOperand,
     ) -> [VReg; 2] {
+        if self.builder.ty(expected).bits() < 32
+            && self.purpose == Purpose::Selection
+            && !self.lowering.has_narrow_swaps()
+        {
+            return self.swap_within_word([pointer, expected, new], access);
+        }
         let (ty, succeeded) = (self.builder.ty(expected), self.builder.new_reg(LowLevelType::scalar(1)));
         let swap =
             NewInstr::new(G_ATOMIC_CMPXCHG_WITH_SUCCESS).def(succeeded).reg(pointer).reg(expected).reg(new);

@@ -2,6 +2,7 @@
 
 use rllc_mir::facts::generic::*;
 use rllc_mir::llvm_ir::{IrInstruction, IrOperand, TypeShape};
+use rllc_mir::text::{FLOAT_PREDICATES, INTEGER_PREDICATES};
 use rllc_mir::{InstrFlags, LiteralKind, LowLevelType, NewInstr, Opcode, VReg};
 
 use super::constants::integer;
@@ -138,8 +139,7 @@ impl<'m> Translator<'m> {
     fn comparison(&mut self, instruction: &IrInstruction<'m>) -> Done<VReg> {
         let (sources @ [first, _], is_float) = (self.singles(instruction)?, instruction.opcode == "fcmp");
         let predicate = instruction.words.last().copied().unwrap_or_default();
-        let known: &[&str] =
-            if is_float { &rllc_mir::text::FLOAT_PREDICATES } else { &rllc_mir::text::INTEGER_PREDICATES };
+        let known: &[&str] = if is_float { &FLOAT_PREDICATES } else { &INTEGER_PREDICATES };
         if !known.contains(&predicate) || self.leaf(instruction.operands[0].ty)?.holds_floats() != is_float {
             return invalid(format!("`{} {predicate}` does not compare such values", instruction.opcode));
         }

@@ -2,7 +2,7 @@
 //! become the loads and stores that they stand for.
 
 use rllc_mir::facts::generic::*;
-use rllc_mir::llvm_ir::IrInstruction;
+use rllc_mir::llvm_ir::{IrInstruction, Leaf};
 use rllc_mir::{FrameIndex, InstrFlags, LowLevelType, MemFlags, MemOperand, MemPointer, PhysReg, VReg};
 use rllc_targets::lowering::{Assignment, VaList};
 
@@ -54,12 +54,12 @@ impl<'m> Translator<'m> {
         let [used_integers, used_vectors] = assignment.registers_used;
         let rest = |registers: &'static [PhysReg], used| registers.get(used..).unwrap_or_default();
         Ok(SavedArguments(match self.lowering.va_list(&self.builder.function)? {
-            VaList::Pointer { slot, integers } => {
+            VaList::Pointer { slot, integers, stack_start } => {
                 let (saved, word) = (rest(integers, used_integers), LowLevelType::scalar(8 * slot as u32));
                 let bytes = slot * saved.len() as u64;
                 let first = match bytes {
                     0 => self.unnamed_on_stack(assignment, slot),
-                    _ => self.builder.function.new_fixed_object(-(bytes as i64), bytes, false),
+                    _ => self.builder.function.new_fixed_object(stack_start - bytes as i64, bytes, false),
                 };
                 let area = self.object_access(first);
                 self.save_registers(area, 0, saved, word);
@@ -149,7 +149,7 @@ impl<'m> Translator<'m> {
         let in_vector = leaf.holds_floats() || leaf.is_vector();
         let pointer_type = self.builder.pointer_type(0);
         let field = |translator: &mut Self, offset: u64, ty| {
-            translator.load_leaves(&[rllc_mir::llvm_ir::Leaf { ty, offset }], list, access)[0]
+            translator.load_leaves(&[Leaf { ty, offset }], list, access)[0]
         };
         // The field with the stack's pointer, and for a class of registers: the fields with its base and its offset, and
         // the offset at which it is used up.

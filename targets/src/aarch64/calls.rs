@@ -18,7 +18,7 @@ registers!(aarch64: H0, H1, H2, H3, H4, H5, H6, H7, S0, S1, S2, S3, S4, S5, S6, 
 registers!(aarch64: D0, D1, D2, D3, D4, D5, D6, D7, Q0, Q1, Q2, Q3, Q4, Q5, Q6, Q7);
 classes!(aarch64: GPR32COMMON, GPR64COMMON, GPR64, FPR16, FPR32, FPR64, FPR128, FPR128_LO);
 masks!(aarch64: CSR_AARCH64_AAPCS, CSR_DARWIN_AARCH64_AAPCS);
-features!(aarch64: FP_ARMV8, NEON, LSE, OUTLINE_ATOMICS);
+features!(aarch64: FP_ARMV8, FULLFP16, NEON, LSE, OUTLINE_ATOMICS);
 
 pub(super) const INTEGERS: &[PhysReg] = &[X0, X1, X2, X3, X4, X5, X6, X7];
 pub(super) const VECTORS: &[PhysReg] = &[Q0, Q1, Q2, Q3, Q4, Q5, Q6, Q7];
@@ -185,7 +185,7 @@ impl CallLowering for AArch64 {
             return not_covered("the `va_list` of this triple");
         }
         Ok(if subtarget.triple().is_darwin() {
-            VaList::Pointer { slot: 8, integers: &[] }
+            VaList::Pointer { slot: 8, integers: &[], stack_start: 0 }
         } else {
             VaList::Aapcs { integers: INTEGERS, vectors: if subtarget.has(FP_ARMV8) { VECTORS } else { &[] } }
         })
@@ -207,6 +207,16 @@ impl CallLowering for AArch64 {
 
     fn return_instr(&self, _: &MachineFunction) -> NewInstr {
         NewInstr::new(RET_ReallyLR)
+    }
+
+    fn has_fast_fma(&self, subtarget: &Subtarget, bits: u64) -> bool {
+        matches!(bits, 32 | 64) || bits == 16 && subtarget.has(FULLFP16)
+    }
+
+    fn needs_memory_operand(&self, intrinsic: &str, _: bool) -> bool {
+        ["aarch64.ldx", "aarch64.ldax", "aarch64.stx", "aarch64.stlx"]
+            .iter()
+            .any(|start| intrinsic.starts_with(start))
     }
 
     fn has_reductions(&self) -> bool {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use rllc_mir::facts::generic::{G_GLOBAL_VALUE, G_INTRINSIC, G_OR, G_SHL};
+use rllc_mir::facts::generic::*;
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{
-    Builder, InstrFlags, LowLevelType, MachineFunction, MemFlags, MemOperand, MemPointer, NewInstr, Operand,
-    PhysReg, RegClassId, RegMask, VReg,
+    Builder, InstrFlags, LowLevelType, MachineFunction, MemFlags, MemOperand, MemPointer, NewInstr, Opcode,
+    Operand, PhysReg, RegClassId, RegMask, VReg,
 };
 
 use super::address_spaces::{CONSTANT, FLAT, PRIVATE};
@@ -22,8 +22,7 @@ use crate::lowering::{
 opcodes!(amdgpu: ADJCALLSTACKUP, ADJCALLSTACKDOWN, G_AMDGPU_WAVE_ADDRESS, G_SI_CALL, SI_RETURN, S_ENDPGM);
 registers!(amdgpu: SGPR0_SGPR1_SGPR2_SGPR3, SGPR4_SGPR5, SGPR6_SGPR7, SGPR8_SGPR9, SGPR10_SGPR11, SGPR30_SGPR31);
 registers!(amdgpu: SGPR12, SGPR13, SGPR14, SGPR15, VGPR31);
-classes!(amdgpu: VGPR_32, SREG_32, SGPR_64, SGPR_128, VREG_64, VREG_96, VREG_128, AGPR_32);
-classes!(amdgpu: VREG_64_ALIGN2, VREG_96_ALIGN2, VREG_128_ALIGN2);
+classes!(amdgpu: VGPR_32, AGPR_32, SREG_32);
 masks!(amdgpu: CSR_AMDGPU, CSR_AMDGPU_GFX90AINSTS);
 features!(amdgpu: GFX90A_INSTS, VGPR_ALIGN2);
 
@@ -107,7 +106,7 @@ impl CallLowering for Amdgpu {
         // Without one of these systems, the arguments follow the sizes of the grid and of the work group.
         let is_known = matches!(builder.function.subtarget().triple().os(), "amdhsa" | "amdpal" | "mesa3d");
         let first_offset = if is_known { 0 } else { 36 };
-        let (mut assigner, mut largest_alignment) = (Assigner::default(), 1);
+        let (mut assigner, mut largest_alignment) = (Assigner::default(), 4);
         let (mut segment, mut arguments) = (None, Vec::new());
         for parameter in &signature.parameters {
             let (size, alignment) = match parameter.role {
@@ -132,7 +131,7 @@ impl CallLowering for Amdgpu {
                         )
                     }
                     _ if ty == CONSTANT_POINTER => address,
-                    _ => builder.op(rllc_mir::facts::generic::G_ADDRSPACE_CAST, ty, &[address]),
+                    _ => builder.op(G_ADDRSPACE_CAST, ty, &[address]),
                 });
             }
             arguments.push(leaves);
@@ -220,6 +219,21 @@ impl CallLowering for Amdgpu {
         }
     }
 
+    /// For the other widths, llc's combiner decides from the `contract` flags.
+    fn has_fast_fma(&self, _: &Subtarget, bits: u64) -> bool {
+        bits == 64
+    }
+
+    fn has_narrow_swaps(&self) -> bool {
+        false
+    }
+
+    fn has_atomic_rmw(&self, _: &MachineFunction, opcode: Opcode, ty: LowLevelType) -> bool {
+        let is_integer =
+            (G_ATOMICRMW_XCHG..=G_ATOMICRMW_UMIN).contains(&opcode) && opcode != G_ATOMICRMW_NAND;
+        (is_integer || matches!(opcode, G_ATOMICRMW_UINC_WRAP | G_ATOMICRMW_UDEC_WRAP)) && ty.bits() >= 32
+    }
+
     fn lane_index_bits(&self, _: &MachineFunction) -> u32 {
         32
     }
@@ -236,18 +250,15 @@ impl CallLowering for Amdgpu {
     }
 
     fn constraint_class(&self, subtarget: &Subtarget, constraint: &str, bits: u64) -> Option<RegClassId> {
-        let tuple = |any, aligned| if subtarget.has(VGPR_ALIGN2) { aligned } else { any };
-        Some(match (constraint, bits) {
-            ("v", 16 | 32) => VGPR_32,
-            ("v", 64) => tuple(VREG_64, VREG_64_ALIGN2),
-            ("v", 96) => tuple(VREG_96, VREG_96_ALIGN2),
-            ("v", 128) => tuple(VREG_128, VREG_128_ALIGN2),
-            ("s", 16 | 32) => SREG_32,
-            ("s", 64) => SGPR_64,
-            ("s", 128) => SGPR_128,
-            ("a", 32) => AGPR_32,
-            _ => return None,
-        })
+        let alignment = if subtarget.has(VGPR_ALIGN2) { "_align2" } else { "" };
+        match (constraint, bits) {
+            ("v", 16 | 32) => Some(VGPR_32),
+            ("a", 16 | 32) => Some(AGPR_32),
+            ("s", 16 | 32) => Some(SREG_32),
+            ("v" | "a", 64..) => subtarget.find_class(&format!("{constraint}reg_{bits}{alignment}")),
+            ("s", 64..) => subtarget.find_class(&format!("sgpr_{bits}")),
+            _ => None,
+        }
     }
 
     fn constraint_register(&self, name: &str) -> String {

@@ -220,6 +220,7 @@ impl Info {
         let has_descriptor = !uses_flat_scratch(function.subtarget());
         Self {
             scratch_rsrc_reg: if has_descriptor { SGPR0_SGPR1_SGPR2_SGPR3 } else { PRIVATE_RSRC_REG },
+            returns_void: function.ir().is_none_or(|ir| ir.returns_void()),
             frame_pointer: SGPR33,
             stack_pointer: SGPR32,
             stack_argument_bytes: stack_argument_bytes.try_into().unwrap_or(u32::MAX),

@@ -141,9 +141,9 @@ pub struct Assignment {
 /// How a variadic function finds its other arguments.
 #[derive(Clone, Copy, Debug)]
 pub enum VaList {
-    /// A pointer that steps through slots of so many bytes. Any registers are saved right below the arguments on
-    /// the stack.
-    Pointer { slot: u64, integers: &'static [PhysReg] },
+    /// A pointer that steps through slots of so many bytes. Any registers are saved right below `stack_start`, the
+    /// offset of the first argument on the stack.
+    Pointer { slot: u64, integers: &'static [PhysReg], stack_start: i64 },
     /// AAPCS64's: the stack, the ends of two save areas, and a negative offset from each.
     Aapcs { integers: &'static [PhysReg], vectors: &'static [PhysReg] },
     /// System V's: two offsets into one save area, the stack, and that area.
@@ -208,6 +208,15 @@ pub trait CallLowering: Sync {
     #[doc(alias = "getVectorIdxWidth")]
     fn lane_index_bits(&self, function: &MachineFunction) -> u32 {
         function.subtarget().triple().pointer_bits()
+    }
+
+    /// Whether `llvm.fmuladd` on floats of a width is fused. In LLVM this is `isFMAFasterThanFMulAndFAdd`.
+    #[doc(alias = "isFMAFasterThanFMulAndFAdd")]
+    fn has_fast_fma(&self, subtarget: &Subtarget, bits: u64) -> bool;
+
+    /// Whether llc selects a compare-and-swap of less than 32 bits.
+    fn has_narrow_swaps(&self) -> bool {
+        true
     }
 
     /// Whether there is a `memcpy` to call.

@@ -21,7 +21,7 @@ opcodes!(riscv: PseudoCALL, PseudoCALLIndirect, PseudoRET);
 registers!(riscv: X2, X10, X11, X12, X13, X14, X15, X16, X17, X28, X29, X30, X31);
 classes!(riscv: GPRJALR, GPRNOX0, FPR16, FPR32, FPR64);
 masks!(riscv: CSR_ILP32E_LP64E, CSR_ILP32_LP64, CSR_ILP32D_LP64D, CSR_ILP32F_LP64F);
-features!(riscv: D, F, ZFHMIN, ZFINX, ZVE32X, ZAAMO, ZALASR, ZTSO);
+features!(riscv: D, F, ZFH, ZFHMIN, ZFINX, ZDINX, ZHINX, ZVE32X, ZALASR, ZTSO);
 
 /// The numbers of the floating-point registers for arguments. The first eight are those of C, and `fastcc` has all.
 const FLOAT_NUMBERS: [u8; 20] = [10, 11, 12, 13, 14, 15, 16, 17, 0, 1, 2, 3, 4, 5, 6, 7, 28, 29, 30, 31];
@@ -195,7 +195,7 @@ impl CallLowering for RiscV {
 
     fn va_list(&self, function: &MachineFunction) -> Covered<VaList> {
         let slot = u64::from(function.subtarget().triple().pointer_bits() / 8);
-        Ok(VaList::Pointer { slot, integers: integers_of(function.subtarget()) })
+        Ok(VaList::Pointer { slot, integers: integers_of(function.subtarget()), stack_start: 0 })
     }
 
     fn outgoing_arguments(&self, builder: &mut Builder) -> VReg {
@@ -244,10 +244,26 @@ impl CallLowering for RiscV {
         }
     }
 
-    fn has_atomic_rmw(&self, function: &MachineFunction, opcode: Opcode, ty: LowLevelType) -> bool {
-        let is_integer =
-            (G_ATOMICRMW_XCHG..=G_ATOMICRMW_UMIN).contains(&opcode) && opcode != G_ATOMICRMW_NAND;
-        is_integer && (ty.bits() >= 32 || !function.subtarget().has(ZAAMO))
+    fn has_fast_fma(&self, subtarget: &Subtarget, bits: u64) -> bool {
+        let features = match bits {
+            16 => [ZFH, ZHINX],
+            32 => [F, ZFINX],
+            64 => [D, ZDINX],
+            _ => return false,
+        };
+        features.into_iter().any(|feature| subtarget.has(feature))
+    }
+
+    fn has_narrow_swaps(&self) -> bool {
+        false
+    }
+
+    fn has_atomic_rmw(&self, _: &MachineFunction, opcode: Opcode, ty: LowLevelType) -> bool {
+        matches!(opcode, G_ATOMICRMW_ADD | G_ATOMICRMW_SUB) && ty.bits() >= 32
+    }
+
+    fn needs_memory_operand(&self, intrinsic: &str, _: bool) -> bool {
+        intrinsic.starts_with("riscv.masked.")
     }
 
     fn constraint_class(&self, subtarget: &Subtarget, constraint: &str, bits: u64) -> Option<RegClassId> {

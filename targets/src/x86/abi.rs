@@ -4,11 +4,11 @@ use rllc_mir::facts::OpcodeFlags;
 use rllc_mir::subtarget::{Arch, Subtarget};
 use rllc_mir::{Instr, RegOperand};
 
-use super::calls::{INTEGERS, VECTORS};
+use super::calls::{INTEGERS, VECTORS, WINDOWS_INTEGERS};
 use super::encoding::is_vex_or_later;
 use crate::semantics::{Abi, Convention, Link, NanRule, Rest};
 
-registers!(x86: RAX, RCX, RDX, R8, R9, RSP, RIP, EAX, EDX, ESP, EFLAGS, FS, XMM0);
+registers!(x86: RAX, RDX, RSP, RIP, EAX, EDX, ESP, EFLAGS, FS, XMM0);
 classes!(x86: GR32, GR64, VR128X, VR256X, VR512);
 features!(x86: AVX);
 
@@ -20,7 +20,7 @@ pub(crate) fn abi(subtarget: &Subtarget) -> Abi {
         // Its floats take the register of their position, which a `Convention` cannot say.
         Convention {
             word_bits: 64,
-            integers: &[RCX, RDX, R8, R9],
+            integers: WINDOWS_INTEGERS,
             integer_results: &[RAX],
             float_result: Some(XMM0),
             first_stack_offset: 32,

@@ -1,5 +1,6 @@
-//! The System V convention of X86-64, for the translation from LLVM IR.
+//! The conventions of System V and of Windows on X86-64, for the translation from LLVM IR.
 
+use rllc_mir::facts::generic::G_ANYEXT;
 use rllc_mir::subtarget::Subtarget;
 use rllc_mir::{
     Builder, LowLevelType, MachineFunction, NewInstr, Operand, PhysReg, Reg, RegClassId, RegMask, VReg,
@@ -13,15 +14,26 @@ use crate::lowering::{
 
 opcodes!(x86: ADJCALLSTACKDOWN64, ADJCALLSTACKUP64, CALL64pcrel32, CALL64r, RET);
 registers!(x86: RAX, RCX, RDX, RSI, RDI, R8, R9, EAX, ECX, EDX, ESI, EDI, R8D, R9D, AX, CX, DX, AL, CL, DL, RSP);
+registers!(x86: R8W, R9W, R8B, R9B);
 registers!(x86: XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7, YMM0, YMM1, YMM2, YMM3, YMM4, YMM5, YMM6, YMM7);
 registers!(x86: ZMM0, ZMM1, ZMM2, ZMM3, ZMM4, ZMM5, ZMM6, ZMM7, FP0, FP1);
 classes!(x86: GR64, GR8_NOREX2, GR16_NOREX2, GR32_NOREX2, GR64_NOREX2, FR32, FR64, VR128, VR256);
 classes!(x86: GR8_ABCD_L, GR16_ABCD, GR32_ABCD, GR64_ABCD);
-masks!(x86: CSR_64);
+masks!(x86: CSR_64, CSR_WIN64);
 features!(x86: SSE2, AVX, AVX512F, AVX512VL, PREFER_128_BIT, PREFER_256_BIT, SOFT_FLOAT, X87);
+features!(x86: FMA, FMA4, AVX512FP16);
 
 pub(super) const INTEGERS: &[PhysReg] = &[RDI, RSI, RDX, RCX, R8, R9];
 pub(super) const VECTORS: &[PhysReg] = &[XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7];
+
+/// Each of the first four arguments on Windows takes the register at its position, and has a home on the stack.
+pub(super) const WINDOWS_INTEGERS: &[PhysReg] = &[RCX, RDX, R8, R9];
+const HOME_BYTES: u64 = 32;
+
+fn is_of_windows(function: &MachineFunction, convention: &str) -> bool {
+    let triple = function.subtarget().triple();
+    convention == "win64cc" || convention != "x86_64_sysvcc" && (triple.is_windows() || triple.os() == "uefi")
+}
 
 fn has_vectors(subtarget: &Subtarget) -> bool {
     subtarget.has(SSE2) && !subtarget.has(SOFT_FLOAT)
@@ -109,32 +121,60 @@ fn assign_argument(
     Ok(Passing::Direct(pieces, locations))
 }
 
+fn assign_windows_argument(
+    function: &MachineFunction,
+    assigner: &mut Assigner,
+    ty: LowLevelType,
+    parameter: &Parameter,
+) -> Covered<Passing> {
+    let mut next = |list| assigner.register_or_slot(Assigner::INTEGERS, list, 8);
+    if let Role::ByValue { .. } = parameter.role {
+        return Ok(Passing::CopyByAddress(next(WINDOWS_INTEGERS)));
+    }
+    if ty.holds_floats() || ty.is_vector() {
+        return match vector_pieces(function, ty)? {
+            pieces if pieces.ty.bits() <= 64 => Ok(Passing::Direct(pieces, vec![next(&VECTORS[..4])])),
+            pieces if pieces.count == 1 && !is_x87(ty) => {
+                Ok(Passing::Indirect(pieces, next(WINDOWS_INTEGERS)))
+            }
+            _ => cannot_pass(ty),
+        };
+    }
+    let pieces = integer_pieces(ty, parameter.extension, 8, 64);
+    let list: &[PhysReg] = match pieces.ty.bits() {
+        8 => &[CL, DL, R8B, R9B],
+        16 => &[CX, DX, R8W, R9W],
+        32 => &[ECX, EDX, R8D, R9D],
+        _ => WINDOWS_INTEGERS,
+    };
+    Ok(Passing::Direct(pieces, (0..pieces.count).map(|_| next(list)).collect()))
+}
+
+fn is_i128(ty: LowLevelType) -> bool {
+    ty.is_scalar() && !ty.holds_floats() && ty.bits() == 128
+}
+
 impl CallLowering for X86 {
     fn assign_arguments(&self, function: &MachineFunction, signature: &Signature<'_>) -> Covered<Assignment> {
-        let triple = function.subtarget().triple();
-        if triple.is_windows() || triple.os() == "uefi" {
-            return not_covered("the calling convention of Windows");
-        }
-        require_convention(signature, &["ccc", "fastcc", "coldcc", "x86_64_sysvcc"])?;
-        let mut assigner = Assigner::default();
+        require_convention(signature, &["ccc", "fastcc", "coldcc", "x86_64_sysvcc", "win64cc"])?;
+        let (mut assigner, is_windows) = (Assigner::default(), is_of_windows(function, signature.convention));
+        assigner.slot(if is_windows { HOME_BYTES } else { 0 }, 8);
         for parameter in &signature.parameters {
-            if parameter.leaves.len() > 1
-                && parameter
-                    .leaves
-                    .iter()
-                    .any(|leaf| leaf.ty.bits() == 128 && leaf.ty.is_scalar() && !leaf.ty.holds_floats())
-            {
+            if parameter.leaves.len() > 1 && parameter.leaves.iter().any(|leaf| is_i128(leaf.ty)) {
                 return not_covered("an argument that is an aggregate with an `i128`");
             }
-            for leaf in &parameter.leaves {
+            for ty in parameter.leaves.iter().map(|leaf| scalarized(leaf.ty)) {
                 let passing = match parameter.role {
+                    _ if is_windows => assign_windows_argument(function, &mut assigner, ty, parameter)?,
                     Role::ByValue { size, alignment } => {
                         Passing::CopyOnStack(assigner.slot(size.max(8).next_multiple_of(8), alignment.max(8)))
                     }
-                    _ => {
-                        let traits = (parameter.extension, signature.is_variadic);
-                        assign_argument(function, &mut assigner, scalarized(leaf.ty), traits)?
-                    }
+                    _ => assign_argument(
+                        function,
+                        &mut assigner,
+                        ty,
+                        (parameter.extension, signature.is_variadic),
+                    )?,
                 };
                 assigner.push(passing);
             }
@@ -144,8 +184,8 @@ impl CallLowering for X86 {
 
     fn assign_result(&self, function: &MachineFunction, result: &Parameter) -> Covered<Option<Vec<Passing>>> {
         let (subtarget, mut assigner) = (function.subtarget(), Assigner::default());
-        let mut x87_stack =
-            [FP0, FP1].into_iter().filter(|_| subtarget.has(X87) && !subtarget.has(SOFT_FLOAT));
+        let has_x87 = subtarget.has(X87) && !subtarget.has(SOFT_FLOAT) && !subtarget.triple().is_windows();
+        let mut x87_stack = [FP0, FP1].into_iter().filter(|_| has_x87);
         for ty in result.leaves.iter().map(|leaf| scalarized(leaf.ty)) {
             let (pieces, kind, list): (Pieces, usize, &[PhysReg]) = if is_x87(ty) {
                 let Some(reg) = x87_stack.next() else { return cannot_pass(ty) };
@@ -182,6 +222,13 @@ impl CallLowering for X86 {
     }
 
     fn va_list(&self, function: &MachineFunction) -> Covered<VaList> {
+        if is_of_windows(function, function.calling_convention()) {
+            return Ok(VaList::Pointer {
+                slot: 8,
+                integers: WINDOWS_INTEGERS,
+                stack_start: HOME_BYTES as i64,
+            });
+        }
         let saves_vectors = has_vectors(function.subtarget()) && !function.has_attribute("noimplicitfloat");
         Ok(VaList::SystemV { integers: INTEGERS, vectors: if saves_vectors { VECTORS } else { &[] } })
     }
@@ -201,7 +248,15 @@ impl CallLowering for X86 {
         site: &CallSite<'_>,
         inputs: &mut Vec<(PhysReg, VReg)>,
     ) -> NewInstr {
-        if site.signature.is_variadic {
+        let is_windows = is_of_windows(&builder.function, site.signature.convention);
+        if site.signature.is_variadic && is_windows {
+            // The callee saves only the integer registers.
+            for (reg, value) in inputs.clone() {
+                if let Some(position) = VECTORS.iter().position(|&vector| vector == reg) {
+                    inputs.push((WINDOWS_INTEGERS[position], builder.resize(value, 64, G_ANYEXT)));
+                }
+            }
+        } else if site.signature.is_variadic {
             let vectors = site.assignment.registers_used[Assigner::FLOATS];
             inputs.push((AL, builder.constant(LowLevelType::scalar(8), vectors as i128)));
         }
@@ -209,11 +264,16 @@ impl CallLowering for X86 {
             Callee::Symbol(symbol) => NewInstr::new(CALL64pcrel32).operand(symbol),
             Callee::Pointer(pointer) => NewInstr::new(CALL64r).reg(in_class(builder, pointer, GR64)),
         };
-        call.operand(Operand::RegMask(RegMask::Named(CSR_64)))
+        call.operand(Operand::RegMask(RegMask::Named(if is_windows { CSR_WIN64 } else { CSR_64 })))
     }
 
     fn return_instr(&self, _: &MachineFunction) -> NewInstr {
         NewInstr::new(RET).operand(0)
+    }
+
+    fn has_fast_fma(&self, subtarget: &Subtarget, bits: u64) -> bool {
+        let has_width = matches!(bits, 32 | 64) || bits == 16 && subtarget.has(AVX512FP16);
+        has_width && (subtarget.has(FMA) || subtarget.has(FMA4)) && !subtarget.has(SOFT_FLOAT)
     }
 
     fn constraint_class(&self, _: &Subtarget, constraint: &str, bits: u64) -> Option<RegClassId> {
