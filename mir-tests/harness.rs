@@ -1,4 +1,4 @@
-//! Runs each `.mir` and `.s` file below this folder as a test of its own, through the code of `rmir test`.
+//! Runs each `.mir`, `.ll` and `.s` file below this folder as a test of its own, through the code of `rmir test`.
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod alias;
+mod calls;
 mod compare_tests;
 mod control_flow;
 mod corpus;
@@ -32,6 +33,8 @@ enum Task {
     Agreement(agreement::Options),
     /// Check the alias analysis against opt's aa-eval, and against runs of random IR
     CompareAlias(alias::Options),
+    /// Compare the calling conventions of the translation from LLVM IR with llc's, on generated signatures
+    CompareCalls(calls::Options),
     /// Compare implicit-null-checks with llc's, on generated functions for X86 and AArch64
     CompareNullChecks(null_checks::Options),
     /// Run each opcode that has semantics natively or under qemu, and compare the results with the interpreter's
@@ -82,6 +85,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Agreement(options) => agreement::run(&options),
         Task::CompareAlias(options) => alias::run(&options),
+        Task::CompareCalls(options) => calls::run(&options),
         Task::CompareNullChecks(options) => null_checks::run(&options),
         Task::CompareOpcodes(options) => opcodes::run(&options),
         Task::ComparePairs(options) => pairs::run(&options),

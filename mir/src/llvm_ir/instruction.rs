@@ -8,6 +8,7 @@ use super::lexer::{Tokens, inside};
 use super::metadata::node_number;
 use super::operand::IrOperand;
 use super::{IrCall, Module};
+use crate::text::documents::offset_in;
 use crate::{AtomicOrdering, Diagnostic, Span};
 
 /// An instruction or a constant expression, in slices of its text.
@@ -344,10 +345,9 @@ impl<'a> Parser<'a> {
         while !matches!(self.tokens.peek(), "" | "," | "to") {
             let before = self.tokens;
             let tree = self.take("an attribute", Tokens::tree)?;
-            let is_on_new_line =
-                self.tokens.since(call.suffix).trim_end_matches(tree).trim_end_matches([' ', '\t']);
-            if tree.starts_with(['%', '@']) || is_on_new_line.ends_with('\n') && !tree.starts_with(['#', '['])
-            {
+            let earlier = &self.read.text[..offset_in(self.read.text, tree)];
+            let starts_line = earlier.trim_end_matches([' ', '\t']).ends_with('\n');
+            if tree.starts_with(['%', '@']) || starts_line && !tree.starts_with(['#', '[']) {
                 return self.expected(before, "an instruction");
             }
         }

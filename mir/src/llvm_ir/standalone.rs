@@ -59,7 +59,7 @@ impl Module {
                 }
                 break;
             };
-            if token.ends_with('"') == (token.matches('"').count() == 1) && token.contains('"') {
+            if token.matches('"').count() == 1 {
                 return fail(&token[..1], "this string is never closed".into());
             }
             let column = gap.rsplit_once('\n').map(|(_, indentation)| indentation.len());
@@ -92,7 +92,7 @@ impl Module {
                     && token == "}"
                     && entity.is_some_and(|(first, _)| first == "define") =>
                 {
-                    let ends = self.functions_ending_at(Span::within(text, token));
+                    let ends = self.is_in_a_body(Span::within(text, token));
                     entity = entity.filter(|_| !ends);
                 }
                 _ => {}
@@ -106,7 +106,7 @@ impl Module {
     }
 
     /// Whether a brace lies in the body of a function, and not in its header.
-    fn functions_ending_at(&self, brace: Span) -> bool {
+    fn is_in_a_body(&self, brace: Span) -> bool {
         let position = self.index.functions.partition_point(|function| function.extent.start <= brace.start);
         let function = position.checked_sub(1).map(|index| self.function(super::IrFunctionId(index as u32)));
         function.is_some_and(|function: IrFunction| {

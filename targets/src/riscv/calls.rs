@@ -116,20 +116,14 @@ impl<'a> Arguments<'a> {
             return Ok(Passing::Indirect(pieces, self.next_word()));
         }
         // Two words keep the alignment of their type on the stack, and among the registers of the `...`.
-        let is_aligned = pieces.count == 2 && !self.is_fast && parameter.alignment * 4 >= self.word;
-        if is_aligned
-            && (ty.is_vector() || parameter.leaves.len() > 1 || self.integers.len() < INTEGERS.len())
-        {
-            if parameter.is_variadic
-                || self.assigner.0.registers_used[Assigner::INTEGERS] >= self.integers.len()
-            {
+        let is_used_up =
+            |assigner: &Assigner| assigner.0.registers_used[Assigner::INTEGERS] >= self.integers.len();
+        if pieces.count == 2 && !self.is_fast && (parameter.is_variadic || is_used_up(&self.assigner)) {
+            if ty.is_vector() || Variant::of(self.subtarget) == Variant::Embedded {
                 return cannot_pass(ty);
             }
-        } else if is_aligned {
-            if parameter.is_variadic {
-                self.assigner.align_integers();
-            }
-            if self.assigner.0.registers_used[Assigner::INTEGERS] >= self.integers.len() {
+            self.assigner.align_integers();
+            if is_used_up(&self.assigner) {
                 self.assigner.slot(0, self.word / 4);
             }
         }

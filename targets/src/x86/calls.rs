@@ -74,8 +74,8 @@ fn vector_pieces(function: &MachineFunction, ty: LowLevelType) -> Covered<Pieces
     if lanes == 1 {
         return Ok(Pieces::whole(ty));
     }
-    let is_short_half = ty.holds_floats() && lane_bits == 16 && !lanes.is_power_of_two();
-    if !matches!(lane_bits, 8 | 16 | 32 | 64) || !lanes.is_power_of_two() && bits > widest || is_short_half {
+    // An odd number of lanes is rounded up only if that gives a legal type at once.
+    if !matches!(lane_bits, 8 | 16 | 32 | 64) || !lanes.is_power_of_two() && !(128..=widest).contains(&bits) {
         return cannot_pass(ty);
     }
     let piece_bits = bits.clamp(128, widest);

@@ -72,7 +72,7 @@ fn mir_is_read_whatever_its_name_and_comments() {
 #[case("-passes=print<machine-loops>", "llc has the pass `print<machine-loops>`")]
 #[case("-passes=verify<machine-trace-metrics>", "llc has the pass `verify<machine-trace-metrics>`")]
 #[case("-run-pass=machine-snik", "did you mean `machine-sink`?")]
-#[case("-stop-after=greedy", "llc has the flag `-stop-after` and rllc does not")]
+#[case("-stop-before=greedy", "llc has the flag `-stop-before` and rllc does not")]
 #[case("-run-pas=none", "--run-pass")]
 #[case("-run-pass=none -relocation-model=pie", "invalid value 'pie'")]
 #[case("-run-pass=none -global-isel=maybe", "invalid value 'maybe'")]

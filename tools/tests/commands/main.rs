@@ -28,6 +28,7 @@ mod run;
 mod sandbox;
 mod test_runner;
 mod trace;
+mod translating;
 mod update_checks;
 mod yaml_forms;
 

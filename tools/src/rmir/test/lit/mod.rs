@@ -137,17 +137,21 @@ impl Runner {
     }
 }
 
-/// The named files and, below the named folders, the `.mir` files and those `.s` files whose RUN lines call
-/// `llvm-mca` or `rmir mca`. Folders called `Inputs` are left out.
+/// The named files and, below the named folders, the `.mir` files, the `.s` files whose RUN lines call `llvm-mca` or
+/// `rmir mca`, and the `.ll` files whose RUN lines name `irtranslator` or `rmir`. Folders called `Inputs` are left out.
 pub fn find_tests(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
-    let counts_cycles = |path: &Path| {
+    let runs_one_of = |path: &Path, words: [&str; 2]| {
         // A file that cannot be read is taken, so that it fails as a test instead of going unnoticed.
         io::read_file(path).ok().is_none_or(|source| {
             let mut commands = run_lines::run_line_texts(source.text());
-            commands.any(|command| command.contains("llvm-mca") || command.contains("rmir mca"))
+            commands.any(|command| words.iter().any(|word| command.contains(word)))
         })
     };
-    find(paths, |path| has_extension(path, "mir") || has_extension(path, "s") && counts_cycles(path))
+    find(paths, |path| {
+        has_extension(path, "mir")
+            || has_extension(path, "s") && runs_one_of(path, ["llvm-mca", "rmir mca"])
+            || has_extension(path, "ll") && runs_one_of(path, ["irtranslator", "rmir "])
+    })
 }
 
 /// The named files, and the `.mir` files below the named folders, except in folders called `Inputs`.
