@@ -26,6 +26,12 @@ impl MemOperand {
         Self { flags, ty: Some(ty), pointer, base_align_log2, ..Self::default() }
     }
 
+    /// An access whose direction and type are still to be set. Until then it has one byte, as that of a `G_MEMCPY` does.
+    #[doc(hidden)]
+    pub fn untyped(pointer: MemPointer, alignment: u64) -> Self {
+        Self::new(MemFlags::empty(), LowLevelType::scalar(8), pointer, alignment)
+    }
+
     /// The same access, so many bytes further from its pointer.
     #[doc(hidden)]
     pub fn displaced(self, bytes: u64) -> Self {

@@ -313,9 +313,7 @@ impl<'a> IrFunction<'a> {
     /// The instructions of each block, or the first fault in the function's text. A block's id is its position.
     pub fn blocks(self) -> Result<Vec<Vec<(IrValueId, IrInstruction<'a>)>>, Diagnostic> {
         let (body, fail) = (self.body(), |span, message: &str| Err(Diagnostic::error(span, message)));
-        if let Some(fault) = self.malformed_header() {
-            return fail(fault, "expected a result's type, a name, parameters with their types, and a body");
-        }
+        self.check_header()?;
         let mut blocks = vec![Vec::new(); body.terminators.len()];
         for (value, entry) in self.values().zip(&body.values) {
             if let Some(block) = entry.block {

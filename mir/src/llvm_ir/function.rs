@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::body::Body;
 use super::lexer::{Key, Tokens, inside};
 use super::{IrFunctionId, Module};
-use crate::Span;
+use crate::{Diagnostic, Span};
 
 #[derive(Debug)]
 pub(super) struct FunctionEntry {
@@ -182,14 +182,22 @@ impl<'a> IrFunction<'a> {
         super::metadata::attachment(self.text(self.header().suffix), name)
     }
 
-    /// The part of a definition's header that could not be read, if any.
-    pub(super) fn malformed_header(self) -> Option<Span> {
+    /// Fails if some part of a definition's header could not be read.
+    pub(super) fn check_header(self) -> Result<(), Diagnostic> {
         if self.header().body == Span::default() {
-            return Some(self.entry.name);
+            return Err(Diagnostic::error(
+                self.entry.name,
+                "expected a result's type, a name, parameters and a body",
+            ));
         }
         let mut items = Tokens::new(self.text(self.header().parameters)).items();
-        let untyped = items.find(|item| *item != "..." && Tokens::new(item).take_type().is_none());
-        untyped.map(|item| Span::within(self.module.source.text(), item))
+        match items.find(|item| *item != "..." && Tokens::new(item).take_type().is_none()) {
+            Some(item) => Err(Diagnostic::error(
+                Span::within(self.module.source.text(), item),
+                "expected a parameter with its type",
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn text(self, span: Span) -> &'a str {

@@ -2,6 +2,7 @@
 
 use super::Module;
 use super::lexer::{Tokens, inside};
+use crate::Span;
 
 /// The `N` of `!N`.
 pub fn node_number(text: &str) -> Option<u32> {
@@ -52,11 +53,16 @@ impl Module {
 
     /// The value of a module flag, such as `!"lp64d"` for `target-abi`.
     pub fn module_flag(&self, name: &str) -> Option<&str> {
-        let list = self.tokens_from(self.index.module_flags?).rest();
-        node_operands(list).find_map(|node| {
+        let flag = |node| {
             let mut operands = node_operands(self.metadata(node_number(node)?)?).skip(1);
-            (inside(operands.next()?.strip_prefix('!')?) == name).then(|| operands.next())?
-        })
+            let key = inside(operands.next()?.strip_prefix('!')?);
+            Some((key.into(), Span::within(self.source.text(), operands.next()?)))
+        };
+        let list = self.index.module_flags?;
+        let flags = self
+            .module_flags
+            .get_or_init(|| node_operands(self.tokens_from(list).rest()).filter_map(flag).collect());
+        Some(self.source.slice(*flags.get(name)?))
     }
 
     /// The count in a node such as `!{!"function_entry_count", i64 5}`.

@@ -56,6 +56,7 @@ pub struct Module {
     uses_address_spaces: OnceLock<bool>,
     has_semantic_interposition: OnceLock<bool>,
     is_read_exactly: OnceLock<bool>,
+    module_flags: OnceLock<FxHashMap<Box<str>, Span>>,
     sync_scopes: OnceLock<FxHashMap<Box<str>, usize>>,
     address_taken: OnceLock<FxHashSet<(IrFunctionId, IrBlockId)>>,
 }
@@ -90,6 +91,7 @@ impl Module {
             uses_address_spaces: OnceLock::new(),
             has_semantic_interposition: OnceLock::new(),
             is_read_exactly: OnceLock::new(),
+            module_flags: OnceLock::new(),
             sync_scopes: OnceLock::new(),
             address_taken: OnceLock::new(),
         }

@@ -2,7 +2,7 @@
 //! misspelled `define` would lose a function without a word.
 
 use super::lexer::{Tokens, nesting};
-use super::{IrFunction, Module};
+use super::{IrFunctionId, Module};
 use crate::{Diagnostic, Span};
 
 /// A text with spaces in place of its `/* … */` comments, if it has any. Every position stays.
@@ -37,9 +37,25 @@ fn starts_entity(token: &str) -> bool {
     #[rustfmt::skip]
     let is_keyword = matches!(
         token,
-        "define" | "declare" | "target" | "source_filename" | "attributes" | "module" | "uselistorder" | "uselistorder_bb"
+        "declare" | "target" | "source_filename" | "attributes" | "module" | "uselistorder" | "uselistorder_bb"
     );
     is_keyword || token.starts_with(['@', '%', '!', '$', '^'])
+}
+
+/// A function, a global, a type or the like that is being read.
+#[derive(Clone, Copy)]
+struct Entity {
+    column: usize,
+    /// Where its body starts, if it is a definition. Its header may be laid out in any way.
+    body: Option<u32>,
+}
+
+fn fail<T>(text: &str, token: &str, message: impl Into<String>) -> Result<T, Diagnostic> {
+    Err(Diagnostic::error(Span::within(text, token), message))
+}
+
+fn closes(closer: &str, opener: &str) -> bool {
+    matches!((opener, closer), ("(", ")") | ("[", "]") | ("{", "}") | ("<", ">"))
 }
 
 impl Module {
@@ -47,80 +63,74 @@ impl Module {
     /// brackets match.
     pub(crate) fn check_outline(&self) -> Result<(), Diagnostic> {
         let text = self.text();
-        let fail = |token: &str, message: String| Err(Diagnostic::error(Span::within(text, token), message));
         let (mut tokens, mut open) = (Tokens::new(text), Vec::new());
-        // The first token of the entity that is being read, with its column, and the token before this one.
         let (mut entity, mut previous) = (None, "");
         loop {
             let gap = &text[tokens.since(text).len()..text.len() - tokens.rest().len()];
             let Some(token) = tokens.next() else {
-                if gap.lines().any(|line| line.trim_ascii_start().starts_with("/*")) {
-                    return fail(gap.trim_ascii_start(), "this comment is never closed".into());
+                if let Some(comment) = gap.lines().map(str::trim_ascii).find(|line| line.starts_with("/*")) {
+                    return fail(text, comment, "this comment is never closed");
                 }
                 break;
             };
             if token.matches('"').count() == 1 {
-                return fail(&token[..1], "this string is never closed".into());
+                return fail(text, &token[..1], "this string is never closed");
             }
             let column = gap.rsplit_once('\n').map(|(_, indentation)| indentation.len());
             if open.is_empty() && (column.is_some() || entity.is_none()) && !matches!(previous, "," | "=") {
-                let column = column.unwrap_or_default();
-                let continues = entity
-                    .is_some_and(|(first, start)| first == "define" || column > start || nesting(token) > 0);
-                let is_local = token.starts_with('%') && { tokens }.nth(1) != Some("type");
-                if starts_entity(token) && !is_local {
-                    entity = entity
-                        .filter(|&(first, _)| first == "define" && token != "define")
-                        .or(Some((token, column)));
-                } else if !continues {
-                    return fail(
-                        token,
-                        format!("expected a function, a global, a type or metadata, found `{token}`"),
-                    );
-                }
+                entity = Some(self.entity_of_line(token, tokens, column.unwrap_or(0), entity)?);
             }
-            match nesting(token) {
-                1 => open.push(token),
-                -1 if open.pop().is_none_or(|opener| {
-                    !["()", "[]", "{}", "<>"].contains(&&*format!("{opener}{token}"))
-                }) =>
-                {
-                    return fail(token, format!("this `{token}` closes nothing"));
-                }
-                // A function ends with its body. Any brace before that is a type or a constant.
-                -1 if open.is_empty()
-                    && token == "}"
-                    && entity.is_some_and(|(first, _)| first == "define") =>
-                {
-                    let ends = self.is_in_a_body(Span::within(text, token));
-                    entity = entity.filter(|_| !ends);
-                }
-                _ => {}
+            if nesting(token) > 0 {
+                open.push(token);
+            } else if nesting(token) < 0 && !open.pop().is_some_and(|opener| closes(token, opener)) {
+                return fail(text, token, format!("this `{token}` closes nothing"));
             }
+            let is_past = |body| open.is_empty() && Span::within(text, token).start >= body;
+            entity = entity.filter(|entity: &Entity| !entity.body.is_some_and(is_past));
             previous = token;
         }
         if let Some(opener) = open.first() {
-            return fail(opener, format!("this `{opener}` is never closed"));
+            return fail(text, opener, format!("this `{opener}` is never closed"));
         }
-        self.check_redefinitions()
-    }
-
-    /// Whether a brace lies in the body of a function, and not in its header.
-    fn is_in_a_body(&self, brace: Span) -> bool {
-        let position = self.index.functions.partition_point(|function| function.extent.start <= brace.start);
-        let function = position.checked_sub(1).map(|index| self.function(super::IrFunctionId(index as u32)));
-        function.is_some_and(|function: IrFunction| {
-            let body = function.header().body;
-            body != Span::default() && body.start <= brace.start
-        })
-    }
-
-    fn check_redefinitions(&self) -> Result<(), Diagnostic> {
         match self.index.redefinition {
             Some(at) => {
                 Err(Diagnostic::error(Span { start: at, end: at }, "this name or number is defined twice"))
             }
             None => Ok(()),
+        }
+    }
+
+    /// The entity that a line starts, or the current one if the line continues it.
+    fn entity_of_line(
+        &self,
+        first: &str,
+        mut rest: Tokens,
+        column: usize,
+        current: Option<Entity>,
+    ) -> Result<Entity, Diagnostic> {
+        let text = self.text();
+        if first == "define" {
+            let start = Span::within(text, first).start;
+            let Ok(index) =
+                self.index.functions.binary_search_by_key(&start, |function| function.extent.start)
+            else {
+                return fail(text, first, "expected the name of a function, with its `@`");
+            };
+            let function = self.function(IrFunctionId(index as u32));
+            return function
+                .check_header()
+                .map(|()| Entity { column, body: Some(function.header().body.start) });
+        }
+        let is_local = first.starts_with('%') && rest.nth(1) != Some("type");
+        match current {
+            Some(header) if header.body.is_some() => Ok(header),
+            _ if starts_entity(first) && !is_local => Ok(Entity { column, body: None }),
+            Some(entity) if column > entity.column || nesting(first) > 0 => Ok(entity),
+            _ => fail(
+                text,
+                first,
+                format!("expected a function, a global, a type or metadata, found `{first}`"),
+            ),
         }
     }
 }

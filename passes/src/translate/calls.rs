@@ -1,260 +1,18 @@
-//! Receiving arguments, calling and returning, in the places that the target's convention assigns.
+//! Calls, with their arguments and results in the places that the target's convention assigns.
 
 use rllc_mir::facts::generic::G_MEMCPY_INLINE;
-use rllc_mir::llvm_ir::{IrCall, IrInstruction, IrOperand, Leaf, TypeShape};
-use rllc_mir::{
-    FrameIndex, LowLevelType, MemFlags, MemOperand, MemPointer, Operand, PhysReg, Properties, RegFlags,
-    RegOperand, StackObjectKind, VReg,
-};
-use rllc_targets::lowering::{
-    Assignment, CallSite, Callee, Extension, Location, Parameter, Passing, Pieces, Role, Signature,
-};
+use rllc_mir::llvm_ir::{IrCall, IrInstruction, IrOperand, Leaf};
+use rllc_mir::{LowLevelType, MemOperand, MemPointer, PhysReg, Properties, RegFlags, VReg};
+use rllc_targets::lowering::{CallSite, Callee, Location, Parameter, Passing, Pieces, Role, Signature};
 
 use super::pieces::{join, split};
-use super::variadic::SavedArguments;
+use super::signatures::{implicit, in_a_row, result_registers};
 use super::{Done, Regs, Translator, invalid, not_covered};
 
-/// Attributes that put an argument in a place of its own.
-const SPECIAL_ATTRIBUTES: [&str; 7] =
-    ["inreg", "nest", "swiftself", "swifterror", "swiftasync", "inalloca", "preallocated"];
 /// A `byval` argument of up to so many bytes is copied by loads and stores.
 const LONGEST_PLAIN_COPY: u64 = 512;
-/// The arguments on the stack may take so many bytes.
-const MAX_STACK_BYTES: u64 = 1 << 30;
-
-/// What the entry block has received that later instructions need.
-#[derive(Default)]
-pub(super) struct Entry {
-    /// The places of the result's leaves, unless it is returned in memory.
-    result: Option<Vec<Passing>>,
-    struct_return: Option<VReg>,
-    pub saved_arguments: Option<SavedArguments>,
-}
-
-/// Looks up an attribute of a parameter or a result.
-type Attributes<'a, 'm> = &'a dyn Fn(&str) -> Option<&'m str>;
-
-fn implicit(reg: PhysReg, flags: RegFlags) -> Operand {
-    RegOperand::new(reg, flags | RegFlags::IMPLICIT).into()
-}
-
-/// The pieces of a result's leaf, and their registers.
-fn result_registers(passing: &Passing) -> Option<(Pieces, impl Iterator<Item = PhysReg>)> {
-    let Passing::Direct(pieces, locations) = passing else { return None };
-    Some((
-        *pieces,
-        locations
-            .iter()
-            .filter_map(|&place| if let Location::Register(reg) = place { Some(reg) } else { None }),
-    ))
-}
-
-/// Leaves that lie in a row, for the pieces of a value that is passed by its address.
-fn in_a_row(pieces: Pieces) -> Vec<Leaf> {
-    (0..pieces.count as u64)
-        .map(|index| Leaf { ty: pieces.ty, offset: index * pieces.ty.bits() / 8 })
-        .collect()
-}
 
 impl<'m> Translator<'m> {
-    fn parameter(&self, ty: &str, attribute: Attributes<'_, 'm>) -> Done<Parameter> {
-        if let Some(name) = SPECIAL_ATTRIBUTES.into_iter().find(|name| attribute(name).is_some()) {
-            return not_covered(format!("an argument or a result with `{name}`"));
-        }
-        let number = |name| {
-            attribute(name)
-                .and_then(|digits| digits.trim().parse::<u64>().ok())
-                .filter(|bytes| bytes.is_power_of_two())
-        };
-        let object = |name| match attribute(name).and_then(|ty| self.module.type_layout(ty)) {
-            Some(layout) => {
-                Ok((layout.size, number("alignstack").or(number("align")).unwrap_or(layout.abi_alignment)))
-            }
-            None => invalid(format!("`{name}` needs a type with a size")),
-        };
-        let role = if attribute("byval").is_some() {
-            object("byval").map(|(size, alignment)| Role::ByValue { size, alignment })?
-        } else if attribute("byref").is_some() {
-            object("byref").map(|(size, alignment)| Role::ByReference { size, alignment })?
-        } else if attribute("sret").is_some() {
-            Role::StructReturn
-        } else {
-            Role::Plain
-        };
-        let (shape, layout) = (self.module.type_shape(ty), self.module.type_layout(ty));
-        if role != Role::Plain && !matches!(shape, TypeShape::Pointer(_)) {
-            return invalid("only a pointer can have `byval`, `byref` or `sret`");
-        }
-        let extension = match shape {
-            TypeShape::Integer(_) if attribute("signext").is_some() => Extension::Sign,
-            TypeShape::Integer(_) if attribute("zeroext").is_some() => Extension::Zero,
-            _ => Extension::Any,
-        };
-        Ok(Parameter {
-            leaves: self.leaves(ty)?,
-            size: layout.map_or(0, |layout| layout.size),
-            alignment: layout.map_or(1, |layout| layout.abi_alignment),
-            stack_alignment: number("alignstack"),
-            extension,
-            role,
-            is_array: matches!(shape, TypeShape::Array { .. }),
-            is_variadic: false,
-        })
-    }
-
-    fn stack_pointer_type(&self) -> LowLevelType {
-        self.builder.pointer_type(self.builder.function.target().pseudo_address_space(MemPointer::Stack))
-    }
-
-    /// The first parameter of a function whose result fits in no registers.
-    fn hidden_result_pointer(&self) -> Parameter {
-        let leaves = vec![Leaf { ty: self.stack_pointer_type(), offset: 0 }];
-        Parameter { leaves, role: Role::StructReturn, ..Parameter::default() }
-    }
-
-    fn assign(&self, signature: &Signature<'_>) -> Done<Assignment> {
-        let assignment = self.lowering.assign_arguments(&self.builder.function, signature)?;
-        if assignment.stack_bytes > MAX_STACK_BYTES {
-            return not_covered("more than 1 GiB of arguments");
-        }
-        Ok(assignment)
-    }
-
-    pub(super) fn receive_arguments(&mut self) -> Done {
-        let ir = self.ir;
-        let result = self.parameter(ir.return_type(), &|name| ir.has_prefix_word(name).then_some(""))?;
-        self.entry.result = self.lowering.assign_result(&self.builder.function, &result)?;
-        let is_demoted = self.entry.result.is_none();
-        let mut parameters = Vec::from_iter(is_demoted.then(|| self.hidden_result_pointer()));
-        for written in ir.parameters() {
-            let attribute =
-                |name: &str| written.has_attribute(name).then(|| written.attribute(name).unwrap_or_default());
-            parameters.push(self.parameter(written.type_text, &attribute)?);
-        }
-        let signature =
-            Signature { convention: ir.calling_convention(), parameters, is_variadic: ir.is_variadic() };
-        let received = match self.lowering.kernel_arguments(&mut self.builder, &signature)? {
-            Some(received) => received,
-            None => self.receive_from_caller(&signature)?,
-        };
-        let mut values = ir.values();
-        for (position, (parameter, regs)) in signature.parameters.iter().zip(received).enumerate() {
-            if parameter.role == Role::StructReturn {
-                self.entry.struct_return = regs.first().copied();
-            }
-            if let Some(value) = (position > 0 || !is_demoted).then(|| values.next()).flatten() {
-                self.values[value] = Some(regs.into());
-            }
-        }
-        Ok(())
-    }
-
-    fn receive_from_caller(&mut self, signature: &Signature<'_>) -> Done<Vec<Vec<VReg>>> {
-        let assignment = self.assign(signature)?;
-        self.lowering.describe(&mut self.builder.function, signature, &assignment);
-        let (mut places, mut received) = (assignment.leaves.iter(), Vec::new());
-        for parameter in &signature.parameters {
-            let leaves = parameter.leaves.iter().zip(&mut places);
-            received.push(
-                leaves
-                    .map(|(leaf, passing)| self.receive_leaf(parameter, leaf.ty.in_register(), passing))
-                    .collect(),
-            );
-        }
-        if signature.is_variadic {
-            self.entry.saved_arguments = Some(self.save_arguments(&assignment)?);
-        }
-        Ok(received)
-    }
-
-    fn receive_leaf(&mut self, parameter: &Parameter, ty: LowLevelType, passing: &Passing) -> VReg {
-        match *passing {
-            Passing::Direct(pieces, ref locations) => {
-                let parts =
-                    locations.iter().map(|&location| self.receive_piece(location, pieces.ty)).collect();
-                join(&mut self.builder, parts, pieces, ty)
-            }
-            Passing::Indirect(pieces, location) => {
-                let pointer = self.receive_piece(location, self.stack_pointer_type());
-                let access =
-                    MemOperand::new(MemFlags::empty(), pieces.ty, MemPointer::Unknown, pieces.ty.bits() / 8);
-                let parts = self.load_leaves(&in_a_row(pieces), pointer, access);
-                join(&mut self.builder, parts.into_vec(), pieces, ty)
-            }
-            Passing::CopyOnStack(offset) => {
-                let size = if let Role::ByValue { size, .. } = parameter.role { size } else { 0 };
-                let object = self.builder.function.new_fixed_object(offset as i64, size.max(1), false);
-                self.builder.frame_index(object)
-            }
-            Passing::CopyByAddress(location) => self.receive_piece(location, ty),
-        }
-    }
-
-    fn receive_piece(&mut self, location: Location, ty: LowLevelType) -> VReg {
-        match location {
-            Location::Register(reg) => self.builder.live_in(reg, ty),
-            Location::Stack(offset) => {
-                let object =
-                    self.builder.function.new_fixed_object(offset as i64, ty.bits().div_ceil(8), true);
-                let (pointer, mut access) = self.object_access(object);
-                (access.flags, access.ty) = (MemFlags::INVARIANT, Some(ty));
-                self.builder.load(pointer, access)
-            }
-        }
-    }
-
-    /// The address of a stack object, and an access of it that still needs its type.
-    pub(super) fn object_access(&mut self, object: FrameIndex) -> (VReg, MemOperand) {
-        let alignment = self.builder.function.stack_object(object).map_or(1, |object| object.alignment);
-        let access = MemOperand::new(
-            MemFlags::empty(),
-            LowLevelType::scalar(8),
-            MemPointer::FrameIndex(object),
-            alignment,
-        );
-        (self.builder.frame_index(object), access)
-    }
-
-    pub(super) fn temporary(&mut self, size: u64, alignment: u64) -> (VReg, MemOperand) {
-        let object = self.builder.function.new_stack_object(StackObjectKind::Default, size.max(1), alignment);
-        self.object_access(object)
-    }
-
-    pub(super) fn ret(&mut self, instruction: &IrInstruction<'m>) -> Done {
-        let ty = instruction.operands.first().map_or("void", |operand| operand.ty);
-        let leaves = self.leaves(ty)?;
-        if leaves != self.leaves(self.ir.return_type())? {
-            return invalid(format!("the function returns `{}`, not `{ty}`", self.ir.return_type()));
-        }
-        let regs = instruction.operands.first().map_or(Ok(Regs::new()), |&operand| self.value(operand))?;
-        let mut outputs = Vec::new();
-        if let (None, Some(pointer)) = (&self.entry.result, self.entry.struct_return) {
-            let alignment = self.module.type_layout(ty).map_or(1, |layout| layout.abi_alignment);
-            let access =
-                MemOperand::new(MemFlags::empty(), LowLevelType::scalar(8), MemPointer::Unknown, alignment);
-            self.store_leaves(leaves.iter().map(|leaf| leaf.offset).zip(regs), pointer, access);
-        } else {
-            for (value, (pieces, registers)) in
-                regs.into_iter().zip(self.entry.result.iter().flatten().filter_map(result_registers))
-            {
-                outputs.extend(registers.zip(split(&mut self.builder, value, pieces)));
-            }
-        }
-        outputs.extend(self.lowering.struct_return_register().zip(self.entry.struct_return));
-        let uses = self.copy_to_registers(outputs);
-        self.builder.add(self.lowering.return_instr(&self.builder.function).operands(uses));
-        Ok(())
-    }
-
-    /// Gives the implicit uses of the registers.
-    fn copy_to_registers(&mut self, values: Vec<(PhysReg, VReg)>) -> Vec<Operand> {
-        let copy = |(reg, value)| {
-            self.builder.copy_to(reg, value);
-            implicit(reg, RegFlags::empty())
-        };
-        values.into_iter().map(copy).collect()
-    }
-
     pub(super) fn call(&mut self, instruction: &IrInstruction<'m>) -> Done<Regs> {
         let Some(call) = instruction.call else { return invalid("expected a call") };
         if call.target.starts_with("asm") {
@@ -396,12 +154,7 @@ impl<'m> Translator<'m> {
             return in_registers;
         }
         let (base, function) = (self.lowering.outgoing_arguments(&mut self.builder), &self.builder.function);
-        let access = MemOperand::new(
-            MemFlags::empty(),
-            LowLevelType::scalar(8),
-            MemPointer::Stack,
-            function.target().stack_alignment(function),
-        );
+        let access = MemOperand::untyped(MemPointer::Stack, function.target().stack_alignment(function));
         for StackCopy { source, offset, size, alignment } in copies {
             if size > LONGEST_PLAIN_COPY {
                 let places = [
@@ -420,11 +173,8 @@ impl<'m> Translator<'m> {
                 words.push(Leaf { ty: LowLevelType::scalar(8 * bytes), offset: done });
                 done += u64::from(bytes);
             }
-            let loaded = self.load_leaves(
-                &words,
-                source,
-                MemOperand::new(MemFlags::empty(), LowLevelType::scalar(8), MemPointer::Unknown, alignment),
-            );
+            let loaded =
+                self.load_leaves(&words, source, MemOperand::untyped(MemPointer::Unknown, alignment));
             on_stack.extend(words.iter().map(|word| offset + word.offset).zip(loaded));
         }
         self.store_leaves(on_stack.into_iter(), base, access);

@@ -97,6 +97,18 @@ impl<'m> Translator<'m> {
         Ok((object, builder.define(ty, NewInstr::new(G_DYN_STACKALLOC).reg(bytes).operand(alignment as i64))))
     }
 
+    /// The address of a stack object, and an access of it that still needs its type.
+    pub(super) fn object_access(&mut self, object: FrameIndex) -> (VReg, MemOperand) {
+        let alignment = self.builder.function.stack_object(object).map_or(1, |object| object.alignment);
+        let access = MemOperand::untyped(MemPointer::FrameIndex(object), alignment);
+        (self.builder.frame_index(object), access)
+    }
+
+    pub(super) fn temporary(&mut self, size: u64, alignment: u64) -> (VReg, MemOperand) {
+        let object = self.builder.function.new_stack_object(StackObjectKind::Default, size.max(1), alignment);
+        self.object_access(object)
+    }
+
     /// What a memory operand says of an address.
     pub(super) fn pointer_info(&mut self, address: IrOperand<'m>) -> MemPointer {
         let function = &mut self.builder.function;
@@ -119,12 +131,7 @@ impl<'m> Translator<'m> {
         address: IrOperand<'m>,
         alignment: u64,
     ) -> MemOperand {
-        let mut access = MemOperand::new(
-            MemFlags::empty(),
-            LowLevelType::scalar(8),
-            self.pointer_info(address),
-            alignment,
-        );
+        let mut access = MemOperand::untyped(self.pointer_info(address), alignment);
         access.flags.set(MemFlags::VOLATILE, instruction.has("volatile"));
         access.flags.set(MemFlags::NON_TEMPORAL, instruction.attachment("!nontemporal").is_some());
         for (bit, name) in self.builder.function.facts().mem_flags() {

@@ -7,12 +7,14 @@
 mod calls;
 mod constants;
 mod control;
+mod entry;
 mod expansions;
 mod inline_asm;
 mod intrinsics;
 mod memory;
 mod operations;
 mod pieces;
+mod signatures;
 mod variadic;
 
 use std::sync::Arc;
@@ -115,6 +117,7 @@ pub fn translate_for(
         value_names,
         values: IdMap::default(),
         allocas: IdMap::default(),
+        fields: FxHashMap::default(),
         constants: FxHashMap::default(),
         constants_end: Place::Start(entry),
         constant_depth: 0,
@@ -122,7 +125,7 @@ pub fn translate_for(
         current: IrBlockId(0),
         edges: FxHashMap::default(),
         phis: Vec::new(),
-        entry: calls::Entry::default(),
+        entry: entry::Entry::default(),
     };
     translator.body(&instructions).map_err(|fault| fault.at(translator.builder.span))?;
     let mut function = translator.builder.function;
@@ -144,6 +147,8 @@ struct Translator<'m> {
     value_names: IdMap<IrValueId, Option<&'m str>>,
     values: IdMap<IrValueId, Option<Regs>>,
     allocas: IdMap<IrValueId, Option<FrameIndex>>,
+    /// The offset and the type of each field of the structures that have been indexed, by the place of their text.
+    fields: FxHashMap<Span, Vec<(u64, &'m str)>>,
     constants: FxHashMap<IrOperand<'m>, Regs>,
     /// Where the next constant goes.
     constants_end: Place,
@@ -156,7 +161,7 @@ struct Translator<'m> {
     edges: FxHashMap<(IrBlockId, IrBlockId), SmallVec<[BlockId; 1]>>,
     /// Each PHI of the IR with its block and its `G_PHI`s, which get their operands last.
     phis: Vec<(IrInstruction<'m>, IrBlockId, SmallVec<[InstrId; 2]>)>,
-    entry: calls::Entry,
+    entry: entry::Entry,
 }
 
 type Instructions<'m> = [Vec<(IrValueId, IrInstruction<'m>)>];

@@ -233,8 +233,12 @@ impl<'m> Translator<'m> {
             let number = number.or((index.value == "zeroinitializer").then_some(0));
             let member = match (shape, number) {
                 (TypeShape::Struct { fields, packed }, _) => {
-                    let field = number
-                        .and_then(|number| module.struct_field(fields, packed, number.try_into().ok()?));
+                    let place = self.span_of(fields);
+                    let known = self
+                        .fields
+                        .entry(place)
+                        .or_insert_with(|| module.struct_fields(fields, packed).collect());
+                    let field = number.and_then(|number| known.get(usize::try_from(number).ok()?).copied());
                     let Some((offset, field)) = field else {
                         return invalid("an index names no field of its structure");
                     };

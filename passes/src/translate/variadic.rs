@@ -23,10 +23,6 @@ enum Field {
 #[derive(Clone)]
 pub(super) struct SavedArguments(Vec<(u64, Field)>);
 
-fn untyped(ty: LowLevelType, alignment: u64) -> MemOperand {
-    MemOperand::new(MemFlags::empty(), ty, MemPointer::Unknown, alignment)
-}
-
 impl<'m> Translator<'m> {
     /// Stores registers in a row, from an offset in an object.
     fn save_registers(
@@ -197,6 +193,8 @@ impl<'m> Translator<'m> {
             self.store_leaves([(offset_field, next_offset)].into_iter(), list, access);
         }
         self.store_leaves([(stack_field, next_stack)].into_iter(), list, access);
-        one(self.builder.load(address, untyped(leaf.in_register(), alignment.min(slot))))
+        let access =
+            MemOperand::new(MemFlags::empty(), leaf.in_register(), MemPointer::Unknown, alignment.min(slot));
+        one(self.builder.load(address, access))
     }
 }

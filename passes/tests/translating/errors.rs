@@ -68,7 +68,8 @@ fn in_a_body(#[case] lines: &str, #[case] at: &str, #[case] cause: &str) {
 #[case("@s = constant [1 x i8] c\"a\n", "\"a", "never closed")]
 #[case("/* define void @f() {\n  ret void\n}", "/*", "never closed")]
 #[case("@g = global i8 0\n@g = global i8 1", "@g = global i8 1", "defined twice")]
-#[case("define void @f(int %x) {\n  ret void\n}", "int", "parameters with their types")]
+#[case("define void @f(int %x) {\n  ret void\n}", "int", "a parameter with its type")]
+#[case("define void f() {\n  ret void\n}", "define", "with its `@`")]
 #[case("define void @f() {\n}", "f()", "must end with a terminator")]
 fn outside_a_body(#[case] ir: &str, #[case] at: &str, #[case] cause: &str) {
     assert_refused("aarch64", ir, at, cause);

@@ -138,7 +138,7 @@ impl Arguments<'_> {
             let is_packed = triple.is_darwin() && !parameter.is_variadic;
             if kind == Assigner::INTEGERS
                 && matches!(ty.bits(), 1 | 8 | 16)
-                && !(triple.is_darwin() && !is_packed)
+                && (is_packed || !triple.is_darwin())
             {
                 // In memory a narrow integer keeps its size.
                 pieces = integer_pieces(ty, pieces.extension.0, 8, 64);
