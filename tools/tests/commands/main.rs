@@ -22,6 +22,7 @@ mod fmt;
 mod large_files;
 mod logs;
 mod lost_work;
+mod manual;
 mod mca;
 mod reduce;
 mod run;
