@@ -27,6 +27,7 @@ const POST_MACHINE_SCHEDULER: Pass = sched::post_machine_scheduler_pass(|functio
 static PASSES: &[Pass] = &[
     crate::transform::sink::PASS,
     crate::transform::postra_sink::PASS,
+    crate::target::amdgpu::control_flow::STRUCTURIZE_CFG,
     crate::target::amdgpu::control_flow::ANNOTATE_CONTROL_FLOW,
     crate::target::amdgpu::control_flow::LOWER_CONTROL_FLOW,
     crate::transform::print_uniformity::PASS,

@@ -139,6 +139,26 @@ impl MachineFunction {
         }
     }
 
+    /// Replaces all the edges from some blocks. It passes over each list of predecessors once, however many leave it.
+    #[doc(hidden)]
+    pub fn set_successors(&mut self, changes: Vec<(BlockId, Vec<(BlockId, Probability)>)>) {
+        self.cfg_changed();
+        let mut is_changed = vec![false; self.blocks.len()];
+        for (from, _) in &changes {
+            is_changed[from.index()] = true;
+            self.blocks[from.index()].successors.clear();
+            self.blocks[from.index()].probabilities.clear();
+        }
+        for block in &mut self.blocks {
+            block.predecessors.retain(|from| !is_changed[from.index()]);
+        }
+        for (from, edges) in changes {
+            for (to, probability) in edges {
+                self.add_successor(from, to, probability);
+            }
+        }
+    }
+
     /// Rescales the probabilities of a block's edges so that they sum to one.
     pub fn normalize_probabilities(&mut self, id: BlockId) {
         self.cfg_changed();

@@ -8,8 +8,10 @@ mod pseudo;
 mod regions;
 mod simplify;
 mod split;
+mod structurize;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use annotate::ANNOTATE_CONTROL_FLOW;
 pub(crate) use lower::LOWER_CONTROL_FLOW;
+pub(crate) use structurize::STRUCTURIZE_CFG;

@@ -115,7 +115,7 @@ impl Finder<'_> {
             );
         };
         let source = self.function.def_of(condition).and_then(rllc_targets::amdgpu::uniformity::intrinsic_of);
-        if matches!(source, Some("llvm.amdgcn.if" | "llvm.amdgcn.else" | "llvm.amdgcn.loop")) {
+        if source.is_some_and(is_annotation) {
             return Ok(None);
         }
         let id = block.id();
@@ -188,6 +188,11 @@ impl Finder<'_> {
             && escapes.exit.is_none()
             && escapes.targets.iter().all(|&target| target == block)
     }
+}
+
+/// Whether an intrinsic gives an annotated branch its condition.
+pub(super) fn is_annotation(intrinsic: &str) -> bool {
+    matches!(intrinsic, "llvm.amdgcn.if" | "llvm.amdgcn.else" | "llvm.amdgcn.loop")
 }
 
 /// The condition of a `G_BRCOND`, with its targets for true and for false.
