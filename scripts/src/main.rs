@@ -62,6 +62,8 @@ enum Task {
     BenchReduce(shrinking::ReduceOptions),
     /// Compare AMDGPU's annotation and lowering with llc's, on generated kernels
     ControlFlow(control_flow::KernelOptions),
+    /// Check that llc compiles generated unstructured kernels after structurizecfg
+    Structurize(control_flow::KernelOptions),
     /// Compare the two scheduling passes of AMDGPU with llc's, on generated functions
     GpuScheduling(gpu_scheduling::Options),
     /// Compare the uniformity analysis with llc's, on AMDGPU files in SSA form
@@ -97,6 +99,7 @@ fn main() -> anyhow::Result<()> {
         Task::CheckExtract(options) => shrinking::check_extract(&options),
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),
         Task::ControlFlow(options) => control_flow::compare_kernels(&options),
+        Task::Structurize(options) => control_flow::compile_unstructured(&options),
         Task::GpuScheduling(options) => gpu_scheduling::run(&options),
         Task::Uniformity(options) => control_flow::compare_uniformity(&options),
         Task::Review(task) => review::run(&task),

@@ -1,4 +1,4 @@
-//! Random kernels in LLVM IR, with nested branches and loops. Variables are `alloca`s, for `opt` to promote.
+//! Random kernels in LLVM IR, with nested branches and loops or with no structure. Variables are `alloca`s, for `opt` to promote.
 
 pub struct Generator {
     state: u64,
@@ -14,6 +14,47 @@ impl Generator {
         generator.compound(3);
         generator.statements(2);
         generator.effect();
+        generator.finish()
+    }
+
+    /// Blocks that may lead to any other, mostly to one of the next few. Some are unreachable.
+    pub fn unstructured_kernel(seed: u64) -> String {
+        let mut generator = Self { state: seed, text: String::new(), names: 0, loops: Vec::new() };
+        let count = 4 + generator.below(14);
+        generator.jump("b0", "b0");
+        for block in 0..count {
+            let [first, second, third, fourth] = [(); 4].map(|()| {
+                let is_near = generator.below(4) != 0;
+                let to = if is_near { block + 1 + generator.below(3) } else { generator.below(count) };
+                format!("b{}", to.min(count))
+            });
+            let next = format!("b{}", block + 1);
+            if generator.below(5) != 0 {
+                generator.effect();
+            }
+            match generator.below(24) {
+                0 | 1 if block > 1 => generator.end("ret void", &next),
+                2 if block > 1 => generator.end("unreachable", &next),
+                3 if block > 1 => generator.end("call void @llvm.trap()\nunreachable", &next),
+                4..7 => generator.jump(&first, &next),
+                7..10 => {
+                    let tested = if generator.below(4) == 0 {
+                        "%n".to_owned()
+                    } else {
+                        generator.value("load i32, ptr addrspace(5) %x")
+                    };
+                    let cases =
+                        format!("i32 1, label %{second} i32 2, label %{third} i32 7, label %{fourth}");
+                    generator.end(&format!("switch i32 {tested}, label %{first} [{cases}]"), &next);
+                }
+                _ => generator.fork(&first, &second, &next),
+            }
+        }
+        generator.effect();
+        generator.finish()
+    }
+
+    fn finish(self) -> String {
         format!(
             "target triple = \"amdgcn-amd-amdhsa\"\n\
              define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %n) {{\n\
@@ -22,7 +63,7 @@ impl Generator {
              %id = call i32 @llvm.amdgcn.workitem.id.x()\n\
              store i32 %id, ptr addrspace(5) %x\n\
              {}ret void\n}}\n",
-            generator.text
+            self.text
         )
     }
 

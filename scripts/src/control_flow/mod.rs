@@ -2,6 +2,7 @@
 
 mod kernel;
 mod uniformity;
+mod unstructured;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 pub use uniformity::{UniformityOptions, compare_uniformity};
+pub use unstructured::compile_unstructured;
 
 use crate::programs::{LLVM_FOLDER, RLLC};
 use crate::shares::print_share;
@@ -28,7 +30,7 @@ struct Tools {
 pub struct KernelOptions {
     #[command(flatten)]
     tools: Tools,
-    /// How many kernels to generate; even seeds are for wave64 and odd ones for wave32
+    /// How many kernels to generate
     #[arg(long, value_name = "N", default_value = "200")]
     count: u64,
     /// The seed of the first kernel
@@ -47,6 +49,13 @@ fn run(program: &Path, folder: &Path, arguments: &str, input: &Path) -> Result<S
     let errors = String::from_utf8_lossy(&output.stderr).into_owned();
     ensure!(output.status.success(), "{} failed: {}", program.display(), errors.lines().next().unwrap_or(""));
     Ok(errors)
+}
+
+/// Writes a generated kernel as `kernel.ll`, with its variables in SSA form.
+fn promote(tools: &Tools, folder: &Path, source: &str) -> Result<()> {
+    fs::write(folder.join("source.ll"), source)?;
+    run(&tools.llvm.join("opt"), folder, "-passes=mem2reg -S -o kernel.ll", "source.ll".as_ref())?;
+    Ok(())
 }
 
 struct Kernel<'a> {
@@ -131,13 +140,7 @@ pub fn compare_kernels(options: &KernelOptions) -> Result<()> {
         let cpu = if seed.is_multiple_of(2) { "gfx900" } else { "gfx1030" };
         let kernel = Kernel { tools: &options.tools, folder: root.join(seed.to_string()), cpu };
         fs::create_dir_all(&kernel.folder)?;
-        fs::write(kernel.folder.join("source.ll"), kernel::Generator::kernel(seed))?;
-        run(
-            &options.tools.llvm.join("opt"),
-            &kernel.folder,
-            "-passes=mem2reg -S -o kernel.ll",
-            "source.ll".as_ref(),
-        )?;
+        promote(&options.tools, &kernel.folder, &kernel::Generator::kernel(seed))?;
         Ok((seed, [kernel.annotation(), kernel.lowering("0"), kernel.lowering("1")]))
     };
     let seeds = options.seed..options.seed.saturating_add(options.count);

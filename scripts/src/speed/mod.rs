@@ -1,5 +1,6 @@
 //! Whole processes, timed: rllc against llc, and rllc against itself on growing inputs.
 
+mod gpu_branches;
 mod riscv_accesses;
 mod scale;
 mod workloads;

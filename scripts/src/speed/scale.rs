@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 
 use super::workloads::{self, Workload};
-use super::{Cost, measure, riscv_accesses};
+use super::{Cost, gpu_branches, measure, riscv_accesses};
 
 /// Ten times the input may cost this many times as much: n log n, with room for caches.
 const ALLOWED_GROWTH: f64 = 25.0;
@@ -41,7 +41,7 @@ const DAG: &str = "dag";
 const CHECK_DAG: &str = "check-dag";
 
 fn jobs() -> impl Iterator<Item = &'static str> {
-    IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS).chain([DAG, CHECK_DAG])
+    IN_SSA_FORM.into_iter().chain(AFTER_ALLOCATION).chain(REVIEWS).chain([DAG, CHECK_DAG, gpu_branches::PASS])
 }
 
 fn applies(job: &str, workload: Workload) -> bool {
@@ -49,6 +49,7 @@ fn applies(job: &str, workload: Workload) -> bool {
     match job {
         // Only this workload has CHECK lines.
         CHECK_DAG => matches!(workload, EqualLines),
+        gpu_branches::PASS => gpu_branches::applies(workload),
         // These give work only to one pass.
         _ if matches!(workload, Workload::Loops) => job.ends_with("machinelicm"),
         _ if matches!(workload, Workload::Copies) => job == "machine-cp",
@@ -120,6 +121,12 @@ fn cost(options: &ScaleOptions, folder: &Path, job: &str, workload: Workload, si
             riscv_accesses::write(&input, workload, size)?;
             let mut command = Command::new(options.bin.join("rllc"));
             command.args(riscv_accesses::FLAGS).args(["-j1", "-run-pass", job]).arg(&input);
+            command
+        }
+        gpu_branches::PASS => {
+            gpu_branches::write(&input, workload, size)?;
+            let mut command = Command::new(options.bin.join("rllc"));
+            command.args(gpu_branches::FLAGS).args(["-j1", "-run-pass", job]).arg(&input);
             command
         }
         pass => rllc(pass),

@@ -15,7 +15,11 @@ pub(super) enum Ending {
     /// A jump, a fall-through, or a branch whose targets are the same.
     Jump,
     /// The targets are for true and for false.
-    Fork { condition: VReg, targets: [BlockId; 2], is_divergent: bool },
+    Fork {
+        condition: VReg,
+        targets: [BlockId; 2],
+        is_divergent: bool,
+    },
     /// Anything else, such as a jump table. Its edges cannot be moved.
     #[default]
     Other,
@@ -59,14 +63,20 @@ pub(super) fn cannot_rewrite(block: Block<'_>) -> Diagnostic {
         None => (block.span(), "edges".to_owned()),
     };
     Diagnostic::error(span, format!("divergent control flow passes through the {what} of {block:?}"))
-        .with_help("only `G_BR`, and `G_BRCOND` of an `s1`, can be structurized; lower a switch to comparisons")
+        .with_help(
+            "only `G_BR`, and `G_BRCOND` of an `s1`, can be structurized; lower a switch to comparisons",
+        )
 }
 
 fn ending_of(block: Block<'_>, is_divergent: bool) -> Option<Ending> {
     let successors = block.successors();
     let terminators: SmallVec<[Instr; 2]> = block.terminators().filter(|instr| !instr.is_debug()).collect();
     if successors.is_empty() {
-        return if block.is_return_block() { Some(Ending::Return) } else { terminators.is_empty().then_some(Ending::DeadEnd) };
+        return if block.is_return_block() {
+            Some(Ending::Return)
+        } else {
+            terminators.is_empty().then_some(Ending::DeadEnd)
+        };
     }
     let (branch, rest) = match &terminators[..] {
         [first, rest @ ..] if first.opcode() == G_BRCOND => (Some(*first), rest),

@@ -79,7 +79,8 @@ fn plan(
     }
     let order = Order::new(function, cycles, endings, budget).map_err(|OutOfSteps| too_tangled(function))?;
     if let Some(entry) = function.entry().filter(|entry| order.has_divergent_branch_in_cycle[entry.id()]) {
-        let message = format!("the entry of `{}` is the header of a loop with a divergent branch", function.name());
+        let message =
+            format!("the entry of `{}` is the header of a loop with a divergent branch", function.name());
         return Err(Diagnostic::error(entry.span(), message).with_help("put a block before the loop"));
     }
     Routes::new(function, &order, endings, budget).map_err(|OutOfSteps| too_tangled(function))
@@ -98,19 +99,26 @@ fn check_can_change(
 ) -> Result<(), Diagnostic> {
     if function.has(Properties::REG_BANK_SELECTED) || function.has(Properties::SELECTED) {
         let message = format!("`{}` is not structured, and already has register banks", function.name());
-        return Err(Diagnostic::error(function.span(), message).with_help("run the pass before regbankselect"));
+        return Err(
+            Diagnostic::error(function.span(), message).with_help("run the pass before regbankselect")
+        );
     }
     for block in function.blocks().skip(1).filter(|block| dominators.is_reachable(block.id())) {
         if let Some(live) = block.live_ins().iter().find(|live| !function.is_reserved(live.reg)) {
-            let message = format!("`{}` is live into {block:?}, and no PHI can carry it", function.reg_text(live.reg));
+            let message =
+                format!("`{}` is live into {block:?}, and no PHI can carry it", function.reg_text(live.reg));
             return Err(Diagnostic::error(block.span(), message).with_help("copy it to a virtual register"));
         }
         // Such a use must run in the iteration that made the token, and flow blocks would put it after the loop.
         let Some(cycle) = cycles.cycle_of(block.id()) else { continue };
-        let makers = block.instrs().filter(|instr| matches!(instr.opcode(), CONVERGENCECTRL_ANCHOR | CONVERGENCECTRL_LOOP));
-        let mut users = makers.filter_map(|maker| maker.reg(0)?.virt()).flat_map(|token| function.uses_of(token));
+        let makers = block
+            .instrs()
+            .filter(|instr| matches!(instr.opcode(), CONVERGENCECTRL_ANCHOR | CONVERGENCECTRL_LOOP));
+        let mut users =
+            makers.filter_map(|maker| maker.reg(0)?.virt()).flat_map(|token| function.uses_of(token));
         if let Some(user) = users.find(|user| !cycles.contains(cycle, user.instr.block_id())) {
-            let message = "a convergence token is used outside its loop, so the function cannot be structurized";
+            let message =
+                "a convergence token is used outside its loop, so the function cannot be structurized";
             return Err(Diagnostic::error(user.instr.span(), message));
         }
     }

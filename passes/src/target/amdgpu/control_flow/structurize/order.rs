@@ -87,7 +87,9 @@ impl<'a> Collapsed<'a> {
             graph.cycle_of_node[node] = Some(cycle);
         }
         // No edge enters a cycle that starts the function.
-        if let Some((root, entry)) = graph.entry().zip(ControlFlow::entry(function)).filter(|(root, entry)| root != entry) {
+        if let Some((root, entry)) =
+            graph.entry().zip(ControlFlow::entry(function)).filter(|(root, entry)| root != entry)
+        {
             graph.link(root, entry);
         }
         for from in reverse_post_order(function) {
@@ -155,7 +157,8 @@ impl<'a> Collapsed<'a> {
                 pending.push(step);
                 continue;
             };
-            let is_within = self.cycle_of_node[parent].is_some_and(|cycle| self.cycles.contains(cycle, block));
+            let is_within =
+                self.cycle_of_node[parent].is_some_and(|cycle| self.cycles.contains(cycle, block));
             children[parent][usize::from(!is_within)].push(step);
         }
         let mut steps = Vec::new();
@@ -203,7 +206,8 @@ impl ControlFlow for Collapsed<'_> {
 
 fn blocks_that_may_return(function: &MachineFunction) -> IdMap<BlockId, bool> {
     let mut may_return = IdMap::default();
-    let mut pending: Vec<BlockId> = function.blocks().filter(|block| block.is_return_block()).map(Block::id).collect();
+    let mut pending: Vec<BlockId> =
+        function.blocks().filter(|block| block.is_return_block()).map(Block::id).collect();
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut may_return[block], true) {
             pending.extend(function.block(block).predecessors());

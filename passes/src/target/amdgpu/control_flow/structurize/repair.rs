@@ -63,7 +63,8 @@ fn find_holders(
 ) -> Result<Vec<(BlockId, Holder)>, OutOfSteps> {
     let predecessors = |block: BlockId| maker.function.block(block).predecessors();
     let mut holders: FxHashMap<BlockId, Option<Holder>> = FxHashMap::default();
-    let (mut pending, mut between): (Vec<_>, Vec<_>) = (uses.iter().map(|&(.., block)| block).collect(), Vec::new());
+    let (mut pending, mut between): (Vec<_>, Vec<_>) =
+        (uses.iter().map(|&(.., block)| block).collect(), Vec::new());
     while let Some(block) = pending.pop() {
         holders.entry(block).or_insert_with(|| {
             // A lane gets to an earlier block only in another iteration, where it will define the value anew.
@@ -87,19 +88,32 @@ fn find_holders(
             let live = predecessors(block).iter().filter(|&&from| maker.dominators.is_reachable(from));
             let mut arriving = live.filter_map(|from| holders[from]);
             let (first, phi) = (arriving.next(), Some(Holder::PhiIn(block)));
-            let holder = if holders[&block] != phi && arriving.all(|other| Some(other) == first) { first } else { phi };
+            let holder = if holders[&block] != phi && arriving.all(|other| Some(other) == first) {
+                first
+            } else {
+                phi
+            };
             has_changed |= holders.insert(block, holder) != Some(holder);
         }
     }
-    let mut found: Vec<_> = holders.into_iter().map(|(block, holder)| (block, holder.unwrap_or(Holder::Nothing))).collect();
+    let mut found: Vec<_> =
+        holders.into_iter().map(|(block, holder)| (block, holder.unwrap_or(Holder::Nothing))).collect();
     found.sort_unstable_by_key(|&(block, _)| (rank[block], block));
     Ok(found)
 }
 
 /// Returns the register that stands for `value` in each block.
-fn make_phis(maker: &mut ValueMaker<'_>, value: VReg, holders: &[(BlockId, Holder)]) -> FxHashMap<BlockId, VReg> {
+fn make_phis(
+    maker: &mut ValueMaker<'_>,
+    value: VReg,
+    holders: &[(BlockId, Holder)],
+) -> FxHashMap<BlockId, VReg> {
     let mut registers = FxHashMap::default();
-    let joins: Vec<BlockId> = holders.iter().filter(|&&(block, holder)| holder == Holder::PhiIn(block)).map(|&(block, _)| block).collect();
+    let joins: Vec<BlockId> = holders
+        .iter()
+        .filter(|&&(block, holder)| holder == Holder::PhiIn(block))
+        .map(|&(block, _)| block)
+        .collect();
     for &join in &joins {
         registers.insert(join, new_phi(maker.function, Place::Start(join), value, std::iter::empty()));
     }

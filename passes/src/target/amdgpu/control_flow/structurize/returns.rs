@@ -2,8 +2,8 @@
 
 use rllc_mir::facts::generic::{COPY, G_INTRINSIC_CONVERGENT};
 use rllc_mir::{
-    BlockId, Diagnostic, Instr, InstrId, LiteralKind, LowLevelType, MachineFunction, NewInstr, Operand, PhysReg,
-    Place, RegConstraint, RegFlags, RegOperand, VReg,
+    BlockId, Diagnostic, Instr, InstrId, LiteralKind, LowLevelType, MachineFunction, NewInstr, Operand,
+    PhysReg, Place, RegConstraint, RegFlags, RegOperand, VReg,
 };
 
 use crate::utils::debug_location::merged_location;
@@ -12,7 +12,8 @@ use crate::utils::phis::new_phi;
 /// Adds a last block that returns in place of `blocks`. Its PHIs name those as predecessors, and leading them there
 /// is left to the caller.
 pub(super) fn merge(function: &mut MachineFunction, blocks: &[BlockId]) -> Result<(), Diagnostic> {
-    let returns: Vec<Instr> = blocks.iter().filter_map(|&block| function.block(block).first_terminator()).collect();
+    let returns: Vec<Instr> =
+        blocks.iter().filter_map(|&block| function.block(block).first_terminator()).collect();
     let Some(&first) = returns.first() else { return Ok(()) };
     for &other in &returns {
         check_mergeable(first, other)?;
@@ -33,18 +34,23 @@ pub(super) fn merge(function: &mut MachineFunction, blocks: &[BlockId]) -> Resul
     for reg in results {
         let Some(class) = function.facts().minimal_class(reg) else { continue };
         let ty = LowLevelType::scalar(function.subtarget().class_size_bits(class));
-        let values: Vec<VReg> = returns.iter().map(|&before| take_result(function, before, reg, ty)).collect();
-        let inputs = values.iter().map(|&value| RegOperand::new(value, RegFlags::empty())).zip(blocks.iter().copied());
+        let values: Vec<VReg> =
+            returns.iter().map(|&before| take_result(function, before, reg, ty)).collect();
+        let inputs =
+            values.iter().map(|&value| RegOperand::new(value, RegFlags::empty())).zip(blocks.iter().copied());
         let mut value = new_phi(function, Place::Start(block), values[0], inputs);
         // The PHI may differ between lanes, and an SGPR holds one value for the wave.
         if !function.facts().class_is_divergent(class) {
             let (first_lane, name) =
                 (function.new_vreg_like(value), function.intern("intrinsic(@llvm.amdgcn.readfirstlane)"));
-            let call = NewInstr::new(G_INTRINSIC_CONVERGENT).def(first_lane).operand(Operand::Literal(LiteralKind::Intrinsic, name));
+            let call = NewInstr::new(G_INTRINSIC_CONVERGENT)
+                .def(first_lane)
+                .operand(Operand::Literal(LiteralKind::Intrinsic, name));
             function.insert(Place::Before(common), call.reg(value).debug_location(location));
             value = first_lane;
         }
-        function.insert(Place::Before(common), NewInstr::new(COPY).def(reg).reg(value).debug_location(location));
+        function
+            .insert(Place::Before(common), NewInstr::new(COPY).def(reg).reg(value).debug_location(location));
     }
     Ok(())
 }

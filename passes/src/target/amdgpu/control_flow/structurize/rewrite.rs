@@ -1,9 +1,7 @@
 //! Carries out the [`Routes`]: the new blocks, the edges and the branches.
 
 use rllc_mir::facts::generic::{G_BR, G_BRCOND};
-use rllc_mir::{
-    BlockId, Diagnostic, IdMap, Instr, MachineFunction, NewInstr, Place, Probability,
-};
+use rllc_mir::{BlockId, Diagnostic, IdMap, Instr, MachineFunction, NewInstr, Place, Probability};
 
 use super::endings::{Ending, cannot_rewrite};
 use super::routes::Routes;
@@ -27,7 +25,8 @@ pub(super) fn apply(
     let first_flow = function.block_count();
     let flows: Vec<BlockId> = routes.flows.iter().map(|flow| function.new_block(Some(flow.after))).collect();
     if routes.common_return.is_some() {
-        let returning = routes.redirected.iter().copied().filter(|&block| matches!(endings[block], Ending::Return));
+        let returning =
+            routes.redirected.iter().copied().filter(|&block| matches!(endings[block], Ending::Return));
         returns::merge(function, &returning.collect::<Vec<_>>())?;
     }
     let mut changes = Vec::new();
@@ -60,7 +59,10 @@ fn add_values(
         if let Some(test) = &flow.test {
             // The annotation enters an if, and leaves a loop, on true.
             let (condition, taken) = (values.condition(block, test)?, targets.remove(test.is_latch.into()));
-            values.maker.function.insert(Place::End(block), NewInstr::new(G_BRCOND).reg(condition).operand(taken));
+            values
+                .maker
+                .function
+                .insert(Place::End(block), NewInstr::new(G_BRCOND).reg(condition).operand(taken));
         }
         values.maker.function.insert(Place::End(block), NewInstr::new(G_BR).operand(targets[0]));
     }

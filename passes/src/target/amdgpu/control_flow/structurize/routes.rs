@@ -159,7 +159,8 @@ impl Sweep<'_> {
                 self.function.block(block).successors().iter().map(|&to| Some(self.stop(block, to))).collect()
             }
         };
-        let leaving: Vec<Bundle> = stops.into_iter().map(|stop| self.new_edge(block, Vec::from_iter(stop))).collect();
+        let leaving: Vec<Bundle> =
+            stops.into_iter().map(|stop| self.new_edge(block, Vec::from_iter(stop))).collect();
         if ending.is_divergent() {
             let both = self.merge(leaving)?;
             self.put(Bundle { is_one_branch: true, ..both });
@@ -219,7 +220,8 @@ impl Sweep<'_> {
     fn open_scope(&mut self, arriving: Vec<Bundle>, body: Range<usize>) -> Result<Bundle, OutOfSteps> {
         let (mut entering, mut skipping) = (self.merge(arriving)?, None);
         if entering.stops.last().is_some_and(|last| !body.contains(last)) {
-            let [inside, outside] = self.split(entering, body.clone(), Test { wanted: body, is_latch: false });
+            let [inside, outside] =
+                self.split(entering, body.clone(), Test { wanted: body, is_latch: false });
             (entering, skipping) = (inside, Some(outside));
         }
         self.scopes.push(Scope { first_bundle: self.bundles.len(), skipping });
@@ -255,14 +257,21 @@ impl Sweep<'_> {
         if bundle.is_one_branch {
             let (wanted, others) = (bundle.edges.iter())
                 .partition(|&&(from, index)| self.routes.edges[from][index].count_within(&test.wanted) > 0);
-            return [(wanted, bundle.stops), (others, rest)].map(|(edges, stops)| Bundle { edges, stops, is_one_branch: false });
+            return [(wanted, bundle.stops), (others, rest)].map(|(edges, stops)| Bundle {
+                edges,
+                stops,
+                is_one_branch: false,
+            });
         }
         let flow = self.new_flow(&bundle, Some(test));
         [bundle.stops, rest].map(|stops| self.new_edge(flow, stops))
     }
 
     fn merge(&self, bundles: Vec<Bundle>) -> Result<Bundle, OutOfSteps> {
-        let mut all = Bundle { is_one_branch: matches!(&bundles[..], [only] if only.is_one_branch), ..Bundle::default() };
+        let mut all = Bundle {
+            is_one_branch: matches!(&bundles[..], [only] if only.is_one_branch),
+            ..Bundle::default()
+        };
         for mut bundle in bundles {
             self.budget.spend(bundle.stops.len())?;
             // Moving the shorter list keeps a deep nest of ifs with one join from taking quadratic time.

@@ -93,7 +93,10 @@ impl ValueMaker<'_> {
     }
 
     fn complete(&mut self, inputs: Vec<Input>, model: VReg) -> Vec<(RegOperand, BlockId)> {
-        inputs.into_iter().map(|(value, from)| (value.unwrap_or_else(|| whole(self.undefined_like(model))), from)).collect()
+        inputs
+            .into_iter()
+            .map(|(value, from)| (value.unwrap_or_else(|| whole(self.undefined_like(model))), from))
+            .collect()
     }
 
     /// The value of these inputs in a flow block. It is a PHI only if it has to be.
@@ -153,7 +156,11 @@ impl<'a> FlowValues<'a> {
     }
 
     /// The flow blocks that lead to `root` by edges that `matter`, each before the one that it leads to.
-    fn flows_before(&self, root: BlockId, matter: impl Fn(&Edge) -> bool) -> Result<Vec<BlockId>, OutOfSteps> {
+    fn flows_before(
+        &self,
+        root: BlockId,
+        matter: impl Fn(&Edge) -> bool,
+    ) -> Result<Vec<BlockId>, OutOfSteps> {
         let (mut found, mut pending) = (Vec::new(), vec![root]);
         while let Some(block) = pending.pop() {
             for from in self.predecessors(block)? {
@@ -212,12 +219,19 @@ impl<'a> FlowValues<'a> {
         Ok(())
     }
 
-    fn reroute_phi(&mut self, id: InstrId, flows: &[BlockId], wanted: &Range<usize>) -> Result<(), OutOfSteps> {
+    fn reroute_phi(
+        &mut self,
+        id: InstrId,
+        flows: &[BlockId],
+        wanted: &Range<usize>,
+    ) -> Result<(), OutOfSteps> {
         let phi = self.maker.function.instr(id);
         let Some(result) = phi.reg(0).and_then(|reg| reg.virt()) else { return Ok(()) };
-        let (block, rebuilt) = (phi.block_id(), NewInstr::new(phi.opcode()).origin(phi).flags(phi.flags()).def(result));
+        let (block, rebuilt) =
+            (phi.block_id(), NewInstr::new(phi.opcode()).origin(phi).flags(phi.flags()).def(result));
         let defined = phi.phi_inputs().filter(|&(_, input, _)| !is_undefined(self.maker.function, input));
-        let mut at_end: FxHashMap<BlockId, RegOperand> = defined.map(|(_, input, from)| (from, input)).collect();
+        let mut at_end: FxHashMap<BlockId, RegOperand> =
+            defined.map(|(_, input, from)| (from, input)).collect();
         for &flow in flows {
             let mut inputs = Vec::new();
             for from in self.predecessors(flow)? {
@@ -226,9 +240,14 @@ impl<'a> FlowValues<'a> {
             }
             at_end.extend(self.maker.choose(flow, inputs, result).map(|value| (flow, value)));
         }
-        let mut inputs: Vec<Input> = self.predecessors(block)?.into_iter().map(|from| (at_end.get(&from).copied(), from)).collect();
+        let mut inputs: Vec<Input> =
+            self.predecessors(block)?.into_iter().map(|from| (at_end.get(&from).copied(), from)).collect();
         self.maker.fill_from_dominators(&mut inputs);
-        let operands = self.maker.complete(inputs, result).into_iter().flat_map(|(value, from)| [value.into(), Operand::from(from)]);
+        let operands = self
+            .maker
+            .complete(inputs, result)
+            .into_iter()
+            .flat_map(|(value, from)| [value.into(), Operand::from(from)]);
         self.maker.function.insert(Place::Before(id), rebuilt.operands(operands));
         self.maker.function.erase(id);
         Ok(())

@@ -1,11 +1,14 @@
-//! Under the annotations, each lane of a wave runs the blocks that it would run alone.
+//! Under the annotations, each lane of a wave runs the blocks, and computes the values, that it would alone.
 
+mod graphs;
 mod programs;
+mod unstructured;
 mod wave;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rllc_mir::analysis::{Cycles, DominatorTree};
 use rllc_mir::subtarget::Triple;
@@ -35,6 +38,53 @@ fn annotate(function: &mut MachineFunction) -> u64 {
     report.statistics.values().sum()
 }
 
+/// Runs the annotated function as a wave, and the original one lane by lane.
+fn compare_with_lanes_alone<'f>(original: &MachineFunction, annotated: &'f MachineFunction) -> Wave<'f> {
+    let alone: Vec<Wave> = (0..LANES).map(|lane| Wave::run(original, 1 << lane, BLOCKS_FOR_A_LANE)).collect();
+    let all_end = alone.iter().all(|lane| lane.has_returned || lane.has_trapped);
+    let all_return = alone.iter().all(|lane| lane.has_returned);
+    let fuel = if all_end { annotated.block_count() * LANES * BLOCKS_FOR_A_LANE } else { BLOCKS_FOR_A_LANE };
+    let together = Wave::run(annotated, (1 << LANES) - 1, fuel);
+    assert_eq!(together.has_returned, all_return);
+    assert!(together.has_trapped || all_return || !all_end, "the wave misses a trap");
+    for (lane, alone) in alone.iter().enumerate() {
+        let is_original = |block: &BlockId| block.index() < original.block_count();
+        let seen: Vec<BlockId> = together.traces[lane].iter().copied().filter(is_original).collect();
+        // Where a lane never returns, the wave is stopped early.
+        assert_starts(&alone.traces[lane], &seen, all_return, lane);
+        assert_starts(&alone.values[lane], &together.values[lane], all_return, lane);
+    }
+    together
+}
+
+fn assert_starts<T: PartialEq + std::fmt::Debug>(expected: &[T], seen: &[T], is_whole: bool, lane: usize) {
+    assert_eq!(Some(seen), expected.get(..if is_whole { expected.len() } else { seen.len() }), "lane {lane}");
+}
+
+fn seeded(seed: u64, cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() }
+}
+
+/// Checks random cases, among which each situation must come up often enough.
+fn expect_situations<S: Strategy>(
+    seed: u64,
+    cases: &S,
+    wanted: &[&str],
+    check: impl Fn(S::Value) -> Vec<String>,
+) {
+    let met = RefCell::new(BTreeMap::<String, usize>::new());
+    let outcome = TestRunner::new(seeded(seed, 200)).run(cases, |case| {
+        for situation in check(case) {
+            *met.borrow_mut().entry(situation).or_default() += 1;
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+    for &situation in wanted {
+        assert!(met.borrow().get(situation) >= Some(&10), "too few cases of {situation}: {met:?}");
+    }
+}
+
 /// Returns the names of the situations that the function has.
 fn check(original: &MachineFunction) -> Vec<String> {
     let mut annotated = original.clone();
@@ -42,22 +92,7 @@ fn check(original: &MachineFunction) -> Vec<String> {
     crate::verify(&annotated).unwrap();
     assert_eq!(annotate(&mut annotated.clone()), 0, "a second run finds more to do");
 
-    let alone: Vec<Wave> = (0..LANES).map(|lane| Wave::run(original, 1 << lane, BLOCKS_FOR_A_LANE)).collect();
-    let all_return = alone.iter().all(|lane| lane.has_returned);
-    let fuel = if all_return { 4 * LANES * BLOCKS_FOR_A_LANE } else { BLOCKS_FOR_A_LANE };
-    let together = Wave::run(&annotated, (1 << LANES) - 1, fuel);
-    assert_eq!(together.has_returned, all_return);
-    for (lane, alone) in alone.iter().enumerate() {
-        let is_original = |block: &BlockId| block.index() < original.block_count();
-        let seen: Vec<BlockId> = together.traces[lane].iter().copied().filter(is_original).collect();
-        // Where a lane never returns, the wave is stopped early.
-        let expected = &alone.traces[lane];
-        assert_eq!(
-            Some(&seen[..]),
-            expected.get(..if all_return { expected.len() } else { seen.len() }),
-            "lane {lane}"
-        );
-    }
+    let all_return = compare_with_lanes_alone(original, &annotated).has_returned;
 
     let mut situations: Vec<String> =
         annotated.instrs().filter_map(intrinsic_of).map(str::to_owned).collect();
@@ -72,21 +107,11 @@ fn check(original: &MachineFunction) -> Vec<String> {
 #[case::wave64("gfx900", 1)]
 #[case::wave32("gfx1030", 2)]
 fn each_lane_of_a_wave_sees_the_blocks_that_it_sees_alone(#[case] cpu: &str, #[case] seed: u64) {
-    let config =
-        Config { cases: 200, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
-    let met = RefCell::new(BTreeMap::<String, usize>::new());
-    let outcome = TestRunner::new(config).run(&programs::program(), |program| {
-        for situation in check(&read(&programs::to_mir(&program), cpu)) {
-            *met.borrow_mut().entry(situation).or_default() += 1;
-        }
-        Ok(())
+    let situations =
+        ["llvm.amdgcn.if", "llvm.amdgcn.else", "llvm.amdgcn.loop", "returns", "endless", "shared join"];
+    expect_situations(seed, &programs::program(), &situations, |program| {
+        check(&read(&programs::to_mir(&program), cpu))
     });
-    outcome.unwrap();
-    for situation in
-        ["llvm.amdgcn.if", "llvm.amdgcn.else", "llvm.amdgcn.loop", "returns", "endless", "shared join"]
-    {
-        assert!(met.borrow().get(situation) >= Some(&10), "too few cases of {situation}: {met:?}");
-    }
 }
 
 proptest::proptest! {

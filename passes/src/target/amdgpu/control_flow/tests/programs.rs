@@ -188,7 +188,7 @@ impl Writer {
     }
 }
 
-const ENTRY: &str = "    %wide_id:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.workitem.id.x)
+pub const ENTRY: &str = "    %wide_id:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.workitem.id.x)
     %id:_(s16) = G_TRUNC %wide_id
     %odd:_(s1) = G_TRUNC %id
     %factor:_(s16) = G_CONSTANT i16 25173

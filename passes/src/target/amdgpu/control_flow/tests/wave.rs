@@ -5,6 +5,8 @@ use rllc_mir::facts::generic::*;
 use rllc_mir::{Block, BlockId, IdMap, Instr, MachineFunction, Operand, VReg};
 use rllc_targets::amdgpu::uniformity::intrinsic_of;
 
+use super::super::masks::LaneMaskConstants;
+
 pub const LANES: usize = 8;
 
 pub struct Wave<'f> {
@@ -16,8 +18,16 @@ pub struct Wave<'f> {
     first_arm: u64,
     /// The blocks that each lane has run.
     pub traces: [Vec<BlockId>; LANES],
+    /// For each of those, how many blocks the wave had run before.
+    pub times: [Vec<usize>; LANES],
+    /// The sums that each lane has computed, and last its result.
+    pub values: [Vec<u64>; LANES],
     pub has_returned: bool,
+    pub has_trapped: bool,
 }
+
+/// Stands for an undefined value, so that reading one shows.
+const GARBAGE: u64 = 0xbad1;
 
 fn lanes(mask: u64) -> impl Iterator<Item = usize> {
     (0..LANES).filter(move |lane| mask >> lane & 1 != 0)
@@ -32,13 +42,16 @@ impl<'f> Wave<'f> {
             registers: IdMap::default(),
             first_arm: 0,
             traces: Default::default(),
+            times: Default::default(),
+            values: Default::default(),
             has_returned: false,
+            has_trapped: false,
         };
         let (mut block, mut previous) = (function.entry().unwrap(), None);
-        for _ in 0..fuel {
-            let Some(next) = wave.run_block(block, previous) else {
-                assert_eq!(wave.exec, exec, "lanes are still off at the return");
-                wave.has_returned = true;
+        for time in 0..fuel {
+            let Some(next) = wave.run_block(block, previous, time) else {
+                wave.has_returned = !wave.has_trapped;
+                assert!(wave.has_trapped || wave.exec == exec, "lanes are still off at the return");
                 break;
             };
             (block, previous) = (function.block(next), Some(block.id()));
@@ -52,7 +65,8 @@ impl<'f> Wave<'f> {
 
     fn is_mask(&self, instr: Instr<'_>, index: usize) -> bool {
         let ty = self.function.vreg(instr.operands()[index].vreg().unwrap()).ty.unwrap();
-        ty.bits() >= 32 && intrinsic_of(instr) != Some("llvm.amdgcn.workitem.id.x")
+        ty.bits() == u64::from(LaneMaskConstants::of(self.function.subtarget()).lanes)
+            && intrinsic_of(instr) != Some("llvm.amdgcn.workitem.id.x")
     }
 
     fn write(&mut self, instr: Instr<'_>, index: usize, value: impl Fn(usize) -> u64) {
@@ -87,7 +101,7 @@ impl<'f> Wave<'f> {
         }
     }
 
-    fn run_block(&mut self, block: Block<'f>, previous: Option<BlockId>) -> Option<BlockId> {
+    fn run_block(&mut self, block: Block<'f>, previous: Option<BlockId>, time: usize) -> Option<BlockId> {
         self.run_phis(block, true, previous);
         // Both take effect at the top of their block, as lowering arranges.
         for instr in block
@@ -103,10 +117,12 @@ impl<'f> Wave<'f> {
         self.run_phis(block, false, previous);
         for lane in lanes(self.exec) {
             self.traces[lane].push(block.id());
+            self.times[lane].push(time);
         }
         let mut verdict = None;
         for instr in block.instrs().filter(|instr| !instr.is_phi()) {
             match instr.opcode() {
+                G_BRCOND if block.successors().len() == 1 => {}
                 G_BRCOND => {
                     let taking = self.lanes_where(self.read(instr, 0));
                     assert!(
@@ -118,12 +134,24 @@ impl<'f> Wave<'f> {
                     }
                 }
                 G_BR => return instr.operands()[0].block(),
+                G_TRAP => {
+                    self.has_trapped = true;
+                    return None;
+                }
                 _ if instr.is_return() => return None,
+                COPY if instr.reg(0).unwrap().is_physical() => self.record(self.read(instr, 1)),
+                G_IMPLICIT_DEF => self.write(instr, 0, |lane| GARBAGE + lane as u64),
                 G_INTRINSIC | G_INTRINSIC_W_SIDE_EFFECTS => verdict = self.call(instr).or(verdict),
                 _ => self.compute(instr),
             }
         }
         block.next().map(Block::id)
+    }
+
+    fn record(&mut self, values: [u64; LANES]) {
+        for lane in lanes(self.exec) {
+            self.values[lane].push(values[lane]);
+        }
     }
 
     /// Says which way the block's branch goes, if the intrinsic decides that.
@@ -161,12 +189,15 @@ impl<'f> Wave<'f> {
         let last = instr.operands().len() - 1;
         let (left, right) = (self.read(instr, (last - 1).max(1)), self.read(instr, last));
         self.write(instr, 0, |lane| match instr.opcode() {
-            COPY | G_TRUNC => right[lane],
+            COPY | G_TRUNC | G_ZEXT => right[lane],
             G_ADD => left[lane] + right[lane],
             G_MUL => left[lane] * right[lane],
             G_XOR => left[lane] ^ right[lane],
             G_ICMP => u64::from(left[lane] < right[lane]),
             _ => panic!("unexpected instruction {instr}"),
         });
+        if instr.opcode() == G_ADD {
+            self.record(self.read(instr, 0));
+        }
     }
 }
