@@ -72,6 +72,45 @@ fn deep_loops_on_a_gpu(#[case] depth: u32, #[case] test: &str, #[case] pass: &st
     assert!(said.ends_with(expected) && said.is_empty() == expected.is_empty(), "{said}");
 }
 
+/// Lanes are sent to as many blocks in a row, so each flow block must say for all the later ones who is bound there.
+#[rstest]
+#[case(20, "")]
+#[case(3000, "too tangled to structurize")]
+fn many_destinations_across_many_flow_blocks(#[case] count: u32, #[case] expected: &str) {
+    let branches = lines(count, |n| format!("G_BRCOND %lane, %bb.{}\nbb.{}:", count + 1 + n, n + 1));
+    let row = lines(count, |n| format!("bb.{}:", count + 1 + n));
+    let body =
+        format!("bb.0:\n%id:_(s32) = COPY $vgpr0\n%lane:_(s1) = G_TRUNC %id\n{branches}{row}S_ENDPGM 0");
+    let said = run("structurizecfg", &mut read("amdgcn", "", "", &body));
+    assert!(said.ends_with(expected) && said.is_empty() == expected.is_empty(), "{said}");
+}
+
+/// Structuring each part makes the PHI at its end divergent, and the next part branches on that.
+#[rstest]
+#[case(3, false)]
+#[case(8, true)]
+fn divergence_that_spreads_a_round_at_a_time(#[case] count: u32, #[case] is_capped: bool) {
+    let parts = lines(count, |n| {
+        let [start, split, inner, other, join] = [1, 2, 3, 4, 5].map(|offset| 5 * n + offset);
+        format!(
+            "bb.{start}:\nG_BRCOND %wave, %bb.{join}\nbb.{split}:\nG_BRCOND %test{n}, %bb.{}\n\
+             bb.{inner}:\nG_BRCOND %wave, %bb.{join}\nbb.{other}:\nbb.{join}:\n\
+             %test{}:_(s1) = G_PHI %wave, %bb.{start}, %wave, %bb.{inner}, %true, %bb.{other}",
+            5 * count + 1,
+            n + 1
+        )
+    });
+    let body = format!(
+        "bb.0:\n%id:_(s32) = COPY $vgpr0\n%test0:_(s1) = G_TRUNC %id\n%n:_(s32) = COPY $sgpr0\n\
+         %wave:_(s1) = G_TRUNC %n\n%true:_(s1) = G_CONSTANT i1 true\n{parts}bb.{}:\nS_ENDPGM 0",
+        5 * count + 1
+    );
+    let mut function = read("amdgcn", "", "", &body);
+    let said = run("structurizecfg", &mut function);
+    assert_eq!(said.contains("so all are structured"), is_capped, "{said}");
+    assert_eq!(run("si-annotate-control-flow", &mut function), "");
+}
+
 #[rstest]
 #[case(100, false)]
 #[case(1500, true)]

@@ -35,6 +35,7 @@ struct TemporalUse {
 pub struct Uniformity {
     values: IdMap<VReg, bool>,
     branches: IdMap<BlockId, bool>,
+    is_join: IdMap<BlockId, bool>,
     /// Irreducible cycles in which every value counts as divergent.
     assumed_divergent_cycles: Vec<CycleId>,
     divergent_exit_cycles: Vec<CycleId>,
@@ -63,7 +64,6 @@ impl Uniformity {
             settled: IdMap::default(),
             has_divergent_exit: vec![false; cycles.iter().len()],
             is_assumed_divergent: IdMap::default(),
-            is_join: IdMap::default(),
             pending: Vec::new(),
             found: Self::default(),
         };
@@ -96,6 +96,11 @@ impl Uniformity {
         self.branches[block]
     }
 
+    /// Whether lanes may reach a PHI together by edges with different inputs, so that it diverges whatever those are.
+    pub(crate) fn is_sync_dependent(&self, phi: Instr<'_>) -> bool {
+        self.is_join[phi.block_id()] && !has_one_input(phi)
+    }
+
     /// What was assumed because the analysis reached its cap, if it did.
     pub(crate) fn cap_reached(&self) -> Option<&'static str> {
         let consequence =
@@ -114,7 +119,6 @@ struct Propagation<'f> {
     settled: IdMap<InstrId, bool>,
     has_divergent_exit: Vec<bool>,
     is_assumed_divergent: IdMap<BlockId, bool>,
-    is_join: IdMap<BlockId, bool>,
     pending: Vec<Instr<'f>>,
     found: Uniformity,
 }
@@ -212,7 +216,7 @@ impl<'f> Propagation<'f> {
     }
 
     fn mark_phis(&mut self, join: BlockId) {
-        if !std::mem::replace(&mut self.is_join[join], true) {
+        if !std::mem::replace(&mut self.found.is_join[join], true) {
             let choosing = self.function.block(join).phis().filter(|&phi| !has_one_input(phi));
             for phi in choosing {
                 self.mark(phi);

@@ -62,7 +62,7 @@ pub(super) fn cannot_rewrite(block: Block<'_>) -> Diagnostic {
         Some(first) => (first.span(), format!("`{}`", first.name())),
         None => (block.span(), "edges".to_owned()),
     };
-    Diagnostic::error(span, format!("divergent control flow passes through the {what} of {block:?}"))
+    Diagnostic::error(span, format!("divergent control flow passes through the {what} of %{block:?}"))
         .with_help(
             "only `G_BR`, and `G_BRCOND` of an `s1`, can be structurized; lower a switch to comparisons",
         )

@@ -3,6 +3,7 @@
 //! No block is copied. Edges are led through new *flow blocks*, in which each lane knows the block that it is
 //! bound for. So a block runs once in an iteration, with all the lanes that reach it, as convergent operations need.
 
+mod bundles;
 mod endings;
 mod order;
 mod repair;
@@ -10,6 +11,7 @@ mod returns;
 mod rewrite;
 mod routes;
 mod values;
+mod widen;
 
 use rllc_mir::analysis::{Cycles, DominatorTree};
 use rllc_mir::facts::generic::{CONVERGENCECTRL_ANCHOR, CONVERGENCECTRL_LOOP};
@@ -43,8 +45,8 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         return Ok(());
     }
     let budget = Budget::new(function, BASE_STEPS, STEPS_EACH);
-    let original_count = function.block_count();
-    for round in 0..=EXACT_ROUNDS {
+    let (original_blocks, original_values) = (function.block_count(), function.vreg_count());
+    for round in 0.. {
         let (dominators, cycles) = (context.dominators(function), context.cycles(function));
         let uniformity = Uniformity::new(function, &dominators, &cycles);
         if let Some(consequence) = uniformity.cap_reached().filter(|_| round == 0) {
@@ -52,7 +54,8 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         }
         let mut endings = endings::find(function, &dominators, &uniformity)?;
         let mut routes = plan(function, &cycles, &endings, &budget)?;
-        if routes.changes_nothing() {
+        if routes.changes_nothing() || round > EXACT_ROUNDS {
+            widen::widen_phis(function, &uniformity, original_values);
             break;
         }
         if round == EXACT_ROUNDS {
@@ -64,7 +67,7 @@ fn run(function: &mut MachineFunction, context: &mut PassContext<'_>) -> Result<
         check_can_change(function, &dominators, &cycles)?;
         rewrite::apply(function, &endings, &routes, &budget)?;
     }
-    context.count("blocks added", function.block_count() - original_count);
+    context.count("blocks added", function.block_count() - original_blocks);
     Ok(())
 }
 
@@ -106,7 +109,7 @@ fn check_can_change(
     for block in function.blocks().skip(1).filter(|block| dominators.is_reachable(block.id())) {
         if let Some(live) = block.live_ins().iter().find(|live| !function.is_reserved(live.reg)) {
             let message =
-                format!("`{}` is live into {block:?}, and no PHI can carry it", function.reg_text(live.reg));
+                format!("`{}` is live into %{block:?}, and no PHI can carry it", function.reg_text(live.reg));
             return Err(Diagnostic::error(block.span(), message).with_help("copy it to a virtual register"));
         }
         // Such a use must run in the iteration that made the token, and flow blocks would put it after the loop.

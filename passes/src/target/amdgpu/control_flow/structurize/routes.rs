@@ -1,8 +1,7 @@
 //! Decides which flow blocks to add, and where each edge leads, in one sweep over the [`Order`].
 //!
-//! The edges that have been left and have not arrived yet form *bundles*. The edges of a bundle hold the lanes of
-//! one wave, so they must all lead to the same block. A divergent branch starts one bundle with both its edges,
-//! and a uniform branch starts one for each, since the whole wave takes it.
+//! The edges whose source the sweep has passed, and whose target it has not, form [`Bundle`]s. A divergent branch
+//! starts one with both its edges. A uniform branch starts one for each, since the whole wave takes it.
 //!
 //! A bundle whose lanes are all bound for one block just leads there, so uniform and structured code stays as it
 //! is. Any other is *mixed*. It is split by an if around the first block that it is bound for and all that this
@@ -14,6 +13,7 @@ use std::ops::Range;
 use rllc_mir::{BlockId, IdMap, MachineFunction};
 use smallvec::SmallVec;
 
+use super::bundles::{Bundle, OpenBundles, are_mixed};
 use super::endings::Ending;
 use super::order::{Order, Step};
 use crate::utils::budget::{Budget, OutOfSteps};
@@ -77,8 +77,7 @@ impl Routes {
             endings,
             budget,
             routes: Self { position: order.position.clone(), ..Self::default() },
-            bundles: Vec::new(),
-            waiting: BTreeSet::new(),
+            open: OpenBundles::default(),
             scopes: Vec::new(),
             loop_start: IdMap::default(),
             last_rank: 0,
@@ -100,23 +99,6 @@ impl Routes {
     }
 }
 
-#[derive(Default)]
-struct Bundle {
-    /// Each is a block, and an index into its edges.
-    edges: Vec<(BlockId, usize)>,
-    /// The steps that its lanes wait for, in rising order. A back edge waits for its cycle's `Latch`, and a return
-    /// for the end of the order. A dead end waits for nothing, since no lane is meant to get past it.
-    stops: Vec<usize>,
-    /// Whether it is just the two edges of a divergent branch, which can then split it without a flow block.
-    is_one_branch: bool,
-}
-
-impl Bundle {
-    fn is_mixed(&self) -> bool {
-        self.stops.len() > 1
-    }
-}
-
 /// The part of the order that one block or cycle dominates.
 struct Scope {
     /// The bundles from this index on were started within it.
@@ -131,10 +113,7 @@ struct Sweep<'a> {
     endings: &'a IdMap<BlockId, Ending>,
     budget: &'a Budget,
     routes: Routes,
-    /// One that has been taken is left empty.
-    bundles: Vec<Bundle>,
-    /// The first stop and the index of each bundle.
-    waiting: BTreeSet<(usize, usize)>,
+    open: OpenBundles,
     scopes: Vec<Scope>,
     /// Where the back edges to a header lead: to itself, or in an irreducible cycle to the flow block before it.
     loop_start: IdMap<BlockId, Option<BlockId>>,
@@ -143,7 +122,7 @@ struct Sweep<'a> {
 
 impl Sweep<'_> {
     fn enter_block(&mut self, block: BlockId, position: usize) -> Result<(), OutOfSteps> {
-        let arriving = self.take_waiting(position..position + 1);
+        let arriving = self.open.take_waiting(position..position + 1);
         let entering = self.open_scope(arriving, position..position + 1)?;
         let is_guarded = self.scopes.last().is_some_and(|scope| scope.skipping.is_some());
         self.loop_start[block] = entering.edges.first().filter(|_| is_guarded).map(|&(guard, _)| guard);
@@ -162,11 +141,11 @@ impl Sweep<'_> {
         let leaving: Vec<Bundle> =
             stops.into_iter().map(|stop| self.new_edge(block, Vec::from_iter(stop))).collect();
         if ending.is_divergent() {
-            let both = self.merge(leaving)?;
-            self.put(Bundle { is_one_branch: true, ..both });
+            let both = Bundle::merge(leaving, self.budget)?;
+            self.open.put(Bundle { is_one_branch: true, ..both });
         } else {
             for bundle in leaving {
-                self.put(bundle);
+                self.open.put(bundle);
             }
         }
         Ok(())
@@ -176,15 +155,15 @@ impl Sweep<'_> {
     /// whose flow block is then the only entry. A cycle that whole waves enter and run keeps its entries.
     fn enter_cycle(&mut self, header: BlockId, position: usize) -> Result<(), OutOfSteps> {
         let body = position..self.order.latch_position[header];
-        let arriving = self.take_waiting(body.clone());
+        let arriving = self.open.take_waiting(body.clone());
         self.budget.spend(arriving.len())?;
         if self.order.has_divergent_branch_in_cycle[header] || arriving.iter().any(Bundle::is_mixed) {
             let entering = self.open_scope(arriving, body)?;
-            self.put(Bundle { is_one_branch: false, ..entering });
+            self.open.put(Bundle { is_one_branch: false, ..entering });
         } else {
-            self.scopes.push(Scope { first_bundle: self.bundles.len(), skipping: None });
+            self.scopes.push(Scope { first_bundle: self.open.count(), skipping: None });
             for bundle in arriving {
-                self.put(bundle);
+                self.open.put(bundle);
             }
         }
         Ok(())
@@ -192,24 +171,26 @@ impl Sweep<'_> {
 
     fn close_cycle(&mut self, header: BlockId, position: usize) -> Result<(), OutOfSteps> {
         let start = self.loop_start[header].unwrap_or(header);
-        let mut bundles = self.take_waiting(position..position + 1);
+        let mut bundles = self.open.take_waiting(position..position + 1);
         if bundles.iter().any(Bundle::is_mixed) {
             // Lanes leave in different iterations, so every way out must pass through one latch.
-            bundles.extend(self.take_from(self.scopes.last().map_or(0, |scope| scope.first_bundle)));
-            let all = self.merge(bundles)?;
+            bundles.extend(self.open.take_from(self.scopes.last().map_or(0, |scope| scope.first_bundle)));
+            if bundles.len() > 1 {
+                bundles = self.with_own_joins(bundles);
+            }
+            let all = Bundle::merge(bundles, self.budget)?;
             let again = self.order.position[header];
             let test = Test { wanted: again..again + 1, is_latch: true };
             let [repeating, leaving] = self.split(all, position..position + 1, test);
             self.connect(&repeating, start);
-            self.put(leaving);
+            self.open.put(leaving);
             return Ok(());
         }
         for mut bundle in bundles {
             // A divergent branch to the header would be a latch, at which the lanes that take its other edge wait
             // for iterations on end. It is an if, so it gets a join within the iteration.
             if bundle.edges.iter().any(|&(from, _)| self.is_divergent(from)) {
-                let join = self.new_flow(&bundle, None);
-                bundle = self.new_edge(join, bundle.stops);
+                bundle = self.join(bundle);
             }
             self.connect(&bundle, start);
         }
@@ -217,23 +198,31 @@ impl Sweep<'_> {
     }
 
     /// Returns the lanes that enter.
-    fn open_scope(&mut self, arriving: Vec<Bundle>, body: Range<usize>) -> Result<Bundle, OutOfSteps> {
-        let (mut entering, mut skipping) = (self.merge(arriving)?, None);
-        if entering.stops.last().is_some_and(|last| !body.contains(last)) {
+    fn open_scope(&mut self, mut arriving: Vec<Bundle>, body: Range<usize>) -> Result<Bundle, OutOfSteps> {
+        let is_guarded = !arriving.iter().flat_map(|bundle| &bundle.stops).all(|stop| body.contains(stop));
+        // Lanes that are mixed without a guard enter an irreducible cycle, and meet its back edges.
+        if are_mixed(&arriving) && (arriving.len() > 1 || !is_guarded) {
+            arriving = self.with_own_joins(arriving);
+        }
+        let (mut entering, mut skipping) = (Bundle::merge(arriving, self.budget)?, None);
+        if is_guarded {
             let [inside, outside] =
                 self.split(entering, body.clone(), Test { wanted: body, is_latch: false });
             (entering, skipping) = (inside, Some(outside));
         }
-        self.scopes.push(Scope { first_bundle: self.bundles.len(), skipping });
+        self.scopes.push(Scope { first_bundle: self.open.count(), skipping });
         Ok(entering)
     }
 
     fn end_scope(&mut self) -> Result<(), OutOfSteps> {
         if let Some(Scope { first_bundle, skipping: Some(skipping) }) = self.scopes.pop() {
-            let mut leaving = self.take_from(first_bundle);
+            let mut leaving = self.open.take_from(first_bundle);
             leaving.push(skipping);
-            let joined = self.merge(leaving)?;
-            self.put(joined);
+            if are_mixed(&leaving) {
+                leaving = self.with_own_joins(leaving);
+            }
+            let joined = Bundle::merge(leaving, self.budget)?;
+            self.open.put(joined);
         }
         Ok(())
     }
@@ -241,7 +230,7 @@ impl Sweep<'_> {
     /// A return that is alone in its bundle is reached by the whole wave, and stays.
     fn merge_returns(&mut self) {
         let block = self.next_block();
-        for bundle in self.take_from(0).into_iter().filter(|bundle| !bundle.stops.is_empty()) {
+        for bundle in self.open.take_from(0).into_iter().filter(|bundle| !bundle.stops.is_empty()) {
             if !matches!(bundle.edges[..], [(from, _)] if matches!(self.endings[from], Ending::Return)) {
                 self.routes.common_return = Some(block);
                 self.connect(&bundle, block);
@@ -249,6 +238,18 @@ impl Sweep<'_> {
         }
         self.routes.position[block] = self.order.steps.len();
         self.give_rank(block);
+    }
+
+    /// Lets the lanes of each divergent region meet before they join others on the way to a flow block.
+    /// Otherwise the annotation would add that join, and could leave a branch uniform that it has annotated.
+    fn with_own_joins(&mut self, bundles: Vec<Bundle>) -> Vec<Bundle> {
+        let is_whole = |bundle: &Bundle| bundle.edges.len() == 1 || bundle.is_one_branch;
+        bundles.into_iter().map(|bundle| if is_whole(&bundle) { bundle } else { self.join(bundle) }).collect()
+    }
+
+    fn join(&mut self, bundle: Bundle) -> Bundle {
+        let block = self.new_flow(&bundle, None);
+        self.new_edge(block, bundle.stops)
     }
 
     /// Divides a mixed bundle into the lanes that wait for the first of its stops, `first`, and the rest.
@@ -265,48 +266,6 @@ impl Sweep<'_> {
         }
         let flow = self.new_flow(&bundle, Some(test));
         [bundle.stops, rest].map(|stops| self.new_edge(flow, stops))
-    }
-
-    fn merge(&self, bundles: Vec<Bundle>) -> Result<Bundle, OutOfSteps> {
-        let mut all = Bundle {
-            is_one_branch: matches!(&bundles[..], [only] if only.is_one_branch),
-            ..Bundle::default()
-        };
-        for mut bundle in bundles {
-            self.budget.spend(bundle.stops.len())?;
-            // Moving the shorter list keeps a deep nest of ifs with one join from taking quadratic time.
-            if bundle.edges.len() > all.edges.len() {
-                std::mem::swap(&mut bundle.edges, &mut all.edges);
-            }
-            all.edges.extend(bundle.edges);
-            all.stops.extend(bundle.stops);
-        }
-        all.stops.sort();
-        all.stops.dedup();
-        Ok(all)
-    }
-
-    fn put(&mut self, bundle: Bundle) {
-        if let Some(&first) = bundle.stops.first() {
-            self.waiting.insert((first, self.bundles.len()));
-        }
-        self.bundles.push(bundle);
-    }
-
-    fn take_waiting(&mut self, stops: Range<usize>) -> Vec<Bundle> {
-        let found = self.waiting.extract_if((stops.start, 0)..(stops.end, 0), |_| true);
-        found.map(|(_, index)| std::mem::take(&mut self.bundles[index])).collect()
-    }
-
-    fn take_from(&mut self, first_bundle: usize) -> Vec<Bundle> {
-        let mut taken = self.bundles.split_off(first_bundle);
-        for (index, bundle) in (first_bundle..).zip(&taken) {
-            if let Some(&first) = bundle.stops.first() {
-                self.waiting.remove(&(first, index));
-            }
-        }
-        taken.retain(|bundle| !bundle.edges.is_empty());
-        taken
     }
 
     fn stop(&self, from: BlockId, to: BlockId) -> usize {
