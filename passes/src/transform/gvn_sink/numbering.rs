@@ -15,6 +15,10 @@ type EntrySet = u32;
 /// How many instructions at the end of a block are looked at.
 const WINDOW: usize = EntrySet::BITS as usize;
 
+/// Accesses that differ in these are equivalent. The one that stands for them keeps those that all have.
+pub(super) const ACCESS_PROMISES: MemFlags =
+    MemFlags::NON_TEMPORAL.union(MemFlags::DEREFERENCEABLE).union(MemFlags::INVARIANT);
+
 /// Who reads a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Reader {
@@ -74,9 +78,15 @@ fn is_motion_barrier(instr: Instr<'_>) -> bool {
         || instr.is_inline_asm()
         || instr.heads_bundle()
         || instr.has_side_effects()
-        || instr.has_ordered_memory_ref()
+        || instr.has_ordered_memory_ref() && !is_only_volatile(instr)
         || instr.may_raise_fp_exception()
         || instr.function().target().is_fence(instr)
+}
+
+/// Such an access runs once on each path wherever it is, so it can sink if it passes nothing.
+fn is_only_volatile(instr: Instr<'_>) -> bool {
+    let accesses = instr.mem_operands();
+    !accesses.is_empty() && accesses.iter().all(|access| access.ordering == Default::default())
 }
 
 fn may_sink(instr: Instr<'_>, join: Block<'_>) -> bool {
@@ -121,7 +131,8 @@ fn may_pass(instr: Instr<'_>, later: Instr<'_>, alias: &AliasAnalysis) -> bool {
     let loses_memory = StackRegion::changed_by(later).is_some_and(|region| alias.may_access(instr, region));
     let runs_other_lanes =
         instr.runs_under_exec_mask() && instr.function().target().exec_change(later).is_some();
-    !(instr.uses().any(is_overwritten) || loses_memory || runs_other_lanes)
+    let is_ordered = instr.has_ordered_memory_ref() || later.has_ordered_memory_ref();
+    !(is_ordered || instr.uses().any(is_overwritten) || loses_memory || runs_other_lanes)
         && (instr.is_invariant_load() || !alias.may_alias(instr, later, true))
 }
 
@@ -189,7 +200,7 @@ impl<'f> Tail<'f> {
             }
         }
         parts.extend(instr.mem_operands().iter().map(|access| Part::Access {
-            flags: access.flags,
+            flags: access.flags - ACCESS_PROMISES,
             ty: access.ty,
             address_space: access.address_space,
             is_atomic: access.ordering != Default::default(),

@@ -7,6 +7,7 @@ use rllc_mir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::numbering::ACCESS_PROMISES;
 use super::plan::{Plan, column, phi_column};
 use crate::utils::debug_location::merged_location;
 use crate::utils::debug_values::forget_debug_uses;
@@ -83,6 +84,7 @@ fn merged_access(mut access: MemOperand, other: &MemOperand) -> MemOperand {
     } else {
         access.base_align_log2 = access.base_align_log2.min(other.base_align_log2);
     }
+    access.flags -= ACCESS_PROMISES - other.flags;
     if access.metadata != other.metadata {
         access.metadata = Default::default();
     }
