@@ -43,7 +43,7 @@ pub fn graph() -> impl Strategy<Value = Vec<Node>> {
     ];
     let end = prop_oneof![
         3 => Just(End::Return),
-        1 => Just(End::Trap),
+        2 => Just(End::Trap),
         5 => target().prop_map(End::Jump),
         24 => (condition, target(), target()).prop_map(|(test, taken, other)| End::Branch(test, taken, other)),
     ];
