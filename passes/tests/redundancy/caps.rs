@@ -79,8 +79,9 @@ fn deep_loops_on_a_gpu(#[case] depth: u32, #[case] test: &str, #[case] pass: &st
 fn many_destinations_across_many_flow_blocks(#[case] count: u32, #[case] expected: &str) {
     let branches = lines(count, |n| format!("G_BRCOND %lane, %bb.{}\nbb.{}:", count + 1 + n, n + 1));
     let row = lines(count, |n| format!("bb.{}:", count + 1 + n));
-    let body =
-        format!("bb.0:\n%id:_(s32) = COPY $vgpr0\n%lane:_(s1) = G_TRUNC %id\n{branches}{row}S_ENDPGM 0");
+    let body = format!(
+        "bb.0:\nliveins: $vgpr0\n%id:_(s32) = COPY $vgpr0\n%lane:_(s1) = G_TRUNC %id\n{branches}{row}S_ENDPGM 0"
+    );
     let said = run("structurizecfg", &mut read("amdgcn", "", "", &body));
     assert!(said.ends_with(expected) && said.is_empty() == expected.is_empty(), "{said}");
 }
@@ -101,8 +102,9 @@ fn divergence_that_spreads_a_round_at_a_time(#[case] count: u32, #[case] is_capp
         )
     });
     let body = format!(
-        "bb.0:\n%id:_(s32) = COPY $vgpr0\n%test0:_(s1) = G_TRUNC %id\n%n:_(s32) = COPY $sgpr0\n\
-         %wave:_(s1) = G_TRUNC %n\n%true:_(s1) = G_CONSTANT i1 true\n{parts}bb.{}:\nS_ENDPGM 0",
+        "bb.0:\nliveins: $vgpr0, $sgpr0\n%id:_(s32) = COPY $vgpr0\n%test0:_(s1) = G_TRUNC %id\n\
+         %n:_(s32) = COPY $sgpr0\n%wave:_(s1) = G_TRUNC %n\n%true:_(s1) = G_CONSTANT i1 true\n\
+         {parts}bb.{}:\nS_ENDPGM 0",
         5 * count + 1
     );
     let mut function = read("amdgcn", "", "", &body);

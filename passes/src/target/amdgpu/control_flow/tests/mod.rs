@@ -73,7 +73,7 @@ fn expect_situations<S: Strategy>(
     check: impl Fn(S::Value) -> Vec<String>,
 ) {
     let met = RefCell::new(BTreeMap::<String, usize>::new());
-    let outcome = TestRunner::new(seeded(seed, 200)).run(cases, |case| {
+    let outcome = TestRunner::new(seeded(seed, 300)).run(cases, |case| {
         for situation in check(case) {
             *met.borrow_mut().entry(situation).or_default() += 1;
         }
