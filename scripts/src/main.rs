@@ -2,6 +2,7 @@
 
 mod agreement;
 mod alias;
+mod calls;
 mod compare_tests;
 mod control_flow;
 mod corpus;
@@ -33,6 +34,8 @@ enum Task {
     Agreement(agreement::Options),
     /// Check the alias analysis against opt's aa-eval, and against runs of random IR
     CompareAlias(alias::Options),
+    /// Compare the calling conventions of the translation from LLVM IR with llc's, on generated signatures
+    CompareCalls(calls::Options),
     /// Compare implicit-null-checks with llc's, on generated functions for X86 and AArch64
     CompareNullChecks(null_checks::Options),
     /// Run each opcode that has semantics natively or under qemu, and compare the results with the interpreter's
@@ -67,6 +70,8 @@ enum Task {
     BenchReduce(shrinking::ReduceOptions),
     /// Compare AMDGPU's annotation and lowering with llc's, on generated kernels
     ControlFlow(control_flow::KernelOptions),
+    /// Check that llc compiles generated unstructured kernels after structurizecfg
+    Structurize(control_flow::KernelOptions),
     /// Compare the two scheduling passes of AMDGPU with llc's, on generated functions
     GpuScheduling(gpu_scheduling::Options),
     /// Compare the uniformity analysis with llc's, on AMDGPU files in SSA form
@@ -87,6 +92,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Agreement(options) => agreement::run(&options),
         Task::CompareAlias(options) => alias::run(&options),
+        Task::CompareCalls(options) => calls::run(&options),
         Task::CompareNullChecks(options) => null_checks::run(&options),
         Task::CompareOpcodes(options) => opcodes::run(&options),
         Task::ComparePairs(options) => pairs::run(&options),
@@ -104,6 +110,7 @@ fn main() -> anyhow::Result<()> {
         Task::CheckExtract(options) => shrinking::check_extract(&options),
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),
         Task::ControlFlow(options) => control_flow::compare_kernels(&options),
+        Task::Structurize(options) => control_flow::compile_unstructured(&options),
         Task::GpuScheduling(options) => gpu_scheduling::run(&options),
         Task::Uniformity(options) => control_flow::compare_uniformity(&options),
         Task::Review(task) => review::run(&task),

@@ -77,6 +77,23 @@ impl TargetArgs {
         Ok(subtargets)
     }
 
+    /// The same for a `.ll` file, which has no opcodes to go by.
+    pub(crate) fn resolve_for_ir(
+        &self,
+        file: &MirFile,
+        streams: &mut Streams,
+    ) -> Result<Subtargets, Failure> {
+        let clues = TargetClues::of(file);
+        let args = self.for_clues(&clues);
+        if clues.ir_triple.is_none() && args.mtriple.is_none() && args.march.is_none() {
+            let name = clues.file_name;
+            return Err(Failure::Message(format!(
+                "{name} has no `target triple`; name the target with -mtriple"
+            )));
+        }
+        self.resolve(file, streams)
+    }
+
     /// As [`Self::resolve`], for a file that is not in one text.
     pub(crate) fn resolve_by(
         &self,

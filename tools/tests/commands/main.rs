@@ -24,6 +24,7 @@ mod fmt;
 mod large_files;
 mod logs;
 mod lost_work;
+mod manual;
 mod mca;
 mod opcode;
 mod reduce;
@@ -31,6 +32,7 @@ mod run;
 mod sandbox;
 mod test_runner;
 mod trace;
+mod translating;
 mod update_checks;
 mod yaml_forms;
 
