@@ -56,7 +56,7 @@ fn the_other_functions_go_on_but_no_file_is_replaced() {
 fn a_run_reports_the_line_of_the_ir() {
     let sandbox =
         Sandbox::with(&[("a.ll", "define i32 @f(i32 %a) {\n  %r = udiv i32 1, %a\n  ret i32 %r\n}\n")]);
-    sandbox.rmir("run a.ll --args 0").assert_trouble("a.ll has no `target triple`");
+    sandbox.rmir("run a.ll --args 0").assert_trouble("rmir: error: a.ll has no `target triple`");
     let ran = sandbox.rmir("run -mtriple=riscv64 a.ll --args 0");
     assert!(
         ran.status == 1 && ran.stderr.starts_with("a.ll:2:8: error: a division by zero"),
