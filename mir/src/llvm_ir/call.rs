@@ -92,11 +92,17 @@ impl<'a> IrCall<'a> {
             || self.callee.is_some_and(|callee| callee.has_prefix_word(attribute))
     }
 
+    /// The value of a function attribute that the call itself has, such as `memory`.
+    pub fn own_attribute(&self, name: &str) -> Option<&'a str> {
+        let (own, source) =
+            (Tokens::new(self.suffix).items().next().unwrap_or_default(), &self.module.source);
+        let found = self.module.attributes_in(own).into_iter().rfind(|&(key, _)| source.slice(key) == name);
+        found.map(|(_, value)| source.slice(value))
+    }
+
     /// Whether the call or its callee has a function attribute such as `convergent`.
     pub fn has_attribute(&self, name: &str) -> bool {
-        let own = Tokens::new(self.suffix).items().next().unwrap_or_default();
-        self.module.attributes_in(own).iter().any(|&(key, _)| self.module.source.slice(key) == name)
-            || self.callee.is_some_and(|callee| callee.has_attribute(name))
+        self.own_attribute(name).is_some() || self.callee.is_some_and(|callee| callee.has_attribute(name))
     }
 
     /// The tags of the operand bundles, in their quotes.

@@ -248,6 +248,18 @@ impl Module {
         named.map(|entry| entry.0.to_string()).or_else(|| Some(numbered()?.0.to_string())).unwrap_or_default()
     }
 
+    /// Every global in order, with a name that [`global`](Self::global) takes.
+    #[doc(hidden)]
+    pub fn written_global_names(&self) -> Vec<(IrGlobalId, String)> {
+        let quoted = |name: &str| format!("\"{}\"", name.replace('\\', "\\\\"));
+        let named = self.index.named_globals.iter().map(|(name, &global)| (global, quoted(name)));
+        let numbered =
+            self.index.numbered_globals.iter().map(|(number, &global)| (global, number.to_string()));
+        let mut names = Vec::from_iter(named.chain(numbered));
+        names.sort_unstable();
+        names
+    }
+
     /// The function that a global is.
     pub fn global_function(&self, global: IrGlobalId) -> Option<IrFunctionId> {
         self.index.globals.get(global.index())?.function

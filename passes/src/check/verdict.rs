@@ -1,9 +1,11 @@
 //! The whole check of two files: a proof where there is one, and tests of the rest.
 
+use std::sync::Arc;
+
 use rllc_mir::{Comparison, Diagnostic, MachineFunction, ModuleComparison, Span};
 
 use super::equivalence::{Finding, Side, Verdict, check_liveness, check_motion_within};
-use super::testing::{Case, Effort, Scope, test_files};
+use super::testing::{Case, Effort, Globals, Scope, test_files};
 
 /// What the checker has found out about two functions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,6 +59,17 @@ impl Judgement {
     }
 }
 
+fn obstacle_to_running(functions: [&MachineFunction; 2]) -> Option<&'static str> {
+    if functions[0].target().has_exec_mask() {
+        return Some("a run has one lane, which says little about a wave");
+    }
+    functions.into_iter().find_map(|function| match function.obscurity() {
+        _ if function.entry().is_none() => Some("the machine function has no blocks"),
+        _ if function.first_opaque().is_some() => Some("an instruction is unknown, and may do anything"),
+        obscurity => obscurity.map(|(_, why)| why),
+    })
+}
+
 impl<'f> Files<'f> {
     fn sides(&self) -> [Vec<&'f MachineFunction>; 2] {
         [0, 1].map(|side| {
@@ -68,18 +81,25 @@ impl<'f> Files<'f> {
     pub fn prove(&self, modules: &ModuleComparison<'_>, position: usize) -> Pending<'f> {
         let [before, after] = self.pairs[position];
         let proof = check_motion_within(modules, before, after);
-        let is_known = |function: &MachineFunction| {
-            function.entry().is_some() && function.first_opaque().is_none() && function.obscurity().is_none()
-        };
-        // A run has one lane, which says little about a wave.
         let can_run = || {
-            is_known(before)
-                && is_known(after)
-                && !before.target().has_exec_mask()
+            obstacle_to_running([before, after]).is_none()
                 && Comparison::new(modules, before, after).compare_surroundings().is_ok()
         };
         let case = (proof != Verdict::Proven && can_run()).then(|| Case::new([before, after], position));
         Pending { proof, case }
+    }
+
+    /// The first step for all pairs, if each earlier function is a translation of the IR that the later was selected
+    /// from. There is no proof of that.
+    pub fn across_selection(&self) -> Vec<Pending<'f>> {
+        let globals = Arc::new(self.pairs.first().map(|&pair| Globals::new(pair)).unwrap_or_default());
+        let start = |(position, &pair): (usize, &[&'f MachineFunction; 2])| {
+            let obstacle = obstacle_to_running(pair).map(str::to_owned).or_else(|| globals.obstacle(pair));
+            let case = obstacle.is_none().then(|| Case::of_selection(pair, position, globals.clone()));
+            let message = obstacle.unwrap_or("IR and MIR are compared only by running".to_owned());
+            Pending { proof: Verdict::Undecided(Finding { message, notes: Vec::new() }), case }
+        };
+        self.pairs.iter().enumerate().map(start).collect()
     }
 
     /// The second step, for all pairs at once.

@@ -317,7 +317,7 @@ fn a_return_must_not_start_to_pop(#[case] exit: &str) {
 
 #[test]
 fn the_upper_lanes_of_an_argument_of_unknown_type_refute_nothing() {
-    let text = "bb.0:; liveins: $xmm0; «|%0:fr64 = COPY $xmm0; $xmm0 = COPY %0»; CALL64pcrel32 &floor, csr_64, implicit $xmm0; RET 0";
+    let text = "bb.0:; liveins: $xmm0; «|%0:fr64 = COPY $xmm0; $xmm0 = COPY %0»; CALL64pcrel32 &sin, csr_64, implicit $xmm0; RET 0";
     assert!(judge("x86_64", text, 1).starts_with("undecided"));
 }
 

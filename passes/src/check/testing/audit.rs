@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::changes::Changed;
 use super::inputs::Input;
 use super::record::extent;
+use super::selection::promises;
 use super::signature::Domain;
 use crate::analysis::alias::{AliasAnalysis, AliasFacts, Disjoint};
 use crate::simulate::run::{Access, Computed, Machine};
@@ -108,6 +109,12 @@ impl<'a, 'f> Audit<'a, 'f> {
                 Touch { instr: Some(access.instr.id()), is_store: access.is_store, restricted },
             );
         }
+        if self.changed.is_by_selection {
+            self.is_broken |= promises::is_broken_by(access);
+            if promises::has_open_padding(access) {
+                self.latitude.get_or_insert((access.instr, "the bits beyond a stored value are open"));
+            }
+        }
         if let ([stated], Some(bits), false) = (access.instr.mem_operands(), access.value, access.is_store) {
             self.is_broken |= !self.is_in_range(stated, bits.value, 8 * access.bytes as u32).unwrap_or(true);
         }
@@ -164,6 +171,15 @@ impl<'a, 'f> Audit<'a, 'f> {
         // A pass leans on a flag only in order to change its instruction, or one near it.
         if !self.changed.blocks.contains(&instr.block_id()) {
             return;
+        }
+        if self.changed.is_by_selection {
+            self.is_broken |= promises::wraps(computed);
+            // A `select` and an `fneg` may have such flags too.
+            if instr.flags().intersects(FAST_MATH) {
+                self.latitude.get_or_insert((instr, "fast-math allows other results"));
+            } else if promises::has_open_choice(computed) {
+                self.latitude.get_or_insert((instr, "either operand may be the minimum or the maximum"));
+            }
         }
         if op.is_float() && self.changed.instrs.contains(&instr.id()) {
             let gives_float = op.shape() != Shape::Test && !matches!(op, Op::ToSigned | Op::ToUnsigned);

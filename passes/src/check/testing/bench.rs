@@ -9,6 +9,7 @@ use super::follow::{Certainty, Difference, Follow};
 use super::inputs::{Destination, Input, Inputs};
 use super::lead::{Lead, Obstacle, is_lifetime_marker};
 use super::record::{Record, is_fence};
+use super::selection;
 use super::signature::Domain;
 use super::subject::{Scope, Subject};
 use super::supply::Supply;
@@ -31,7 +32,7 @@ pub(super) struct Led<'f> {
     pub obstacle: Option<Obstacle>,
     pub taped: Vec<(Input, Domain)>,
     /// The steps, and some more for bulk work.
-    steps: u64,
+    pub steps: u64,
     is_promise_broken: bool,
     /// Why other behaviour might be right too.
     doubt: Option<(Option<Instr<'f>>, &'static str)>,
@@ -44,6 +45,8 @@ pub(super) struct Followed<'f> {
     pub outcome: Result<Option<Difference<'f>>, Stop<'f>>,
     relocated: Inputs,
     has_met_unknown: bool,
+    /// Why a difference may be right, from what the later function did.
+    doubt: Option<&'static str>,
     observed_bytes: u64,
 }
 
@@ -119,6 +122,7 @@ fn follow<'f>(
         outcome: ended.map(|()| follow.difference),
         relocated,
         has_met_unknown: unknown.is_some(),
+        doubt: follow.doubt,
         observed_bytes,
     }
 }
@@ -132,7 +136,10 @@ impl<'a, 'f> Bench<'a, 'f> {
         suspect: (usize, &'a [Changed; 2]),
         max_steps: u64,
     ) -> Self {
-        let subject = Subject::new(functions[0][entry], entry, scope);
+        let mut subject = Subject::new(functions[0][entry], entry, scope);
+        if suspect.1[0].is_by_selection {
+            subject = subject.before_selection(functions[1][suspect.0]);
+        }
         let machines = functions.map(|functions| new_machine(&subject, functions, 0));
         Self {
             subject,
@@ -194,14 +201,18 @@ impl<'a, 'f> Bench<'a, 'f> {
         let (position, [_, changed]) = self.suspect;
         let later = self.machines[1].function(position);
         let has_run = |&instr: &Instr<'f>| {
-            changed.instrs.contains(&instr.id()) && self.machines[1].instr_runs(position, instr) > 0
+            !changed.is_by_selection
+                && changed.instrs.contains(&instr.id())
+                && self.machines[1].instr_runs(position, instr) > 0
         };
         let suspects = later.instrs().filter(has_run).collect();
         if self.depends_on_frame(&led) {
             return Judged::Discarded;
         }
 
-        if let Some((_, why)) = led.doubt {
+        let of_selection =
+            || changed.is_by_selection.then(|| selection::doubt([self.earlier[position], later]))?;
+        if let Some(why) = led.doubt.map(|(_, why)| why).or(followed.doubt).or_else(of_selection) {
             difference.certainty = Certainty::Doubtful(why);
         } else if followed.has_met_unknown {
             difference.certainty = Certainty::Doubtful("an instruction without semantics has run");

@@ -24,6 +24,8 @@ pub(super) struct Changed {
     pub destinations: FxHashSet<BlockId>,
     /// An instruction that now states something which no run can check.
     pub new_promise: Option<InstrId>,
+    /// Whether the earlier function is the translation of the IR that the later was selected from.
+    pub is_by_selection: bool,
 }
 
 /// What the two functions number in their own ways.
@@ -164,6 +166,14 @@ fn names(instr: Instr<'_>) -> impl Iterator<Item = (Named, bool)> {
         Operand::FrameIndex(index, _) => Some((Named::Object(index), true)),
         _ => None,
     })
+}
+
+/// All that an edge reaches of a function on either side of instruction selection.
+pub(super) fn by_selection(function: &MachineFunction) -> Changed {
+    let blocks = reachable(function, function.entry().map(Block::id));
+    let instrs = function.instrs().filter(|instr| is_code(instr) && blocks.contains(&instr.block_id()));
+    let instrs = instrs.map(Instr::id).collect();
+    Changed { instrs, destinations: blocks.clone(), blocks, new_promise: None, is_by_selection: true }
 }
 
 /// Both functions must have a block.

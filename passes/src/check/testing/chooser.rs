@@ -36,11 +36,15 @@ const STYLES: [&[Sort]; 4] = {
     ]
 };
 
-/// What mending an address has shown about the inputs that one instruction reads.
+/// What mending an address or a loop has shown about the inputs that one instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Pointer,
+    /// A pointer that ends a loop if it is null.
+    Link,
     Index,
+    /// A number that a loop runs up to.
+    Count,
 }
 
 pub(super) struct Chooser {
@@ -81,6 +85,10 @@ impl Chooser {
         self.roles.insert(role_key(input, reader), role);
     }
 
+    pub fn is_pointer(&self, input: Input, reader: Option<InstrId>) -> bool {
+        matches!(self.roles.get(&role_key(input, reader)), Some(Role::Pointer | Role::Link))
+    }
+
     fn chance(&self, about: impl std::hash::Hash) -> Rng {
         Rng::with_seed(FxBuildHasher.hash_one((self.seed, about)))
     }
@@ -103,8 +111,23 @@ impl Chooser {
         let bits = domain.typed_bits.unwrap_or(domain.width).min(domain.width);
         let value = match self.roles.get(&role_key(input, reader)) {
             Some(Role::Index) if chance.u8(..8) != 0 => chance.u128(..4),
-            role if (role == Some(&Role::Pointer) || domain.pointer.is_some()) && chance.u8(..32) != 0 => {
-                self.pointer(&mut chance)
+            Some(Role::Count) if chance.u8(..8) != 0 => chance.u128(..5),
+            Some(Role::Link) => {
+                if chance.bool() {
+                    0
+                } else {
+                    self.pointer(&mut chance)
+                }
+            }
+            role if role == Some(&Role::Pointer) || domain.pointer.is_some() => {
+                // There are few arguments, so it costs little to mend those that must be valid or aligned.
+                let is_argument = input.call == 0 && matches!(input.to, Destination::Register(..));
+                match chance.u8(..32) {
+                    0 => self.number(bits, &mut chance),
+                    1..=3 if is_argument => self.number(bits, &mut chance),
+                    4..=7 if is_argument => self.pointer(&mut chance) + (1 << chance.u32(..5)),
+                    _ => self.pointer(&mut chance),
+                }
             }
             _ => self.number(bits, &mut chance),
         };

@@ -60,6 +60,10 @@ impl<'f> Stores<'f> {
         let mut handover = Handover::default();
         for reg in subject.handed_over(instr) {
             let known = handover.words.len();
+            if subject.is_translation && subject.scope == Scope::Function {
+                add_register(&mut handover, subject, machine, reg, None);
+                continue;
+            }
             add_register(&mut handover, subject, machine, reg, typed(reg));
             // X86 has one name for a vector and for a scalar in its lowest lane.
             let is_of_aggregate =

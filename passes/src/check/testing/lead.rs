@@ -11,6 +11,7 @@ use super::changes::instr_key;
 use super::handover::Stores;
 use super::inputs::{Destination, Input};
 use super::record::{Called, Event, Record, Spot, extent, is_fence, is_ordered, synchronises};
+use super::selection::promises;
 use super::signature::Signature;
 use super::subject::{Scope, has_effects};
 use super::supply::{Supply, write_register};
@@ -48,6 +49,7 @@ pub(super) struct Lead<'a, 'f> {
     /// The stack objects that the last call could write.
     exposed: Vec<usize>,
     last_call_writes: bool,
+    last_access: Option<Access<'f>>,
     /// Why this has stopped the run, if it has.
     refusal: Option<&'static str>,
 }
@@ -83,6 +85,7 @@ impl<'a, 'f> Lead<'a, 'f> {
             stores: Stores::default(),
             exposed: Vec::new(),
             last_call_writes: false,
+            last_access: None,
             refusal: None,
         }
     }
@@ -117,10 +120,12 @@ impl<'a, 'f> Lead<'a, 'f> {
         Ok(())
     }
 
-    /// Forgets the inputs in memory that the run did not come to, and those of calls that it did not make.
+    /// Forgets the inputs of calls that the run did not make, and those in memory that it did not come to. Complete
+    /// inputs keep their memory, since only the later function may touch what shows a difference.
     pub fn drop_unused_inputs(&mut self) {
+        let are_complete = self.supply.chooser.is_none();
         self.supply.inputs.0.retain(|input, _| match input.to {
-            Destination::Memory(address, bytes) if input.call == 0 => {
+            Destination::Memory(address, bytes) if input.call == 0 && !are_complete => {
                 (0..bytes).any(|offset| self.touched.contains_key(&address.wrapping_add(offset.into())))
             }
             _ => input.call <= self.supply.calls,
@@ -253,6 +258,8 @@ impl<'a, 'f> Lead<'a, 'f> {
             is_tail: call.is_tail,
             returns: !never_returns(instr)
                 && (subject.scope == Scope::File || self.supply.calls + 1 < LAST_CALL),
+            may_become_tail: subject.is_translation
+                && (self.stores.escaped.is_empty() || callee.is_marked_tail),
             effects: callee.effects,
             handover,
             results: self.supply.parts(machine, &results, |reg| callee.result(subject.function, reg)),
@@ -315,7 +322,14 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
         }
         let stated = access.instr.mem_operands().iter().map(|stated| stated.align()).min();
         let alignment = stated.unwrap_or(1).min(access.bytes.checked_next_power_of_two().unwrap_or(u64::MAX));
-        self.obstacle = Some(Obstacle::Address(access.address, alignment));
+        let previous = self.last_access.replace(access);
+        // Selection may widen an access up to its alignment, or make vectors of a copy.
+        let promised = if self.supply.subject.is_translation {
+            promises::alignment(&access, previous.as_ref())
+        } else {
+            1
+        };
+        self.obstacle = Some(Obstacle::Address(access.address, alignment.max(promised)));
         if access.bytes > LONGEST_ACCESS && machine.tape.last_operand(access.bytes).is_some() {
             self.obstacle = Some(Obstacle::Length(access.bytes));
             return self.refuse(TOO_MUCH);
@@ -324,8 +338,10 @@ impl<'f> Environment<'f> for Lead<'_, 'f> {
             self.obstacle = None;
             return self.refuse(TOO_MUCH);
         }
-        let is_misaligned =
-            access.address >= OPEN_MEMORY && !access.address.is_multiple_of(alignment) && access.bytes <= 16;
+        let is_misaligned = !access.address.is_multiple_of(promised)
+            || access.address >= OPEN_MEMORY
+                && !access.address.is_multiple_of(alignment)
+                && access.bytes <= 16;
         // No object wraps round the address space.
         let top = u64::MAX >> (64 - self.supply.subject.pointer_bits);
         let wraps = access.address.saturating_add(access.bytes) > top - LONGEST_ACCESS;

@@ -17,6 +17,7 @@
 //! 6. If the later function has undefined bits in place of defined ones, some value of those makes a difference.
 //!
 //! An input that fails the first or the third is discarded. Any other failure leaves the function undecided.
+//! `selection` has what more is asked if the earlier function is a translation of IR.
 
 mod audit;
 mod bench;
@@ -30,14 +31,18 @@ mod lead;
 mod record;
 mod replay;
 mod search;
+mod selection;
 mod signature;
 mod subject;
 mod supply;
 mod whole;
 
+use std::sync::Arc;
+
 pub use inputs::Inputs;
 pub use replay::{Observation, Replayed, replay};
 use rllc_mir::{Instr, MachineFunction, Properties, Span};
+pub(super) use selection::Globals;
 pub use subject::Scope;
 
 use self::bench::{Bench, Refutation};
@@ -60,16 +65,28 @@ pub struct Effort {
     work: u64,
     /// How much work may go by without reaching new code.
     patience: u64,
+    /// How much work is enough in any case, once every changed instruction has run.
+    plenty: u64,
 }
 
 impl Effort {
     /// For many small functions.
-    pub const BRIEF: Self = Self { runs: 10, work: 12_000, patience: 6000 };
+    pub const BRIEF: Self = Self { runs: 10, work: 12_000, patience: 6000, plenty: 3000 };
 
     /// The default effort, multiplied by a factor.
     pub fn times(factor: u32) -> Self {
         let factor = u64::from(factor);
-        Self { runs: 100 * factor, work: 4_000_000 * factor, patience: 600_000 * factor }
+        Self {
+            runs: 100 * factor,
+            work: 4_000_000 * factor,
+            patience: 600_000 * factor,
+            plenty: 300_000 * factor,
+        }
+    }
+
+    /// All of both functions must run, so the search for what is missing goes on for longer.
+    fn for_selection(self) -> Self {
+        Self { work: 4 * self.work, patience: 4 * self.patience, ..self }
     }
 }
 
@@ -110,6 +127,8 @@ pub(super) struct Case<'f> {
     pub position: usize,
     changed: [Changed; 2],
     evidence: Evidence<'f>,
+    /// If the earlier function is a translation.
+    globals: Option<Arc<Globals>>,
 }
 
 /// Runs the whole of two files. The first `pairs` functions of each correspond.
@@ -120,11 +139,24 @@ pub(super) fn test_files<'f>(functions: [&[&'f MachineFunction]; 2], pairs: usiz
 impl<'f> Case<'f> {
     /// Both functions must have a block.
     pub fn new(functions: [&'f MachineFunction; 2], position: usize) -> Self {
-        let changed = changes::find(functions);
+        Self::with_changes(functions, position, changes::find(functions), None)
+    }
+
+    /// For the translation of a function's IR, and what selection has made of that IR.
+    pub fn of_selection(functions: [&'f MachineFunction; 2], position: usize, globals: Arc<Globals>) -> Self {
+        Self::with_changes(functions, position, functions.map(changes::by_selection), Some(globals))
+    }
+
+    fn with_changes(
+        functions: [&'f MachineFunction; 2],
+        position: usize,
+        changed: [Changed; 2],
+        globals: Option<Arc<Globals>>,
+    ) -> Self {
         let coverage = [0, 1].map(|side| Coverage::new(functions[side], &changed[side]));
         let evidence =
             Evidence { coverage, runs: 0, discarded: 0, doubt: None, obstacle: None, refutation: None };
-        Self { position, changed, evidence }
+        Self { position, changed, evidence, globals }
     }
 
     /// Tests the function by itself. `files` has the outlined functions that it may call.
@@ -139,6 +171,7 @@ impl<'f> Case<'f> {
         let of_file = self.evidence.refutation.take();
         let mut bench =
             Bench::new([&functions[0], &functions[1]], 0, Scope::Function, (0, &self.changed), FIRST_STEPS);
+        let effort = if self.globals.is_some() { effort.for_selection() } else { effort };
         Search::new(&mut bench, &mut self.evidence, &self.changed, seed, effort).run();
         self.evidence.refutation = self.evidence.refutation.take().or(of_file);
     }
@@ -148,7 +181,10 @@ impl<'f> Case<'f> {
         let Evidence { coverage, runs, discarded, doubt, obstacle, refutation } = self.evidence;
         let function = coverage[0].function;
         if let Some((refutation, entry)) = refutation {
-            let Refutation { difference, inputs, suspects } = *refutation;
+            let Refutation { difference, mut inputs, suspects } = *refutation;
+            if let Some(globals) = &self.globals {
+                inputs[0] = globals.for_earlier(&inputs[0]);
+            }
             let mut finding = describe(&difference, difference.what.clone());
             let suspects = suspects.iter().filter(|&&instr| Some(instr) != difference.after);
             if suspects.clone().count() <= SHOWN_SUSPECTS {
@@ -166,9 +202,12 @@ impl<'f> Case<'f> {
 
         let mut unrun: Vec<(Side, Span)> = Vec::new();
         for (side, coverage) in [Side::Before, Side::After].into_iter().zip(&coverage) {
-            unrun.extend(coverage.unrun_instrs.iter().map(|instr| (side, instr.span())));
+            let is_excused = |instr| self.globals.is_some() && selection::is_second_branch(instr);
+            let instrs = coverage.unrun_instrs.iter().filter(|&&instr| !is_excused(instr));
+            unrun.extend(instrs.map(|instr| (side, instr.span())));
             unrun.extend(coverage.unrun_destinations.iter().map(|block| (side, block.span())));
         }
+        let blind_spot = self.globals.and_then(|_| selection::blind_spot(function));
         let tests = match (doubt, obstacle) {
             (Some(difference), _) => {
                 let why = if let Certainty::Doubtful(why) = difference.certainty { why } else { "" };
@@ -178,6 +217,9 @@ impl<'f> Case<'f> {
                 let instr = coverage[1].function.instr(id);
                 let message = format!("{} now promises something that no run can check", instr.name());
                 Finding { message, notes: vec![note(Side::After, instr, "here")] }
+            }
+            _ if let Some((instr, why)) = blind_spot => {
+                Finding { message: why.to_owned(), notes: vec![note(Side::Before, instr, "here")] }
             }
             _ if runs > 0 && unrun.is_empty() => return Judgement::Tested { runs, unproven },
             (_, Some((side, stop))) if runs == 0 && discarded == 0 || stop.kind == StopKind::NoSemantics => {

@@ -48,6 +48,8 @@ pub(super) struct Called<'f> {
     pub target: u64,
     pub is_tail: bool,
     pub returns: bool,
+    /// Whether selection may make a tail call of it, since the callee needs none of the stack objects.
+    pub may_become_tail: bool,
     /// A pass may add, remove or move a call that writes nothing. Libcalls count as such.
     pub effects: MemoryEffects,
     pub handover: Handover<'f>,

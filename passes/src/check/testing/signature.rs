@@ -1,6 +1,6 @@
 //! What the IR says of the registers in which a function takes its arguments and gives its result.
 
-use rllc_mir::llvm_ir::{IrFunction, IrParameter, Tokens, TypeShape};
+use rllc_mir::llvm_ir::{IrFunction, IrInstruction, IrParameter, Module, Tokens, TypeShape};
 use rllc_mir::{MachineFunction, PhysReg};
 use rllc_targets::semantics::{Convention, NanRule, Op, Passed, Passing, evaluate, mask, signed};
 
@@ -11,6 +11,21 @@ const SPECIAL: [&str; 9] =
     ["byval", "sret", "inreg", "nest", "swiftself", "swifterror", "swiftasync", "inalloca", "preallocated"];
 /// Promises about a value that nothing in the code repeats.
 const VALUE_PROMISES: [&str; 4] = ["signext", "zeroext", "range", "nofpclass"];
+const POINTER_PROMISES: [&str; 3] = ["align", "nonnull", "dereferenceable"];
+/// Promises about the result of a call that no made-up value is held to.
+const UNKEPT_PROMISES: [&str; 5] = ["nofpclass", "fast", "nnan", "ninf", "nsz"];
+/// What came before the `memory` attribute.
+const OLDER_EFFECTS: [&str; 6] = [
+    "readnone",
+    "readonly",
+    "writeonly",
+    "argmemonly",
+    "inaccessiblememonly",
+    "inaccessiblemem_or_argmemonly",
+];
+/// Functions of the C library whose results llc knows.
+const KNOWN_RESULTS: [&str; 8] =
+    ["memcpy", "memmove", "memset", "mempcpy", "strcpy", "strncpy", "strcat", "strncat"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Extension {
@@ -78,6 +93,10 @@ pub(super) struct Signature {
     /// Whether some promise is about a value whose place is not known, so that an input may break it.
     pub has_unplaced_parameter_promise: bool,
     pub has_unplaced_result_promise: bool,
+    /// The same for the promises about parameters that only instruction selection knows of.
+    pub has_promise_for_selection: bool,
+    /// Whether a call promises that its callee leaves the caller's stack objects alone.
+    pub is_marked_tail: bool,
     pub effects: MemoryEffects,
 }
 
@@ -104,18 +123,21 @@ impl MemoryEffects {
     }
 
     fn of(ir: IrFunction<'_>) -> Self {
-        let older = [
-            "readnone",
-            "readonly",
-            "writeonly",
-            "argmemonly",
-            "inaccessiblememonly",
-            "inaccessiblemem_or_argmemonly",
-        ];
         match ir.attribute("memory") {
             Some(stated) => Self::parse(stated),
-            None if older.iter().any(|name| ir.has_attribute(name)) => Self::none(),
+            None if OLDER_EFFECTS.iter().any(|name| ir.has_attribute(name)) => Self::none(),
             None => Self::default(),
+        }
+    }
+
+    /// What is left if both lists hold.
+    fn within(self, other: Self) -> Self {
+        Self {
+            reads_any: self.reads_any && other.reads_any,
+            writes_any: self.writes_any && other.writes_any,
+            reads_arguments: self.reads_arguments && other.reads_arguments,
+            writes_arguments: self.writes_arguments && other.writes_arguments,
+            writes_nothing: self.writes_nothing || other.writes_nothing,
         }
     }
 
@@ -159,10 +181,18 @@ impl Signature {
         let places = convention.arguments(&types).unwrap_or_default();
         for (position, &parameter) in parameters.iter().enumerate() {
             match places.get(position) {
-                Some(&place) => signature.parameters.extend(domains(ir, parameter, place, convention)),
+                Some(&place) => {
+                    signature.parameters.extend(domains(ir.module(), parameter, place, convention))
+                }
                 None => signature.has_unplaced_parameter_promise |= promises(parameter),
             }
             signature.has_unplaced_parameter_promise |= parameter.has_attribute("nofpclass");
+            let is_in_register =
+                matches!(places.get(position), Some(Passing::Integers(_) | Passing::Float(_)));
+            let is_promised = promises(parameter)
+                || parameter.type_text == "i1"
+                || POINTER_PROMISES.iter().any(|name| parameter.has_attribute(name));
+            signature.has_promise_for_selection |= is_promised && !is_in_register;
         }
         let overlaps = |a: PhysReg, b: PhysReg| code.facts().regs_overlap(a, b);
         let is_stray = |&reg: &PhysReg| {
@@ -171,16 +201,47 @@ impl Signature {
         };
         if places.len() == parameters.len() && !ir.is_variadic() && used.iter().any(is_stray) {
             signature.parameters.clear();
+            signature.has_promise_for_selection = true;
             signature.has_unplaced_parameter_promise = parameters.iter().copied().any(promises);
         }
 
         let result = IrParameter { type_text: ir.return_type(), attributes: result_attributes(ir) };
         let passed = Passed::of(ir.module(), result.type_text).filter(|_| is_c);
         match passed.and_then(|passed| convention.result(passed)) {
-            Some(place) => signature.result = domains(ir, result, place, convention),
+            Some(place) => signature.result = domains(ir.module(), result, place, convention),
             None => signature.has_unplaced_result_promise = promises(result),
         }
         signature
+    }
+
+    /// Adds what a call of the IR states beyond its callee's declaration, or in place of one.
+    pub fn add_call_site(
+        &mut self,
+        site: &IrInstruction<'_>,
+        declared: Option<IrFunction<'_>>,
+        convention: &Convention,
+        module: &Module,
+    ) {
+        let Some(call) = site.call else { return };
+        let [here, there] = [call.prefix, declared.map_or("", result_attributes)]
+            .map(|attributes| IrParameter { type_text: site.ty, attributes });
+        let result = IrParameter { attributes: &format!("{} {}", here.attributes, there.attributes), ..here };
+        let place = Passed::of(module, site.ty).and_then(|passed| convention.result(passed));
+        self.result = place.map(|place| domains(module, result, place, convention)).unwrap_or_default();
+        let is_stated_twice =
+            |name: &&str| here.attribute(name).zip(there.attribute(name)).is_some_and(|(a, b)| a != b);
+        self.has_unplaced_result_promise = UNKEPT_PROMISES.iter().any(|name| result.has_attribute(name))
+            || site.attachment("!range").is_some()
+            || result.has_attribute("range") && !matches!(place, Some(Passing::Integers([_])))
+            || ["range", "align"].iter().any(is_stated_twice)
+            || call.arguments().any(|argument| argument.attribute("returned").is_some())
+            || declared.is_some_and(is_seen_through);
+        self.is_marked_tail = site.has("tail");
+        if let Some(stated) = call.own_attribute("memory") {
+            self.effects = self.effects.within(MemoryEffects::parse(stated));
+        } else if OLDER_EFFECTS.iter().any(|name| call.own_attribute(name).is_some()) {
+            self.effects = MemoryEffects::none();
+        }
     }
 
     pub fn parameter(&self, function: &MachineFunction, reg: PhysReg) -> Option<Domain> {
@@ -190,6 +251,12 @@ impl Signature {
     pub fn result(&self, function: &MachineFunction, reg: PhysReg) -> Option<Domain> {
         domain_of(&self.result, function, reg)
     }
+}
+
+/// Whether llc may use an argument in place of a function's result, or call another function in its place.
+fn is_seen_through(callee: IrFunction<'_>) -> bool {
+    let name = callee.name();
+    KNOWN_RESULTS.contains(&&*name) || name.starts_with("__") && name.ends_with("_chk")
 }
 
 fn domain_of(placed: &[(PhysReg, Domain)], function: &MachineFunction, reg: PhysReg) -> Option<Domain> {
@@ -203,12 +270,12 @@ fn result_attributes(ir: IrFunction<'_>) -> &str {
 }
 
 fn domains(
-    ir: IrFunction<'_>,
+    module: &Module,
     parameter: IrParameter<'_>,
     place: Passing,
     convention: &Convention,
 ) -> Vec<(PhysReg, Domain)> {
-    let bits = Passed::of(ir.module(), parameter.type_text).map_or(0, Passed::bits);
+    let bits = Passed::of(module, parameter.type_text).map_or(0, Passed::bits);
     let mut domain = Domain { typed_bits: Some(bits), ..Domain::default() };
     match place {
         Passing::Float(reg) => {
@@ -218,7 +285,7 @@ fn domains(
             vec![(reg, domain)]
         }
         Passing::Integers(&[reg]) => {
-            if matches!(ir.module().type_shape(parameter.type_text), TypeShape::Pointer(_)) {
+            if matches!(module.type_shape(parameter.type_text), TypeShape::Pointer(_)) {
                 let alignment = parameter.attribute("align").and_then(|text| text.parse().ok());
                 domain.pointer = Some(alignment.filter(|&bytes: &u64| bytes.is_power_of_two()).unwrap_or(1));
                 domain.is_nonnull =

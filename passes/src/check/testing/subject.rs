@@ -10,6 +10,7 @@ use rllc_targets::semantics::{Abi, Link, Semantics};
 use rustc_hash::FxHashMap;
 
 use super::record::{is_fence, synchronises};
+use super::selection::{origin, shared_module};
 use super::signature::{MemoryEffects, Signature};
 use crate::simulate::run::{Call, Machine, Place, lacking_semantics};
 
@@ -26,7 +27,10 @@ pub(super) struct Subject<'f> {
     pub function: &'f MachineFunction,
     /// Its position among a machine's functions.
     pub position: usize,
+    /// The module whose globals it runs among.
     pub module: &'f Module,
+    /// Whether it is IR that has been translated, and is compared with what selection has made of that.
+    pub is_translation: bool,
     pub scope: Scope,
     pub abi: Abi,
     pub pointer_bits: u32,
@@ -80,6 +84,7 @@ impl<'f> Subject<'f> {
             function,
             position,
             module: function.module(),
+            is_translation: false,
             scope,
             pointer_bits: function.subtarget().triple().pointer_bits(),
             signature: signature.unwrap_or_default(),
@@ -90,6 +95,15 @@ impl<'f> Subject<'f> {
             abi,
             callees: Default::default(),
         }
+    }
+
+    /// The same for the translation of the IR that a function was selected from.
+    pub fn before_selection(mut self, selected: &'f MachineFunction) -> Self {
+        (self.module, self.is_translation) = (shared_module([self.function, selected]), true);
+        // A translation leaves undefined the bits that mean nothing.
+        self.may_have_junk = self.scope == Scope::File;
+        self.signature.has_unplaced_parameter_promise |= self.signature.has_promise_for_selection;
+        self
     }
 
     /// The registers in which a call or a return hands over values.
@@ -118,25 +132,29 @@ impl<'f> Subject<'f> {
             (Scope::File, definition) => definition.is_none() && !is_built_in,
             (Scope::Function, Some(callee)) => !machine.function(callee).has(Properties::IS_OUTLINED),
             // What the IR calls stays outside, where the search can choose its result.
-            (Scope::Function, None) => !(is_built_in && machine.is_external(call.target)),
+            (Scope::Function, None) => {
+                !(is_built_in && (machine.is_external(call.target) || names_libcall(call.instr)))
+            }
         }
     }
 
-    /// What is known of a call from its callee's declaration.
+    /// What is known of a call from its callee's declaration, and from the IR's text of it.
     pub fn callee(&self, machine: &Machine<'f>, call: &Call<'f>) -> Rc<Signature> {
-        let Place::Function(name) = machine.place_of(call.target) else { return Default::default() };
         let describe = || {
-            let declared = self.module.find_function(name).map(|id| self.module.function(id));
+            let name =
+                if let Place::Function(name) = machine.place_of(call.target) { Some(name) } else { None };
+            let module = self.function.module();
+            let declared = name.and_then(|name| module.find_function(name)).map(|id| module.function(id));
             let arguments = self.handed_over(call.instr);
             let signature =
                 declared.map(|ir| Signature::new(ir, &self.abi.convention, &arguments, self.function));
-            let names_libcall =
-                call.instr.operands().iter().any(|operand| {
-                    operand.symbol().is_some_and(|symbol| symbol.kind == SymbolKind::External)
-                });
-            let is_libcall = declared.is_none() || names_libcall || Machine::is_built_in(name);
             let mut signature = signature.unwrap_or_default();
-            if is_libcall {
+            if let Some(site) = origin(call.instr).filter(|_| self.is_translation) {
+                signature.add_call_site(&site, declared, &self.abi.convention, module);
+            }
+            let is_libcall =
+                |name| declared.is_none() || names_libcall(call.instr) || Machine::is_built_in(name);
+            if name.is_some_and(is_libcall) {
                 signature.effects = MemoryEffects::none();
             }
             Rc::new(signature)
@@ -144,6 +162,10 @@ impl<'f> Subject<'f> {
         let key = (std::ptr::from_ref(call.instr.function()).addr(), call.instr.id(), call.target);
         self.callees.borrow_mut().entry(key).or_insert_with(describe).clone()
     }
+}
+
+fn names_libcall(call: Instr<'_>) -> bool {
+    call.operands().iter().filter_map(|operand| operand.symbol()).any(|it| it.kind == SymbolKind::External)
 }
 
 /// Whether more than the results of an instruction without semantics may matter, or more than its operands.

@@ -5,6 +5,7 @@ use rllc_mir::MachineFunction;
 
 use super::Case;
 use super::bench::{Bench, Judged};
+use super::changes::Changed;
 use super::chooser::Chooser;
 use super::follow::{Certainty, Difference};
 use super::inputs::Inputs;
@@ -28,7 +29,8 @@ pub(super) fn test<'f>(functions: [&[&'f MachineFunction]; 2], pairs: usize, cas
     // What other files can call comes first, since it runs the rest.
     entries.sort_by_key(|&position| earlier[position].ir().is_some_and(|ir| ir.has_prefix_word("internal")));
     let (mut left, mut has_run) = (STEPS, vec![false; pairs]);
-    let unchanged = Default::default();
+    let is_by_selection = cases.iter().any(|case| case.changed[0].is_by_selection);
+    let unchanged = [0, 1].map(|_| Changed { is_by_selection, ..Changed::default() });
     for entry in entries {
         if has_run[entry] || left == 0 {
             continue;

@@ -143,9 +143,16 @@ impl<'f> Machine<'f> {
 
     /// Clobbers the registers of the call at `pc`, and gives the position after it.
     fn resume(&mut self, pc: usize) -> usize {
+        let mut narrowed = Vec::new();
         for &(slot, bits, _) in self.sets[self.code.ops[pc].to as usize].members(&self.registers.physical) {
-            let clobbered = self.slots.get(slot).blended(bits, Bits::undefined(128));
-            self.slots.set(slot, clobbered, Origin::clobbered_at(pc));
+            let old = self.slots.get(slot);
+            self.slots.set(slot, old.blended(bits, Bits::undefined(128)), Origin::clobbered_at(pc));
+            if bits & 1 == 0 && self.tape.is_recording() {
+                narrowed.push((slot, old, bits.trailing_zeros()));
+            }
+        }
+        for (slot, old, width) in narrowed {
+            self.tape_kept_bits(slot, old, width);
         }
         pc + 1
     }

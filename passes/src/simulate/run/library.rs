@@ -1,5 +1,5 @@
-//! The functions that are built in: those of memory and strings, `sqrt`, the compiler's integer helpers and
-//! AArch64's outline atomics.
+//! The functions that are built in: those of memory and strings, the exact ones of libm, the compiler's integer
+//! helpers and AArch64's outline atomics.
 
 use std::cmp::Ordering;
 
@@ -38,14 +38,30 @@ impl Builtin {
             "memset" => Self::Set,
             "memcmp" | "bcmp" => Self::Compare,
             "strlen" => Self::Length,
-            "sqrt" => Self::Uniform(Op::FSqrt, Passed::Float(64)),
-            "sqrtf" => Self::Uniform(Op::FSqrt, Passed::Float(32)),
+            _ if let Some(builtin) = Self::exact_math(name) => builtin,
             _ => {
                 return name
                     .strip_prefix("__aarch64_")
                     .map_or_else(|| Self::helper(name), Self::outline_atomic);
             }
         })
+    }
+
+    /// A name such as `floor` or `fmodf`.
+    fn exact_math(name: &str) -> Option<Self> {
+        let (stem, bits) = name.strip_suffix('f').map_or((name, 64), |stem| (stem, 32));
+        let op = match stem {
+            "sqrt" => Op::FSqrt,
+            "floor" => Op::FFloor,
+            "ceil" => Op::FCeil,
+            "trunc" => Op::FTrunc,
+            "round" => Op::FRoundAway,
+            "rint" | "nearbyint" | "roundeven" => Op::FRoundEven,
+            "fmod" => Op::FRem,
+            "fma" => Op::Fma,
+            _ => return None,
+        };
+        Some(Self::Uniform(op, Passed::Float(bits)))
     }
 
     /// A name such as `__udivti3`.
@@ -170,8 +186,8 @@ impl<'f> Machine<'f> {
         arguments: &[(Bits, Origin)],
         environment: &mut dyn Environment<'f>,
     ) -> Halting<Bits> {
-        let [a, b] =
-            [0, 1].map(|position| arguments.get(position).map_or(Bits::default(), |argument| argument.0));
+        let [a, b, c] =
+            [0, 1, 2].map(|position| arguments.get(position).map_or(Bits::default(), |argument| argument.0));
         let word = |position: usize, what| {
             deciding(arguments[position].0, arguments[position].1, what).map(|value| value as u64)
         };
@@ -219,6 +235,9 @@ impl<'f> Machine<'f> {
                     length += 1;
                 }
                 Bits::defined(length.into())
+            }
+            Builtin::Uniform(Op::Fma, ty) => {
+                bits::apply(Op::Fma, ty.bits(), ty.bits(), [a, b, c], false, nans)
             }
             Builtin::Uniform(op, ty) => {
                 let divides = matches!(op, Op::UDiv | Op::SDiv | Op::URem | Op::SRem);

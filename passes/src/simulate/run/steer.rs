@@ -127,6 +127,17 @@ impl<'f> Machine<'f> {
         Some(Goal { node: pair[0].node?, value, kept_decisions: self.decisions_before(pair[0].node?) })
     }
 
+    /// A goal that keeps the promise which the run has broken last, and so has made poison.
+    pub(crate) fn poison_goal(&self) -> Option<Goal> {
+        let node = self.tape.nodes.iter().rev().find_map(|node| match node.source {
+            Source::Apply(op, [broken, ..], _) if op.op == Op::PoisonIf => {
+                (self.tape.nodes[broken].bits.field(0, 1) == Bits::defined(1)).then_some(broken)
+            }
+            _ => None,
+        })?;
+        Some(Goal { node, value: self.tape.value(node) ^ 1, kept_decisions: self.decisions_before(node) })
+    }
+
     /// How many decisions were made before a node, as far as their own nodes tell.
     fn decisions_before(&self, node: NodeId) -> usize {
         let decisions = &self.tape.decisions;

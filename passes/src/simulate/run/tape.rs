@@ -244,6 +244,16 @@ impl<'f> Machine<'f> {
         }
     }
 
+    /// Says that a slot has kept so many low bits of its old value, as the register of a call's result does.
+    pub(super) fn tape_kept_bits(&mut self, slot: Slot, old: Bits, width: u32) {
+        let node = self.tape.in_slots.get(slot as usize).copied().unwrap_or(NOTHING);
+        if node != NOTHING && self.tape.nodes[node].bits == old {
+            let rest = self.tape.constant(self.slots.get(slot));
+            let whole = self.derive(moving(Kind::Insert, 0, width), [rest, node]);
+            self.tape.set_slot(slot, whole);
+        }
+    }
+
     /// Says that an input is in memory.
     pub(crate) fn tape_memory(&mut self, address: u64, bytes: u8, value: u128, number: usize) {
         if self.tape.is_recording() {

@@ -41,6 +41,9 @@ pub(super) struct Args {
     /// The MIR file, LLVM IR file or log, or - for standard input. --coverage takes several
     #[arg(required = true)]
     file: Vec<PathBuf>,
+    /// Run the IR that a MIR file embeds, in place of its machine functions
+    #[arg(long, conflicts_with = "coverage")]
+    ir: bool,
     /// The function to call; by default the file's only one
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -110,6 +113,7 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     }
     let [file] = &args.file[..] else { return Err(Failure::message("only --coverage takes several files")) };
     let input = Input::of_mir_or_ir(args.dump.read(file, &args.target, streams)?, &args.target, streams)?;
+    let input = if args.ir { input.translating() } else { input };
     let (functions, source) = (functions_to_run(&input, args.function.as_deref(), streams)?, input.source());
     input.report_warnings(streams);
     let names = functions.iter().map(|function| function.name());

@@ -1,25 +1,25 @@
 //! A run of the later function, which is held against the record of the earlier as it goes.
 
+mod calls;
 mod values;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use rllc_mir::{Instr, MemFlags};
-use rllc_targets::semantics::{Meaning, NoSemantics, RegisterRef, Semantics, mask};
+use rllc_targets::semantics::{Meaning, NoSemantics, Semantics, mask};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::values::shown;
 use super::changes::instr_key;
-use super::inputs::Destination;
 use super::lead::is_trap;
 use super::record::{
-    Called, Event, Record, Spot, Word, describe_access, describe_address, describe_call, extent, is_fence,
-    is_ordered, is_sequentially_consistent, is_volatile, synchronises,
+    Event, Record, Spot, Word, describe_access, extent, is_fence, is_ordered, is_sequentially_consistent,
+    is_volatile, synchronises,
 };
 use super::subject::{Scope, has_effects};
 use super::supply::Supply;
-use crate::simulate::run::{Access, Answer, Bits, Call, Environment, Machine, Place, Stop, StopKind, Value};
+use crate::simulate::run::{Access, Answer, Bits, Call, Environment, Machine, Place, Stop, StopKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Certainty {
@@ -55,6 +55,8 @@ pub(super) struct Follow<'a, 'f> {
     /// The position of the event that is due.
     next: usize,
     pub difference: Option<Difference<'f>>,
+    /// Why any difference of this run may be right.
+    pub doubt: Option<&'static str>,
     /// Whether the two runs have parted, so that nothing more can be compared.
     has_parted: bool,
     /// Where this function has each of the record's objects.
@@ -79,6 +81,7 @@ impl<'a, 'f> Follow<'a, 'f> {
             record,
             next: 0,
             difference: None,
+            doubt: None,
             has_parted: false,
             bases,
             addresses,
@@ -97,6 +100,9 @@ impl<'a, 'f> Follow<'a, 'f> {
             (_, None) => {}
             _ if self.has_parted => {}
             (Ok(last), Some(Event::Return(before, handover))) => {
+                if !last.is_call() {
+                    self.compare_registers([*before, last]);
+                }
                 self.compare(machine, handover, [*before, last], None, "on return");
             }
             (Ok(last), _) => self.part(machine, last, "returns", Certainty::Certain),
@@ -200,24 +206,6 @@ impl<'a, 'f> Follow<'a, 'f> {
         is_local && saves_none && function.has_attribute("norecurse")
     }
 
-    fn answer(&mut self, machine: &mut Machine<'f>, call: &Call<'f>, called: &Called<'f>) {
-        for reg in self.supply.subject.results(call.instr) {
-            let register = RegisterRef::whole(reg);
-            let width = machine.read(register).map_or(0, |value| value.width());
-            machine.write(register, &Value::new(width, Bits::undefined(128)));
-        }
-        self.supply.barrier();
-        self.supply.calls += 1;
-        self.supply.answer(machine, &called.results, called.instr.id());
-        for (input, value) in self.supply.inputs.of_call(self.supply.calls) {
-            if let Destination::Memory(address, _) = input.to
-                && let Some(address) = self.relocated(address)
-            {
-                self.supply.put(machine, input, address, value);
-            }
-        }
-    }
-
     /// A volatile or atomic access that is not the one that is due.
     fn out_of_order(&mut self, machine: &Machine<'f>, access: &Access<'f>) {
         let due = self.due();
@@ -265,63 +253,13 @@ fn is_same_access(before: &Access<'_>, after: &Access<'_>) -> bool {
         && (before.address == after.address || is_unstable(before) && is_unstable(after))
 }
 
-/// Whether the later call promises to keep a register that the earlier one may clobber.
-fn keeps_more(before: Instr<'_>, after: Instr<'_>) -> bool {
-    let mask = |call: Instr<'_>| {
-        call.operands()
-            .iter()
-            .find_map(|operand| operand.reg_mask())
-            .map(|mask| call.function().mask_words(mask).to_vec())
-    };
-    match (mask(before), mask(after)) {
-        (Some(old), Some(new)) => {
-            new.iter().zip(old.iter().chain(std::iter::repeat(&0))).any(|(new, old)| new & !old != 0)
-        }
-        (old, new) => old.is_some() && new.is_none() && !after.is_return(),
-    }
-}
-
 impl<'f> Environment<'f> for Follow<'_, 'f> {
     fn missing_byte(&mut self, _: u64) -> Option<u8> {
         Some(0)
     }
 
     fn call(&mut self, machine: &mut Machine<'f>, call: Call<'f>) -> Answer {
-        let subject = self.supply.subject;
-        if self.has_parted {
-            return Answer::Ended;
-        }
-        if !subject.is_outside(machine, &call) {
-            return Answer::Declined;
-        }
-        let called = match self.due() {
-            Some(Event::Call(called)) if called.target == call.target => called,
-            _ => {
-                let callee = subject.callee(machine, &call);
-                let certainty = match callee.effects.writes_nothing {
-                    true => Certainty::Doubtful("a pass may add a libcall, or move a call without effects"),
-                    false => Certainty::Certain,
-                };
-                self.part(machine, call.instr, &describe_call(machine, call.target), certainty);
-                return Answer::Ended;
-            }
-        };
-        let when = format!("at the call of {}", describe_address(machine, call.target));
-        self.compare(machine, &called.handover, [called.instr, call.instr], Some((&call, called)), &when);
-        if called.is_tail != call.is_tail || keeps_more(called.instr, call.instr) {
-            let what = format!("{when}, the regmask or the kind of the call has changed");
-            let certainty = Certainty::Doubtful("only the callee can tell whether that is right");
-            self.note(Difference { what, before: Some(called.instr), after: Some(call.instr), certainty });
-            self.has_parted |= called.is_tail != call.is_tail;
-        }
-        // What a callee has got in doubt may come back in any form.
-        self.has_parted |= self.has_doubtful_argument;
-        if self.has_parted {
-            return Answer::Ended;
-        }
-        self.answer(machine, &call, called);
-        self.advance();
-        if called.returns { Answer::Given } else { Answer::Ended }
+        self.meet_call(machine, call)
     }
 
     fn unknown(&mut self, machine: &mut Machine<'f>, instr: Instr<'f>) -> bool {

@@ -4,6 +4,8 @@
 //! operand of a changed instruction to an edge, or makes two accesses meet. Then it mends the input until the
 //! earlier function gets through, and has the later one follow.
 
+mod mending;
+
 use std::rc::Rc;
 
 use fastrand::Rng;
@@ -12,18 +14,14 @@ use rustc_hash::FxHashMap;
 
 use super::bench::{Bench, Judged, Led};
 use super::changes::Changed;
-use super::chooser::{Chooser, Role, allowed};
+use super::chooser::{Chooser, allowed};
 use super::inputs::{Input, Inputs};
-use super::lead::Obstacle;
 use super::signature::Domain;
 use super::{Effort, Evidence};
-use crate::simulate::run::{Decision, Goal, OPEN_MEMORY, StopKind};
+use crate::simulate::run::{Decision, Goal};
 
 /// A run starts with this many steps, and may get more if no branch leads out of its loops.
 pub(super) const FIRST_STEPS: u64 = 3000;
-/// How often one input is mended.
-const MOST_MENDS: usize = 40;
-const MOST_DETOURS: usize = 6;
 const WITNESSES_PER_BLOCK: usize = 4;
 /// Once a difference in doubt has shown this often, a sure one is unlikely.
 const MOST_DOUBTS: usize = 60;
@@ -40,6 +38,14 @@ struct Sample {
     kept_decisions: usize,
 }
 
+/// An input that reaches a block.
+#[derive(Clone)]
+struct Witness {
+    sample: Rc<Sample>,
+    /// The steps of its run, and many more if that went wrong later.
+    cost: u64,
+}
+
 pub(super) struct Search<'s, 'a, 'f> {
     bench: &'s mut Bench<'a, 'f>,
     evidence: &'s mut Evidence<'f>,
@@ -48,8 +54,10 @@ pub(super) struct Search<'s, 'a, 'f> {
     effort: Effort,
     chance: Rng,
     /// For each function, some inputs that reach each block, whether or not their runs count.
-    witnesses: [FxHashMap<BlockId, Vec<Rc<Sample>>>; 2],
+    witnesses: [FxHashMap<BlockId, Vec<Witness>>; 2],
     attempts: FxHashMap<(usize, BlockId, BlockId), u32>,
+    /// The work that has gone into runs which took more than the first steps, and did not get through.
+    wasted: u64,
 }
 
 impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
@@ -61,8 +69,18 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
         effort: Effort,
     ) -> Self {
         let chooser = Chooser::new(evidence.coverage.each_ref().map(|side| side.function));
-        let (witnesses, attempts) = Default::default();
-        Self { bench, evidence, changed, chooser, effort, chance: Rng::with_seed(seed), witnesses, attempts }
+        let (witnesses, attempts, wasted) = Default::default();
+        Self {
+            bench,
+            evidence,
+            changed,
+            chooser,
+            effort,
+            chance: Rng::with_seed(seed),
+            witnesses,
+            attempts,
+            wasted,
+        }
     }
 
     pub fn run(&mut self) {
@@ -88,8 +106,7 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
             }
             let is_enough = self.evidence.is_covered()
                 && self.evidence.doubt.is_none()
-                && (self.evidence.runs >= effort.runs && work > effort.patience / 6
-                    || work > effort.patience / 2);
+                && (self.evidence.runs >= effort.runs && work > effort.plenty / 3 || work > effort.plenty);
             let is_hopeless = doubts > MOST_DOUBTS
                 || self.evidence.runs == 0 && round > MOST_BARREN_ROUNDS && work > 2 * last_progress;
             let is_spent = work > effort.work || work - last_progress > effort.patience;
@@ -118,7 +135,7 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
         let Some(led) = self.settle(&mut sample) else { return false };
         let followed = self.bench.follow(&led, Some(&self.chooser), false);
         sample.inputs = followed.inputs;
-        self.remember(1, &sample);
+        self.remember(1, &sample, led.steps);
         match followed.outcome {
             Ok(None) => self.evidence.count(&self.bench.machines, self.bench.subject.position),
             Err(stop) => _ = self.evidence.obstacle.get_or_insert((1, stop)),
@@ -134,130 +151,25 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
         false
     }
 
-    fn settle(&mut self, sample: &mut Sample) -> Option<Led<'f>> {
-        let mut detours = 0;
-        for _ in 0..MOST_MENDS {
-            let led = self.lead(sample);
-            sample.inputs = led.inputs.clone();
-            let Some(stop) = &led.stop else {
-                self.remember(0, sample);
-                return Some(led);
-            };
-            if led.obstacle.is_some_and(|obstacle| self.mend(sample, &led, obstacle)) {
-                continue;
-            }
-            self.remember(0, sample);
-            if self.evidence.obstacle.as_ref().is_none_or(|(_, known)| known.kind != StopKind::NoSemantics) {
-                self.evidence.obstacle = Some((0, stop.clone()));
-            }
-            detours += 1;
-            let is_too_long = stop.kind == StopKind::Limit && led.obstacle.is_none();
-            let decision = if is_too_long {
-                self.loop_exit(sample)
-            } else {
-                self.recent_decision(0, sample.kept_decisions.., usize::MAX)
-            };
-            let has_turned =
-                decision.is_some_and(|position| self.turn(0, position, None, sample, &led.taped));
-            if is_too_long && (!has_turned || detours > 3) && sample.max_steps < self.effort.patience / 8 {
-                sample.max_steps *= 4;
-            } else if !has_turned || detours > MOST_DETOURS {
-                return None;
-            }
-        }
-        None
-    }
-
-    fn remember(&mut self, side: usize, sample: &Sample) {
+    fn remember(&mut self, side: usize, sample: &Sample, cost: u64) {
         let (machine, mut shared) = (&self.bench.machines[side], None);
         for block in self.evidence.coverage[side].function.blocks().map(Block::id) {
             if machine.block_runs(self.bench.subject.position, block) == 0 {
                 continue;
             }
             let known = self.witnesses[side].entry(block).or_default();
-            let mut sample = || shared.get_or_insert_with(|| Rc::new(sample.clone())).clone();
-            match self.chance.usize(..3 * WITNESSES_PER_BLOCK) {
-                _ if known.len() < WITNESSES_PER_BLOCK => known.push(sample()),
-                position if position < WITNESSES_PER_BLOCK => known[position] = sample(),
-                _ => {}
+            let mut witness =
+                || Witness { sample: shared.get_or_insert_with(|| Rc::new(sample.clone())).clone(), cost };
+            if known.len() < WITNESSES_PER_BLOCK {
+                known.push(witness());
+                continue;
+            }
+            // Short runs are quicker to repeat and easier to steer, but there must be variety too.
+            let old = &mut known[self.chance.usize(..WITNESSES_PER_BLOCK)];
+            if 2 * cost < old.cost || cost < 2 * old.cost + 200 && self.chance.u8(..3) == 0 {
+                *old = witness();
             }
         }
-    }
-
-    /// Changes one input so that an address is valid or a length is short.
-    fn mend(&mut self, sample: &mut Sample, led: &Led<'f>, obstacle: Obstacle) -> bool {
-        let (Obstacle::Address(value, _) | Obstacle::Length(value)) = obstacle;
-        let (machine, pointer_bits) = (&mut self.bench.machines[0], self.bench.subject.pointer_bits);
-        let Some(node) = machine.tape.last_operand(value) else { return false };
-        let mut inputs = machine.tape.inputs_of(node);
-        // A base tends to be the first operand.
-        inputs.reverse();
-        if self.chance.u8(..4) == 0 {
-            self.chance.shuffle(&mut inputs);
-        }
-        inputs.truncate(8);
-        let mut changes = Vec::new();
-        for &(leaf, number, _) in &inputs {
-            changes.extend([0, self.chance.u128(1..9)].map(|index| (leaf, number, index, Role::Index)));
-        }
-        for &(leaf, number, is_added) in &inputs {
-            let pointer = self.chooser.pointer(&mut self.chance);
-            match led.taped[number].1.width {
-                width if is_added && width == pointer_bits => {
-                    changes.push((leaf, number, pointer, Role::Pointer))
-                }
-                128 if is_added => {
-                    changes.push((leaf, number, pointer << 64 | (pointer + 0x1000), Role::Pointer))
-                }
-                _ => {}
-            }
-        }
-
-        let mut best = None;
-        for (leaf, number, value, role) in changes {
-            let value = allowed(&led.taped[number].1, value);
-            let (result, keeps_path) = machine.predict(node, leaf, value);
-            let (result, top) = (result as u64, u64::MAX >> (64 - pointer_bits));
-            let is_mended = match obstacle {
-                Obstacle::Length(_) => result <= 64,
-                Obstacle::Address(..) if machine.leaves_its_object(node, result) => false,
-                Obstacle::Address(_, alignment) if result >= OPEN_MEMORY => {
-                    result % alignment == 0 && result < top - (1 << 16)
-                }
-                Obstacle::Address(old, _) => {
-                    result != old && (machine.peek(result).is_some() || machine.is_open(result))
-                }
-            };
-            if is_mended && (keeps_path || best.is_none()) {
-                best = Some((led.taped[number].0, value, role));
-                if keeps_path {
-                    break;
-                }
-            }
-        }
-        let Some((input, value, role)) = best else { return false };
-        self.chooser.learn(input, sample.inputs.0.get(&input).and_then(|given| given.reader), role);
-        sample.inputs.set(input, value);
-        true
-    }
-
-    /// The position of an early turn of a loop whose branch follows from inputs.
-    fn loop_exit(&mut self, sample: &Sample) -> Option<usize> {
-        let decisions = &self.bench.machines[0].tape.decisions;
-        let mut by_site = std::collections::BTreeMap::<usize, Vec<usize>>::new();
-        for (position, decision) in decisions.iter().enumerate().skip(sample.kept_decisions) {
-            by_site.entry(decision.site).or_default().extend(decision.node.map(|_| position));
-        }
-        // A branch that has always gone one way, to the very end, is the likeliest way out.
-        let rank = |positions: &Vec<usize>, chance: &mut Rng| {
-            let is_steady =
-                positions.iter().all(|&at| decisions[at].outcome == decisions[positions[0]].outcome);
-            let is_late = positions.last().is_some_and(|&last| last > decisions.len() * 3 / 4);
-            (is_late, is_steady || chance.u8(..8) == 0, chance.u8(..))
-        };
-        let repeated = by_site.into_values().filter(|positions| positions.len() >= 4);
-        let positions = repeated.max_by_key(|positions| rank(positions, &mut self.chance))?;
-        Some(positions[self.chance.usize(..4).min(self.chance.usize(..4))])
     }
 
     /// The position of a decision that follows from inputs, most likely one of the last before `end`.
@@ -309,7 +221,7 @@ impl<'s, 'a, 'f> Search<'s, 'a, 'f> {
 
     /// Runs an input that reaches a block again, so that the tape of one function has it.
     fn revisit(&mut self, side: usize, block: BlockId) -> Option<(Sample, Vec<(Input, Domain)>)> {
-        let mut sample = Sample::clone(self.chance.choice(self.witnesses[side].get(&block)?)?);
+        let mut sample = Sample::clone(&self.chance.choice(self.witnesses[side].get(&block)?)?.sample);
         let led = self.lead(&sample);
         sample.kept_decisions = 0;
         match side {
