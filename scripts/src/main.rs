@@ -18,6 +18,7 @@ mod opcodes;
 mod pairs;
 mod programs;
 mod review;
+mod selection;
 mod shares;
 mod shrinking;
 mod speed;
@@ -52,6 +53,8 @@ enum Task {
     BenchCycles(cycles::BenchOptions),
     /// Run the checker on llc's machine-sink output, and on moves that are made to be wrong
     CheckMotion(motion::Options),
+    /// Run the checker on llc's instruction selection, and on faults that are planted in it
+    CheckSelection(selection::Options),
     /// Time both schedulers on one block of 100,000 instructions, on each target
     BenchLargeBlocks(large_blocks::Options),
     /// Time the diagnostics of rmir lsp after edits of a large file
@@ -101,6 +104,7 @@ fn main() -> anyhow::Result<()> {
         Task::CompareCycles(options) => cycles::compare(&options),
         Task::BenchCycles(options) => cycles::bench(&options),
         Task::CheckMotion(options) => motion::run(&options),
+        Task::CheckSelection(options) => selection::run(&options),
         Task::BenchLargeBlocks(options) => large_blocks::run(&options),
         Task::BenchEditor(options) => editor::bench(&options),
         Task::CheckNeovim(options) => editor::check_neovim(&options),

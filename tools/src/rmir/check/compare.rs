@@ -5,13 +5,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rllc_mir::{MachineFunction, ModuleComparison, Source};
 use rllc_passes::motion_check::{Finding, Note, Side};
-use rllc_passes::semantic_check::{Effort, Files, Judgement};
+use rllc_passes::semantic_check::{Effort, Files, Judgement, Pending};
 use rustc_hash::FxHashMap;
 
-use super::compare_dumps;
 use super::report::{FileReport, FunctionReport, quoted};
+use super::{check_selection, compare_dumps};
 use crate::Streams;
 use crate::input::dump::{DumpArgs, DumpTarget, is_log};
+use crate::input::language::Language;
 use crate::input::pairs::FilePair;
 use crate::input::target_args::TargetArgs;
 use crate::input::{Input, io};
@@ -70,7 +71,10 @@ pub(super) fn compare_files(
     }
     choice.refuse_for(&old_name)?;
     let sources = [io::decode(old_name, old)?, io::decode(new_name, new)?];
-    let (report, failures) = compare_versions(sources, exist, blobs, settings, streams)?;
+    let (report, failures) = match sources {
+        [ir, mir] if are_named && Language::is_ir(&ir) => check_selection(Some(ir), mir, settings, streams)?,
+        _ => compare_versions(sources, exist, blobs, settings, streams)?,
+    };
     Ok((Some(report), failures))
 }
 
@@ -161,25 +165,34 @@ fn judge([before, after]: [&Version; 2], settings: &Settings<'_>, streams: &Stre
     let mut reports = Vec::new();
     if let Some([old, new]) = files.pairs.first() {
         let modules = ModuleComparison::new(old.module(), new.module());
-        let mut pending: Vec<_> =
-            (0..files.pairs.len()).into_par_iter().map(|at| files.prove(&modules, at)).collect();
-        let progress = streams.progress_bar("testing {bar:30} {pos}/{len} functions", pending.len());
-        files.run_as_programs(&mut pending);
-        let finished =
-            pending.into_par_iter().zip(&files.pairs).with_max_len(1).map(|(pending, [_, function])| {
-                let judgement = files.finish(pending);
-                progress.inc(1);
-                FunctionReport {
-                    name: function.name().to_owned(),
-                    place: (Side::After, function.span()),
-                    judgement,
-                }
-            });
-        reports = finished.collect();
-        progress.finish_and_clear();
+        let pending = (0..files.pairs.len()).into_par_iter().map(|at| files.prove(&modules, at)).collect();
+        reports = finish(&files, pending, streams);
     }
     reports.extend(files.others[1].iter().map(|function| only_in(Side::After, function, before)));
     reports.extend(files.others[0].iter().map(|function| only_in(Side::Before, function, after)));
+    reports
+}
+
+/// Tests the pairs that the first step has left open.
+pub(super) fn finish<'f>(
+    files: &Files<'f>,
+    mut pending: Vec<Pending<'f>>,
+    streams: &Streams,
+) -> Vec<FunctionReport> {
+    let progress = streams.progress_bar("testing {bar:30} {pos}/{len} functions", pending.len());
+    files.run_as_programs(&mut pending);
+    let finished =
+        pending.into_par_iter().zip(&files.pairs).with_max_len(1).map(|(pending, [_, function])| {
+            let judgement = files.finish(pending);
+            progress.inc(1);
+            FunctionReport {
+                name: function.name().to_owned(),
+                place: (Side::After, function.span()),
+                judgement,
+            }
+        });
+    let reports = finished.collect();
+    progress.finish_and_clear();
     reports
 }
 

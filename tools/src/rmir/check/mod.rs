@@ -4,9 +4,11 @@ mod compare;
 mod dumps;
 mod json;
 mod report;
+mod selection;
 pub(crate) mod text;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use rllc_passes::semantic_check::Effort;
 
@@ -14,8 +16,11 @@ use self::compare::compare_files;
 pub(crate) use self::compare::{Settings, compare_sources, runner};
 pub(crate) use self::dumps::compare_dumps;
 pub(crate) use self::report::{FileReport, FunctionReport, Totals, Verdict};
+pub(crate) use self::selection::{RUN_IR, check_selection};
 use crate::Streams;
 use crate::input::dump::DumpArgs;
+use crate::input::io;
+use crate::input::language::Language;
 use crate::input::pairs::{self, Origin};
 use crate::input::target_args::TargetArgs;
 use crate::rmir::TROUBLE;
@@ -65,13 +70,16 @@ impl CheckArgs {
 
 /// Prove that one file does what another does, or find an input on which it does not
 ///
+/// BEFORE may be the LLVM IR that AFTER was selected from. One file alone is tested against its embedded IR.
+///
 /// The exit status is 0 for proven, 1 for refuted, 2 for trouble, and 3 for tested and for undecided.
 #[derive(clap::Args)]
 #[command(
-    override_usage = "rmir check [OPTIONS] BEFORE AFTER\n       rmir check [OPTIONS] --git REVISIONS [PATH]..."
+    override_usage = "rmir check [OPTIONS] [BEFORE] AFTER\n       rmir check [OPTIONS] --git REVISIONS [PATH]..."
 )]
 pub(super) struct Args {
-    /// Two MIR files or logs, of which one may be - for standard input, two folders, or a git range such as main..HEAD
+    /// Two MIR files or logs, an IR file and a MIR file, or one MIR file; one may be - for standard input. Or two
+    /// folders, or a git range such as main..HEAD
     #[arg(value_name = "PATH", required_unless_present = "git")]
     paths: Vec<OsString>,
     /// Check the .mir files that differ in a git range, or between a revision and the working tree
@@ -88,20 +96,21 @@ pub(super) struct Args {
     target: TargetArgs,
 }
 
-pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
-    let (origin, pairs) = pairs::find(&args.paths, args.git.as_deref(), streams)?;
-    if origin == Origin::ExternalDiff {
-        return Err(Failure::message(pairs::USAGE));
+impl Args {
+    /// The path, if there is only one, and it is neither a folder nor a git range.
+    fn only_file(&self) -> Option<&Path> {
+        let ([path], None) = (&self.paths[..], &self.git) else { return None };
+        let path = Path::new(path);
+        let is_range =
+            !path.exists() && path.to_string_lossy().contains("..") && Language::of_path(path).is_none();
+        (!path.is_dir() && !is_range).then_some(path)
     }
+}
+
+pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let settings = args.checking.settings(&args.target);
     let (mut totals, mut files) = (Totals::default(), Vec::new());
-    for pair in pairs {
-        let (report, failures) =
-            match compare_files(pair, origin == Origin::Files, &args.dump, &settings, streams) {
-                Ok(compared) => compared,
-                Err(failure) if origin == Origin::Files => return Err(failure),
-                Err(failure) => (None, vec![failure]),
-            };
+    let mut show = |report: Option<FileReport>, failures: Vec<Failure>, streams: &mut Streams| {
         if let Some(report) = report {
             totals.add(&report);
             if args.json {
@@ -113,6 +122,25 @@ pub(super) fn run(args: Args, streams: &mut Streams) -> Outcome {
         for failure in failures {
             totals.is_partial = true;
             streams.show_failure(&failure);
+        }
+        Ok::<(), Failure>(())
+    };
+    if let Some(path) = args.only_file() {
+        let source = io::read_source(path, streams)?;
+        args.dump.refuse_for(source.name())?;
+        let (report, failures) = check_selection(None, source, &settings, streams)?;
+        show(Some(report), failures, streams)?;
+    } else {
+        let (origin, pairs) = pairs::find(&args.paths, args.git.as_deref(), streams)?;
+        if origin == Origin::ExternalDiff {
+            return Err(Failure::message(pairs::USAGE));
+        }
+        for pair in pairs {
+            match compare_files(pair, origin == Origin::Files, &args.dump, &settings, streams) {
+                Ok((report, failures)) => show(report, failures, streams)?,
+                Err(failure) if origin == Origin::Files => return Err(failure),
+                Err(failure) => show(None, vec![failure], streams)?,
+            }
         }
     }
     streams.print_verdict(&if args.json { json::whole(&totals, files) } else { text::last_line(&totals) })?;

@@ -84,6 +84,8 @@ fn show_unrun(report: &FileReport, side: Side, unrun: &[(Side, Span)]) -> String
     let mut starts: Vec<u32> =
         unrun.iter().filter(|place| place.0 == side).map(|place| place.1.start).collect();
     starts.sort_unstable();
+    // One line of IR may have become several instructions.
+    starts.dedup();
     let lines = starts.iter().take(SHOWN_LINES).map(|&start| source.line_column(start).0.to_string());
     let mut list = lines.collect::<Vec<_>>().join(", ");
     if starts.len() > SHOWN_LINES {
