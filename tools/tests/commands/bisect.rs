@@ -48,7 +48,7 @@ const ADDS_A_SLOT: &str = "sed 's/^stack: .*/stack: [ { id: 0, size: 4, alignmen
 const CRASHES: &str = "tee seen.$$; if grep -q EORWrr seen.$$; then kill -KILL $$; fi";
 
 /// A folder with an llc whose passes run these scripts.
-fn with_passes(passes: &[(&str, &str)]) -> Sandbox {
+pub fn with_passes(passes: &[(&str, &str)]) -> Sandbox {
     let rllc = shlex::try_quote(env!("CARGO_BIN_EXE_rllc")).unwrap();
     let llc = include_str!("bisect_llc.sh").replacen('\n', &format!("\nRLLC={rllc}\n"), 1);
     let sandbox = Sandbox::with(&[("llc", &llc), ("isel.mir", MIR), ("in.ll", "declare void @f()\n")]);
@@ -63,11 +63,11 @@ fn bisect(sandbox: &Sandbox) -> Ran {
 }
 
 #[track_caller]
-fn assert_ends(ran: &Ran, status: i32, last_line: &str) {
+pub fn assert_ends(ran: &Ran, status: i32, last_line: &str) {
     assert_eq!((ran.status, ran.stdout.lines().last()), (status, Some(last_line)), "{ran:?}");
 }
 
-fn has_row(ran: &Ran, row: &str) -> bool {
+pub fn has_row(ran: &Ran, row: &str) -> bool {
     ran.stdout.lines().any(|line| line.split_whitespace().eq(row.split(' ')))
 }
 

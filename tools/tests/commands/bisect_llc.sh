@@ -1,6 +1,7 @@
 #!/bin/sh
 # A stand-in for llc, which reads and prints MIR with $RLLC. The pass P filters the MIR through the script P.sh, if
-# there is one, and so does `read`. Instruction selection gives isel.mir. As in llc, `attached` is inserted after `host`, and the name
+# there is one, and so does `read`. Instruction selection gives isel.mir, or else generic MIR.
+# As in llc, `attached` is inserted after `host`, and the name
 # `lazy` is not registered.
 echo "$*" >> runs.log
 passes="finalize-isel first copies host attached middle lazy greedy virtregrewriter copies,1 last"
@@ -11,6 +12,7 @@ for word; do
     -run-pass=*) named=$(echo "${word#*=}" | tr , ' ') ;;
     -debug-pass=*) lists=1 ;;
     -verify-machineinstrs) export VERIFIES=1 ;;
+    -x=ir) is_ir=1 ;;
     *.mir|*.ll) file=$word ;;
   esac
   case $word in -*=lazy) echo 'LLVM ERROR: "lazy" pass is not registered.' >&2; exit 1 ;; esac
@@ -30,8 +32,10 @@ if [ "$lists" ]; then
   exit
 fi
 [ "$stop$named" ] || chosen="$chosen emit"
-case $file in *.ll) file=isel.mir ;; esac
-text=$("$RLLC" -run-pass=none -x=mir "${file:--}" -o -) || exit
+first="-run-pass=none -x=mir"
+case $file in *.ll) is_ir=1 ;; esac
+if [ "$is_ir" ] && [ -f isel.mir ]; then file=isel.mir; elif [ "$is_ir" ]; then first=-run-pass=irtranslator; fi
+text=$("$RLLC" $first "${file:--}" -o -) || exit
 for pass in read ${named:-$chosen}; do
   if [ -f "$pass.sh" ]; then text=$(printf '%s\n' "$text" | sh "$pass.sh") || exit; fi
 done

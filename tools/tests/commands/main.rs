@@ -4,8 +4,10 @@
 mod advice;
 mod assembly;
 mod bisect;
+mod bisect_selection;
 mod cfg;
 mod check;
+mod check_selection;
 mod completions;
 mod dag;
 mod diff;

@@ -5,6 +5,7 @@ mod llc;
 mod pipeline;
 mod recipe;
 mod report;
+mod selection;
 mod shrink;
 mod subject;
 mod test_case;
@@ -100,15 +101,17 @@ impl Session {
         self.effort.store(effort, Ordering::Relaxed);
     }
 
+    fn settings(&self) -> Settings<'_> {
+        Settings { target: &self.target, seed: self.seed, effort: Effort::times(self.effort()) }
+    }
+
     fn compare(
         &self,
         [old, new]: [String; 2],
         texts: [&str; 2],
     ) -> Result<(FileReport, Vec<Failure>), Failure> {
-        let settings =
-            Settings { target: &self.target, seed: self.seed, effort: Effort::times(self.effort()) };
         quietly(|quiet| {
-            compare_sources([Source::new(old, texts[0]), Source::new(new, texts[1])], &settings, quiet)
+            compare_sources([Source::new(old, texts[0]), Source::new(new, texts[1])], &self.settings(), quiet)
         })
     }
 

@@ -59,7 +59,7 @@ impl Symptom {
     }
 }
 
-fn is_refuted_alike(expected: &FileReport, found: &FileReport) -> bool {
+pub(super) fn is_refuted_alike(expected: &FileReport, found: &FileReport) -> bool {
     let has_counterexample = |function: &FunctionReport| match &function.judgement {
         Judgement::Refuted(_, counterexample) => Some(counterexample.is_some()),
         _ => None,
@@ -182,7 +182,7 @@ fn versions(whole: &str, function: Option<&str>) -> Vec<String> {
 }
 
 /// A file with only one of its functions, if it has others.
-fn alone(text: &str, name: &str) -> Option<String> {
+pub(super) fn alone(text: &str, name: &str) -> Option<String> {
     let file = File::parse(text);
     let kept =
         file.functions().position(|function| functions::name(&function.text).as_deref() == Some(name))?;

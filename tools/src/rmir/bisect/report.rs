@@ -2,13 +2,16 @@
 
 use std::fmt::Write;
 
+use rllc_passes::semantic_check::{Judgement, Scope};
+
 use super::Session;
 use super::llc::{Kind, VERIFY};
+use super::recipe::alone;
 use super::walk::{Row, Site, Symptom, Walk};
 use crate::output::render::printable;
-use crate::rmir::check::{self, FileReport, Verdict};
+use crate::rmir::check::{self, FileReport, RUN_IR, Verdict};
 
-const SELECTION: &str = "instruction selection";
+pub(super) const SELECTION: &str = "instruction selection";
 const EMISSION: &str = "code emission";
 /// How many functions a row names for each verdict.
 const NAMED_FUNCTIONS: usize = 3;
@@ -46,6 +49,15 @@ pub(super) fn evidence(
     let Session { llc, pipeline, subject, .. } = session;
     let count = if let Site::Stage(stage) = site { stage + 1 } else { 0 };
     match symptom {
+        Symptom::Refuted(report) if site == Site::Outset => {
+            let piped =
+                format!("{} | {}", llc.command(&subject.given, &pipeline.through(0)), session.runner("-"));
+            if session.given_ir().is_none() {
+                report.runners[0] = format!("{piped} {RUN_IR}");
+            }
+            report.runners[1] = piped;
+            counterexample(report, color)
+        }
         Symptom::Refuted(report) => {
             // llc may be unable to stop at a pass that has changed nothing.
             let before = walk.rows[..count - 1].iter().rposition(|row| !matches!(row, Row::Unchanged));
@@ -71,7 +83,7 @@ pub(super) fn counterexample(report: &mut FileReport, color: bool) -> String {
 pub(super) fn caveats(session: &Session, walk: &Walk, site: Site, symptom: &Symptom) -> String {
     let stages = &session.pipeline.stages;
     let guilty = match site {
-        Site::Outset => return String::new(),
+        Site::Outset => return before_selection(session, walk, symptom).unwrap_or_default(),
         Site::Stage(stage) => stage,
         Site::Emission => stages.len(),
     };
@@ -113,6 +125,20 @@ pub(super) fn caveats(session: &Session, walk: &Walk, site: Site, symptom: &Symp
     out
 }
 
+/// Says so if the fault does not show against the IR that llc's own IR passes have left.
+fn before_selection(session: &Session, walk: &Walk, symptom: &Symptom) -> Option<String> {
+    let Symptom::Refuted(report) = symptom else { return None };
+    let (function, selected) = (report.functions.first()?, walk.snapshots.first()?);
+    // A fault that needs the whole file would not show in the function alone.
+    if !matches!(&function.judgement, Judgement::Refuted(_, Some(found)) if found.scope == Scope::Function) {
+        return None;
+    }
+    let own = alone(selected, &function.name);
+    let found = session.check_selection(None, own.as_deref().unwrap_or(selected)).ok()?;
+    found.functions.iter().find(|it| it.name == function.name && it.verdict() == Verdict::Tested)?;
+    Some("note: the MIR agrees with its embedded IR, so the fault is likely to be in an IR pass\n".to_owned())
+}
+
 fn row_text(row: &Row) -> Option<String> {
     Some(match row {
         Row::Unchanged => return None,
@@ -140,7 +166,8 @@ pub(super) fn table(session: &Session, walk: &Walk, fault: Option<&(Site, Sympto
     };
     let mut rows = vec![("Pass", "Verdict    Functions".to_owned())];
     if session.pipeline.selects {
-        rows.push((SELECTION, broken_at(Site::Outset).unwrap_or("unchecked".to_owned())));
+        let checked = broken_at(Site::Outset).or_else(|| row_text(walk.selection.as_ref()?));
+        rows.push((SELECTION, checked.unwrap_or("unchecked".to_owned())));
     }
     rows.extend(
         stages.iter().zip(&walk.rows).filter_map(|(stage, row)| Some((stage.label.as_str(), row_text(row)?))),
@@ -166,5 +193,6 @@ pub(super) fn passes_with<'a>(session: &'a Session, walk: &Walk, verdict: Verdic
         Row::Unchanged | Row::Broken(_) => false,
     };
     let rows = session.pipeline.stages.iter().zip(&walk.rows);
-    rows.filter(|(_, row)| has_it(row)).map(|(stage, _)| stage.label.as_str()).collect()
+    let selection = walk.selection.iter().filter(|row| has_it(row)).map(|_| SELECTION);
+    selection.chain(rows.filter(|(_, row)| has_it(row)).map(|(stage, _)| stage.label.as_str())).collect()
 }

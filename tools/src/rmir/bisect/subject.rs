@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rllc_mir::Source;
+use rllc_mir::syntax::File;
 use tempfile::TempPath;
 
 use super::llc::{Llc, temporary_file};
@@ -63,6 +64,16 @@ impl Subject {
         }
         // If llc cannot read it, the first snapshot says why.
         Ok(line(&llc.on_file(self.path(), &[BEFORE_ALL_PASSES.to_owned()])?.unwrap_or_default()))
+    }
+
+    /// The text of IR. Bitcode is printed by llc.
+    pub(super) fn ir_text(&self, llc: &Llc) -> Result<String, Failure> {
+        if let Some(source) = &self.source {
+            return Ok(source.text().to_owned());
+        }
+        let printed = llc.on_file(self.path(), &[BEFORE_ALL_PASSES.to_owned()])?.unwrap_or_default();
+        let lines = File::parse(&printed).ir().unwrap_or_default().split_inclusive('\n');
+        Ok(lines.map(|line| line.strip_prefix("  ").unwrap_or(line)).collect())
     }
 }
 

@@ -7,11 +7,13 @@ use std::sync::Arc;
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+use rllc_passes::semantic_check::Judgement;
 
 use super::Session;
 use super::llc::{Breakdown, Kind, NO_PASS, VERIFY};
 use super::pipeline::Obstacle;
-use crate::rmir::check::{FileReport, Totals, Verdict};
+use super::report::SELECTION;
+use crate::rmir::check::{FileReport, FunctionReport, Totals, Verdict};
 use crate::support::failure::Failure;
 use crate::support::process::interrupted;
 
@@ -54,6 +56,8 @@ pub(super) enum Site {
 
 #[derive(Default)]
 pub(super) struct Walk {
+    /// None if no function could be tested against its IR.
+    pub(super) selection: Option<Row>,
     /// One for each stage that was reached.
     pub(super) rows: Vec<Row>,
     /// The MIR before each of those, and after the last if there is any.
@@ -90,6 +94,10 @@ impl Walk {
                 return Ok(Self { fault: Some((Site::Outset, Symptom::Broken(breakdown))), ..walk });
             }
         }
+        if session.pipeline.selects {
+            progress.set_message(SELECTION);
+            walk.check_selection(session);
+        }
         while walk.rows.len() < session.pipeline.stages.len() && walk.fault.is_none() && !interrupted() {
             let (done, total) = (walk.rows.len(), session.pipeline.stages.len());
             let counts: Vec<usize> = (done + 1..=total).take(STRIDE * pool.current_num_threads()).collect();
@@ -114,7 +122,8 @@ impl Walk {
                     session.pipeline.avoid(guilty + 1, guilty + 1, Obstacle::Inserted);
                 }
             }
-            _ if failure.is_some() && session.pipeline.emits => {
+            Some(_) => {}
+            None if failure.is_some() && session.pipeline.emits => {
                 // It may be only the verifier that made the compile too slow.
                 let plain = || {
                     session.llc.on_file(session.subject.path(), &session.pipeline.whole(&session.llc.flags))
@@ -122,7 +131,7 @@ impl Walk {
                 let failure = if verifies { failure } else { plain()?.err() };
                 walk.fault = failure.map(|breakdown| (Site::Emission, Symptom::Broken(breakdown)));
             }
-            _ => {}
+            None => {}
         }
         Ok(walk)
     }
@@ -163,7 +172,38 @@ impl Walk {
                 return;
             }
         }
+        if let Some(Row::Checked(Verdict::Undecided, unproven)) = &self.selection
+            && unproven.iter().filter(|(_, verdict)| *verdict == Verdict::Undecided).count() <= left
+            && !interrupted()
+        {
+            progress.set_message(format!("testing {SELECTION} harder"));
+            self.check_selection(session);
+            if self.fault.is_some() {
+                self.rows.clear();
+                self.snapshots.truncate(1);
+                return;
+            }
+        }
         session.set_effort(usual);
+    }
+
+    /// Tests the first snapshot against the IR, and notes a refutation.
+    fn check_selection(&mut self, session: &Session) {
+        // MIR that cannot be read is reported with the first pass that changes it.
+        let Ok(report) = session.check_selection(session.given_ir(), &self.snapshots[0]) else { return };
+        let has_run = |function: &FunctionReport| {
+            !matches!(function.judgement, Judgement::Undecided { untested: None, .. })
+        };
+        if !report.functions.iter().any(has_run) {
+            return;
+        }
+        let mut totals = Totals::default();
+        totals.add(&report);
+        let verdicts = report.functions.iter().map(|it| (it.name.clone(), it.verdict())).collect();
+        self.selection = Some(Row::Checked(totals.verdict(), verdicts));
+        if totals.verdict() == Verdict::Refuted {
+            self.fault = Some((Site::Outset, Symptom::Refuted(with_smallest_refuted(report))));
+        }
     }
 
     /// Compares the snapshots around a stage, and notes a refutation.

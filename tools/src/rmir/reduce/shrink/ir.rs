@@ -130,10 +130,24 @@ pub(crate) fn prune(text: &str) -> String {
             Document::Function(function) => functions.push(FunctionText::new(function)),
         }
     }
+    let whole = functions.iter().filter_map(super::functions::name).map(Cow::Owned).collect();
+    keep_needed(text, &items, whole, &functions)
+}
+
+/// A `.ll` file with only what the functions of some names need.
+pub(crate) fn prune_for<'a>(text: &'a str, names: FxHashSet<Cow<'a, str>>) -> String {
+    keep_needed(text, &items(text), names, &[])
+}
+
+/// `whole` names the functions that keep their bodies.
+fn keep_needed<'a>(
+    text: &'a str,
+    items: &[Item<'a>],
+    mut whole: FxHashSet<Cow<'a, str>>,
+    functions: &[FunctionText<'_>],
+) -> String {
     let index: FxHashMap<_, usize> =
         items.iter().enumerate().filter_map(|(at, item)| Some((key(item.name?)?, at))).collect();
-    let mut whole: FxHashSet<Cow<str>> =
-        functions.iter().filter_map(super::functions::name).map(Cow::Owned).collect();
     // Each item that is referred to, and whether by an alias or a block address, which needs a definition.
     let mut mentions: Vec<(usize, bool)> = Vec::new();
     let mention = |text: &str, in_function: bool, mentions: &mut Vec<(usize, bool)>| {
@@ -144,7 +158,7 @@ pub(crate) fn prune(text: &str) -> String {
             mentions.extend(found.map(|&at| (at, token.starts_with('@') && std::mem::take(&mut needs_body))));
         }
     };
-    for function in &functions {
+    for function in functions {
         // Line by line, so that a stray quote hides no more than that.
         for text in function.whole.lines().flat_map(|line| line.split('\'')) {
             mention(text, true, &mut mentions);
@@ -197,7 +211,7 @@ pub(super) fn empty_bodies(ir: &str, edits: &mut Edits) {
 
 /// Removes debug records and attachments, and takes debug nodes out of lists. The nodes that this
 /// leaves unused are for [`prune`].
-pub(super) fn strip_debug_info(ir: &str, edits: &mut Edits) {
+pub(crate) fn strip_debug_info(ir: &str, edits: &mut Edits) {
     let items = items(ir);
     let is_debug_node = |item: &&Item| {
         let kind = item.tokens().skip(2).find(|token| *token != "distinct").unwrap_or_default();

@@ -7,5 +7,6 @@ pub(crate) mod functions;
 pub(crate) mod inputs;
 pub(crate) mod instructions;
 pub(crate) mod ir;
+pub(crate) mod ir_body;
 pub(crate) mod strip;
 pub(crate) mod target;
