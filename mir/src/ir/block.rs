@@ -151,6 +151,12 @@ impl<'f> Block<'f> {
         self.live_ins().iter().any(|live| live.reg == reg && live.lanes.any())
     }
 
+    /// Whether a register that overlaps `reg` is listed as live on entry, whatever its lanes.
+    #[doc(hidden)]
+    pub fn has_live_in_overlapping(self, reg: PhysReg) -> bool {
+        self.live_ins().iter().any(|live| self.function.facts().regs_overlap(live.reg, reg))
+    }
+
     /// The first instruction.
     #[inline]
     pub fn first(self) -> Option<Instr<'f>> {

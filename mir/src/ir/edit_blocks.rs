@@ -2,7 +2,7 @@
 
 use super::block::BlockData;
 use super::{BlockAttributes, LiveIn, MachineFunction, NIL, Probability};
-use crate::{BlockId, Span};
+use crate::{BlockId, LaneMask, PhysReg, Span};
 
 impl MachineFunction {
     /// Makes an empty block after `after`, or at the end. It takes the next unused number.
@@ -64,6 +64,14 @@ impl MachineFunction {
     pub fn live_ins_mut(&mut self, id: BlockId) -> &mut Vec<LiveIn> {
         self.code_changed();
         &mut self.blocks[id.index()].live_ins
+    }
+
+    /// Lists all of a register as live on entry to a block, unless it is listed already.
+    #[doc(hidden)]
+    pub fn add_live_in(&mut self, id: BlockId, reg: PhysReg) {
+        if !self.block(id).is_live_in(reg) {
+            self.live_ins_mut(id).push(LiveIn { reg, lanes: LaneMask::ALL });
+        }
     }
 
     /// Sorts a block's live-in registers, and merges the lanes of those that are listed twice.

@@ -1,7 +1,7 @@
 //! `killed` flags of physical registers.
 
 use rllc_mir::analysis::MidBlockEdges;
-use rllc_mir::{Instr, InstrId, MachineFunction, PhysReg, RegFlags};
+use rllc_mir::{Instr, InstrId, MachineFunction, PhysReg, Reg, RegFlags};
 
 use super::LiveRegUnits;
 
@@ -66,5 +66,26 @@ pub fn clear_stale_kills(function: &mut MachineFunction, run: impl Iterator<Item
     }
     for (instr, index) in stale {
         function.set_reg_flags(instr, index, RegFlags::KILL, false);
+    }
+}
+
+/// Removes `killed` from the operands of one instruction that overlap `reg`.
+pub(crate) fn clear_kills(function: &mut MachineFunction, id: InstrId, reg: Reg) {
+    for index in 0..function.instr(id).operands().len() {
+        let operand = function.instr(id).operands()[index].as_reg();
+        if operand.is_some_and(|operand| operand.is_kill() && function.regs_overlap(operand.reg, reg)) {
+            function.set_reg_flags(id, index, RegFlags::KILL, false);
+        }
+    }
+}
+
+/// [`clear_kills`] on each instruction from `from` up to `until`, which is left out.
+pub(crate) fn clear_kills_until(function: &mut MachineFunction, from: InstrId, until: InstrId, reg: Reg) {
+    let mut next = Some(from);
+    while let Some(id) = next
+        && id != until
+    {
+        clear_kills(function, id, reg);
+        next = function.instr(id).next().map(Instr::id);
     }
 }

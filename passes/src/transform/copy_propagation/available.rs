@@ -124,9 +124,10 @@ impl AvailableCopies {
         let is_in_source = self.find(reg).is_some();
         let mut last = None;
         for unit in self.facts.reg_units(reg) {
-            if let Some(position) =
-                self.units[unit].holds.filter(|&position| last.replace(position) != Some(position))
+            if let Some(position) = self.units[unit].holds
+                && last != Some(position)
             {
+                last = Some(position);
                 self.seen[position as usize].debug_reads.push(DebugRead { instr, index, is_in_source });
             }
         }

@@ -1,16 +1,13 @@
 //! The walk up a block: an instruction whose result is copied and then dies writes the copy's destination itself.
 
 use rllc_mir::facts::TargetFacts;
-use rllc_mir::{
-    BlockId, IdMap, Instr, InstrId, Operand, PhysReg, Reg, RegFlags, RegOperand, RegUnit, SubRegIdx,
-};
+use rllc_mir::{BlockId, IdMap, Instr, InstrId, Operand, PhysReg, Properties, RegFlags, RegOperand, RegUnit};
 use smallvec::SmallVec;
 
 use super::constraints::{check_class, check_free};
-use super::forward::matching_part;
+use super::parts::follow_value;
 use super::reason::StayReason;
 use super::{RegCopy, Work};
-use crate::utils::debug_values::point_at;
 use crate::{Remark, RemarkKind};
 
 /// A copy below the walk that ends the life of its source. Between the two, nothing touches its destination, and
@@ -43,8 +40,12 @@ impl Backward {
             // One copy is not folded into another here, since the forward walk does that.
             if let Some(copy) = work.as_plain_copy(instr).filter(|&copy| is_candidate(work, copy)) {
                 self.add(copy);
-            } else if self.candidates.is_empty() {
-            } else if instr.is_debug() && !instr.heads_bundle() {
+                continue;
+            }
+            if self.candidates.is_empty() {
+                continue;
+            }
+            if instr.is_debug() && !instr.heads_bundle() {
                 self.pass_debug_instr(instr);
             } else {
                 self.drop_barred(work, instr);
@@ -52,7 +53,7 @@ impl Backward {
                 self.follow_effects(work.function.instr(id));
             }
         }
-        self.drop_if(|_| true);
+        self.drop_all();
     }
 
     fn set_owner(&mut self, copy: RegCopy, owner: Option<u32>) {
@@ -93,6 +94,10 @@ impl Backward {
         }
     }
 
+    fn drop_all(&mut self) {
+        self.drop_if(|_| true);
+    }
+
     /// The position of the candidate that copies exactly `reg`.
     fn copying(&self, reg: PhysReg) -> Option<usize> {
         let position = self.owners[self.facts.reg_units(reg).next()?]? as usize;
@@ -114,16 +119,17 @@ impl Backward {
     /// Drops the candidates that can neither be folded into an instruction nor pass it.
     fn drop_barred(&mut self, work: &Work<'_, '_>, instr: Instr<'_>) {
         let function = instr.function();
-        let lacks_live_ins = !function.has(rllc_mir::Properties::TRACKS_REG_LIVENESS);
         for destination in work.edges.destinations(instr) {
-            self.drop_if(|_| lacks_live_ins);
+            if !function.has(Properties::TRACKS_REG_LIVENESS) {
+                self.drop_all();
+            }
             for live_in in destination.live_ins() {
                 self.drop_overlapping(live_in.reg);
             }
         }
         for member in instr.bundle() {
             if member.is_opaque() {
-                self.drop_if(|_| true);
+                self.drop_all();
             }
             if function.target().exec_change(member).is_some() {
                 self.drop_if(|copy| copy.is_per_lane(function));
@@ -230,9 +236,7 @@ fn fold(work: &mut Work<'_, '_>, id: InstrId, index: usize, candidate: &Candidat
     }
     // The source's value moves to the destination, whose own old value is lost.
     for &(value, index) in &candidate.debug_reads {
-        let reg = work.function.instr(value).reg(index).and_then(Reg::phys);
-        let moved = reg.and_then(|reg| matching_part(facts, copy.source, reg, copy.dest));
-        point_at(work.function, value, index, moved.map_or(Reg::NONE, Reg::from), SubRegIdx::NONE);
+        follow_value(work.function, value, index, copy.source, Some(copy.dest));
     }
     work.function.erase(copy.id);
 }

@@ -3,20 +3,20 @@
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::{
-    Block, BlockId, ExecChange, Instr, InstrId, Operand, PhysReg, Properties, Reg, RegFlags, RegMask,
-    RegOperand, SubRegIdx, UpperBits,
+    Block, BlockId, ExecChange, Instr, InstrId, Operand, PhysReg, Properties, RegFlags, RegMask, RegOperand,
+    UpperBits,
 };
 use smallvec::SmallVec;
 
 use super::available::{AvailableCopies, Seen};
 use super::constraints::{check_class, check_free, demanded_class, share_class};
-use super::kills::{Kills, clear_kills};
+use super::kills::Kills;
+use super::parts::{follow_value, matching_part};
 use super::reason::StayReason;
 use super::{RegCopy, Work};
 use crate::analysis::callee_saved::restored_regs;
 use crate::analysis::constant_regs::ConstantRegs;
-use crate::analysis::liveness::live_in_units;
-use crate::utils::debug_values::point_at;
+use crate::analysis::liveness::{clear_kills, live_in_units};
 use crate::{Remark, RemarkKind};
 
 pub(super) struct Forward {
@@ -149,7 +149,7 @@ impl Forward {
                     work.rename(id, index, source, false);
                     work.function.set_reg_flags(id, index, RegFlags::UNDEF, is_undef);
                     self.kills.revive(work.function, copy.source, time);
-                    clear_kills(work.function, id, copy.source);
+                    clear_kills(work.function, id, copy.source.into());
                 }
                 Err(reason) => work.context.remark(RemarkKind::Missed, || reason.remark(instr, reg, copy)),
             }
@@ -277,26 +277,11 @@ impl Forward {
     }
 }
 
-/// The register that is to `other` what `part` is to `whole`.
-pub(super) fn matching_part(
-    facts: &TargetFacts,
-    whole: PhysReg,
-    part: PhysReg,
-    other: PhysReg,
-) -> Option<PhysReg> {
-    if part == whole {
-        return Some(other);
-    }
-    facts.sub_reg(other, facts.sub_reg_index(whole, part)?).filter(|&found| !facts.reg_is_artificial(found))
-}
-
 fn erase_dead(work: &mut Work<'_, '_>, seen: &Seen, cause: &str) {
     let (function, copy) = (&mut *work.function, seen.copy);
     for read in &seen.debug_reads {
-        let reg =
-            function.instr(read.instr).reg(read.index).and_then(Reg::phys).filter(|_| read.is_in_source);
-        let source = reg.and_then(|reg| matching_part(function.facts(), copy.dest, reg, copy.source));
-        point_at(function, read.instr, read.index, source.map_or(Reg::NONE, Reg::from), SubRegIdx::NONE);
+        let new_home = read.is_in_source.then_some(copy.source);
+        follow_value(function, read.instr, read.index, copy.dest, new_home);
     }
     let instr = function.instr(copy.id);
     work.context.count("dead copies erased", 1);

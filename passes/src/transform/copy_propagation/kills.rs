@@ -1,7 +1,9 @@
 //! The `killed` flags that a forward walk has passed, so that it can take them back without a search.
 
 use rllc_mir::facts::TargetFacts;
-use rllc_mir::{IdMap, Instr, InstrId, MachineFunction, PhysReg, RegFlags, RegUnit};
+use rllc_mir::{IdMap, Instr, InstrId, MachineFunction, PhysReg, RegUnit};
+
+use crate::analysis::liveness::clear_kills;
 
 #[derive(Clone, Copy)]
 struct Kill {
@@ -38,19 +40,8 @@ impl Kills {
                 self.latest[unit].map(|at| self.all[at as usize]).filter(|kill| kill.time >= since)
             {
                 self.latest[unit] = kill.earlier;
-                clear_kills(function, kill.instr, reg);
+                clear_kills(function, kill.instr, reg.into());
             }
-        }
-    }
-}
-
-/// Removes `killed` from the operands of one instruction that overlap `reg`.
-pub(super) fn clear_kills(function: &mut MachineFunction, id: InstrId, reg: PhysReg) {
-    for index in 0..function.instr(id).operands().len() {
-        let operand = function.instr(id).operands()[index].as_reg();
-        if operand.is_some_and(|operand| operand.is_kill() && function.regs_overlap(operand.reg, reg.into()))
-        {
-            function.set_reg_flags(id, index, RegFlags::KILL, false);
         }
     }
 }

@@ -9,6 +9,7 @@ mod backward;
 mod constraints;
 mod forward;
 mod kills;
+mod parts;
 mod reason;
 mod spill_chains;
 

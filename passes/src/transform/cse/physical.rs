@@ -1,10 +1,11 @@
 //! Whether the physical registers of two equal instructions let one stand for the other.
 
-use rllc_mir::{Instr, InstrId, LaneMask, LiveIn, MachineFunction, PhysReg, Reg, RegFlags};
+use rllc_mir::{Instr, InstrId, MachineFunction, PhysReg, Reg, RegFlags};
 use smallvec::SmallVec;
 
 use super::Obstacle;
 use crate::analysis::constant_regs::ConstantRegs;
+use crate::analysis::liveness::clear_kills;
 
 /// The physical registers whose values an instruction depends on, or must deliver.
 #[derive(Default)]
@@ -123,17 +124,10 @@ impl PhysicalRefs {
         let block = function.instr(erased).block_id();
         for &reg in self.delivered.iter().rev() {
             for &id in path {
-                let ends = |&(_, operand): &(usize, rllc_mir::RegOperand)| {
-                    operand.is_kill() && function.regs_overlap(operand.reg, reg.into())
-                };
-                let kills: SmallVec<[usize; 2]> =
-                    function.instr(id).reg_operands().filter(ends).map(|(index, _)| index).collect();
-                for index in kills {
-                    function.set_reg_flags(id, index, RegFlags::KILL, false);
-                }
+                clear_kills(function, id, reg.into());
             }
-            if function.instr(kept).block_id() != block && !function.block(block).is_live_in(reg) {
-                function.live_ins_mut(block).push(LiveIn { reg, lanes: LaneMask::ALL });
+            if function.instr(kept).block_id() != block {
+                function.add_live_in(block, reg);
             }
         }
     }

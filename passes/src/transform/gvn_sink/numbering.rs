@@ -92,10 +92,7 @@ fn may_sink(instr: Instr<'_>, join: Block<'_>) -> bool {
         (None, Some(reg)) if operand.is_def() && function.is_reserved(reg) => {
             function.facts().reg_is_constant(reg)
         }
-        (None, Some(reg)) if operand.is_def() => {
-            operand.is_dead()
-                && !join.live_ins().iter().any(|live| function.facts().regs_overlap(live.reg, reg))
-        }
+        (None, Some(reg)) if operand.is_def() => operand.is_dead() && !join.has_live_in_overlapping(reg),
         // Any other register would have to be live across the edge.
         (None, reg) => reg.is_none_or(|reg| function.is_reserved(reg)),
     };

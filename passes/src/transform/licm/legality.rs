@@ -8,6 +8,9 @@ use super::reason::Stay;
 use super::{Destination, Licm};
 use crate::utils::budget::OutOfSteps;
 
+/// Looking through this many live-ins counts as one step of the budget.
+const LIVE_INS_PER_STEP: usize = 16;
+
 impl Licm<'_, '_> {
     /// Whether the instruction could leave any loop, as far as its effects say.
     pub(super) fn check_effects(&self, instr: Instr<'_>) -> Result<(), Stay> {
@@ -75,7 +78,7 @@ impl Licm<'_, '_> {
         for def in instr.defs() {
             let Some(reg) = def.reg.phys() else { continue };
             self.budget.spend(header.live_ins().len() / LIVE_INS_PER_STEP)?;
-            if header.live_ins().iter().any(|live| instr.facts().regs_overlap(live.reg, reg))
+            if header.has_live_in_overlapping(reg)
                 || self.unlisted_lives.is_overwritten_by(def, header, &self.budget)?
             {
                 return Err(Stay::ClobbersLiveIn(reg));
@@ -107,8 +110,6 @@ impl Licm<'_, '_> {
         self.is_strictfp && instr.has(OpcodeFlags::MAY_RAISE_FP_EXCEPTION)
     }
 }
-
-const LIVE_INS_PER_STEP: usize = 16;
 
 fn is_always_mapped(access: &MemOperand) -> bool {
     matches!(access.pointer, MemPointer::Got | MemPointer::ConstantPool)

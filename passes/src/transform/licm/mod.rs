@@ -93,17 +93,21 @@ impl<'a, 'c> Licm<'a, 'c> {
     ) -> Result<(), Diagnostic> {
         for cycle in self.loops.outermost() {
             let header = self.loops.nest.header(cycle);
-            let existing = self.loops.preheader(function, cycle);
-            match existing.map_or_else(|| self.loops.make_preheader(function, cycle), Ok) {
-                Err(cause) => self.decisions.no_preheader(function.block(header), cause),
-                Ok(preheader) => {
-                    if existing.is_none() {
-                        self.decisions.made_preheader(function.block(header), preheader);
+            let preheader = match self.loops.preheader(function, cycle) {
+                Some(existing) => existing,
+                None => match self.loops.make_preheader(function, cycle) {
+                    Ok(new) => {
+                        self.decisions.made_preheader(function.block(header), new);
+                        new
                     }
-                    if hoist(&mut self, function, Destination { cycle, preheader }).is_err() {
-                        break;
+                    Err(cause) => {
+                        self.decisions.no_preheader(function.block(header), cause);
+                        continue;
                     }
-                }
+                },
+            };
+            if hoist(&mut self, function, Destination { cycle, preheader }).is_err() {
+                break;
             }
         }
         self.decisions.finish(function, self.budget.has_run_out());

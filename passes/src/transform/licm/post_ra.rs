@@ -6,8 +6,8 @@
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::{
-    Block, BlockId, Diagnostic, FrameIndex, Instr, InstrId, LaneMask, LiveIn, MachineFunction, MemPointer,
-    Operand, PhysReg, Properties, RegFlags, RegMask,
+    Block, BlockId, Diagnostic, FrameIndex, Instr, InstrId, MachineFunction, MemPointer, Operand, PhysReg,
+    Properties, RegFlags, RegMask,
 };
 use rustc_hash::FxHashMap;
 
@@ -223,9 +223,7 @@ fn keep_alive(function: &mut MachineFunction, blocks: &[BlockId], regs: &[PhysRe
     }
     for &block in blocks {
         for &reg in regs {
-            if !function.block(block).is_live_in(reg) {
-                function.live_ins_mut(block).push(LiveIn { reg, lanes: LaneMask::ALL });
-            }
+            function.add_live_in(block, reg);
         }
         for instr in function.block(block).instrs() {
             for (index, used) in instr.reg_operands() {

@@ -147,8 +147,11 @@ impl Hoister<'_, '_, '_> {
             && instr.reg_operands().filter_map(|(_, operand)| operand.reg.phys()).all(is_constant);
         let Some(result) = instr.first_result().filter(|_| only_renames) else { return Ok(false) };
         let may_follow = |user: Instr<'_>| {
-            if !self.is_inside(user, cycle) || !is_crowded {
-                return Ok(self.is_inside(user, cycle));
+            if !self.is_inside(user, cycle) {
+                return Ok(false);
+            }
+            if !is_crowded {
+                return Ok(true);
             }
             self.licm.budget.spend(user.operands().len())?;
             Ok(self.licm.check_operands(user, cycle, Some(result)).is_ok())

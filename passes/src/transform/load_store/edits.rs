@@ -1,25 +1,10 @@
 //! Keeping kill flags and memory operands true when accesses move and merge.
 
-use rllc_mir::{InstrId, MachineFunction, MemOperand, Reg, RegFlags};
+use rllc_mir::{MachineFunction, MemOperand, RegFlags};
 use smallvec::SmallVec;
 
 use super::{Access, Direction, between, reads};
-
-/// Clears the kill flags of whatever overlaps `reg`, from `from` up to `until`, which is left out.
-pub(crate) fn clear_kills(function: &mut MachineFunction, from: InstrId, until: Option<InstrId>, reg: Reg) {
-    let instrs = std::iter::successors(Some(function.instr(from)), |instr| instr.next());
-    let mut kills = SmallVec::<[(InstrId, usize); 2]>::new();
-    for instr in instrs.take_while(|instr| Some(instr.id()) != until) {
-        for (position, operand) in instr.reg_operands() {
-            if operand.is_kill() && function.regs_overlap(operand.reg, reg) {
-                kills.push((instr.id(), position));
-            }
-        }
-    }
-    for (id, position) in kills {
-        function.set_reg_flags(id, position, RegFlags::KILL, false);
-    }
-}
+use crate::analysis::liveness::clear_kills_until;
 
 /// Clears the kill flags that would be false once one of two stores has moved to the other.
 pub(crate) fn prepare_store_move(
@@ -36,7 +21,7 @@ pub(crate) fn prepare_store_move(
         }
         Direction::Down => {
             let next = earlier.next().map_or(second.id, |next| next.id());
-            clear_kills(function, next, Some(second.id), first.data);
+            clear_kills_until(function, next, second.id, first.data);
         }
     }
 }

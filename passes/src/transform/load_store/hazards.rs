@@ -141,8 +141,7 @@ pub(crate) fn check_unpinned(instr: Instr<'_>) -> Result<(), Reason> {
 pub(crate) fn may_be_live_in(block: Block<'_>, reg: Reg) -> bool {
     let function = block.function();
     !function.has(Properties::TRACKS_REG_LIVENESS)
-        || reg.phys().is_some_and(|reg| function.is_reserved(reg))
-        || block.live_ins().iter().any(|live| function.regs_overlap(live.reg.into(), reg))
+        || reg.phys().is_some_and(|reg| function.is_reserved(reg) || block.has_live_in_overlapping(reg))
 }
 
 fn check_known(instr: Instr<'_>) -> Result<(), Reason> {

@@ -59,10 +59,12 @@ pub(crate) fn within<'f>(
 pub(crate) fn same_base_below(first: Instr<'_>, base: Reg, limit: u64) -> impl Iterator<Item = Instr<'_>> {
     let mut has_ended = false;
     let reach = within(limit, below(first)).take_while(move |&instr| {
-        !has_ended && {
-            has_ended = instr.is_call() || writes(instr, base);
-            true
+        if has_ended {
+            return false;
         }
+        // The instruction that ends the walk is still part of it, since a load may overwrite its own base.
+        has_ended = instr.is_call() || writes(instr, base);
+        true
     });
     reach.filter(move |instr| instr.may_load_or_store() && instr.reg(1) == Some(base))
 }

@@ -7,7 +7,7 @@ use rllc_mir::{
 };
 use smallvec::SmallVec;
 
-use super::guard::{Guard, is_live_into};
+use super::guard::Guard;
 use super::reason::{StayReason, Unfit};
 use crate::analysis::alias::AliasAnalysis;
 
@@ -154,7 +154,7 @@ impl<'a> Search<'a> {
             && !instr.may_trap()
             && !instr.is_inline_asm()
             && !instr.defs().filter_map(|def| def.reg.phys()).any(is_shared)
-            && !regs.any(|reg| is_live_into(if_null, reg))
+            && !regs.any(|reg| if_null.has_live_in_overlapping(reg))
     }
 }
 

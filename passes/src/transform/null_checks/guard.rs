@@ -58,7 +58,7 @@ fn test_for(branch: Instr<'_>, flags: PhysReg, pointer: PhysReg) -> Result<Instr
     if !function.has(Properties::TRACKS_REG_LIVENESS) {
         return Err(StayReason::NoLiveIns);
     }
-    if branch.block().successors().iter().any(|&to| is_live_into(function.block(to), flags)) {
+    if branch.block().successors().iter().any(|&to| function.block(to).has_live_in_overlapping(flags)) {
         return Err(StayReason::FlagsLiveOut);
     }
     for above in std::iter::successors(branch.prev(), |instr| instr.prev()).filter(|instr| !instr.is_debug())
@@ -75,9 +75,4 @@ fn test_for(branch: Instr<'_>, flags: PhysReg, pointer: PhysReg) -> Result<Instr
         }
     }
     Err(StayReason::NotANullCheck)
-}
-
-/// Whether a block lists a register that overlaps `reg` as live-in.
-pub(super) fn is_live_into(block: Block<'_>, reg: PhysReg) -> bool {
-    block.live_ins().iter().any(|live| block.function().facts().regs_overlap(live.reg, reg))
 }

@@ -2,8 +2,7 @@
 
 use rllc_mir::facts::generic;
 use rllc_mir::{
-    BlockId, Branch, Instr, InstrId, LaneMask, LiveIn, MachineFunction, NewInstr, Operand, Place, Reg,
-    RegFlags, SubRegIdx,
+    BlockId, Branch, Instr, InstrId, MachineFunction, NewInstr, Operand, Place, Reg, RegFlags, SubRegIdx,
 };
 use smallvec::SmallVec;
 
@@ -94,8 +93,6 @@ fn clear_overtaken_kills(function: &mut MachineFunction, id: InstrId) {
 fn add_results_as_live_ins(function: &mut MachineFunction, id: InstrId, block: BlockId) {
     let results = function.instr(id).defs().filter(|def| !def.is_dead());
     for reg in results.filter_map(|def| def.reg.phys()).collect::<SmallVec<[_; 2]>>() {
-        if !function.block(block).is_live_in(reg) {
-            function.live_ins_mut(block).push(LiveIn { reg, lanes: LaneMask::ALL });
-        }
+        function.add_live_in(block, reg);
     }
 }

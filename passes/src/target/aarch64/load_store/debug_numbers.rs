@@ -3,9 +3,11 @@
 use rllc_mir::facts::generic;
 use rllc_mir::{Instr, InstrId, MachineFunction, Operand, Substitution};
 
-/// The highest `debug-instr-number` so far, which is looked for when the first new one is needed.
 #[derive(Default)]
-pub(super) struct DebugNumbers(Option<u32>);
+pub(super) struct DebugNumbers {
+    /// The highest `debug-instr-number` so far, which is looked for when the first new one is needed.
+    highest: Option<u32>,
+}
 
 fn number_of(instr: Instr<'_>) -> Option<u32> {
     instr.annotations()?.debug_instr_number
@@ -34,7 +36,11 @@ impl DebugNumbers {
         let (position, _) = new.reg_operands().find(|(_, operand)| operand.reg == reg)?;
         let to = match number_of(new) {
             Some(number) => number,
-            None => *self.0.insert(self.0.unwrap_or_else(|| highest_number(function)).checked_add(1)?),
+            None => {
+                let number = self.highest.unwrap_or_else(|| highest_number(function)).checked_add(1)?;
+                self.highest = Some(number);
+                number
+            }
         };
         let mut annotations = new.annotations().copied().unwrap_or_default();
         annotations.debug_instr_number = Some(to);

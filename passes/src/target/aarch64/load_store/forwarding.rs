@@ -6,8 +6,9 @@ use rllc_targets::{classes, opcodes, registers, sub_regs};
 
 use super::Optimizer;
 use super::opcodes::*;
+use crate::analysis::liveness::clear_kills_until;
 use crate::transform::load_store::{
-    Access, Change, Direction, Reason, above, between, check_unwritten, clear_kills, within, writes,
+    Access, Change, Direction, Reason, above, between, check_unwritten, within, writes,
 };
 
 opcodes!(aarch64: ORRWrs, ORRXrs, ANDWri, ANDXri, UBFMWri, UBFMXri);
@@ -38,7 +39,7 @@ pub(super) fn forward_store(optimizer: &mut Optimizer<'_, '_>, id: InstrId) {
         Err(reason) => return optimizer.report_miss(id, "does not take its value from a store", reason),
     };
     let function = &mut *optimizer.function;
-    clear_kills(function, store.id, Some(id), store.data);
+    clear_kills_until(function, store.id, id, store.data);
     let new = replacement.map(|new| function.insert(Place::Before(id), new));
     function.erase(id);
     FORWARDED.report(optimizer.context, function, [id, store.id], new);

@@ -4,9 +4,10 @@ use rllc_mir::{Block, Instr, InstrId, MachineFunction, NewInstr, Place, RegFlags
 use rllc_targets::opcodes;
 
 use super::{mips, xqcilsm};
+use crate::analysis::liveness::{clear_kills, clear_kills_until};
 use crate::transform::load_store::{
-    Access, Change, Direction, Hazards, PAIRED, Reason, below, between, clear_kills, first_success,
-    merged_mem_operands, next_real, prepare_store_move, same_base_below,
+    Access, Change, Direction, Hazards, PAIRED, Reason, below, between, first_success, merged_mem_operands,
+    next_real, prepare_store_move, same_base_below,
 };
 use crate::utils::budget::Budget;
 use crate::{PassContext, Remark, RemarkKind};
@@ -177,8 +178,7 @@ impl Pairer<'_, '_> {
             }
             Direction::Down => {
                 if !first.loads {
-                    let until = function.instr(second.id).next().map(Instr::id);
-                    clear_kills(function, second.id, until, first.data);
+                    clear_kills(function, second.id, first.data);
                 }
                 (first, second)
             }
@@ -191,9 +191,9 @@ impl Pairer<'_, '_> {
 
     /// Where the two have changed places, the lower one no longer has the last use of what both read.
     fn leave_adjacent(&mut self, low: Access, high: Access) {
-        clear_kills(self.function, low.id, Some(high.id), high.base);
+        clear_kills_until(self.function, low.id, high.id, high.base);
         if !high.loads {
-            clear_kills(self.function, low.id, Some(high.id), high.data);
+            clear_kills_until(self.function, low.id, high.id, high.data);
         }
     }
 
