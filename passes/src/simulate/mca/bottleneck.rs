@@ -102,11 +102,11 @@ pub(super) struct BottleneckAnalysis {
 }
 
 impl BottleneckAnalysis {
-    pub fn new(layout: &ResourceTable) -> Self {
+    pub fn new(table: &ResourceTable) -> Self {
         Self {
             totals: Bottlenecks::default(),
-            cycles_by_kind: vec![0; layout.kinds.len()],
-            last_users: vec![None; layout.unit_count],
+            cycles_by_kind: vec![0; table.kinds.len()],
+            last_users: vec![None; table.unit_count],
             waits: BTreeMap::new(),
         }
     }
@@ -115,7 +115,7 @@ impl BottleneckAnalysis {
         self.last_users[unit] = Some((op, cycles, done_at));
     }
 
-    pub fn stall(&mut self, layout: &ResourceTable, stalls: &Stalls, cycles: u64) {
+    pub fn stall(&mut self, table: &ResourceTable, stalls: &Stalls, cycles: u64) {
         let (resources, data) =
             (stalls.resources != 0 || stalls.stages_are_busy, stalls.registers || stalls.memory);
         let totals = &mut self.totals;
@@ -128,13 +128,13 @@ impl BottleneckAnalysis {
         ] {
             *total += u64::from(applies) * cycles;
         }
-        for kind in plain_kinds(layout, stalls.resources) {
+        for kind in plain_kinds(table, stalls.resources) {
             self.cycles_by_kind[kind] += cycles;
         }
     }
 
     /// Records the waits of an instruction that is about to issue.
-    pub fn blame(&mut self, layout: &ResourceTable, op: usize, blame: &WaitRecord, now: u64) {
+    pub fn blame(&mut self, table: &ResourceTable, op: usize, blame: &WaitRecord, now: u64) {
         let mut add = |from: usize, cause: Cause, cost: u64| {
             let (total_cost, count) = self.waits.entry((op, from, cause)).or_default();
             *total_cost += cost;
@@ -143,9 +143,9 @@ impl BottleneckAnalysis {
         if let Some((from, cause, cycles @ 1..)) = blame.last_arrival {
             add(from as usize, cause, u64::from(cycles) + PRESSURE_WEIGHT * u64::from(blame.data_cycles));
         }
-        for kind in plain_kinds(layout, blame.blockers) {
-            let kind = &layout.kinds[kind];
-            for unit in kind.first_unit..kind.first_unit + kind.units as usize {
+        for kind in plain_kinds(table, blame.blockers) {
+            let kind = &table.kinds[kind];
+            for unit in kind.unit_range() {
                 if let Some((from, cycles, done_at)) = self.last_users[unit]
                     && done_at > now
                 {
@@ -156,8 +156,8 @@ impl BottleneckAnalysis {
         }
     }
 
-    pub fn finish(self, layout: &ResourceTable, op_count: usize, iterations: u32) -> Bottlenecks {
-        let named = layout.kinds.iter().zip(&self.cycles_by_kind).map(|(kind, &cycles)| (kind.name, cycles));
+    pub fn finish(self, table: &ResourceTable, op_count: usize, iterations: u32) -> Bottlenecks {
+        let named = table.kinds.iter().zip(&self.cycles_by_kind).map(|(kind, &cycles)| (kind.name, cycles));
         Bottlenecks {
             resources: named.filter(|&(_, cycles)| cycles > 0).collect(),
             critical_sequence: self.critical_sequence(op_count, iterations),
@@ -193,6 +193,6 @@ impl BottleneckAnalysis {
     }
 }
 
-fn plain_kinds(layout: &ResourceTable, kinds: u64) -> impl Iterator<Item = usize> {
-    bits(bits(kinds).fold(0, |all, kind| all | layout.plain_members(kind)))
+fn plain_kinds(table: &ResourceTable, kinds: u64) -> impl Iterator<Item = usize> {
+    bits(bits(kinds).fold(0, |all, kind| all | table.plain_members(kind)))
 }

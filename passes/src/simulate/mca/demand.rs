@@ -34,27 +34,27 @@ pub(super) struct ResourceDemand {
 }
 
 impl ResourceDemand {
-    pub fn new(model: &SchedModel, layout: &ResourceTable, uses: &[ResourceUse]) -> Self {
+    pub fn new(model: &SchedModel, table: &ResourceTable, uses: &[ResourceUse]) -> Self {
         let mut claims = Vec::new();
         // The cycles that a super-resource is listed with only because one of its sub-resources is used.
-        let mut inherited = vec![0; layout.kinds.len()];
+        let mut inherited = vec![0; table.kinds.len()];
         let mut buffered = 0;
         for used in uses.iter().filter(|used| used.release_at > 0) {
-            let Some(kind) = layout.position(used.resource.into()) else { continue };
+            let Some(kind) = table.position(used.resource.into()) else { continue };
             let cycles = used.release_at.into();
             claims.push(ResourceUsage { kind, cycles, free_members: 1, reserves: false });
             buffered |= 1 << kind;
             let outer = model.resources().get(usize::from(used.resource)).and_then(|it| it.super_resource());
-            if let Some(outer) = outer.and_then(|outer| layout.position(outer)) {
+            if let Some(outer) = outer.and_then(|outer| table.position(outer)) {
                 inherited[outer] += cycles;
-                buffered |= layout.kinds[outer].groups;
+                buffered |= table.kinds[outer].groups;
             }
         }
-        claims.sort_by_key(|claim| (layout.kinds[claim.kind].members.count_ones(), claim.kind));
+        claims.sort_by_key(|claim| (table.kinds[claim.kind].members.count_ones(), claim.kind));
 
         let with_buffer = |wanted: fn(i32) -> bool| {
             bits(buffered)
-                .filter(|&kind| wanted(layout.kinds[kind].buffer_size))
+                .filter(|&kind| wanted(table.kinds[kind].buffer_size))
                 .fold(0, |all, kind| all | 1 << kind)
         };
         let mut demand = Self {
@@ -63,20 +63,20 @@ impl ResourceDemand {
             ..Self::default()
         };
         demand.skips_queues = demand.unqueued != 0
-            && claims.iter().all(|claim| matches!(layout.kinds[claim.kind].buffer_size, 0 | 1));
+            && claims.iter().all(|claim| matches!(table.kinds[claim.kind].buffer_size, 0 | 1));
 
         // The model lists each group with the cycles of everything inside it, which must not count twice.
         let mut grouped = 0;
         for position in 0..claims.len() {
             let mut claim = claims[position];
-            let members = layout.kinds[claim.kind].members;
+            let members = table.kinds[claim.kind].members;
             *(if members == 0 { &mut demand.plain } else { &mut demand.groups }) |= 1 << claim.kind;
             if claim.cycles == 0 {
                 continue;
             }
-            let inside = layout.plain_members(claim.kind);
+            let inside = table.plain_members(claim.kind);
             for outer in
-                claims[position + 1..].iter_mut().filter(|it| inside & !layout.kinds[it.kind].members == 0)
+                claims[position + 1..].iter_mut().filter(|it| inside & !table.kinds[it.kind].members == 0)
             {
                 outer.cycles =
                     outer.cycles.saturating_sub(claim.cycles.saturating_sub(inherited[claim.kind]));

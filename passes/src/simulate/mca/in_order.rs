@@ -10,8 +10,9 @@ use super::bottleneck::{Cause, Stalls, WaitRecord};
 use super::itineraries::ItineraryScoreboard;
 use super::ls_unit::{LSUnit, Until};
 use super::program::{InstrDesc, Program};
+use super::recorder::Recorder;
 use super::register_file::RegisterFile;
-use super::report::{Recorder, Times};
+use super::report::Times;
 use super::resource_manager::{ResourceManager, bits};
 use super::statistics::DispatchStall;
 
@@ -47,7 +48,7 @@ pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
         has_issued: false,
         last_write_back: 0,
         register_file: RegisterFile::new(program),
-        units: ResourceManager::new(&program.layout),
+        units: ResourceManager::new(&program.resource_table),
         stages: ItineraryScoreboard::default(),
         memory: LSUnit::new(program.aliasing),
         older_accesses: Vec::new(),

@@ -13,6 +13,7 @@ mod itineraries;
 mod ls_unit;
 mod out_of_order;
 mod program;
+mod recorder;
 mod register_file;
 mod registers;
 mod report;
@@ -28,7 +29,7 @@ pub use report::{InstrInfo, Simulation, Times, Unit};
 pub use statistics::{BufferUsage, DispatchStall, Histogram, RegisterFileUsage, Statistics};
 
 use program::Program;
-use report::Recorder;
+use recorder::Recorder;
 use rllc_mir::Instr;
 use rllc_mir::sched_model::SchedModel;
 
@@ -109,13 +110,13 @@ pub fn tabulate<'f>(model: &SchedModel, instrs: &[Instr<'f>], settings: &Setting
     let iterations = model.latency_factor().pow(2);
     let program = Program::new(model, instrs, settings);
     let mut recorder = Recorder::new(&program, &Settings { iterations, ..Settings::default() });
-    let kinds = &program.layout.kinds;
+    let kinds = &program.resource_table.kinds;
     for (index, op) in program.ops.iter().enumerate() {
         for claim in &program.demands[op.demand].claims {
-            let members = program.layout.plain_members(claim.kind);
+            let members = program.resource_table.plain_members(claim.kind);
             for member in resource_manager::bits(members).map(|member| &kinds[member]) {
                 let turns = iterations / members.count_ones() / member.units;
-                for unit in member.first_unit..member.first_unit + member.units as usize {
+                for unit in member.unit_range() {
                     recorder.add_unit_cycles(index, unit, u64::from(claim.cycles) * u64::from(turns));
                 }
             }

@@ -1,5 +1,7 @@
 //! The ResourceManager: which processor resource units are free, and which one an instruction gets.
 
+use std::ops::Range;
+
 use rllc_mir::sched_model::SchedModel;
 use smallvec::SmallVec;
 
@@ -29,6 +31,13 @@ pub(super) struct ProcResource {
     pub first_unit: usize,
 }
 
+impl ProcResource {
+    /// The positions of a plain resource's units among all units.
+    pub fn unit_range(&self) -> Range<usize> {
+        self.first_unit..self.first_unit + self.units as usize
+    }
+}
+
 /// A model's resources, numbered so that a set of them fits in one word. Resource groups come after the
 /// plain resources.
 pub(super) struct ResourceTable {
@@ -45,17 +54,17 @@ impl ResourceTable {
             (0..resources.len()).filter(|&number| resources[number].units() > 0).collect();
         order.sort_by_key(|&number| resources[number].is_group());
         debug_assert!(order.len() <= u64::BITS as usize, "a set of resources must fit in one word");
-        let mut layout = Self { kinds: Vec::new(), positions: vec![None; resources.len()], unit_count: 0 };
+        let mut table = Self { kinds: Vec::new(), positions: vec![None; resources.len()], unit_count: 0 };
         for (position, &number) in order.iter().take(u64::BITS as usize).enumerate() {
             let resource = &resources[number];
-            let members = model.members(resource).iter().filter_map(|&member| layout.position(member.into()));
-            let members = members.fold(0, |mask, member| mask | layout.plain_members(member));
+            let members = model.members(resource).iter().filter_map(|&member| table.position(member.into()));
+            let members = members.fold(0, |mask, member| mask | table.plain_members(member));
             for member in bits(members) {
-                layout.kinds[member].groups |= 1 << position;
+                table.kinds[member].groups |= 1 << position;
             }
             let (name, units, first_unit) =
-                (model.resource_name(resource), resource.units(), layout.unit_count);
-            layout.kinds.push(ProcResource {
+                (model.resource_name(resource), resource.units(), table.unit_count);
+            table.kinds.push(ProcResource {
                 name,
                 units,
                 buffer_size: resource.buffer_size(),
@@ -63,10 +72,10 @@ impl ResourceTable {
                 groups: 0,
                 first_unit,
             });
-            layout.positions[number] = Some(position);
-            layout.unit_count += if members == 0 { units as usize } else { 0 };
+            table.positions[number] = Some(position);
+            table.unit_count += if members == 0 { units as usize } else { 0 };
         }
-        layout
+        table
     }
 
     pub fn position(&self, resource: usize) -> Option<usize> {
@@ -142,14 +151,14 @@ pub(super) struct ResourceManager<'p> {
 }
 
 impl<'p> ResourceManager<'p> {
-    pub fn new(layout: &'p ResourceTable) -> Self {
+    pub fn new(table: &'p ResourceTable) -> Self {
         let all_units = |kind: &ProcResource| u64::MAX >> u64::BITS.saturating_sub(kind.units);
         let choices = |kind: &ProcResource| if kind.members == 0 { all_units(kind) } else { kind.members };
         let rotation = |choices| DefaultResourceStrategy { choices, round: choices, out_of_turn: 0 };
         Self {
-            kinds: &layout.kinds,
-            free_units: layout.kinds.iter().map(all_units).collect(),
-            rotations: layout.kinds.iter().map(choices).map(rotation).collect(),
+            kinds: &table.kinds,
+            free_units: table.kinds.iter().map(all_units).collect(),
+            rotations: table.kinds.iter().map(choices).map(rotation).collect(),
             free: u64::MAX,
             reserved_groups: 0,
             releases: Vec::new(),

@@ -148,9 +148,9 @@ impl StatisticsRecorder {
             issued: Series::default(),
             retired: Series::default(),
             reorder_buffer: Series::default(),
-            buffers: vec![Series::default(); program.layout.kinds.len()],
-            load_queue: program.layout.position(model.machine().load_queue as usize),
-            store_queue: program.layout.position(model.machine().store_queue as usize),
+            buffers: vec![Series::default(); program.resource_table.kinds.len()],
+            load_queue: program.resource_table.position(model.machine().load_queue as usize),
+            store_queue: program.resource_table.position(model.machine().store_queue as usize),
             files,
         }
     }
@@ -220,9 +220,11 @@ impl StatisticsRecorder {
     pub fn finish(mut self, program: &Program<'_, '_>, cycles: u64) -> Statistics {
         let mut scheduler_buffers = Vec::new();
         for (number, resource) in program.model.resources().iter().enumerate() {
-            if let (Some(kind), size @ 1..) = (program.layout.position(number), resource.buffer_size()) {
+            if let (Some(kind), size @ 1..) =
+                (program.resource_table.position(number), resource.buffer_size())
+            {
                 let in_use = std::mem::take(&mut self.buffers[kind]).finish(cycles);
-                let name = program.layout.kinds[kind].name;
+                let name = program.resource_table.kinds[kind].name;
                 scheduler_buffers.push(BufferUsage { name, size: size.unsigned_abs(), in_use });
             }
         }

@@ -3,7 +3,7 @@
 //! A state has all that the future depends on, with times counted from the present cycle and instructions from the
 //! next to be dispatched. Two equal states therefore lead to equal runs, and leaving out what lies between is exact.
 
-use super::report::{Recorder, Totals};
+use super::recorder::{Recorder, Totals};
 
 /// A moment of a run, between two cycles.
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ impl<'m, 'f> Program<'m, 'f> {
     pub fn new(model: &'m SchedModel, instrs: &[Instr<'f>], settings: &Settings) -> Self {
         let program = Self {
             model,
-            layout: ResourceTable::new(model),
+            resource_table: ResourceTable::new(model),
             ops: Vec::new(),
             writes: Vec::new(),
             demands: Vec::new(),
@@ -101,9 +101,9 @@ impl<'m, 'f> InstrBuilder<'m, 'f, '_> {
         }
         let writes = self.writes(instr, timing, latency, &hints);
         let uses = timing.map_or(&[][..], |timing| timing.uses);
-        let Program { demands, layout, .. } = &mut self.program;
+        let Program { demands, resource_table, .. } = &mut self.program;
         let demand = *self.demands.entry(uses).or_insert_with(|| {
-            demands.push(ResourceDemand::new(model, layout, uses));
+            demands.push(ResourceDemand::new(model, resource_table, uses));
             demands.len() - 1
         });
         self.program.ops.push(InstrDesc {

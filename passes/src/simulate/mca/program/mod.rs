@@ -82,7 +82,7 @@ pub(super) struct InstrDesc<'f> {
 
 pub(super) struct Program<'m, 'f> {
     pub model: &'m SchedModel,
-    pub layout: ResourceTable,
+    pub resource_table: ResourceTable,
     pub ops: Vec<InstrDesc<'f>>,
     pub writes: Vec<WriteDescriptor<'f>>,
     pub demands: Vec<ResourceDemand>,

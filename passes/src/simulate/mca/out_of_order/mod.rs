@@ -4,45 +4,22 @@
 //! llvm-mca's `RetireStage`, `ExecuteStage` and `DispatchStage`, and `reorder_buffer` is its
 //! `RetireControlUnit`.
 
+mod dispatch;
+mod window;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::bottleneck::{Cause, Stalls, WaitRecord};
+use self::window::{Dependent, InFlightInstr, NEVER, Window};
+use super::bottleneck::Stalls;
 use super::ls_unit::{LSUnit, Until};
 use super::program::{InstrDesc, Program};
+use super::recorder::Recorder;
 use super::register_file::RegisterFile;
-use super::report::{Recorder, Times};
+use super::report::Times;
 use super::resource_manager::{ResourceManager, bits};
 use super::statistics::DispatchStall;
 use super::steady_state::{Moment, SteadyState};
-
-const NEVER: u64 = u64::MAX;
-
-/// An instruction that waits for this one to issue, and for how many cycles more.
-#[derive(Clone, Copy)]
-struct Dependent {
-    sequence: u64,
-    delay: u32,
-    cause: Cause,
-}
-
-/// One dynamic instance of an instruction.
-#[derive(Clone, Default)]
-struct InFlightInstr {
-    op: usize,
-    /// How many of the instructions that it depends on have not issued.
-    unissued: u32,
-    /// How many register dependences on it arose before it issued. Each moves it up the queue.
-    users: u32,
-    /// For an eliminated move, how many of its results are known to be zero.
-    zero_moves: Option<u8>,
-    dispatched_at: u64,
-    ready_at: u64,
-    issued_at: u64,
-    done_at: u64,
-    dependents: Vec<Dependent>,
-    blame: WaitRecord,
-}
 
 /// A buffer whose entries are taken at dispatch.
 #[derive(Clone, Copy)]
@@ -75,9 +52,7 @@ struct OutOfOrderPipeline<'p, 'r> {
     program: &'p Program<'p, 'p>,
     recorder: &'r mut Recorder,
     now: u64,
-    /// Indexed by the low bits of a sequence number. It is larger than the reorder buffer, so that an
-    /// instruction that has just retired can still delay a reader.
-    window: Vec<InFlightInstr>,
+    window: Window,
     retired: u64,
     dispatched: u64,
     next_op: usize,
@@ -119,7 +94,7 @@ pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
         program,
         recorder,
         now: 0,
-        window: vec![InFlightInstr::default(); window_size as usize],
+        window: Window::new(window_size),
         retired: 0,
         dispatched: 0,
         next_op: 0,
@@ -129,14 +104,14 @@ pub(super) fn run(program: &Program<'_, '_>, recorder: &mut Recorder) {
         pending: BinaryHeap::new(),
         ready: Vec::new(),
         register_file: RegisterFile::new(program),
-        units: ResourceManager::new(&program.layout),
+        units: ResourceManager::new(&program.resource_table),
         memory: LSUnit::new(program.aliasing),
         older_accesses: Vec::new(),
         reorder_buffer: Buffer { size: capacity, in_use: 0 },
         load_queue: queue_of(machine.load_queue, sizes.load_queue),
         store_queue: queue_of(machine.store_queue, sizes.store_queue),
-        queues: program.layout.kinds.iter().map(|kind| Buffer::new(kind.buffer_size)).collect(),
-        held_until: vec![0; program.layout.kinds.len()],
+        queues: program.resource_table.kinds.iter().map(|kind| Buffer::new(kind.buffer_size)).collect(),
+        held_until: vec![0; program.resource_table.kinds.len()],
         stalls: Stalls::default(),
         dispatch_stalls: [None; 3],
     };
@@ -166,9 +141,9 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
             [&self.reorder_buffer, &self.load_queue, &self.store_queue].into_iter().chain(&self.queues);
         state.extend(buffers.map(|buffer| u64::from(buffer.in_use)));
         state.extend(self.held_until.iter().map(|&cycle| time(cycle.max(now))));
-        let oldest = dispatched - self.window.len() as u64;
-        state.extend((oldest..self.retired).map(|sequence| time(self.flight(sequence).issued_at)));
-        for flight in (self.retired..dispatched).map(|sequence| self.flight(sequence)) {
+        let oldest = dispatched - self.window.size();
+        state.extend((oldest..self.retired).map(|sequence| time(self.window[sequence].issued_at)));
+        for flight in (self.retired..dispatched).map(|sequence| &self.window[sequence]) {
             state.extend([flight.ready_at, flight.issued_at, flight.done_at].map(time));
             state.extend([flight.unissued, flight.users, flight.zero_moves.is_some().into()].map(u64::from));
             state.push(flight.dependents.len() as u64);
@@ -184,19 +159,8 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
     }
 
     #[inline]
-    fn flight(&self, sequence: u64) -> &InFlightInstr {
-        &self.window[sequence as usize & (self.window.len() - 1)]
-    }
-
-    #[inline]
-    fn flight_mut(&mut self, sequence: u64) -> &mut InFlightInstr {
-        let mask = self.window.len() - 1;
-        &mut self.window[sequence as usize & mask]
-    }
-
-    #[inline]
     fn op_of(&self, sequence: u64) -> &'p InstrDesc<'p> {
-        &self.program.ops[self.flight(sequence).op]
+        &self.program.ops[self.window[sequence].op]
     }
 
     fn run_cycle(&mut self) {
@@ -225,7 +189,7 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
     /// The first cycle in which anything can change, if dispatch is stalled.
     fn next_event(&self) -> u64 {
         let oldest_done =
-            if self.retired < self.dispatched { self.flight(self.retired).done_at } else { NEVER };
+            if self.retired < self.dispatched { self.window[self.retired].done_at } else { NEVER };
         let operands = self.pending.peek().map_or(NEVER, |&Reverse((cycle, _))| cycle);
         let next = oldest_done.saturating_add(1).min(operands).min(self.units.next_release());
         if next == NEVER { 0 } else { next }
@@ -236,10 +200,10 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
             0 => self.dispatched,
             width => self.dispatched.min(self.retired + u64::from(width)),
         };
-        while self.retired < limit && self.flight(self.retired).done_at < self.now {
+        while self.retired < limit && self.window[self.retired].done_at < self.now {
             let op = self.op_of(self.retired);
-            let &InFlightInstr { dispatched_at, ready_at, issued_at, done_at, zero_moves, .. } =
-                self.flight(self.retired);
+            let InFlightInstr { dispatched_at, ready_at, issued_at, done_at, zero_moves, .. } =
+                self.window[self.retired];
             let times = Times {
                 sequence: self.retired,
                 dispatched: dispatched_at,
@@ -260,7 +224,7 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
     }
 
     fn rank(&self, sequence: u64) -> (i64, u64) {
-        (sequence as i64 - i64::from(self.flight(sequence).users), sequence)
+        (sequence as i64 - i64::from(self.window[sequence].users), sequence)
     }
 
     fn take_arrived(&mut self) -> Option<u64> {
@@ -303,17 +267,17 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
             for &(_, sequence) in &ready {
                 let blockers = self.units.blockers(&self.program.demands[self.op_of(sequence).demand]);
                 self.stalls.resources |= blockers;
-                self.flight_mut(sequence).blame.blockers = blockers;
+                self.window[sequence].blame.blockers = blockers;
             }
         }
         self.ready = ready;
     }
 
     fn issue(&mut self, sequence: u64) {
-        let (now, op, index) = (self.now, self.op_of(sequence), self.flight(sequence).op);
+        let (now, op, index) = (self.now, self.op_of(sequence), self.window[sequence].op);
         let demand = &self.program.demands[op.demand];
         if self.recorder.finds_bottlenecks() {
-            let blame = self.flight(sequence).blame;
+            let blame = self.window[sequence].blame;
             self.recorder.blame(self.program, index, &blame, now);
         }
         let done_at = now + u64::from(op.latency);
@@ -326,11 +290,11 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         }
         self.stalls.issued += op.micro_ops;
 
-        let flight = self.flight_mut(sequence);
+        let flight = &mut self.window[sequence];
         (flight.issued_at, flight.done_at) = (now, done_at);
         let mut dependents = std::mem::take(&mut flight.dependents);
         for Dependent { sequence: dependent, delay, cause } in dependents.drain(..) {
-            let flight = self.flight_mut(dependent);
+            let flight = &mut self.window[dependent];
             flight.delay_until(now + u64::from(delay), now, index, cause);
             flight.unissued -= 1;
             if flight.unissued == 0 {
@@ -338,125 +302,7 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
                 self.pending.push(Reverse((ready_at, dependent)));
             }
         }
-        self.flight_mut(sequence).dependents = dependents;
-    }
-
-    /// What enters the micro-op queue may leave it in the same cycle.
-    fn decode_stage(&mut self) {
-        let end = match self.program.sizes.decoder_throughput {
-            _ if self.program.sizes.micro_op_queue == 0 => return,
-            0 => self.program.length,
-            most => self.program.length.min(self.decoded + u64::from(most)),
-        };
-        while self.decoded < end {
-            let op = &self.program.ops[(self.decoded % self.program.ops.len() as u64) as usize];
-            if !self.micro_op_queue.has_room(op) {
-                break;
-            }
-            self.micro_op_queue.in_use += self.micro_op_queue.entries(op);
-            self.decoded += 1;
-        }
-    }
-
-    fn dispatch_stage(&mut self) {
-        let width = self.program.width;
-        let mut slots = width.saturating_sub(self.carried_over);
-        self.carried_over -= width - slots;
-        while slots > 0 && self.dispatched < self.decoded {
-            let op = &self.program.ops[self.next_op];
-            if op.micro_ops.min(width) > slots || op.begins_group && slots < width || !self.has_room(op) {
-                break;
-            }
-            self.carried_over = op.micro_ops.saturating_sub(width);
-            slots = if op.ends_group { 0 } else { slots.saturating_sub(op.micro_ops) };
-            self.dispatch_instr(op);
-            self.dispatched += 1;
-            self.next_op = if self.next_op + 1 == self.program.ops.len() { 0 } else { self.next_op + 1 };
-        }
-    }
-
-    fn has_room(&mut self, op: &InstrDesc<'_>) -> bool {
-        let demand = &self.program.demands[op.demand];
-        let queue_stall = if bits(demand.unqueued).any(|kind| self.held_until[kind] > self.now) {
-            Some(DispatchStall::Group)
-        } else if bits(demand.queues).any(|kind| self.queues[kind].is_full()) {
-            Some(DispatchStall::SchedulerQueue)
-        } else if op.loads && self.load_queue.is_full() {
-            Some(DispatchStall::LoadQueue)
-        } else {
-            (op.stores && self.store_queue.is_full()).then_some(DispatchStall::StoreQueue)
-        };
-        self.stalls.queue_is_full = queue_stall.is_some();
-        self.dispatch_stalls = [
-            queue_stall,
-            (!self.reorder_buffer.has_room(op)).then_some(DispatchStall::ReorderBuffer),
-            (!self.register_file.has_room(op)).then_some(DispatchStall::RegisterFile),
-        ];
-        self.dispatch_stalls == [None; 3]
-    }
-
-    fn dispatch_instr(&mut self, op: &'p InstrDesc<'p>) {
-        let (now, sequence, index) = (self.now, self.dispatched, self.next_op);
-        self.micro_op_queue.in_use -= self.micro_op_queue.entries(op);
-        self.reorder_buffer.in_use += self.reorder_buffer.entries(op);
-        self.load_queue.in_use += u32::from(op.loads);
-        self.store_queue.in_use += u32::from(op.stores);
-        self.register_file.forward(op);
-        let zero_moves = self.register_file.try_eliminate_move(op, now);
-        let is_eliminated = zero_moves.is_some();
-        let flight = self.flight_mut(sequence);
-        (flight.op, flight.unissued, flight.users, flight.zero_moves) = (index, 0, 0, zero_moves);
-        (flight.dispatched_at, flight.ready_at, flight.blame) = (now, now, WaitRecord::default());
-        (flight.issued_at, flight.done_at) = if is_eliminated { (now, now) } else { (NEVER, NEVER) };
-        if is_eliminated {
-            return;
-        }
-
-        let Self { register_file, window, program, .. } = self;
-        register_file.dependences(op, |producer, delay| {
-            let cause = Cause::Register(program.writes[producer.write as usize].reg);
-            follow(window, producer.sequence, Dependent { sequence, delay, cause });
-        });
-        self.register_file.define(op, sequence, now);
-        self.register_file.hold_registers(op, true);
-        if op.loads || op.stores {
-            self.order_access(op, sequence);
-        }
-
-        let demand = &self.program.demands[op.demand];
-        for kind in bits(demand.queues) {
-            self.queues[kind].in_use += 1;
-        }
-        for kind in bits(demand.unqueued) {
-            self.held_until[kind] = NEVER;
-        }
-        self.stalls.dispatched += op.micro_ops;
-        let &InFlightInstr { unissued, ready_at, .. } = self.flight(sequence);
-        let skips_queues = demand.skips_queues || op.latency == 0 && demand.claims.is_empty();
-        // The last of its producers will queue it when that one issues.
-        if unissued > 0 {
-            return;
-        }
-        if ready_at > now {
-            self.pending.push(Reverse((ready_at, sequence)));
-        } else if skips_queues && self.units.blockers(demand) == 0 {
-            self.issue(sequence);
-        } else {
-            self.ready.push((0, sequence));
-        }
-    }
-
-    fn order_access(&mut self, op: &InstrDesc<'_>, sequence: u64) {
-        let Self { memory, window, older_accesses, program, retired, .. } = self;
-        let mask = window.len() - 1;
-        let is_waiting =
-            |access: u64| access >= *retired && window[access as usize & mask].issued_at == NEVER;
-        memory.add(op, sequence, is_waiting, older_accesses);
-        for (older, until) in older_accesses.drain(..).filter(|&(older, _)| older >= *retired) {
-            let latency = program.ops[window[older as usize & mask].op].latency;
-            let delay = if until == Until::Finished { latency } else { 0 };
-            follow(window, older, Dependent { sequence, delay, cause: Cause::Memory });
-        }
+        self.window[sequence].dependents = dependents;
     }
 
     /// Finds what held instructions back, in a cycle in which the queues grew or overflowed.
@@ -465,48 +311,18 @@ impl<'p> OutOfOrderPipeline<'p, '_> {
         if !stalls.queue_is_full && stalls.dispatched <= stalls.issued {
             return;
         }
-        let mask = self.window.len() - 1;
         for &(_, sequence) in &self.ready {
-            let blame = &mut self.window[sequence as usize & mask].blame;
+            let blame = &mut self.window[sequence].blame;
             blame.resource_cycles += u32::from(blame.blockers & stalls.resources != 0);
         }
         for &Reverse((_, sequence)) in
             self.pending.iter().filter(|&&Reverse((_, sequence))| sequence < first_new)
         {
-            let flight = &mut self.window[sequence as usize & mask];
+            let flight = &mut self.window[sequence];
             if self.units.blockers(&self.program.demands[self.program.ops[flight.op].demand]) == 0 {
                 stalls.blame_data(&mut flight.blame, 1);
             }
         }
         self.recorder.stall(self.program, &stalls, 1);
-    }
-}
-
-impl InFlightInstr {
-    #[inline]
-    fn delay_until(&mut self, cycle: u64, issued_at: u64, op: usize, cause: Cause) {
-        if cycle > self.ready_at {
-            self.ready_at = cycle;
-            self.blame.waits_for(op, cause, cycle - issued_at.max(self.dispatched_at));
-        }
-    }
-}
-
-/// Makes the instruction that is being dispatched wait for an older one.
-#[inline]
-fn follow(window: &mut [InFlightInstr], older: u64, dependent: Dependent) {
-    let mask = window.len() - 1;
-    if dependent.sequence - older > mask as u64 {
-        return;
-    }
-    let leader = &mut window[older as usize & mask];
-    let (issued_at, op) = (leader.issued_at, leader.op);
-    if issued_at == NEVER {
-        leader.dependents.push(dependent);
-        leader.users += u32::from(dependent.cause != Cause::Memory);
-        window[dependent.sequence as usize & mask].unissued += 1;
-    } else {
-        let cycle = issued_at + u64::from(dependent.delay);
-        window[dependent.sequence as usize & mask].delay_until(cycle, issued_at, op, dependent.cause);
     }
 }
