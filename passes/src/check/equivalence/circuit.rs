@@ -78,7 +78,7 @@ pub(super) fn as_constant(word: &[Bit]) -> Option<u128> {
     word.iter().rev().try_fold(0u128, |value, bit| (bit.0 <= 1).then_some(value << 1 | u128::from(bit.0)))
 }
 
-fn invert(word: &[Bit]) -> Word {
+pub(super) fn invert(word: &[Bit]) -> Word {
     word.iter().map(|bit| bit.inverted()).collect()
 }
 
@@ -203,9 +203,9 @@ impl<Leaf: Clone + Eq + Hash> Circuit<Leaf> {
             _ => {}
         }
         let (a, b) = (&a[..width].to_vec(), &b[..width].to_vec());
-        let differences =
+        let [first, second] =
             [self.sum_of(&[(a, 1), (b, u128::MAX)], width), self.sum_of(&[(b, 1), (a, u128::MAX)], width)];
-        let [first, second] = differences;
+
         self.bits_of(Atom::IsZero(Rc::new(first.min(second)), width), 0, 1)[0]
     }
 

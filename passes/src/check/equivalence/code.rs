@@ -9,7 +9,7 @@ use rllc_mir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::effects::{is_ignored, is_pinned};
+use super::effects::{is_ignored, is_pinned, is_state};
 use super::likeness::operation_key;
 use super::operation::Operation;
 use super::slots::Slots;
@@ -54,7 +54,7 @@ impl Shared {
         varying.extend(&written);
         varying.sort_unstable();
         varying.dedup();
-        varying.retain(|&reg| function.is_reserved(reg) && !facts.reg_is_constant(reg));
+        varying.retain(|&reg| is_state(function, reg));
         let varying = varying.into_iter().flat_map(|reg| facts.aliases(reg)).collect();
         let has_endless_lifetimes = !functions.after.instrs().any(Instr::is_lifetime_marker);
         let is_relaxed = function.ir().is_some()

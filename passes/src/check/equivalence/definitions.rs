@@ -21,13 +21,15 @@ fn early_use(function: &MachineFunction) -> Option<Instr<'_>> {
     let dominators = DominatorTree::new(function);
     // The use is in `block`, at `user` or else at its end. `IMPLICIT_DEF` gives no value that could be missed.
     let is_late = |used: RegOperand, block: BlockId, user: Option<Instr<'_>>| {
-        let def = used.reg.virt().filter(|_| used.reads()).and_then(|reg| function.def_of(reg));
-        def.filter(|def| !def.is_meta() && dominators.is_reachable(block)).is_some_and(|def| {
-            match def.block_id() == block {
-                true => user.is_some_and(|user| !def.comes_before(user)),
-                false => !dominators.dominates(def.block_id(), block),
-            }
-        })
+        let Some(def) = used.reg.virt().and_then(|reg| function.def_of(reg)) else { return false };
+        if !used.reads() || def.is_meta() || !dominators.is_reachable(block) {
+            return false;
+        }
+        if def.block_id() == block {
+            user.is_some_and(|user| !def.comes_before(user))
+        } else {
+            !dominators.dominates(def.block_id(), block)
+        }
     };
     function.instrs().filter(|instr| !instr.is_debug()).find(|&instr| match instr.is_phi() {
         true => instr.phi_inputs().any(|(_, used, from)| is_late(used, from, None)),

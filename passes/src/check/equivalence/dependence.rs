@@ -106,11 +106,11 @@ impl<'a> Dependences<'a> {
     }
 
     fn report(&self, moved: Both<StepId>, crossed: StepId, dependence: Dependence) -> Proof {
-        let moved = self.programs.zip(moved).map(|(program, step)| program.instr(step));
+        let moved = self.programs.instrs(moved);
         let crossed = self.programs.before.instr(crossed);
         let message =
             format!("{} has moved across {}, and {}", moved.before.name(), crossed.name(), dependence.why);
-        let finding = Finding::new(message).at_both(moved, "it stood here", "and now stands here");
+        let finding = Finding::new(message).at_move(moved);
         Err(finding
             .at(Side::Before, crossed.span(), "on the other side of this")
             .refuted_if(dependence.is_certain))
@@ -118,7 +118,7 @@ impl<'a> Dependences<'a> {
 
     /// The earlier function's pinned steps that can run between the two places of an instruction.
     pub fn crossed_by(&self, moved: Both<StepId>) -> Proof<Vec<StepId>> {
-        let segments = self.programs.zip(moved).map(|(program, step)| program.step(step).segment);
+        let segments = self.programs.segments(moved);
         if segments.agree() {
             return self.crossed_within(segments.before, moved);
         }
@@ -128,11 +128,11 @@ impl<'a> Dependences<'a> {
             (before, after) if graph.dominators.dominates(before, after) => (Side::Before, Side::After),
             (before, after) if graph.dominators.dominates(after, before) => (Side::After, Side::Before),
             _ => {
-                let moved = self.programs.zip(moved).map(|(program, step)| program.instr(step));
+                let moved = self.programs.instrs(moved);
                 let finding = Finding::new(
                     "an instruction has moved to a place that is neither above nor below its old one",
                 );
-                return Err(finding.at_both(moved, "it stood here", "and now stands here").undecided());
+                return Err(finding.at_move(moved).undecided());
             }
         };
         let (top, bottom) = (*segments.on(upper), *segments.on(lower));

@@ -1,7 +1,9 @@
 //! What an instruction does besides computing its results, as far as the proof tells instructions apart.
 
 use rllc_mir::facts::{OpcodeFlags, generic};
-use rllc_mir::{AtomicOrdering, BlockId, Instr, InstrAnnotations, InstrFlags, MemOperand, PhysReg, Reg};
+use rllc_mir::{
+    AtomicOrdering, BlockId, Instr, InstrAnnotations, InstrFlags, MachineFunction, MemOperand, PhysReg, Reg,
+};
 
 use crate::analysis::alias::StackRegion;
 
@@ -38,12 +40,12 @@ pub(super) fn is_annotated(instr: Instr<'_>) -> bool {
 /// value may matter to anyone. Only an implicit definition that is `dead`, of status flags say, does not.
 pub(super) fn reserved_results(instr: Instr<'_>) -> impl Iterator<Item = PhysReg> {
     let kept = instr.defs().filter(|def| !(def.is_implicit() && def.is_dead()));
-    kept.filter_map(|def| def.reg.phys()).filter(move |&reg| is_state(instr, reg))
+    kept.filter_map(|def| def.reg.phys()).filter(move |&reg| is_state(instr.function(), reg))
 }
 
 /// Whether a register is reserved, and can change.
-pub(super) fn is_state(instr: Instr<'_>, reg: PhysReg) -> bool {
-    instr.function().is_reserved(reg) && !instr.facts().reg_is_constant(reg)
+pub(super) fn is_state(function: &MachineFunction, reg: PhysReg) -> bool {
+    function.is_reserved(reg) && !function.facts().reg_is_constant(reg)
 }
 
 /// Whether it matters that the instruction runs, and not only what its results are. An access to a private slot
@@ -55,7 +57,7 @@ pub(super) fn is_pinned(
     shows_fp_exceptions: bool,
 ) -> bool {
     if is_move {
-        let is_state = |reg: Reg| reg.phys().is_some_and(|reg| is_state(instr, reg));
+        let is_state = |reg: Reg| reg.phys().is_some_and(|reg| is_state(instr.function(), reg));
         let sets_state = instr.defs().next().is_some_and(|def| is_state(def.reg));
         // A bundle of copies is only a way to make them all at once.
         let is_in_packet = instr.flags().intersects(InstrFlags::BUNDLED) && !instr.is_copy();

@@ -205,11 +205,11 @@ impl Builder<'_> {
             let runs = self.flows.zip(at).map(|(flow, run)| &flow.runs[run]);
             let is_straight = runs.map(|run| run.kind == Kind::Straight);
             let is_join = runs.map(|run| run.is_join && !is_at_meeting);
-            has_passed_join |= is_join.before || is_join.after;
+            has_passed_join |= is_join.any();
             let advances = match (is_straight.before, is_straight.after) {
                 (false, false) if has_passed_join => return self.meet(segment, at),
                 (false, false) => return self.decide(segment, at),
-                _ if is_join.before && is_join.after => match self.further_side(at)? {
+                _ if is_join.all() => match self.further_side(at)? {
                     Some(side) => Both::new(side == Side::Before, side == Side::After),
                     None => return self.meet(segment, at),
                 },
@@ -316,7 +316,7 @@ impl Builder<'_> {
             let is_pad = |(flow, run): (&Flow<'_>, RunId)| {
                 flow.started_block(run).is_some_and(|block| block.attributes().landing_pad)
             };
-            if self.flows.zip(to).map(is_pad) != Both::new(false, false) {
+            if self.flows.zip(to).map(is_pad).any() {
                 self.unwinding_edges.push(edge);
                 edge = self.add_segment_after(edge);
             }

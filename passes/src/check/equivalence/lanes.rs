@@ -5,7 +5,7 @@
 //! holds for it. Anywhere else a write is *blended* with the old content of its register, by the mask.
 
 use rllc_mir::analysis::{ControlFlow, CycleId};
-use rllc_mir::{Block, ExecChange, IdMap, Instr, InstrId, MachineFunction};
+use rllc_mir::{Block, ExecChange, IdMap, InstrId, MachineFunction};
 
 use super::program::{Program, StepId};
 use super::{Both, Finding, Proof, Side};
@@ -82,17 +82,11 @@ fn classify(block: Block<'_>, masking: &mut IdMap<InstrId, Masking>) -> Option<(
     saved_in.is_none().then_some(())
 }
 
-/// Whether the mask has a say in what an instruction computes or writes.
-pub(super) fn is_vector(instr: Instr<'_>) -> bool {
-    instr.runs_under_exec_mask()
-}
-
 /// Checks that a vector instruction may stand on either side of the cycles between its two places. A lane that
 /// has left a cycle keeps its vector registers, but later iterations overwrite the scalar ones.
 pub(super) fn check_cycles(programs: Both<&Program<'_>>, steps: Both<StepId>) -> Proof {
-    let (graph, instrs) =
-        (programs.before.graph, programs.zip(steps).map(|(program, step)| program.instr(step)));
-    let segments = programs.zip(steps).map(|(program, step)| program.step(step).segment);
+    let (graph, instrs) = (programs.before.graph, programs.instrs(steps));
+    let segments = programs.segments(steps);
     let target = instrs.before.function().target();
     let writes_lane_mask = target.writes_lane_mask(instrs.before) || target.writes_lane_mask(instrs.after);
     for (inner, outer) in [(Side::Before, Side::After), (Side::After, Side::Before)] {
@@ -108,9 +102,7 @@ pub(super) fn check_cycles(programs: Both<&Program<'_>>, steps: Both<StepId>) ->
                     "{} has crossed the exit of a cycle that lanes leave in different iterations",
                     instrs.before.name()
                 );
-                return Err(Finding::new(message)
-                    .at_both(instrs, "it stood here", "and now stands here")
-                    .undecided());
+                return Err(Finding::new(message).at_move(instrs).undecided());
             }
         }
     }

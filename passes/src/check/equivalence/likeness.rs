@@ -10,6 +10,7 @@ use rllc_mir::{
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use super::Both;
+use super::effects::is_state;
 
 /// The flags that are part of an operation. `undef` and `internal` count when a value is looked up, the liveness
 /// flags are left to the verifier, and `renamable` only lets later passes choose another register.
@@ -78,8 +79,7 @@ pub(super) fn same_operation(comparison: &Comparison<'_>, forms: Both<&Form<'_>>
 }
 
 fn sets_state(form: &Form<'_>, operand: RegOperand) -> bool {
-    let is_state = |reg| form.function.is_reserved(reg) && !form.function.facts().reg_is_constant(reg);
-    operand.is_def() && operand.reg.phys().is_some_and(is_state)
+    operand.is_def() && operand.reg.phys().is_some_and(|reg| is_state(form.function, reg))
 }
 
 /// Whether the register is part of the operation, as a call's arguments are.

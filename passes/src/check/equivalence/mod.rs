@@ -37,6 +37,7 @@
 //! use sees another definition. Anything else is undecided.
 
 mod attempts;
+mod both;
 mod circuit;
 mod code;
 mod definitions;
@@ -62,6 +63,7 @@ mod writes;
 
 use rllc_mir::{Comparison, Diagnostic, Instr, MachineFunction, ModuleComparison, Span};
 
+use self::both::Both;
 use self::slots::Slots;
 use self::storage::Storage;
 use crate::utils::budget::OutOfSteps;
@@ -98,52 +100,6 @@ pub enum Side {
     After,
 }
 
-/// A value for each side.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-struct Both<T> {
-    before: T,
-    after: T,
-}
-
-impl<T> Both<T> {
-    fn new(before: T, after: T) -> Self {
-        Self { before, after }
-    }
-
-    fn map<U>(self, mut change: impl FnMut(T) -> U) -> Both<U> {
-        Both::new(change(self.before), change(self.after))
-    }
-
-    fn zip<U>(self, other: Both<U>) -> Both<(T, U)> {
-        Both::new((self.before, other.before), (self.after, other.after))
-    }
-
-    fn as_ref(&self) -> Both<&T> {
-        Both::new(&self.before, &self.after)
-    }
-
-    fn on(&self, side: Side) -> &T {
-        if side == Side::Before { &self.before } else { &self.after }
-    }
-
-    fn on_mut(&mut self, side: Side) -> &mut T {
-        if side == Side::Before { &mut self.before } else { &mut self.after }
-    }
-
-    fn agree(&self) -> bool
-    where
-        T: PartialEq,
-    {
-        self.before == self.after
-    }
-}
-
-impl<T> Both<Proof<T>> {
-    fn transpose(self) -> Proof<Both<T>> {
-        Ok(Both::new(self.before?, self.after?))
-    }
-}
-
 /// A step of the proof, which fails with any verdict but [`Verdict::Proven`].
 type Proof<T = ()> = Result<T, Verdict>;
 
@@ -159,6 +115,11 @@ impl Finding {
 
     fn at_both(self, instrs: Both<Instr<'_>>, was: &'static str, is: &'static str) -> Self {
         self.at(Side::Before, instrs.before.span(), was).at(Side::After, instrs.after.span(), is)
+    }
+
+    /// Points at the old and the new place of an instruction that has moved.
+    fn at_move(self, instrs: Both<Instr<'_>>) -> Self {
+        self.at_both(instrs, "it stood here", "and now stands here")
     }
 
     /// The finding about the work of a pass on a function, after a headline.

@@ -120,7 +120,7 @@ impl Partners {
         });
         let mut only_partners: Both<FxHashMap<InstrId, InstrId>> = Both::default();
         for &steps in &self.pairs {
-            let pair = programs.zip(steps).map(|(program, step)| program.instr(step));
+            let pair = programs.instrs(steps);
             let doubt =
                 |message: &str| Err(Finding::new(message).at_both(pair, "this", "is now this").undecided());
             // The loader may patch a call to go straight to the global that the header names for it.
@@ -174,7 +174,7 @@ fn explain_strays(programs: Both<&Program<'_>>, strays: Both<&[StepId]>) -> Opti
     }
     let &pair = moved.first()?;
     let displaced = displaced_step(programs).filter(|&pair| {
-        let segments = programs.zip(pair).map(|(program, step)| program.step(step).segment);
+        let segments = programs.segments(pair);
         !programs.before.graph.run_together(segments.before, segments.after)
     });
     let (pair, message) = match displaced {
@@ -183,7 +183,7 @@ fn explain_strays(programs: Both<&Program<'_>>, strays: Both<&[StepId]>) -> Opti
         }
         None => (pair, "has an effect and has left its block, which only a deeper analysis could justify"),
     };
-    let pair = programs.zip(pair).map(|(program, step)| program.instr(step));
+    let pair = programs.instrs(pair);
     let finding = Finding::new(format!("{} {message}", pair.before.name()));
     Some(finding.at_both(pair, "it ran here", "and now runs here").refuted_if(displaced.is_some()))
 }

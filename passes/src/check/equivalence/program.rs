@@ -12,7 +12,7 @@ use super::graph::{Graph, SegmentId, Visit};
 use super::lanes::{Masking, Masks};
 use super::origins::Origins;
 use super::writes::Write;
-use super::{Finding, Proof};
+use super::{Both, Finding, Proof};
 use crate::utils::budget::Budget;
 
 /// Steps are numbered segment by segment, in the order in which they run.
@@ -141,6 +141,17 @@ impl<'a> Program<'a> {
         &self.code.writes[start as usize..end as usize]
     }
 
+    /// Whether a step reads memory other than a private slot.
+    pub fn loads(&self, step: StepId) -> bool {
+        let instr = self.instr(step);
+        instr.may_load() && self.code.slots.access(instr).is_none()
+    }
+
+    /// Whether the lanes that are off count among what a step reads.
+    pub fn reads_all_lanes(&self, step: StepId) -> bool {
+        self.masking(step) == Masking::Any || self.function.target().reads_inactive_lanes(self.instr(step))
+    }
+
     pub fn masking(&self, step: StepId) -> Masking {
         self.masks.of(self.code.side, self.step(step).instr)
     }
@@ -170,5 +181,15 @@ impl<'a> Program<'a> {
             return earlier.position < later.position;
         }
         self.graph.dominators.dominates(earlier.segment, later.segment)
+    }
+}
+
+impl<'a> Both<&Program<'a>> {
+    pub fn instrs(self, steps: Both<StepId>) -> Both<Instr<'a>> {
+        self.zip(steps).map(|(program, step)| program.instr(step))
+    }
+
+    pub fn segments(self, steps: Both<StepId>) -> Both<SegmentId> {
+        self.zip(steps).map(|(program, step)| program.step(step).segment)
     }
 }

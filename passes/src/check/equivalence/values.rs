@@ -173,8 +173,7 @@ impl Program<'_> {
                 extents.push(element.extent.slice(0, element.extent.width + above));
             }
         }
-        let all_lanes =
-            self.masking(step) == Masking::Any || self.function.target().reads_inactive_lanes(instr);
+        let all_lanes = self.reads_all_lanes(step);
         let (mut pieces, mut left) = (Pieces::new(), width);
         for extent in extents {
             let taken = left.min(extent.width);

@@ -127,8 +127,7 @@ impl Prover<'_> {
         outputs: Both<Output>,
         claims: &mut Vec<Claim>,
     ) -> Proof<Way> {
-        let is_pinned = self.programs.zip(steps).map(|(program, step)| program.meaning(step).is_pinned);
-        let is_pinned = is_pinned.before || is_pinned.after;
+        let is_pinned = self.programs.zip(steps).map(|(program, step)| program.meaning(step).is_pinned).any();
         if is_pinned && self.partners.of(Side::Before, steps.before) != Some(steps.after) {
             return Ok(OTHER_ORIGIN);
         }
@@ -222,12 +221,8 @@ impl Prover<'_> {
     }
 
     pub(super) fn equal_masks(&self, steps: Both<StepId>, claims: &mut Vec<Claim>) -> Proof<Way> {
-        let Some(mask) = self.programs.before.function.target().exec_mask() else { return Ok(Way::Open) };
-        for element in self.programs.before.code.storage.of_physical(mask).elements {
-            let read = |(program, step): (&Program<'_>, _)| {
-                program.read(Read::new(element.extent, program.place(step), false))
-            };
-            claim_equal(self.programs.zip(steps).map(read).transpose()?, false, claims);
+        if let Some(mask) = self.programs.before.function.target().exec_mask() {
+            self.claim_same_register(steps, mask, claims)?;
         }
         Ok(Way::Open)
     }

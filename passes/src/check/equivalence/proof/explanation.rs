@@ -99,11 +99,11 @@ impl Prover<'_> {
                 // An operation that has only moved is as frequent on both sides.
                 let key = self.programs.before.meaning(steps.before).key;
                 let survives = self.programs.map(|program| program.code.count(key)).agree();
-                let is_branch = self.instrs(steps).before.is_branch();
+                let is_branch = self.programs.instrs(steps).before.is_branch();
                 let is_firm = outer.is_firm
                     && reach == Reach::Class
                     && (survives || is_branch)
-                    && !is_commuted(self.instrs(steps));
+                    && !is_commuted(self.programs.instrs(steps));
                 Need { readers: steps, is_firm }
             }
             Claim::Access(steps) => Need { readers: steps, is_firm: false },
@@ -158,7 +158,7 @@ impl Prover<'_> {
                 if steps != need.readers && !is_restated {
                     return self.different_origins(steps.map(Some), true, need);
                 }
-                let pair = self.instrs(steps);
+                let pair = self.programs.instrs(steps);
                 let finding = Finding::new(format!("{} has changed, not only moved", pair.before.name()));
                 finding.at_both(pair, "this", "has become this").undecided()
             }
@@ -166,7 +166,7 @@ impl Prover<'_> {
     }
 
     fn other_mask(&self, steps: Both<StepId>, need: Need) -> Verdict {
-        let (pair, target) = (self.instrs(steps), self.programs.before.function.target());
+        let (pair, target) = (self.programs.instrs(steps), self.programs.before.function.target());
         let names_mask = |(position, used): (usize, rllc_mir::RegOperand)| {
             used.is_use()
                 && Some(used.reg) == target.exec_mask().map(Into::into)
@@ -184,9 +184,7 @@ impl Prover<'_> {
             Some(_) => "has crossed a write of the execution mask",
             None => "may now run under another execution mask",
         };
-        Finding::new(format!("{} {what}", pair.before.name()))
-            .at_both(pair, "it stood here", "and now stands here")
-            .undecided()
+        Finding::new(format!("{} {what}", pair.before.name())).at_move(pair).undecided()
     }
 
     /// Whether the readers are one instruction of a function in which nothing has happened but motion.
@@ -198,10 +196,11 @@ impl Prover<'_> {
 
     /// A use sees another definition.
     fn different_origins(&self, definitions: Both<Option<StepId>>, is_needed: bool, need: Need) -> Verdict {
-        let readers = self.instrs(need.readers);
+        let readers = self.programs.instrs(need.readers);
         let reader = readers.after;
         // A callee mostly leaves a reserved register as it found it, whatever its mask says.
-        let reads_state = reader.uses().filter_map(|used| used.reg.phys()).any(|reg| is_state(reader, reg));
+        let reads_state =
+            reader.uses().filter_map(|used| used.reg.phys()).any(|reg| is_state(reader.function(), reg));
         let mut is_certain = is_needed && self.has_only_moved(readers);
         let mut notes = Finding::new("").at_both(readers, "this use", "is now this use");
         for (side, text) in [(Side::Before, "it saw this definition"), (Side::After, "it now sees this one")]
@@ -214,7 +213,7 @@ impl Prover<'_> {
         // Two pinned definitions that are written alike may be one that was paired with the wrong partner.
         if let Some((before, after)) = definitions.before.zip(definitions.after) {
             is_certain &= !(self.programs.before.meaning(before).is_pinned
-                && self.has_only_moved(self.instrs(Both::new(before, after))));
+                && self.has_only_moved(self.programs.instrs(Both::new(before, after))));
         }
         let message = if is_certain && need.is_firm {
             format!("{} does not see the value that it saw before", reader.name())
@@ -226,7 +225,7 @@ impl Prover<'_> {
 
     /// A use has no definition on some path, or says that it needs none.
     fn lost_definition(&self, definition: Option<StepId>, is_needed: bool, need: Need) -> Verdict {
-        let readers = self.instrs(need.readers);
+        let readers = self.programs.instrs(need.readers);
         let reader = readers.after;
         let message = format!("{} uses a register that is not defined on every path to it", reader.name());
         let mut finding =

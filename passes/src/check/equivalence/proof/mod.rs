@@ -1,5 +1,6 @@
 //! The proof that partners read equal values. A claim holds in one of a few ways, each of which rests on further claims.
 
+mod accesses;
 mod bits;
 mod caller_registers;
 mod explanation;
@@ -11,7 +12,7 @@ mod traps;
 use std::cell::{OnceCell, RefCell};
 
 use rllc_mir::analysis::ControlFlow;
-use rllc_mir::{Comparison, Instr, InstrId};
+use rllc_mir::{Comparison, InstrId, PhysReg};
 use rustc_hash::FxHashMap;
 
 use self::caller_registers::CallerRegisters;
@@ -50,6 +51,8 @@ enum Way {
     /// There are no further ways.
     NoMore,
 }
+
+const OTHER_OPERATION: Way = Way::Closed(Flaw::OtherOperation);
 
 enum Flaw {
     OtherOrigin,
@@ -166,17 +169,22 @@ impl<'a> Prover<'a> {
         for &steps in &self.partners.pairs {
             claims.push(Claim::Operation { steps, reach: Reach::Class, implicit_results: true });
             for &reg in caller_registers.needed_at(self.programs.before.instr(steps.before)) {
-                let layout = self.programs.before.code.storage.of_physical(reg);
-                for element in layout.elements {
-                    let read = |(program, step): (&Program<'_>, _)| {
-                        program.read(Read::new(element.extent, program.place(step), false))
-                    };
-                    claim_equal(self.programs.zip(steps).map(read).transpose()?, false, &mut claims);
-                }
+                self.claim_same_register(steps, reg, &mut claims)?;
             }
             goals.extend(claims.drain(..).map(|claim| (steps, claim)));
         }
         Ok(goals)
+    }
+
+    /// Lists the claims that a register has the same value just before two steps.
+    fn claim_same_register(&self, steps: Both<StepId>, reg: PhysReg, claims: &mut Vec<Claim>) -> Proof {
+        for element in self.programs.before.code.storage.of_physical(reg).elements {
+            let read = |(program, step): (&Program<'_>, _)| {
+                program.read(Read::new(element.extent, program.place(step), false))
+            };
+            claim_equal(self.programs.zip(steps).map(read).transpose()?, false, claims);
+        }
+        Ok(())
     }
 
     fn holds(&self, claim: Claim) -> Proof<bool> {
@@ -201,9 +209,5 @@ impl<'a> Prover<'a> {
             Claim::Cycles(steps) => Ok(Way::after(check_cycles(self.programs, steps))),
             Claim::Mask(steps) => self.equal_masks(steps, claims),
         }
-    }
-
-    fn instrs(&self, steps: Both<StepId>) -> Both<Instr<'a>> {
-        self.programs.zip(steps).map(|(program, step)| program.instr(step))
     }
 }

@@ -2,23 +2,19 @@
 
 use rllc_mir::{Form, Instr, MemOperand, Operand, Reg, RegFlags, RegOperand};
 
-use super::{Claim, Flaw, Prover, Way, claim_equal};
+use super::{Claim, OTHER_OPERATION, Prover, Way, claim_equal};
 use crate::check::equivalence::effects::is_unrepeatable;
-use crate::check::equivalence::lanes::{Masking, is_vector};
-use crate::check::equivalence::likeness::{keeps_statements, plain, same_operation};
+use crate::check::equivalence::lanes::Masking;
+use crate::check::equivalence::likeness::{keeps_statements, same_operation};
 use crate::check::equivalence::operation::{MEMORY, Operation};
 use crate::check::equivalence::outcomes::inverse;
 use crate::check::equivalence::program::{Program, StepId};
-use crate::check::equivalence::slots::is_plain;
 use crate::check::equivalence::storage::File;
-use crate::check::equivalence::sums::{Sum, alignments};
 use crate::check::equivalence::values::Reach;
 use crate::check::equivalence::{Both, Finding, Proof, Side};
 
 /// Three operands can stand in six orders.
 const MOST_FORMS: usize = 6;
-const OTHER_OPERATION: Way = Way::Closed(Flaw::OtherOperation);
-
 impl<'a> Prover<'a> {
     pub(super) fn equal_operations(
         &self,
@@ -28,7 +24,7 @@ impl<'a> Prover<'a> {
         number: usize,
         claims: &mut Vec<Claim>,
     ) -> Proof<Way> {
-        let instrs = self.instrs(steps);
+        let instrs = self.programs.instrs(steps);
         let mut operations = self.programs.zip(instrs).map(|(program, instr)| program.code.operation(instr));
         let segment = self.programs.before.graph.segment(self.programs.before.step(steps.before).segment);
         let is_inverted =
@@ -37,10 +33,7 @@ impl<'a> Prover<'a> {
             let Some(form) = inverse(instrs.after) else { return Ok(Way::NoMore) };
             operations.after = Operation::with_form(instrs.after, form);
         }
-        let loads = self
-            .programs
-            .zip(instrs)
-            .map(|(program, instr)| instr.may_load() && program.code.slots.access(instr).is_none());
+        let loads = self.programs.zip(steps).map(|(program, step)| program.loads(step));
         // A load on only one side must be folded into the operation, and is then one of its inputs.
         for side in [Side::Before, Side::After].into_iter().filter(|&side| *loads.on(side) && !loads.agree())
         {
@@ -75,15 +68,15 @@ impl<'a> Prover<'a> {
         if !self.claim_inputs(steps, operations.as_ref(), reach, claims)? {
             return Ok(OTHER_OPERATION);
         }
-        Ok(self.claim_surroundings(steps, loads.before && loads.after, claims))
+        Ok(self.claim_surroundings(steps, loads.all(), claims))
     }
 
     /// The memory operands of an access to a private slot, or of one that is unfolded, are looked at elsewhere.
     fn keeps_statements(&self, steps: Both<StepId>, loads_alike: bool) -> bool {
-        let instrs = self.instrs(steps);
+        let instrs = self.programs.instrs(steps);
         let has_slot =
             self.programs.zip(instrs).map(|(program, instr)| program.code.slots.access(instr).is_some());
-        if has_slot.before || has_slot.after || !loads_alike {
+        if has_slot.any() || !loads_alike {
             return self.comparison.keeps_flags_and_annotations(instrs.before, instrs.after);
         }
         let is_stated_before = |access: &MemOperand| {
@@ -111,7 +104,7 @@ impl<'a> Prover<'a> {
                     instr.is_terminator() && instr.block().successors().contains(&block)
                 };
                 let blocks = Both::new(old, new);
-                self.instrs(steps).zip(blocks).map(is_edge) == Both::new(true, true)
+                self.programs.instrs(steps).zip(blocks).map(is_edge).all()
                     || self.programs.before.graph.paired_blocks.contains(&blocks)
             }
             _ => true,
@@ -166,19 +159,15 @@ impl<'a> Prover<'a> {
     }
 
     /// Says whether the inputs have the same widths.
-    fn claim_inputs(
+    pub(super) fn claim_inputs(
         &self,
         steps: Both<StepId>,
         operations: Both<&Operation<'a>>,
         reach: Reach,
         claims: &mut Vec<Claim>,
     ) -> Proof<bool> {
-        let (instrs, sides) = (self.instrs(steps), self.programs.zip(steps));
-        let all_lanes = |(program, step): (&Program<'_>, _)| {
-            program.masking(step) == Masking::Any
-                || program.function.target().reads_inactive_lanes(program.instr(step))
-        };
-        let all_lanes = sides.map(all_lanes) != Both::new(false, false);
+        let (instrs, sides) = (self.programs.instrs(steps), self.programs.zip(steps));
+        let all_lanes = sides.map(|(program, step)| program.reads_all_lanes(step)).any();
         let claim_operands = |operands: Both<RegOperand>, reach, width, claims: &mut Vec<Claim>| -> Proof {
             let reads = sides.zip(operands);
             claim_equal(
@@ -239,11 +228,16 @@ impl<'a> Prover<'a> {
                 && !program.meaning(step).is_pinned
                 && (program.masking(step) == Masking::Structured || !target.writes_lane_mask(instr))
         };
-        operand.is_implicit() && self.programs.zip(steps).map(is_ignorable) == Both::new(true, true)
+        operand.is_implicit() && self.programs.zip(steps).map(is_ignorable).all()
     }
 
     /// Claims what two steps need beyond equal inputs, because they may stand at different places.
-    fn claim_surroundings(&self, steps: Both<StepId>, loads: bool, claims: &mut Vec<Claim>) -> Way {
+    pub(super) fn claim_surroundings(
+        &self,
+        steps: Both<StepId>,
+        loads: bool,
+        claims: &mut Vec<Claim>,
+    ) -> Way {
         if self.programs.before.meaning(steps.before).is_pinned {
             return Way::Open;
         }
@@ -251,7 +245,7 @@ impl<'a> Prover<'a> {
             claims.push(Claim::Memory(steps));
         }
         self.claim_same_lanes(steps, claims);
-        if is_unrepeatable(self.instrs(steps).before) {
+        if is_unrepeatable(self.programs.instrs(steps).before) {
             Way::after(self.check_not_repeated(steps))
         } else {
             Way::Open
@@ -259,16 +253,16 @@ impl<'a> Prover<'a> {
     }
 
     pub(super) fn claim_same_lanes(&self, steps: Both<StepId>, claims: &mut Vec<Claim>) {
-        let instrs = self.instrs(steps);
+        let instrs = self.programs.instrs(steps);
         let has_moved = !self.programs.zip(steps).map(|(program, step)| program.stretch(step)).agree();
-        if has_moved && (is_vector(instrs.before) || is_vector(instrs.after)) {
+        if has_moved && (instrs.before.runs_under_exec_mask() || instrs.after.runs_under_exec_mask()) {
             claims.push(Claim::Cycles(steps));
         }
     }
 
     fn check_not_repeated(&self, steps: Both<StepId>) -> Proof {
-        let segments = self.programs.zip(steps).map(|(program, step)| program.step(step).segment);
-        let (pair, cycles) = (self.instrs(steps), self.programs.before.graph.cycles());
+        let segments = self.programs.segments(steps);
+        let (pair, cycles) = (self.programs.instrs(steps), self.programs.before.graph.cycles());
         let has_entered_cycle = cycles.left_between(segments.after, segments.before).next().is_some();
         let first = *self.only_counterparts.borrow_mut().entry(pair.before.id()).or_insert(pair.after.id());
         if first == pair.after.id() && !has_entered_cycle {
@@ -277,132 +271,6 @@ impl<'a> Prover<'a> {
         let message =
             format!("{} now runs more than once, and may give another result each time", pair.before.name());
         Err(Finding::new(message).at_both(pair, "this", "is repeated here").undecided())
-    }
-
-    /// Two accesses of one family differ only in how they form their addresses.
-    fn equal_but_for_address(
-        &self,
-        steps: Both<StepId>,
-        number: usize,
-        claims: &mut Vec<Claim>,
-    ) -> Proof<Way> {
-        let instrs = self.instrs(steps);
-        let families = instrs.map(|instr| instr.function().target().access_family(instr));
-        let is_simple = |instr: Instr<'_>| {
-            instr.operands().len() == instr.desc().num_operands() && !instr.is_inside_bundle()
-        };
-        if families.before.is_none() || !families.agree() || instrs.map(is_simple) != Both::new(true, true) {
-            return Ok(Way::NoMore);
-        }
-        let sums = self.programs.zip(steps).map(|(program, step)| Sum::of_address(program, step));
-        let Both { before: Some(before), after: Some(after) } = sums.transpose()? else {
-            return Ok(Way::NoMore);
-        };
-        let Some(terms) = alignments(self.programs, Both::new(&before, &after))?.into_iter().nth(number)
-        else {
-            return Ok(Way::NoMore);
-        };
-        for values in terms {
-            claim_equal(values, false, claims);
-        }
-        let data = instrs.map(|instr| {
-            let mut form = Form::of(instr);
-            form.operands.truncate(1);
-            Operation::with_form(instr, form)
-        });
-        let is_alike = data
-            .as_ref()
-            .map(|operation| plain(operation.form.function, &operation.form.operands[0]))
-            .agree();
-        let is_pinned_load = instrs.before.may_load() && self.programs.before.meaning(steps.before).is_pinned;
-        if !is_alike
-            || is_pinned_load && instrs.before.reg(0) != instrs.after.reg(0)
-            || !self.claim_inputs(steps, data.as_ref(), Reach::Class, claims)?
-        {
-            return Ok(Way::NoMore);
-        }
-        Ok(self.claim_surroundings(steps, instrs.before.may_load(), claims))
-    }
-
-    /// Whether a step's first result is the bytes that it loads, as they lie in memory.
-    pub(super) fn is_plain_load(&self, side: Side, step: StepId) -> bool {
-        let (program, instr) = (self.programs.on(side), self.programs.on(side).instr(step));
-        let target = program.function.target();
-        let layout = instr
-            .operand(0)
-            .and_then(Operand::as_reg)
-            .and_then(|def| program.code.storage.layout(program.function, def));
-        let bytes = instr.mem_access().ok().and_then(|access| access.width).map(|width| width.bytes);
-        instr.may_load()
-            && target.transfer(instr).is_some_and(|transfer| transfer.register == 0)
-            && layout.is_some_and(|layout| {
-                layout.is_plain
-                    && Some(u64::from(layout.width_in(program.function, instr.operand_class(0))) / 8) == bytes
-            })
-    }
-
-    pub(super) fn equal_accesses(&self, steps: Both<StepId>, claims: &mut Vec<Claim>) -> Proof<Way> {
-        let instrs = self.instrs(steps);
-        let (Ok(old), Ok(new), [stated], [restated]) = (
-            instrs.before.mem_access(),
-            instrs.after.mem_access(),
-            instrs.before.mem_operands(),
-            instrs.after.mem_operands(),
-        ) else {
-            return Ok(OTHER_OPERATION);
-        };
-        let accesses = Both::new(&old, &new);
-        let positions = accesses.map(|access| {
-            let index = access.index.map(|index| index.operand);
-            [access.bases.first().copied(), index, access.symbol, access.segment]
-        });
-        let shapes = accesses.map(|access| {
-            let index = access.index.map(|index| (index.scale, index.extension));
-            (
-                access.bases.len(),
-                index,
-                access.offset,
-                access.width,
-                access.footprint,
-                access.write_back,
-                access.touches_more,
-            )
-        });
-        let alignment = instrs
-            .after
-            .function()
-            .target()
-            .unfold(instrs.after, MEMORY.into())
-            .map_or(1, |unfolded| unfolded.alignment);
-        let is_alike = shapes.agree()
-            && old.bases.len() <= 1
-            && !old.touches_more
-            && is_plain(stated)
-            && alignment <= stated.align();
-        if !is_alike || !self.comparison.keeps_access(stated, restated) {
-            return Ok(OTHER_OPERATION);
-        }
-        for (before, after) in positions.before.into_iter().zip(positions.after) {
-            let operands = instrs
-                .zip(Both::new(before, after))
-                .map(|(instr, position)| Some((position?, instr.operand(position?)?)));
-            match (operands.before, operands.after) {
-                (None, None) => {}
-                (Some((old, Operand::Reg(_))), Some((new, Operand::Reg(_)))) => {
-                    let values = self
-                        .programs
-                        .zip(steps)
-                        .zip(Both::new(old, new))
-                        .map(|((program, step), position)| program.value_at(step, position));
-                    claim_equal(values.transpose()?, false, claims);
-                }
-                (Some((_, old)), Some((_, new)))
-                    if plain(instrs.before.function(), old) == plain(instrs.after.function(), new) => {}
-                _ => return Ok(OTHER_OPERATION),
-            }
-        }
-        claims.push(Claim::Memory(steps));
-        Ok(Way::Open)
     }
 }
 

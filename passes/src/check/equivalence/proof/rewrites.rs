@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::{Claim, Prover, Way, claim_equal};
-use crate::check::equivalence::circuit::{Circuit, Word};
+use crate::check::equivalence::circuit::{Circuit, Word, invert};
 use crate::check::equivalence::graph::SegmentId;
 use crate::check::equivalence::program::StepId;
 use crate::check::equivalence::slots::is_plain;
@@ -47,9 +47,9 @@ impl<'a> Prover<'a> {
     pub(super) fn has_meanings(&self, steps: Both<StepId>) -> bool {
         let is_known =
             |((program, meanings), step): ((_, &Meanings<'a>), _)| meanings.of(program, step).is_some();
-        self.meanings.as_ref().is_some_and(|meanings| {
-            self.programs.zip(meanings.as_ref()).zip(steps).map(is_known) == Both::new(true, true)
-        })
+        self.meanings
+            .as_ref()
+            .is_some_and(|meanings| self.programs.zip(meanings.as_ref()).zip(steps).map(is_known).all())
     }
 
     pub(super) fn equal_by_meaning(
@@ -124,7 +124,9 @@ impl<'a> Prover<'a> {
         let (Some((old, widths)), Some((new, new_widths))) = (effects.before, effects.after) else {
             return Ok(Way::NoMore);
         };
-        if widths != new_widths || self.instrs(steps).before.may_store() && !self.states_same_access(steps) {
+        if widths != new_widths
+            || self.programs.instrs(steps).before.may_store() && !self.states_same_access(steps)
+        {
             return Ok(Way::NoMore);
         }
         let goals =
@@ -134,11 +136,11 @@ impl<'a> Prover<'a> {
 
     /// The tables show neither the ordering of an access nor the alignment that it needs.
     fn states_same_access(&self, steps: Both<StepId>) -> bool {
-        let stated = self.instrs(steps).map(Instr::mem_operands);
+        let stated = self.programs.instrs(steps).map(Instr::mem_operands);
         let ([old], [new]) = (stated.before, stated.after) else { return false };
         let is_aligned =
             old.size().is_some_and(|size| size.bytes < ALIGNED_BYTES || old.align() >= size.bytes);
-        let keeps_opcode = self.instrs(steps).map(Instr::opcode).agree();
+        let keeps_opcode = self.programs.instrs(steps).map(Instr::opcode).agree();
         is_plain(old) && self.comparison.keeps_access(old, new) && (is_aligned || keeps_opcode)
     }
 
@@ -191,13 +193,14 @@ impl<'a> Prover<'a> {
                         );
                     }
                 }
-                if skipped.len() == number && !skipped.contains(&premises) {
+                if skipped.contains(&premises) {
+                    continue;
+                }
+                if skipped.len() == number {
                     claims.extend(premises);
                     return Ok(Way::Open);
                 }
-                if !skipped.contains(&premises) {
-                    skipped.push(premises);
-                }
+                skipped.push(premises);
             }
 
             // What has no counterpart is looked into first, and otherwise everything.
@@ -237,15 +240,13 @@ impl<'a> Prover<'a> {
         match *goal {
             Goal::Bits(piece) => word = evaluation.piece(piece)?,
             Goal::Terms(step, ref terms, is_inverted) => {
-                for (meaning, &term) in
-                    std::iter::repeat(meanings.of(program, step)).map_while(|meaning| meaning).zip(terms)
-                {
-                    word.extend(
-                        evaluation
-                            .whole(step, &meaning, term)?
-                            .into_iter()
-                            .map(|bit| if is_inverted { bit.inverted() } else { bit }),
-                    );
+                if let Some(meaning) = meanings.of(program, step) {
+                    for &term in terms {
+                        word.extend(evaluation.whole(step, &meaning, term)?);
+                    }
+                }
+                if is_inverted {
+                    word = invert(&word);
                 }
             }
         }

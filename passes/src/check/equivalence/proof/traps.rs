@@ -26,7 +26,7 @@ impl Prover<'_> {
                 && !is_justified[steps.after as usize]
             {
                 // A folded load has a claim of its own.
-                let loads = self.programs.zip(steps).map(|(program, step)| loads(program, step));
+                let loads = self.programs.zip(steps).map(|(program, step)| program.loads(step));
                 is_justified[steps.after as usize] =
                     (loads.before || !loads.after) && self.is_anticipated(steps)?;
             }
@@ -73,7 +73,7 @@ impl Prover<'_> {
         });
         for &old in related.iter().take(MOST_CANDIDATES) {
             let steps = Both::new(old, step);
-            if loads(before, old) == loads(after, step)
+            if before.loads(old) == after.loads(step)
                 && self.holds(Claim::Operation { steps, reach: Reach::Class, implicit_results: false })?
                 && self.is_anticipated(steps)?
             {
@@ -86,7 +86,7 @@ impl Prover<'_> {
     /// Whether the earlier step has run, or is sure to, whenever the later does.
     fn is_anticipated(&self, steps: Both<StepId>) -> Proof<bool> {
         let (graph, instr) = (self.programs.before.graph, self.programs.before.instr(steps.before));
-        let segments = self.programs.zip(steps).map(|(program, step)| program.step(step).segment);
+        let segments = self.programs.segments(steps);
         if graph.dominators.strictly_dominates(segments.before, segments.after)
             || self.is_safe_anywhere(steps.before, 4)?
         {
@@ -182,10 +182,6 @@ impl Prover<'_> {
     }
 }
 
-fn loads(program: &Program<'_>, step: StepId) -> bool {
-    program.instr(step).may_load() && program.code.slots.access(program.instr(step)).is_none()
-}
-
 /// A pinned step has its partner. A dead write of a reserved register may still set sticky flags.
 fn needs_counterpart(program: &Program<'_>, step: StepId) -> bool {
     let (instr, meaning) = (program.instr(step), program.meaning(step));
@@ -196,6 +192,7 @@ fn needs_counterpart(program: &Program<'_>, step: StepId) -> bool {
         }
         None => instr.may_trap() || instr.may_load(),
     };
-    let changes_state = || instr.defs().filter_map(|def| def.reg.phys()).any(|reg| is_state(instr, reg));
+    let changes_state =
+        || instr.defs().filter_map(|def| def.reg.phys()).any(|reg| is_state(instr.function(), reg));
     !meaning.is_pinned && !meaning.is_move && (may_trap || changes_state())
 }
