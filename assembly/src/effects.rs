@@ -8,7 +8,7 @@ use rllc_mir::facts::OpcodeFlags;
 use crate::exits::{exit_of, first_symbol};
 use crate::expression::Constants;
 use crate::forms::Value;
-use crate::habits::{Habits, State, x86};
+use crate::habits::{Habits, State};
 use crate::matcher::{Matched, split_mnemonic};
 use crate::spellings::Setting;
 use crate::syntax::Syntax;
@@ -91,12 +91,11 @@ struct Operand {
 impl Syntax {
     /// Nothing if the statement is not understood, or if it may use registers that are not known.
     pub fn effects(&self, written: &str, variant: u8) -> Option<Effects> {
-        let (prefixes, statement) = match self.habits {
-            Habits::X86 { .. } => x86::split_prefixes(written),
-            // What stands in a delay slot runs before its branch has left.
-            Habits::Lanai => return None,
-            _ => (String::new(), written),
-        };
+        // What stands in a delay slot runs before its branch has left.
+        if self.habits == Habits::Lanai {
+            return None;
+        }
+        let (prefixes, statement) = self.habits.split_prefixes(written);
         let matched = self.matches(statement, variant)?;
         let (mnemonic, operands_start) = split_mnemonic(&statement.to_ascii_lowercase());
         if UNDESCRIBED.contains(&mnemonic.as_str()) || prefixes.contains("rep") {

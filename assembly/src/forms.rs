@@ -142,6 +142,20 @@ impl Slot {
         Some(slot)
     }
 
+    /// Whether a number of its range is the operand itself, and not a count of strides.
+    pub fn holds_number_itself(&self) -> bool {
+        self.steps.is_empty() && self.range.is_some_and(|range| range.low < range.high)
+    }
+
+    /// Moves the operands on by some strides of the range.
+    pub fn add_strides(&self, strides: i64, operands: &mut [Value]) {
+        for &(operand, step) in &self.steps {
+            if let Value::Imm(number) = &mut operands[operand] {
+                *number = number.wrapping_add(strides.wrapping_mul(step));
+            }
+        }
+    }
+
     /// One more than the last operand that it sets.
     pub fn operand_count(&self) -> usize {
         let width = if self.index_kind.is_some() { 5 } else { 1 };

@@ -99,7 +99,9 @@ impl Syntax {
                 else {
                     cursor.peek();
                     if !is_last_resort && cursor.at >= furthest {
-                        nearest.truncate(if cursor.at > furthest { 0 } else { nearest.len() });
+                        if cursor.at > furthest {
+                            nearest.clear();
+                        }
                         nearest.push(index);
                         furthest = cursor.at;
                     }
@@ -144,12 +146,17 @@ fn match_pattern(cursor: &mut Cursor<'_>, pattern: &Pattern) -> Option<Values> {
             is_sized = is_next.is_some() && &rest[..length] == "ptr";
             if is_next.is_none() {
                 let has_size = cursor.is_last_resort && rest[length..].starts_with("~ptr");
-                length += has_size.then_some("~ptr".len())?;
+                if !has_size {
+                    return None;
+                }
+                length += "~ptr".len();
             }
         } else if !(matches!(first, b'~' | b'^' | b'#') || (first == b',' && skips_commas)) {
             // LLVM takes a mask register with or without its `%`.
             let is_optional = first == b'%' && pattern.text[..pattern.text.len() - rest.len()].ends_with('{');
-            (cursor.eat(&rest[..1]) || is_optional).then_some(())?;
+            if !cursor.eat(&rest[..1]) && !is_optional {
+                return None;
+            }
         }
         rest = &rest[length..];
     }
@@ -165,11 +172,7 @@ fn match_pattern(cursor: &mut Cursor<'_>, pattern: &Pattern) -> Option<Values> {
             Argument::Plain(value) => value,
             Argument::Follower => continue,
             Argument::Strides(strides) => {
-                for &(operand, step) in &slot.steps {
-                    if let Value::Imm(number) = &mut operands[operand] {
-                        *number = number.wrapping_add(strides.wrapping_mul(step));
-                    }
-                }
+                slot.add_strides(strides, &mut operands);
                 continue;
             }
             Argument::Address(parts) => {
@@ -257,8 +260,7 @@ fn plain_argument<'a>(cursor: &mut Cursor<'a>, slot: &Slot) -> Option<Argument<'
     let expression = cursor.expression()?;
     if let Expression::Number(number) = expression {
         if let Some(strides) = slot.range.and_then(|range| range.position(number)) {
-            let is_direct = slot.steps.is_empty() && slot.range.is_some_and(|range| range.low < range.high);
-            return Some(if is_direct {
+            return Some(if slot.holds_number_itself() {
                 Argument::Plain(Value::Imm(number))
             } else {
                 Argument::Strides(strides)

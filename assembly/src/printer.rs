@@ -59,9 +59,10 @@ impl Syntax {
             for form in self.forms(&mnemonic, dialect).iter() {
                 let is_own = form.opcodes == name
                     || (self.habits == Habits::Amdgpu && amdgpu::encodes(form.opcodes, name));
-                let Some(pattern) = is_own.then(|| self.pattern(form)).flatten() else { continue };
-                if let Some(text) =
-                    pattern.is_printed.then(|| self.render(form, pattern, operands, fit, state)).flatten()
+                if is_own
+                    && let Some(pattern) = self.pattern(form)
+                    && pattern.is_printed
+                    && let Some(text) = self.render(form, pattern, operands, fit, state)
                 {
                     texts.push((preference(form, pattern, &text), text));
                 }
@@ -172,9 +173,7 @@ impl Syntax {
             (Some(value @ Value::Symbol(text)), _) if slot.takes_symbol || slot.takes_specified => {
                 takes(value, text.to_string())
             }
-            (Some(value @ &Value::Imm(number)), Some(range))
-                if slot.steps.is_empty() && range.low < range.high =>
-            {
+            (Some(value @ &Value::Imm(number)), _) if slot.holds_number_itself() => {
                 takes(value, self.number_text(number, slot.radix))
             }
             (Some(value @ Value::Reg(_)), _) | (Some(value), None) => {
@@ -201,11 +200,7 @@ impl Syntax {
                 if range.position(number).is_none() && !(fit == Fit::Loose && is_whole_operand) {
                     return None;
                 }
-                for &(operand, step) in &slot.steps {
-                    if let Value::Imm(sum) = &mut read[operand] {
-                        *sum = sum.wrapping_add(strides.wrapping_mul(step));
-                    }
-                }
+                slot.add_strides(strides, read);
                 Some(self.number_text(number, slot.radix))
             }
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rllc_mir::PhysReg;
 
+use crate::expression::is_word_byte;
 use crate::habits::Habits;
 use crate::read::statements::{Item, items};
 use crate::syntax::Syntax;
@@ -18,7 +19,7 @@ pub enum Piece<'t> {
 
 /// The runs of letters and digits that are not part of a longer symbol.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let is_inside = |byte: &u8| is_word_byte(*byte) || !byte.is_ascii();
     let (bytes, mut end) = (text.as_bytes(), 0);
     let runs = std::iter::from_fn(move || {
         let start = end + bytes[end..].iter().position(is_inside)?;

@@ -98,6 +98,14 @@ impl Habits {
         bit.map(|bit| bit as i64).or_else(|| number().map(i64::from))
     }
 
+    /// The printed form of a statement's prefixes, which only X86 has, and the instruction after them.
+    pub fn split_prefixes(self, statement: &str) -> (String, &str) {
+        match self {
+            Self::X86 { .. } => x86::split_prefixes(statement),
+            _ => (String::new(), statement),
+        }
+    }
+
     /// The statements that one stands for, if no form has its spelling.
     pub fn respell(
         self,

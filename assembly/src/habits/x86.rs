@@ -26,8 +26,7 @@ const FLAG_PREFIXES: [(&str, &str); 9] = [
 const OWN_PREFIXES: [&str; 12] =
     ["data16", "data32", "addr32", "rex64", "xacquire", "xrelease", "cs", "ds", "es", "fs", "gs", "ss"];
 
-/// The printed form of a statement's prefixes, and the instruction after them.
-pub(crate) fn split_prefixes(mut statement: &str) -> (String, &str) {
+pub(super) fn split_prefixes(mut statement: &str) -> (String, &str) {
     let mut printed = String::new();
     while let Some((first, rest)) = statement.split_once([' ', '\t'])
         && let Some((_, text)) = FLAG_PREFIXES.iter().find(|(name, _)| name.eq_ignore_ascii_case(first))

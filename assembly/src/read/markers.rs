@@ -12,8 +12,6 @@ pub struct MarkedRegion {
     pub instrs: Range<usize>,
 }
 
-/// The end of a region that is still open.
-const OPEN: usize = usize::MAX;
 /// Each region is simulated, so this keeps the work linear in the file.
 const MOST_OPEN: usize = 64;
 
@@ -42,7 +40,7 @@ impl Markers {
                 return Err(Diagnostic::error(span, format!("more than {MOST_OPEN} regions overlap here")));
             }
             self.open.push((self.regions.len(), span));
-            self.regions.push(MarkedRegion { name: name.to_owned(), instrs: count..OPEN });
+            self.regions.push(MarkedRegion { name: name.to_owned(), instrs: count..count });
         } else if let Some(name) = comment.strip_prefix("LLVM-MCA-END").map(str::trim) {
             let only = (name.is_empty() && self.open.len() == 1).then_some(0);
             if let Some(position) = only.or_else(|| named(name)) {

@@ -21,7 +21,7 @@ use statements::Item;
 use crate::expression::Constants;
 use crate::forms::Value;
 use crate::habits::riscv::VectorType;
-use crate::habits::{Habits, State, x86};
+use crate::habits::{Habits, State};
 use crate::matcher::{Matched, split_mnemonic};
 use crate::spellings::Setting;
 use crate::syntax::{Dialect, Syntax};
@@ -142,10 +142,7 @@ impl<'t> Reader<'t> {
 
     fn instruction(&mut self, written: &'t str) {
         let (span, statement) = (self.span(written), statements::without_comments(written));
-        let (prefixes, statement) = match self.syntax.habits {
-            Habits::X86 { .. } => x86::split_prefixes(&statement),
-            _ => (String::new(), &*statement),
-        };
+        let (prefixes, statement) = self.syntax.habits.split_prefixes(&statement);
         let mut found = Vec::new();
         if let Err(mismatch) = self.syntax.match_any_spelling(statement, &self.setting(), &mut found) {
             let span = Span { start: span.end - statement.len() as u32, ..span };

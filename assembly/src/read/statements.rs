@@ -3,6 +3,9 @@
 use crate::expression::is_symbol_byte;
 use crate::habits::Habits;
 
+/// What these directives enclose is YAML, or settings in a syntax of their own.
+const OPAQUE_BLOCKS: [&str; 3] = [".amdgpu_metadata", ".amdgpu_pal_metadata", ".amd_kernel_code_t"];
+
 #[derive(Clone, Copy)]
 pub(crate) enum Item<'t> {
     Label(&'t str),
@@ -32,15 +35,8 @@ pub(crate) fn items(text: &str, habits: Habits) -> Vec<Item<'_>> {
                 items.extend(marker(&text[at + if byte == b'/' { 2 } else { 1 }..end]));
                 at = end;
             }
-            // What these directives enclose is YAML, or settings in a syntax of their own.
-            if let Some(block) = [".amdgpu_metadata", ".amdgpu_pal_metadata", ".amd_kernel_code_t"]
-                .iter()
-                .find(|&&it| it == statement)
-            {
-                at += text[at..]
-                    .find(&format!(".end_{}", &block[1..]))
-                    .unwrap_or(text.len() - at + 1)
-                    .saturating_sub(1);
+            if OPAQUE_BLOCKS.contains(&statement) {
+                at += block_length(&text[at..], statement);
             }
             start = at + 1;
         } else if byte == b'/' && bytes.get(at + 1) == Some(&b'*') {
@@ -65,6 +61,14 @@ pub(crate) fn items(text: &str, habits: Habits) -> Vec<Item<'_>> {
         at += 1;
     }
     items
+}
+
+/// How far a text that follows `directive` runs up to the byte before the matching `.end_`, or else to its end.
+fn block_length(text: &str, directive: &str) -> usize {
+    match text.find(&format!(".end_{}", &directive[1..])) {
+        Some(end) => end.saturating_sub(1),
+        None => text.len(),
+    }
 }
 
 fn marker(comment: &str) -> Option<Item<'_>> {
