@@ -11,10 +11,6 @@ use super::{Op, Term, TermId, VaField};
 
 const UNKNOWN_ADDRESS: NoSemantics = NoSemantics::NotCovered("this form of address");
 
-fn at<'f>(position: usize) -> Value<'f> {
-    Value::Operands { first: position, count: 1 }
-}
-
 impl<'f> Expansion<'_, 'f> {
     /// The address of a symbol, a block or a stack object, whatever its target flags.
     pub fn bare_address(&mut self, operand: &Operand) -> Expanded<TermId> {
@@ -111,15 +107,15 @@ impl<'f> Expansion<'_, 'f> {
             Some((address, width.and_then(|width| checked_width(width.bytes.saturating_mul(8)).ok())));
 
         if let Some(write_back) = access.write_back {
-            let base = at(*access.bases.first().ok_or(UNKNOWN_ADDRESS)?);
+            let base = Value::operand(*access.bases.first().ok_or(UNKNOWN_ADDRESS)?);
             let updated = match write_back.step {
                 _ if write_back.before => Value::Term(address),
                 Step::Bytes(bytes) => self.apply(Op::Add, &[base, Value::Integer(bytes.into())])?,
-                Step::Register(step) => self.apply(Op::Add, &[base, at(step)])?,
+                Step::Register(step) => self.apply(Op::Add, &[base, Value::operand(step)])?,
                 _ => return Err(UNKNOWN_ADDRESS),
             };
             let updated = self.convert(Some(Op::ZExt), &[updated])?;
-            self.assign(write_back.result.map_or(base, at), updated)?;
+            self.assign(write_back.result.map_or(base, Value::operand), updated)?;
         }
         Ok(address)
     }
@@ -128,7 +124,7 @@ impl<'f> Expansion<'_, 'f> {
         let zero = self.pointer(Term::Constant(0));
         let (mut parts, mut offset) = (Vec::new(), i128::from(access.offset));
         for &base in access.bases.iter() {
-            parts.push(self.term(at(base))?);
+            parts.push(self.term(Value::operand(base))?);
         }
         // An address of narrower registers wraps at their width.
         let width = self.meaning.terms.width(*parts.first().unwrap_or(&zero));
@@ -136,7 +132,7 @@ impl<'f> Expansion<'_, 'f> {
             return Err(UNKNOWN_ADDRESS);
         }
         if let Some(index) = access.index {
-            let register = self.term(at(index.operand))?;
+            let register = self.term(Value::operand(index.operand))?;
             let terms = &mut self.meaning.terms;
             let used = match index.extension {
                 Extension::None => register,
@@ -154,7 +150,7 @@ impl<'f> Expansion<'_, 'f> {
                 .operand(position)
                 .and_then(Operand::symbol)
                 .map_or(0, |symbol| symbol.offset as i128);
-            parts.push(self.term(at(position))?);
+            parts.push(self.term(Value::operand(position))?);
         }
         if let Some(segment) = access.segment.and_then(|position| self.instr.reg(position)?.phys()) {
             if self.semantics.abi.thread_segment != Some(segment) {

@@ -2,13 +2,13 @@
 
 use rllc_mir::ScalarKind;
 
-use super::expand::{Expanded, Expansion, NoSemantics, Value};
+use super::expand::{Expanded, Expansion, NoSemantics, Value, WRONG_ARGUMENTS};
 use super::{MAX_SCALAR_BITS, Op, Shape, Term, TermId};
 
 /// The widest value that has semantics.
-pub(super) const MAX_BITS: u32 = 4096;
+const MAX_BITS: u32 = 4096;
 
-const NO_WIDTH: NoSemantics = NoSemantics::Misfit("a value has no width");
+pub(super) const NO_WIDTH: NoSemantics = NoSemantics::Misfit("a value has no width");
 
 impl<'f> Expansion<'_, 'f> {
     /// The value as a number that is known now.
@@ -75,7 +75,7 @@ impl<'f> Expansion<'_, 'f> {
             return self.convert(Some(op), arguments);
         }
         if arguments.len() != shape.arity() {
-            return Err(NoSemantics::Misfit("a function has the wrong arguments"));
+            return Err(WRONG_ARGUMENTS);
         }
         let mut values = [Value::Nothing; 3];
         for (value, &argument) in values.iter_mut().zip(arguments) {

@@ -3,7 +3,7 @@
 use rllc_mir::facts::generic;
 use rllc_mir::{InstrFlags, Operand, RegFlags, RegOperand};
 
-use super::apply::checked_width;
+use super::apply::{NO_WIDTH, checked_width};
 use super::expand::{Expanded, Expansion, NoSemantics, Value};
 use super::language::Builtin;
 use super::{Action, BulkMemory, MAX_SCALAR_BITS, Rest, Term, TermId, mask};
@@ -67,10 +67,7 @@ impl<'f> Expansion<'_, 'f> {
             Builtin::Operand => {
                 let (first, count) = self.operand_run(a)?;
                 let index = usize::try_from(self.integer(b)?).ok().filter(|&index| index < count);
-                Value::Operands {
-                    first: first + index.ok_or(NoSemantics::Misfit("there are too few"))?,
-                    count: 1,
-                }
+                Value::operand(first + index.ok_or(NoSemantics::Misfit("there are too few"))?)
             }
             Builtin::Elements => {
                 let ty = self.register(a)?.reg.virt().and_then(|reg| self.instr.function().vreg(reg).ty);
@@ -253,7 +250,7 @@ impl<'f> Expansion<'_, 'f> {
                 Ok(Value::Term(self.meaning.terms.extract(term, offset, width)))
             }
             Value::Term(_) | Value::Integer(_) => Err(NoSemantics::NotCovered("this range of bits")),
-            _ => Err(NoSemantics::Misfit("a value has no width")),
+            _ => Err(NO_WIDTH),
         }
     }
 

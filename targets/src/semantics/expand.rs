@@ -25,6 +25,8 @@ impl NoSemantics {
     pub const CALLEE_POPS: Self = Self::NotCovered("a callee that pops its arguments");
 }
 
+pub(super) const WRONG_ARGUMENTS: NoSemantics = NoSemantics::Misfit("a function has the wrong arguments");
+
 pub(super) type Expanded<T> = Result<T, NoSemantics>;
 
 /// What an expression of a rule stands for.
@@ -51,6 +53,13 @@ pub(super) enum Value<'f> {
     Memory,
     /// An operation, a built-in, a `def`, or a lambda with the start of its frame.
     Function(&'static Expr, usize),
+}
+
+impl Value<'_> {
+    /// One of the rule's operands.
+    pub fn operand(position: usize) -> Self {
+        Self::Operands { first: position, count: 1 }
+    }
 }
 
 /// The semantics of a target's instructions.
@@ -135,12 +144,12 @@ impl<'f> Semantics<'f> {
             to.instrs().take_while(|instr| instr.is_phi() || instr.is_debug()).filter(|instr| instr.is_phi())
         {
             let mut expansion = Expansion::new(self, phi, meaning);
-            let operand = |first| Value::Operands { first, count: 1 };
+
             let input = phi.phi_inputs().find(|input| input.2 == from);
-            let value = input.and_then(|(position, ..)| expansion.term(operand(position)).ok());
+            let value = input.and_then(|(position, ..)| expansion.term(Value::operand(position)).ok());
             // A register of a type that nothing can read needs no value.
             let _ = expansion
-                .assign(operand(0), value.map_or(Value::Undefined, |term| Value::Elastic(None, term)));
+                .assign(Value::operand(0), value.map_or(Value::Undefined, |term| Value::Elastic(None, term)));
         }
     }
 }
@@ -264,8 +273,7 @@ impl<'e, 'f> Expansion<'e, 'f> {
     }
 
     pub fn call(&mut self, callee: Value<'f>, arguments: &[Value<'f>]) -> Expanded<Value<'f>> {
-        const MISFIT: NoSemantics = NoSemantics::Misfit("a function has the wrong arguments");
-        let Value::Function(function, frame) = callee else { return Err(MISFIT) };
+        let Value::Function(function, frame) = callee else { return Err(WRONG_ARGUMENTS) };
         match function {
             Expr::Op(op) => self.apply(*op, arguments),
             Expr::Builtin(builtin) if builtin.arity().contains(&arguments.len()) => {
@@ -276,14 +284,14 @@ impl<'e, 'f> Expansion<'e, 'f> {
                 self.semantics.variables[frame + first_parameter..][..*parameters].copy_from_slice(arguments);
                 self.evaluate(body, frame)
             }
-            _ => Err(MISFIT),
+            _ => Err(WRONG_ARGUMENTS),
         }
     }
 
     pub fn call_def(&mut self, function: usize, arguments: &[Value<'f>]) -> Expanded<Value<'f>> {
         let function = &self.semantics.table.functions[function];
         if function.parameters.len() != arguments.len() {
-            return Err(NoSemantics::Misfit("a function has the wrong arguments"));
+            return Err(WRONG_ARGUMENTS);
         }
         let frame = self.semantics.variables.len();
         self.semantics.variables.extend_from_slice(arguments);

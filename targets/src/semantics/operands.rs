@@ -32,8 +32,7 @@ impl<'f> Expansion<'_, 'f> {
             },
             Value::Operands { first, count: count @ 2.. } => {
                 self.width(value)?;
-                let parts =
-                    (first..first + count).map(|first| self.term(Value::Operands { first, count: 1 }));
+                let parts = (first..first + count).map(|part| self.term(Value::operand(part)));
                 let parts = parts.collect::<Expanded<Vec<_>>>()?;
                 Ok(Value::Term(self.meaning.terms.join(&parts)))
             }
@@ -100,8 +99,7 @@ impl<'f> Expansion<'_, 'f> {
         match value {
             Value::Memory => self.access_width(),
             Value::Operands { first, count: count @ 2.. } => {
-                let widths =
-                    (first..first + count).map(|first| self.width(Value::Operands { first, count: 1 }));
+                let widths = (first..first + count).map(|part| self.width(Value::operand(part)));
                 checked_width(widths.map(|width| width.map(u64::from)).sum::<Expanded<u64>>()?)
             }
             _ => self.term(value).map(|term| self.meaning.terms.width(term)),
@@ -145,7 +143,7 @@ impl<'f> Expansion<'_, 'f> {
             }
             Value::Operands { first, count: count @ 2.. } => {
                 let mut offset = 0;
-                for part in (first..first + count).map(|first| Value::Operands { first, count: 1 }) {
+                for part in (first..first + count).map(Value::operand) {
                     let width = self.width(part)?;
                     let bits = self.meaning.terms.extract(value, offset, width);
                     self.assign(part, Value::Term(bits))?;
