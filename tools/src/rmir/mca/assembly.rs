@@ -9,10 +9,10 @@ use rllc_mir::{Diagnostic, Instr, Severity, Source};
 use rustc_hash::FxHashSet;
 
 use super::args::{Args, Skipped};
-use super::command::{self, Examiner, Findings};
+use super::examiner::{Examiner, Findings};
 use super::regions::{self, Region, Selection};
 use super::source_lines::SourceLines;
-use super::{host, loops};
+use super::{command, host, loops};
 use crate::Streams;
 use crate::input::MAX_ERRORS;
 use crate::input::target_args::{TargetArgs, check_cpu};

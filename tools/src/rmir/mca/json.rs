@@ -10,7 +10,7 @@ use super::tables::total_unit_cycles;
 use super::{Views, ratio};
 
 /// The entry of `CodeRegions` for one region.
-pub(crate) fn region(
+pub(super) fn region(
     name: &str,
     cpu: &str,
     simulation: &Simulation<'_>,

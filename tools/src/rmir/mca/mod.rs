@@ -4,12 +4,14 @@ mod args;
 pub(crate) mod assembly;
 mod bottlenecks;
 mod command;
+mod cpus;
+mod examiner;
 mod host;
 mod inline_markers;
-pub(crate) mod json;
+mod json;
 mod loops;
-pub(crate) mod regions;
-pub(crate) mod side_by_side;
+mod regions;
+mod side_by_side;
 mod source_lines;
 mod statistics;
 mod tables;
@@ -17,13 +19,11 @@ mod timeline;
 
 pub(super) use args::Args;
 pub(super) use command::run;
+pub(super) use cpus::{model_of, model_of_cpu, modelled_as, own_cpu, target_for};
 use std::io::{Result, Write};
 
 use rllc_mir::sched_model::SchedModel;
-use rllc_mir::{Diagnostic, MachineFunction};
 use rllc_passes::mca::Simulation;
-
-use crate::input::target_args::TargetArgs;
 
 /// Which parts of a report to show. The timeline and the bottlenecks show if they were recorded.
 #[derive(Clone, Copy)]
@@ -59,32 +59,6 @@ pub(crate) enum InstructionTables {
     Normal,
     /// Also each instruction's bypass latency, resources and opcode
     Full,
-}
-
-/// The CPU whose model stands for one that LLVM has dropped.
-pub(crate) fn modelled_as(cpu: &str) -> &str {
-    if matches!(cpu, "gfx940" | "gfx941") { "gfx942" } else { cpu }
-}
-
-/// The flags to read a file with, when `cpu` is to be simulated for every function.
-pub(crate) fn target_for(flags: &TargetArgs, cpu: Option<&str>) -> TargetArgs {
-    TargetArgs { mcpu: cpu.map(|cpu| modelled_as(cpu).to_owned()), keeps_quiet_on_cpu: true, ..flags.clone() }
-}
-
-/// The CPU that a function is tuned for.
-pub(crate) fn own_cpu(function: &MachineFunction) -> &str {
-    let subtarget = function.subtarget();
-    if subtarget.tune_cpu().is_empty() { subtarget.cpu() } else { subtarget.tune_cpu() }
-}
-
-/// A CPU's model, if it has any data to simulate a function with.
-pub(crate) fn model_of(function: &MachineFunction, cpu: &str) -> std::result::Result<SchedModel, Diagnostic> {
-    let model = SchedModel::of_cpu(function.facts(), modelled_as(cpu));
-    if model.has_timings() || model.has_itineraries() {
-        return Ok(model);
-    }
-    Err(Diagnostic::error(function.span(), format!("the CPU `{cpu}` has no scheduling model"))
-        .with_help("name another with -mcpu"))
 }
 
 /// A quotient that is 0 for an empty run.

@@ -8,7 +8,7 @@ use crate::input::as_written::block_number;
 
 /// The part of each function that was asked for. Blocks are known by the numbers in their labels.
 #[derive(Clone, Copy)]
-pub(crate) enum Selection {
+pub(super) enum Selection {
     EachBlock,
     /// What the markers in inline assembly enclose.
     Marked,
@@ -19,7 +19,7 @@ pub(crate) enum Selection {
     Loop(u32),
 }
 
-pub(crate) struct Region<'f> {
+pub(super) struct Region<'f> {
     pub name: String,
     pub instrs: Vec<Instr<'f>>,
     /// If it is a loop.
@@ -27,7 +27,7 @@ pub(crate) struct Region<'f> {
 }
 
 /// The regions of a function that have any code. A loop runs all its blocks, in the order of the text.
-pub(crate) fn select<'f>(
+pub(super) fn select<'f>(
     function: &'f MachineFunction,
     selection: Selection,
     warnings: &mut Vec<Diagnostic>,

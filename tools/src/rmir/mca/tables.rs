@@ -8,16 +8,34 @@ use rllc_passes::mca::{InstrInfo, Simulation, Unit};
 
 use super::{InstructionTables, Views, columns, ratio, rounded};
 
-pub(super) fn write_summary(out: &mut dyn Write, simulation: &Simulation<'_>) -> Result<()> {
+/// The summary's figures with their labels: the totals, and then the rates.
+pub(super) fn summary(simulation: &Simulation<'_>) -> [[(&'static str, String); 4]; 2] {
     let &Simulation { iterations, retired, cycles, micro_ops, width, .. } = simulation;
-    writeln!(out, "Iterations:        {iterations}")?;
-    writeln!(out, "Instructions:      {retired}")?;
-    writeln!(out, "Total Cycles:      {cycles}")?;
-    writeln!(out, "Total uOps:        {micro_ops}\n")?;
-    writeln!(out, "Dispatch Width:    {width}")?;
-    writeln!(out, "uOps Per Cycle:    {}", rounded(ratio(micro_ops, cycles), 2))?;
-    writeln!(out, "IPC:               {}", rounded(ratio(retired, cycles), 2))?;
-    writeln!(out, "Block RThroughput: {}", rounded(simulation.reciprocal_throughput, 1))
+    let totals = [
+        ("Iterations:", iterations.to_string()),
+        ("Instructions:", retired.to_string()),
+        ("Total Cycles:", cycles.to_string()),
+        ("Total uOps:", micro_ops.to_string()),
+    ];
+    let rates = [
+        ("Dispatch Width:", width.to_string()),
+        ("uOps Per Cycle:", rounded(ratio(micro_ops, cycles), 2)),
+        ("IPC:", rounded(ratio(retired, cycles), 2)),
+        ("Block RThroughput:", rounded(simulation.reciprocal_throughput, 1)),
+    ];
+    [totals, rates]
+}
+
+pub(super) fn write_summary(out: &mut dyn Write, simulation: &Simulation<'_>) -> Result<()> {
+    let [totals, rates] = summary(simulation);
+    for (label, figure) in totals {
+        writeln!(out, "{label:<18} {figure}")?;
+    }
+    writeln!(out)?;
+    for (label, figure) in rates {
+        writeln!(out, "{label:<18} {figure}")?;
+    }
+    Ok(())
 }
 
 pub(super) fn write_instruction_info(
