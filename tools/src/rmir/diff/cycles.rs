@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::read::Assembler;
 use super::report::Section;
-use crate::Streams;
+use super::targets::quietly;
 use crate::input::Input;
 use crate::input::as_written::block_number;
 use crate::input::run_lines::has_run_line;
@@ -89,14 +89,13 @@ pub(super) fn add(sections: &mut [Section], sources: [Source; 2], flags: &Target
     if sections.iter().all(|section| section.changed_blocks.is_empty()) {
         return Ok(());
     }
-    let (mut no_input, mut no_output, mut no_warnings) = (std::io::empty(), std::io::sink(), std::io::sink());
-    let streams = &mut Streams::new(&mut no_input, &mut no_output, &mut no_warnings);
     let (target, [old, new]) = (mca::target_for(flags, flags.mcpu.as_deref()), sources);
     let clues_to_target = |source: &Source| (has_run_line(source.text()), !source.text().is_empty());
     let old_tells_more = clues_to_target(&old) > clues_to_target(&new);
     let (first, second) = if old_tells_more { (old, new) } else { (new, old) };
-    let first = Input::new(first, &target, streams)?;
-    let second = Input::new(second, &target.as_resolved(&first.file, &first.subtargets), streams)?;
+    let first = quietly(|streams| Input::new(first, &target, streams))?;
+    let target = target.as_resolved(&first.file, &first.subtargets);
+    let second = quietly(|streams| Input::new(second, &target, streams))?;
     let inputs = if old_tells_more { [first, second] } else { [second, first] };
     let functions = [inputs[0].functions()?, inputs[1].functions()?];
     let by_name: [FxHashMap<&str, &MachineFunction>; 2] =
@@ -136,10 +135,8 @@ pub(super) fn of_assembly(
 ) -> Result<Vec<BlockCycles>, String> {
     let (machine, syntax) = assembler.known.as_ref().ok_or("the target is not known; try -mtriple")?;
     let cpu = cpu.ok_or("assembly does not tell its CPU; name one with -mcpu")?;
-    let model = SchedModel::of_cpu(machine.subtarget.facts(), mca::modelled_as(cpu));
-    if !model.has_timings() && !model.has_itineraries() {
-        return Err(format!("the CPU `{cpu}` has no scheduling model; name another with -mcpu"));
-    }
+    let model = mca::model_of_cpu(machine.subtarget.facts(), cpu)
+        .map_err(|cause| cause + "; name another with -mcpu")?;
     let of_block = |(label, code): &(&str, String)| {
         let source = Arc::new(Source::new("", code.clone()));
         let program = rllc_assembly::read(syntax, &machine.subtarget, &source, assembler.variant);

@@ -96,7 +96,11 @@ impl Measures {
                     .is_some_and(|id| other_slots.contains(&(is_fixed, id)));
                 // Without a header, a fixed object is taken for an argument.
                 if !is_other && (has_header || !is_fixed) {
-                    *if &access[1] == "into" { &mut measures.spills } else { &mut measures.reloads } += 1;
+                    if &access[1] == "into" {
+                        measures.spills += 1;
+                    } else {
+                        measures.reloads += 1;
+                    }
                 }
             }
         }

@@ -13,6 +13,8 @@ use super::summary::counted;
 
 /// An edit is shown in each of its places if it has fewer than this.
 const MANY: usize = 3;
+/// How many of the sections that repeat another are named.
+const NAMED_OTHERS: usize = 3;
 
 /// The numbers that differ from one function to the next.
 static NUMBERS: LazyLock<Regex> = LazyLock::new(|| {
@@ -27,46 +29,27 @@ struct Edit {
     changes: Vec<usize>,
 }
 
+/// The changes that are left out, each by its file, its section and its position there.
+type Hidden = FxHashSet<(usize, usize, usize)>;
+
 pub(super) fn fold(files: &mut [FileDiff], context: usize) {
-    let mut hidden = FxHashSet::default();
-    for (edits_of, fewest) in [(local_edits as fn(&Section) -> _, MANY), (whole_edit, 2)] {
-        let mut groups: FxHashMap<Vec<String>, Vec<Edit>> = FxHashMap::default();
-        for (file, diff) in files.iter().enumerate() {
-            for (section, found) in
-                diff.sections.iter().enumerate().filter(|(_, it)| it.status == Status::Changed)
-            {
-                for mut changes in edits_of(found) {
-                    changes.retain(|&change| !hidden.contains(&(file, section, change)));
-                    let texts = changes.iter().map(|&change| description(found, &found.changes[change]));
-                    if let Some(texts) = texts.collect::<Option<Vec<String>>>().filter(|it| !it.is_empty()) {
-                        groups.entry(texts).or_default().push(Edit { file, section, changes });
-                    }
-                }
-            }
+    let mut hidden = Hidden::default();
+    for edits in equal_edits(files, local_edits, &hidden) {
+        if edits.len() >= MANY {
+            let first = &edits[0];
+            let last_change = first.changes[first.changes.len() - 1];
+            let note = &mut files[first.file].sections[first.section].changes[last_change].note;
+            *note += if note.is_empty() { "" } else { "; " };
+            *note += &format!("the same edit in {} places{}", edits.len(), in_files(&edits));
+            hide_all_but_first(&edits, &mut hidden);
         }
-        for edits in groups.into_values().filter(|edits| edits.len() >= fewest) {
-            let sections: BTreeSet<_> = edits.iter().map(|edit| (edit.file, edit.section)).collect();
-            let file_count = BTreeSet::from_iter(edits.iter().map(|edit| edit.file)).len();
-            let in_files = if file_count > 1 { format!(" of {file_count} files") } else { String::new() };
-            let others =
-                sections.iter().skip(1).take(3).map(|&(file, section)| files[file].sections[section].title());
-            let others = Vec::from_iter(others).join(", ") + if sections.len() > 4 { ", …" } else { "" };
-            let example = &mut files[edits[0].file].sections[edits[0].section];
-            if fewest == MANY {
-                let note = &mut example.changes[edits[0].changes[edits[0].changes.len() - 1]].note;
-                *note += if note.is_empty() { "" } else { "; " };
-                *note += &format!("the same edit in {} places{in_files}", edits.len());
-            } else {
-                example.repeats = Some(format!(
-                    "the same in {}{in_files}: {others}",
-                    counted(edits.len() - 1, "other", "others")
-                ));
-            }
-            hidden.extend(
-                edits[1..]
-                    .iter()
-                    .flat_map(|edit| edit.changes.iter().map(|&it| (edit.file, edit.section, it))),
-            );
+    }
+    for edits in equal_edits(files, whole_edit, &hidden) {
+        if edits.len() > 1 {
+            let count = counted(edits.len() - 1, "other", "others");
+            let repeats = format!("the same in {count}{}: {}", in_files(&edits), other_titles(files, &edits));
+            files[edits[0].file].sections[edits[0].section].repeats = Some(repeats);
+            hide_all_but_first(&edits, &mut hidden);
         }
     }
     for (file, diff) in files.iter_mut().enumerate() {
@@ -74,6 +57,52 @@ pub(super) fn fold(files: &mut [FileDiff], context: usize) {
             leave_out(found, |change| hidden.contains(&(file, section, change)), context);
         }
     }
+}
+
+/// Groups of edits that are the same, without the changes that are hidden already.
+fn equal_edits(
+    files: &[FileDiff],
+    edits_of: fn(&Section) -> Vec<Vec<usize>>,
+    hidden: &Hidden,
+) -> Vec<Vec<Edit>> {
+    let mut groups: FxHashMap<Vec<String>, Vec<Edit>> = FxHashMap::default();
+    for (file, diff) in files.iter().enumerate() {
+        for (section, found) in diff.sections.iter().enumerate() {
+            if found.status != Status::Changed {
+                continue;
+            }
+            for mut changes in edits_of(found) {
+                changes.retain(|&change| !hidden.contains(&(file, section, change)));
+                let texts = changes.iter().map(|&change| description(found, &found.changes[change]));
+                if let Some(texts) = texts.collect::<Option<Vec<String>>>()
+                    && !texts.is_empty()
+                {
+                    groups.entry(texts).or_default().push(Edit { file, section, changes });
+                }
+            }
+        }
+    }
+    groups.into_values().collect()
+}
+
+fn hide_all_but_first(edits: &[Edit], hidden: &mut Hidden) {
+    for edit in &edits[1..] {
+        hidden.extend(edit.changes.iter().map(|&change| (edit.file, edit.section, change)));
+    }
+}
+
+/// " of 3 files", or nothing if the edits are in one.
+fn in_files(edits: &[Edit]) -> String {
+    let count = BTreeSet::from_iter(edits.iter().map(|edit| edit.file)).len();
+    if count > 1 { format!(" of {count} files") } else { String::new() }
+}
+
+/// The titles of a few of the sections after the first.
+fn other_titles(files: &[FileDiff], edits: &[Edit]) -> String {
+    let sections: BTreeSet<_> = edits.iter().map(|edit| (edit.file, edit.section)).collect();
+    let named = sections.iter().skip(1).take(NAMED_OTHERS);
+    let titles = Vec::from_iter(named.map(|&(file, section)| files[file].sections[section].title()));
+    titles.join(", ") + if sections.len() > 1 + NAMED_OTHERS { ", …" } else { "" }
 }
 
 /// Each line of the header, each line that is changed where it stands, and each run of lines that has others.

@@ -148,10 +148,12 @@ impl<'a> Surroundings<'a> {
         if is_stated {
             return on(self.stated_machine(run));
         }
-        let system = match () {
-            () if text.contains("__TEXT,") => "apple-macosx",
-            () if text.contains(".seh_proc") || text.contains(".scl") => "pc-windows-msvc",
-            () => "unknown-linux-gnu",
+        let system = if text.contains("__TEXT,") {
+            "apple-macosx"
+        } else if text.contains(".seh_proc") || text.contains(".scl") {
+            "pc-windows-msvc"
+        } else {
+            "unknown-linux-gnu"
         };
         let is_code =
             |line: &&str| line.starts_with([' ', '\t']) && line.trim_start().starts_with(char::is_alphabetic);

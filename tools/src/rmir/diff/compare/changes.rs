@@ -8,6 +8,7 @@ use super::splits::Splits;
 use super::{NEW, OLD, Options};
 use crate::rmir::diff::read::{HEADER, Kind};
 use crate::rmir::diff::report::{Aspect, Change, ChangeKind, OperandChange, Place};
+use crate::rmir::diff::summary::counted;
 use rllc_passes::sequence::longest_in_order;
 
 /// How many differing operands a note lists.
@@ -94,7 +95,7 @@ impl<'c, 'm> Changes<'c, 'm> {
         let (count, pairs) = (self.renamed.len(), Vec::from_iter(pairs));
         if !pairs.is_empty() {
             self.changes[change].note =
-                format!("{} in {count} line{}", describe(&pairs), if count == 1 { "" } else { "s" });
+                format!("{} in {}", describe(&pairs), counted(count, "line", "lines"));
         }
         if let Some(at) = step {
             self.steps[at].change = Some(change);

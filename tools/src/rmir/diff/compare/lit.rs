@@ -112,7 +112,7 @@ fn compare_checks<'a>(
 
 /// When the outputs of RUN lines come to differ or to agree, a function's checks move to other prefixes. So checks
 /// that only one side has are compared with those that each of their RUN lines uses in their place.
-fn across_prefixes<'s, 'a>(mut pairs: Vec<Pair<'s, 'a>>, runs: &[BTreeSet<String>]) -> Vec<Pair<'s, 'a>> {
+fn across_prefixes<'s, 'a>(pairs: Vec<Pair<'s, 'a>>, runs: &[BTreeSet<String>]) -> Vec<Pair<'s, 'a>> {
     let mut lone: FxHashMap<&str, Vec<(usize, &CheckSection<'_>, usize)>> = FxHashMap::default();
     for (index, pair) in pairs.iter().enumerate() {
         match *pair {
@@ -135,8 +135,12 @@ fn across_prefixes<'s, 'a>(mut pairs: Vec<Pair<'s, 'a>>, runs: &[BTreeSet<String
         links.iter().flat_map(|&(new, old)| [new, old]).filter(|it| !unexplained.contains(it)).collect();
     let linked: Vec<Pair<'s, 'a>> =
         links.iter().map(|&(new, old)| [pairs[old][OLD], pairs[new][NEW]]).collect();
-    let mut index = 0..;
-    pairs.retain(|_| index.next().is_some_and(|index| !explained.contains(&index)));
-    pairs.extend(linked);
-    pairs
+    let mut kept = Vec::new();
+    for (index, pair) in pairs.into_iter().enumerate() {
+        if !explained.contains(&index) {
+            kept.push(pair);
+        }
+    }
+    kept.extend(linked);
+    kept
 }

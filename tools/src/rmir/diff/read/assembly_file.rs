@@ -6,10 +6,8 @@ use rllc_assembly::Piece;
 use rllc_mir::{Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assembly::{
-    Assembler, AssemblyFunction, AssemblyLine, aspect_of, first_word, is_directive, is_local, symbols,
-    text_of,
-};
+use super::assembler::{Assembler, aspect_of, first_word, is_directive, is_local, symbols, text_of};
+use super::assembly::{AssemblyFunction, AssemblyLine};
 use crate::rmir::diff::report::Aspect;
 
 const DATA: [&str; 18] = [

@@ -113,7 +113,7 @@ impl<'a> Writer<'a, '_> {
             }
         };
         // A class or type belongs to the register, wherever it is written; but a CHECK line must have it.
-        let name = name.filter(|_| std::ptr::eq(text.masked, text.written));
+        let name = name.filter(|_| !text.is_pattern());
         for (index, property) in [reg.class, reg.ty, reg.sub_reg, reg.tied_def].into_iter().enumerate() {
             let Some(property) = property.map(|property| without_blanks(text.of(property))) else { continue };
             let known = name.and_then(|name| self.listing.names[name].class_and_type.get_mut(index));

@@ -6,7 +6,8 @@ use rllc_mir::llvm_ir::Module;
 use rllc_mir::syntax::{Body, Statement, StatementKind};
 use rllc_mir::{RegFlags, Source, Span};
 
-use super::assembly::{Assembler, AssemblyFunction, AssemblyLine};
+use super::assembler::Assembler;
+use super::assembly::{AssemblyFunction, AssemblyLine};
 use super::body::kind_of;
 use super::listing::{Kind, Listing};
 use super::writer::{Holes, Text, Writer};

@@ -1,5 +1,6 @@
 //! Turning each kind of text (functions, dumps, IR, assembly, CHECK lines) into a [`Listing`].
 
+mod assembler;
 mod assembly;
 mod assembly_file;
 mod body;
@@ -11,7 +12,8 @@ mod run_lines;
 mod text;
 mod writer;
 
-pub(crate) use assembly::{Assembler, AssemblyFunction};
+pub(crate) use assembler::Assembler;
+pub(crate) use assembly::AssemblyFunction;
 pub(crate) use assembly_file::AssemblyFile;
 pub(crate) use checks::{CheckSection, check_sections, directive_suffix};
 pub(crate) use function::{dump, function};

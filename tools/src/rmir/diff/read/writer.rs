@@ -135,10 +135,11 @@ impl<'a, 'o> Writer<'a, 'o> {
     }
 
     /// The registers that are followed in a text, if that is a slice of the source.
-    fn words_in(&self, written: &str) -> &'o [Word] {
+    fn words_in(&self, webs: &'o Webs, written: &str) -> &'o [Word] {
         let source = self.listing.source.text();
-        let is_in_source = source.as_bytes().as_ptr_range().contains(&written.as_ptr());
-        let Some(webs) = self.webs.filter(|_| is_in_source) else { return &[] };
+        if !source.as_bytes().as_ptr_range().contains(&written.as_ptr()) {
+            return &[];
+        }
         let Span { start, end } = Span::within(source, written);
         webs.words_within(start..end)
     }
@@ -146,7 +147,8 @@ impl<'a, 'o> Writer<'a, 'o> {
     /// Adds a slice of a line to the open field, with holes for references and webs, and with even spacing.
     pub(super) fn spell(&mut self, text: Text<'_, '_>, part: &str, holes: Holes) {
         let (written, mut done) = (text.of(part), 0);
-        for (word, webs) in self.words_in(written).iter().zip(self.webs.into_iter().cycle()) {
+        let Some(webs) = self.webs else { return self.spell_references(text, part, holes) };
+        for word in self.words_in(webs, written) {
             let start = (word.span.start - self.offset(written)) as usize;
             self.spell_references(text, &part[done..start], holes);
             self.exactly([WEB]);

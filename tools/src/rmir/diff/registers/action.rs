@@ -20,6 +20,12 @@ pub(super) enum Role {
     Nothing,
 }
 
+impl Role {
+    pub fn is_write(self) -> bool {
+        matches!(self, Self::Write | Self::TiedWrite)
+    }
+}
+
 pub(super) struct Access {
     /// Where the source names the register, if it does.
     pub word: Option<Range<u32>>,

@@ -63,6 +63,11 @@ impl<'c> Calls<'c> {
             && ir.is_none_or(is_usual)
     }
 
+    /// Arguments are counted in vectors of at most 128 bits, which gives the most registers.
+    fn argument_sizes(&self) -> Sizes<'c> {
+        Sizes { vector_bits: self.sizes.vector_bits.min(128), ..self.sizes }
+    }
+
     fn read(&self, action: &mut Action, lists: [&'static str; 3], counts: Counts) {
         for (names, count) in lists.into_iter().zip(counts) {
             action
@@ -74,7 +79,7 @@ impl<'c> Calls<'c> {
     pub fn pass_arguments(&mut self, action: &mut Action, callee: Option<&str>) {
         let (convention, ir) = (&self.machine.convention, callee.and_then(|name| self.ir_of(name)));
         action.reads_everything |= !self.can_bound(callee.unwrap_or_default(), ir);
-        let sizes = Sizes { vector_bits: self.sizes.vector_bits.min(128), ..self.sizes };
+        let sizes = self.argument_sizes();
         let (counts, has_extra) = match (ir.map(|ir| sizes.signature(ir)), callee) {
             (Some(signature), _) => (signature.arguments, signature.has_extra_arguments),
             // What the IR does not name is a routine of the runtime library.
@@ -122,7 +127,7 @@ impl<'c> Calls<'c> {
         if own.calling_convention() == "amdgpu_kernel" {
             return root.class > 0 && !machine.is_among(root.reg, "vgpr0 vgpr1 vgpr2");
         }
-        let sizes = Sizes { vector_bits: self.sizes.vector_bits.min(128), ..self.sizes };
+        let sizes = self.argument_sizes();
         let (signature, convention) = (sizes.signature(own), &machine.convention);
         let arguments = convention.arguments.into_iter().zip(signature.arguments);
         let mut arguments = arguments.flat_map(|(names, count)| machine.regs(names).take(count));

@@ -84,7 +84,7 @@ impl Machine {
         self.regs(names).any(|other| self.facts().regs_overlap(reg, other))
     }
 
-    pub(super) fn root_of(&self, unit: RegUnit) -> Option<Root> {
+    fn root_of(&self, unit: RegUnit) -> Option<Root> {
         self.roots[unit.index()]
     }
 

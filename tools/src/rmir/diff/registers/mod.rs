@@ -12,12 +12,14 @@
 //! MIR says what calls and returns read. Assembly does not, so [`calls`] bounds it.
 
 mod action;
+mod blocks;
 mod calls;
 mod conventions;
 mod example;
 mod machine;
 mod of_assembly;
 mod of_mir;
+mod walk;
 mod webs;
 
 pub(crate) use example::example;

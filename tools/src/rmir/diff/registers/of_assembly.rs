@@ -10,7 +10,8 @@ use super::action::{Access, Action, Role};
 use super::calls::Calls;
 use super::example::example;
 use super::machine::Machine;
-use super::webs::{Frame, Webs};
+use super::walk::{Frame, find_webs};
+use super::webs::Webs;
 
 /// What `update_llc_test_checks.py` writes in place of the operands of an X86 shuffle, before its comment.
 const HIDDEN_OPERANDS: &str = "{{.*#+}}";
@@ -31,16 +32,15 @@ pub(crate) struct AssemblyFlow<'m> {
 
 impl<'m> AssemblyFlow<'m> {
     pub(crate) fn new(machine: &'m Machine, syntax: &'m Syntax, variant: u8) -> Self {
-        let (has_pads, hides_addresses, is_indexed) = (false, false, false);
         Self {
             machine,
             syntax,
             variant,
             actions: Vec::new(),
             code_end: 0,
-            has_pads,
-            hides_addresses,
-            is_indexed,
+            has_pads: false,
+            hides_addresses: false,
+            is_indexed: false,
         }
     }
 
@@ -195,7 +195,7 @@ impl<'m> AssemblyFlow<'m> {
             callee_saved: Some(machine.callee_saved_around(&resolved)),
             may_pass_on: &|root| calls.has_guessed && !(self.hides_addresses && root.class == 0),
         };
-        Webs::new(machine, &resolved, &frame)
+        find_webs(machine, &resolved, &frame)
     }
 }
 

@@ -11,7 +11,8 @@ use rllc_mir::{Opcode, PhysReg, RegFlags};
 use super::action::{Access, Action, Clobber, Role};
 use super::conventions::is_usual;
 use super::machine::{Machine, Root};
-use super::webs::{Frame, Webs};
+use super::walk::{Frame, find_webs};
+use super::webs::Webs;
 
 /// Where a slice of a statement stands in the source.
 type Locate<'l> = &'l dyn Fn(&str) -> Range<u32>;
@@ -106,14 +107,14 @@ impl<'m> MirFlow<'m> {
         for (index, part) in operands.enumerate() {
             match part.operand() {
                 Some(OperandSyntax::Reg(reg)) if reg.name.starts_with('$') => {
-                    let role = match () {
-                        () if statement.is_debug() => Role::Mention,
-                        () if reg.flags.contains(RegFlags::DEF) && is_tied(facts, opcode, index) => {
-                            Role::TiedWrite
-                        }
-                        () if reg.flags.contains(RegFlags::DEF) => Role::Write,
-                        () if reg.flags.contains(RegFlags::UNDEF) => Role::Nothing,
-                        () => Role::Read,
+                    let role = if statement.is_debug() {
+                        Role::Mention
+                    } else if reg.flags.contains(RegFlags::DEF) {
+                        if is_tied(facts, opcode, index) { Role::TiedWrite } else { Role::Write }
+                    } else if reg.flags.contains(RegFlags::UNDEF) {
+                        Role::Nothing
+                    } else {
+                        Role::Read
                     };
                     let Some(mut access) = self.access(reg.name, role, locate) else {
                         action.reads_everything = true;
@@ -209,7 +210,7 @@ impl<'m> MirFlow<'m> {
                 && !live_ins.iter().any(|&reg| machine.facts().regs_overlap(reg, root.reg))
         };
         let callee_saved = (is_kernel || !lacks_prologue).then_some(callee_saved);
-        Webs::new(
+        find_webs(
             machine,
             &self.actions,
             &Frame { is_undefined: &is_undefined, callee_saved, may_pass_on: &|_| false },
