@@ -109,11 +109,14 @@ impl BodyWriter<'_, '_> {
         let assembly = opcode.starts_with("INLINEASM").then(|| operands::inline_asm(instruction.code, facts));
         let code = assembly.flatten().unwrap_or_else(|| instruction.code.to_owned());
         // A reader makes the ties that the opcode has, and llc may not be told them again.
-        let own_ties = facts.find_opcode(opcode).map(|opcode| {
+        let known = facts.find_opcode(opcode);
+        let own_ties = known.map(|opcode| {
             facts.operands(opcode).iter().filter(|operand| operand.tied_to().is_some()).count()
         });
         let mut text = self.operands(&code, own_ties != Some(code.matches("(tied-def ").count()));
-        if let Some(opcode) = facts.find_opcode(opcode).filter(|_| self.reading == Reading::ForLlc) {
+        if let Some(opcode) = known
+            && self.reading == Reading::ForLlc
+        {
             text = for_llc::with_implicit_operands(text, opcode, facts);
         }
         if self.losses.contains(&Loss::TocPointer) {
@@ -141,11 +144,14 @@ impl BodyWriter<'_, '_> {
             if let Some(name) = found.name("global").or(found.name("node")).map(|name| name.as_str()) {
                 let is_own = unquoted(&name[1..]) == self.subject.snapshot.function;
                 let is_known = self.module.want(name, self.subject.clues.callees.contains(name));
-                self.losses
-                    .extend((!is_known && !is_own && !name.starts_with("@llvm.")).then_some(Loss::Globals));
+                if !is_known && !is_own && !name.starts_with("@llvm.") {
+                    self.losses.insert(Loss::Globals);
+                }
             } else if let Some(list) = found.name("mask") {
                 let (mask, is_sure) = self.target.regmask(list.as_str());
-                self.losses.extend((!is_sure).then_some(Loss::RegMask));
+                if !is_sure {
+                    self.losses.insert(Loss::RegMask);
+                }
                 return mask;
             } else if let Some(object) = found.name("object") {
                 return object.as_str().to_owned();

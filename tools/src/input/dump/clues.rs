@@ -6,7 +6,7 @@ use rllc_mir::syntax::dumps;
 use rustc_hash::FxHashSet;
 
 use super::Snapshot;
-use super::frame::{Object, objects};
+use super::frame::{Object, fixed_count, objects};
 use super::text::{Instruction, instructions, pattern};
 
 /// Passes that see allocated code, and always before the frame is lowered.
@@ -107,7 +107,7 @@ impl Clues {
             self.visible.extend(objects.iter().map(|object| object.index));
         }
         if is_new {
-            let fixed_count = objects.iter().filter(|object| object.index < 0).count() as i64;
+            let fixed_count = fixed_count(&objects);
             for instruction in instructions(dump.body) {
                 self.learn_objects(&instruction, fixed_count, is_lowered == Some(false));
                 self.learn_calls(&instruction);

@@ -41,6 +41,10 @@ pub(super) fn objects(header: &str) -> Vec<Object> {
     header.lines().enumerate().filter_map(object).collect()
 }
 
+pub(super) fn fixed_count(objects: &[Object]) -> i64 {
+    objects.iter().filter(|object| object.index < 0).count() as i64
+}
+
 pub(super) struct Frame<'s> {
     subject: &'s Subject<'s>,
     dump: Dump<'s>,
@@ -68,7 +72,7 @@ impl<'s> Frame<'s> {
     }
 
     pub(super) fn fixed_count(&self) -> i64 {
-        self.objects.iter().filter(|object| object.index < 0).count() as i64
+        fixed_count(&self.objects)
     }
 
     pub(super) fn dead_objects(&self) -> impl Iterator<Item = i64> {

@@ -38,7 +38,9 @@ pub(super) fn write_function(
     out: &mut Lines,
 ) -> BTreeSet<Loss> {
     let mut losses = BTreeSet::from([Loss::Frame, Loss::FunctionInfo]);
-    losses.extend(target.is_guessed.then_some(Loss::Triple));
+    if target.is_guessed {
+        losses.insert(Loss::Triple);
+    }
     let Some(dump) = dumps(&subject.snapshot.text).into_iter().next() else { return losses };
     let first_line = subject.snapshot.first_line;
     let frame = Frame::new(subject, dump, target, reading);

@@ -70,8 +70,12 @@ impl<'a> Module<'a> {
             .or(latest)
             .and_then(|text| text.lines().next())
             .map(|line| cleaned(line.trim_end_matches([' ', '{']), in_module.is_some()));
-        losses.extend(signature.is_none().then_some(Loss::Signature));
-        losses.extend(in_module.is_none().then_some(Loss::Attributes));
+        if signature.is_none() {
+            losses.insert(Loss::Signature);
+        }
+        if in_module.is_none() {
+            losses.insert(Loss::Attributes);
+        }
         let fits = |text: &&str| in_module.is_some() && self.ir.is_finished(&name) && subject.clues.fit(text);
         let body = latest.filter(fits);
         // Metadata is numbered anew for each print, so a pass that drops one node shifts the later ones.

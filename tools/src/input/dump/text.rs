@@ -18,7 +18,7 @@ macro_rules! pattern {
 pub(super) use pattern;
 
 /// The text before and after the first `mark` that is not in quotes.
-pub(super) fn split_outside_quotes<'t>(text: &'t str, mark: &str) -> Option<(&'t str, &'t str)> {
+fn split_outside_quotes<'t>(text: &'t str, mark: &str) -> Option<(&'t str, &'t str)> {
     let (mut quotes, mut counted) = (0, 0);
     for at in memchr::memmem::find_iter(text.as_bytes(), mark) {
         quotes += memchr::memchr_iter(b'"', &text.as_bytes()[counted..at]).count();

@@ -2,6 +2,7 @@
 
 mod command;
 mod history;
+mod reader;
 mod show;
 mod steps;
 mod two_logs;

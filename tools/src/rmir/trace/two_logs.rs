@@ -25,6 +25,7 @@ pub(super) struct Stop {
 #[derive(Default)]
 pub(super) struct Compile {
     pub(super) functions: Vec<(String, Vec<Stop>)>,
+    /// Each function's position in `functions`, and its latest dump.
     positions: FxHashMap<String, (usize, Snapshot)>,
 }
 
