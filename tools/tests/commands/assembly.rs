@@ -21,6 +21,12 @@ fn headings(report: &str) -> Vec<&str> {
     report.lines().filter(|line| line.contains("Code Region")).collect()
 }
 
+#[test]
+fn a_comment_that_quotes_a_dump_does_not_make_assembly_a_log() {
+    let code = "imulq %rax, %rax\n";
+    assert_eq!(report("", &format!("# Machine code for function f: IsSSA\n{code}")), report("", code));
+}
+
 #[rstest]
 #[case::plain("imulq %rax, %rax\n")]
 #[case::byte_order_mark_and_windows_line_ends("\u{feff}# A square.\r\nIMULQ %RAX,%RAX\r\n")]

@@ -1,6 +1,5 @@
 //! `rmir mca` on a file of assembly.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use rllc_assembly::{Program, Syntax, SyntaxText};
@@ -19,18 +18,12 @@ use crate::input::target_args::{TargetArgs, check_cpu};
 use crate::rmir::mca;
 use crate::support::failure::{Failure, Outcome};
 
-/// Goes by the file's ending, or else by how its text starts.
-pub(super) fn is_assembly(path: &Path, text: &str) -> bool {
-    match path.extension().and_then(|ending| ending.to_str()) {
-        Some("s" | "S" | "asm") => true,
-        Some("mir") => false,
-        _ => {
-            let is_code = |line: &&str| !line.is_empty() && !line.starts_with('#');
-            let is_body = |line: &str| line.strip_prefix("body:").is_some_and(|rest| rest.contains('|'));
-            let first = text.lines().map(str::trim).find(is_code);
-            first.is_none_or(|line| !line.starts_with("---")) && !text.lines().any(is_body)
-        }
-    }
+/// Whether a text whose file has no telling ending is assembly rather than MIR.
+pub(super) fn is_assembly(text: &str) -> bool {
+    let is_code = |line: &&str| !line.is_empty() && !line.starts_with('#');
+    let is_body = |line: &str| line.strip_prefix("body:").is_some_and(|rest| rest.contains('|'));
+    let first = text.lines().map(str::trim).find(is_code);
+    first.is_none_or(|line| !line.starts_with("---")) && !text.lines().any(is_body)
 }
 
 /// The syntax in the facts file if it has one, and otherwise LLVM 22's.

@@ -10,9 +10,10 @@ use super::args::Args;
 use super::examiner::{Examiner, Findings};
 use super::source_lines::SourceLines;
 use crate::Streams;
-use crate::input::Input;
 use crate::input::as_written::instr_text;
+use crate::input::language::Language;
 use crate::input::target_args::check_cpu;
+use crate::input::{Input, io};
 use crate::output::{self, render::printable};
 use crate::rmir::mca::regions::{self, Selection};
 use crate::rmir::mca::{self, assembly, host, inline_markers, json, loops};
@@ -22,8 +23,14 @@ pub(crate) fn run(mut args: Args, streams: &mut Streams) -> Outcome {
     output::protect_inputs("-o", &args.output, [args.file.as_path()], streams)?;
     output::protect_sources("-o", &args.output)?;
     args.target.mcpu = args.target.mcpu.as_deref().map(host::resolve_native).transpose()?;
+    let named = Language::of_path(&args.file);
+    if named == Some(Language::Assembly) {
+        let (name, bytes) = io::read_input(&args.file, streams)?;
+        args.dump.refuse_for(&name)?;
+        return assembly::run(args, io::decode(name, bytes)?, streams);
+    }
     let source = args.dump.read(&args.file, &args.target, streams)?;
-    if assembly::is_assembly(&args.file, source.text()) {
+    if named != Some(Language::Mir) && assembly::is_assembly(source.text()) {
         return assembly::run(args, source, streams);
     }
     args.has_markers = inline_markers::are_in(source.text());
