@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::generating::Folder;
 use crate::programs::RLLC;
 
 #[derive(clap::Args)]
@@ -146,9 +147,8 @@ fn function(target: &Target, dependences: Dependences, is_allocated: bool, count
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let folder = options.keep.as_deref().unwrap_or(scratch.path());
-    std::fs::create_dir_all(folder)?;
+    let files = Folder::new(options.keep.as_deref())?;
+    let folder = files.path();
     let mut slowest: f64 = 0.0;
     for target in &TARGETS {
         for (pass, is_allocated) in [("machine-scheduler", false), ("postmisched", true)] {

@@ -8,6 +8,7 @@ mod control_flow;
 mod corpus;
 mod cycles;
 mod facts;
+mod generating;
 mod gpu_scheduling;
 mod large_blocks;
 mod llc_names;

@@ -20,6 +20,16 @@ pub struct Programs {
     pub rmir: PathBuf,
 }
 
+#[derive(clap::Args)]
+pub struct Compilers {
+    /// The llc to compare with
+    #[arg(long, value_name = "PATH", default_value = LLC)]
+    pub llc: PathBuf,
+    /// The rllc to compare
+    #[arg(long, value_name = "PATH", default_value = RLLC)]
+    pub rllc: PathBuf,
+}
+
 /// What a command prints, if it succeeds.
 pub fn output_of(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();

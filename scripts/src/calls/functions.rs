@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::generating::pick;
+
 const SCALARS: &[&str] = &["i1", "i8", "i16", "i32", "i32", "i64", "i64", "ptr", "float", "double", "double"];
 const RARE_SCALARS: &[&str] = &["i3", "i24", "i48", "i96", "i128", "i128", "i192", "i256", "half", "fp128"];
 const LANES: &[&str] = &["i1", "i8", "i16", "i32", "i64", "float", "double", "half", "ptr"];
@@ -53,10 +55,6 @@ impl Type {
             }
         }
     }
-}
-
-fn pick<T: Copy>(rng: &mut fastrand::Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
 }
 
 fn bits_of(scalar: &str) -> u32 {

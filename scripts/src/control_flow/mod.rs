@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 pub use uniformity::{UniformityOptions, compare_uniformity};
 
+use crate::generating::Folder;
 use crate::programs::{LLVM_FOLDER, RLLC};
 use crate::shares::print_share;
 
@@ -125,8 +126,8 @@ pub fn compare_kernels(options: &KernelOptions) -> Result<()> {
     /// Each with the percentage that must agree.
     const CHECKS: [(&str, f64); 3] =
         [("annotation", 90.0), ("lowering after SelectionDAG", 95.0), ("lowering after GlobalISel", 95.0)];
-    let temporary = tempfile::tempdir()?;
-    let root = options.keep.as_deref().unwrap_or(temporary.path());
+    let files = Folder::new(options.keep.as_deref())?;
+    let root = files.path();
     let check = |seed: u64| -> Result<(u64, [Verdict; 3])> {
         let cpu = if seed.is_multiple_of(2) { "gfx900" } else { "gfx1030" };
         let kernel = Kernel { tools: &options.tools, folder: root.join(seed.to_string()), cpu };

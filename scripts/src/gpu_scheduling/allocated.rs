@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{directive_operands, is_among, pick};
+use super::{directive_operands, is_among};
+use crate::generating::pick;
 
 /// The CPUs that have an instruction, and its text. `<v2>` is any aligned pair of VGPRs, and likewise for
 /// `a` and `s`. `<=>` repeats the first register, `<x>` is any first source, and `<0|8>` one of the choices.

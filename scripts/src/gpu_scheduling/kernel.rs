@@ -5,7 +5,8 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-use super::{directive_operands, is_among, pick};
+use super::{directive_operands, is_among};
+use crate::generating::pick;
 
 /// The CPUs that have a matrix intrinsic, its name, the types of a factor and of the accumulator, and its
 /// last arguments.

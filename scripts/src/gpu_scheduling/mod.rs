@@ -12,7 +12,8 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use crate::programs::{LLC, RLLC, output_of};
+use crate::generating::{Folder, pick};
+use crate::programs::{Compilers, output_of};
 use crate::shares::print_share;
 
 const CPUS: [&str; 10] =
@@ -33,12 +34,8 @@ enum Family {
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The llc to compare with
-    #[arg(long, value_name = "PATH", default_value = LLC)]
-    llc: PathBuf,
-    /// The rllc to compare
-    #[arg(long, value_name = "PATH", default_value = RLLC)]
-    rllc: PathBuf,
+    #[command(flatten)]
+    compilers: Compilers,
     /// The kinds of input
     #[arg(long, value_delimiter = ',', default_value = "allocated,pressure,kernel")]
     family: Vec<Family>,
@@ -51,10 +48,6 @@ pub struct Options {
     /// Keep every file in this folder
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
-}
-
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
 }
 
 /// Whether a CPU is among those of a list such as `gfx90a-gfx950 gfx1100-`, in the order of [`CPUS`].
@@ -109,7 +102,7 @@ impl Case<'_> {
     }
 
     fn llc(&self, flag: &str, input: &str, output: &str) -> Option<String> {
-        let text = self.run(&self.options.llc, flag, input, output);
+        let text = self.run(&self.options.compilers.llc, flag, input, output);
         text.inspect_err(|error| println!("  left out: {} {flag}: {error}", self.stem.display())).ok()
     }
 
@@ -117,7 +110,8 @@ impl Case<'_> {
         let (flag, input) = (format!("-run-pass={pass}"), format!("{pass}.mir"));
         let Some(theirs) = self.llc(&flag, &input, &format!("{pass}.llc")) else { return Ok(Vec::new()) };
         let theirs = functions(&theirs);
-        let ours = functions(&self.run(&self.options.rllc, &flag, &input, &format!("{pass}.rllc"))?);
+        let ours =
+            functions(&self.run(&self.options.compilers.rllc, &flag, &input, &format!("{pass}.rllc"))?);
         let outcome = |(at, function): (usize, &String)| {
             let name = function.lines().next().unwrap_or("").trim();
             (pass, format!("{} {} {name}", self.stem.display(), self.cpu), ours.get(at) == Some(function))
@@ -147,9 +141,8 @@ impl Case<'_> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let temporary = tempfile::tempdir()?;
-    let folder = options.keep.as_deref().unwrap_or(temporary.path());
-    fs::create_dir_all(folder)?;
+    let files = Folder::new(options.keep.as_deref())?;
+    let folder = files.path();
     let mut is_enough = true;
     for &family in &options.family {
         let name = format!("{family:?}").to_lowercase();

@@ -3,7 +3,8 @@
 
 use fastrand::Rng;
 
-use super::{is_among, pick};
+use super::is_among;
+use crate::generating::pick;
 
 /// One value of a function.
 struct Value {

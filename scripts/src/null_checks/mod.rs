@@ -9,17 +9,14 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use self::functions::Machine;
-use crate::programs::{LLC, RLLC, output_of};
+use crate::generating::Folder;
+use crate::programs::{Compilers, output_of};
 use crate::shares::report;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The llc to compare with
-    #[arg(long, value_name = "PATH", default_value = LLC)]
-    llc: PathBuf,
-    /// The rllc to compare
-    #[arg(long, value_name = "PATH", default_value = RLLC)]
-    rllc: PathBuf,
+    #[command(flatten)]
+    compilers: Compilers,
     /// How many functions to generate for each target
     #[arg(long, value_name = "N", default_value = "1000")]
     count: u64,
@@ -40,16 +37,15 @@ fn transformed(program: &Path, input: &Path, ending: &str) -> Result<Vec<String>
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let folder = options.keep.as_deref().unwrap_or(scratch.path());
-    fs::create_dir_all(folder)?;
+    let files = Folder::new(options.keep.as_deref())?;
+    let folder = files.path();
     let seeds = options.seed..options.seed.saturating_add(options.count);
     let mut all_agree = true;
     for machine in [Machine::X86, Machine::AArch64] {
         let input = folder.join(format!("{}.mir", machine.triple()));
         fs::write(&input, functions::file(machine, seeds.clone()))?;
-        let reference = transformed(&options.llc, &input, "llc.mir")?;
-        let ours = transformed(&options.rllc, &input, "rllc.mir")?;
+        let reference = transformed(&options.compilers.llc, &input, "llc.mir")?;
+        let ours = transformed(&options.compilers.rllc, &input, "rllc.mir")?;
         ensure!(reference.len() == ours.len(), "llc and rllc print different numbers of functions");
         for (claim, has_check) in [("made implicit by llc", true), ("left explicit by llc", false)] {
             let all = seeds.clone().zip(reference.iter().zip(&ours));

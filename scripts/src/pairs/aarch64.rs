@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::function::{BRANCH, Base, Function, pick};
+use super::function::{BRANCH, Base, Function};
+use crate::generating::pick;
 
 /// The middle of an opcode, the letter of its register, and its width.
 type Kind = (&'static str, char, i64);

@@ -100,8 +100,3 @@ pub fn file(functions: &[(u64, Function)]) -> String {
     }
     text
 }
-
-/// One of some choices, of which there is at least one.
-pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
-    choices[random.usize(..choices.len())]
-}

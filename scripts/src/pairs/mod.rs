@@ -12,7 +12,8 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 
 use self::function::Function;
-use crate::programs::{LLC, RLLC, output_of};
+use crate::generating::Folder;
+use crate::programs::{Compilers, output_of};
 use crate::shares::report;
 
 #[derive(clap::Args)]
@@ -32,12 +33,8 @@ pub struct Options {
     /// Keep the inputs in this folder
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
-    /// The llc to compare with
-    #[arg(long, value_name = "PATH", default_value = LLC)]
-    llc: PathBuf,
-    /// The rllc to compare
-    #[arg(long, value_name = "PATH", default_value = RLLC)]
-    rllc: PathBuf,
+    #[command(flatten)]
+    compilers: Compilers,
 }
 
 struct Subtarget {
@@ -92,9 +89,8 @@ impl Subtarget {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let folder = options.keep.as_deref().unwrap_or(scratch.path());
-    fs::create_dir_all(folder)?;
+    let files = Folder::new(options.keep.as_deref())?;
+    let folder = files.path();
     let mut verdicts = Vec::new();
     for subtarget in SUBTARGETS.iter().filter(|subtarget| subtarget.name.contains(&options.only)) {
         verdicts.push(compare(options, subtarget, folder)?);
@@ -112,10 +108,11 @@ fn compare(options: &Options, subtarget: &Subtarget, folder: &Path) -> Result<bo
     let file = folder.join(format!("{}.mir", subtarget.name));
     fs::write(&file, function::file(&functions))?;
     let checks: &[&str] = if options.verify { &["-verify-machineinstrs", "-verify-semantics"] } else { &[] };
-    let before = subtarget.run(&options.llc, "none", &[], &file)?;
+    let before = subtarget.run(&options.compilers.llc, "none", &[], &file)?;
     // llc verifies its result unless it is told not to.
-    let theirs = subtarget.run(&options.llc, subtarget.pass, &["-verify-machineinstrs=0"], &file)?;
-    let ours = subtarget.run(&options.rllc, subtarget.pass, checks, &file)?;
+    let theirs =
+        subtarget.run(&options.compilers.llc, subtarget.pass, &["-verify-machineinstrs=0"], &file)?;
+    let ours = subtarget.run(&options.compilers.rllc, subtarget.pass, checks, &file)?;
     ensure!(
         [&before, &theirs, &ours].iter().all(|all| all.len() == functions.len()),
         "functions are missing"
@@ -126,7 +123,8 @@ fn compare(options: &Options, subtarget: &Subtarget, folder: &Path) -> Result<bo
         let alone = folder.join(format!("{}-f{}.mir", subtarget.name, generated.0));
         if ours[at] != theirs[at] {
             fs::write(&alone, function::file(std::slice::from_ref(generated)))?;
-            let verified = subtarget.run(&options.llc, subtarget.pass, &["-verify-machineinstrs"], &alone);
+            let verified =
+                subtarget.run(&options.compilers.llc, subtarget.pass, &["-verify-machineinstrs"], &alone);
             if verified.is_err() || aarch64::loads_one_register_twice(&theirs[at]) {
                 invalid += 1;
                 continue;

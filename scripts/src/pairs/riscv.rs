@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::function::{BRANCH, Base, Function, pick};
+use super::function::{BRANCH, Base, Function};
+use crate::generating::pick;
 
 const WORD: (&str, &str, i64) = ("LW", "SW", 4);
 const DOUBLEWORD: (&str, &str, i64) = ("LD", "SD", 8);
