@@ -7,6 +7,7 @@ mod compare_tests;
 mod control_flow;
 mod corpus;
 mod cycles;
+mod editor;
 mod facts;
 mod generating;
 mod gpu_scheduling;
@@ -54,6 +55,10 @@ enum Task {
     CheckMotion(motion::Options),
     /// Time both schedulers on one block of 100,000 instructions, on each target
     BenchLargeBlocks(large_blocks::Options),
+    /// Time the diagnostics of rmir lsp after edits of a large file
+    BenchEditor(editor::BenchOptions),
+    /// Run a headless Neovim with the manual's lines, and check a diagnostic, a hover and a rename
+    CheckNeovim(editor::NeovimOptions),
     /// Regenerate targets/facts from an installed LLVM
     Facts(facts::Options),
     /// Regenerate the lists of llc's passes and flags in tools/facts
@@ -66,6 +71,8 @@ enum Task {
     BenchReduce(shrinking::ReduceOptions),
     /// Compare AMDGPU's annotation and lowering with llc's, on generated kernels
     ControlFlow(control_flow::KernelOptions),
+    /// Check that llc compiles generated unstructured kernels after structurizecfg
+    Structurize(control_flow::KernelOptions),
     /// Compare the two scheduling passes of AMDGPU with llc's, on generated functions
     GpuScheduling(gpu_scheduling::Options),
     /// Compare the uniformity analysis with llc's, on AMDGPU files in SSA form
@@ -96,12 +103,15 @@ fn main() -> anyhow::Result<()> {
         Task::BenchCycles(options) => cycles::bench(&options),
         Task::CheckMotion(options) => motion::run(&options),
         Task::BenchLargeBlocks(options) => large_blocks::run(&options),
+        Task::BenchEditor(options) => editor::bench(&options),
+        Task::CheckNeovim(options) => editor::check_neovim(&options),
         Task::Facts(options) => facts::run(&options),
         Task::LlcNames(options) => llc_names::run(&options),
         Task::CompareTests(options) => compare_tests::run(&options),
         Task::CheckExtract(options) => shrinking::check_extract(&options),
         Task::BenchReduce(options) => shrinking::bench_reduce(&options),
         Task::ControlFlow(options) => control_flow::compare_kernels(&options),
+        Task::Structurize(options) => control_flow::compile_unstructured(&options),
         Task::GpuScheduling(options) => gpu_scheduling::run(&options),
         Task::Uniformity(options) => control_flow::compare_uniformity(&options),
         Task::Review(task) => review::run(&task),

@@ -18,7 +18,7 @@ use crate::subtarget::Subtarget;
 use crate::target::{FunctionInfo, PhysRegSet, Target};
 use crate::text::dialect::keys::KeyPlan;
 use crate::text::dialect::{REFERENCE, Release};
-use crate::{BlockId, InstrId, Name, PhysReg, Span, SubtargetSource};
+use crate::{BlockId, InstrId, Name, PhysReg, Source, Span, SubtargetSource};
 
 /// One function of a MIR file, resolved against its target.
 ///
@@ -28,6 +28,8 @@ use crate::{BlockId, InstrId, Name, PhysReg, Span, SubtargetSource};
 pub struct MachineFunction {
     pub(super) name: String,
     pub(crate) span: Span,
+    /// The text that it was read from, if that is not the one with the embedded IR.
+    pub(crate) own_source: Option<Arc<Source>>,
     pub(super) subtarget: Arc<Subtarget>,
     pub(super) facts: &'static TargetFacts,
     pub(super) module: Arc<Module>,
@@ -77,6 +79,7 @@ impl MachineFunction {
             ir,
             name,
             span: Span::default(),
+            own_source: None,
             facts: subtarget.facts(),
             subtarget,
             module,
@@ -147,6 +150,12 @@ impl MachineFunction {
     /// The function's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The text that its spans count from.
+    #[doc(hidden)]
+    pub fn source(&self) -> &Source {
+        self.own_source.as_ref().unwrap_or(self.module.source())
     }
 
     /// Where the input names the function.

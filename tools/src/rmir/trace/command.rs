@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use rllc_mir::text::dialect::reference_pass_name;
 
-use super::reader::{Reader, warn};
+use super::reader::Reader;
 use super::steps::is_same_code;
 use super::two_logs::{Compile, first_difference};
 use super::verdicts::Checker;
 use crate::Streams;
 use crate::input::target_args::TargetArgs;
+use crate::output::message::Message;
 use crate::output::page::Page;
 use crate::rmir::TROUBLE;
 use crate::rmir::check::CheckArgs;
@@ -76,6 +77,7 @@ pub(crate) fn run(args: Args, streams: &mut Streams) -> Outcome {
     let (mut no_input, mut no_output) = (std::io::empty(), std::io::sink());
     let mut messages = Streams::new(&mut no_input, &mut no_output, &mut *streams.stderr);
     (messages.program, messages.color_stderr) = (streams.program, streams.color_stderr);
+    messages.error_format = streams.error_format;
     let (out, color) = (&mut *streams.stdout, streams.color_stdout);
     let outcome = match &args.other_log {
         Some(other) => {
@@ -142,7 +144,7 @@ fn follow(mut reader: Reader<'_>, args: &Args, output: &mut Output<'_>, streams:
         history.put(snapshot);
     }
     for pass in unseen_passes.iter().filter(|_| reader.has_wanted_function) {
-        warn(&name, &format!("no dump follows a pass `{pass}`"), streams);
+        streams.show(&Message::file_warning(&name, None, &format!("no dump follows a pass `{pass}`")));
     }
     checker.map_or(Ok(u8::from(shown_function.is_none())), |checker| checker.finish(output))
 }

@@ -10,6 +10,7 @@ use crate::Streams;
 use crate::input::dump::{Log, Snapshot};
 use crate::input::io;
 use crate::input::language::Language;
+use crate::output::message::Message;
 use crate::support::failure::Failure;
 
 /// A log that is being read.
@@ -58,11 +59,12 @@ impl<'r> Reader<'r> {
             if snapshot.is_whole {
                 return Ok(Some(snapshot));
             }
-            let place = format!("{}:{}:1", self.name, snapshot.first_line);
-            warn(&place, "this dump is cut off, and is left out", streams);
+            let cause = "this dump is cut off, and is left out";
+            streams.show(&Message::file_warning(&self.name, Some(snapshot.first_line), cause));
         }
         if let Some(function) = function.filter(|_| !self.has_wanted_function) {
-            warn(&self.name, &format!("no dump is of a function `{function}`"), streams);
+            let cause = format!("no dump is of a function `{function}`");
+            streams.show(&Message::file_warning(&self.name, None, &cause));
         }
         Ok(None)
     }
@@ -70,8 +72,4 @@ impl<'r> Reader<'r> {
 
 fn unreadable(name: &str, error: &std::io::Error) -> Failure {
     Failure::Message(format!("cannot read {name}: {error}"))
-}
-
-pub(super) fn warn(place: &str, cause: &str, streams: &mut Streams) {
-    streams.say(&format!("{place}: warning: {cause}\n"));
 }
