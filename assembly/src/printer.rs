@@ -55,10 +55,10 @@ impl Syntax {
         let mut texts = Vec::new();
         for mnemonic in self.printed_mnemonics(name) {
             for form in self.forms(&mnemonic, dialect).iter() {
-                let is_own = self.is_encoded_as(name, form.opcodes);
-                let Some(pattern) = is_own.then(|| self.pattern(form)).flatten() else { continue };
-                if let Some(text) =
-                    pattern.is_printed.then(|| self.render(form, pattern, operands, fit, state)).flatten()
+                if self.is_encoded_as(name, form.opcodes)
+                    && let Some(pattern) = self.pattern(form)
+                    && pattern.is_printed
+                    && let Some(text) = self.render(form, pattern, operands, fit, state)
                 {
                     texts.push((preference(form, pattern, &text), text));
                 }
@@ -169,9 +169,7 @@ impl Syntax {
             (Some(value @ Value::Symbol(text)), _) if slot.takes_symbol || slot.takes_specified => {
                 takes(value, text.to_string())
             }
-            (Some(value @ &Value::Imm(number)), Some(range))
-                if slot.steps.is_empty() && range.low < range.high =>
-            {
+            (Some(value @ &Value::Imm(number)), _) if slot.holds_number_itself() => {
                 takes(value, self.number_text(number, slot.radix))
             }
             (Some(value @ Value::Reg(_)), _) | (Some(value), None) => {
@@ -198,11 +196,7 @@ impl Syntax {
                 if range.position(number).is_none() && !(fit == Fit::Loose && is_whole_operand) {
                     return None;
                 }
-                for &(operand, step) in &slot.steps {
-                    if let Value::Imm(sum) = &mut read[operand] {
-                        *sum = sum.wrapping_add(strides.wrapping_mul(step));
-                    }
-                }
+                slot.add_strides(strides, read);
                 Some(self.number_text(number, slot.radix))
             }
         }

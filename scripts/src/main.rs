@@ -9,6 +9,7 @@ mod corpus;
 mod cycles;
 mod editor;
 mod facts;
+mod generating;
 mod gpu_scheduling;
 mod large_blocks;
 mod llc_names;
