@@ -57,11 +57,27 @@ impl Escapes {
 fn users(function: IrFunction) -> IdMap<IrValueId, SmallVec<[IrValueId; 4]>> {
     let mut users = IdMap::<IrValueId, SmallVec<[IrValueId; 4]>>::default();
     for user in function.values().filter(|&value| function.value_block(value).is_some()) {
-        for used in Tokens::new(function.value_text(user)).filter_map(|token| function.operand_value(token)) {
+        for used in locals(function.value_text(user)).filter_map(|token| function.operand_value(token)) {
             users[used].push(user);
         }
     }
     users
+}
+
+/// The tokens that start with `%`. IR with a `/* */` comment is not read exactly, so nothing rests on it.
+fn locals(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        loop {
+            // Only a string or a comment can hide a `%`, so all other tokens are passed over unread.
+            let at = memchr::memchr3(b'%', b'"', b';', text.as_bytes())?;
+            let mut tokens = Tokens::new(&text[at..]);
+            let token = tokens.next()?;
+            text = tokens.rest();
+            if token.starts_with('%') {
+                return Some(token);
+            }
+        }
+    })
 }
 
 fn handling(function: IrFunction, user: IrValueId, pointer: IrValueId) -> Option<Handling> {
@@ -113,4 +129,15 @@ fn is_forgotten(argument: &IrArgument) -> bool {
         || argument.attribute("byval").is_some()
         || argument.attribute("captures").is_some_and(|how| Tokens::new(how).all(is_harmless));
     is_promised && argument.attribute("returned").is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_locals_outside_strings_and_comments() {
+        let text = "call @\"%a\"(ptr %b, %\"c %d\" %0) \"%f\" ; %g\n to label %h";
+        assert_eq!(Vec::from_iter(locals(text)), ["%b", "%\"c %d\"", "%0", "%h"]);
+    }
 }

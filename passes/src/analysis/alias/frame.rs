@@ -9,7 +9,7 @@ use rllc_mir::{FrameIndex, Instr, MachineFunction, MemOperand, MemPointer, Opera
 use rustc_hash::FxHashSet;
 
 use super::values::Kind;
-use super::{AliasAnalysis, Memo};
+use super::{AliasAnalysis, Memo, is_read_exactly};
 
 /// Whether a pointer of the IR may point into memory that the back end names.
 pub(super) fn is_visible_to_ir(function: &MachineFunction, pointer: MemPointer) -> bool {
@@ -73,7 +73,8 @@ impl StackRegion {
         if instr.function().target().call_frame_opcodes(instr.subtarget()).contains(&instr.opcode()) {
             return Some(Self::CallFrame);
         }
-        (instr.opcode() == generic::G_STACKRESTORE || instr.writes_stack_pointer()).then_some(Self::Top)
+        let moves_pointer = instr.defs().any(|def| def.reg.is_physical()) && instr.writes_stack_pointer();
+        (instr.opcode() == generic::G_STACKRESTORE || moves_pointer).then_some(Self::Top)
     }
 }
 
@@ -111,7 +112,9 @@ impl AliasAnalysis {
     /// Whether a pointer of the IR is into an object that was there before the function was called.
     fn is_outside_frame(&self, function: &MachineFunction, pointer: MemPointer) -> bool {
         let memo = &mut *self.memo.borrow_mut();
-        let Some(pointer) = memo.value(function, pointer) else { return false };
+        let Some(pointer) = memo.value(function, pointer).filter(|_| is_read_exactly(function)) else {
+            return false;
+        };
         let mut values = Memo::values(&mut memo.values, function);
         let object = values.root(pointer);
         matches!(*values.kind(object), Kind::Parameter { .. } | Kind::Variable { .. } | Kind::OtherGlobal)

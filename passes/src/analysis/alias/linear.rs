@@ -199,7 +199,7 @@ impl Values<'_> {
 
     fn add_offsets(&mut self, address: &mut Address, step: Value) {
         address.steps += 1;
-        let Kind::Gep(ref gep @ Gep { offset: Some(offset), .. }) = *self.kind(step) else { return };
+        let Kind::Gep(ref gep @ Gep { offset: Some(offset), .. }) = *self.shared_kind(step) else { return };
         let width = address.width;
         address.in_bounds &= gep.in_bounds;
         address.only_grows &= gep.no_wrap.unsigned;

@@ -10,6 +10,7 @@ mod metadata;
 mod nodes;
 mod objects;
 mod parse;
+mod plain;
 mod pointers;
 mod values;
 mod whole;
@@ -87,16 +88,31 @@ fn states_too_little(instr: Instr<'_>) -> bool {
         && instr.mem_access().is_ok_and(|access| access.touches_more)
 }
 
+/// Whether the IR's values are those that LLVM would find. The first call reads the whole function again, so it
+/// is put off until an answer other than the cautious one depends on it.
+fn is_read_exactly(function: &MachineFunction) -> bool {
+    function.ir().map_or_else(|| function.module().is_read_exactly(), |ir| ir.is_read_exactly())
+}
+
+/// What a comparison of two accesses may use, and what it must give.
+#[derive(Clone, Copy)]
+struct Question {
+    use_metadata: bool,
+    one_writes: bool,
+    /// Whether it matters why they may overlap.
+    wants_cause: bool,
+}
+
 impl Memo {
     fn values<'a>(table: &'a mut ValueTable, function: &'a MachineFunction) -> Values<'a> {
         Values { table, module: function.module(), function: function.ir() }
     }
 
+    /// The value of a pointer. Nothing may be concluded from it unless the IR [`is_read_exactly`].
     fn value(&mut self, function: &MachineFunction, pointer: MemPointer) -> Option<Value> {
         let mut values = Self::values(&mut self.values, function);
         *self.pointers.entry(pointer).or_insert_with(|| match pointer {
-            _ if !pointer.is_ir_value() || !function.module().is_read_exactly() => None,
-            _ if function.ir().is_some_and(|ir| !ir.is_read_exactly()) => None,
+            _ if !pointer.is_ir_value() => None,
             MemPointer::Local(name) => Some(values.local(function.ir()?.value(function.text(name))?)),
             MemPointer::Global(name) => Some(values.global(function.module().global(function.text(name))?)),
             MemPointer::Constant(text) => values.typed(function.text(text), 0),
@@ -155,11 +171,15 @@ impl AliasAnalysis {
     /// Whether one instruction may write memory that the other accesses. `use_metadata` lets
     /// `!tbaa` and alias scopes count, where the [`AliasFacts`] include them.
     pub fn may_alias(&self, a: Instr, b: Instr, use_metadata: bool) -> bool {
-        self.compare(a, b, use_metadata).is_err()
+        self.compare_instrs(a, b, Question { use_metadata, one_writes: true, wants_cause: false }).is_err()
     }
 
     /// [`may_alias`](Self::may_alias), with the cause of either answer.
     pub fn compare(&self, a: Instr, b: Instr, use_metadata: bool) -> Result<Disjoint, MayOverlap> {
+        self.compare_instrs(a, b, Question { use_metadata, one_writes: true, wants_cause: true })
+    }
+
+    fn compare_instrs(&self, a: Instr, b: Instr, question: Question) -> Result<Disjoint, MayOverlap> {
         if a.is_call() || b.is_call() {
             return Err(MayOverlap::Call);
         }
@@ -181,7 +201,7 @@ impl AliasAnalysis {
         let mut answer = Err(MayOverlap::NoMemOperand);
         for first in a.mem_operands() {
             for second in b.mem_operands() {
-                answer = Ok(self.compare_operands(a.function(), first, second, use_metadata)?);
+                answer = Ok(self.compare_stated(a.function(), [first, second], question)?);
             }
         }
         answer
@@ -195,15 +215,14 @@ impl AliasAnalysis {
         b: &MemOperand,
         use_metadata: bool,
     ) -> Result<Disjoint, MayOverlap> {
-        self.compare_stated(function, [a, b], use_metadata, true)
+        self.compare_stated(function, [a, b], Question { use_metadata, one_writes: true, wants_cause: true })
     }
 
     fn compare_stated(
         &self,
         function: &MachineFunction,
         [a, b]: [&MemOperand; 2],
-        use_metadata: bool,
-        one_writes: bool,
+        question: Question,
     ) -> Result<Disjoint, MayOverlap> {
         let hidden_from = |x: &MemOperand, y: &MemOperand| {
             y.pointer.is_ir_value() && !is_visible_to_ir(function, x.pointer)
@@ -237,9 +256,10 @@ impl AliasAnalysis {
             Ok(Location { pointer, size: end(access) })
         };
         let (first, second) = (location(a)?, location(b)?);
+        let Question { use_metadata, one_writes, wants_cause } = question;
         let circumstances = Circumstances { one_writes, within_objects: lowest >= 0 };
         let values = Memo::values(&mut memo.values, function);
-        match Query::new(values, &mut memo.escapes, circumstances).compare(first, second) {
+        let answer = match Query::new(values, &mut memo.escapes, circumstances).compare(first, second) {
             Relation::Apart(cause) => Ok(cause),
             Relation::SameStart | Relation::Overlapping => Err(MayOverlap::SameBytes),
             // Two reads may share bytes whatever their metadata says, and in constant memory too.
@@ -252,7 +272,11 @@ impl AliasAnalysis {
                 memo.by_address_space(function, first.pointer, second.pointer).ok_or(MayOverlap::Pointers)
             }
             Relation::Unknown => Err(MayOverlap::Pointers),
+        };
+        if (answer.is_ok() || wants_cause) && !is_read_exactly(function) {
+            return Err(MayOverlap::NoIrValue);
         }
+        answer
     }
 
     /// The objects that an access may be to, if all are known. A volatile or atomic access has none.
@@ -280,12 +304,8 @@ impl AliasAnalysis {
         let memo = &mut *self.memo.borrow_mut();
         let pointer = memo.value(function, access.pointer)?;
         let objects = Memo::values(&mut memo.values, function).identified_objects(pointer)?;
-        Some(
-            objects
-                .into_iter()
-                .map(|value| UnderlyingObject { object: Object::Ir(value), may_alias: true })
-                .collect(),
-        )
+        let of_ir = |value| UnderlyingObject { object: Object::Ir(value), may_alias: true };
+        is_read_exactly(function).then(|| objects.into_iter().map(of_ir).collect())
     }
 
     /// Whether each instruction states one access, and the two pointers are offsets from one value.
@@ -297,7 +317,9 @@ impl AliasAnalysis {
         };
         let mut values = Memo::values(&mut memo.values, function);
         let object = values.object(x);
-        object == values.object(y) && !matches!(*values.kind(object), Kind::Undefined)
+        object == values.object(y)
+            && !matches!(values.kind(object), Kind::Undefined)
+            && is_read_exactly(function)
     }
 
     /// The objects of all of an instruction's accesses. It is empty if any is unknown.

@@ -43,7 +43,7 @@ impl Values<'_> {
 
     fn follow(&mut self, mut value: Value, step: impl Fn(&Kind) -> Option<Value>) -> Value {
         for _ in 0..MAX_STEPS_TO_OBJECT {
-            let Some(next) = step(&self.kind(value)) else { break };
+            let Some(next) = step(self.kind(value)) else { break };
             value = next;
         }
         value
@@ -52,13 +52,14 @@ impl Values<'_> {
     /// Every object that a pointer may point into, if each is distinct from all other objects.
     pub fn identified_objects(&mut self, pointer: Value) -> Option<SmallVec<[Value; 2]>> {
         let object = self.object(pointer);
-        if self.kind(object).is_identified() {
-            return Some(smallvec![object]);
+        let kind = self.kind(object);
+        if !matches!(kind, Kind::Phi(..) | Kind::Select { .. } | Kind::FromInteger(_)) {
+            return kind.is_identified().then(|| smallvec![object]);
         }
         let (mut found, mut seen, mut pending) = (SmallVec::new(), FxHashSet::default(), vec![pointer]);
         while let Some(pointer) = pending.pop() {
             let object = self.object(pointer);
-            match &*self.kind(object) {
+            match &*self.shared_kind(object) {
                 _ if seen.len() > MAX_CHOICES => return None,
                 _ if !seen.insert(object) => {}
                 Kind::Phi(_, inputs) => pending.extend(inputs.iter().map(|&(input, _)| input)),

@@ -66,7 +66,7 @@ pub(super) struct Query<'a> {
     circumstances: Circumstances,
     /// The comparisons under way, each with whether it was relied on. A loop that leads back to one
     /// assumes its locations apart, which is right by induction if it then ends that way.
-    open: Vec<((Location, Location, bool), bool)>,
+    open: SmallVec<[((Location, Location, bool), bool); 4]>,
     /// Whether a PHI was passed, so that one instruction may stand for its values in two iterations.
     across_iterations: bool,
     comparisons: u32,
@@ -74,7 +74,14 @@ pub(super) struct Query<'a> {
 
 impl<'a> Query<'a> {
     pub fn new(values: Values<'a>, escapes: &'a mut Escapes, circumstances: Circumstances) -> Self {
-        Self { values, escapes, circumstances, open: Vec::new(), across_iterations: false, comparisons: 0 }
+        Self {
+            values,
+            escapes,
+            circumstances,
+            open: SmallVec::new(),
+            across_iterations: false,
+            comparisons: 0,
+        }
     }
 
     pub fn compare(&mut self, a: Location, b: Location) -> Relation {
@@ -119,7 +126,12 @@ impl<'a> Query<'a> {
 
     /// Why an access through `other`, which is an offset from `other_object`, cannot be to `object`.
     fn excludes(&mut self, object: Value, other: Location, other_object: Value) -> Option<Disjoint> {
-        let (kind, other_kind) = (self.values.kind(object), self.values.kind(other_object));
+        // The rules below need the null pointer or an identified object, and most pointers lead to neither.
+        let kind = self.values.kind(object);
+        if !matches!(kind, Kind::Null) && !kind.is_identified() && kind.object_size().is_none() {
+            return None;
+        }
+        let (kind, other_kind) = (self.values.shared_kind(object), self.values.shared_kind(other_object));
         if matches!(*kind, Kind::Null)
             && !self.values.address_space(object).is_none_or(|space| self.values.is_null_valid(space))
         {
@@ -155,6 +167,10 @@ impl<'a> Query<'a> {
 
     fn compare_structure(&mut self, a: Location, b: Location) -> Relation {
         type Rule<'a> = fn(&mut Query<'a>, Location, Location) -> Option<Relation>;
+        let is_computed = |kind: &Kind| matches!(kind, Kind::Gep(_) | Kind::Phi(..) | Kind::Select { .. });
+        if !is_computed(self.values.kind(a.pointer)) && !is_computed(self.values.kind(b.pointer)) {
+            return Relation::Unknown;
+        }
         for rule in [Self::through_offsets as Rule, Self::through_phi, Self::through_select] {
             match rule(self, a, b).or_else(|| rule(self, b, a)) {
                 None | Some(Relation::Unknown) => {}
@@ -265,7 +281,7 @@ impl<'a> Query<'a> {
 
     fn through_select(&mut self, a: Location, b: Location) -> Option<Relation> {
         let Kind::Select { condition, arms } = *self.values.kind(a.pointer) else { return None };
-        let others = match *self.values.kind(b.pointer) {
+        let others = match *self.values.shared_kind(b.pointer) {
             Kind::Select { condition: other, arms } if other == condition && self.is_one_value(condition) => {
                 arms
             }
@@ -275,11 +291,11 @@ impl<'a> Query<'a> {
     }
 
     fn through_phi(&mut self, a: Location, b: Location) -> Option<Relation> {
-        let Kind::Phi(block, inputs) = &*self.values.kind(a.pointer) else { return None };
+        let Kind::Phi(block, inputs) = &*self.values.shared_kind(a.pointer) else { return None };
         if inputs.len() > MAX_COMPARISONS as usize {
             return Some(Relation::Unknown);
         }
-        if let Kind::Phi(other_block, others) = &*self.values.kind(b.pointer)
+        if let Kind::Phi(other_block, others) = &*self.values.shared_kind(b.pointer)
             && other_block == block
             && !self.across_iterations
         {

@@ -214,17 +214,32 @@ impl Values<'_> {
         &mut self.table.entries[value.0 as usize]
     }
 
-    pub fn kind(&mut self, value: Value) -> Arc<Kind> {
-        let entry = self.entry(value);
-        if let Some(kind) = &entry.kind {
-            return Arc::clone(kind);
+    #[inline]
+    pub fn kind(&mut self, value: Value) -> &Kind {
+        self.parsed(value)
+    }
+
+    /// The kind, for use while other values are looked at.
+    pub fn shared_kind(&mut self, value: Value) -> Arc<Kind> {
+        Arc::clone(self.parsed(value))
+    }
+
+    #[inline]
+    fn parsed(&mut self, value: Value) -> &Arc<Kind> {
+        if self.entry(value).kind.is_none() {
+            self.parse(value);
         }
-        let kind = match entry.origin {
-            Origin::Local(id) => self.parse_local(id),
+        self.entry(value).kind.as_ref().expect("it has just been parsed")
+    }
+
+    #[cold]
+    fn parse(&mut self, value: Value) {
+        let kind = match self.entry(value).origin {
+            Origin::Local(id) => self.plain_local(id).or_else(|| self.parse_local(id)),
             Origin::Global(id) => self.parse_global(id),
             Origin::Constant { .. } => None,
         };
-        Arc::clone(self.entry(value).kind.insert(Arc::new(kind.unwrap_or(Kind::Opaque))))
+        self.entry(value).kind = Some(Arc::new(kind.unwrap_or(Kind::Opaque)));
     }
 
     /// The parameter or instruction that a value is; none for a global or constant.

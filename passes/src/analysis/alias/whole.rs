@@ -3,7 +3,7 @@
 
 use rllc_mir::{AccessRelation, Instr, MachineFunction, MemOperand, MemPointer, Overlap, StackObjectKind};
 
-use super::{AliasAnalysis, MAX_OPERAND_PAIRS, states_too_little};
+use super::{AliasAnalysis, MAX_OPERAND_PAIRS, Question, states_too_little};
 
 impl AliasAnalysis {
     /// Whether two instructions touch a common byte. `same_value` is that of [`AccessRelation::between`].
@@ -23,8 +23,10 @@ impl AliasAnalysis {
             return disjoint("one reads memory that is never written");
         }
         let mut verdict = by_address;
+        let one_writes = a.may_store() || b.may_store();
+        let question = Question { use_metadata: true, one_writes, wants_cause: false };
         for (x, y) in xs.iter().flat_map(|x| ys.iter().map(move |y| (x, y))) {
-            verdict = match self.compare_stated(a.function(), [x, y], true, a.may_store() || b.may_store()) {
+            verdict = match self.compare_stated(a.function(), [x, y], question) {
                 Ok(cause) => disjoint(cause.into()),
                 Err(_) if name_other_slots(a.function(), x, y) => disjoint("different stack objects"),
                 Err(_)

@@ -53,10 +53,9 @@ pub struct TooManyLiveRanges;
 #[doc(alias = "LiveVariables")]
 pub struct BlockLiveness {
     grain: Grain,
-    /// Sorted by block.
-    live_out: Vec<(BlockId, VReg, LaneMask)>,
+    live_out: RegsByBlock,
     /// The same for what is live on the edges that leave a block before its end.
-    live_on_exits: Vec<(BlockId, VReg, LaneMask)>,
+    live_on_exits: RegsByBlock,
     edges: MidBlockEdges,
     /// The lanes of each register that are defined anywhere. The others are never live, even if they are
     /// read.
@@ -93,7 +92,7 @@ impl BlockLiveness {
         exposed.sort_unstable_by_key(|&(reg, ..)| reg);
 
         let edges = MidBlockEdges::new(function);
-        let (mut live_out, mut live_on_exits) = (Vec::new(), Vec::new());
+        let (mut live_out, mut live_on_exits) = (Vec::with_capacity(2 * exposed.len()), Vec::new());
         let mut states = vec![BlockState::default(); function.block_count()];
         let mut work: Vec<(BlockId, LaneMask)> = Vec::new();
         for reads in exposed.chunk_by(|a, b| a.0 == b.0) {
@@ -110,8 +109,11 @@ impl BlockLiveness {
             while let Some((block, lanes)) = work.pop() {
                 let state = states[block.index()].of(reg);
                 let lanes = lanes & !state.live_in;
+                if !lanes.any() {
+                    continue;
+                }
                 state.live_in |= lanes;
-                let is_entered_from_exits = lanes.any() && function.block(block).is_mid_block_edge_target();
+                let is_entered_from_exits = function.block(block).is_mid_block_edge_target();
                 for &pred in function.block(block).predecessors() {
                     let state = states[pred.index()].of(reg);
                     if is_entered_from_exits {
@@ -136,8 +138,7 @@ impl BlockLiveness {
                 return Err(TooManyLiveRanges);
             }
         }
-        live_out.sort_by_key(|&(block, ..)| block);
-        live_on_exits.sort_by_key(|&(block, ..)| block);
+        let [live_out, live_on_exits] = [live_out, live_on_exits].map(|it| RegsByBlock::new(function, &it));
         Ok(Self { grain, live_out, live_on_exits, edges, written })
     }
 
@@ -147,7 +148,7 @@ impl BlockLiveness {
 
     /// The registers that are live where control may leave a block before its end.
     pub fn live_on_exits(&self, block: BlockId) -> impl Iterator<Item = (VReg, LaneMask)> {
-        entries_of(&self.live_on_exits, block)
+        self.live_on_exits.of(block)
     }
 
     pub fn grain(&self) -> Grain {
@@ -156,7 +157,7 @@ impl BlockLiveness {
 
     /// The registers that are live at the end of a block.
     pub fn live_out(&self, block: BlockId) -> impl Iterator<Item = (VReg, LaneMask)> {
-        entries_of(&self.live_out, block)
+        self.live_out.of(block)
     }
 
     /// The lanes of a register that some instruction defines.
@@ -166,12 +167,36 @@ impl BlockLiveness {
     }
 }
 
-fn entries_of(
-    sorted: &[(BlockId, VReg, LaneMask)],
-    block: BlockId,
-) -> impl Iterator<Item = (VReg, LaneMask)> {
-    let entries = &sorted[sorted.partition_point(|entry| entry.0 < block)..];
-    entries.iter().take_while(move |entry| entry.0 == block).map(|&(_, reg, lanes)| (reg, lanes))
+/// A list of registers for each block.
+struct RegsByBlock {
+    /// Where each block's list starts, and then where the last one ends.
+    starts: Vec<usize>,
+    regs: Vec<(VReg, LaneMask)>,
+}
+
+impl RegsByBlock {
+    /// A counting sort, which keeps the order of each block's entries.
+    fn new(function: &MachineFunction, entries: &[(BlockId, VReg, LaneMask)]) -> Self {
+        let mut starts = vec![0; function.block_count() + 1];
+        for (block, ..) in entries {
+            starts[block.index()] += 1;
+        }
+        for block in 1..starts.len() {
+            starts[block] += starts[block - 1];
+        }
+        let mut regs = vec![(VReg(0), LaneMask::NONE); entries.len()];
+        for &(block, reg, lanes) in entries.iter().rev() {
+            starts[block.index()] -= 1;
+            regs[starts[block.index()]] = (reg, lanes);
+        }
+        Self { starts, regs }
+    }
+
+    /// A block that was made later has none.
+    fn of(&self, block: BlockId) -> impl Iterator<Item = (VReg, LaneMask)> {
+        let ends = self.starts.get(block.index()..block.index() + 2);
+        self.regs[ends.map_or(0..0, |ends| ends[0]..ends[1])].iter().copied()
+    }
 }
 
 /// The upward-exposed uses: those of values from outside their block. A PHI counts as reading on every
@@ -181,7 +206,7 @@ fn exposed_reads(
     grain: Grain,
     written: &mut [LaneMask],
 ) -> Vec<(VReg, BlockId, LaneMask)> {
-    let mut exposed = Vec::new();
+    let mut exposed = Vec::with_capacity(function.instr_count());
     let mut settled: Vec<(Option<BlockId>, LaneMask)> = vec![(None, LaneMask::NONE); function.vreg_count()];
     for block in function.blocks() {
         let here = Some(block.id());

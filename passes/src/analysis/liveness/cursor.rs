@@ -55,7 +55,7 @@ impl LiveCursor {
             blocks: BlockLiveness::compute(function, grain)?,
             lanes: vec![LaneMask::NONE; count],
             units: LiveRegUnits::with_quirks(function.facts(), quirks),
-            touched: Vec::new(),
+            touched: Vec::with_capacity(count),
             is_touched: vec![false; count],
             block: None,
             after: None,

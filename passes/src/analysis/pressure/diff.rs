@@ -40,29 +40,29 @@ impl PressureDiff {
 
     /// Adds `units` to each of some sets, which are sorted.
     pub(super) fn add(&mut self, sets: &[u16], units: i32) {
-        let mut at = 0;
+        let (old, mut len) = (self.entries, 0);
+        let mut rest = &old[..self.len];
         for &set in sets {
-            while at < self.len && self.entries[at].0 < set {
-                at += 1;
+            while let [entry, later @ ..] = rest
+                && entry.0 < set
+            {
+                (self.entries[len], rest, len) = (*entry, later, len + 1);
             }
-            if at == CAPACITY {
-                return;
+            let mut sum = units as i16;
+            match rest {
+                [entry, later @ ..] if entry.0 == set => (sum, rest) = (entry.1.saturating_add(sum), later),
+                _ if len == CAPACITY => break,
+                [kept @ .., _] if len + rest.len() == CAPACITY => rest = kept,
+                _ => {}
             }
-            if at == self.len || self.entries[at].0 != set {
-                self.len = CAPACITY.min(self.len + 1);
-                for to in (at + 1..self.len).rev() {
-                    self.entries[to] = self.entries[to - 1];
-                }
-                self.entries[at] = (set, 0);
-            }
-            self.entries[at].1 = self.entries[at].1.saturating_add(units as i16);
-            if self.entries[at].1 == 0 {
-                self.len -= 1;
-                for to in at..self.len {
-                    self.entries[to] = self.entries[to + 1];
-                }
+            if sum != 0 {
+                (self.entries[len], len) = ((set, sum), len + 1);
             }
         }
+        for &entry in rest {
+            (self.entries[len], len) = (entry, len + 1);
+        }
+        self.len = len;
     }
 }
 

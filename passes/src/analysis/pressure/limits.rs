@@ -1,6 +1,7 @@
 //! How many registers a function has for allocation.
 
 use rllc_mir::{MachineFunction, RegClassId};
+use rustc_hash::FxHashMap;
 
 use super::Weight;
 
@@ -21,8 +22,11 @@ pub(crate) fn of(function: &MachineFunction) -> Vec<i32> {
                 * facts.class_members(class).len().saturating_sub(usable) as i32
         }
     };
+    // Many sets have the same largest class.
+    let mut known = FxHashMap::default();
     let limit = |(set, class): (usize, Option<_>)| {
-        function.target().pressure_set_limit(function, set) as i32 - class.map_or(0, reserved_units)
+        let reserved = class.map_or(0, |class| *known.entry(class).or_insert_with(|| reserved_units(class)));
+        function.target().pressure_set_limit(function, set) as i32 - reserved
     };
     facts.largest_classes_of_pressure_sets().iter().copied().enumerate().map(limit).collect()
 }

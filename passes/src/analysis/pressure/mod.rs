@@ -288,6 +288,9 @@ fn bump_dead_defs(
     accesses: &[Access],
     effects_of_node: &[LaneEffect],
 ) {
+    if !effects_of_node.iter().any(|effect| effect.is_dead_def) {
+        return;
+    }
     let dead_defs = accesses.iter().zip(effects_of_node).filter(|(_, effect)| effect.is_dead_def);
     for step in [RegionPressure::increase, RegionPressure::decrease] {
         for (access, _) in dead_defs.clone() {

@@ -32,15 +32,17 @@ impl RegionPressure {
         self.live.extend(live);
         self.at_edge.extend(live);
         for (_, &weight) in live.iter().zip(weights).filter(|(lanes, _)| lanes.any()) {
-            self.increase(weight);
+            add(&mut self.current, weight, 1);
         }
+        self.peak.copy_from_slice(&self.current);
     }
 
     #[inline]
     pub fn increase(&mut self, weight: Weight) {
+        let (current, peak) = (&mut self.current[..], &mut self.peak[..]);
         for set in weight.sets.iter().map(|&set| usize::from(set)) {
-            self.current[set] += weight.units;
-            self.peak[set] = self.peak[set].max(self.current[set]);
+            current[set] += weight.units;
+            peak[set] = peak[set].max(current[set]);
         }
     }
 

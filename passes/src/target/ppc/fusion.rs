@@ -133,10 +133,26 @@ fn is_short_displacement(high: Instr<'_>, load: Instr<'_>) -> bool {
         }
 }
 
+/// For each opcode, a bit for each rule in which it can be the second. Every instruction of a function is looked up.
+static RULES_OF_SECOND: [u32; 4096] = {
+    let (mut table, mut rule) = ([0; _], 0);
+    while rule < RULES.len() {
+        let mut rest = RULES[rule].second;
+        while let [opcode, later @ ..] = rest {
+            table[opcode.0 as usize] |= 1 << rule;
+            rest = later;
+        }
+        rule += 1;
+    }
+    table
+};
+
 pub(super) fn fuses(first: Option<Instr<'_>>, second: Instr<'_>) -> bool {
-    let mut rules = RULES
-        .iter()
-        .filter(|rule| second.subtarget().has(rule.feature) && rule.second.contains(&second.opcode()));
+    let bits = RULES_OF_SECOND.get(second.opcode().index()).copied().unwrap_or(0);
+    let listed =
+        (bits.trailing_zeros()..u32::BITS - bits.leading_zeros()).filter(|rule| bits >> rule & 1 != 0);
+    let mut rules =
+        listed.map(|rule| &RULES[rule as usize]).filter(|rule| second.subtarget().has(rule.feature));
     let Some(first) = first else { return rules.next().is_some() };
     rules.filter(|rule| rule.first.contains(&first.opcode())).any(|rule| {
         rule.link.is_none_or(|link| first.reg(0).is_some() && first.reg(0) == second.reg(link))

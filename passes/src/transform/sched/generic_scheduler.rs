@@ -111,6 +111,10 @@ impl MachineSchedStrategy for GenericScheduler {
         self.base.start(dag);
     }
 
+    fn takes_only_choice(&self) -> bool {
+        true
+    }
+
     fn release_node(&mut self, dag: &mut Dag<'_>, node: NodeId, side: Side) {
         self.base.release(dag, node, side);
     }

@@ -362,6 +362,12 @@ impl ScheduleDAG {
         self.reach.contains(from, to)
     }
 
+    /// Whether each node must precede the next, so that there is only one schedule.
+    pub fn is_chain(&self) -> bool {
+        let follows = |node: NodeId| self.preds(node).iter().any(|it| it.node() + 1 == node && !it.is_weak());
+        self.nodes().skip(1).all(follows)
+    }
+
     /// A number for [`SUnit::cluster`] that no node has yet.
     pub fn new_cluster(&mut self) -> u32 {
         self.clusters += 1;

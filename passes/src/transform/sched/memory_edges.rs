@@ -9,6 +9,8 @@ use crate::analysis::alias::{AliasAnalysis, AliasFacts, Object, UnderlyingObject
 
 /// When this many accesses wait to be compared, the lower half goes behind a barrier.
 pub(super) const MAX_PENDING_ACCESSES: usize = 1000;
+/// So few accesses stay far below that cap, even if each has many objects.
+const MAX_UNSORTED: usize = 16;
 
 /// The accesses below the current node and above the nearest barrier, by their underlying object.
 #[derive(Default)]
@@ -68,6 +70,9 @@ pub(super) struct MemoryEdges {
     /// (`HIDDEN`), and instructions that may raise a floating-point exception (`TRAPPING`), which are
     /// recorded as stores.
     groups: [Accesses; 3],
+    /// Accesses that are in no group yet, since none has had to be compared with them. Finding their objects would
+    /// mean reading the IR. They are all loads, or one store.
+    unsorted: Vec<NodeId>,
     barrier: Option<(NodeId, Cause)>,
 }
 
@@ -75,9 +80,18 @@ const VISIBLE: usize = 0;
 const HIDDEN: usize = 1;
 const TRAPPING: usize = 2;
 
+fn group_of(object: &UnderlyingObject) -> usize {
+    if object.may_alias { VISIBLE } else { HIDDEN }
+}
+
 impl MemoryEdges {
     pub fn new(facts: AliasFacts) -> Self {
-        Self { alias: AliasAnalysis::new(facts), groups: Default::default(), barrier: None }
+        Self {
+            alias: AliasAnalysis::new(facts),
+            groups: Default::default(),
+            unsorted: Vec::new(),
+            barrier: None,
+        }
     }
 
     pub fn alias(&self) -> &AliasAnalysis {
@@ -94,6 +108,7 @@ impl MemoryEdges {
     }
 
     fn clear(&mut self) {
+        self.unsorted.clear();
         for waiting in self.waiting() {
             if !waiting.list_of_object.is_empty() {
                 waiting.clear();
@@ -111,6 +126,11 @@ impl MemoryEdges {
             let cause = if instr.has_side_effects() { Cause::SideEffects } else { Cause::OrderedAccess };
             self.keep_above_barrier(dag, node);
             self.barrier = Some((node, cause));
+            // The groups give several edges their order, on which ties depend.
+            match self.unsorted[..] {
+                [only] => add_barrier(dag, node, only, cause),
+                _ => self.sort_into_groups(dag),
+            }
             for waiting in self.waiting() {
                 for later in waiting.all() {
                     add_barrier(dag, node, later, cause);
@@ -125,10 +145,31 @@ impl MemoryEdges {
         }
         if instr.may_store() || instr.may_load() && !is_constant {
             self.keep_above_barrier(dag, node);
-            self.order_access(dag, node, instr);
+            if self.needs_no_comparison(dag, instr) {
+                return self.unsorted.push(node);
+            }
+            self.sort_into_groups(dag);
+            let objects = self.alias.instr_objects(instr);
+            self.order_access(dag, node, instr, &objects);
+            self.record(node, instr, &objects);
             self.limit(dag, VISIBLE);
             self.limit(dag, HIDDEN);
         }
+    }
+
+    /// Whether no access below can conflict with this one, whatever their objects.
+    fn needs_no_comparison(&self, dag: &Dag<'_>, instr: Instr<'_>) -> bool {
+        let none_is_sorted = self.groups[..TRAPPING].iter().all(|it| it.stores.count + it.loads.count == 0);
+        let conflicts = |&first: &NodeId| instr.may_store() || dag.instr_of(first).may_store();
+        none_is_sorted && self.unsorted.len() < MAX_UNSORTED && !self.unsorted.first().is_some_and(conflicts)
+    }
+
+    fn sort_into_groups(&mut self, dag: &Dag<'_>) {
+        for at in 0..self.unsorted.len() {
+            let (node, instr) = (self.unsorted[at], dag.instr_of(self.unsorted[at]));
+            self.record(node, instr, &self.alias.instr_objects(instr));
+        }
+        self.unsorted.clear();
     }
 
     fn keep_above_barrier(&self, dag: &mut Dag<'_>, node: NodeId) {
@@ -137,7 +178,7 @@ impl MemoryEdges {
         }
     }
 
-    fn order_access(&mut self, dag: &mut Dag<'_>, node: NodeId, instr: Instr<'_>) {
+    fn order_access(&self, dag: &mut Dag<'_>, node: NodeId, instr: Instr<'_>, objects: &[UnderlyingObject]) {
         let (alias, is_store) = (&self.alias, instr.may_store());
         let mut order = |later: NodeId, latency: u32| {
             if dag.instr(later).is_some_and(|other| alias.may_alias(instr, other, true)) {
@@ -145,8 +186,6 @@ impl MemoryEdges {
                     .depend(later, SDep::new(node, DepKind::Memory, Cause::MayAlias).with_latency(latency));
             }
         };
-        let group_of = |object: &UnderlyingObject| if object.may_alias { VISIBLE } else { HIDDEN };
-        let objects = alias.instr_objects(instr);
         let mut against = |group: &Accesses, object: Option<Object>| {
             for later in group.stores.of(object) {
                 order(later, 0);
@@ -168,14 +207,17 @@ impl MemoryEdges {
                 }
             }
         } else {
-            for object in &objects {
+            for object in objects {
                 against(&self.groups[group_of(object)], Some(object.object));
             }
             against(&self.groups[VISIBLE], None);
         }
+    }
+
+    fn record(&mut self, node: NodeId, instr: Instr<'_>, objects: &[UnderlyingObject]) {
         let mut record = |group: usize, object: Option<Object>| {
             let Accesses { stores, loads } = &mut self.groups[group];
-            if is_store {
+            if instr.may_store() {
                 stores.insert(object, node);
             } else {
                 loads.insert(object, node);
@@ -184,7 +226,7 @@ impl MemoryEdges {
         if objects.is_empty() {
             record(VISIBLE, None);
         }
-        for object in &objects {
+        for object in objects {
             record(group_of(object), Some(object.object));
         }
     }

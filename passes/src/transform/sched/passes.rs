@@ -133,6 +133,7 @@ pub(crate) fn run_scheduler(
     }
     verify_if_asked(function, context, "before")?;
     (scheduler.plan.driver)(&mut scheduler, function, context);
+    scheduler.finish();
     if phase == Phase::AfterAllocation {
         recompute_kills(function);
     }

@@ -63,10 +63,10 @@ impl RegisterEdges {
     /// also reads the live-ins of the block's successors.
     pub fn start(&mut self, dag: &mut Dag<'_>, grain: Grain, adjust: Option<AdjustDependency>) {
         let (function, exit) = (dag.function, dag.graph.exit());
-        self.slot_of_reg.resize(VirtRegOrUnit::count(function), NIL);
         for slot in &self.slots[..self.used_slots] {
             self.slot_of_reg[slot.reg_or_unit] = NIL;
         }
+        self.slot_of_reg.resize(VirtRegOrUnit::count(function), NIL);
         (self.used_slots, self.grain, self.adjust) = (0, grain, adjust);
 
         let boundary = dag.instr(exit);

@@ -1,6 +1,8 @@
 //! The driver, ScheduleDAGMI in LLVM. For each region it builds the DAG, lets a strategy pick, and moves
 //! the instructions.
 
+use std::cell::Cell;
+
 use rllc_mir::analysis::MidBlockEdges;
 use rllc_mir::sched_model::SchedModel;
 use rllc_mir::{InstrId, MachineFunction, RegFlags};
@@ -32,6 +34,11 @@ const LIVENESS_QUIRKS: LivenessQuirks = LivenessQuirks {
     ignores_eh_pad_arguments: true,
     ignores_bundled_defs: false,
 };
+
+thread_local! {
+    /// These have a list for each node or register, which would cost several allocations in every function.
+    static SPARE_BUFFERS: Cell<(ScheduleDAG, Order, RegisterEdges)> = Cell::default();
+}
 
 fn new_tracker(function: &MachineFunction) -> RegPressureTracker {
     // LLC-QUIRK: llc computes the live interval of a register unit lazily, and its schedules depend on when.
@@ -79,6 +86,7 @@ impl ScheduleDAGMI {
             live = Some(cursor);
         }
         let facts = if plan.compares_ir_pointers { options.alias_facts() } else { AliasFacts::None };
+        let (graph, order, register_edges) = SPARE_BUFFERS.take();
         Ok(Self {
             plan,
             model,
@@ -86,9 +94,9 @@ impl ScheduleDAGMI {
             live,
             pressure: None,
             tracks_pressure: false,
-            graph: ScheduleDAG::default(),
-            order: Order::default(),
-            register_edges: RegisterEdges::default(),
+            graph,
+            order,
+            register_edges,
             memory_edges: MemoryEdges::new(facts),
             instrs: Vec::new(),
             freed: Vec::new(),
@@ -96,9 +104,14 @@ impl ScheduleDAGMI {
         })
     }
 
+    /// Leaves the buffers to this thread's next function.
+    pub(super) fn finish(self) {
+        SPARE_BUFFERS.set((self.graph, self.order, self.register_edges));
+    }
+
     /// The regions of each block in turn, from the block's last to its first.
     pub fn regions(function: &MachineFunction) -> Vec<Region> {
-        let mut regions = Vec::new();
+        let mut regions = Vec::with_capacity(2 * function.block_count());
         let edges = MidBlockEdges::new(function);
         for block in function.blocks() {
             find_regions(block, &edges, &mut regions);
@@ -159,17 +172,9 @@ impl ScheduleDAGMI {
         self.graph.reset(instrs, region.boundary, &self.model);
 
         self.tracks_pressure = self.live.is_some() && region.size > self.plan.pressure_above;
-        if let Some(live) = self.live.as_mut().filter(|_| self.tracks_pressure) {
-            live.seek(function, region.block, region.boundary);
-            let nodes =
-                (0..self.graph.exit() + 1).map(|node| self.graph[node].instr.map(|id| function.instr(id)));
-            self.pressure.get_or_insert_with(|| new_tracker(function)).reset(function, nodes, live);
-        }
-
         let Self { plan, model, graph, order, register_edges, memory_edges, .. } = self;
-        let pressure = self.pressure.as_mut().filter(|_| self.tracks_pressure);
         let grain = if self.tracks_pressure { plan.grain } else { Grain::Whole };
-        let dag = &mut Dag { function, model, region, graph, pressure, order };
+        let dag = &mut Dag { function, model, region, graph, pressure: None, order };
         register_edges.start(dag, grain, plan.adjust_dependency);
         memory_edges.start();
         for node in dag.graph.nodes().rev() {
@@ -203,6 +208,16 @@ impl ScheduleDAGMI {
         strategy: &mut dyn MachineSchedStrategy,
     ) {
         self.build(function, region);
+        // With lanes, the flags of the operands depend on the tracker too.
+        if self.plan.grain == Grain::Whole && strategy.takes_only_choice() && self.graph.is_chain() {
+            self.tracks_pressure = false;
+        }
+        if let Some(live) = self.live.as_mut().filter(|_| self.tracks_pressure) {
+            live.seek(function, region.block, region.boundary);
+            let nodes =
+                (0..self.graph.exit() + 1).map(|node| self.graph[node].instr.map(|id| function.instr(id)));
+            self.pressure.get_or_insert_with(|| new_tracker(function)).reset(function, nodes, live);
+        }
         let Self { model, graph, order, freed, picks, .. } = self;
         let pressure = self.pressure.as_mut().filter(|_| self.tracks_pressure);
         let dag = &mut Dag { function, model, region, graph, pressure, order };

@@ -14,7 +14,7 @@ pub struct Dag<'a> {
     pub model: &'a SchedModel,
     pub region: Region,
     pub graph: &'a mut ScheduleDAG,
-    /// Absent if the plan does not track pressure in a region of this size.
+    /// Absent for a DAG mutation, and where the pressure can decide nothing or the plan does not track it.
     pub pressure: Option<&'a mut RegPressureTracker>,
     pub order: &'a mut Order,
 }
@@ -85,6 +85,11 @@ pub struct Pick {
 pub trait MachineSchedStrategy {
     /// Starts on a region whose DAG is complete, with its depths and heights.
     fn initialize(&mut self, dag: &mut Dag<'_>);
+
+    /// Whether a node that alone is ready is always picked at once, without a look at the pressure.
+    fn takes_only_choice(&self) -> bool {
+        false
+    }
 
     /// Called when an unscheduled node becomes ready at one side.
     fn release_node(&mut self, dag: &mut Dag<'_>, node: NodeId, side: Side);
