@@ -76,9 +76,10 @@ fn fixed_and_beyond(facts: &'static TargetFacts, budget: RegisterBudget) -> Phys
         ]);
         reserved.add_with_aliases([SRC_SHARED_BASE, SRC_SHARED_LIMIT, SRC_PRIVATE_BASE, SRC_PRIVATE_LIMIT]);
         reserved.add_with_aliases(through(TTMP0, TTMP15).chain([TBA, TMA, SGPR_NULL64]));
-        reserved.add_with_aliases(through(SGPR0, SGPR105).skip(budget.sgprs as usize));
-        reserved.add_with_aliases(through(VGPR0, VGPR1023).skip(budget.vgprs as usize));
-        reserved.add_with_aliases(through(AGPR0, AGPR255).skip(budget.agprs as usize));
+        let sgprs = through(SGPR0, SGPR105).skip(budget.sgprs as usize);
+        let vgprs = through(VGPR0, VGPR1023).skip(budget.vgprs as usize);
+        let agprs = through(AGPR0, AGPR255).skip(budget.agprs as usize);
+        reserved.add_many_with_aliases(sgprs.chain(vgprs).chain(agprs));
         reserved.set
     });
     set.clone()

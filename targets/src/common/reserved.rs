@@ -37,6 +37,17 @@ impl Reserved {
             self.set.extend(self.facts.unit_regs(unit).iter().copied());
         }
     }
+
+    /// The same for hundreds of registers that are each part of many tuples. It visits every register once.
+    pub fn add_many_with_aliases(&mut self, regs: impl IntoIterator<Item = PhysReg>) {
+        let facts = self.facts;
+        let mut is_reserved = vec![false; facts.unit_count()];
+        for unit in regs.into_iter().flat_map(|reg| facts.reg_units(reg)) {
+            is_reserved[unit.index()] = true;
+        }
+        let all = (0..facts.reg_count()).map(|id| PhysReg(id as u16));
+        self.set.extend(all.filter(|&reg| facts.reg_units(reg).any(|unit| is_reserved[unit.index()])));
+    }
 }
 
 /// The registers from `first` to `last` in LLVM 22's numbering, which sorts them by name and number. A
@@ -55,4 +66,22 @@ pub(crate) fn reserved_by_user(
     on.filter_map(|feature| {
         subtarget.facts().feature_name(Feature(feature)).strip_prefix("reserve-x")?.parse().ok()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use rllc_mir::Target;
+
+    use super::*;
+
+    registers!(amdgpu: EXEC, VGPR100, VGPR1023);
+
+    #[test]
+    fn both_ways_find_the_same_aliases() {
+        let facts = crate::amdgpu::Amdgpu.built_in_facts();
+        let (mut few, mut many) = (Reserved::new(facts), Reserved::new(facts));
+        few.add_with_aliases(through(VGPR100, VGPR1023).chain([EXEC]));
+        many.add_many_with_aliases(through(VGPR100, VGPR1023).chain([EXEC]));
+        assert!(few.set.contains(EXEC) && few.set.iter().eq(many.set.iter()));
+    }
 }
