@@ -10,6 +10,7 @@ use rllc_mir::subtarget::{Arch, TargetOptions, Triple};
 use rllc_targets::RISCV_ABIS;
 
 use crate::Streams;
+use crate::support::cli;
 use crate::support::failure::Failure;
 
 #[derive(Clone, Copy)]
@@ -92,11 +93,7 @@ const ID_PREFIX: &str = "llc ";
 
 impl LlcFlag {
     fn is_among(&self, args: &[OsString]) -> bool {
-        let mut flags = args.iter().filter_map(|arg| arg.to_str()?.strip_prefix('-'));
-        flags.any(|flag| {
-            let rest = flag.trim_start_matches('-').strip_prefix(self.0);
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('='))
-        })
+        cli::mentions(args, self.0)
     }
 
     fn argument(&self) -> Arg {

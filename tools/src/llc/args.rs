@@ -1,15 +1,18 @@
 //! The command line of `rllc`.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches};
 use rllc_passes::{OptionKind, Options, PassOption};
 use rllc_targets::TARGETS;
 
 use super::catalog::Catalog;
+use crate::input::llc_flags;
 use crate::input::target_args::TargetArgs;
+use crate::support::cli;
 
 /// Run machine passes on LLVM Machine IR, with llc's command line. Flags take one dash or two.
 #[derive(clap::Parser)]
@@ -119,7 +122,7 @@ fn llc_switch(arg: Arg) -> Arg {
     optional.value_parser(BoolishValueParser::new())
 }
 
-/// The end of `--help`. It is built at every start, so it must not touch any target's tables.
+/// The end of `--help`.
 fn epilogue(catalog: &Catalog) -> String {
     let listed: String =
         catalog.passes().iter().map(|pass| format!("  {:28} {}\n", pass.name(), pass.summary())).collect();
@@ -137,7 +140,11 @@ fn epilogue(catalog: &Catalog) -> String {
 
 /// The whole command line, with the passes and options of a catalog.
 pub(crate) fn command(catalog: &Catalog) -> Command {
-    let options = catalog.options().map(|option| {
+    with_options(catalog.options()).after_help(epilogue(catalog))
+}
+
+fn with_options(options: impl Iterator<Item = PassOption>) -> Command {
+    let options = options.map(|option| {
         let arg = Arg::new(id_of(option)).long(option.name).help(option.help);
         match option.kind {
             OptionKind::Flag => {
@@ -147,7 +154,7 @@ pub(crate) fn command(catalog: &Catalog) -> Command {
             _ => arg.value_name("N"),
         }
     });
-    Args::command().after_help(epilogue(catalog)).next_help_heading("Options of passes").args(options)
+    Args::command().next_help_heading("Options of passes").args(options)
 }
 
 /// The dash keeps an option such as `-jobs` apart from the field of [`Args`] with that name.
@@ -156,10 +163,18 @@ fn id_of(option: PassOption) -> String {
 }
 
 impl Args {
-    /// Reads what [`command`] matched.
-    pub(super) fn read(matches: &mut ArgMatches, catalog: &Catalog) -> Result<Self, clap::Error> {
-        let mut args = Self::from_arg_matches_mut(matches)?;
-        for option in catalog.options() {
+    /// Reads a command line. Describing all of it would take a fifth of a short run, so this declares only the
+    /// options of passes that are given. Help and the message for a mistake come from the whole [`command`].
+    pub(super) fn read(words: &[OsString], catalog: &Catalog) -> Result<Self, clap::Error> {
+        let matches = |command| {
+            let command = llc_flags::declare(command, llc_flags::OF_THE_TARGET, words);
+            cli::matches(llc_flags::declare(command, llc_flags::OF_A_RUN, words), words)
+        };
+        let given = Vec::from_iter(catalog.options().filter(|option| cli::mentions(words, option.name)));
+        let mut matches =
+            matches(with_options(given.iter().copied())).or_else(|_| matches(command(catalog)))?;
+        let mut args = Self::from_arg_matches_mut(&mut matches)?;
+        for option in given {
             if let Some(text) = matches.get_one::<String>(&id_of(option)) {
                 args.pass_options.set(option, text).map_err(|error| {
                     clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{error}\n"))

@@ -24,8 +24,8 @@ use rllc_passes::translate::Purpose;
 use rllc_passes::{Pass, Pipeline, Report};
 
 use crate::input::Input;
+use crate::input::io;
 use crate::input::language::Language;
-use crate::input::{io, llc_flags};
 use crate::support::cli;
 use crate::support::failure::{self, Failure, Outcome};
 use crate::{Streams, output};
@@ -63,10 +63,7 @@ pub fn rllc_with_passes(passes: &[Pass], args: &[OsString], streams: &mut Stream
         Ok(catalog) => catalog,
         Err(clash) => return failure::finish("rllc", Err(clash), FAILED, streams),
     };
-    let command = llc_flags::declare(command(&catalog), llc_flags::OF_THE_TARGET, args);
-    let command = llc_flags::declare(command, llc_flags::OF_A_RUN, args);
-    let parsed = cli::matches(command, args).and_then(|mut found| Args::read(&mut found, &catalog));
-    match parsed {
+    match Args::read(args, &catalog) {
         Ok(args) => failure::finish("rllc", run(&args, &catalog, streams), FAILED, streams),
         Err(error) => match lacking::flag(&error) {
             Some(refusal) => failure::finish("rllc", Err(refusal), FAILED, streams),

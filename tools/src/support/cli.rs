@@ -31,6 +31,15 @@ pub(crate) fn matches(command: Command, args: &[OsString]) -> Result<ArgMatches,
     command.try_get_matches_from(rewritten)
 }
 
+/// Whether some word could be the long flag with this name.
+pub(crate) fn mentions(args: &[OsString], name: &str) -> bool {
+    args.iter().any(|arg| {
+        let word = arg.as_encoded_bytes();
+        let dashes = word.iter().take_while(|&&byte| byte == b'-').count();
+        dashes > 0 && matches!(word[dashes..].strip_prefix(name.as_bytes()), Some([] | [b'=', ..]))
+    })
+}
+
 /// The command line as clap wants it: the program's name first, long flags with two dashes, and each
 /// value joined to its flag, so that it may start with a dash (`-mattr -sse`).
 fn with_double_dashes(mut command: &Command, args: &[OsString]) -> Vec<OsString> {
@@ -105,6 +114,15 @@ mod tests {
         define: Option<String>,
         #[arg(short)]
         quiet: bool,
+    }
+
+    #[rstest::rstest]
+    #[case("f -mattr", true)]
+    #[case("--mattr=+a f", true)]
+    #[case("mattr -mattrs -x=mattr -", false)]
+    fn finds_a_flag(#[case] typed: &str, #[case] expected: bool) {
+        let args: Vec<OsString> = typed.split(' ').map(OsString::from).collect();
+        assert_eq!(mentions(&args, "mattr"), expected);
     }
 
     #[rstest::rstest]
