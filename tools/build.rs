@@ -1,12 +1,10 @@
 //! Links the programs to start quickly, and lists the extractor's sources for `rmir facts` to embed.
 
+#[path = "build/linking.rs"]
+mod linking;
+
 use std::fs;
 use std::path::{Path, PathBuf};
-
-/// On a small file, relocating its pointers and loading the unwinder as a shared library would each take a tenth
-/// of the run.
-const FIXED_ADDRESS: &str = "-no-pie";
-const STATIC_UNWINDER: &str = "-Wl,--whole-archive,-lgcc_eh,--no-whole-archive";
 
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries =
@@ -29,10 +27,8 @@ fn list_extractor_sources() {
 
 fn main() {
     list_extractor_sources();
-    let setting = |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
-    if setting("OS") == "linux" && setting("ENV") == "gnu" && !setting("FEATURE").contains("crt-static") {
-        println!("cargo::rustc-link-arg-bin=rllc={FIXED_ADDRESS}");
-        println!("cargo::rustc-link-arg-bins={STATIC_UNWINDER}");
+    for flag in linking::flags() {
+        println!("cargo::rustc-link-arg-bins={flag}");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }
