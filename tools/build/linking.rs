@@ -22,6 +22,7 @@ const ARCHIVES: [(&str, &str); 7] = [
 /// Saves loading one library where glibc has no archives.
 const STATIC_UNWINDER: &str = "-Wl,--whole-archive,-lgcc_eh,--no-whole-archive";
 const PACKED_RELOCATIONS: &str = "-Wl,-z,pack-relative-relocs";
+const RUSTFLAGS: &str = "CARGO_ENCODED_RUSTFLAGS";
 
 /// It needs what static linking tends to break: threads, unwinding, child processes and the maths library.
 const TRIAL: &str = r#"fn main() {
@@ -58,8 +59,6 @@ pub fn flags() -> Vec<String> {
     }
     Vec::new()
 }
-
-const RUSTFLAGS: &str = "CARGO_ENCODED_RUSTFLAGS";
 
 fn trial_runs(folder: &Path, flags: &[String]) -> bool {
     let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());

@@ -36,6 +36,7 @@ fn are_disjoint(function: &MachineFunction) -> bool {
     let (first, second) = (alias.instr_objects(a), alias.instr_objects(b));
     let objects_differ =
         !first.is_empty() && !second.is_empty() && !first.iter().any(|it| second.contains(it));
+    assert_eq!(alias.may_alias(a, b, true), alias.compare(a, b, true).is_err());
     objects_differ || !alias.may_alias(a, b, true) || !alias.may_alias(b, a, true)
 }
 

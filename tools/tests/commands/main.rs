@@ -20,6 +20,7 @@ mod extract;
 mod facts;
 mod fmt;
 mod large_files;
+mod linking;
 mod logs;
 mod lost_work;
 mod mca;
