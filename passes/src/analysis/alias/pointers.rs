@@ -59,6 +59,9 @@ pub(super) struct Circumstances {
     pub within_objects: bool,
 }
 
+/// Two locations in order, and whether they may be of different iterations.
+type Comparison = (Location, Location, bool);
+
 /// One question about two locations.
 pub(super) struct Query<'a> {
     values: Values<'a>,
@@ -66,7 +69,7 @@ pub(super) struct Query<'a> {
     circumstances: Circumstances,
     /// The comparisons under way, each with whether it was relied on. A loop that leads back to one
     /// assumes its locations apart, which is right by induction if it then ends that way.
-    open: SmallVec<[((Location, Location, bool), bool); 4]>,
+    open: SmallVec<[(Comparison, bool); 4]>,
     /// Whether a PHI was passed, so that one instruction may stand for its values in two iterations.
     across_iterations: bool,
     comparisons: u32,
