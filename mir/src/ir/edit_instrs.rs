@@ -166,7 +166,9 @@ impl MachineFunction {
         });
         self.operands.extend_from_slice(&instr.operands);
         self.links.resize(self.operands.len(), UseLink::of(id));
-        self.mem_operands.extend_from_slice(&instr.mem_operands);
+        for &access in &instr.mem_operands {
+            self.mem_operands.push(access);
+        }
         if let Some(annotations) = instr.annotations {
             self.set_annotations(id, annotations);
         }
@@ -270,6 +272,7 @@ impl MachineFunction {
     /// Changes the opcode, and leaves the operands as they are.
     pub fn set_opcode(&mut self, id: InstrId, opcode: Opcode) {
         self.code_changed();
+        self.unmark_instr(id);
         let opcode_flags = self.facts().opcode(opcode).flags();
         let data = &mut self.instrs[id.index()];
         (data.opcode, data.opcode_flags) = (opcode, opcode_flags);
@@ -278,18 +281,21 @@ impl MachineFunction {
     /// Replaces the MI flags, such as `nsw` and `frame-setup`. The flags that form bundles stay as they are.
     pub fn set_flags(&mut self, id: InstrId, flags: InstrFlags) {
         self.code_changed();
+        self.unmark_instr(id);
         let data = &mut self.instrs[id.index()];
         data.flags = (data.flags & InstrFlags::BUNDLED) | (flags - InstrFlags::BUNDLED);
     }
 
     /// Changes the source location.
     pub fn set_debug_location(&mut self, id: InstrId, location: Option<Name>) {
+        self.unmark_instr(id);
         self.instrs[id.index()].debug_location = location.map_or(NIL, |name| name.0);
     }
 
     /// Changes the stated memory accesses.
     pub fn set_mem_operands(&mut self, id: InstrId, accesses: &[MemOperand]) {
         self.code_changed();
+        self.unmark_instr(id);
         let data = &mut self.instrs[id.index()];
         (data.first_mem, data.mem_count) = (self.mem_operands.len() as u32, accesses.len() as u32);
         self.mem_operands.extend_from_slice(accesses);
@@ -297,6 +303,7 @@ impl MachineFunction {
 
     /// Changes the rare items after the operands.
     pub fn set_annotations(&mut self, id: InstrId, annotations: InstrAnnotations) {
+        self.unmark_instr(id);
         self.instrs[id.index()].annotations = self.annotations.len() as u32;
         self.annotations.push(annotations);
     }

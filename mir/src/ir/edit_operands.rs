@@ -21,6 +21,7 @@ impl MachineFunction {
     pub fn set_operand(&mut self, id: InstrId, index: usize, operand: impl Into<Operand>) {
         let Some(slot) = self.slot(id, index) else { return };
         self.code_changed();
+        self.unmark_instr(id);
         let (old, mut new) = (self.operands[slot].as_reg(), operand.into());
         let tied = old.map_or(0, |old| old.tied);
         if let Operand::Reg(new) = &mut new {
@@ -91,6 +92,7 @@ impl MachineFunction {
     pub fn remove_operand(&mut self, id: InstrId, index: usize) {
         let Some(slot) = self.slot(id, index) else { return };
         self.code_changed();
+        self.unmark_instr(id);
         self.untie(id, index);
         let end = self.instrs[id.index()].slots().end;
         for slot in slot..end {
@@ -112,11 +114,13 @@ impl MachineFunction {
 
     /// Demands that a definition and a use be in the same register.
     pub fn tie_operands(&mut self, id: InstrId, def: usize, used: usize) {
+        self.unmark_instr(id);
         tie(&mut self.operands[self.instrs[id.index()].slots()], def, used);
     }
 
     /// Undoes the tie of the operand at a position, on both sides.
     pub fn untie(&mut self, id: InstrId, index: usize) {
+        self.unmark_instr(id);
         let operands = &mut self.operands[self.instrs[id.index()].slots()];
         let Some(other) = operands.get(index).and_then(|operand| operand.as_reg()?.tied_to()) else { return };
         for side in [index, other] {

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
+use super::as_written::AsWritten;
 use super::block::BlockData;
 use super::instr::InstrData;
 use super::names::Names;
@@ -43,6 +44,7 @@ pub struct MachineFunction {
     pub(super) reserved: OnceLock<PhysRegSet>,
     pub(super) dominators: OnceLock<Arc<DominatorTree>>,
     pub(super) stamps: Stamps,
+    pub(super) as_written: AsWritten,
     pub(super) names: Names,
     pub(super) custom_masks: Vec<Box<[u32]>>,
     pub(super) blocks: Vec<BlockData>,
@@ -87,6 +89,7 @@ impl MachineFunction {
             reserved: OnceLock::new(),
             dominators: OnceLock::new(),
             stamps: Stamps::default(),
+            as_written: AsWritten::default(),
             names: Names::default(),
             custom_masks: Vec::new(),
             blocks: Vec::new(),

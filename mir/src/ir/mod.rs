@@ -1,6 +1,7 @@
 //! Machine functions: arenas of blocks, instructions and registers, read through the views
 //! [`Block`] and [`Instr`] and changed only through the methods of [`MachineFunction`].
 
+mod as_written;
 mod block;
 mod branches;
 mod builder;

@@ -21,6 +21,9 @@ impl Probability {
 
     /// Rescales the probabilities of one block's edges so that they sum to one.
     pub fn normalize(edges: &mut [Self]) {
+        if edges.is_empty() {
+            return;
+        }
         let one = u64::from(Self::ONE.0);
         let unknown = edges.iter().filter(|&&edge| edge == Self::UNKNOWN).count() as u64;
         let sum: u64 =

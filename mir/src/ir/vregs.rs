@@ -91,6 +91,7 @@ impl MachineFunction {
     #[inline]
     pub fn vreg_mut(&mut self, reg: VReg) -> &mut VRegInfo {
         self.code_changed();
+        self.unmark_vreg(reg);
         &mut self.vregs[reg.index()].info
     }
 
@@ -128,7 +129,9 @@ impl MachineFunction {
     #[doc(alias = "constrainRegClass")]
     pub fn constrain_class(&mut self, reg: VReg, class: RegClassId) -> Option<RegClassId> {
         let narrowed = self.facts().common_subclass(self.class_of(reg)?, class)?;
-        self.vreg_mut(reg).constraint = RegConstraint::Class(narrowed);
+        if self.class_of(reg) != Some(narrowed) {
+            self.vreg_mut(reg).constraint = RegConstraint::Class(narrowed);
+        }
         Some(narrowed)
     }
 
@@ -205,7 +208,10 @@ impl MachineFunction {
     pub fn clear_kill_flags(&mut self, reg: VReg) {
         let mut slot = self.vregs[reg.index()].heads[0] as usize;
         while let Some(Operand::Reg(operand)) = self.operands.get_mut(slot) {
-            operand.flags.remove(RegFlags::KILL);
+            if operand.is_kill() {
+                operand.flags.remove(RegFlags::KILL);
+                self.unmark_instr(self.links[slot].instr);
+            }
             slot = self.links[slot].next as usize;
         }
     }

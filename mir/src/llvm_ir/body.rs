@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::lexer::{Key, Tokens, nesting};
 use super::{IrBlockId, IrFunction, IrInstruction, IrValueId};
-use crate::text::documents::lines;
-use crate::text::grammar::lexemes::{digits, identifier};
+use crate::text::documents::{after_spaces, lines};
+use crate::text::grammar::lexemes::{identifier, printed_number};
 use crate::text::spelling;
 use crate::{Diagnostic, IdMap, Span};
 
@@ -148,13 +148,19 @@ impl<'a> Reader<'a> {
         self.body.redefinition = self.body.redefinition.or(name.map(|name| Span::within(self.whole, name)));
     }
 
-    fn start_block(&mut self, name: Option<&str>) -> IrBlockId {
+    fn new_block(&mut self) -> IrBlockId {
         let block = IrBlockId(self.body.terminators.len() as u32);
         self.body.terminators.push(None);
-        self.define(name, Local::Block(block));
         *self.open_block.insert(block)
     }
 
+    fn start_block(&mut self, name: Option<&str>) -> IrBlockId {
+        let block = self.new_block();
+        self.define(name, Local::Block(block));
+        block
+    }
+
+    #[inline]
     fn push_value(&mut self, text: &str, block: Option<IrBlockId>) -> IrValueId {
         self.body.values.push(ValueEntry { text: Span::within(self.whole, text), block });
         IrValueId(self.body.values.len() as u32 - 1)
@@ -173,36 +179,74 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A fast path for most compiler output: a line with one label or one instruction, whose name, if any, is
-    /// a number.
-    fn plain_line(&mut self, line: &str) -> Option<()> {
-        let (name, text) = match line.as_bytes().first() {
-            None => return Some(()),
-            Some(b'0'..=b'9') => {
-                let (rest, number) = digits(line).ok()?;
-                let is_alone =
-                    matches!(rest.strip_prefix(':')?.trim_ascii_start().as_bytes(), [] | [b';', ..]);
-                return is_alone.then(|| _ = self.start_block(Some(number)));
+    /// A short cut for most compiler output: a line with one label or one instruction, whose name, if any, is a
+    /// number. It takes the rest of the body, and gives what follows the line.
+    #[inline]
+    fn plain_line(&mut self, lines: &'a str) -> Option<&'a str> {
+        let line = after_spaces(lines);
+        let (number, text) = match line.as_bytes().first()? {
+            b'\n' => return line.get(1..),
+            b'0'..=b'9' => {
+                let (rest, number) = self.free_number(line)?;
+                let rest = after_spaces(rest.strip_prefix(':')?);
+                let end = memchr::memchr(b'\n', rest.as_bytes())
+                    .filter(|&end| end == 0 || rest.starts_with(';'))?;
+                let block = self.new_block();
+                self.body.slots.push((number, Local::Block(block)));
+                return rest.get(end + 1..);
             }
-            Some(b'%') => {
-                let (rest, number) = digits(&line[1..]).ok()?;
+            b'%' => {
+                let (rest, number) = self.free_number(&line[1..])?;
                 (Some(number), rest.strip_prefix(" = ")?)
             }
-            Some(_) => (None, line),
+            _ => (None, line),
         };
         let (operands, opcode) = identifier(text).ok()?;
-        let is_instruction = name.is_some()
-            || is_statement_word(opcode) && matches!(operands.as_bytes(), [b' ', b'a'..=b'z', ..]);
-        let is_alone = memchr::memchr2(b'=', b'}', operands.as_bytes()).is_none();
-        (is_instruction && is_alone).then(|| self.instruction(name, opcode, text))
+        // Either of the other two may show that the line holds more.
+        let end = memchr::memchr3(b'\n', b'=', b'}', operands.as_bytes())?;
+        let (text, rest) = text.split_at(opcode.len() + end);
+        let rest = rest.strip_prefix('\n')?;
+        match number.zip(self.open_block) {
+            Some((number, block)) if !is_terminator(opcode) => {
+                let value = self.push_value(text, Some(block));
+                self.body.slots.push((number, Local::Value(value)));
+            }
+            _ if number.is_none()
+                && is_statement_word(opcode)
+                && matches!(operands.as_bytes(), [b' ', b'a'..=b'z', ..]) =>
+            {
+                self.instruction(None, opcode, text)
+            }
+            _ => return None,
+        }
+        Some(rest)
+    }
+
+    /// The number that a text starts with, if it is above all that are taken.
+    #[inline(always)]
+    fn free_number(&self, text: &'a str) -> Option<(&'a str, u32)> {
+        let (rest, number) = printed_number(text)?;
+        let is_free = |number: &u32| self.body.slots.last().is_none_or(|(last, _)| last < number);
+        Some((rest, u32::try_from(number).ok().filter(is_free)?))
+    }
+
+    /// Reads the lines of a body, and gives its closing brace.
+    fn lines(&mut self, mut rest: &'a str, mut crowded: bool) -> Option<&'a str> {
+        loop {
+            while !crowded && let Some(after) = self.plain_line(rest) {
+                rest = after;
+            }
+            let line = lines(rest).next()?;
+            if let Some(brace) = self.line(line, std::mem::take(&mut crowded)) {
+                return Some(brace);
+            }
+            rest = rest.get(line.len() + 1..)?;
+        }
     }
 
     /// Reads one line, and gives the closing brace if the function ends on it. The line is searched for a
     /// second instruction only if it may hold several (`crowded`), which keeps compiler output cheap to read.
     fn line(&mut self, line: &'a str, mut crowded: bool) -> Option<&'a str> {
-        if !crowded && self.plain_line(line.trim_ascii_start()).is_some() {
-            return None;
-        }
         let mut tokens = Tokens::new(line);
         loop {
             let mut text = tokens.rest();
@@ -263,8 +307,7 @@ impl<'a> IrFunction<'a> {
             reader.body.slots.reserve(text.len() / USUAL_LINE_BYTES);
             let first_is_crowded =
                 !whole[..self.header().body.start as usize].trim_end_matches(' ').ends_with('\n');
-            let mut lines = lines(text).enumerate();
-            let brace = lines.find_map(|(number, line)| reader.line(line, number == 0 && first_is_crowded));
+            let brace = reader.lines(text, first_is_crowded);
             reader.body.end = Span::within(whole, brace.unwrap_or(text.trim_end())).end;
             reader.body
         })

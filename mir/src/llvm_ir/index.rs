@@ -8,6 +8,7 @@ use super::function::FunctionEntry;
 use super::lexer::{Key, Tokens, inside};
 use super::{IrFunctionId, IrGlobalId};
 use crate::Span;
+use crate::text::documents::after_spaces;
 
 /// A variable, alias or function.
 #[derive(Debug)]
@@ -53,8 +54,8 @@ impl Index {
         let text = &whole[ir.range()];
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
-            let line = text[start..end].trim_ascii_start();
-            if matches!(line.as_bytes().first(), Some(b'd' | b'@' | b'!' | b'a' | b't' | b'}')) {
+            let line = after_spaces(&text[start..end]).trim_ascii_start();
+            if matches!(line.as_bytes(), [b'd' | b'@' | b'!' | b'a' | b'}', ..] | [b't', b'a', b'r', ..]) {
                 let mut at = Some(end - line.len());
                 while let Some(from) = at {
                     at = index

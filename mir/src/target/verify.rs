@@ -14,11 +14,15 @@ pub struct InstrFault {
 
 impl InstrFault {
     /// Fails at an operand.
+    #[cold]
+    #[inline(never)]
     pub fn at<T>(operand: usize, message: impl Into<String>) -> Result<T, Self> {
         Err(Self { operand: Some(operand), message: message.into() })
     }
 
     /// Fails for the whole instruction.
+    #[cold]
+    #[inline(never)]
     pub fn whole<T>(message: impl Into<String>) -> Result<T, Self> {
         Err(Self { operand: None, message: message.into() })
     }

@@ -22,6 +22,16 @@ pub fn indentation(line: &str) -> usize {
     line.bytes().take_while(|&byte| byte == b' ').count()
 }
 
+/// A text without the spaces that it starts with.
+#[inline(always)]
+pub(crate) fn after_spaces(mut text: &str) -> &str {
+    while let Some(rest) = text.strip_prefix("    ") {
+        text = rest;
+    }
+    let text = text.strip_prefix("  ").unwrap_or(text);
+    text.strip_prefix(' ').unwrap_or(text)
+}
+
 /// Whether a line is neither blank nor a YAML comment.
 #[inline]
 pub fn has_content(line: &str) -> bool {

@@ -166,6 +166,15 @@ impl MirFile {
         self.documents.get(index).map_or("", |&span| self.source.slice(span))
     }
 
+    /// The span of the last document that starts at or before a place.
+    #[doc(hidden)]
+    pub fn document_at(&self, place: Span) -> Option<Span> {
+        Some(
+            self.documents
+                [self.documents.partition_point(|span| span.start <= place.start).checked_sub(1)?],
+        )
+    }
+
     /// Reads the function at a position. It is not verified.
     pub fn read_function(
         &self,
@@ -228,8 +237,7 @@ impl MirFile {
             }
             documents.into_iter().map(|index| self.documents[index].start).zip(functions).collect()
         });
-        let document = self.documents.partition_point(|span| span.start <= place.start).checked_sub(1)?;
-        pairs.get(&self.documents[document].start).copied()
+        pairs.get(&self.document_at(place)?.start).copied()
     }
 }
 

@@ -6,22 +6,22 @@ mod explain;
 mod lacking;
 mod memory;
 mod pipeline;
+mod texts;
 mod trace;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use args::Args;
 pub(crate) use args::command;
 pub(crate) use catalog::Catalog;
 use explain::Explainer;
 use rllc_mir::llvm_ir::IrFunctionId;
-use rllc_mir::{Diagnostic, IdMap, MachineFunction, PrintOptions, Source};
+use rllc_mir::{Diagnostic, IdMap, MachineFunction, Source};
 use rllc_passes::translate::Purpose;
 use rllc_passes::{Pass, Pipeline, Report};
+use texts::{Text, Texts};
 
 use crate::input::Input;
 use crate::input::language::Language;
@@ -79,31 +79,14 @@ pub fn rllc_with_passes(passes: &[Pass], args: &[OsString], streams: &mut Stream
 struct Compiled {
     name: String,
     ir: Option<IrFunctionId>,
-    /// Its place in the [`Texts`].
-    text: Range<usize>,
+    text: Text,
     report: Report,
-}
-
-/// The printed functions, in the order in which they were finished.
-struct Texts {
-    bytes: Mutex<Vec<u8>>,
-    options: PrintOptions,
-}
-
-impl Texts {
-    fn add(&self, function: &MachineFunction) -> Range<usize> {
-        let mut text = String::new();
-        function.print(&mut text, self.options);
-        let mut bytes = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
-        bytes.extend_from_slice(text.as_bytes());
-        bytes.len() - text.len()..bytes.len()
-    }
 }
 
 fn compile(
     mut function: MachineFunction,
     pipeline: &Pipeline,
-    texts: &Texts,
+    texts: &Texts<'_>,
 ) -> Result<Compiled, Vec<Diagnostic>> {
     let mut report = Report::default();
     pipeline.run(&mut function, &mut report)?;
@@ -113,7 +96,7 @@ fn compile(
 
 /// LLC-QUIRK: functions print in the order of the IR, and an IR definition that has no machine function gets an
 /// empty one.
-fn follow_the_ir(input: &Input, texts: &Texts, functions: &mut Vec<Compiled>) {
+fn follow_the_ir(input: &Input, texts: &Texts<'_>, functions: &mut Vec<Compiled>) {
     let mut has_document = IdMap::<IrFunctionId, bool>::default();
     for ir in functions.iter().filter_map(|function| function.ir) {
         has_document[ir] = true;
@@ -179,8 +162,7 @@ fn run(args: &Args, catalog: &Catalog, streams: &mut Streams) -> Outcome {
     pipeline::check_flags(args, &pipeline, input.subtargets.base().triple())?;
     input.jobs = if traced.is_empty() { args.jobs } else { NonZeroUsize::new(1) };
 
-    let bytes = Mutex::new(memory::huge_buffer(input.source().text().len()));
-    let texts = Texts { bytes, options: pipeline.print_options };
+    let mut texts = Texts::new(&input.file, pipeline.print_options);
     let work = |function: MachineFunction| {
         // A translation comes verified.
         if input.translation.is_none() {
@@ -203,8 +185,7 @@ fn run(args: &Args, catalog: &Catalog, streams: &mut Streams) -> Outcome {
     let reports: Vec<_> =
         functions.iter().map(|function| (function.name.as_str(), &function.report)).collect();
     explainer.show(input.source(), &reports, streams)?;
-    let texts = texts.bytes.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let printed = functions.iter().map(|function| &texts[function.text.clone()]);
+    let printed = texts.pieces(functions.iter().map(|function| &function.text));
     let embedded = ir_document.is_none().then(|| input.file.ir_document()).into_iter().flatten();
     let documents = ir_document.as_deref().into_iter().chain(embedded).map(str::as_bytes).chain(printed);
     output::write(&args.output, documents, streams)?;

@@ -6,7 +6,7 @@ pub(crate) mod page;
 pub(crate) mod render;
 
 use std::fs::{self, File};
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, IoSlice, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
@@ -190,8 +190,16 @@ fn write_parts<P: AsRef<[u8]>>(
     out: &mut dyn Write,
     parts: impl IntoIterator<Item = P>,
 ) -> std::io::Result<()> {
-    for part in parts {
-        out.write_all(part.as_ref())?;
+    // Many parts in one call go past a buffer, and so are not copied into it.
+    let parts = Vec::from_iter(parts.into_iter().filter(|part| !part.as_ref().is_empty()));
+    let mut rest = &mut Vec::from_iter(parts.iter().map(|part| IoSlice::new(part.as_ref())))[..];
+    while !rest.is_empty() {
+        match out.write_vectored(rest) {
+            Ok(0) => return Err(ErrorKind::WriteZero.into()),
+            Ok(written) => IoSlice::advance_slices(&mut rest, written),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
     }
     out.flush()
 }

@@ -88,6 +88,7 @@ impl Comparison<'_> {
             reserved: _,
             dominators: _,
             stamps: _,
+            as_written: _,
             // The body, and the tables that it refers to.
             names: _,
             custom_masks: _,

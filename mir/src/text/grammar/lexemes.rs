@@ -124,6 +124,21 @@ pub fn integer(input: &str) -> Parsed<'_, &str> {
     Ok((rest, consumed(input, rest)))
 }
 
+/// The value of a number as a printer writes it, in decimal and without leading zeros, if it is below 10¹⁸.
+#[inline(always)]
+pub(crate) fn printed_number(input: &str) -> Option<(&str, u64)> {
+    const MOST_DIGITS: usize = 18;
+    let digit_at =
+        |at: usize| input.as_bytes().get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&digit| digit < 10);
+    let first = digit_at(0)?;
+    let (mut value, mut length) = (u64::from(first), 1);
+    while let Some(digit) = digit_at(length) {
+        (value, length) = (value.wrapping_mul(10).wrapping_add(digit.into()), length + 1);
+    }
+    let most = if first == 0 { 1 } else { MOST_DIGITS };
+    Some((input.get(length..).filter(|_| length <= most)?, value))
+}
+
 /// A decimal or hexadecimal number without a sign.
 pub fn unsigned(input: &str) -> Parsed<'_, &str> {
     match input.as_bytes() {

@@ -131,7 +131,10 @@ impl Printer<'_> {
             if instr.is_inside_bundle() {
                 self.put("  ");
             }
-            self.instr(instr);
+            match self.text_to_copy(instr) {
+                Some(text) => self.put(text),
+                None => self.instr(instr),
+            }
             if instr.heads_bundle() {
                 self.put(" {");
             }

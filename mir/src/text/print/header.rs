@@ -1,17 +1,18 @@
 //! Printing a function's YAML keys.
 
 use super::operand::{constraint_name, literal_text};
-use super::text_of;
+use super::{PrintOptions, text_of};
 use crate::text::dialect::keys::KeyPlan;
 use crate::text::keys::{COMPUTED_PROPERTIES, PROPERTY_KEYS, VARIABLE_KEYS};
-use crate::text::yaml::Writer;
+use crate::text::yaml::{RegisterRow, Writer};
 use crate::{
     BlockId, FrameIndex, InstrId, MachineFunction, Name, SavePoint, StackObject, StackObjectKind,
     VariableInfo,
 };
 
-pub fn print(function: &MachineFunction, out: &mut String, simplify: bool) {
-    let (header, out) = (&function.header, &mut Writer::new(out, simplify).following(key_plan(function)));
+pub fn print(function: &MachineFunction, out: &mut String, options: PrintOptions) {
+    let (header, out) =
+        (&function.header, &mut Writer::new(out, options.simplify).following(key_plan(function)));
     out.field("name", function.name());
     out.field("alignment", header.alignment);
     for (key, property) in PROPERTY_KEYS {
@@ -21,7 +22,7 @@ pub fn print(function: &MachineFunction, out: &mut String, simplify: bool) {
             out.optional(key, function.has(property), false);
         }
     }
-    registers(function, out);
+    registers(function, out, options);
     out.list_of_flow_maps("liveins", &header.live_ins, |out, &(reg, copy)| {
         out.field("reg", function.reg_text(reg));
         out.optional(
@@ -62,27 +63,26 @@ fn block_text(block: BlockId) -> String {
     format!("%bb.{}", block.0)
 }
 
-fn registers(function: &MachineFunction, out: &mut Writer<'_>) {
-    /// With a longer id and class, the line would wrap before its last key.
-    const LONGEST_ON_ONE_LINE: usize = 25;
-    let numbered =
-        function.vregs().map(|reg| (reg, function.vreg(reg))).filter(|(_, info)| info.name.is_none());
-    let simplify = out.simplifies();
+fn registers(function: &MachineFunction, out: &mut Writer<'_>, options: PrintOptions) {
+    let simplify = options.simplify;
     let has_usual_keys = !simplify && key_plan(function).is_none();
+    // The rows that are copied take the place of the first.
+    let mut copied = function.rows_as_written().filter(|_| has_usual_keys && !options.anew);
+    let regs = function.vregs().take(1).chain(function.vregs().skip(copied.map_or(1, |(_, count)| count)));
+    let numbered = regs.map(|reg| (reg, function.vreg(reg))).filter(|(_, info)| info.name.is_none());
     out.dashed("registers", numbered, |out, (reg, info)| {
+        if let Some((rows, _)) = copied.take() {
+            return out.raw().push_str(rows);
+        }
         let (mut digits, class) = (itoa::Buffer::new(), constraint_name(function, info.constraint));
         let id = digits.format(reg.0);
-        if info.hint.is_none()
-            && info.flags == 0
-            && id.len() + class.len() <= LONGEST_ON_ONE_LINE
-            && has_usual_keys
-        {
+        if info.hint.is_none() && info.flags == 0 && RegisterRow::fits_one_line(id, class) && has_usual_keys {
             let row = out.raw();
-            row.push_str("{ id: ");
+            row.push_str(RegisterRow::START);
             row.push_str(id);
-            row.push_str(", class: ");
+            row.push_str(RegisterRow::MIDDLE);
             row.push_str(class);
-            return row.push_str(", preferred-register: '', flags: [  ] }");
+            return row.push_str(RegisterRow::END);
         }
         out.braces(None, |out| {
             out.is_row(reg.index());

@@ -39,6 +39,34 @@ impl Line<'_> {
 }
 
 impl Printer<'_> {
+    /// An instruction's text in the input, if [`Self::instr`] would write just that. The reader has vouched for the
+    /// spelling of what is there. This sees that nothing is to be added or left out.
+    #[inline]
+    pub(super) fn text_to_copy<'f>(&self, instr: Instr<'f>) -> Option<&'f str> {
+        let (function, text) = (self.function, instr.text_as_written()?);
+        let hides_location = self.options.hide_locations && instr.debug_location().is_some();
+        if self.options.anew || hides_location || function.carried().is_some() {
+            return None;
+        }
+        let mut has_ties = false;
+        for (index, operand) in instr.operands().iter().enumerate() {
+            let differs = match *operand {
+                Operand::Reg(operand) => {
+                    has_ties |= operand.tied_to().is_some();
+                    operand.reg.virt().is_some_and(|reg| !function.is_defined(reg))
+                        || operand.is_early_clobber()
+                        || operand.is_renamable() && !instr.may_rename(operand)
+                }
+                Operand::Imm(value, _) => function.target().print_immediate(instr, index, value).is_some(),
+                _ => false,
+            };
+            if differs {
+                return None;
+            }
+        }
+        (!has_ties || !has_undeclared_ties(instr, instr.opcode())).then_some(text)
+    }
+
     pub(super) fn instr(&mut self, instr: Instr<'_>) {
         let opaque = instr.opaque();
         let opcode = opaque.and_then(|opaque| opaque.known).unwrap_or(instr.opcode());

@@ -24,6 +24,8 @@ pub struct PrintOptions {
     pub hide_locations: bool,
     /// Give every register its class and its tie, for an instruction that is shown alone.
     standalone: bool,
+    /// Copy nothing from the input.
+    anew: bool,
 }
 
 /// Appends the text of one function's parts.
@@ -80,7 +82,8 @@ impl Printer<'_> {
 
 /// The text that `print` makes.
 fn text_of(function: &MachineFunction, print: impl FnOnce(&mut Printer<'_>)) -> String {
-    let mut text = String::new();
+    const USUAL_BYTES: usize = 64;
+    let mut text = String::with_capacity(USUAL_BYTES);
     print(&mut Printer { function, out: &mut text, options: PrintOptions::default() });
     text
 }
@@ -89,10 +92,20 @@ impl MachineFunction {
     /// Appends the function's document, from `---` to `...`. In LLVM this is `MIRPrinter` and `printMIR`.
     #[doc(alias("MIRPrinter", "printMIR"))]
     pub fn print(&self, out: &mut String, options: PrintOptions) {
+        let start = out.len();
+        self.print_document(out, options);
+        if cfg!(debug_assertions) {
+            let mut anew = String::new();
+            self.print_document(&mut anew, PrintOptions { anew: true, ..options });
+            assert_eq!(out[start..], anew, "what is copied from the input is what would be printed");
+        }
+    }
+
+    fn print_document(&self, out: &mut String, options: PrintOptions) {
         // Enough for most functions, so that the text is not copied as it grows.
         out.reserve(2048 + 64 * (self.instr_count() + self.block_count()) + 80 * self.vreg_count());
         out.push_str("---");
-        header::print(self, out, options.simplify);
+        header::print(self, out, options);
         out.push_str("\nbody:             |\n");
         Printer { function: self, out, options }.body();
         out.push_str("...\n");

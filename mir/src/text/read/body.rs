@@ -1,13 +1,13 @@
 //! The builder that turns the lines of a body into blocks and instructions.
 
 use super::scope::IrKind;
-use super::{Read, Scope, blocks, respelled};
+use super::{Read, Scope, blocks, direct, respelled};
 use crate::facts::generic;
-use crate::text::documents;
+use crate::text::documents::{self, after_spaces};
 use crate::text::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, SyntaxError};
 use crate::{
     BlockId, Diagnostic, Instr, InstrFlags, InstrId, LaneMask, LiveIn, MachineFunction, NewInstr, Opcode,
-    Operand, Place, Probability, RegConstraint,
+    Operand, Place, Probability, RegConstraint, Span,
 };
 
 /// Ties are 16-bit positions.
@@ -17,11 +17,18 @@ const MAX_TIED_POSITION: usize = u16::MAX as usize - 1;
 pub fn lines(body: &str) -> Vec<&str> {
     const USUAL_LINE_BYTES: usize = 40;
     let mut lines = Vec::with_capacity(body.len() / USUAL_LINE_BYTES);
-    lines.extend(documents::lines(body).map(str::trim_ascii_start).filter(|line| !line.is_empty()));
+    let mut rest = after_spaces(body).trim_ascii_start();
+    while let Some(line) = documents::lines(rest).next() {
+        lines.push(line);
+        rest = after_spaces(rest.get(line.len() + 1..).unwrap_or_default()).trim_ascii_start();
+    }
     lines
 }
 
 pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
+    // A quoted or folded body is a copy, and the facts of another LLVM number things their own way.
+    let is_in_file = Span::within(scope.file.source().text(), body) != Span::default();
+    let may_go_direct = is_in_file && scope.facts.other_llvm().is_none();
     let mut builder = BodyBuilder {
         scope,
         line: "",
@@ -36,6 +43,9 @@ pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
         has_kept_comments: respelled::has_kept_comments(body),
     };
     for line in lines {
+        if may_go_direct && builder.direct_line(line.trim_ascii_end()).is_some() {
+            continue;
+        }
         builder.line = line;
         if let Err(error) = grammar::line(line, &mut builder) {
             let error = builder.scope.syntax_error(error);
@@ -112,6 +122,52 @@ struct BodyBuilder<'s, 'f, 'a> {
 }
 
 impl<'a> BodyBuilder<'_, '_, 'a> {
+    /// Reads a line by the direct path, unless that declines it.
+    #[inline]
+    fn direct_line(&mut self, line: &'a str) -> Option<()> {
+        if let Some(slot) = direct::label(line) {
+            self.start_block();
+            self.block_attribute("%ir-block.", slot);
+            return Some(());
+        }
+        let block = self.block?;
+        if let Some(list) = line.strip_prefix("successors: ") {
+            let edges = direct::successors(self.scope, list)?;
+            self.successors(&line[.."successors".len()]);
+            for &(to, probability) in &edges {
+                self.scope.function.add_successor(block, to, probability);
+            }
+            return Some(());
+        }
+        let read = direct::instruction(self.scope, line, &mut self.instr);
+        if let Some(is_as_printed) = read {
+            let id = self.append(block, line);
+            if is_as_printed {
+                self.scope.function.mark_instr_as_written(id);
+            }
+        }
+        self.start_instruction();
+        read.map(drop)
+    }
+
+    /// Adds the instruction that has been read to its block.
+    #[inline(always)]
+    fn append(&mut self, block: BlockId, text: &str) -> InstrId {
+        self.instr.span = self.scope.span(text);
+        let id = self.scope.function.insert_verbatim(Place::End(block), &self.instr);
+        if self.bundle.is_some() {
+            self.scope.function.bundle_with_previous(id);
+        }
+        *self.last.insert(id)
+    }
+
+    fn start_block(&mut self) {
+        self.finish_block();
+        self.block = Some(BlockId(self.block.map_or(0, |block| block.0 + 1)))
+            .filter(|id| id.index() < self.scope.function.block_count());
+        (self.last, self.has_successors) = (None, false);
+    }
+
     #[inline]
     fn keep<T>(&mut self, outcome: Read<T>) -> Option<T> {
         self.has_error |= outcome.is_err();
@@ -281,10 +337,7 @@ impl<'a> BodyBuilder<'_, '_, 'a> {
 
 impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
     fn label(&mut self, _: &'a str, _: Numbered<'a>) {
-        self.finish_block();
-        self.block = Some(BlockId(self.block.map_or(0, |block| block.0 + 1)))
-            .filter(|id| id.index() < self.scope.function.block_count());
-        (self.last, self.has_successors) = (None, false);
+        self.start_block();
     }
 
     fn block_attribute(&mut self, key: &'a str, value: &'a str) {
@@ -402,15 +455,10 @@ impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
             self.instr.operands.sort_by_key(Operand::is_implicit);
         }
         if let Some(block) = self.current_block(text).filter(|_| !self.has_error) {
-            self.instr.span = self.scope.span(text);
             if self.scope.facts.other_llvm().is_some() {
                 self.scope.identify_sub_reg_indices(&mut self.instr);
             }
-            let id = self.scope.function.insert_verbatim(Place::End(block), &self.instr);
-            if self.bundle.is_some() {
-                self.scope.function.bundle_with_previous(id);
-            }
-            self.last = Some(id);
+            let id = self.append(block, text);
             if self.unusual.is_some() || self.has_kept_comments || is_asm {
                 self.keep_dialect(id, text);
             }

@@ -114,7 +114,8 @@ impl Scope<'_> {
     }
 
     /// The address space of an access that states none.
-    fn address_space_of(&self, pointer: MemPointer) -> u32 {
+    #[inline]
+    pub(super) fn address_space_of(&self, pointer: MemPointer) -> u32 {
         let (function, module) = (&self.function, self.function.module());
         let found = match pointer {
             _ if pointer.is_pseudo() => Some(function.target().pseudo_address_space(pointer)),

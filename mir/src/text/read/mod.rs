@@ -4,6 +4,7 @@ mod blocks;
 mod body;
 mod carried_keys;
 mod cfi;
+mod direct;
 mod frame;
 mod header;
 mod memory;

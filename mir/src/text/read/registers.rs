@@ -1,15 +1,19 @@
 //! The header's lists of registers, and the classes of virtual registers.
 
+use super::scope::Mention;
 use super::{Read, Scope};
-use crate::text::grammar::lexemes::{consumed, register_name, want};
-use crate::text::yaml::{Fields, Node, Value};
-use crate::{Diagnostic, Reg, RegConstraint, VReg};
+use crate::text::grammar::lexemes::{consumed, printed_number, register_name, want};
+use crate::text::yaml::{Fields, Node, RegisterRow, Value};
+use crate::{Diagnostic, Reg, RegConstraint, Span, VReg};
 
 pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
+    let mut plain_rows: &[RegisterRow<'_>] = &[];
     match fields.get("registers") {
         Some(Node { value: Value::Registers(rows), .. }) => {
             scope.reserve_vregs(rows.len());
-            for row in rows {
+            plain_rows =
+                &rows[..rows.iter().take_while(|row| scope.declare_plain_row(row).is_some()).count()];
+            for row in &rows[plain_rows.len()..] {
                 let outcome =
                     scope.number(row.id).and_then(|id| scope.declare_vreg(id, row.id, row.class, row.hint));
                 scope.record(outcome);
@@ -22,6 +26,7 @@ pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Di
             }
         }
     }
+    mark_as_written(scope, plain_rows);
     for item in fields.list("liveins")? {
         let live_in = fields.nested(item, |fields| {
             let reg = scope.header_reg(fields.required("reg")?)?;
@@ -37,6 +42,18 @@ pub fn read(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Di
         scope.function.header.callee_saved = Some(registers);
     }
     Ok(())
+}
+
+/// Marks the registers that keep their numbers, up to the first that does not or that has no class.
+fn mark_as_written(scope: &mut Scope<'_>, plain_rows: &[RegisterRow<'_>]) {
+    let is_kept = |&reg: &VReg| scope.vregs.get(reg.0) == Some(reg) && scope.function.class_of(reg).is_some();
+    let count = scope.function.vregs().take_while(is_kept).count();
+    let rows = plain_rows.first().zip(plain_rows.last()).map(|(first, last)| {
+        let start = scope.span(first.id).start - RegisterRow::START.len() as u32;
+        let end = scope.span(last.class).end + RegisterRow::END.len() as u32;
+        (Span { start, end }, plain_rows.len())
+    });
+    scope.function.mark_vregs_as_written(count, rows);
 }
 
 fn read_entry(scope: &mut Scope<'_>, fields: &mut Fields<'_, '_>) -> Result<(), Diagnostic> {
@@ -71,6 +88,23 @@ impl Scope<'_> {
             Ok((rest, consumed(input, rest)))
         })?;
         if name.starts_with('$') { self.listed_reg(name).map(Reg::from) } else { self.reg(name) }
+    }
+
+    /// Declares the next register, if its row is just what the printer writes for one with only a class.
+    #[inline]
+    fn declare_plain_row(&mut self, row: &RegisterRow<'_>) -> Option<()> {
+        let number = self.function.vreg_count();
+        let after_class = self.file.source().text().as_bytes().get(self.span(row.class).end as usize..)?;
+        let is_plain = printed_number(row.id) == Some(("", number as u64))
+            && after_class.starts_with(RegisterRow::END.as_bytes())
+            && RegisterRow::fits_one_line(row.id, row.class);
+        let class = self
+            .facts
+            .find_class(row.class)
+            .filter(|&class| is_plain && self.facts.class_is_allocatable(class))?;
+        self.mentions.push(Mention { first: self.span(row.id), constrained: true });
+        self.vregs.insert(number as u32, self.function.new_vreg(RegConstraint::Class(class), None));
+        Some(())
     }
 
     #[inline]

@@ -39,6 +39,7 @@ impl<T: Copy> Numbers<T> {
     }
 
     /// Returns what the number stood for before.
+    #[inline]
     pub fn insert(&mut self, number: u32, value: T) -> Option<T> {
         let index = number as usize;
         if index >= self.dense_limit {
@@ -253,7 +254,7 @@ impl<'a> Scope<'a> {
 
     /// Makes room for so many virtual registers.
     pub fn reserve_vregs(&mut self, count: usize) {
-        self.vregs.dense.reserve(count.next_power_of_two());
+        self.vregs.dense.resize(count.min(self.vregs.dense_limit).max(self.vregs.dense.len()), None);
         self.mentions.reserve(count);
         self.function.reserve_vregs(count);
     }

@@ -18,6 +18,20 @@ pub struct RegisterRow<'a> {
     pub hint: &'a str,
 }
 
+impl RegisterRow<'_> {
+    /// What stands around the id and the class of a register that has no hint.
+    pub(crate) const START: &'static str = "{ id: ";
+    pub(crate) const MIDDLE: &'static str = ", class: ";
+    pub(crate) const END: &'static str = ", preferred-register: '', flags: [  ] }";
+
+    /// Whether the printer keeps the row of a register without a hint on one line.
+    #[inline]
+    pub(crate) fn fits_one_line(id: &str, class: &str) -> bool {
+        const MOST_BYTES: usize = 25;
+        id.len() + class.len() <= MOST_BYTES
+    }
+}
+
 pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Option<Node<'a>> {
     let mut reader = Reader { file, rest: text.before };
     let root = reader.block_map(0, 0).filter(|_| text.after.is_empty())?;
@@ -35,7 +49,7 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 impl<'a> Reader<'a> {
-    #[inline]
+    #[inline(always)]
     fn eat(&mut self, text: &str) -> Option<()> {
         self.rest = self.rest.strip_prefix(text)?;
         Some(())
@@ -52,13 +66,13 @@ impl<'a> Reader<'a> {
         Node { value, span: Span::within(self.file, place) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self) -> Option<&'a str> {
         Some(self.take_while(is_word_byte))
             .filter(|word| !matches!(*word, "" | "-" | "null" | "Null" | "NULL"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn quoted(&mut self) -> Option<&'a str> {
         self.eat("'")?;
         let text = self.take_while(|byte| byte != b'\'' && (b' '..0x7f).contains(&byte));
@@ -128,11 +142,12 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn register_row(&mut self) -> Option<RegisterRow<'a>> {
-        self.eat("  - { id: ")?;
+        self.eat("  - ")?;
+        self.eat(RegisterRow::START)?;
         // The reader of these rows parses an id as decimal, so one with a leading zero goes to the YAML
         // library.
         let id = self.word().filter(|id| !matches!(id.as_bytes(), [b'0', _, ..]))?;
-        self.eat(", class: ")?;
+        self.eat(RegisterRow::MIDDLE)?;
         let class = self.word()?;
         self.eat(", ")?;
         self.eat("\n      ");

@@ -165,11 +165,6 @@ impl<'o> Writer<'o> {
         self.keys = Some(keys);
     }
 
-    /// Whether defaults are left out.
-    pub fn simplifies(&self) -> bool {
-        self.simplify
-    }
-
     /// The text so far, for a caller that writes a value itself.
     pub(crate) fn raw(&mut self) -> &mut String {
         self.out
