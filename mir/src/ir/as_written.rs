@@ -13,7 +13,7 @@ pub(super) struct AsWritten {
     vregs: usize,
     /// The first rows of `registers:`, from the first `{` to the last `}`, and how many they are.
     rows: Option<(Span, usize)>,
-    instrs: Vec<bool>,
+    pub instrs: Vec<bool>,
 }
 
 impl MachineFunction {

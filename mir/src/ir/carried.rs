@@ -123,6 +123,7 @@ impl MachineFunction {
     }
 
     /// Whether the function is from a release of LLVM before 22, as its file or its facts show.
+    #[inline]
     #[doc(hidden)]
     pub fn is_of_older_release(&self) -> bool {
         self.carried().and_then(|carried| carried.keys.as_ref()).is_some_and(KeyPlan::is_older)

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::instr::InstrData;
-use super::vregs::UseLink;
+use super::vregs::{UseLink, chain_of};
 use super::{
     Instr, InstrAnnotations, InstrFlags, MachineFunction, MemOperand, NIL, Operand, Reg, RegFlags, RegOperand,
 };
@@ -117,6 +117,11 @@ impl NewInstr {
     }
 }
 
+#[inline]
+fn is_constrained(desc: &OperandDesc) -> bool {
+    desc.is_early_clobber() || desc.tied_to().is_some()
+}
+
 impl MachineFunction {
     /// Inserts an instruction.
     pub fn insert(&mut self, place: Place, mut instr: NewInstr) -> InstrId {
@@ -172,16 +177,20 @@ impl MachineFunction {
         if let Some(annotations) = instr.annotations {
             self.set_annotations(id, annotations);
         }
-        self.apply_declared_constraints(id);
-        for slot in first..self.operands.len() {
-            self.link_slot(slot);
+        let declared = self.facts().operands(instr.opcode);
+        if declared.iter().any(is_constrained) || self.instr(id).is_debug() {
+            self.apply_declared_constraints(id);
+        }
+        for (slot, operand) in (first..).zip(&instr.operands) {
+            if let Some((reg, chain)) = chain_of(operand) {
+                self.link_to_chain(slot, reg, chain);
+            }
         }
         self.link_instr(id, place);
         id
     }
 
     /// Sets the ties and early clobbers that the opcode declares, and marks a debug instruction's uses.
-    #[inline]
     fn apply_declared_constraints(&mut self, id: InstrId) {
         let instr = self.instr(id);
         let (declared, is_debug, slots) =
@@ -194,9 +203,7 @@ impl MachineFunction {
                 }
             }
         }
-        let constrained =
-            |(_, desc): &(usize, &OperandDesc)| desc.is_early_clobber() || desc.tied_to().is_some();
-        for (index, desc) in declared.iter().enumerate().filter(constrained) {
+        for (index, desc) in declared.iter().enumerate().filter(|(_, desc)| is_constrained(desc)) {
             let Some(Operand::Reg(operand)) = operands.get_mut(index) else { continue };
             if operand.is_implicit() {
                 continue;

@@ -137,6 +137,7 @@ impl MachineFunction {
     pub(crate) fn reserve_for_text(&mut self, bytes: usize) {
         self.blocks.reserve(bytes / 400);
         self.instrs.reserve(bytes / 40);
+        self.as_written.instrs.reserve(bytes / 40);
         self.operands.reserve(bytes / 12);
         self.links.reserve(bytes / 12);
         self.mem_operands.reserve(bytes / 200);

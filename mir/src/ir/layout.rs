@@ -32,10 +32,26 @@ impl MachineFunction {
         );
         self.instrs_changed(id);
         let (block, prev, next) = self.neighbours(place);
+        if next == NIL {
+            return self.link_last(id, block, prev);
+        }
         self.instrs[id.index()].block = block;
         self.join(block, prev, id.0);
         self.join(block, id.0, next);
         self.assign_order(id.0, prev, next);
+    }
+
+    /// The usual case, which the reader has for every instruction, needs no search for a key.
+    #[inline(always)]
+    fn link_last(&mut self, id: InstrId, block: u32, prev: u32) {
+        let ends = &mut self.blocks[block as usize];
+        let (link, low) = match self.instrs.get_mut(prev as usize) {
+            Some(prev) => (&mut prev.next, prev.order),
+            None => (&mut ends.first, 0),
+        };
+        (*link, ends.last) = (id.0, id.0);
+        let data = &mut self.instrs[id.index()];
+        (data.block, data.prev, data.next, data.order) = (block, prev, NIL, low + STRIDE);
     }
 
     /// Some targets reserve more registers in a function that has inline assembly.

@@ -57,6 +57,13 @@ impl UseLink {
     }
 }
 
+/// The register whose chains an operand is in, and which of its heads leads there.
+#[inline]
+pub(super) fn chain_of(operand: &Operand) -> Option<(usize, usize)> {
+    let operand = operand.as_reg()?;
+    Some((operand.reg.virt()?.index(), usize::from(operand.is_def())))
+}
+
 /// A register operand, with the instruction that has it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -216,16 +223,14 @@ impl MachineFunction {
         }
     }
 
-    /// The head of the chain that the operand in `slot` belongs to.
-    #[inline]
-    fn chain_of(&self, slot: usize) -> Option<(usize, usize)> {
-        let operand = self.operands[slot].as_reg()?;
-        Some((operand.reg.virt()?.index(), usize::from(operand.is_def())))
+    pub(super) fn link_slot(&mut self, slot: usize) {
+        if let Some((reg, chain)) = chain_of(&self.operands[slot]) {
+            self.link_to_chain(slot, reg, chain);
+        }
     }
 
     #[inline(always)]
-    pub(super) fn link_slot(&mut self, slot: usize) {
-        let Some((reg, chain)) = self.chain_of(slot) else { return };
+    pub(super) fn link_to_chain(&mut self, slot: usize, reg: usize, chain: usize) {
         let head = &mut self.vregs[reg].heads[chain];
         let last = if *head == NIL {
             *head = slot as u32;
@@ -239,7 +244,7 @@ impl MachineFunction {
     }
 
     pub(super) fn unlink_slot(&mut self, slot: usize) {
-        let Some((reg, chain)) = self.chain_of(slot) else { return };
+        let Some((reg, chain)) = chain_of(&self.operands[slot]) else { return };
         let UseLink { prev, next, .. } = self.links[slot];
         let head = &mut self.vregs[reg].heads[chain];
         if *head == slot as u32 {

@@ -59,6 +59,7 @@ struct Reader<'a> {
     open_block: Option<IrBlockId>,
 }
 
+#[inline]
 fn is_terminator(opcode: &str) -> bool {
     matches!(
         opcode,
@@ -169,8 +170,7 @@ impl<'a> Reader<'a> {
     fn instruction(&mut self, name: Option<&str>, opcode: &str, text: &str) {
         let block = self.open_block.unwrap_or_else(|| self.start_block(None));
         let value = self.push_value(text, Some(block));
-        let returns = || Tokens::new(text).find_type().is_some_and(|result| !is_void(result));
-        if name.is_some() || if is_call(opcode) { returns() } else { !is_statement_word(opcode) } {
+        if name.is_some() || if is_call(opcode) { has_result(text) } else { !is_statement_word(opcode) } {
             self.define(name, Local::Value(value));
         }
         if is_terminator(opcode) {
@@ -285,9 +285,11 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether a call that names this type, a result's or a function's, has no result.
-fn is_void(call_type: &str) -> bool {
-    call_type.starts_with("void") && !call_type.ends_with('*')
+/// Whether a call has a result. The type that it names is the result's or the function's.
+fn has_result(call: &str) -> bool {
+    let is_void = |ty: &str| ty.starts_with("void") && !ty.ends_with('*');
+    let is_usual = call.strip_prefix("tail ").unwrap_or(call).starts_with("call void @");
+    !is_usual && Tokens::new(call).find_type().is_some_and(|ty| !is_void(ty))
 }
 
 impl<'a> IrFunction<'a> {

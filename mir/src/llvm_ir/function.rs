@@ -124,7 +124,8 @@ impl<'a> IrFunction<'a> {
     /// The value of an attribute such as `"target-cpu"` or `vscale_range(1,16)`, without quotes or
     /// parentheses. It is empty for an attribute that has none.
     pub fn attribute(self, name: &str) -> Option<&'a str> {
-        self.attributes().rfind(|(key, _)| *key == name).map(|(_, value)| value)
+        let is_it = |key: Span| key.range().len() == name.len() && self.text(key) == name;
+        self.header().attributes.iter().rfind(|(key, _)| is_it(*key)).map(|&(_, value)| self.text(value))
     }
 
     /// Whether it has an attribute, of its own or through a group.

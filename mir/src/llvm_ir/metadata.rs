@@ -41,6 +41,11 @@ impl Module {
         Some(tokens.since(start))
     }
 
+    /// Whether there is a node `!number`.
+    pub(crate) fn has_metadata(&self, number: u32) -> bool {
+        self.metadata_start(number).is_some()
+    }
+
     #[inline]
     fn metadata_start(&self, number: u32) -> Option<u32> {
         let nodes = &self.index.metadata;

@@ -60,16 +60,18 @@ const DIGIT: u8 = 1;
 const REGISTER: u8 = 2;
 const IDENTIFIER: u8 = 4;
 const HEX_DIGIT: u8 = 8;
+const WORD: u8 = 16;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0u8;
     while byte < 128 {
         classes[byte as usize] = match byte {
-            b'0'..=b'9' => DIGIT | HEX_DIGIT | REGISTER | IDENTIFIER,
-            b'a'..=b'f' | b'A'..=b'F' => HEX_DIGIT | REGISTER | IDENTIFIER,
-            b'g'..=b'z' | b'G'..=b'Z' | b'_' | b'-' | b'$' => REGISTER | IDENTIFIER,
-            b'.' => IDENTIFIER,
+            b'0'..=b'9' => DIGIT | HEX_DIGIT | REGISTER | IDENTIFIER | WORD,
+            b'a'..=b'f' | b'A'..=b'F' => HEX_DIGIT | REGISTER | IDENTIFIER | WORD,
+            b'g'..=b'z' | b'G'..=b'Z' | b'_' | b'-' => REGISTER | IDENTIFIER | WORD,
+            b'$' => REGISTER | IDENTIFIER,
+            b'.' => IDENTIFIER | WORD,
             _ => 0,
         };
         byte += 1;
@@ -101,9 +103,10 @@ pub fn register_name(input: &str) -> Parsed<'_, &str> {
     run_of(REGISTER, input, "a register's name")
 }
 
+/// Whether a byte may be in a word of a header: one of an identifier's, other than `$`.
 #[inline]
-pub(crate) fn is_identifier_byte(byte: u8) -> bool {
-    CLASSES[usize::from(byte)] & IDENTIFIER != 0
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] & WORD != 0
 }
 
 /// Whether a name can be written without quotes.

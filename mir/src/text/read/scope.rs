@@ -370,6 +370,7 @@ impl<'a> Scope<'a> {
         let module = self.function.module();
         let node = match crate::llvm_ir::node_number(written) {
             Some(number) if self.machine_metadata.get(number).is_some() => return Ok(()),
+            Some(number) if kind == IrKind::Metadata && module.has_metadata(number) => return Ok(()),
             Some(number) => match module.metadata(number) {
                 Some(node) => node,
                 None => return self.fail(written, format!("the metadata `{written}` is not defined")),

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use super::{Node, Value};
 use crate::Span;
 use crate::text::documents::{FunctionText, indentation};
-use crate::text::grammar::lexemes::is_identifier_byte;
+use crate::text::grammar::lexemes::is_word_byte;
 
 const MAX_DEPTH: usize = 8;
 
@@ -41,11 +41,6 @@ pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Option<Node<'a
 struct Reader<'a> {
     file: &'a str,
     rest: &'a str,
-}
-
-#[inline]
-fn is_word_byte(byte: u8) -> bool {
-    is_identifier_byte(byte) && byte != b'$'
 }
 
 impl<'a> Reader<'a> {
@@ -132,7 +127,9 @@ impl<'a> Reader<'a> {
 
     fn register_rows(&mut self) -> Option<Vec<RegisterRow<'a>>> {
         let mut ahead = Reader { ..*self };
-        let mut rows = Vec::new();
+        let first = ahead.register_row()?;
+        let mut rows = Vec::with_capacity(self.rest.len() / (self.rest.len() - ahead.rest.len()));
+        rows.push(first);
         while ahead.rest.starts_with(' ') {
             rows.push(ahead.register_row()?);
         }
@@ -149,6 +146,11 @@ impl<'a> Reader<'a> {
         let id = self.word().filter(|id| !matches!(id.as_bytes(), [b'0', _, ..]))?;
         self.eat(RegisterRow::MIDDLE)?;
         let class = self.word()?;
+        if let Some(rest) = self.rest.strip_prefix(RegisterRow::END).and_then(|rest| rest.strip_prefix('\n'))
+        {
+            self.rest = rest;
+            return Some(RegisterRow { id, class, hint: &rest[..0] });
+        }
         self.eat(", ")?;
         self.eat("\n      ");
         self.eat("preferred-register: ")?;

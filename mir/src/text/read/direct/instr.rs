@@ -28,7 +28,11 @@ pub fn instruction(scope: &mut Scope<'_>, line: &str, instr: &mut NewInstr) -> O
                 register(scope, item, RegFlags::empty()).map(as_operand)?
             }
             [b'0'..=b'9' | b'-', ..] => immediate(item)?,
-            [b'%', b'b', ..] => block(scope, item).map(as_operand)?,
+            [b'%', b'b', ..] => {
+                let (after, id, keeps_number) = block(scope, item)?;
+                is_as_printed &= keeps_number;
+                (after, id.into())
+            }
             _ => match register_flags(item) {
                 (after, flags) if !flags.is_empty() => register(scope, after, flags).map(as_operand)?,
                 _ => match item.strip_prefix("debug-location ") {

@@ -27,7 +27,7 @@ pub fn successors(scope: &Scope<'_>, mut rest: &str) -> Option<SmallVec<[(BlockI
     const WEIGHT_DIGITS: usize = 8;
     let mut edges = SmallVec::new();
     loop {
-        let (after, successor) = block(scope, rest)?;
+        let (after, successor, _) = block(scope, rest)?;
         let (digits, after) = after.strip_prefix("(0x")?.split_at_checked(WEIGHT_DIGITS)?;
         let mut weight = 0;
         for digit in digits.bytes() {
@@ -41,10 +41,10 @@ pub fn successors(scope: &Scope<'_>, mut rest: &str) -> Option<SmallVec<[(BlockI
     }
 }
 
-/// `%bb.N`, if the block prints with that number.
+/// The block of a `%bb.N`, and whether it prints with that number.
 #[inline(always)]
-fn block<'a>(scope: &Scope<'_>, text: &'a str) -> Option<(&'a str, BlockId)> {
+fn block<'a>(scope: &Scope<'_>, text: &'a str) -> Option<(&'a str, BlockId, bool)> {
     let (rest, number) = printed_number(text.strip_prefix("%bb.")?)?;
-    let id = BlockId(number.try_into().ok()?);
-    (scope.blocks.get(id.0)? == id).then_some((rest, id))
+    let id = scope.blocks.get(number.try_into().ok()?)?;
+    Some((rest, id, u64::from(id.0) == number))
 }
