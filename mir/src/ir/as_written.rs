@@ -65,7 +65,8 @@ impl MachineFunction {
 impl<'f> Instr<'f> {
     /// Its text in the input, if it is marked.
     #[inline]
-    pub(crate) fn text_as_written(self) -> Option<&'f str> {
+    #[doc(hidden)]
+    pub fn text_as_written(self) -> Option<&'f str> {
         let is_marked = self.function.as_written.instrs.get(self.id.index()) == Some(&true);
         is_marked.then(|| self.function.module.source().slice(self.span()))
     }

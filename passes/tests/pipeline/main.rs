@@ -1,6 +1,7 @@
 //! The reader, the verifier, every pass and the printer, together and on all seven targets.
 
 mod checker;
+mod direct_path;
 mod editing;
 mod errors;
 mod functions;

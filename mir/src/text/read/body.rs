@@ -1,17 +1,14 @@
 //! The builder that turns the lines of a body into blocks and instructions.
 
-use super::scope::IrKind;
+use super::opaque::{Unusual, make_opaque, make_users_of_unknown_classes_opaque};
 use super::{Read, Scope, blocks, direct, respelled};
 use crate::facts::generic;
 use crate::text::documents::{self, after_spaces};
 use crate::text::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, SyntaxError};
 use crate::{
-    BlockId, Diagnostic, Instr, InstrFlags, InstrId, LaneMask, LiveIn, MachineFunction, NewInstr, Opcode,
-    Operand, Place, Probability, RegConstraint, Span,
+    BlockId, Diagnostic, InstrFlags, InstrId, LaneMask, LiveIn, NewInstr, Opcode, Operand, Place,
+    Probability, Span,
 };
-
-/// Ties are 16-bit positions.
-const MAX_TIED_POSITION: usize = u16::MAX as usize - 1;
 
 /// The lines of a body that are not blank, without their indentation.
 pub fn lines(body: &str) -> Vec<&str> {
@@ -61,45 +58,6 @@ pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
         make_users_of_unknown_classes_opaque(&mut scope.function);
     }
     scope.function.index_opaque_instrs();
-}
-
-/// A register's class may be given after its first use, so this waits for the whole body. A PHI and a debug
-/// instruction only name a value, whatever its class.
-fn make_users_of_unknown_classes_opaque(function: &mut MachineFunction) {
-    let is_unknown = |reg| matches!(function.vreg(reg).constraint, RegConstraint::Unknown(_));
-    let users = function.instrs().filter(|instr| {
-        !(instr.is_phi() || instr.is_debug() || instr.is_opaque())
-            && instr.operands().iter().filter_map(Operand::vreg).any(is_unknown)
-    });
-    for id in users.map(Instr::id).collect::<Vec<_>>() {
-        make_opaque(function, id, Unusual::default());
-    }
-}
-
-fn make_opaque(function: &mut MachineFunction, id: InstrId, unusual: Unusual<'_>) {
-    let instr = function.instr(id);
-    let mut accesses: Vec<String> =
-        instr.mem_operands().iter().map(|access| function.mem_operand_text(access)).collect();
-    for (position, text) in unusual.accesses {
-        accesses.insert(position, text);
-    }
-    let name = unusual.opcode.unwrap_or(instr.written_name()).to_owned();
-    let defs = unusual.defs.max(instr.explicit_def_count());
-    function.make_opaque(id, &name, defs, &accesses.join(", "));
-}
-
-/// What the instruction being read has that the reference would not write.
-#[derive(Default)]
-struct Unusual<'a> {
-    is_opaque: bool,
-    /// An opcode that the facts lack.
-    opcode: Option<&'a str>,
-    /// How many operands stand before the opcode, if one of them is unknown.
-    defs: usize,
-    /// The memory operands that stay text, each with its position among all.
-    accesses: Vec<(usize, String)>,
-    /// The immediates that are written in words, each with its position.
-    words: Vec<(usize, &'a str)>,
 }
 
 struct BodyBuilder<'s, 'f, 'a> {
@@ -286,53 +244,6 @@ impl<'a> BodyBuilder<'_, '_, 'a> {
             blocks::finish(self.scope, block, self.has_successors);
         }
     }
-
-    fn set_annotation(&mut self, key: &str, value: &str) -> Read<()> {
-        let scope = &mut *self.scope;
-        if key == "debug-location" {
-            self.instr.debug_location = Some(scope.ir_name(IrKind::Location, value)?);
-            return Ok(());
-        }
-        let all = self.instr.annotations.get_or_insert_default();
-        match key {
-            "debug-instr-number" => {
-                all.debug_instr_number = Some(scope.number(value)?).filter(|&number| number != 0)
-            }
-            "pre-instr-symbol" => all.pre_instr_symbol = Some(scope.function.intern(value)),
-            "post-instr-symbol" => all.post_instr_symbol = Some(scope.function.intern(value)),
-            "cfi-type" => {
-                all.cfi_type = scope.number::<u32>(value).map(|_| Some(scope.function.intern(value)))?
-            }
-            "deactivation-symbol" => all.deactivation_symbol = Some(scope.function.intern(value)),
-            "heap-alloc-marker" => all.heap_alloc_marker = Some(scope.ir_name(IrKind::Metadata, value)?),
-            "pcsections" => all.pc_sections = Some(scope.ir_name(IrKind::Metadata, value)?),
-            "mmra" => all.mmra = Some(scope.ir_name(IrKind::Metadata, value)?),
-            _ => return scope.fail(key, format!("unknown annotation `{key}`")),
-        }
-        Ok(())
-    }
-
-    fn apply_ties(&mut self) -> Read<()> {
-        for &(used, digits) in &self.ties {
-            let (def, operands) = (self.scope.number::<usize>(digits)?, &mut self.instr.operands);
-            let fault = match operands.get(def).map(Operand::as_reg) {
-                _ if operands[used].as_reg().is_some_and(|operand| operand.is_def()) => {
-                    "only a use can be tied to a definition"
-                }
-                None => "the instruction has no operand at this position",
-                Some(Some(operand)) if operand.tied_to().is_some() => {
-                    "the operand at this position is tied already"
-                }
-                Some(Some(operand)) if operand.is_def() && def.max(used) <= MAX_TIED_POSITION => "",
-                Some(_) => "the operand at this position is not a register definition",
-            };
-            if !fault.is_empty() {
-                return self.scope.fail(digits, fault);
-            }
-            crate::ir::tie(operands, def, used);
-        }
-        Ok(())
-    }
 }
 
 impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
@@ -420,7 +331,7 @@ impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
     }
 
     fn annotation(&mut self, key: &'a str, value: &'a str) {
-        let outcome = self.set_annotation(key, value);
+        let outcome = self.scope.set_annotation(&mut self.instr, key, value);
         self.keep(outcome);
     }
 
@@ -446,7 +357,7 @@ impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
             self.scope.lengthen_subreg_to_reg(&mut self.instr);
         }
         if !self.ties.is_empty() && !self.has_error {
-            let outcome = self.apply_ties();
+            let outcome = self.scope.apply_ties(&mut self.instr.operands, &self.ties);
             self.keep(outcome);
         } else if !is_asm
             && self.unusual.is_none()

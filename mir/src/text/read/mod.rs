@@ -1,5 +1,6 @@
 //! Reading one function against its target: every name is resolved, or is an error.
 
+mod annotations;
 mod blocks;
 mod body;
 mod carried_keys;
@@ -8,6 +9,7 @@ mod direct;
 mod frame;
 mod header;
 mod memory;
+mod opaque;
 mod operands;
 mod properties;
 mod registers;

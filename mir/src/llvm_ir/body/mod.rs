@@ -1,5 +1,7 @@
 //! A function's blocks and values: their names, slot numbers and texts.
 
+mod plain_lines;
+
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -8,8 +10,7 @@ use smallvec::SmallVec;
 
 use super::lexer::{Key, Tokens, nesting};
 use super::{IrBlockId, IrFunction, IrInstruction, IrValueId};
-use crate::text::documents::{after_spaces, lines};
-use crate::text::grammar::lexemes::{identifier, printed_number};
+use crate::text::documents::lines;
 use crate::text::spelling;
 use crate::{Diagnostic, IdMap, Span};
 
@@ -177,57 +178,6 @@ impl<'a> Reader<'a> {
             self.body.terminators[block.index()] = Some(value);
             self.open_block = None;
         }
-    }
-
-    /// A short cut for most compiler output: a line with one label or one instruction, whose name, if any, is a
-    /// number. It takes the rest of the body, and gives what follows the line.
-    #[inline]
-    fn plain_line(&mut self, lines: &'a str) -> Option<&'a str> {
-        let line = after_spaces(lines);
-        let (number, text) = match line.as_bytes().first()? {
-            b'\n' => return line.get(1..),
-            b'0'..=b'9' => {
-                let (rest, number) = self.free_number(line)?;
-                let rest = after_spaces(rest.strip_prefix(':')?);
-                let end = memchr::memchr(b'\n', rest.as_bytes())
-                    .filter(|&end| end == 0 || rest.starts_with(';'))?;
-                let block = self.new_block();
-                self.body.slots.push((number, Local::Block(block)));
-                return rest.get(end + 1..);
-            }
-            b'%' => {
-                let (rest, number) = self.free_number(&line[1..])?;
-                (Some(number), rest.strip_prefix(" = ")?)
-            }
-            _ => (None, line),
-        };
-        let (operands, opcode) = identifier(text).ok()?;
-        // Either of the other two may show that the line holds more.
-        let end = memchr::memchr3(b'\n', b'=', b'}', operands.as_bytes())?;
-        let (text, rest) = text.split_at(opcode.len() + end);
-        let rest = rest.strip_prefix('\n')?;
-        match number.zip(self.open_block) {
-            Some((number, block)) if !is_terminator(opcode) => {
-                let value = self.push_value(text, Some(block));
-                self.body.slots.push((number, Local::Value(value)));
-            }
-            _ if number.is_none()
-                && is_statement_word(opcode)
-                && matches!(operands.as_bytes(), [b' ', b'a'..=b'z', ..]) =>
-            {
-                self.instruction(None, opcode, text)
-            }
-            _ => return None,
-        }
-        Some(rest)
-    }
-
-    /// The number that a text starts with, if it is above all that are taken.
-    #[inline(always)]
-    fn free_number(&self, text: &'a str) -> Option<(&'a str, u32)> {
-        let (rest, number) = printed_number(text)?;
-        let is_free = |number: &u32| self.body.slots.last().is_none_or(|(last, _)| last < number);
-        Some((rest, u32::try_from(number).ok().filter(is_free)?))
     }
 
     /// Reads the lines of a body, and gives its closing brace.
