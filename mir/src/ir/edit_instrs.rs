@@ -169,8 +169,13 @@ impl MachineFunction {
             annotations: NIL,
             span: instr.span,
         });
-        self.operands.extend_from_slice(&instr.operands);
-        self.links.resize(self.operands.len(), UseLink::of(id));
+        for (slot, operand) in (first..).zip(&instr.operands) {
+            self.operands.push(*operand);
+            self.links.push(UseLink::of(id));
+            if let Some((reg, chain)) = chain_of(operand) {
+                self.link_to_chain(slot, reg, chain);
+            }
+        }
         for &access in &instr.mem_operands {
             self.mem_operands.push(access);
         }
@@ -180,11 +185,6 @@ impl MachineFunction {
         let declared = self.facts().operands(instr.opcode);
         if declared.iter().any(is_constrained) || self.instr(id).is_debug() {
             self.apply_declared_constraints(id);
-        }
-        for (slot, operand) in (first..).zip(&instr.operands) {
-            if let Some((reg, chain)) = chain_of(operand) {
-                self.link_to_chain(slot, reg, chain);
-            }
         }
         self.link_instr(id, place);
         id

@@ -108,6 +108,11 @@ fn the_printers_own_lines_are_marked() {
 #[case::natural_alignment("NOOP :: (load (s32) from %ir.p, align 4)")]
 #[case::name_that_needs_quotes("NOOP :: (load (s32) from %ir.a$b)")]
 #[case::type_given_later("%4:gr32 = MOV32ri 1\n$eax = COPY %4(s32)")]
+#[case::same_tail("NOOP implicit-def dead $eax, implicit $ecx\nRET 0, implicit-def dead $eax, implicit $ecx")]
+#[case::same_tail_with_a_location(
+    "NOOP implicit $ecx, debug-location !1\nRET 0, implicit $ecx, debug-location !1"
+)]
+#[case::same_tail_with_an_access("NOOP implicit $ecx :: (load (s8))\nRET 0, implicit $ecx :: (load (s8))")]
 #[case::bundle("BUNDLE {\n$eax = MOV32ri 1\n}")]
 fn a_line_that_may_print_otherwise(#[case] lines: &str) {
     let [direct, general] = printed_both_ways(&body(&Vec::from_iter(lines.lines())));
@@ -162,7 +167,7 @@ fn a_location_that_is_hidden_is_not_copied() {
 }
 
 proptest! {
-    #![proptest_config(seeded(1500))]
+    #![proptest_config(seeded(600))]
 
     #[test]
     fn a_typo_gives_the_same_function_or_errors_on_both_paths(

@@ -33,6 +33,7 @@ pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
         instr: NewInstr::new(generic::PHI),
         has_error: false,
         ties: Vec::new(),
+        tails: direct::Tails::default(),
         last: None,
         bundle: None,
         has_successors: false,
@@ -70,6 +71,7 @@ struct BodyBuilder<'s, 'f, 'a> {
     has_error: bool,
     /// The position of each use that has a `tied-def`, with the digits of the definition's position.
     ties: Vec<(usize, &'a str)>,
+    tails: direct::Tails<'a>,
     /// The block's last instruction so far.
     last: Option<InstrId>,
     /// The `{` that is open.
@@ -97,7 +99,7 @@ impl<'a> BodyBuilder<'_, '_, 'a> {
             }
             return Some(());
         }
-        let read = direct::instruction(self.scope, line, &mut self.instr);
+        let read = direct::instruction(self.scope, &mut self.tails, line, &mut self.instr);
         if let Some(is_as_printed) = read {
             let id = self.append(block, line);
             if is_as_printed {

@@ -3,7 +3,7 @@
 use rllc_mir::facts::{OpcodeFlags, OperandDesc, generic};
 use rllc_mir::{
     Diagnostic, Instr, InstrFault, LiteralKind, Operand, PhysReg, Properties, RegClassId, RegConstraint,
-    RegOperand, SymbolKind, VReg,
+    RegOperand, SubRegIdx, SymbolKind, VReg,
 };
 
 use super::{Checked, require_at, written};
@@ -47,18 +47,27 @@ pub(super) fn check(instr: Instr<'_>) -> Checked {
     let has_result =
         instr.opcode() != generic::PATCHPOINT || operands.first().is_some_and(|first| first.reg().is_some());
     let defs = if has_result { instr.desc().num_defs() } else { 0 };
-    for (index, operand) in operands.iter().enumerate() {
-        match declared.get(index) {
-            Some(desc) if index < defs => check_def(instr, index, operand, desc)?,
-            Some(_) if variadic && index + 1 == declared.len() => {}
-            Some(desc) => check_explicit(instr, index, operand, desc)?,
-            None => require_at(index, variadic || may_be_extra(operand), "one explicit operand too many")?,
+    // Releases narrow the classes of operands, so only an older one's own facts can judge its code.
+    let lacks_facts = instr.function().is_of_older_release() && instr.facts().other_llvm().is_none();
+    let subtarget = instr.subtarget();
+    for (index, (operand, desc)) in operands.iter().zip(declared).enumerate() {
+        if index < defs {
+            check_def(instr, index, operand, desc)?;
+        } else if !variadic || index + 1 != declared.len() {
+            check_explicit(instr, index, operand, desc)?;
         }
         if let Operand::Reg(reg) = *operand {
-            check_register(instr, index, reg, declared.get(index))?;
+            check_register(instr, index, reg, true, subtarget.class_asked_by(desc).filter(|_| !lacks_facts))?;
         }
     }
-    check_implicit(instr, &operands[declared.len()..])
+    let extra = &operands[declared.len()..];
+    for (index, operand) in (declared.len()..).zip(extra) {
+        require_at(index, variadic || may_be_extra(operand), "one explicit operand too many")?;
+        if let Operand::Reg(reg) = *operand {
+            check_register(instr, index, reg, false, None)?;
+        }
+    }
+    check_implicit(instr, extra)
 }
 
 #[cold]
@@ -110,12 +119,13 @@ fn check_explicit(instr: Instr<'_>, index: usize, operand: &Operand, desc: &Oper
     require_at(index, reg.tied_to() == desc.tied_to(), "this operand is not tied as the opcode declares")
 }
 
-#[inline]
+#[inline(always)]
 fn check_register(
     instr: Instr<'_>,
     index: usize,
     operand: RegOperand,
-    desc: Option<&OperandDesc>,
+    is_declared: bool,
+    class: Option<RegClassId>,
 ) -> Checked {
     let function = instr.function();
     if operand.reg.is_none() {
@@ -127,7 +137,7 @@ fn check_register(
         "only a debug instruction can have a `debug-use`",
     )?;
     if let Some(def) = operand.tied_to().filter(|_| operand.is_use()).and_then(|def| instr.reg(def)) {
-        let must_match = desc.is_some() && def.is_physical() && operand.reg.is_physical()
+        let must_match = is_declared && def.is_physical() && operand.reg.is_physical()
             || function.has(Properties::TIED_OPERANDS_REWRITTEN);
         if must_match && def != operand.reg {
             return InstrFault::at(
@@ -136,9 +146,6 @@ fn check_register(
             );
         }
     }
-    // Releases narrow the classes of operands, so only an older one's own facts can judge its code.
-    let lacks_facts = function.is_of_older_release() && function.facts().other_llvm().is_none();
-    let class = desc.filter(|_| !lacks_facts).and_then(|desc| function.subtarget().class_asked_by(desc));
     match (operand.reg.virt(), operand.reg.phys()) {
         (Some(reg), _) => check_virtual(instr, index, operand, reg, class),
         (_, Some(reg)) => check_physical(instr, index, operand, reg, class),
@@ -146,7 +153,7 @@ fn check_register(
     }
 }
 
-#[inline]
+#[inline(always)]
 fn check_physical(
     instr: Instr<'_>,
     index: usize,
@@ -170,7 +177,7 @@ fn check_physical(
     )
 }
 
-#[inline]
+#[inline(always)]
 fn check_virtual(
     instr: Instr<'_>,
     index: usize,
@@ -184,25 +191,38 @@ fn check_virtual(
     let Some(class) = instr.function().class_of(reg) else {
         return check_generic(instr, index, operand, reg, wanted);
     };
-    let has = |what: String| {
-        InstrFault::at(
-            index,
-            format!("`{}` has the class `{}`, {what}", written(instr, index), facts.class_name(class)),
-        )
-    };
-    if !operand.sub_reg.is_part() {
-        return match wanted.filter(|&wanted| wanted != class && !facts.is_subclass(class, wanted)) {
-            Some(wanted) => {
-                has(format!("but this operand needs `{}` or a subclass", facts.class_name(wanted)))
-            }
-            None => Ok(()),
-        };
+    if operand.sub_reg.is_part() {
+        return check_part(instr, index, class, operand.sub_reg, wanted);
     }
-    let part = facts.sub_reg_index_name(operand.sub_reg);
-    if facts.subclass_with_sub_reg(class, operand.sub_reg) != Some(class) {
+    match wanted.filter(|&wanted| wanted != class && !facts.is_subclass(class, wanted)) {
+        Some(wanted) => {
+            let need = format!("but this operand needs `{}` or a subclass", facts.class_name(wanted));
+            wrong_class(instr, index, class, &need)
+        }
+        None => Ok(()),
+    }
+}
+
+#[cold]
+fn wrong_class(instr: Instr<'_>, index: usize, class: RegClassId, what: &str) -> Checked {
+    let class = instr.facts().class_name(class);
+    InstrFault::at(index, format!("`{}` has the class `{class}`, {what}", written(instr, index)))
+}
+
+/// An operand that names a subregister of a register of `class`.
+fn check_part(
+    instr: Instr<'_>,
+    index: usize,
+    class: RegClassId,
+    sub_reg: SubRegIdx,
+    wanted: Option<RegClassId>,
+) -> Checked {
+    let (facts, has) = (instr.facts(), |what: String| wrong_class(instr, index, class, &what));
+    let part = facts.sub_reg_index_name(sub_reg);
+    if facts.subclass_with_sub_reg(class, sub_reg) != Some(class) {
         return has(format!("not all of whose registers have a `{part}`"));
     }
-    match wanted.filter(|&wanted| facts.matching_super_class(class, wanted, operand.sub_reg) != Some(class)) {
+    match wanted.filter(|&wanted| facts.matching_super_class(class, wanted, sub_reg) != Some(class)) {
         Some(wanted) => has(format!("whose `{part}` is not always in `{}`", facts.class_name(wanted))),
         None => Ok(()),
     }

@@ -1,6 +1,6 @@
 //! An instruction on the direct path.
 
-use super::{Scope, block, memory};
+use super::{Scope, Tails, block, memory};
 use crate::facts::{TargetFacts, generic};
 use crate::text::grammar::MI_FLAGS;
 use crate::text::grammar::lexemes::{
@@ -14,13 +14,26 @@ use crate::{InstrFlags, NewInstr, Opcode, Operand, Reg, RegFlags, RegOperand};
 /// Reads a line into `instr`, which starts empty. It says whether each part has the printer's own spelling, and
 /// keeps that for as long as the instruction is not edited.
 #[inline]
-pub fn instruction(scope: &mut Scope<'_>, line: &str, instr: &mut NewInstr) -> Option<bool> {
+pub fn instruction<'a>(
+    scope: &mut Scope<'_>,
+    tails: &mut Tails<'a>,
+    line: &'a str,
+    instr: &mut NewInstr,
+) -> Option<bool> {
     let rest = definitions(scope, line, &mut instr.operands)?;
     let (mut rest, flags, opcode) = flags_and_opcode(scope.facts, rest)?;
     (instr.flags, instr.opcode) = (flags, opcode);
-    let (mut is_as_printed, mut has_implicit) = (true, false);
+    let (mut is_as_printed, mut has_implicit, mut new_tail) = (true, false, None);
     let mut next = if ends_operands(rest) { None } else { Some(rest.strip_prefix(' ')?) };
     while let Some(item) = next {
+        if !has_implicit && item.starts_with("implicit") {
+            if let Some(operands) = tails.get(item) {
+                instr.operands.extend_from_slice(operands);
+                rest = "";
+                break;
+            }
+            new_tail = Some((item, instr.operands.len()));
+        }
         let operand;
         (rest, operand) = match item.as_bytes() {
             _ if holds_sub_reg_index(opcode, instr.operands.len()) => sub_reg_index(scope.facts, item)?,
@@ -56,6 +69,8 @@ pub fn instruction(scope: &mut Scope<'_>, line: &str, instr: &mut NewInstr) -> O
     }
     if !rest.is_empty() {
         is_as_printed &= memory::accesses(scope, rest.strip_prefix(" :: ")?, &mut instr.mem_operands)?;
+    } else if let Some((text, first)) = new_tail.filter(|_| instr.debug_location.is_none()) {
+        tails.add(text, &instr.operands[first..]);
     }
     // Later releases leave out the number that stands there.
     let is_short = opcode == generic::SUBREG_TO_REG && instr.operands.get(1)?.imm().is_none();

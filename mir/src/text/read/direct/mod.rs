@@ -5,9 +5,11 @@
 
 mod instr;
 mod memory;
+mod tails;
 
 pub use instr::instruction;
 use smallvec::SmallVec;
+pub use tails::Tails;
 
 use super::Scope;
 use crate::text::grammar::lexemes::{digits, printed_number};
