@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::instr::InstrData;
-use super::vregs::UseLink;
+use super::vregs::{UseLink, chain_of};
 use super::{
     Instr, InstrAnnotations, InstrFlags, MachineFunction, MemOperand, NIL, Operand, Reg, RegFlags, RegOperand,
 };
@@ -117,6 +117,11 @@ impl NewInstr {
     }
 }
 
+#[inline]
+fn is_constrained(desc: &OperandDesc) -> bool {
+    desc.is_early_clobber() || desc.tied_to().is_some()
+}
+
 impl MachineFunction {
     /// Inserts an instruction.
     pub fn insert(&mut self, place: Place, mut instr: NewInstr) -> InstrId {
@@ -164,22 +169,28 @@ impl MachineFunction {
             annotations: NIL,
             span: instr.span,
         });
-        self.operands.extend_from_slice(&instr.operands);
-        self.links.resize(self.operands.len(), UseLink::of(id));
-        self.mem_operands.extend_from_slice(&instr.mem_operands);
+        for (slot, operand) in (first..).zip(&instr.operands) {
+            self.operands.push(*operand);
+            self.links.push(UseLink::of(id));
+            if let Some((reg, chain)) = chain_of(operand) {
+                self.link_to_chain(slot, reg, chain);
+            }
+        }
+        for &access in &instr.mem_operands {
+            self.mem_operands.push(access);
+        }
         if let Some(annotations) = instr.annotations {
             self.set_annotations(id, annotations);
         }
-        self.apply_declared_constraints(id);
-        for slot in first..self.operands.len() {
-            self.link_slot(slot);
+        let declared = self.facts().operands(instr.opcode);
+        if declared.iter().any(is_constrained) || self.instr(id).is_debug() {
+            self.apply_declared_constraints(id);
         }
         self.link_instr(id, place);
         id
     }
 
     /// Sets the ties and early clobbers that the opcode declares, and marks a debug instruction's uses.
-    #[inline]
     fn apply_declared_constraints(&mut self, id: InstrId) {
         let instr = self.instr(id);
         let (declared, is_debug, slots) =
@@ -192,9 +203,7 @@ impl MachineFunction {
                 }
             }
         }
-        let constrained =
-            |(_, desc): &(usize, &OperandDesc)| desc.is_early_clobber() || desc.tied_to().is_some();
-        for (index, desc) in declared.iter().enumerate().filter(constrained) {
+        for (index, desc) in declared.iter().enumerate().filter(|(_, desc)| is_constrained(desc)) {
             let Some(Operand::Reg(operand)) = operands.get_mut(index) else { continue };
             if operand.is_implicit() {
                 continue;
@@ -270,6 +279,7 @@ impl MachineFunction {
     /// Changes the opcode, and leaves the operands as they are.
     pub fn set_opcode(&mut self, id: InstrId, opcode: Opcode) {
         self.code_changed();
+        self.unmark_instr(id);
         let opcode_flags = self.facts().opcode(opcode).flags();
         let data = &mut self.instrs[id.index()];
         (data.opcode, data.opcode_flags) = (opcode, opcode_flags);
@@ -278,18 +288,21 @@ impl MachineFunction {
     /// Replaces the MI flags, such as `nsw` and `frame-setup`. The flags that form bundles stay as they are.
     pub fn set_flags(&mut self, id: InstrId, flags: InstrFlags) {
         self.code_changed();
+        self.unmark_instr(id);
         let data = &mut self.instrs[id.index()];
         data.flags = (data.flags & InstrFlags::BUNDLED) | (flags - InstrFlags::BUNDLED);
     }
 
     /// Changes the source location.
     pub fn set_debug_location(&mut self, id: InstrId, location: Option<Name>) {
+        self.unmark_instr(id);
         self.instrs[id.index()].debug_location = location.map_or(NIL, |name| name.0);
     }
 
     /// Changes the stated memory accesses.
     pub fn set_mem_operands(&mut self, id: InstrId, accesses: &[MemOperand]) {
         self.code_changed();
+        self.unmark_instr(id);
         let data = &mut self.instrs[id.index()];
         (data.first_mem, data.mem_count) = (self.mem_operands.len() as u32, accesses.len() as u32);
         self.mem_operands.extend_from_slice(accesses);
@@ -297,6 +310,7 @@ impl MachineFunction {
 
     /// Changes the rare items after the operands.
     pub fn set_annotations(&mut self, id: InstrId, annotations: InstrAnnotations) {
+        self.unmark_instr(id);
         self.instrs[id.index()].annotations = self.annotations.len() as u32;
         self.annotations.push(annotations);
     }

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
+use super::as_written::AsWritten;
 use super::block::BlockData;
 use super::instr::InstrData;
 use super::names::Names;
@@ -45,6 +46,7 @@ pub struct MachineFunction {
     pub(super) reserved: OnceLock<PhysRegSet>,
     pub(super) dominators: OnceLock<Arc<DominatorTree>>,
     pub(super) stamps: Stamps,
+    pub(super) as_written: AsWritten,
     pub(super) names: Names,
     pub(super) custom_masks: Vec<Box<[u32]>>,
     pub(super) blocks: Vec<BlockData>,
@@ -90,6 +92,7 @@ impl MachineFunction {
             reserved: OnceLock::new(),
             dominators: OnceLock::new(),
             stamps: Stamps::default(),
+            as_written: AsWritten::default(),
             names: Names::default(),
             custom_masks: Vec::new(),
             blocks: Vec::new(),
@@ -137,6 +140,7 @@ impl MachineFunction {
     pub(crate) fn reserve_for_text(&mut self, bytes: usize) {
         self.blocks.reserve(bytes / 400);
         self.instrs.reserve(bytes / 40);
+        self.as_written.instrs.reserve(bytes / 40);
         self.operands.reserve(bytes / 12);
         self.links.reserve(bytes / 12);
         self.mem_operands.reserve(bytes / 200);

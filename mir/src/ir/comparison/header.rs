@@ -89,6 +89,7 @@ impl Comparison<'_> {
             reserved: _,
             dominators: _,
             stamps: _,
+            as_written: _,
             // The body, and the tables that it refers to.
             names: _,
             custom_masks: _,

@@ -60,16 +60,18 @@ const DIGIT: u8 = 1;
 const REGISTER: u8 = 2;
 const IDENTIFIER: u8 = 4;
 const HEX_DIGIT: u8 = 8;
+const WORD: u8 = 16;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0u8;
     while byte < 128 {
         classes[byte as usize] = match byte {
-            b'0'..=b'9' => DIGIT | HEX_DIGIT | REGISTER | IDENTIFIER,
-            b'a'..=b'f' | b'A'..=b'F' => HEX_DIGIT | REGISTER | IDENTIFIER,
-            b'g'..=b'z' | b'G'..=b'Z' | b'_' | b'-' | b'$' => REGISTER | IDENTIFIER,
-            b'.' => IDENTIFIER,
+            b'0'..=b'9' => DIGIT | HEX_DIGIT | REGISTER | IDENTIFIER | WORD,
+            b'a'..=b'f' | b'A'..=b'F' => HEX_DIGIT | REGISTER | IDENTIFIER | WORD,
+            b'g'..=b'z' | b'G'..=b'Z' | b'_' | b'-' => REGISTER | IDENTIFIER | WORD,
+            b'$' => REGISTER | IDENTIFIER,
+            b'.' => IDENTIFIER | WORD,
             _ => 0,
         };
         byte += 1;
@@ -101,9 +103,10 @@ pub fn register_name(input: &str) -> Parsed<'_, &str> {
     run_of(REGISTER, input, "a register's name")
 }
 
+/// Whether a byte may be in a word of a header: one of an identifier's, other than `$`.
 #[inline]
-pub(crate) fn is_identifier_byte(byte: u8) -> bool {
-    CLASSES[usize::from(byte)] & IDENTIFIER != 0
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] & WORD != 0
 }
 
 /// Whether a name can be written without quotes.
@@ -122,6 +125,21 @@ pub fn consumed<'a>(input: &'a str, rest: &str) -> &'a str {
 pub fn integer(input: &str) -> Parsed<'_, &str> {
     let (rest, _) = digits(input.strip_prefix('-').unwrap_or(input))?;
     Ok((rest, consumed(input, rest)))
+}
+
+/// The value of a number as a printer writes it, in decimal and without leading zeros, if it is below 10¹⁸.
+#[inline(always)]
+pub(crate) fn printed_number(input: &str) -> Option<(&str, u64)> {
+    const MOST_DIGITS: usize = 18;
+    let digit_at =
+        |at: usize| input.as_bytes().get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&digit| digit < 10);
+    let first = digit_at(0)?;
+    let (mut value, mut length) = (u64::from(first), 1);
+    while let Some(digit) = digit_at(length) {
+        (value, length) = (value.wrapping_mul(10).wrapping_add(digit.into()), length + 1);
+    }
+    let most = if first == 0 { 1 } else { MOST_DIGITS };
+    Some((input.get(length..).filter(|_| length <= most)?, value))
 }
 
 /// A decimal or hexadecimal number without a sign.

@@ -1,27 +1,31 @@
 //! The builder that turns the lines of a body into blocks and instructions.
 
-use super::scope::IrKind;
-use super::{Read, Scope, blocks, respelled};
+use super::opaque::{Unusual, make_opaque, make_users_of_unknown_classes_opaque};
+use super::{Read, Scope, blocks, direct, respelled};
 use crate::facts::generic;
-use crate::text::documents;
+use crate::text::documents::{self, after_spaces};
 use crate::text::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, SyntaxError};
 use crate::{
-    BlockId, Diagnostic, Instr, InstrFlags, InstrId, LaneMask, LiveIn, MachineFunction, NewInstr, Opcode,
-    Operand, Place, Probability, RegConstraint,
+    BlockId, Diagnostic, InstrFlags, InstrId, LaneMask, LiveIn, NewInstr, Opcode, Operand, Place,
+    Probability, Span,
 };
-
-/// Ties are 16-bit positions.
-const MAX_TIED_POSITION: usize = u16::MAX as usize - 1;
 
 /// The lines of a body that are not blank, without their indentation.
 pub fn lines(body: &str) -> Vec<&str> {
     const USUAL_LINE_BYTES: usize = 40;
     let mut lines = Vec::with_capacity(body.len() / USUAL_LINE_BYTES);
-    lines.extend(documents::lines(body).map(str::trim_ascii_start).filter(|line| !line.is_empty()));
+    let mut rest = after_spaces(body).trim_ascii_start();
+    while let Some(line) = documents::lines(rest).next() {
+        lines.push(line);
+        rest = after_spaces(rest.get(line.len() + 1..).unwrap_or_default()).trim_ascii_start();
+    }
     lines
 }
 
 pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
+    // A quoted or folded body is a copy, and the facts of another LLVM number things their own way.
+    let is_in_file = Span::within(scope.file.source().text(), body) != Span::default();
+    let may_go_direct = is_in_file && scope.facts.other_llvm().is_none();
     let mut builder = BodyBuilder {
         scope,
         line: "",
@@ -29,6 +33,7 @@ pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
         instr: NewInstr::new(generic::PHI),
         has_error: false,
         ties: Vec::new(),
+        tails: direct::Tails::default(),
         last: None,
         bundle: None,
         has_successors: false,
@@ -36,6 +41,9 @@ pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
         has_kept_comments: respelled::has_kept_comments(body),
     };
     for line in lines {
+        if may_go_direct && builder.direct_line(line.trim_ascii_end()).is_some() {
+            continue;
+        }
         builder.line = line;
         if let Err(error) = grammar::line(line, &mut builder) {
             let error = builder.scope.syntax_error(error);
@@ -53,45 +61,6 @@ pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
     scope.function.index_opaque_instrs();
 }
 
-/// A register's class may be given after its first use, so this waits for the whole body. A PHI and a debug
-/// instruction only name a value, whatever its class.
-fn make_users_of_unknown_classes_opaque(function: &mut MachineFunction) {
-    let is_unknown = |reg| matches!(function.vreg(reg).constraint, RegConstraint::Unknown(_));
-    let users = function.instrs().filter(|instr| {
-        !(instr.is_phi() || instr.is_debug() || instr.is_opaque())
-            && instr.operands().iter().filter_map(Operand::vreg).any(is_unknown)
-    });
-    for id in users.map(Instr::id).collect::<Vec<_>>() {
-        make_opaque(function, id, Unusual::default());
-    }
-}
-
-fn make_opaque(function: &mut MachineFunction, id: InstrId, unusual: Unusual<'_>) {
-    let instr = function.instr(id);
-    let mut accesses: Vec<String> =
-        instr.mem_operands().iter().map(|access| function.mem_operand_text(access)).collect();
-    for (position, text) in unusual.accesses {
-        accesses.insert(position, text);
-    }
-    let name = unusual.opcode.unwrap_or(instr.written_name()).to_owned();
-    let defs = unusual.defs.max(instr.explicit_def_count());
-    function.make_opaque(id, &name, defs, &accesses.join(", "));
-}
-
-/// What the instruction being read has that the reference would not write.
-#[derive(Default)]
-struct Unusual<'a> {
-    is_opaque: bool,
-    /// An opcode that the facts lack.
-    opcode: Option<&'a str>,
-    /// How many operands stand before the opcode, if one of them is unknown.
-    defs: usize,
-    /// The memory operands that stay text, each with its position among all.
-    accesses: Vec<(usize, String)>,
-    /// The immediates that are written in words, each with its position.
-    words: Vec<(usize, &'a str)>,
-}
-
 struct BodyBuilder<'s, 'f, 'a> {
     scope: &'s mut Scope<'f>,
     line: &'a str,
@@ -102,6 +71,7 @@ struct BodyBuilder<'s, 'f, 'a> {
     has_error: bool,
     /// The position of each use that has a `tied-def`, with the digits of the definition's position.
     ties: Vec<(usize, &'a str)>,
+    tails: direct::Tails<'a>,
     /// The block's last instruction so far.
     last: Option<InstrId>,
     /// The `{` that is open.
@@ -112,6 +82,52 @@ struct BodyBuilder<'s, 'f, 'a> {
 }
 
 impl<'a> BodyBuilder<'_, '_, 'a> {
+    /// Reads a line by the direct path, unless that declines it.
+    #[inline]
+    fn direct_line(&mut self, line: &'a str) -> Option<()> {
+        if let Some(slot) = direct::label(line) {
+            self.start_block();
+            self.block_attribute("%ir-block.", slot);
+            return Some(());
+        }
+        let block = self.block?;
+        if let Some(list) = line.strip_prefix("successors: ") {
+            let edges = direct::successors(self.scope, list)?;
+            self.successors(&line[.."successors".len()]);
+            for &(to, probability) in &edges {
+                self.scope.function.add_successor(block, to, probability);
+            }
+            return Some(());
+        }
+        let read = direct::instruction(self.scope, &mut self.tails, line, &mut self.instr);
+        if let Some(is_as_printed) = read {
+            let id = self.append(block, line);
+            if is_as_printed {
+                self.scope.function.mark_instr_as_written(id);
+            }
+        }
+        self.start_instruction();
+        read.map(drop)
+    }
+
+    /// Adds the instruction that has been read to its block.
+    #[inline(always)]
+    fn append(&mut self, block: BlockId, text: &str) -> InstrId {
+        self.instr.span = self.scope.span(text);
+        let id = self.scope.function.insert_verbatim(Place::End(block), &self.instr);
+        if self.bundle.is_some() {
+            self.scope.function.bundle_with_previous(id);
+        }
+        *self.last.insert(id)
+    }
+
+    fn start_block(&mut self) {
+        self.finish_block();
+        self.block = Some(BlockId(self.block.map_or(0, |block| block.0 + 1)))
+            .filter(|id| id.index() < self.scope.function.block_count());
+        (self.last, self.has_successors) = (None, false);
+    }
+
     #[inline]
     fn keep<T>(&mut self, outcome: Read<T>) -> Option<T> {
         self.has_error |= outcome.is_err();
@@ -230,61 +246,11 @@ impl<'a> BodyBuilder<'_, '_, 'a> {
             blocks::finish(self.scope, block, self.has_successors);
         }
     }
-
-    fn set_annotation(&mut self, key: &str, value: &str) -> Read<()> {
-        let scope = &mut *self.scope;
-        if key == "debug-location" {
-            self.instr.debug_location = Some(scope.ir_name(IrKind::Location, value)?);
-            return Ok(());
-        }
-        let all = self.instr.annotations.get_or_insert_default();
-        match key {
-            "debug-instr-number" => {
-                all.debug_instr_number = Some(scope.number(value)?).filter(|&number| number != 0)
-            }
-            "pre-instr-symbol" => all.pre_instr_symbol = Some(scope.function.intern(value)),
-            "post-instr-symbol" => all.post_instr_symbol = Some(scope.function.intern(value)),
-            "cfi-type" => {
-                all.cfi_type = scope.number::<u32>(value).map(|_| Some(scope.function.intern(value)))?
-            }
-            "deactivation-symbol" => all.deactivation_symbol = Some(scope.function.intern(value)),
-            "heap-alloc-marker" => all.heap_alloc_marker = Some(scope.ir_name(IrKind::Metadata, value)?),
-            "pcsections" => all.pc_sections = Some(scope.ir_name(IrKind::Metadata, value)?),
-            "mmra" => all.mmra = Some(scope.ir_name(IrKind::Metadata, value)?),
-            _ => return scope.fail(key, format!("unknown annotation `{key}`")),
-        }
-        Ok(())
-    }
-
-    fn apply_ties(&mut self) -> Read<()> {
-        for &(used, digits) in &self.ties {
-            let (def, operands) = (self.scope.number::<usize>(digits)?, &mut self.instr.operands);
-            let fault = match operands.get(def).map(Operand::as_reg) {
-                _ if operands[used].as_reg().is_some_and(|operand| operand.is_def()) => {
-                    "only a use can be tied to a definition"
-                }
-                None => "the instruction has no operand at this position",
-                Some(Some(operand)) if operand.tied_to().is_some() => {
-                    "the operand at this position is tied already"
-                }
-                Some(Some(operand)) if operand.is_def() && def.max(used) <= MAX_TIED_POSITION => "",
-                Some(_) => "the operand at this position is not a register definition",
-            };
-            if !fault.is_empty() {
-                return self.scope.fail(digits, fault);
-            }
-            crate::ir::tie(operands, def, used);
-        }
-        Ok(())
-    }
 }
 
 impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
     fn label(&mut self, _: &'a str, _: Numbered<'a>) {
-        self.finish_block();
-        self.block = Some(BlockId(self.block.map_or(0, |block| block.0 + 1)))
-            .filter(|id| id.index() < self.scope.function.block_count());
-        (self.last, self.has_successors) = (None, false);
+        self.start_block();
     }
 
     fn block_attribute(&mut self, key: &'a str, value: &'a str) {
@@ -367,7 +333,7 @@ impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
     }
 
     fn annotation(&mut self, key: &'a str, value: &'a str) {
-        let outcome = self.set_annotation(key, value);
+        let outcome = self.scope.set_annotation(&mut self.instr, key, value);
         self.keep(outcome);
     }
 
@@ -393,7 +359,7 @@ impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
             self.scope.lengthen_subreg_to_reg(&mut self.instr);
         }
         if !self.ties.is_empty() && !self.has_error {
-            let outcome = self.apply_ties();
+            let outcome = self.scope.apply_ties(&mut self.instr.operands, &self.ties);
             self.keep(outcome);
         } else if !is_asm
             && self.unusual.is_none()
@@ -402,15 +368,10 @@ impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
             self.instr.operands.sort_by_key(Operand::is_implicit);
         }
         if let Some(block) = self.current_block(text).filter(|_| !self.has_error) {
-            self.instr.span = self.scope.span(text);
             if self.scope.facts.other_llvm().is_some() {
                 self.scope.identify_sub_reg_indices(&mut self.instr);
             }
-            let id = self.scope.function.insert_verbatim(Place::End(block), &self.instr);
-            if self.bundle.is_some() {
-                self.scope.function.bundle_with_previous(id);
-            }
-            self.last = Some(id);
+            let id = self.append(block, text);
             if self.unusual.is_some() || self.has_kept_comments || is_asm {
                 self.keep_dialect(id, text);
             }

@@ -1,13 +1,16 @@
 //! Reading one function against its target: every name is resolved, or is an error.
 
 pub(super) mod alone;
+mod annotations;
 mod blocks;
 mod body;
 mod carried_keys;
 mod cfi;
+mod direct;
 mod frame;
 mod header;
 mod memory;
+mod opaque;
 mod operands;
 mod properties;
 mod registers;

@@ -39,6 +39,7 @@ impl<T: Copy> Numbers<T> {
     }
 
     /// Returns what the number stood for before.
+    #[inline]
     pub fn insert(&mut self, number: u32, value: T) -> Option<T> {
         let index = number as usize;
         if index >= self.dense_limit {
@@ -256,7 +257,7 @@ impl<'a> Scope<'a> {
 
     /// Makes room for so many virtual registers.
     pub fn reserve_vregs(&mut self, count: usize) {
-        self.vregs.dense.reserve(count.next_power_of_two());
+        self.vregs.dense.resize(count.min(self.vregs.dense_limit).max(self.vregs.dense.len()), None);
         self.mentions.reserve(count);
         self.function.reserve_vregs(count);
     }
@@ -372,6 +373,7 @@ impl<'a> Scope<'a> {
         let module = self.function.module();
         let node = match crate::llvm_ir::node_number(written) {
             Some(number) if self.machine_metadata.get(number).is_some() => return Ok(()),
+            Some(number) if kind == IrKind::Metadata && module.has_metadata(number) => return Ok(()),
             Some(number) => match module.metadata(number) {
                 Some(node) => node,
                 None => return self.fail(written, format!("the metadata `{written}` is not defined")),

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use super::{Node, Value};
 use crate::Span;
 use crate::text::documents::{FunctionText, indentation};
-use crate::text::grammar::lexemes::is_identifier_byte;
+use crate::text::grammar::lexemes::is_word_byte;
 
 const MAX_DEPTH: usize = 8;
 
@@ -16,6 +16,20 @@ pub struct RegisterRow<'a> {
     pub id: &'a str,
     pub class: &'a str,
     pub hint: &'a str,
+}
+
+impl RegisterRow<'_> {
+    /// What stands around the id and the class of a register that has no hint.
+    pub(crate) const START: &'static str = "{ id: ";
+    pub(crate) const MIDDLE: &'static str = ", class: ";
+    pub(crate) const END: &'static str = ", preferred-register: '', flags: [  ] }";
+
+    /// Whether the printer keeps the row of a register without a hint on one line.
+    #[inline]
+    pub(crate) fn fits_one_line(id: &str, class: &str) -> bool {
+        const MOST_BYTES: usize = 25;
+        id.len() + class.len() <= MOST_BYTES
+    }
 }
 
 pub(super) fn read<'a>(file: &'a str, text: &FunctionText<'a>) -> Option<Node<'a>> {
@@ -44,13 +58,8 @@ struct Reader<'a> {
     rest: &'a str,
 }
 
-#[inline]
-fn is_word_byte(byte: u8) -> bool {
-    is_identifier_byte(byte) && byte != b'$'
-}
-
 impl<'a> Reader<'a> {
-    #[inline]
+    #[inline(always)]
     fn eat(&mut self, text: &str) -> Option<()> {
         self.rest = self.rest.strip_prefix(text)?;
         Some(())
@@ -67,13 +76,13 @@ impl<'a> Reader<'a> {
         Node { value, span: Span::within(self.file, place) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self) -> Option<&'a str> {
         Some(self.take_while(is_word_byte))
             .filter(|word| !matches!(*word, "" | "-" | "null" | "Null" | "NULL"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn quoted(&mut self) -> Option<&'a str> {
         self.eat("'")?;
         let text = self.take_while(|byte| byte != b'\'' && (b' '..0x7f).contains(&byte));
@@ -133,7 +142,9 @@ impl<'a> Reader<'a> {
 
     fn register_rows(&mut self) -> Option<Vec<RegisterRow<'a>>> {
         let mut ahead = Reader { ..*self };
-        let mut rows = Vec::new();
+        let first = ahead.register_row()?;
+        let mut rows = Vec::with_capacity(self.rest.len() / (self.rest.len() - ahead.rest.len()));
+        rows.push(first);
         while ahead.rest.starts_with(' ') {
             rows.push(ahead.register_row()?);
         }
@@ -143,12 +154,18 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn register_row(&mut self) -> Option<RegisterRow<'a>> {
-        self.eat("  - { id: ")?;
+        self.eat("  - ")?;
+        self.eat(RegisterRow::START)?;
         // The reader of these rows parses an id as decimal, so one with a leading zero goes to the YAML
         // library.
         let id = self.word().filter(|id| !matches!(id.as_bytes(), [b'0', _, ..]))?;
-        self.eat(", class: ")?;
+        self.eat(RegisterRow::MIDDLE)?;
         let class = self.word()?;
+        if let Some(rest) = self.rest.strip_prefix(RegisterRow::END).and_then(|rest| rest.strip_prefix('\n'))
+        {
+            self.rest = rest;
+            return Some(RegisterRow { id, class, hint: &rest[..0] });
+        }
         self.eat(", ")?;
         self.eat("\n      ");
         self.eat("preferred-register: ")?;

@@ -1,5 +1,7 @@
 //! A function's blocks and values: their names, slot numbers and texts.
 
+mod plain_lines;
+
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -9,7 +11,6 @@ use smallvec::SmallVec;
 use super::lexer::{Key, Tokens, nesting};
 use super::{IrBlockId, IrFunction, IrInstruction, IrValueId};
 use crate::text::documents::lines;
-use crate::text::grammar::lexemes::{digits, identifier};
 use crate::text::spelling;
 use crate::{Diagnostic, IdMap, Span};
 
@@ -59,6 +60,7 @@ struct Reader<'a> {
     open_block: Option<IrBlockId>,
 }
 
+#[inline]
 fn is_terminator(opcode: &str) -> bool {
     matches!(
         opcode,
@@ -148,13 +150,19 @@ impl<'a> Reader<'a> {
         self.body.redefinition = self.body.redefinition.or(name.map(|name| Span::within(self.whole, name)));
     }
 
-    fn start_block(&mut self, name: Option<&str>) -> IrBlockId {
+    fn new_block(&mut self) -> IrBlockId {
         let block = IrBlockId(self.body.terminators.len() as u32);
         self.body.terminators.push(None);
-        self.define(name, Local::Block(block));
         *self.open_block.insert(block)
     }
 
+    fn start_block(&mut self, name: Option<&str>) -> IrBlockId {
+        let block = self.new_block();
+        self.define(name, Local::Block(block));
+        block
+    }
+
+    #[inline]
     fn push_value(&mut self, text: &str, block: Option<IrBlockId>) -> IrValueId {
         self.body.values.push(ValueEntry { text: Span::within(self.whole, text), block });
         IrValueId(self.body.values.len() as u32 - 1)
@@ -163,8 +171,7 @@ impl<'a> Reader<'a> {
     fn instruction(&mut self, name: Option<&str>, opcode: &str, text: &str) {
         let block = self.open_block.unwrap_or_else(|| self.start_block(None));
         let value = self.push_value(text, Some(block));
-        let returns = || Tokens::new(text).find_type().is_some_and(|result| !is_void(result));
-        if name.is_some() || if is_call(opcode) { returns() } else { !is_statement_word(opcode) } {
+        if name.is_some() || if is_call(opcode) { has_result(text) } else { !is_statement_word(opcode) } {
             self.define(name, Local::Value(value));
         }
         if is_terminator(opcode) {
@@ -173,36 +180,23 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A fast path for most compiler output: a line with one label or one instruction, whose name, if any, is
-    /// a number.
-    fn plain_line(&mut self, line: &str) -> Option<()> {
-        let (name, text) = match line.as_bytes().first() {
-            None => return Some(()),
-            Some(b'0'..=b'9') => {
-                let (rest, number) = digits(line).ok()?;
-                let is_alone =
-                    matches!(rest.strip_prefix(':')?.trim_ascii_start().as_bytes(), [] | [b';', ..]);
-                return is_alone.then(|| _ = self.start_block(Some(number)));
+    /// Reads the lines of a body, and gives its closing brace.
+    fn lines(&mut self, mut rest: &'a str, mut crowded: bool) -> Option<&'a str> {
+        loop {
+            while !crowded && let Some(after) = self.plain_line(rest) {
+                rest = after;
             }
-            Some(b'%') => {
-                let (rest, number) = digits(&line[1..]).ok()?;
-                (Some(number), rest.strip_prefix(" = ")?)
+            let line = lines(rest).next()?;
+            if let Some(brace) = self.line(line, std::mem::take(&mut crowded)) {
+                return Some(brace);
             }
-            Some(_) => (None, line),
-        };
-        let (operands, opcode) = identifier(text).ok()?;
-        let is_instruction = name.is_some()
-            || is_statement_word(opcode) && matches!(operands.as_bytes(), [b' ', b'a'..=b'z', ..]);
-        let is_alone = memchr::memchr2(b'=', b'}', operands.as_bytes()).is_none();
-        (is_instruction && is_alone).then(|| self.instruction(name, opcode, text))
+            rest = rest.get(line.len() + 1..)?;
+        }
     }
 
     /// Reads one line, and gives the closing brace if the function ends on it. The line is searched for a
     /// second instruction only if it may hold several (`crowded`), which keeps compiler output cheap to read.
     fn line(&mut self, line: &'a str, mut crowded: bool) -> Option<&'a str> {
-        if !crowded && self.plain_line(line.trim_ascii_start()).is_some() {
-            return None;
-        }
         let mut tokens = Tokens::new(line);
         loop {
             let mut text = tokens.rest();
@@ -241,9 +235,11 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether a call that names this type, a result's or a function's, has no result.
-fn is_void(call_type: &str) -> bool {
-    call_type.starts_with("void") && !call_type.ends_with('*')
+/// Whether a call has a result. The type that it names is the result's or the function's.
+fn has_result(call: &str) -> bool {
+    let is_void = |ty: &str| ty.starts_with("void") && !ty.ends_with('*');
+    let is_usual = call.strip_prefix("tail ").unwrap_or(call).starts_with("call void @");
+    !is_usual && Tokens::new(call).find_type().is_some_and(|ty| !is_void(ty))
 }
 
 impl<'a> IrFunction<'a> {
@@ -263,8 +259,7 @@ impl<'a> IrFunction<'a> {
             reader.body.slots.reserve(text.len() / USUAL_LINE_BYTES);
             let first_is_crowded =
                 !whole[..self.header().body.start as usize].trim_end_matches(' ').ends_with('\n');
-            let mut lines = lines(text).enumerate();
-            let brace = lines.find_map(|(number, line)| reader.line(line, number == 0 && first_is_crowded));
+            let brace = reader.lines(text, first_is_crowded);
             reader.body.end = Span::within(whole, brace.unwrap_or(text.trim_end())).end;
             reader.body
         })
