@@ -6,6 +6,7 @@
 mod body;
 mod call;
 mod constants;
+mod entities;
 mod flow;
 mod function;
 mod index;
@@ -26,6 +27,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use call::{IrArgument, IrCall};
 pub use constants::{ConstantBytes, ConstantSymbol, SymbolAddresses};
+pub use entities::entities;
 pub use function::{IrFunction, IrParameter};
 use index::Index;
 pub use instruction::IrInstruction;

@@ -31,9 +31,7 @@ fn rllc_says_what_a_file_is(#[case] text: &str, #[case] error: &str, #[case] adv
 fn rmir_says_what_a_file_is(
     #[values(
         "mem",
-        "run",
         "dag",
-        "check a",
         "fmt",
         "cfg",
         "trace",
@@ -49,6 +47,11 @@ fn rmir_says_what_a_file_is(
 ) {
     let ran = Sandbox::with(&[("a", file.0)]).rmir(&format!("{command} a"));
     assert!(ran.status == 2 && ran.stderr.starts_with(file.1), "{ran:?}");
+}
+
+#[rstest]
+fn the_commands_that_take_ir_say_what_assembly_is(#[values("run a", "check a a")] command: &str) {
+    Sandbox::with(&[("a", ASSEMBLY)]).rmir(command).assert_trouble("a:2:2: error: this is assembly");
 }
 
 #[test]

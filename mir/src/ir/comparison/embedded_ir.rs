@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use super::ir_tokens::{AttributeGroups, header_tokens, same_tokens, significant_tokens};
 use super::metadata::NodePairs;
 use crate::MachineFunction;
-use crate::llvm_ir::{Module, Tokens, inside, node_number};
+use crate::llvm_ir::{Module, Tokens, entities, inside, node_number};
 use crate::subtarget::Triple;
+use crate::text::documents::offset_in;
 
 /// A function, variable, type, comdat or list of named metadata.
 #[derive(Clone, Copy)]
@@ -49,34 +50,18 @@ struct Outline<'a> {
     other: Vec<&'a str>,
 }
 
-fn starts_entity(mut tokens: Tokens<'_>) -> bool {
-    match (tokens.next().unwrap_or_default(), tokens.peek()) {
-        ("define" | "declare" | "attributes" | "source_filename", _) => true,
-        ("target", "triple" | "datalayout") | ("module", "asm") => true,
-        (name, next) => next == "=" && name.starts_with(['@', '%', '!', '$']),
-    }
-}
-
 impl<'a> Outline<'a> {
     fn of(module: &'a Module) -> Self {
-        let (mut outline, mut tokens) = (Self::default(), Tokens::new(module.text()));
-        loop {
-            let start = tokens.rest();
-            let Some(first) = tokens.tree() else { return outline };
-            let (mut without_last, mut last) = ("", first);
-            while !starts_entity(tokens) {
-                let so_far = tokens.since(start);
-                let Some(tree) = tokens.tree() else { break };
-                (without_last, last) = (so_far, tree);
-            }
-            let entity = Entity { text: tokens.since(start), body: "" };
-            let mut words = Tokens::new(entity.text);
+        let mut outline = Self::default();
+        for text in entities(module.text()) {
+            let (entity, mut words) = (Entity { text, body: "" }, Tokens::new(text));
+            let (first, last) = (words.peek(), words.trees().last().unwrap_or(text));
             match first {
                 "source_filename" | "target" | "!llvm.ident" | "!llvm.dbg.cu" => {}
                 "attributes" => outline.groups.extend(words.nth(1).map(|name| (name, inside(last)))),
                 "define" | "declare" => {
                     let name = words.find(|word| word.starts_with('@')).unwrap_or(first);
-                    let defined = Entity { text: without_last, body: last };
+                    let defined = Entity { text: text[..offset_in(text, last)].trim_ascii_end(), body: last };
                     outline.add(name, if first == "define" { defined } else { entity });
                 }
                 _ if node_number(first).is_some() => {}
@@ -84,6 +69,7 @@ impl<'a> Outline<'a> {
                 _ => outline.other.extend(Tokens::new(entity.text)),
             }
         }
+        outline
     }
 
     fn add(&mut self, name: &'a str, entity: Entity<'a>) {

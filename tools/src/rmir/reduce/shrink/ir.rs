@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rllc_mir::llvm_ir::Tokens;
+use rllc_mir::llvm_ir::{Tokens, entities};
 use rllc_mir::syntax::Edits;
 use rllc_mir::text::documents::{Document, FunctionText, documents, offset_in};
 use rllc_mir::text::spelling::unquoted;
@@ -83,28 +83,17 @@ impl<'a> Item<'a> {
 }
 
 fn items(ir: &str) -> Vec<Item<'_>> {
-    let (mut items, mut tokens) = (Vec::<Item>::new(), Tokens::new(ir));
-    let (mut start, mut end, mut comments) = (0, 0, "");
-    while let Some(tree) = tokens.tree() {
-        let at = offset_in(ir, tree);
-        let is_keyword = matches!(tree, "define" | "declare" | "attributes" | "module" | "source_filename")
-            || tree.starts_with("uselistorder")
-            || (tree == "target" && matches!(tokens.peek(), "triple" | "datalayout"));
-        let is_named = tree.starts_with(['@', '%', '$', '!']) && tokens.peek() == "=";
-        if is_keyword || is_named {
-            (start, comments) = (at, ir[end..at].split_once('\n').map_or("", |(_, below)| below.trim()));
-            items.push(Item { text: tree, comments, name: is_named.then_some(tree) });
-        }
-        end = at + tree.len();
-        if let Some(item) = items.last_mut() {
-            let sigil = match item.tokens().peek() {
-                "define" | "declare" => "@",
-                "attributes" => "#",
-                _ => "\0",
-            };
-            let name = item.name.or(tree.starts_with(sigil).then_some(tree));
-            *item = Item { text: &ir[start..end], comments, name };
-        }
+    let (mut items, mut end) = (Vec::new(), 0);
+    for text in entities(ir) {
+        let (start, mut tokens) = (offset_in(ir, text), Tokens::new(text));
+        let name = match tokens.next().unwrap_or_default() {
+            "define" | "declare" => tokens.trees().find(|tree| tree.starts_with('@')),
+            "attributes" => tokens.next(),
+            first => Some(first).filter(|_| first.starts_with(['@', '%', '$', '!'])),
+        };
+        let comments = ir[end..start].split_once('\n').map_or("", |(_, below)| below.trim());
+        items.push(Item { text, comments, name });
+        end = start + text.len();
     }
     items
 }
