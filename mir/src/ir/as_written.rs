@@ -44,7 +44,7 @@ impl MachineFunction {
 
     /// The marked rows of `registers:`, and how many they are.
     pub(crate) fn rows_as_written(&self) -> Option<(&str, usize)> {
-        self.as_written.rows.map(|(span, count)| (self.module.source().slice(span), count))
+        self.as_written.rows.map(|(span, count)| (self.source().slice(span), count))
     }
 
     #[inline]
@@ -68,6 +68,6 @@ impl<'f> Instr<'f> {
     #[doc(hidden)]
     pub fn text_as_written(self) -> Option<&'f str> {
         let is_marked = self.function.as_written.instrs.get(self.id.index()) == Some(&true);
-        is_marked.then(|| self.function.module.source().slice(self.span()))
+        is_marked.then(|| self.function.source().slice(self.span()))
     }
 }
