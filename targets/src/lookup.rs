@@ -1,12 +1,12 @@
 //! Finding a back end by triple or `-march`, and the subtarget of each function.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rllc_mir::facts::TargetFacts;
 use rllc_mir::llvm_ir::IrFunction;
 use rllc_mir::subtarget::{Arch, Subtarget, TargetOptions, Triple};
 use rllc_mir::{SubtargetSource, Target};
+use rustc_hash::FxHashMap;
 
 use crate::{FactsError, FactsFile, aarch64, amdgpu, hexagon, lanai, ppc, riscv, x86};
 
@@ -108,7 +108,7 @@ pub struct Subtargets {
     features: String,
     forces_cpu: bool,
     options: TargetOptions,
-    made: Mutex<HashMap<Choice, Arc<Subtarget>>>,
+    made: Mutex<FxHashMap<Choice, Arc<Subtarget>>>,
 }
 
 impl Subtargets {

@@ -171,7 +171,7 @@ fn immediate_dominators<'a>(
         ancestor: search.parent[..count].to_vec(),
         best: (0..count as u32).collect(),
         semi: (0..count as u32).collect(),
-        path: Vec::new(),
+        path: Vec::with_capacity(count),
     };
     for &root in roots {
         forest.semi[search.number[root] as usize] = 0;
@@ -213,10 +213,12 @@ struct Forest {
 
 impl Forest {
     /// Of `node` and its ancestors with numbers over `floor`, the one with the lowest semi-dominator.
+    #[inline]
     fn best_above(&mut self, node: u32, floor: u32) -> u32 {
-        if node <= floor {
-            return node;
-        }
+        if node <= floor { node } else { self.compress_path(node, floor) }
+    }
+
+    fn compress_path(&mut self, node: u32, floor: u32) -> u32 {
         let mut top = node as usize;
         while self.ancestor[top] > floor {
             self.path.push(top as u32);

@@ -51,6 +51,7 @@ pub(super) fn exits(graph: &impl ControlFlow) -> Vec<BlockId> {
 }
 
 fn mark_reaching(graph: &impl ControlFlow, mut pending: Vec<BlockId>, marks: &mut IdMap<BlockId, bool>) {
+    pending.reserve(graph.block_count());
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut marks[block], true) {
             pending.extend(graph.predecessors(block));

@@ -36,7 +36,7 @@ impl DepthFirst {
             parent: vec![0; block_count + 1],
             subtree_end: vec![0; block_count + 1],
         };
-        let mut path = Vec::new();
+        let mut path = Vec::with_capacity(block_count);
         for root in roots {
             if search.discover(root, 0) {
                 path.push((root, next(root)));
@@ -55,6 +55,7 @@ impl DepthFirst {
         search
     }
 
+    #[inline]
     fn discover(&mut self, block: BlockId, parent: u32) -> bool {
         if self.is_reached(block) {
             return false;
@@ -65,11 +66,13 @@ impl DepthFirst {
         true
     }
 
+    #[inline]
     pub(super) fn is_reached(&self, block: BlockId) -> bool {
         self.number[block] != 0
     }
 
     /// Whether the search came to `block` through `ancestor`, or they are the same.
+    #[inline]
     pub(super) fn is_ancestor(&self, ancestor: BlockId, block: BlockId) -> bool {
         let first = self.number[ancestor];
         (first..=self.subtree_end[first as usize]).contains(&self.number[block])

@@ -43,8 +43,8 @@ impl MachineFunction {
     }
 
     /// The marked rows of `registers:`, and how many they are.
-    pub(crate) fn rows_as_written(&self) -> Option<(&str, usize)> {
-        self.as_written.rows.map(|(span, count)| (self.source().slice(span), count))
+    pub(crate) fn rows_as_written(&self) -> Option<(Span, usize)> {
+        self.as_written.rows
     }
 
     #[inline]
@@ -62,12 +62,11 @@ impl MachineFunction {
     }
 }
 
-impl<'f> Instr<'f> {
-    /// Its text in the input, if it is marked.
+impl Instr<'_> {
+    /// Whether it is marked, so that its span holds its text.
     #[inline]
     #[doc(hidden)]
-    pub fn text_as_written(self) -> Option<&'f str> {
-        let is_marked = self.function.as_written.instrs.get(self.id.index()) == Some(&true);
-        is_marked.then(|| self.function.source().slice(self.span()))
+    pub fn is_as_written(self) -> bool {
+        self.function.as_written.instrs.get(self.id.index()) == Some(&true)
     }
 }

@@ -189,8 +189,18 @@ impl<'f> Block<'f> {
     /// The first of the terminators at the end, among which debug instructions may stand.
     #[doc(alias = "getFirstTerminator")]
     pub fn first_terminator(self) -> Option<Instr<'f>> {
-        let tail = self.bundles().rev().take_while(|instr| instr.is_terminator() || instr.is_debug());
-        tail.filter(|instr| instr.is_terminator()).last()
+        let (mut first, mut above) = (None, self.last());
+        while let Some(instr) = above {
+            if !instr.is_inside_bundle() {
+                if instr.is_terminator() {
+                    first = Some(instr);
+                } else if !instr.is_debug() {
+                    break;
+                }
+            }
+            above = instr.prev();
+        }
+        first
     }
 
     /// The first terminator and everything after it, a bundle as one.

@@ -250,13 +250,21 @@ impl<'f> Instr<'f> {
     /// The next instruction of the block that is not inside a bundle.
     #[inline]
     pub fn next_bundle(self) -> Option<Self> {
-        std::iter::successors(self.next(), |instr| instr.next()).find(|instr| !instr.is_inside_bundle())
+        let mut instr = self.next()?;
+        while instr.is_inside_bundle() {
+            instr = instr.next()?;
+        }
+        Some(instr)
     }
 
     /// The previous instruction of the block that is not inside a bundle.
     #[inline]
     pub fn prev_bundle(self) -> Option<Self> {
-        std::iter::successors(self.prev(), |instr| instr.prev()).find(|instr| !instr.is_inside_bundle())
+        let mut instr = self.prev()?;
+        while instr.is_inside_bundle() {
+            instr = instr.prev()?;
+        }
+        Some(instr)
     }
 
     /// Whether this stands before `other` in the same block. It takes constant time.
@@ -294,11 +302,15 @@ impl<'f> Instr<'f> {
     }
 
     /// Whether the opcode has any of `flags`. The head of a bundle answers for all its members.
-    #[inline]
+    #[inline(always)]
     #[doc(hidden)]
     pub fn has(self, flags: OpcodeFlags) -> bool {
-        self.opcode_flags().intersects(flags)
-            || self.heads_bundle() && self.bundle().any(|member| member.opcode_flags().intersects(flags))
+        self.opcode_flags().intersects(flags) || self.heads_bundle() && self.has_member_with(flags)
+    }
+
+    #[cold]
+    fn has_member_with(self, flags: OpcodeFlags) -> bool {
+        self.bundle().any(|member| member.opcode_flags().intersects(flags))
     }
 
     opcode_tests! {

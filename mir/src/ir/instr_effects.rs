@@ -28,7 +28,8 @@ impl Instr<'_> {
     /// Whether memory may be read or written.
     #[inline]
     pub fn may_load_or_store(self) -> bool {
-        self.may_load() || self.may_store()
+        self.has(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)
+            || self.asm_flags().intersects(AsmFlags::MAY_LOAD | AsmFlags::MAY_STORE)
     }
 
     /// Whether the instruction has effects that its operands do not show.
@@ -105,8 +106,8 @@ impl Instr<'_> {
     /// Whether no load may move across this instruction, which itself must stay in place.
     #[inline]
     pub fn acts_as_store(self) -> bool {
-        self.may_store()
-            || self.is_call()
+        self.has(OpcodeFlags::MAY_STORE | OpcodeFlags::CALL)
+            || self.asm_flags().contains(AsmFlags::MAY_STORE)
             || self.is_phi()
             || self.may_load() && self.has_ordered_memory_ref()
     }
@@ -116,13 +117,12 @@ impl Instr<'_> {
     #[inline]
     #[doc(alias = "isSafeToMove")]
     pub fn is_movable(self) -> bool {
-        !(self.acts_as_store()
+        !(self.has(OpcodeFlags::TERMINATOR | OpcodeFlags::UNMODELED_SIDE_EFFECTS)
+            || self.is_inline_asm()
             || self.is_position()
             || self.is_debug()
-            || self.is_terminator()
-            || self.is_inline_asm()
             || self.opcode() == generic::JUMP_TABLE_DEBUG_INFO
-            || self.may_raise_fp_exception()
-            || self.has_side_effects())
+            || self.acts_as_store()
+            || self.may_raise_fp_exception())
     }
 }

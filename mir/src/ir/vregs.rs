@@ -76,6 +76,40 @@ pub struct OperandRef<'f> {
     pub operand: RegOperand,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mentions {
+    Defs,
+    AllUses,
+    RealUses,
+}
+
+/// The operands of one chain. Passes mostly stop after one or two, so a step must be inlined whole.
+#[derive(Clone)]
+struct Chain<'f> {
+    function: &'f MachineFunction,
+    slot: u32,
+    skips_debug: bool,
+}
+
+impl<'f> Iterator for Chain<'f> {
+    type Item = OperandRef<'f>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<OperandRef<'f>> {
+        loop {
+            let (function, slot) = (self.function, self.slot as usize);
+            let link = function.links.get(slot)?;
+            self.slot = link.next;
+            if let Operand::Reg(operand) = function.operands[slot]
+                && !(self.skips_debug && operand.is_debug())
+            {
+                let instr = function.instr(link.instr);
+                return Some(OperandRef { instr, index: slot - instr.data.first_operand as usize, operand });
+            }
+        }
+    }
+}
+
 impl MachineFunction {
     /// One more than the highest [`VReg`].
     #[inline]
@@ -152,41 +186,28 @@ impl MachineFunction {
     }
 
     #[inline]
-    fn slots(&self, reg: VReg, defs: bool) -> impl Iterator<Item = usize> + Clone {
-        let linked = |slot: u32| (slot != NIL).then_some(slot as usize);
-        let head = self.vregs[reg.index()].heads[usize::from(defs)];
-        std::iter::successors(linked(head), move |&slot| linked(self.links[slot].next))
-    }
-
-    #[inline]
-    fn chain(&self, reg: VReg, defs: bool) -> impl Iterator<Item = OperandRef<'_>> + Clone {
-        self.slots(reg, defs).filter_map(|slot| {
-            let instr = self.instr(self.links[slot].instr);
-            Some(OperandRef {
-                instr,
-                index: slot - instr.data.first_operand as usize,
-                operand: self.operands[slot].as_reg()?,
-            })
-        })
+    fn chain(&self, reg: VReg, which: Mentions) -> Chain<'_> {
+        let slot = self.vregs[reg.index()].heads[usize::from(which == Mentions::Defs)];
+        Chain { function: self, slot, skips_debug: which == Mentions::RealUses }
     }
 
     /// The operands that define a register, in the order in which they were made.
     #[inline]
     pub fn defs_of(&self, reg: VReg) -> impl Iterator<Item = OperandRef<'_>> + Clone {
-        self.chain(reg, true)
+        self.chain(reg, Mentions::Defs)
     }
 
     /// The operands that use a register, debug uses too, in the order in which they were made.
     #[inline]
     pub fn all_uses_of(&self, reg: VReg) -> impl Iterator<Item = OperandRef<'_>> + Clone {
-        self.chain(reg, false)
+        self.chain(reg, Mentions::AllUses)
     }
 
     /// The operands that use a register, other than for debug info.
     #[inline]
     #[doc(alias = "use_nodbg_operands")]
     pub fn uses_of(&self, reg: VReg) -> impl Iterator<Item = OperandRef<'_>> + Clone {
-        self.all_uses_of(reg).filter(|used| !used.operand.is_debug())
+        self.chain(reg, Mentions::RealUses)
     }
 
     /// Whether anything defines a register.
@@ -199,9 +220,15 @@ impl MachineFunction {
     #[inline]
     #[doc(alias("getVRegDef", "getUniqueVRegDef"))]
     pub fn def_of(&self, reg: VReg) -> Option<Instr<'_>> {
-        let mut defs = self.slots(reg, true).map(|slot| self.links[slot].instr);
-        let first = defs.next()?;
-        defs.all(|other| other == first).then(|| self.instr(first))
+        let first = self.links.get(self.vregs[reg.index()].heads[1] as usize)?;
+        let mut next = first.next;
+        while let Some(other) = self.links.get(next as usize) {
+            if other.instr != first.instr {
+                return None;
+            }
+            next = other.next;
+        }
+        Some(self.instr(first.instr))
     }
 
     /// The only use of a register, debug info aside.
@@ -209,6 +236,17 @@ impl MachineFunction {
     pub fn only_use_of(&self, reg: VReg) -> Option<OperandRef<'_>> {
         let mut uses = self.uses_of(reg);
         uses.next().filter(|_| uses.next().is_none())
+    }
+
+    /// Each tied use, with its instruction and the position of its definition. Nothing may have been erased.
+    pub(crate) fn tied_uses(&self) -> impl Iterator<Item = (Instr<'_>, usize, Reg)> {
+        // Ties are rare, so this asks one question of each operand, which is quick to predict.
+        let tie_of = |operand: &Operand| operand.as_reg().map_or(0, |operand| operand.tied);
+        let slots = self.operands.iter().zip(&self.links).filter(move |(operand, _)| tie_of(operand) != 0);
+        slots.filter_map(|(operand, link)| {
+            let used = operand.as_reg().filter(|operand| operand.is_use())?;
+            Some((self.instr(link.instr), used.tied_to()?, used.reg))
+        })
     }
 
     /// Removes `killed` from every use of a register.

@@ -8,7 +8,8 @@ use super::function::FunctionEntry;
 use super::lexer::{Key, Tokens, inside};
 use super::{IrFunctionId, IrGlobalId};
 use crate::Span;
-use crate::text::documents::after_spaces;
+use crate::text::documents::offset_in;
+use crate::text::scan;
 
 /// A variable, alias or function.
 #[derive(Debug)]
@@ -48,29 +49,46 @@ pub(super) struct Index {
     pub redefinition: Option<u32>,
 }
 
+/// Whether a line may start an entity or a comment. Most start an instruction, and a table tells so without a branch.
+#[inline(always)]
+fn may_matter(line: &str) -> bool {
+    const FIRST_BYTES: [bool; 256] = {
+        let (mut table, mut rest): (_, &[u8]) = ([false; 256], b"d@!a}t;#");
+        while let [first, more @ ..] = rest {
+            (table[*first as usize], rest) = (true, more);
+        }
+        table
+    };
+    FIRST_BYTES[usize::from(*line.as_bytes().first().unwrap_or(&0))]
+}
+
 impl Index {
     pub fn new(whole: &str, ir: Span) -> Self {
         let mut index = Self::default();
         let text = &whole[ir.range()];
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
-            let line = after_spaces(&text[start..end]).trim_ascii_start();
-            if matches!(line.as_bytes(), [b'd' | b'@' | b'!' | b'a' | b'}', ..] | [b't', b'a', b'r', ..]) {
-                let mut at = Some(end - line.len());
-                while let Some(from) = at {
-                    at = index
-                        .entity(whole, &text[from..], end.saturating_sub(from))
-                        .map(|taken| from + taken);
-                }
-            } else if matches!(line.as_bytes().first(), Some(b';' | b'#')) {
-                index.possible_comments.push(Span::within(whole, &text[start..text.len().min(end + 1)]));
+        scan::for_each_line(text, |start, line| {
+            if may_matter(line) {
+                index.line(whole, &text[start..], line);
             }
-            start = end + 1;
-        }
+        });
         index.metadata.sort_by_key(|&(number, _)| number);
         let repeated = index.metadata.windows(2).find(|pair| pair[0].0 == pair[1].0);
         index.redefinition = index.redefinition.or(repeated.map(|pair| pair[1].1));
         index
+    }
+
+    /// Reads the first line of `text`, which is `line` after its indentation.
+    #[inline(never)]
+    fn line(&mut self, whole: &str, text: &str, line: &str) {
+        let end = offset_in(text, line) + line.len();
+        if matches!(line.as_bytes(), [b'd' | b'@' | b'!' | b'a' | b'}', ..] | [b't', b'a', b'r', ..]) {
+            let mut at = Some(end - line.len());
+            while let Some(from) = at {
+                at = self.entity(whole, &text[from..], end.saturating_sub(from)).map(|taken| from + taken);
+            }
+        } else if line.starts_with([';', '#']) {
+            self.possible_comments.push(Span::within(whole, &text[..text.len().min(end + 1)]));
+        }
     }
 
     /// Records the entity, if any, that `text` starts with. Gives the place of another on the same line.

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use wide::u8x16;
+
+use crate::text::scan::{self, equal};
 use crate::text::spelling::unquoted;
 
 /// The tokens of a text. A token is a word, a string, a name with its sigil, or one other character.
@@ -41,6 +44,14 @@ static CLASSES: [Class; 256] = {
 #[inline]
 fn class_of(byte: u8) -> Class {
     CLASSES[usize::from(byte)]
+}
+
+/// The lanes whose class is neither `Word` nor `Other`. The brackets of a pair, or of two kinds, differ in one bit.
+#[inline(always)]
+fn brackets_and_hiding(lanes: u8x16) -> u8x16 {
+    let either = |a: u8, b: u8| equal(lanes | u8x16::splat(a ^ b), a | b);
+    let brackets = either(b'(', b')') | either(b'<', b'>') | either(b'[', b'{') | either(b']', b'}');
+    brackets | equal(lanes, b'"') | equal(lanes, b';') | equal(lanes, b'/')
 }
 
 #[inline]
@@ -148,13 +159,14 @@ impl<'a> Tokens<'a> {
     fn close_bracket(&mut self) -> Option<()> {
         let mut depth = 1;
         while depth > 0 {
-            // A type can fill a megabyte, so what lies within is passed by its bytes, not as tokens.
-            let within = self.rest.bytes().map(class_of).take_while(|&class| {
+            // A type can fill a megabyte, so what lies within is passed by its brackets, not as tokens.
+            let stop = scan::find(self.rest, brackets_and_hiding, |byte| {
+                let class = class_of(byte);
                 let stays_within = class != Class::Hiding && depth + depth_change(class) > 0;
                 depth += if stays_within { depth_change(class) } else { 0 };
-                stays_within
+                !stays_within
             });
-            self.rest = &self.rest[within.count()..];
+            self.rest = &self.rest[stop.unwrap_or(self.rest.len())..];
             depth += nesting(self.next()?);
         }
         Some(())
@@ -244,5 +256,13 @@ impl<'a> Key<'a> {
             Some(b'0'..=b'9') => written.parse().map_or(Self::Text(written.into()), Self::Number),
             _ => Self::Text(written.into()),
         }
+    }
+}
+
+#[test]
+fn the_vector_test_agrees_with_the_classes() {
+    for byte in 0..=u8::MAX {
+        let is_plain = matches!(class_of(byte), Class::Word | Class::Other);
+        assert_eq!(brackets_and_hiding(u8x16::splat(byte)).to_bitmask() == 0, is_plain, "{byte}");
     }
 }

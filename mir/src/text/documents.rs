@@ -2,6 +2,7 @@
 //!
 //! Every piece is a slice of the file, so positions stay exact and the big scalars never pass through YAML.
 
+use super::scan::{self, equal};
 use crate::{Diagnostic, Span};
 
 /// The lines of a text, without their line feeds. A carriage return stays, and counts as a blank.
@@ -25,11 +26,12 @@ pub fn indentation(line: &str) -> usize {
 /// A text without the spaces that it starts with.
 #[inline(always)]
 pub(crate) fn after_spaces(mut text: &str) -> &str {
-    while let Some(rest) = text.strip_prefix("    ") {
-        text = rest;
+    loop {
+        text = &text[scan::few_spaces(text.as_bytes())..];
+        if !text.starts_with(' ') {
+            return text;
+        }
     }
-    let text = text.strip_prefix("  ").unwrap_or(text);
-    text.strip_prefix(' ').unwrap_or(text)
 }
 
 /// Whether a line is neither blank nor a YAML comment.
@@ -51,23 +53,6 @@ pub fn is_comment_in_ir(line: &str) -> bool {
 #[inline]
 pub fn offset_in(whole: &str, part: &str) -> usize {
     Span::within(whole, part).start as usize
-}
-
-/// The offsets of the lines, other than the first, whose first byte passes `is_wanted`. It suits a byte that
-/// is rare: the test of a whole chunk compiles to vector instructions, so chunks without a match are skipped
-/// quickly.
-#[inline]
-fn lines_starting(text: &str, is_wanted: impl Fn(u8) -> bool + Copy) -> impl Iterator<Item = usize> {
-    const CHUNK: usize = 128;
-    let bytes = text.as_bytes();
-    let is_start = move |bytes: &[u8], at: usize| (bytes[at] == b'\n') & is_wanted(bytes[at + 1]);
-    let may_have_one = move |&from: &usize| {
-        let chunk = bytes[from..].first_chunk::<{ CHUNK + 1 }>();
-        chunk.is_none_or(|chunk| (0..CHUNK).fold(0, |found, at| found | u8::from(is_start(chunk, at))) != 0)
-    };
-    let chunks = (0..bytes.len()).step_by(CHUNK).filter(may_have_one);
-    let places = chunks.flat_map(|from| from..(from + CHUNK).min(bytes.len() - 1));
-    places.filter(move |&at| is_start(bytes, at)).map(|at| at + 1)
 }
 
 /// Refuses a file whose lines end in a carriage return alone, which would read as one line.
@@ -96,7 +81,7 @@ pub fn markers(text: &str) -> Vec<usize> {
         _ => false,
     };
     let candidates =
-        std::iter::once(0).chain(lines_starting(text, |first| (first == b'-') | (first == b'.')));
+        std::iter::once(0).chain(scan::lines_starting(text, |first| equal(first, b'-') | equal(first, b'.')));
     candidates.filter(is_marker).collect()
 }
 
@@ -184,7 +169,9 @@ impl<'a> FunctionText<'a> {
         let outdented = |line: &&str| {
             line.as_bytes().get(..=key_indent).is_none_or(|start| start.iter().any(|&b| b != b' '))
         };
-        let candidates = lines_starting(rest, |first| (first != b' ') | (key_indent != 0));
+        // Where the keys are indented, only an empty line is sure to be none.
+        let never_starts_key = if key_indent == 0 { b' ' } else { b'\n' };
+        let candidates = scan::lines_starting(rest, |first| !equal(first, never_starts_key));
         let next_key = (std::iter::once(0).chain(candidates))
             .filter_map(|start| lines(&rest[start..]).next())
             .find(|line| outdented(line) && has_content(line));
@@ -210,17 +197,6 @@ mod tests {
     fn folded_ir_is_read_unless_a_comment_would_swallow_a_line() {
         assert_eq!(documents("--- >\n  ; note\n\n  a\n  b\n"), [Document::Ir("  ; note\n\n  a\n  b\n")]);
         assert!(matches!(documents("--- >\n  ; note\n  a\n")[..], [Document::Function(_)]));
-    }
-
-    #[test]
-    fn a_line_is_found_wherever_the_chunks_are_cut() {
-        for length in 0..300 {
-            let text = format!("{}\n-\n \n-", "-".repeat(length));
-            assert_eq!(
-                Vec::from_iter(lines_starting(&text, |first| first == b'-')),
-                [length + 1, length + 5]
-            );
-        }
     }
 
     #[test]

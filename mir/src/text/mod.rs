@@ -8,6 +8,7 @@ pub(crate) mod keys;
 mod operand_spans;
 pub mod print;
 mod read;
+pub(crate) mod scan;
 pub mod spelling;
 pub mod yaml;
 

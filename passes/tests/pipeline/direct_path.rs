@@ -87,8 +87,8 @@ fn printed_both_ways(body: &[String]) -> [Result<String, Vec<String>>; 2] {
 fn the_printers_own_lines_are_marked() {
     let [direct, general] = read_both_ways(&usual_body()).map(Result::unwrap);
     let marked = LINES.map(|(line, is_marked)| is_marked.then_some(line));
-    assert_eq!(Vec::from_iter(direct.instrs().map(Instr::text_as_written)), marked);
-    assert!(general.instrs().all(|instr| instr.text_as_written().is_none()));
+    assert_eq!(Vec::from_iter(direct.instrs().map(text_as_written)), marked);
+    assert!(general.instrs().all(|instr| !instr.is_as_written()));
     assert_eq!(direct.to_string(), general.to_string());
 }
 
@@ -184,4 +184,8 @@ proptest! {
         let [direct, general] = printed_both_ways(&body);
         prop_assert_eq!(direct, general);
     }
+}
+
+fn text_as_written(instr: Instr<'_>) -> Option<&str> {
+    instr.is_as_written().then(|| instr.function().source().slice(instr.span()))
 }

@@ -26,9 +26,10 @@ pub(super) fn check(instr: Instr<'_>) -> Result<(), InstrFault> {
         declared.filter(|(_, (desc, _))| desc.operand_type() > OperandDesc::GENERIC_IMMEDIATE)
     {
         let (Some(value), ty) = (operand.imm(), i64::from(desc.operand_type())) else { continue };
-        let own = &runs[runs.partition_point(|run| run[0] < ty)..runs.partition_point(|run| run[0] <= ty)];
+        let rest = &runs[runs.partition_point(|run| run[0] < ty)..];
+        let own = &rest[..rest.iter().take_while(|run| run[0] == ty).count()];
         let is_in = |&[_, first, last, step]: &Run| {
-            (first..=last).contains(&value) && value.abs_diff(first) % step.unsigned_abs() == 0
+            (first..=last).contains(&value) && (step == 1 || value.abs_diff(first) % step.unsigned_abs() == 0)
         };
         if !own.is_empty() && !own.iter().any(is_in) {
             let allowed: Vec<String> = own.iter().map(describe).collect();

@@ -27,6 +27,7 @@ use rustc_hash::FxHashMap;
 use crate::Streams;
 use crate::input::target_args::TargetArgs;
 use crate::support::failure::{Failure, Outcome};
+use crate::support::memory;
 
 /// One run shows no more errors than this.
 pub(crate) const MAX_ERRORS: usize = 20;
@@ -216,7 +217,10 @@ impl Input {
         let mut indices = Vec::from_iter(indices);
         indices.sort_by_key(|&index| Reverse(self.file.document(index).len().checked_ilog2()));
         let threads = self.jobs.map_or(0, NonZeroUsize::get).min(indices.len());
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Failure::message)?;
+        let bytes = self.source().text().len();
+        let builder =
+            rayon::ThreadPoolBuilder::new().start_handler(move |_| memory::prefer_huge_pages(bytes));
+        let pool = builder.num_threads(threads).build().map_err(Failure::message)?;
         let mut done: Vec<_> =
             pool.install(|| indices.into_iter().par_bridge().map(|index| (index, work(index))).collect());
         done.sort_unstable_by_key(|&(index, _)| index);

@@ -4,9 +4,7 @@ mod args;
 mod catalog;
 mod explain;
 mod lacking;
-mod memory;
 mod pipeline;
-mod texts;
 mod trace;
 
 use std::ffi::OsString;
@@ -18,16 +16,16 @@ pub(crate) use args::command;
 pub(crate) use catalog::Catalog;
 use explain::Explainer;
 use rllc_mir::llvm_ir::IrFunctionId;
-use rllc_mir::{Diagnostic, IdMap, MachineFunction, Source};
+use rllc_mir::text::print::Patchwork;
+use rllc_mir::{Diagnostic, IdMap, MachineFunction, PrintOptions, Source};
 use rllc_passes::translate::Purpose;
 use rllc_passes::{Pass, Pipeline, Report};
-use texts::{Text, Texts};
 
 use crate::input::Input;
 use crate::input::io;
 use crate::input::language::Language;
-use crate::support::cli;
 use crate::support::failure::{self, Failure, Outcome};
+use crate::support::{cli, memory};
 use crate::{Streams, output};
 
 const FAILED: u8 = 1;
@@ -80,31 +78,27 @@ fn parse_and_run(passes: &[Pass], args: &[OsString], streams: &mut Streams) -> u
 struct Compiled {
     name: String,
     ir: Option<IrFunctionId>,
-    text: Text,
+    text: Patchwork,
     report: Report,
 }
 
-fn compile(
-    mut function: MachineFunction,
-    pipeline: &Pipeline,
-    texts: &Texts<'_>,
-) -> Result<Compiled, Vec<Diagnostic>> {
+fn compile(mut function: MachineFunction, pipeline: &Pipeline) -> Result<Compiled, Vec<Diagnostic>> {
     let mut report = Report::default();
     pipeline.run(&mut function, &mut report)?;
     let (name, ir) = (function.name().to_owned(), function.ir().map(|ir| ir.id()));
-    Ok(Compiled { name, ir, text: texts.add(&function), report })
+    Ok(Compiled { name, ir, text: function.patchwork(pipeline.print_options), report })
 }
 
 /// LLC-QUIRK: functions print in the order of the IR, and an IR definition that has no machine function gets an
 /// empty one.
-fn follow_the_ir(input: &Input, texts: &Texts<'_>, functions: &mut Vec<Compiled>) {
+fn follow_the_ir(input: &Input, options: PrintOptions, functions: &mut Vec<Compiled>) {
     let mut has_document = IdMap::<IrFunctionId, bool>::default();
     for ir in functions.iter().filter_map(|function| function.ir) {
         has_document[ir] = true;
     }
-    let emitted = input.file.module().functions().filter(|ir| ir.is_compiled() && !has_document[ir.id()]);
+    let emitted = input.file.module().functions().filter(|ir| !has_document[ir.id()] && ir.is_compiled());
     functions.extend(emitted.map(|ir| {
-        let text = texts.add(&input.file.empty_function(ir.id(), &*input.subtargets));
+        let text = input.file.empty_function(ir.id(), &*input.subtargets).patchwork(options);
         Compiled { name: ir.machine_name().into_owned(), ir: Some(ir.id()), text, report: Report::default() }
     }));
     functions.sort_by_key(|function| function.ir);
@@ -163,13 +157,12 @@ fn run(args: &Args, catalog: &Catalog, streams: &mut Streams) -> Outcome {
     pipeline::check_flags(args, &pipeline, input.subtargets.base().triple())?;
     input.jobs = if traced.is_empty() { args.jobs } else { NonZeroUsize::new(1) };
 
-    let mut texts = Texts::new(&input.file, pipeline.print_options);
     let work = |function: MachineFunction| {
         // A translation comes verified.
         if input.translation.is_none() {
             rllc_passes::verify(&function)?;
         }
-        compile(function, &pipeline, &texts)
+        compile(function, &pipeline)
     };
     let (mut functions, errors) = trace::traced(traced, streams, || match input.translation {
         Some(_) => input.try_functions(usize::MAX, work),
@@ -181,12 +174,12 @@ fn run(args: &Args, catalog: &Catalog, streams: &mut Streams) -> Outcome {
     }
     input.report_warnings(streams);
     if input.translation.is_none() {
-        follow_the_ir(&input, &texts, &mut functions);
+        follow_the_ir(&input, pipeline.print_options, &mut functions);
     }
     let reports: Vec<_> =
         functions.iter().map(|function| (function.name.as_str(), &function.report)).collect();
     explainer.show(input.source(), &reports, streams)?;
-    let printed = texts.pieces(functions.iter().map(|function| &function.text));
+    let printed = functions.iter().flat_map(|function| function.text.pieces(input.source()));
     let embedded = ir_document.is_none().then(|| input.file.ir_document()).into_iter().flatten();
     let documents = ir_document.as_deref().into_iter().chain(embedded).map(str::as_bytes).chain(printed);
     output::write(&args.output, documents, streams)?;

@@ -2,5 +2,6 @@
 
 pub(crate) mod cli;
 pub(crate) mod failure;
+pub(crate) mod memory;
 pub(crate) mod process;
 pub(crate) mod streams;

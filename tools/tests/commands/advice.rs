@@ -29,16 +29,7 @@ fn rllc_says_what_a_file_is(#[case] text: &str, #[case] error: &str, #[case] adv
 
 #[rstest]
 fn rmir_says_what_a_file_is(
-    #[values(
-        "mem",
-        "dag",
-        "fmt",
-        "cfg",
-        "trace",
-        "extract",
-        "reduce --test true -o b",
-        "update-checks"
-    )]
+    #[values("mem", "dag", "fmt", "cfg", "trace", "extract", "reduce --test true -o b", "update-checks")]
     command: &str,
     #[values((ASSEMBLY, "a:2:2: error: this is assembly"), (IR, "a:2:1: error: this is LLVM IR"))] file: (
         &str,

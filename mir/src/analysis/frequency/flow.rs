@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::components::cyclic_components;
 use super::scale_by_probability;
@@ -12,6 +13,7 @@ use crate::{BlockId, IdMap, Probability};
 
 /// An index into [`Flow::nodes`]. Blocks come first, in reverse post-order, then solved regions.
 type NodeId = usize;
+type Edges = SmallVec<[(NodeId, u64); 2]>;
 
 const WHOLE: u64 = u64::MAX;
 /// LLC-QUIRK: llc sorts the edges of a block only up to this many, and their order decides which gets the
@@ -29,7 +31,7 @@ struct Node {
     /// The reverse post-order position of the block, or of the loop's first header.
     rank: usize,
     /// The blocks that follow, by position, with weights.
-    edges: Vec<(NodeId, u64)>,
+    edges: Edges,
     mass: u64,
     /// For a loop, how often it repeats.
     repeats: Option<SoftFloat>,
@@ -77,10 +79,15 @@ pub(super) fn estimate(
         rank[block] = position;
     }
     let exits_left = BASE_EXITS + FEW_EXITS * order.len();
-    let mut flow = Flow { nodes: Vec::with_capacity(order.len()), exits_left, has_dropped_exits: false };
+    let mut flow = Flow {
+        nodes: Vec::with_capacity(order.len() + loops.iter().len()),
+        exits_left,
+        has_dropped_exits: false,
+    };
     // The whole function is solved last, as one more region after the loops.
     let function = loops.iter().len();
     let mut members = vec![Vec::new(); function + 1];
+    members[function].reserve(order.len());
     for (position, &block) in order.iter().enumerate() {
         let edges = graph.successors(block).iter().enumerate();
         flow.add(position, edges.map(|(n, &to)| (rank[to], probability(block, n).0.into())).collect(), None);
@@ -108,7 +115,7 @@ pub(super) fn estimate(
 }
 
 impl Flow {
-    fn add(&mut self, rank: usize, edges: Vec<(NodeId, u64)>, repeats: Option<SoftFloat>) -> NodeId {
+    fn add(&mut self, rank: usize, edges: Edges, repeats: Option<SoftFloat>) -> NodeId {
         let id = self.nodes.len();
         self.nodes.push(Node { rank, edges, mass: 0, repeats, region: None, outer: id, role: Role::Outside });
         id
@@ -172,7 +179,7 @@ impl Flow {
         let (mut exits, mut returned, mut shares) = (Vec::new(), vec![0u64; header_count], Vec::new());
         for &member in members {
             self.targets(member, &mut shares);
-            self.nodes[member].edges = Vec::new();
+            self.nodes[member].edges = Edges::new();
             self.divide(self.nodes[member].mass, &mut shares);
             for &(target, share) in &shares {
                 let target = &mut self.nodes[target];
@@ -229,7 +236,7 @@ impl Flow {
             0 => SoftFloat::power_of_two(ENDLESS_REPEATS_LOG2),
             leaving => SoftFloat::power_of_two(0) / SoftFloat::from_mass(leaving),
         };
-        let region = self.add(self.nodes[members[0]].rank, exits, Some(repeats));
+        let region = self.add(self.nodes[members[0]].rank, exits.into(), Some(repeats));
         for &member in members {
             self.nodes[member].region = Some(region);
             self.nodes[member].outer = region;

@@ -278,7 +278,9 @@ impl<'a> IrFunction<'a> {
         let name = token.strip_prefix('%')?;
         let Key::Number(number) = Key::of(name) else { return self.local(name) };
         let slots = &self.body().slots;
-        slots.binary_search_by_key(&number, |&(number, _)| number).ok().map(|at| slots[at].1)
+        let in_place = slots.get(number as usize).filter(|(written, _)| *written == number);
+        let search = || slots.binary_search_by_key(&number, |&(number, _)| number).ok().map(|at| &slots[at]);
+        in_place.or_else(search).map(|&(_, local)| local)
     }
 
     /// What stands after `%ir.` or `%ir-block.` for an operand such as `%5`.

@@ -3,12 +3,13 @@
 use std::fmt::Write;
 
 use super::Printer;
+use super::patchwork::{self, Gaps};
 use crate::text::grammar::lexemes::is_identifier;
 use crate::text::{keys, spelling};
-use crate::{Block, Instr, LaneMask, Probability};
+use crate::{Block, Instr, InstrFlags, LaneMask, Probability, Span};
 
 impl Printer<'_> {
-    pub(super) fn body(&mut self) {
+    pub(super) fn body(&mut self, mut gaps: Option<&mut Gaps>) {
         self.separated("  \n", self.function.blocks(), |printer, block| {
             printer.label(block);
             let has_successors = printer.successors(block);
@@ -16,7 +17,7 @@ impl Printer<'_> {
             if (has_successors || !block.live_ins().is_empty()) && block.first().is_some() {
                 printer.put("  \n");
             }
-            printer.instrs(block);
+            printer.instrs(block, gaps.as_deref_mut());
         });
     }
 
@@ -125,16 +126,24 @@ impl Printer<'_> {
         }
     }
 
-    fn instrs(&mut self, block: Block<'_>) {
-        for instr in block.instrs() {
+    fn instrs(&mut self, block: Block<'_>, mut gaps: Option<&mut Gaps>) {
+        let mut next = block.first();
+        while let Some(mut instr) = next {
             self.put("    ");
             if instr.is_inside_bundle() {
                 self.put("  ");
             }
-            match self.text_to_copy(instr) {
-                Some(text) => self.put(text),
-                None => self.instr(instr),
+            if self.may_copy(instr) {
+                let start = instr.span().start;
+                while let Some(below) = instr.next().filter(|&below| self.continues_copy(instr, below)) {
+                    instr = below;
+                }
+                let lines = Span { start, end: instr.span().end };
+                patchwork::copy(self.function.source(), lines, self.out, gaps.as_deref_mut());
+            } else {
+                self.instr(instr);
             }
+            next = instr.next();
             if instr.heads_bundle() {
                 self.put(" {");
             }
@@ -143,6 +152,15 @@ impl Printer<'_> {
                 self.put("    }\n");
             }
         }
+    }
+
+    /// Whether an instruction can be copied together with the one above it, and with what stands between them.
+    #[inline]
+    fn continues_copy(&self, above: Instr<'_>, below: Instr<'_>) -> bool {
+        let between = above.span().end as usize..below.span().start as usize;
+        self.function.source().text().as_bytes().get(between) == Some(b"\n    ")
+            && !(above.flags() | below.flags()).intersects(InstrFlags::BUNDLED)
+            && self.may_copy(below)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Printing a function's YAML keys.
 
 use super::operand::{constraint_name, literal_text};
+use super::patchwork::{self, Gaps};
 use super::{PrintOptions, text_of};
 use crate::text::dialect::keys::KeyPlan;
 use crate::text::keys::{COMPUTED_PROPERTIES, PROPERTY_KEYS, VARIABLE_KEYS};
@@ -10,7 +11,7 @@ use crate::{
     VariableInfo,
 };
 
-pub fn print(function: &MachineFunction, out: &mut String, options: PrintOptions) {
+pub fn print(function: &MachineFunction, out: &mut String, gaps: Option<&mut Gaps>, options: PrintOptions) {
     let (header, out) =
         (&function.header, &mut Writer::new(out, options.simplify).following(key_plan(function)));
     out.field("name", function.name());
@@ -22,7 +23,7 @@ pub fn print(function: &MachineFunction, out: &mut String, options: PrintOptions
             out.optional(key, function.has(property), false);
         }
     }
-    registers(function, out, options);
+    registers(function, out, gaps, options);
     out.list_of_flow_maps("liveins", &header.live_ins, |out, &(reg, copy)| {
         out.field("reg", function.reg_text(reg));
         out.optional(
@@ -63,7 +64,12 @@ fn block_text(block: BlockId) -> String {
     format!("%bb.{}", block.0)
 }
 
-fn registers(function: &MachineFunction, out: &mut Writer<'_>, options: PrintOptions) {
+fn registers(
+    function: &MachineFunction,
+    out: &mut Writer<'_>,
+    mut gaps: Option<&mut Gaps>,
+    options: PrintOptions,
+) {
     let simplify = options.simplify;
     let has_usual_keys = !simplify && key_plan(function).is_none();
     // The rows that are copied take the place of the first.
@@ -72,7 +78,7 @@ fn registers(function: &MachineFunction, out: &mut Writer<'_>, options: PrintOpt
     let numbered = regs.map(|reg| (reg, function.vreg(reg))).filter(|(_, info)| info.name.is_none());
     out.dashed("registers", numbered, |out, (reg, info)| {
         if let Some((rows, _)) = copied.take() {
-            return out.raw().push_str(rows);
+            return patchwork::copy(function.source(), rows, out.raw(), gaps.take());
         }
         let (mut digits, class) = (itoa::Buffer::new(), constraint_name(function, info.constraint));
         let id = digits.format(reg.0);

@@ -39,14 +39,14 @@ impl Line<'_> {
 }
 
 impl Printer<'_> {
-    /// An instruction's text in the input, if [`Self::instr`] would write just that. The reader has vouched for the
+    /// Whether [`Self::instr`] would write just the instruction's text in the input. The reader has vouched for the
     /// spelling of what is there. This sees that nothing is to be added or left out.
     #[inline]
-    pub(super) fn text_to_copy<'f>(&self, instr: Instr<'f>) -> Option<&'f str> {
-        let (function, text) = (self.function, instr.text_as_written()?);
+    pub(super) fn may_copy(&self, instr: Instr<'_>) -> bool {
+        let function = self.function;
         let hides_location = self.options.hide_locations && instr.debug_location().is_some();
-        if self.options.anew || hides_location || function.carried().is_some() {
-            return None;
+        if !instr.is_as_written() || self.options.anew || hides_location || function.carried().is_some() {
+            return false;
         }
         let mut has_ties = false;
         for (index, operand) in instr.operands().iter().enumerate() {
@@ -61,10 +61,10 @@ impl Printer<'_> {
                 _ => false,
             };
             if differs {
-                return None;
+                return false;
             }
         }
-        (!has_ties || !has_undeclared_ties(instr, instr.opcode())).then_some(text)
+        !has_ties || !has_undeclared_ties(instr, instr.opcode())
     }
 
     pub(super) fn instr(&mut self, instr: Instr<'_>) {

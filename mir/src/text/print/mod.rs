@@ -6,10 +6,13 @@ mod instr;
 mod memory;
 mod module;
 mod operand;
+mod patchwork;
 
 use std::fmt;
 
 pub use operand::constraint_name;
+use patchwork::Gaps;
+pub use patchwork::Patchwork;
 
 use crate::syntax::{DUMP_END, DUMP_START};
 use crate::{Instr, MachineFunction, Properties};
@@ -93,21 +96,36 @@ impl MachineFunction {
     #[doc(alias("MIRPrinter", "printMIR"))]
     pub fn print(&self, out: &mut String, options: PrintOptions) {
         let start = out.len();
-        self.print_document(out, options);
+        self.print_document(out, None, options);
+        self.check_copying([&out.as_bytes()[start..]], options);
+    }
+
+    /// The same text, for which little memory is needed where the function is as it was written.
+    #[doc(hidden)]
+    pub fn patchwork(&self, options: PrintOptions) -> Patchwork {
+        let mut printed = Patchwork::default();
+        self.print_document(&mut printed.text, Some(&mut printed.gaps), options);
+        printed.text.shrink_to_fit();
+        self.check_copying(printed.pieces(self.source()), options);
+        printed
+    }
+
+    fn check_copying<'a>(&self, pieces: impl IntoIterator<Item = &'a [u8]>, options: PrintOptions) {
         if cfg!(debug_assertions) {
-            let mut anew = String::new();
-            self.print_document(&mut anew, PrintOptions { anew: true, ..options });
-            assert_eq!(out[start..], anew, "what is copied from the input is what would be printed");
+            let (copied, mut anew) = (Vec::from_iter(pieces).concat(), String::new());
+            self.print_document(&mut anew, None, PrintOptions { anew: true, ..options });
+            assert_eq!(str::from_utf8(&copied), Ok(&*anew), "what is copied is what would be printed");
         }
     }
 
-    fn print_document(&self, out: &mut String, options: PrintOptions) {
+    fn print_document(&self, out: &mut String, mut gaps: Option<&mut Gaps>, options: PrintOptions) {
         // Enough for most functions, so that the text is not copied as it grows.
-        out.reserve(2048 + 64 * (self.instr_count() + self.block_count()) + 80 * self.vreg_count());
+        let row_bytes = if gaps.is_some() { 0 } else { 80 * self.vreg_count() };
+        out.reserve(2048 + 64 * (self.instr_count() + self.block_count()) + row_bytes);
         out.push_str("---");
-        header::print(self, out, options);
+        header::print(self, out, gaps.as_deref_mut(), options);
         out.push_str("\nbody:             |\n");
-        Printer { function: self, out, options }.body();
+        Printer { function: self, out, options }.body(gaps);
         out.push_str("...\n");
     }
 
@@ -123,7 +141,7 @@ impl MachineFunction {
         let held: Vec<&str> =
             forms.iter().filter(|(form, _)| self.has(*form)).map(|(_, word)| *word).collect();
         *out += &format!("{DUMP_START}{}: {}\n\n", self.name(), held.join(", "));
-        Printer { function: self, out, options }.body();
+        Printer { function: self, out, options }.body(None);
         *out += &format!("\n{DUMP_END}{}.\n\n", self.name());
     }
 
@@ -135,6 +153,13 @@ impl MachineFunction {
     /// An operand's text, as it prints after an opcode, without class, type or tie.
     pub fn operand_text(&self, operand: &crate::Operand) -> String {
         text_of(self, |printer| printer.operand(operand))
+    }
+
+    /// Whether [`Self::operand_text`] is `text`. `scratch` saves an allocation.
+    pub(crate) fn prints_as(&self, operand: &crate::Operand, text: &str, scratch: &mut String) -> bool {
+        scratch.clear();
+        Printer { function: self, out: scratch, options: PrintOptions::default() }.operand(operand);
+        scratch == text
     }
 
     /// A memory operand's text, with its brackets.

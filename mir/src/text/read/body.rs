@@ -3,8 +3,8 @@
 use super::opaque::{Unusual, make_opaque, make_users_of_unknown_classes_opaque};
 use super::{Read, Scope, blocks, direct, respelled};
 use crate::facts::generic;
-use crate::text::documents::{self, after_spaces};
 use crate::text::grammar::{self, Builder, MemSyntax, Numbered, OperandSyntax, SyntaxError};
+use crate::text::scan;
 use crate::{
     BlockId, Diagnostic, InstrFlags, InstrId, LaneMask, LiveIn, NewInstr, Opcode, Operand, Place,
     Probability, Span,
@@ -12,19 +12,19 @@ use crate::{
 
 /// The lines of a body that are not blank, without their indentation.
 pub fn lines(body: &str) -> Vec<&str> {
-    const USUAL_LINE_BYTES: usize = 40;
+    const USUAL_LINE_BYTES: usize = 32;
     let mut lines = Vec::with_capacity(body.len() / USUAL_LINE_BYTES);
-    let mut rest = after_spaces(body).trim_ascii_start();
-    while let Some(line) = documents::lines(rest).next() {
-        lines.push(line);
-        rest = after_spaces(rest.get(line.len() + 1..).unwrap_or_default()).trim_ascii_start();
-    }
+    scan::for_each_line(body, |_, line| {
+        if !line.is_empty() {
+            lines.push(line);
+        }
+    });
     lines
 }
 
 pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
     // A quoted or folded body is a copy, and the facts of another LLVM number things their own way.
-    let is_in_file = Span::within(scope.file.source().text(), body) != Span::default();
+    let is_in_file = Span::within(scope.text, body) != Span::default();
     let may_go_direct = is_in_file && scope.facts.other_llvm().is_none();
     let mut builder = BodyBuilder {
         scope,
@@ -38,7 +38,6 @@ pub fn read(scope: &mut Scope<'_>, body: &str, lines: &[&str]) {
         bundle: None,
         has_successors: false,
         unusual: None,
-        has_kept_comments: respelled::has_kept_comments(body),
     };
     for line in lines {
         if may_go_direct && builder.direct_line(line.trim_ascii_end()).is_some() {
@@ -78,7 +77,6 @@ struct BodyBuilder<'s, 'f, 'a> {
     bundle: Option<&'a str>,
     has_successors: bool,
     unusual: Option<Unusual<'a>>,
-    has_kept_comments: bool,
 }
 
 impl<'a> BodyBuilder<'_, '_, 'a> {
@@ -197,7 +195,7 @@ impl<'a> BodyBuilder<'_, '_, 'a> {
         if self.scope.is_older_release && self.scope.function.instr(id).is_inline_asm() {
             self.scope.keep_asm_groups(id, self.line, text);
         }
-        if self.has_kept_comments {
+        if respelled::has_kept_comments(self.line) {
             self.scope.keep_operand_comments(id, self.line, text);
         }
         let Some(unusual) = self.unusual.take() else { return };
@@ -372,7 +370,7 @@ impl<'a> Builder<'a> for BodyBuilder<'_, '_, 'a> {
                 self.scope.identify_sub_reg_indices(&mut self.instr);
             }
             let id = self.append(block, text);
-            if self.unusual.is_some() || self.has_kept_comments || is_asm {
+            if self.unusual.is_some() || is_asm || respelled::has_kept_comments(self.line) {
                 self.keep_dialect(id, text);
             }
         }

@@ -3,7 +3,7 @@
 use crate::facts::generic;
 use crate::text::keys::{COMPUTED_PROPERTIES, PROPERTY_KEYS};
 use crate::text::yaml::Fields;
-use crate::{Diagnostic, Instr, MachineFunction, Properties, Span};
+use crate::{Diagnostic, Instr, InstrId, MachineFunction, Properties, Span};
 
 /// The properties that could be computed from the body, but that the header states.
 pub type Stated = smallvec::SmallVec<[(Properties, &'static str, Span); 4]>;
@@ -24,17 +24,18 @@ pub fn read(function: &mut MachineFunction, fields: &mut Fields<'_, '_>) -> Resu
 /// Fills in what the header leaves out. A header may claim less than is true, but not more.
 pub fn compute(function: &mut MachineFunction, stated: &Stated) -> Result<(), Diagnostic> {
     let (mut phi, mut fake_use, mut tied, mut tied_apart) = (None, None, false, false);
-    for instr in function.instrs() {
-        if instr.is_phi() {
-            phi.get_or_insert(instr.span());
+    // The reader has made the instructions in order, and going by id is quicker than following the blocks.
+    for instr in (0..function.instr_count() as u32).map(|id| function.instr(InstrId(id))) {
+        if phi.is_none() && instr.is_phi() {
+            phi = Some(instr.span());
         } else if instr.opcode() == generic::FAKE_USE {
             fake_use.get_or_insert(instr.span());
         }
-        if !tied_apart {
-            for (def, used) in instr.uses().filter_map(|used| Some((used.tied_to()?, used))) {
-                tied = true;
-                tied_apart |= instr.reg(def) != Some(used.reg);
-            }
+    }
+    for (instr, def, used) in function.tied_uses() {
+        (tied, tied_apart) = (true, instr.reg(def) != Some(used));
+        if tied_apart {
+            break;
         }
     }
     let not_ssa = function.vregs().find_map(|reg| {

@@ -94,9 +94,9 @@ impl Scope<'_> {
     #[inline]
     fn declare_plain_row(&mut self, row: &RegisterRow<'_>) -> Option<()> {
         let number = self.function.vreg_count();
-        let after_class = self.file.source().text().as_bytes().get(self.span(row.class).end as usize..)?;
+        let after_class = self.text.get(self.span(row.class).end as usize..)?;
         let is_plain = printed_number(row.id) == Some(("", number as u64))
-            && after_class.starts_with(RegisterRow::END.as_bytes())
+            && RegisterRow::after_end(after_class).is_some()
             && RegisterRow::fits_one_line(row.id, row.class);
         let class = self
             .facts

@@ -19,10 +19,11 @@ fn kept_comments() -> impl Iterator<Item = &'static str> + Clone {
     listed(|row| if let Change::OperandComment(start) = row { Some(start) } else { None })
 }
 
-/// Whether a body has a comment on an operand that the reference would not write again.
-pub fn has_kept_comments(body: &str) -> bool {
-    let mut comments = memchr::memmem::find_iter(body.as_bytes(), "/* ");
-    comments.any(|at| kept_comments().any(|start| body[at + "/* ".len()..].starts_with(start)))
+/// Whether a line has a comment on an operand that the reference would not write again.
+pub fn has_kept_comments(line: &str) -> bool {
+    let after_slashes = memchr::memchr_iter(b'/', line.as_bytes()).map(|at| &line[at + 1..]);
+    let mut comments = after_slashes.filter_map(|rest| rest.strip_prefix("* "));
+    comments.any(|comment| kept_comments().any(|start| comment.starts_with(start)))
 }
 
 /// The `/* … */` that follows an operand in its line, and the text inside it.

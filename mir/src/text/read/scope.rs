@@ -72,6 +72,8 @@ pub enum IrKind {
 
 pub struct Scope<'a> {
     pub file: &'a MirFile,
+    /// The file's text.
+    pub text: &'a str,
     pub facts: &'static TargetFacts,
     pub function: MachineFunction,
     pub errors: Vec<Diagnostic>,
@@ -90,6 +92,8 @@ pub struct Scope<'a> {
     pub constants: Numbers<u32>,
     pub jump_tables: Numbers<u32>,
     pub machine_metadata: Numbers<()>,
+    /// Room for the text of one operand.
+    pub scratch: String,
     /// A bit of [`IrKind`] for each kind that a name has been found to be.
     checked: IdMap<Name, u8>,
 }
@@ -99,6 +103,7 @@ impl<'a> Scope<'a> {
         let limit = text_bytes / 4;
         Self {
             file,
+            text: file.source().text(),
             facts: function.facts(),
             scalar_span: function.span(),
             function,
@@ -114,13 +119,14 @@ impl<'a> Scope<'a> {
             constants: Numbers::new(limit),
             jump_tables: Numbers::new(limit),
             machine_metadata: Numbers::new(0),
-            checked: IdMap::default(),
+            scratch: String::new(),
+            checked: IdMap::filled(text_bytes / 256, 0),
         }
     }
 
     #[inline]
     pub fn span(&self, text: &str) -> Span {
-        or_span(Span::within(self.file.source().text(), text), self.scalar_span)
+        or_span(Span::within(self.text, text), self.scalar_span)
     }
 
     #[cold]

@@ -9,6 +9,8 @@ use crate::text::documents::{FunctionText, indentation};
 use crate::text::grammar::lexemes::is_word_byte;
 
 const MAX_DEPTH: usize = 8;
+/// A stack object has so many keys.
+const USUAL_FLOW_ITEMS: usize = 12;
 
 /// `{ id: ID, class: CLASS, preferred-register: 'HINT', flags: [  ] }`
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +25,13 @@ impl RegisterRow<'_> {
     pub(crate) const START: &'static str = "{ id: ";
     pub(crate) const MIDDLE: &'static str = ", class: ";
     pub(crate) const END: &'static str = ", preferred-register: '', flags: [  ] }";
+
+    /// What follows [`Self::END`] in a text that starts with it. Two short comparisons need no call of `memcmp`.
+    #[inline(always)]
+    pub(crate) fn after_end(text: &str) -> Option<&str> {
+        let (front, back) = Self::END.split_at(Self::END.len() / 2);
+        text.strip_prefix(front)?.strip_prefix(back)
+    }
 
     /// Whether the printer keeps the row of a register without a hint on one line.
     #[inline]
@@ -161,8 +170,7 @@ impl<'a> Reader<'a> {
         let id = self.word().filter(|id| !matches!(id.as_bytes(), [b'0', _, ..]))?;
         self.eat(RegisterRow::MIDDLE)?;
         let class = self.word()?;
-        if let Some(rest) = self.rest.strip_prefix(RegisterRow::END).and_then(|rest| rest.strip_prefix('\n'))
-        {
+        if let Some(rest) = RegisterRow::after_end(self.rest).and_then(|rest| rest.strip_prefix('\n')) {
             self.rest = rest;
             return Some(RegisterRow { id, class, hint: &rest[..0] });
         }
@@ -224,7 +232,9 @@ impl<'a> Reader<'a> {
         self.skip_flow_blanks();
         let mut items = Vec::new();
         while self.eat(close).is_none() {
-            if !items.is_empty() {
+            if items.is_empty() {
+                items.reserve(USUAL_FLOW_ITEMS);
+            } else {
                 self.eat(",")?;
                 self.skip_flow_blanks();
             }

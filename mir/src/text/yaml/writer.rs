@@ -9,6 +9,11 @@ use crate::text::dialect::keys::KeyPlan;
 const WRAP_COLUMN: usize = 70;
 const PADDED_KEY_WIDTH: usize = 16;
 
+/// The spaces between the colon of a key and its value.
+fn padding(key: &str) -> usize {
+    PADDED_KEY_WIDTH.saturating_sub(key.len()).max(1)
+}
+
 /// A value that is written as one scalar.
 pub trait Scalar {
     fn write(&self, out: &mut String);
@@ -49,7 +54,9 @@ impl Scalar for &str {
             out.push_str(self);
         } else {
             out.push('\'');
-            out.push_str(&self.replace('\'', "''"));
+            for character in self.chars() {
+                out.extend(std::iter::repeat_n(character, if character == '\'' { 2 } else { 1 }));
+            }
             out.push('\'');
         }
     }
@@ -223,7 +230,7 @@ impl<'o> Writer<'o> {
 
     fn pad(&mut self, key: &str) {
         if matches!(self.layout, Layout::Block { .. }) {
-            self.spaces(PADDED_KEY_WIDTH.saturating_sub(key.len()).max(1));
+            self.spaces(padding(key));
         }
     }
 
@@ -241,11 +248,33 @@ impl<'o> Writer<'o> {
     }
 
     /// `key: value`
+    #[inline(always)]
     pub fn field(&mut self, key: &str, value: impl Scalar) {
-        if !self.omits(key, false) {
-            self.key(key);
+        if self.start_field(key) {
             value.write(self.out);
         }
+    }
+
+    /// Writes what stands before a value, unless the plan leaves the key out.
+    fn start_field(&mut self, key: &str) -> bool {
+        // Most keys are of this kind. Their line is cut to length, since copies of a fixed size need no call.
+        if let (Layout::Block { indent: indent @ ..=2, after_dash: false }, None) = (self.layout, &self.keys)
+        {
+            let start = self.out.len();
+            self.out.push_str("\n  ");
+            self.out.truncate(start + 1 + indent);
+            self.out.push_str(key);
+            let end = self.out.len() + 1 + padding(key);
+            self.out.push_str(":                ");
+            self.out.truncate(end);
+            self.is_empty = false;
+            return true;
+        }
+        let is_written = !self.omits(key, false);
+        if is_written {
+            self.key(key);
+        }
+        is_written
     }
 
     /// `key: value`, which simplifying leaves out if it is the default.

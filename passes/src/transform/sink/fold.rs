@@ -55,13 +55,12 @@ impl Sinker<'_, '_> {
     }
 
     fn plan_fold(&mut self, instr: Instr<'_>) -> Option<Plan> {
-        let function = instr.function();
-        let result = instr.first_result()?;
+        if instr.is_copy() || instr.may_load_or_store() {
+            return None;
+        }
+        let (function, result) = (instr.function(), instr.first_result()?);
         let may_take_it = |used: OperandRef<'_>| used.instr.is_copy() || used.instr.may_load_or_store();
-        if instr.is_copy()
-            || instr.may_load_or_store()
-            || !function.uses_of(result).next().is_some_and(may_take_it)
-        {
+        if !function.uses_of(result).next().is_some_and(may_take_it) {
             return None;
         }
         let mut extended = input_classes(instr, &self.constants)?;

@@ -34,20 +34,24 @@ pub fn instruction<'a>(
             }
             new_tail = Some((item, instr.operands.len()));
         }
-        let operand;
-        (rest, operand) = match item.as_bytes() {
-            _ if holds_sub_reg_index(opcode, instr.operands.len()) => sub_reg_index(scope.facts, item)?,
-            [b'%', b'0'..=b'9', ..] | [b'$', ..] => {
-                register(scope, item, RegFlags::empty()).map(as_operand)?
+        // Each arm pushes for itself, since an operand that is built in parts is slow to copy as a whole.
+        let (operands, mut is_implicit) = (&mut instr.operands, false);
+        rest = match item.as_bytes() {
+            _ if holds_sub_reg_index(opcode, operands.len()) => {
+                push(operands, sub_reg_index(scope.facts, item)?)
             }
-            [b'0'..=b'9' | b'-', ..] => immediate(item)?,
+            [b'%', b'0'..=b'9', ..] | [b'$', ..] => push(operands, register(scope, item, RegFlags::empty())?),
+            [b'0'..=b'9' | b'-', ..] => push(operands, immediate(item)?),
             [b'%', b'b', ..] => {
                 let (after, id, keeps_number) = block(scope, item)?;
                 is_as_printed &= keeps_number;
-                (after, id.into())
+                push(operands, (after, id))
             }
             _ => match register_flags(item) {
-                (after, flags) if !flags.is_empty() => register(scope, after, flags).map(as_operand)?,
+                (after, flags) if !flags.is_empty() => {
+                    is_implicit = flags.contains(RegFlags::IMPLICIT);
+                    push(operands, register(scope, after, flags)?)
+                }
                 _ => match item.strip_prefix("debug-location ") {
                     Some(location) => {
                         let (after, node) = metadata(location).ok().filter(|_| location.starts_with('!'))?;
@@ -55,16 +59,15 @@ pub fn instruction<'a>(
                         rest = after;
                         break;
                     }
-                    None => other_operand(scope, opcode, item, &mut is_as_printed)?,
+                    None => push(operands, other_operand(scope, opcode, item, &mut is_as_printed)?),
                 },
             },
         };
         // The general path moves explicit operands before implicit ones.
-        if has_implicit && !operand.is_implicit() {
+        if has_implicit && !is_implicit {
             return None;
         }
-        has_implicit = operand.is_implicit();
-        instr.operands.push(operand);
+        has_implicit = is_implicit;
         next = rest.strip_prefix(", ");
     }
     if !rest.is_empty() {
@@ -83,8 +86,9 @@ fn ends_operands(rest: &str) -> bool {
 }
 
 #[inline(always)]
-fn as_operand((rest, operand): (&str, impl Into<Operand>)) -> (&str, Operand) {
-    (rest, operand.into())
+fn push<'a>(operands: &mut Vec<Operand>, (rest, operand): (&'a str, impl Into<Operand>)) -> &'a str {
+    operands.extend([operand.into()]);
+    rest
 }
 
 /// Reads the registers before the `=`, if there are any, and gives what follows.
@@ -98,8 +102,12 @@ fn definitions<'a>(scope: &Scope<'_>, line: &'a str, operands: &mut Vec<Operand>
         let (mut after, def) =
             register(scope, rest, flags | RegFlags::DEF).filter(|(_, def)| !def.is_implicit())?;
         if let Some(reg) = def.reg.virt() {
-            let class = scope.facts.class_name(scope.function.class_of(reg)?);
-            after = after.strip_prefix(':')?.strip_prefix(class)?;
+            let name;
+            let class = scope.function.class_of(reg)?;
+            (name, after) = after.strip_prefix(':')?.split_at_checked(scope.facts.class_name(class).len())?;
+            if !scope.facts.class_is_named(class, name) {
+                return None;
+            }
         }
         operands.push(def.into());
         match after.strip_prefix(" = ") {
@@ -210,7 +218,8 @@ fn other_operand<'a>(
     let operand =
         scope.operand(opcode, text, target_flags, &syntax).ok().filter(|found| found.imm().is_none())?;
     // A stack object's text follows the frame, which may change.
-    *is_as_printed =
-        *is_as_printed && operand.frame_index().is_none() && scope.function.operand_text(&operand) == text;
+    *is_as_printed = *is_as_printed
+        && operand.frame_index().is_none()
+        && scope.function.prints_as(&operand, text, &mut scope.scratch);
     Some((rest, operand))
 }
