@@ -79,6 +79,7 @@ impl<'m> Translator<'m> {
             extension,
             role,
             is_array: matches!(shape, TypeShape::Array { .. }),
+            is_struct: matches!(shape, TypeShape::Struct { .. }),
             is_variadic: false,
         })
     }

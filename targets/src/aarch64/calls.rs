@@ -90,8 +90,8 @@ impl Arguments<'_> {
         let Some(first) = parameter.leaves.first().map(|leaf| leaf.ty) else { return Ok(()) };
         let pieces = pieces_of(self.subtarget, first, parameter.extension)?;
         let (kind, list) = registers_for(first, pieces.ty);
-        let is_uniform = parameter.leaves.iter().all(|leaf| leaf.ty == first);
-        if parameter.is_array && is_uniform && (kind == Assigner::FLOATS || pieces.ty.bits() == 64) {
+        let is_consecutive = parameter.is_array && parameter.leaves.iter().all(|leaf| leaf.ty == first);
+        if is_consecutive && (kind == Assigner::FLOATS || pieces.ty.bits() == 64) {
             // An array lies wholly in registers, or wholly on the stack.
             let (count, bytes) = (pieces.count * parameter.leaves.len(), pieces.ty.bits() / 8);
             let is_on_stack = parameter.is_variadic && triple.is_darwin();
@@ -109,10 +109,10 @@ impl Arguments<'_> {
             }
             return Ok(());
         }
-        parameter.leaves.iter().try_for_each(|leaf| self.add_leaf(leaf.ty, parameter))
+        parameter.leaves.iter().try_for_each(|leaf| self.add_leaf(leaf.ty, parameter, is_consecutive))
     }
 
-    fn add_leaf(&mut self, ty: LowLevelType, parameter: &Parameter) -> Covered<()> {
+    fn add_leaf(&mut self, ty: LowLevelType, parameter: &Parameter, is_consecutive: bool) -> Covered<()> {
         let triple = self.subtarget.triple();
         let mut pieces = pieces_of(self.subtarget, ty, parameter.extension)?;
         let (kind, mut list) = registers_for(ty, pieces.ty);
@@ -139,18 +139,16 @@ impl Arguments<'_> {
             if kind == Assigner::INTEGERS
                 && matches!(ty.bits(), 1 | 8 | 16)
                 && (is_packed || !triple.is_darwin())
+                && !(parameter.is_array || parameter.is_struct)
             {
-                // In memory a narrow integer keeps its size.
+                // In memory a narrow integer keeps its size, unless it is a member of an aggregate.
                 pieces = integer_pieces(ty, pieces.extension.0, 8, 64);
             }
             let bytes = pieces.ty.bits() / 8;
             let slot = if is_packed { bytes } else { bytes.max(8) };
             let offset = self.assigner.slot(slot, slot);
-            locations.push(Location::Stack(if triple.is_big_endian() {
-                offset + slot - bytes
-            } else {
-                offset
-            }));
+            let lies_at_end = triple.is_big_endian() && !is_consecutive;
+            locations.push(Location::Stack(if lies_at_end { offset + slot - bytes } else { offset }));
         }
         self.assigner.push(Passing::Direct(pieces, locations));
         Ok(())

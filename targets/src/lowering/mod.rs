@@ -76,6 +76,7 @@ pub struct Parameter {
     pub extension: Extension,
     pub role: Role,
     pub is_array: bool,
+    pub is_struct: bool,
     /// Whether it is among the `...`.
     pub is_variadic: bool,
 }
