@@ -23,6 +23,7 @@ pub use keys::HeaderKey;
 pub use opcodes::{OpcodeDesc, OpcodeFlags, OperandDesc, OperandName};
 pub(crate) use processors::Mode;
 pub use processors::{Feature, FeatureSet};
+pub use registers::mask_has;
 pub use symbols::IntrinsicKind;
 
 /// The tables that TableGen generates for one target. In LLVM this is `MCInstrInfo` and `MCRegisterInfo`.

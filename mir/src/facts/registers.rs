@@ -94,6 +94,13 @@ impl Tables {
     }
 }
 
+/// Whether a register's bit is set in the words of a regmask, so that a call preserves it.
+#[inline]
+#[doc(hidden)]
+pub fn mask_has(words: &[u32], reg: PhysReg) -> bool {
+    words.get(reg.index() / 32).is_some_and(|word| word >> (reg.index() % 32) & 1 != 0)
+}
+
 impl TargetFacts {
     /// One more than the highest register.
     pub fn reg_count(&self) -> usize {

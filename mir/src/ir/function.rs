@@ -13,7 +13,7 @@ use super::{
     Block, Carried, Frame, Header, Instr, InstrAnnotations, MemOperand, NIL, Operand, Properties, RegMask,
 };
 use crate::analysis::DominatorTree;
-use crate::facts::TargetFacts;
+use crate::facts::{TargetFacts, mask_has};
 use crate::llvm_ir::{IrFunction, IrFunctionId, Module};
 use crate::subtarget::Subtarget;
 use crate::target::{FunctionInfo, PhysRegSet, Target};
@@ -309,7 +309,7 @@ impl MachineFunction {
     /// Whether a call with this mask may change `reg`.
     #[inline]
     pub fn mask_clobbers(&self, mask: RegMask, reg: PhysReg) -> bool {
-        self.mask_words(mask).get(reg.index() / 32).is_none_or(|word| word >> (reg.index() % 32) & 1 == 0)
+        !mask_has(self.mask_words(mask), reg)
     }
 
     /// A block.

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgAction, Args as _, Command, CommandFactory, FromArgMatches};
 use rllc_passes::{OptionKind, Options, PassOption};
 use rllc_targets::TARGETS;
 
@@ -17,7 +17,6 @@ use crate::support::cli;
 /// Run machine passes on LLVM Machine IR, with llc's command line. Flags take one dash or two.
 #[derive(clap::Parser)]
 #[command(name = "rllc", version, arg_required_else_help = true, args_override_self = true)]
-#[command(mut_args = llc_switch)]
 pub(super) struct Args {
     /// The MIR or LLVM IR file, or - for standard input
     #[arg(default_value = "-")]
@@ -65,13 +64,13 @@ pub(super) struct Args {
     errors: crate::support::cli::ErrorFormatArgs,
     #[command(flatten)]
     pub(super) target: TargetArgs,
-    #[command(flatten)]
+    #[arg(skip)]
     pub(super) explain: ExplainArgs,
     #[arg(skip)]
     pub(super) pass_options: Options,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Explaining (on standard error)")]
 pub(super) struct ExplainArgs {
     /// Say what the passes whose names match changed
@@ -142,10 +141,15 @@ fn epilogue(catalog: &Catalog) -> String {
 
 /// The whole command line, with the passes and options of a catalog.
 pub(crate) fn command(catalog: &Catalog) -> Command {
-    with_options(catalog.options()).after_help(epilogue(catalog))
+    with_options(own_flags(), catalog.options()).after_help(epilogue(catalog))
 }
 
-fn with_options(options: impl Iterator<Item = PassOption>) -> Command {
+/// The command line without the options of passes.
+pub(super) fn own_flags() -> Command {
+    ExplainArgs::augment_args(Args::command()).mut_args(llc_switch)
+}
+
+fn with_options(command: Command, options: impl Iterator<Item = PassOption>) -> Command {
     let options = options.map(|option| {
         let arg = Arg::new(id_of(option)).long(option.name).help(option.help);
         match option.kind {
@@ -156,7 +160,7 @@ fn with_options(options: impl Iterator<Item = PassOption>) -> Command {
             _ => arg.value_name("N"),
         }
     });
-    Args::command().next_help_heading("Options of passes").args(options)
+    command.next_help_heading("Options of passes").args(options)
 }
 
 /// The dash keeps an option such as `-jobs` apart from the field of [`Args`] with that name.
@@ -165,17 +169,23 @@ fn id_of(option: PassOption) -> String {
 }
 
 impl Args {
-    /// Reads a command line. Describing all of it would take a fifth of a short run, so this declares only the
-    /// options of passes that are given. Help and the message for a mistake come from the whole [`command`].
+    /// Reads a command line. Describing all of it would take a fifth of a short run, so the first try declares no
+    /// flag for explaining, and only the options of passes that are given. If that fails, the whole [`command`] reads it.
     pub(super) fn read(words: &[OsString], catalog: &Catalog) -> Result<Self, clap::Error> {
         let matches = |command| {
             let command = llc_flags::declare(command, llc_flags::OF_THE_TARGET, words);
             cli::matches(llc_flags::declare(command, llc_flags::OF_A_RUN, words), words)
         };
         let given = Vec::from_iter(catalog.options().filter(|option| cli::mentions(words, option.name)));
-        let mut matches =
-            matches(with_options(given.iter().copied())).or_else(|_| matches(command(catalog)))?;
-        let mut args = Self::from_arg_matches_mut(&mut matches)?;
+        let usual = with_options(Self::command().mut_args(llc_switch), given.iter().copied());
+        let (explain, mut matches) = match matches(usual) {
+            Ok(matches) => (ExplainArgs::default(), matches),
+            Err(_) => {
+                let mut matches = matches(command(catalog))?;
+                (ExplainArgs::from_arg_matches_mut(&mut matches)?, matches)
+            }
+        };
+        let mut args = Self { explain, ..Self::from_arg_matches_mut(&mut matches)? };
         for option in given {
             if let Some(text) = matches.get_one::<String>(&id_of(option)) {
                 args.pass_options.set(option, text).map_err(|error| {

@@ -1,12 +1,12 @@
 //! The passes that one run of `rllc` knows: the built-in ones, and any that the caller adds.
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use rllc_mir::did_you_mean;
 use rllc_mir::text::dialect::reference_pass_name;
 use rllc_passes::{Pass, PassOption};
 use rustc_hash::FxHashSet;
 
-use super::args::Args;
+use super::args::own_flags;
 use super::lacking;
 use super::pipeline::TRANSLATOR;
 use crate::support::failure::Failure;
@@ -87,7 +87,7 @@ impl Catalog {
         if !is_word(name) {
             return Err(format!("its option `{name}` cannot be typed; {WORD_RULE}"));
         }
-        if has_flag(Args::command(), name) {
+        if has_flag(own_flags(), name) {
             return Err(format!("its option `-{name}` is one of rllc's own flags"));
         }
         for pass in &self.passes {

@@ -4,7 +4,7 @@
 //! and write flags and live-in lists from it. The verifier walks forward and believes those flags and
 //! lists, in order to test them. If the two shared code, a fault in it would approve its own output.
 
-use rllc_mir::facts::TargetFacts;
+use rllc_mir::facts::{TargetFacts, mask_has};
 use rllc_mir::{
     Block, Diagnostic, Instr, MachineFunction, Operand, PhysReg, Properties, RegMask, RegOperand,
 };
@@ -41,7 +41,7 @@ impl<'f> PhysRegChecker<'f> {
 
     #[inline]
     fn is_live(&self, reg: PhysReg) -> bool {
-        self.live.get(reg.index() / 32).is_some_and(|word| word >> (reg.index() % 32) & 1 != 0)
+        mask_has(&self.live, reg)
     }
 
     #[inline]

@@ -155,9 +155,7 @@ fn is_fence(instr: Instr<'_>) -> bool {
 
 /// A physical register that the instruction defines, even as `dead`, and that is live into the block.
 pub(super) fn clobbered_live_in(instr: Instr<'_>, block: Block<'_>) -> Option<PhysReg> {
-    let is_live =
-        |&reg: &PhysReg| block.live_ins().iter().any(|live| instr.facts().regs_overlap(live.reg, reg));
-    instr.defs().filter_map(|def| def.reg.phys()).find(is_live)
+    instr.defs().filter_map(|def| def.reg.phys()).find(|&reg| block.has_live_in_overlapping(reg))
 }
 
 /// Whether this loads through a pointer that was just tested by a branch marked `!make.implicit`.

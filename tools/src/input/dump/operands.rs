@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rllc_mir::facts::TargetFacts;
+use rllc_mir::facts::{TargetFacts, mask_has};
 use rllc_mir::llvm_ir::Tokens;
 use rllc_mir::text::dialect::asm_words;
 
@@ -17,8 +17,7 @@ pub(super) fn regmask(list: &str, facts: &TargetFacts) -> (String, bool) {
     let mut fitting = Vec::new();
     for (name, mask) in facts.mask_names().filter_map(|name| Some((name, facts.find_mask(name)?))) {
         let words = facts.mask_words(mask);
-        let is_kept = |index: usize| words.get(index / 32).is_some_and(|word| word >> (index % 32) & 1 != 0);
-        let kept = facts.regs().filter(|reg| is_kept(reg.index())).map(|reg| facts.reg_name(reg));
+        let kept = facts.regs().filter(|&reg| mask_has(words, reg)).map(|reg| facts.reg_name(reg));
         if kept.take(listed.len()).eq(listed.iter().copied()) {
             let count: usize = words.iter().map(|word| word.count_ones() as usize).sum();
             fitting.push(((count - listed.len()).abs_diff(more), name, words));

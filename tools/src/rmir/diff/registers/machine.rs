@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rllc_assembly::{Syntax, SyntaxText};
-use rllc_mir::facts::TargetFacts;
+use rllc_mir::facts::{TargetFacts, mask_has};
 use rllc_mir::llvm_ir::Module;
 use rllc_mir::subtarget::{Arch, Subtarget};
 use rllc_mir::{MachineFunction, PhysReg, RegUnit, Source};
@@ -117,10 +117,7 @@ impl Machine {
 
     /// Whether a call with a regmask keeps what a unit holds.
     pub(super) fn preserves(&self, mask: &[u32], unit: RegUnit) -> bool {
-        let has = |reg: &PhysReg| {
-            mask.get(reg.index() / 32).is_some_and(|word| word >> (reg.index() % 32) & 1 != 0)
-        };
-        self.facts().unit_regs(unit).iter().any(has)
+        self.facts().unit_regs(unit).iter().any(|&reg| mask_has(mask, reg))
     }
 
     pub(super) fn is_callee_saved(&self, root: Root) -> bool {
